@@ -1,0 +1,24 @@
+"""Throughput, latency and speedup from ML benchmark logs.
+
+The names in `__all__`, here and in `benchlog.record`, are the public API. Every other module is internal.
+"""
+
+from typing import TYPE_CHECKING
+
+from benchlog.errors import BenchlogError
+
+if TYPE_CHECKING:
+    from benchlog.api import Comparison, Results, compare, load, parse
+
+__version__ = "1.0.0"
+__all__ = ["BenchlogError", "Comparison", "Results", "compare", "load", "parse"]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Load the analyzer on first use, so that `--help` and `benchlog.record` do not pay for it."""
+        if name not in __all__:
+            raise AttributeError(f"module 'benchlog' has no attribute {name!r}")
+        from benchlog import api
+
+        return getattr(api, name)

@@ -1,0 +1,50 @@
+"""Opening input, and writing output so that a failure leaves an existing file as it was."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any
+
+from benchlog.errors import BenchlogError
+
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+
+
+def open_file(path: str, mode: str, **options: Any) -> IO[Any]:
+    opener: Callable[..., IO[Any]] = open
+    if path.endswith(COMPRESSED):  # importing xopen takes as long as reading 50 logs
+        from xopen import xopen
+
+        opener, options["threads"] = xopen, 0
+    return opener(path, mode, **options)
+
+
+def uncompressed(path: str) -> str:
+    return os.path.splitext(path)[0] if path.endswith(COMPRESSED) else path
+
+
+def reason(error: BaseException) -> str:
+    """Why a file operation failed, without the path that the caller names anyway."""
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__
+
+
+def replace_file(path: str, content: bytes) -> None:
+    """Write `path` atomically, creating its folder."""
+    target = os.path.realpath(path)
+    scratch = os.path.join(os.path.dirname(target), f".{os.urandom(6).hex()}{os.path.splitext(path)[1]}")
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):  # /dev/null or a pipe must not be replaced
+            with open(path, "wb") as stream:
+                stream.write(content)
+            return
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        with open_file(scratch, "wb") as file:
+            file.write(content)
+        if os.path.exists(target):
+            os.chmod(scratch, os.stat(target).st_mode)
+        os.replace(scratch, target)
+    except OSError as error:
+        raise BenchlogError(f"cannot write {path}: {reason(error)}. Choose another path.") from None
+    finally:
+        with suppress(OSError):
+            os.unlink(scratch)
