@@ -1,0 +1,1 @@
+"""Paths to jobs and their labels. Nothing here opens a log."""

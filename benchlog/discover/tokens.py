@@ -1,0 +1,93 @@
+"""What one file or folder name says: labels, repeat marks, and the words that are left."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from benchlog.labels import Labels, typed
+
+PRECISION = r"(?:pure[_-])?(?:fp16|bf16)|fp32|fp64|tf32|(?:mx|nv)?fp[48]|int[48]|b?float(?:16|32)|amp"
+_N = r"[1-9][0-9]{0,7}"
+_DEVICE = (
+    r"[vp]100s?|[ah][18]00|h200|g?b[23]00|gh200|a[456]000|rtx[_-]?a?\d{4}(?:ti)?|mi[1-3]\d[05][ax]?|l40s|a10g"
+    r"|(?-i:T4|L4|L20|L40|A10|A30|A40|H20|K80)"  # in lower case, these are more often hyperparameters
+)
+_TIME = r"(?:[01]\d|2[0-3])[-_:.h]?[0-5]\d(?:[-_:.m]?[0-5]\d(?:[.,]\d{3,6})?)?z?"
+_MONTH, _DAY = r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
+
+# In order of precedence. A group is named after its label; `each` is the GPUs of one node.
+_TOKENS = (
+    rf"(?P<repeat>(?:20\d\d[-_.]?{_MONTH}[-_.]?{_DAY}|{_DAY}[-_.]{_DAY}[-_.]20\d\d)[-_t. ]?{_TIME}"
+    rf"|[12]\d{_MONTH}{_DAY}[-_]?[0-2]\d[0-5]\d[0-5]\d|1[5-9]\d{{8}})",
+    r"(?:id|run|trial|seed|rep|repeat)[=_-]?(?P<repeat>[0-9]+)",
+    rf"(?P<nodes>{_N})n(?P<each>{_N})g",
+    rf"n(?P<nodes>{_N})c(?P<gpus>{_N})",
+    rf"(?P<gpus>{_N})(?:x?gpus?|[_-]gpus|cards?)",
+    rf"(?:(?:n|num)_?gpus?[=_-]?|gpus[=_-]?|gpu=?)(?P<gpus>{_N})",
+    rf"(?P<gpus>{_N})xb(?P<batch_size>{_N})",
+    rf"(?:(?P<gpus>{_N})x)?(?P<device>{_DEVICE})",
+    rf"(?P<nodes>{_N})(?:nodes?|[_-]nodes)",
+    rf"n?nodes[=_-]?(?P<nodes>{_N})",
+    rf"(?:gbsz?|global[_-]?batch(?:[_-]?size)?)[=_-]?(?P<global_batch>{_N})",
+    rf"(?:mbs|lbs|micro[_-]?batch(?:[_-]?size)?)[=_-]?(?P<batch_size>{_N})",
+    rf"(?:bsz?|bz|batch(?:[_-]?size)?)[=_-]?(?P<batch_size>{_N})",
+    rf"seq(?:[_-]?len(?:gth)?)?[=_-]?(?P<seq_len>{_N})",
+    rf"(?P<parallel>(?:[tpdcev]p{_N})+)",
+    rf"(?P<precision>{PRECISION})",
+    r"(?P<mode>static|dynamic)",
+    r"(?P<framework>(?:py)?torch|tensorflow|tf|mxnet|paddle(?:paddle)?|oneflow|jax|mindspore)",
+)
+# A token stands alone: `fp16x` holds none, and neither does `bs0.5`.
+_PATTERNS = [re.compile(rf"(?<![^\W_])(?:{token})(?![^\W_]|\.[0-9](?![0-9]))", re.IGNORECASE) for token in _TOKENS]
+_GAP = "\0"
+_SUFFIXES = re.compile(r"(?:[._-]logs?|\.(?:txt|out|err|jsonl?|stdout|stderr))+$", re.IGNORECASE)
+_GENERIC = re.compile(
+    r"train(?:ing)?|eval|val|test|runs?|logs?|logfile|std(?:out|err)|out(?:puts?)?|err|results?|reports?|console"
+    r"|slurm|nohup|jobs?|worker(?:log)?|bench(?:marks?)?|perf|throughput|metrics|dllogger|txt|jsonl?",
+    re.IGNORECASE,
+)
+
+
+class Name(NamedTuple):
+    labels: Labels
+    marks: tuple[str, ...]
+    words: str
+    """What is left, unless all of it is generic."""
+    can_be_model: bool
+
+
+def _labels_of(match: re.Match[str]) -> Labels:
+    groups = {name: text for name, text in match.groupdict().items() if text}
+    if "each" in groups:
+        groups["gpus"] = str(int(groups["nodes"]) * int(groups.pop("each")))
+    if "parallel" in groups:
+        groups = dict(re.findall(r"([a-z]+)([0-9]+)", groups["parallel"].lower()))
+    return {name: typed(name, text if name == "repeat" else text.replace("-", "_")) for name, text in groups.items()}
+
+
+@lru_cache(maxsize=4096)
+def read_name(name: str) -> Name:
+    labels: Labels = {}
+    marks = []
+
+    def take(match: re.Match[str]) -> str:
+        found = _labels_of(match)
+        if "repeat" in found:
+            marks.append(str(found.pop("repeat")))
+        if "precision" in found and "precision" in labels:
+            labels["precision"] = f"{labels['precision']}_{found.pop('precision')}"
+        clashes = {key for key, value in found.items() if labels.get(key, value) != value}
+        if clashes - {"gpus"}:  # a second GPU count describes the machine: 8xH100_gpu1
+            return match[0]
+        labels.update({key: value for key, value in found.items() if key not in labels})
+        return _GAP
+
+    rest = _SUFFIXES.sub("", name)
+    for pattern in _PATTERNS:
+        rest = pattern.sub(take, rest)
+    rest = re.sub(rf"[-_. ,]*{_GAP}", "", rest).strip("-_. ,")
+    stem, *suffixes = [[word for word in re.split(r"[-_ ]", part) if word] for part in rest.split(".")]
+    words = [word for part in (stem, *suffixes) for word in part if not _GENERIC.fullmatch(word)]
+    generic_stem = bool(stem) and all(_GENERIC.fullmatch(word) for word in stem)
+    can_be_model = not generic_stem and not all(word.isdecimal() for word in words)
+    return Name(labels, tuple(marks), rest if words else "", can_be_model)
