@@ -1,0 +1,1 @@
+"""Bytes to records, header facts and saved results."""
