@@ -1,0 +1,74 @@
+"""What the plots share: colours, names and axes."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from benchlog import labels
+from benchlog.errors import printable
+from benchlog.labels import Labels
+from benchlog.model import Config
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart, without its pale yellow.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
+MARKERS = ("o", "s", "^", "D", "v", "P")
+GREY = "#767676"
+WIDTH_INCHES = 10.0
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.fonttype": "none",
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e6e6e6",
+    "legend.frameon": False,
+}
+
+
+def labels_of(config: Config) -> Labels:
+    return config.labels | ({"phase": "eval"} if config.phase == "eval" else {})
+
+
+def shared_and_own(group: Sequence[Labels]) -> tuple[str, list[str]]:
+    """The labels that all have in common, and each one's others."""
+    varying = labels.differing(group)
+    shared = labels.without(group[0], [*varying, *["nodes", "gpus"] * ("topology" in varying)])
+    names = [labels.describe({name: value for name, value in own.items() if name in varying}) for own in group]
+    return printable(labels.describe(shared)), [printable(name) for name in names]
+
+
+def folded(text: str, width: int, most_lines: int = 3) -> str:
+    """A very long name loses its middle: the model leads it, and the topology ends it."""
+    room = width * most_lines - 12
+    if len(text) > room:
+        text = f"{text[: room // 2]}…{text[-room // 2 :]}"
+    return "\n".join(textwrap.wrap(text, width))
+
+
+def new_figure(height_inches: float, what: str, shared: str, shown: int, total: int) -> Figure:
+    title = f"{what}: {shared}" if shared else what
+    title += f" ({shown} of {total} shown; choose with --where)" if shown < total else ""
+    figure = Figure(figsize=(WIDTH_INCHES, height_inches + 0.2 * folded(title, 100).count("\n")), layout="constrained")
+    figure.suptitle(folded(title, 100), x=0.01, ha="left", fontsize=11, fontweight="bold")
+    return figure
+
+
+def plain_numbers(axis: Axis) -> None:
+    """Ticks such as 2,000, on a logarithmic axis too. Call it once the data is drawn."""
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"))
+    if axis.get_scale() == "log":
+        low, high = sorted(axis.get_view_interval())
+        decades = math.log10(high / low)
+        steps = (1, 2, 5) if decades < 3 else (1,)
+        axis.set_major_locator(MaxNLocator(5) if decades < 0.8 else LogLocator(subs=steps))
+        axis.set_minor_formatter(NullFormatter())

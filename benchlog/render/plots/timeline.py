@@ -1,0 +1,84 @@
+"""Throughput step by step, with a panel for each config."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from benchlog.analyze.diagnose import stalled
+from benchlog.errors import BenchlogError, printable
+from benchlog.model import Config, Run
+from benchlog.render.flat import with_records
+from benchlog.render.plots import style
+from benchlog.stats import Floats
+
+_MOST_PANELS = 24
+_MOST_RUNS = 5
+_BUCKETS = 400
+_LINES = (style.COLOURS[0], style.COLOURS[2], style.COLOURS[4], style.COLOURS[5], style.COLOURS[6])
+_STALL, _SHADE = style.COLOURS[3], style.COLOURS[1]
+
+
+def thinned(values: Floats, buckets: int = _BUCKETS) -> NDArray[np.intp]:
+    """The indices of the lowest and the highest value of each stretch, so that every spike survives."""
+    size = -(-len(values) // buckets)
+    if size <= 2:
+        return np.arange(len(values))
+    padded = np.pad(values, (0, -len(values) % size), mode="edge").reshape(-1, size)
+    starts = np.arange(len(padded)) * size
+    return np.unique(np.concatenate([[0, len(values) - 1], starts + padded.argmin(1), starts + padded.argmax(1)]))
+
+
+def _draw(panel: Axes, run: Run, colour: str, shade: float) -> float:
+    """Returns the highest rate inside the window."""
+    assert run.records
+    step, rates, _ = run.records
+    start, stop = run.window.start, run.window.stop
+    drawn = thinned(rates)
+    panel.plot(step[drawn], rates[drawn], color=colour, linewidth=0.9, marker="." if len(drawn) < 40 else "")
+    if start:
+        panel.axvspan(step[0], step[min(start, len(step) - 1)], color=_SHADE, alpha=shade, linewidth=0)
+    if 0 < stop < len(step):
+        panel.axvspan(step[stop - 1], step[-1], color=style.GREY, alpha=shade, linewidth=0)
+    if any(note.code == "stalls" for note in run.notes) and start < stop:
+        slow = np.intersect1d(np.flatnonzero(stalled(1 / rates[start:stop])) + start, drawn)
+        slow = slow[np.argsort(rates[slow])[:100]]
+        panel.plot(step[slow], rates[slow], "v", color=_STALL, markersize=4)
+    return float(rates[start:stop].max() if start < stop else rates.max())
+
+
+def timeline(configs: Sequence[Config]) -> Figure:
+    everything = [(config, runs) for config in configs if (runs := with_records(config.members))]
+    if not everything:
+        raise BenchlogError("these logs print only summaries, so they have no timeline. Try --kind scaling.")
+    troubled = sorted(everything, key=lambda pair: not any(note.level == "warning" for note in pair[0].all_notes()))
+    shown = everything if len(everything) <= _MOST_PANELS else troubled[:_MOST_PANELS]
+    shared, names = style.shared_and_own([style.labels_of(config) for config, _ in shown])
+    columns = 1 if len(shown) == 1 else 2 if len(shown) <= 8 else 3
+    rows = -(-len(shown) // columns)
+    figure = style.new_figure(
+        0.7 + (3.5 if columns == 1 else 2.2) * rows, "Timeline", shared, len(shown), len(everything)
+    )
+    for index, ((config, runs), name) in enumerate(zip(shown, names, strict=True), 1):
+        panel = figure.add_subplot(rows, columns, index)
+        drawn = runs[:_MOST_RUNS]
+        top = max(_draw(panel, run, colour, 0.3 / len(drawn)) for run, colour in zip(drawn, _LINES, strict=False))
+        name += f" ({len(drawn)} of {len(runs)} runs)" if len(drawn) < len(runs) else ""
+        panel.set_title(style.folded(name, 126 // columns), fontsize=8)
+        panel.set(xlabel="step", ylabel=printable(str(config.unit)), ylim=(0, 1.15 * top))
+        panel.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        style.plain_numbers(panel.xaxis)
+        style.plain_numbers(panel.yaxis)
+    handles = [
+        Line2D([], [], color=_LINES[0]),
+        Patch(color=_SHADE, alpha=0.3),
+        Patch(color=style.GREY, alpha=0.3),
+        Line2D([], [], color=_STALL, marker="v", linestyle=""),
+    ]
+    figure.legend(handles, ["a run", "warm-up", "after the window", "stall"], loc="outside lower left", ncols=4)
+    return figure
