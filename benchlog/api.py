@@ -1,0 +1,64 @@
+"""The Python API. It prints nothing, and the commands go through the same functions."""
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from benchlog.errors import BenchlogError
+from benchlog.pipeline.gather import Inputs, check_usable, gather, opened
+from benchlog.pipeline.pool import Progress
+from benchlog.pipeline.sides import compared
+from benchlog.read.document import read_document
+from benchlog.results import Comparison, Results, warnings_of
+from benchlog.settings import Options, gather_options
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+__all__ = ["Comparison", "Results", "compare", "load", "parse"]
+
+Path = str | os.PathLike[str]
+
+
+def read(
+    paths: Iterable[Path],
+    options: Options,
+    speedups: bool,
+    executor: "Executor | None" = None,
+    progress: Progress | None = None,
+) -> Results:
+    """`parse`, with checked options and a progress callback. Internal."""
+    with opened([os.fspath(path) for path in paths], options) as inputs:
+        results = gather(inputs, options, speedups=speedups, executor=executor, progress=progress)
+        check_usable(inputs, results)
+        return results
+
+
+def parse(paths: Path | Iterable[Path] | None = None, *, executor: "Executor | None" = None, **options: Any) -> Results:
+    """Read logs or saved results.
+
+    `options` are the shared options of the commands, by name: `warmup=50`, `set={"gpus": 8}`, `by=["model"]`.
+    `baseline` (`"auto"` for the fewest GPUs) gives the results of `benchlog speedup`, `records=True` keeps every
+    record, and `strict=True` raises on a warning. It starts no process unless `jobs` asks for more than one.
+    """
+    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
+    if paths is not None and not given:
+        raise BenchlogError("the list of paths is empty. Give at least one folder or file.")
+    checked = gather_options(options) | ({} if options.get("jobs") else {"jobs": 1})
+    results = read(given, checked, options.get("baseline") is not None, executor)
+    if results.settings.strict and (warning := next(warnings_of(results), None)):
+        raise BenchlogError(f"strict is set, and there is a warning: {warning.code}: {warning.message}")
+    return results
+
+
+def load(path: Path) -> Results:
+    """Read a saved results document."""
+    saved = read_document(os.fspath(path), os.fspath(path))
+    return gather(Inputs([saved.path], [], [], [saved]), {}, speedups=saved.from_speedup)
+
+
+def compare(old: Results, new: Results, *, metric: str = "throughput", threshold: float | None = None) -> Comparison:
+    """The regression gate. `threshold` is in percent: by default 2, or 5 where a side has a single run."""
+    if not (isinstance(old, Results) and isinstance(new, Results)):
+        raise BenchlogError("compare takes two results. Get them from benchlog.parse or benchlog.load.")
+    return compared(old, new, metric, threshold)

@@ -1,0 +1,36 @@
+"""`extract`: the drop-in for insightface's script, with its flags and defaults."""
+
+import json
+import os
+
+import click
+
+
+@click.command()
+@click.option("--log_dir", type=click.Path(), required=True, help="The folder of arcface_paddle_* runs.")
+@click.option("--output_dir", type=click.Path(), default="./logs/", show_default=True, help="Where the JSON goes.")
+@click.option("--warmup_batches", type=click.IntRange(0), default=50, show_default=True, help="First record to use.")
+@click.option("--train_batches", type=int, default=150, show_default=True, help="The record to stop before.")
+def extract(log_dir: str, output_dir: str, warmup_batches: int, train_batches: int) -> None:
+    """Replace ArcFace's extract_perf_logs.py.
+
+    \b
+    Example:
+      benchlog extract --log_dir logs/ --output_dir out/
+    """
+    from benchlog.cli import console
+    from benchlog.errors import BenchlogError
+    from benchlog.pipeline import arcface
+
+    if 0 <= train_batches <= warmup_batches:
+        raise BenchlogError(
+            f"the window is empty. Make --train_batches greater than --warmup_batches {warmup_batches}."
+        )
+    with console.progress_bar() as progress:
+        result = arcface.extract(log_dir, warmup_batches, train_batches, progress)
+    content, path = json.dumps(result.tree, indent=1) + "\n", os.path.join(output_dir, "arcface_paddle_result.json")
+    console.emit(content, path)
+    console.emit(content, None)
+    console.warn(result.notes)
+    console.name_skipped(result.skipped)
+    console.tell([f"Saved the result to {path}"])

@@ -1,0 +1,71 @@
+"""The options that commands share, declared once. Their values are checked in `benchlog.settings`."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from benchlog.settings import CHOICES, Options, gather_options
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+Decorator = Callable[[Any], Any]
+
+TABLE_FORMATS = ("text", "markdown", "csv", "json", "latex")
+
+
+def _stacked(*decorators: Decorator) -> Callable[[Command], Command]:
+    def apply(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _choice(name: str, text: str) -> Decorator:
+    return click.option(f"--{name}", type=click.Choice(CHOICES[name]), help=text)
+
+
+paths = click.argument("paths", nargs=-1, type=click.Path(allow_dash=True, readable=False), metavar="[PATH]...")
+settings = click.option("--settings", type=click.Path(), metavar="FILE", help="Use this instead of ./benchlog.toml.")
+baseline = click.option(
+    "--baseline", metavar="BASE", help="1n1g, 8g or LABEL=VALUE. Default: the fewest GPUs in each series."
+)
+columns = click.option("--columns", metavar="NAME,...", default="", help="Show these columns, named as in the CSV.")
+pivot = click.option("--pivot", metavar="LABEL", help="Turn this label's values into columns.")
+
+shared = _stacked(
+    click.option("--warmup", metavar="auto|N", help="Leave out the first N records. Default: auto."),
+    click.option("--until", metavar="N", help="Keep the records before the Nth; negative counts from the end."),
+    click.option("--steps", metavar="A:B", help="Keep logged steps A to B, both included. Replaces --warmup."),
+    _choice("phase", "Which lines to read. Default: train, or eval in a log that has only that."),
+    _choice("stat", "Which figure stands for a run. Default: sustained."),
+    click.option("--as-logged", is_flag=True, help="Do not undo running averages."),
+    _choice("unit", "Convert with the sequence length. Default: as logged."),
+    click.option("--layout", metavar="TEMPLATE", help="Labels from the end of the path: '{model}_N{gpus}_*.log'."),
+    click.option("--set", metavar="LABEL=VALUE", multiple=True, help="Give every run this label. Repeatable."),
+    click.option("--where", metavar="LABEL=VALUE", multiple=True, help="Keep only matching runs. Repeatable."),
+    click.option("--by", metavar="LABEL,...", multiple=True, help="Tell configs apart by these and topology alone."),
+    click.option("--ignore", metavar="LABEL,...", multiple=True, help="Tell configs apart by all labels but these."),
+    click.option("--log-format", metavar="NAME", help="Skip detection. See `benchlog formats`."),
+    click.option(
+        "--pattern", metavar="REGEX", help="Read any log, with groups throughput, step_time, step_time_ms, step."
+    ),
+    _choice("scope", "Whether the logged rate is one device's or the whole job's."),
+    click.option("--encoding", metavar="NAME", help="For logs that are not UTF-8, such as utf-16."),
+    click.option("--strict", is_flag=True, help="Exit with 1 if there is a warning."),
+    click.option("--jobs", metavar="N", help="Processes to use. Default: all cores, where that pays."),
+    settings,
+)
+
+
+def output(*formats: str) -> Callable[[Command], Command]:
+    return _stacked(
+        click.option("--format", "form", type=click.Choice(formats), help="Default: by the suffix of -o, else text."),
+        click.option("-o", "--output", type=click.Path(), metavar="FILE", help="Write here instead of to stdout."),
+    )
+
+
+def given(flags: dict[str, Any]) -> Options:
+    """The flags that were typed, over the settings file."""
+    return gather_options({name: value for name, value in flags.items() if value not in (None, False, ())})

@@ -1,0 +1,1 @@
+"""The stages joined: from PATHs to results."""
