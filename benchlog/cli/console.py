@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -121,7 +122,11 @@ def name_skipped(skipped: Sequence[Skipped]) -> None:
     by_reason: dict[str, list[str]] = {}
     for entry in skipped:
         by_reason.setdefault(entry.reason, []).append(entry.path)
-    told = [f"Skipped {listing(paths, 3)}: {why}." for why, paths in by_reason.items()]
+    told = []
+    for why, paths in by_reason.items():
+        counts = Counter(map(os.path.basename, paths))
+        names = [name + f" ({count:,} times)" * (count > 1) for name, count in counts.items()]
+        told.append(f"Skipped {listing(paths if len(paths) <= 3 else names)}: {why}.")
     told[10:] = [f"Skipped {counted(len(skipped), 'file')} in all, which --format json lists."] * (len(told) > 10)
     tell([printable(line) for line in told])
 

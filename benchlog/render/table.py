@@ -22,6 +22,8 @@ class Column(NamedTuple):
     numeric: bool = True
     is_label: bool = False
     """A label that is the same in every row moves to the heading."""
+    optional: bool = False
+    """It is left out where no row has a value."""
 
 
 class Line(NamedTuple):
@@ -69,7 +71,7 @@ def grid(columns: Sequence[Column], lines: Sequence[Line]) -> Grid:
         values = {line.values[column.key] for line in lines}
         if column.is_label and len(values) == 1:
             constant[column.key] = values.pop()
-        elif column.numeric or values != {None}:
+        elif not column.optional or values != {None}:
             kept.append(column)
     heading = printable(describe({name: value for name, value in constant.items() if value is not None}))
     return Grid(heading, kept, [column.cells([line.values[column.key] for line in lines]) for column in kept])

@@ -28,14 +28,13 @@ def _marks_width(lines: Sequence[Line]) -> int:
 def _sections(table: Table, lines: Sequence[Line], width: int) -> Iterator[tuple[Grid, Sequence[Line]]]:
     found = grid(table.columns, lines)
     widths = _widths(found)
-    movable = [(own, column.key) for own, column in zip(widths, found.columns, strict=True) if column.is_label]
+    movable = [column.key for column in found.columns if column.is_label]
     if not movable or sum(widths) + _GAP * (len(widths) - 1) + _marks_width(lines) <= width:
         yield found, lines
         return
-    _, key = max(movable, key=lambda pair: pair[0])
     groups: dict[object, list[Line]] = {}
     for line in lines:
-        groups.setdefault(line.values[key], []).append(line)
+        groups.setdefault(line.values[movable[0]], []).append(line)
     for group in groups.values():
         yield from _sections(table, group, width)
 

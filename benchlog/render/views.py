@@ -57,7 +57,7 @@ def _column(key: str, is_label: bool) -> Column:
     if key in _FIGURES and not is_label:
         return Column(key, *_FIGURES[key])
     movable = (is_label and key != "topology") or key in _SAID_ONCE
-    return Column(key, printable(labels.spoken(key)), words, numeric=False, is_label=movable)
+    return Column(key, printable(labels.spoken(key)), words, numeric=False, is_label=movable, optional=is_label)
 
 
 def _row_names(items: Sequence[Run | Config | Change]) -> list[str]:
@@ -73,8 +73,7 @@ def _table(source: Flat, figures: Sequence[Column], notes: Notes, caption: str, 
             row[name] = None if row.get(f"{name}_low") is None else (row[f"{name}_low"], row[f"{name}_high"])
     names = [name for name in source.labels if not (name in ("nodes", "gpus") and "topology" in source.labels)]
     if not chosen:
-        asked_for = ("throughput_median", "speedup")
-        figures = [one for one in figures if one.key in asked_for or any(row[one.key] is not None for row in rows)]
+        figures = [one._replace(optional=one.key not in ("throughput_median", "speedup")) for one in figures]
         figures = [one for one in figures if one.key != "phase" or any(row["phase"] == "eval" for row in rows)]
     footnotes, marks = gathered(notes)
     lines = [Line(row, marks[index] if marks else ()) for index, row in enumerate(rows)]
@@ -160,7 +159,7 @@ def configs_view(
         caption += f", the median over runs.{against}{f' ({listing(kinds)})' * bool(kinds)}{'.' * bool(against)}"
     else:
         defaults = ["runs", "throughput_mean", "throughput_median", "spread", *_LATENCIES, "tflops_per_gpu", "mfu"]
-        caption += ", the median over runs." if by else "; mean, median and ± are over runs."
+        caption += ", the median over runs." if by else ". Mean and median are over the runs of a row."
     source = flat.of_configs(configs)
     figures = source.only(columns).figures if columns else []
     figures = figures or (["throughput_median", *["speedup"] * speedups] if by else defaults)
