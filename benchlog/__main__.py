@@ -1,5 +1,6 @@
 """The entry point of the `benchlog` command."""
 
+import gc
 import os
 import sys
 
@@ -7,12 +8,16 @@ import sys
 def main() -> None:
     # benchlog does no linear algebra, and starting BLAS threads is a third of numpy's import time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Reading makes millions of short-lived objects and almost no cycles.
+    gc.set_threshold(1_000_000)
     try:
         from benchlog.cli import cli
 
         cli(prog_name="benchlog")
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # spares the collection at exit
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from benchlog.errors import BenchlogError
 from benchlog.pipeline.gather import Inputs, check_usable, gather, opened
 from benchlog.pipeline.pool import Progress
-from benchlog.pipeline.sides import compared
 from benchlog.read.document import read_document
 from benchlog.results import Comparison, Results, warnings_of
 from benchlog.settings import Options, gather_options
@@ -61,4 +60,6 @@ def compare(old: Results, new: Results, *, metric: str = "throughput", threshold
     """The regression gate. `threshold` is in percent: by default 2, or 5 where a side has a single run."""
     if not (isinstance(old, Results) and isinstance(new, Results)):
         raise BenchlogError("compare takes two results. Get them from benchlog.parse or benchlog.load.")
+    from benchlog.pipeline.sides import compared
+
     return compared(old, new, metric, threshold)

@@ -23,7 +23,11 @@ _SPOKEN = {"batch_size": "batch", "global_batch": "global batch", "seq_len": "se
 
 def typed(name: str, value: object) -> Value:
     """A label's value in its one spelling."""
-    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return _typed(name, str(value).lower() if isinstance(value, bool) else str(value))
+
+
+@lru_cache(maxsize=4096)
+def _typed(name: str, text: str) -> Value:
     if name in INTEGERS:
         if not re.fullmatch(r"0*[1-9][0-9]{0,14}", text):
             raise BenchlogError(f"the label {name} must be a positive whole number, not {text!r}.")
@@ -67,7 +71,9 @@ def completed(labels: Mapping[str, Value]) -> Labels:
 
 def count(labels: Mapping[str, Value], name: str) -> int | None:
     """A label as a positive number, where it is one."""
-    value = str(labels.get(name, ""))
+    value = labels.get(name, "")
+    if isinstance(value, int):
+        return value
     return (int(value) or None) if value.isdecimal() and len(value) < 16 else None
 
 
@@ -90,7 +96,12 @@ def differing(group: Iterable[Mapping[str, Value]]) -> list[str]:
 
 
 def in_order(names: Iterable[str]) -> list[str]:
-    return sorted(names, key=lambda name: (_PLACES.get(name, 0), name))
+    return list(_in_order(tuple(names)))
+
+
+@lru_cache(maxsize=256)
+def _in_order(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted(names, key=lambda name: (_PLACES.get(name, 0), name)))
 
 
 @lru_cache(maxsize=4096)

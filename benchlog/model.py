@@ -29,6 +29,8 @@ _NEAREST = {
 
 @dataclass(frozen=True)
 class Note:
+    """Something doubtful or worth knowing. `level` is `warning` or `info`."""
+
     code: str
     level: str
     message: str
@@ -79,6 +81,8 @@ class Trace(NamedTuple):
 
 @dataclass(frozen=True)
 class Run:
+    """One execution: a file, or the rank files of a job."""
+
     path: str
     files: tuple[str, ...]
     format: str | None
@@ -114,6 +118,8 @@ class Run:
 
 @dataclass(frozen=True)
 class Config:
+    """The runs with equal labels, phase and kind of unit: `members`, of which `used` give the figures."""
+
     labels: Labels
     phase: str | None
     runs: int

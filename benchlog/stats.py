@@ -5,30 +5,44 @@ cost more than reading the log does.
 """
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+Floats = np.ndarray[Any, np.dtype[np.float64]]
+Flags = np.ndarray[Any, np.dtype[np.bool_]]
+Indices = np.ndarray[Any, np.dtype[np.intp]]
 
 
-def percentile(ordered: Floats, level: float) -> float:
+def percentile(ordered: Floats | Sequence[float], level: float) -> float:
     """By linear interpolation, of values in ascending order."""
-    below, share = divmod((len(ordered) - 1) * level / 100, 1)
-    low: float = ordered.item(int(below))
-    return low + share * (float(ordered[int(below) + 1]) - low) if share else low
+    place = (len(ordered) - 1) * level / 100
+    below = int(place)
+    low = float(ordered[below])
+    return low + (place - below) * (float(ordered[below + 1]) - low) if place > below else low
+
+
+def _sorted(values: Floats) -> Floats:
+    ordered = values.copy()
+    ordered.sort()
+    return ordered
 
 
 def median(values: Floats) -> float:
-    return percentile(np.sort(values), 50)
+    return percentile(_sorted(values), 50)
 
 
-def mean(values: Floats) -> float:
-    return float(values.sum()) / len(values)
+def mean(values: Floats | Sequence[float]) -> float:
+    return float(np.add.reduce(values)) / len(values)
+
+
+def geometric_mean(values: Sequence[float]) -> float:
+    return values[0] * math.exp(mean([math.log(value / values[0]) for value in values]))
 
 
 def weighted_mean(values: Floats, weights: Floats) -> float:
-    return float((values * weights).sum()) / float(weights.sum())
+    return float(np.add.reduce(values * weights) / np.add.reduce(weights))
 
 
 def centre_and_spread(values: Floats) -> tuple[float, float]:
@@ -39,7 +53,7 @@ def centre_and_spread(values: Floats) -> tuple[float, float]:
 
 def throughput_figures(rates: Floats, seconds: Floats) -> dict[str, float | None]:
     """Figures of rates, each of which held for so many seconds."""
-    count, ordered, average = len(rates), np.sort(rates), mean(rates)
+    count, ordered, average = len(rates), _sorted(rates), mean(rates)
     cut = min(max(5, count // 20), (count - 1) // 2)
     return {
         "sustained": weighted_mean(rates, seconds),
@@ -48,13 +62,13 @@ def throughput_figures(rates: Floats, seconds: Floats) -> dict[str, float | None
         "trimmed": mean(ordered[cut : count - cut]),
         "min": ordered.item(0),
         "max": ordered.item(-1),
-        "stdev": math.sqrt(float(((rates - average) ** 2).sum()) / (count - 1)) if count > 1 else None,
+        "stdev": math.sqrt(np.add.reduce((rates - average) ** 2) / (count - 1)) if count > 1 else None,
     }
 
 
 def latency_figures(step_time_s: Floats, steps: Floats) -> dict[str, float | None]:
     """Figures in milliseconds of step times, each of which stands for so many steps."""
-    ordered = np.sort(step_time_s) * 1000
+    ordered = _sorted(step_time_s) * 1000
     return {
         "mean": weighted_mean(step_time_s, steps) * 1000,
         **{f"p{level}": percentile(ordered, level) for level in (50, 90, 95, 99)},

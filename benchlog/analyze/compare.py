@@ -1,10 +1,9 @@
 """Old configs paired with new ones, and a verdict on each pair."""
 
-import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchlog import labels, units
+from benchlog import labels, stats, units
 from benchlog.analyze import gate
 from benchlog.analyze.configs import could_be, label_names
 from benchlog.errors import BenchlogError
@@ -69,8 +68,8 @@ def _change(pair: Pair, sides: gate.Sides, judged: gate.Judgement | None, metric
         named.labels,
         named.phase,
         named.unit if metric == "throughput" else "ms",
-        statistics.geometric_mean(sides[0]) if sides[0] else None,
-        statistics.geometric_mean(sides[1]) if sides[1] else None,
+        stats.geometric_mean(sides[0]) if sides[0] else None,
+        stats.geometric_mean(sides[1]) if sides[1] else None,
         len(sides[0]),
         len(sides[1]),
         verdict,

@@ -2,11 +2,10 @@
 
 import math
 import os
-import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from benchlog import labels, units
+from benchlog import labels, stats, units
 from benchlog.errors import BenchlogError, counted, listing, unknown
 from benchlog.labels import TOPOLOGY, Labels
 from benchlog.model import LATENCY_FIGURES, Config, Figures, Note, Run
@@ -73,16 +72,16 @@ def _groups(runs: Sequence[Run], settings: Settings) -> Iterator[tuple[Labels, l
 
 
 def _median(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return statistics.median(known) if known else None
+    known = sorted(value for value in values if value is not None)
+    return stats.percentile(known, 50) if known else None
 
 
 def _spread(values: Sequence[float]) -> Figures:
     if not values:
         return dict.fromkeys(("mean", "median", "stdev", "min", "max"))
-    mean = statistics.fmean(values)
+    mean = math.fsum(values) / len(values)
     stdev = math.sqrt(sum((value - mean) ** 2 for value in values) / (len(values) - 1)) if len(values) > 1 else None
-    return {"mean": mean, "median": statistics.median(values), "stdev": stdev, "min": min(values), "max": max(values)}
+    return {"mean": mean, "median": _median(values), "stdev": stdev, "min": min(values), "max": max(values)}
 
 
 def _left_out(used: Sequence[Run], members: Sequence[Run]) -> Note:

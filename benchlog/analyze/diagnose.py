@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from benchlog import stats
 from benchlog.analyze.timeline import Stream, epoch_starts, select
@@ -12,7 +11,7 @@ from benchlog.analyze.window import Band
 from benchlog.errors import listing
 from benchlog.model import Columns, Note, Rank
 from benchlog.notes import note
-from benchlog.stats import Floats
+from benchlog.stats import Flags, Floats
 
 Locate = Callable[[int], tuple[str, int | None]]
 """The file and line of a record of the window."""
@@ -21,7 +20,7 @@ _LEAST_RECORDS_FOR_DRIFT = 10
 _MOST_EPOCHS_CLOCKED = 500
 
 
-def stalled(seconds: Floats) -> NDArray[np.bool_]:
+def stalled(seconds: Floats) -> Flags:
     """Which records of a window are slower than its band."""
     band = Band.of(seconds)
     return seconds > band.centre + band.half_width
@@ -31,7 +30,7 @@ def stalls(window: Columns, locate: Locate) -> Note | None:
     seconds, steps = window["seconds"], window["steps"]
     band = Band.of(seconds)
     excess = seconds - band.centre
-    lost = (excess * steps)[np.abs(excess) > band.half_width].sum() / (seconds * steps).sum()
+    lost = np.add.reduce((excess * steps)[np.abs(excess) > band.half_width]) / np.add.reduce(window["duration"])
     if lost <= 0.02:
         return None
     worst = int(seconds.argmax())
@@ -65,8 +64,8 @@ def input_bound(window: Columns, locate: Locate) -> Note | None:
         waiting = window["data_time"]
     else:
         return None
-    waiting = np.where(np.isnan(waiting), 0, waiting) * window["steps"]
-    share = waiting.sum() / (window["seconds"] * window["steps"]).sum()
+    waiting = np.fmax(waiting, 0) * window["steps"]
+    share = np.add.reduce(waiting) / np.add.reduce(window["duration"])
     if share <= 0.1:
         return None
     return note("input-bound", f"Data loading takes {share:.0%} of the step.", *locate(int(waiting.argmax())))
@@ -85,8 +84,8 @@ def clock_mismatch(
     window: Columns, elapsed: dict[tuple[int, int], float], resolution_s: float, time_is_logged: bool, locate: Locate
 ) -> Note | None:
     """`elapsed` has the seconds between the timestamps at the ends of each span."""
-    total = np.cumsum(window["seconds"] * window["steps"])
-    claimed, clock = sum(float(total[last] - total[first]) for first, last in elapsed), sum(elapsed.values())
+    claimed = sum([float(np.add.reduce(window["duration"][first + 1 : last + 1])) for first, last in elapsed])
+    clock = sum(elapsed.values())
     if clock <= 0 or (time_is_logged and clock < 0.05 * claimed):  # stamped when printed in one burst, not when run
         return None
     if abs(clock - claimed) <= max(0.1 * claimed, 0.25, 1.5 * resolution_s * math.sqrt(len(elapsed))):

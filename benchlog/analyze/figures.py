@@ -5,9 +5,11 @@ import numpy as np
 from benchlog import stats
 from benchlog.model import LATENCY_FIGURES, Columns, Figures
 
+_LOGGED = {f"latency_{name}": name for name in LATENCY_FIGURES}
+
 
 def throughput(window: Columns) -> Figures:
-    return stats.throughput_figures(window["throughput"], window["seconds"] * window["steps"])
+    return stats.throughput_figures(window["throughput"], window["duration"])
 
 
 def latency_ms(window: Columns) -> Figures:
@@ -15,9 +17,9 @@ def latency_ms(window: Columns) -> Figures:
     figures: Figures = dict.fromkeys(LATENCY_FIGURES)
     if "step_time" in window:
         figures = stats.latency_figures(window["step_time"], window["steps"])
-    for name in LATENCY_FIGURES:
-        logged = window.get(f"latency_{name}")
-        if logged is not None and len(known := logged[~np.isnan(logged)]):
+    for field in _LOGGED.keys() & window.keys():
+        if len(known := window[field][~np.isnan(window[field])]):
+            name = _LOGGED[field]
             figures[name] = 1000 * (float(known.max()) if name == "max" else stats.median(known))
     return figures
 
@@ -26,4 +28,4 @@ def sustained(window: Columns, field: str) -> float | None:
     """The mean over time of another logged rate, such as TFLOP/s."""
     if field not in window or not (known := ~np.isnan(window[field])).any():
         return None
-    return stats.weighted_mean(window[field][known], (window["seconds"] * window["steps"])[known])
+    return stats.weighted_mean(window[field][known], window["duration"][known])

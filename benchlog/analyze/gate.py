@@ -1,12 +1,12 @@
 """The regression gate's statistics: which changes are real."""
 
 import math
-import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from benchlog import stats
 from benchlog.model import Verdict
 
 THRESHOLD, SINGLE_RUN_THRESHOLD, ALWAYS_REAL = 0.02, 0.05, 0.10
@@ -40,13 +40,13 @@ def _tests(rows: Sequence[Sides]) -> list[tuple[tuple[float, float], float]]:
         sum(float(np.var(side)) * len(side) for side in row) / freedom
         for row, freedom in zip(rows, freedoms, strict=True)
     ]
-    shared, shared_freedom = statistics.fmean(variances), _SHARED_FREEDOM if len(rows) > 1 else 0
+    shared, shared_freedom = stats.mean(variances), _SHARED_FREEDOM if len(rows) > 1 else 0
     intervals, p_values = [], []
     for (old, new), own_freedom, variance in zip(rows, freedoms, variances, strict=True):
         freedom = own_freedom + shared_freedom
         blended = (own_freedom * variance + shared_freedom * shared) / freedom
         error = max(1e-12, math.sqrt(blended * (1 / len(old) + 1 / len(new))))
-        shift = statistics.fmean(new) - statistics.fmean(old)
+        shift = stats.mean(new) - stats.mean(old)
         half_width = min(100.0, float(stdtrit(freedom, 0.975)) * error)
         intervals.append((math.expm1(shift - half_width), math.expm1(shift + half_width)))
         p_values.append(float(stdtr(freedom, -abs(shift) / error)))
@@ -60,7 +60,7 @@ def judge(rows: Sequence[Sides], threshold: float | None, higher_is_better: bool
     tests = dict(zip(repeated, _tests([logs[index] for index in repeated]), strict=True))
     judgements = []
     for index, (old, new) in enumerate(logs):
-        change = math.expm1(statistics.fmean(new) - statistics.fmean(old))
+        change = math.expm1(stats.mean(new) - stats.mean(old))
         interval, p_value = tests.get(index, (None, None))
         limit = threshold if threshold is not None else SINGLE_RUN_THRESHOLD if p_value is None else THRESHOLD
         verdict: Verdict = "unchanged"

@@ -60,13 +60,13 @@ def _tokens(context: Context) -> tuple[float | None, str]:
 def _scope(columns: Columns, context: Context) -> tuple[str, str]:
     """Rate × step time ÷ batch is near 1 for a device and near the GPU count for the job."""
     each = context.facts.get("samples_per_step") or count(context.labels, "batch_size")
-    if context.check_scope and each and "step_time" in columns:
+    gpus = count(context.labels, "gpus")
+    if context.check_scope and each and gpus != 1 and "step_time" in columns:
         ratio = stats.median(columns["throughput"] * columns["step_time"]) / each
-        gpus = count(context.labels, "gpus")
         seen = f"rate × step time ÷ batch {each:g} is {ratio:.2f}"
-        if gpus and gpus > 1 and 0.6 <= ratio <= 1.2:  # batches of tokens are not full
+        if gpus and 0.6 <= ratio <= 1.2:  # batches of tokens are not full
             return "device", f"{seen}, near 1"
-        if gpus and gpus > 1 and 0.6 <= ratio / gpus <= 1.2:
+        if gpus and 0.6 <= ratio / gpus <= 1.2:
             return "global", f"{seen}, near the GPU count"
         if (
             not gpus
@@ -124,7 +124,7 @@ def _from_times(columns: Columns, context: Context) -> tuple[Columns, Scale]:
 
 def _from_rates(columns: Columns, context: Context) -> tuple[Columns, Scale]:
     rate = columns["throughput"]
-    if "step_time" in columns and (missing := np.isnan(columns["step_time"])).any():
+    if "step_time" in columns and np.count_nonzero(missing := np.isnan(columns["step_time"])):
         time = np.where(missing, np.nanmedian(rate * columns["step_time"]) / rate, columns["step_time"])
         columns = columns | {"step_time": time}
     scope, why = _scope(columns, context)
@@ -152,9 +152,11 @@ def _from_rates(columns: Columns, context: Context) -> tuple[Columns, Scale]:
 def derive(columns: Columns, context: Context) -> tuple[Columns, Scale]:
     """Makes `throughput` the job's, and adds `step_time` where it can be known.
 
-    `seconds` is the time of a step according to the rate. Without `step_time` it is only in proportion to that.
+    `seconds` is the time of a step according to the rate, and `duration` that of all the steps of a record.
+    Without `step_time` they are only in proportion to those times.
     """
     if "throughput" in columns and context.unit == units.STEPS:
         columns = dict(columns)
         columns["step_time"] = 1 / columns.pop("throughput")
-    return _from_rates(columns, context) if "throughput" in columns else _from_times(columns, context)
+    columns, scale = _from_rates(columns, context) if "throughput" in columns else _from_times(columns, context)
+    return columns | {"duration": columns["seconds"] * columns["steps"]}, scale

@@ -1,12 +1,13 @@
 """Each config against the baseline of its series."""
 
 import math
-import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchlog import labels, units
+import numpy as np
+
+from benchlog import labels, stats, units
 from benchlog.errors import BenchlogError, listing
 from benchlog.labels import TOPOLOGY, Value, count
 from benchlog.model import Config, Note
@@ -74,8 +75,8 @@ def _interval(config: Config, base: Config) -> tuple[float, float] | None:
         return None
     from scipy.special import stdtrit
 
-    centre = statistics.fmean(sides[0]) - statistics.fmean(sides[1])
-    variances = [statistics.variance(side) / len(side) for side in sides]
+    centre = stats.mean(sides[0]) - stats.mean(sides[1])
+    variances = [float(np.var(side, ddof=1)) / len(side) for side in sides]
     half_width = 0.0
     if total := sum(variances):
         freedom = 1 / sum((part / total) ** 2 / (len(side) - 1) for part, side in zip(variances, sides, strict=True))

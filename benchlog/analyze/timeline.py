@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from benchlog import stats
 from benchlog.model import Columns
-from benchlog.stats import Floats
+from benchlog.stats import Flags, Floats, Indices
 
 # Fields that say which record this is. The others are measures, which ranks average.
 _IDENTITY = ("offset", "source", "epoch", "step", "again", "key")
@@ -22,17 +21,17 @@ class Stream(NamedTuple):
     columns: Columns
 
 
-def select(columns: Columns, which: slice | NDArray[np.bool_] | NDArray[np.intp]) -> Columns:
+def select(columns: Columns, which: slice | Flags | Indices) -> Columns:
     return {name: values[which] for name, values in columns.items()}
 
 
 def numbered(columns: Columns) -> Columns:
     """With a step and an epoch on every record, or on none. Among numbered steps, a line without one is a summary."""
-    if "step" in columns and (missing := np.isnan(columns["step"])).any():
+    if "step" in columns and np.count_nonzero(missing := np.isnan(columns["step"])):
         if missing.mean() > 0.5:
             return {name: values for name, values in columns.items() if name not in ("step", "epoch")}
         columns = select(columns, ~missing)
-    if "epoch" in columns and (missing := np.isnan(columns["epoch"])).any():
+    if "epoch" in columns and np.count_nonzero(missing := np.isnan(columns["epoch"])):
         last_known = np.maximum.accumulate(np.where(missing, 0, np.arange(len(missing))))
         columns = columns | {"epoch": np.nan_to_num(columns["epoch"][last_known])}
     return columns
@@ -43,13 +42,13 @@ def positions(columns: Columns) -> Floats:
     if "step" not in columns:
         return np.arange(len(columns["offset"]), dtype=np.float64)
     step = columns["step"]
-    return columns["epoch"] * (step.max() + 1) + step if "epoch" in columns else step
+    return columns["epoch"] * (step.max() + 1) + step if np.count_nonzero(columns.get("epoch", 0)) else step
 
 
 def only_advances(columns: Columns) -> bool:
     """True of one rank's one attempt, which needs none of the sorting out below."""
     position = positions(columns)
-    return bool((position[1:] > position[:-1]).all())
+    return not np.count_nonzero(position[1:] <= position[:-1])
 
 
 def attempt_starts(columns: Columns) -> list[int]:
@@ -108,7 +107,7 @@ def merge(streams: Sequence[Stream]) -> tuple[Columns, list[Stream]]:
     return _averaged(joined), own
 
 
-def epoch_starts(columns: Columns) -> NDArray[np.intp]:
+def epoch_starts(columns: Columns) -> Indices:
     """The index of the first record of each epoch."""
     epoch = columns.get("epoch")
     if epoch is None or epoch[0] == epoch[-1]:
@@ -155,7 +154,7 @@ def with_steps(columns: Columns) -> Columns:
     step = columns["step"]
     gaps = np.empty(count)
     gaps[0], gaps[1:] = step[0], step[1:] - step[:-1]
-    if count > 1 and 0 < (usual := gaps[1]) == gaps[1:].min() == gaps[1:].max():
+    if count > 1 and (usual := gaps[1]) > 0 and not np.count_nonzero(gaps[1:] != usual):
         gaps[0] = min(gaps[0], usual)
     else:
         starts = epoch_starts(columns)[1:]

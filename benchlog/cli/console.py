@@ -1,7 +1,6 @@
 """Standard output and error, output files, the progress bar and the exit status."""
 
 import os
-import shutil
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -16,19 +15,22 @@ from benchlog.errors import BenchlogError, counted, listing, printable
 from benchlog.files import reason, replace_file, uncompressed
 from benchlog.model import Skipped
 from benchlog.pipeline.pool import POOL_PAYS_BYTES, Progress
-from benchlog.render import footnotes, markup
-from benchlog.render.views import Notes, View
+from benchlog.render import footnotes
 from benchlog.results import Results, warnings_of
 from benchlog.settings import Options
 
 if TYPE_CHECKING:
     from rich.text import Text
 
+    from benchlog.render.views import View
+
 _SUFFIXES = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".txt": "text"}
 _FILE_WIDTH = 100
 
 
 def width(output: str | None = None) -> int:
+    import shutil
+
     return _FILE_WIDTH if output else shutil.get_terminal_size((_FILE_WIDTH, 24)).columns
 
 
@@ -99,13 +101,15 @@ def tell(lines: Sequence[str]) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
-def warn(notes: Notes) -> None:
+def warn(notes: footnotes.Notes) -> None:
     """For output that has no footnotes."""
     found, _ = footnotes.gathered(notes)
     tell([line for one in found if one.is_warning for line in footnotes.as_lines(one, width(), "Warning: ")])
 
 
-def emit_view(view: View, form: str, output: str | None) -> None:
+def emit_view(view: "View", form: str, output: str | None) -> None:
+    from benchlog.render import markup
+
     if form == "csv":
         emit(markup.as_csv(view.flat), output)
     elif form == "text":

@@ -28,7 +28,7 @@ def plot(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:
       benchlog plot logs/ --kind timeline -o timeline.png
     """
     from benchlog.cli import console
-    from benchlog.render import views
+    from benchlog.render import footnotes
 
     file_format = os.path.splitext(output)[1][1:].lower()
     if file_format not in ("png", "svg", "pdf"):
@@ -37,7 +37,7 @@ def plot(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:
     from benchlog.render import plots
 
     console.emit(plots.draw(kind, results.configs, file_format), output)
-    console.warn(views.notes_of(results.configs))
+    console.warn(footnotes.notes_of(results.configs))
     console.finish(results)
 
 

@@ -1,7 +1,6 @@
 """`parse`, `table` and `speedup`: the same results, in three views."""
 
 import sys
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,20 +14,40 @@ if TYPE_CHECKING:
 _output = options.output(*options.TABLE_FORMATS, "github-benchmark")
 
 
-def _names(columns: str) -> list[str]:
-    return [name.strip() for name in columns.split(",") if name.strip()]
+def _view(command: str, results: "Results", form: str, columns: str, pivot: str | None) -> "View":
+    from benchlog.render import views
+
+    names = [name.strip() for name in columns.split(",") if name.strip()]
+    if command != "parse":
+        return views.configs_view(results.configs, results.settings, command == "speedup", names, pivot)
+    if results.settings.records:
+        return views.records_view(results.runs, names, with_table=form != "csv")
+    return views.runs_view(results.runs, results.settings, names)
 
 
-def _show(results: "Results", form: str, output: str | None, view: Callable[[], "View"]) -> None:
+def _run(
+    command: str,
+    paths: tuple[str, ...],
+    form: str | None,
+    output: str | None,
+    columns: str,
+    pivot: str | None = None,
+    **flags: Any,
+) -> None:
     from benchlog.cli import console
-    from benchlog.render import document, views
+    from benchlog.render import document, flat, footnotes
 
-    if form in options.TABLE_FORMATS and form != "json":
-        console.emit_view(view(), form, output)
-    else:
+    for_a_program = command == "parse" and (output or not sys.stdout.isatty())
+    form = console.format_for(form, output, "json" if for_a_program else "text")
+    results = console.read(paths, options.given(flags), output, speedups=command == "speedup")
+    if flags.get("records"):
+        flat.with_records(results.runs)
+    if form in ("json", "github-benchmark"):
         content = results.to_dict() if form == "json" else document.github_benchmark(results.configs)
         console.emit(document.dumps(content), output)
-        console.warn(views.notes_of(results.configs))
+        console.warn(footnotes.notes_of(results.configs))
+    else:
+        console.emit_view(_view(command, results, form, columns, pivot), form, output)
     console.finish(results)
 
 
@@ -38,42 +57,14 @@ def _show(results: "Results", form: str, output: str | None, view: Callable[[], 
 @click.option("--records", is_flag=True, help="Add every record; in a table, a row each.")
 @options.columns
 @options.shared
-def parse(paths: tuple[str, ...], form: str | None, output: str | None, columns: str, **flags: Any) -> None:
+def parse(**arguments: Any) -> None:
     """One row per run; the results document (JSON) when piped or with -o.
 
     \b
     Example:
       benchlog parse logs/ -o results.json
     """
-    from benchlog.cli import console
-    from benchlog.render import flat, views
-
-    form = console.format_for(form, output, "text" if sys.stdout.isatty() and not output else "json")
-    results = console.read(paths, options.given(flags), output)
-    if results.settings.records:
-        flat.with_records(results.runs)
-        _show(results, form, output, lambda: views.records_view(results.runs, _names(columns), form != "csv"))
-    else:
-        _show(results, form, output, lambda: views.runs_view(results.runs, results.settings, _names(columns)))
-
-
-def _configs(
-    speedups: bool,
-    paths: tuple[str, ...],
-    form: str | None,
-    output: str | None,
-    pivot: str | None,
-    columns: str,
-    **flags: Any,
-) -> None:
-    from benchlog.cli import console
-    from benchlog.render.views import configs_view
-
-    results = console.read(paths, options.given(flags), output, speedups)
-    form = console.format_for(form, output)
-    _show(
-        results, form, output, lambda: configs_view(results.configs, results.settings, speedups, _names(columns), pivot)
-    )
+    _run("parse", **arguments)
 
 
 @click.command()
@@ -89,7 +80,7 @@ def table(**arguments: Any) -> None:
     Example:
       benchlog table logs/ --pivot topology --format markdown
     """
-    _configs(False, **arguments)
+    _run("table", **arguments)
 
 
 @click.command()
@@ -106,4 +97,4 @@ def speedup(**arguments: Any) -> None:
     Example:
       benchlog speedup logs/ --baseline 1n1g
     """
-    _configs(True, **arguments)
+    _run("speedup", **arguments)

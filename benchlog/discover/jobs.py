@@ -10,9 +10,9 @@ from benchlog.discover.walk import File
 from benchlog.files import uncompressed
 
 _RANK_FILE = re.compile(r"(?:workerlog\.(\d+)(?:\.log|\.txt)?|rank[_-]?(\d+)(?:\..*)?)")
-_NAMED_RANK_FILE = re.compile(r"(.+?)[._-]rank[_-]?(\d+)((?:\.\D.*)?)")
-_REPORT = re.compile(r"report\.json(?:-(\d+))?")
-_TORCHRUN = re.compile(r"[/\\]attempt_(\d+)[/\\](\d+)[/\\]std(?:out|err)\.log$")
+_NAMED_RANK_FILE = r"(.+?)[._-]rank[_-]?(\d+)((?:\.\D.*)?)"
+_REPORT = r"report\.json(?:-(\d+))?"
+_TORCHRUN = r"[/\\]attempt_(\d+)[/\\](\d+)[/\\]std(?:out|err)\.log$"
 
 
 class RankFile(NamedTuple):
@@ -42,16 +42,16 @@ def _above(path: str, levels: int) -> str:
 def _place(file: File) -> tuple[str, str, RankFile]:
     """The kind of job that a file may be part of, and what its parts have in common."""
     location = uncompressed(file.location)
-    folder, name = os.path.split(location)
+    folder, _, name = location.rpartition(os.sep)
     if match := _RANK_FILE.fullmatch(name):
-        return "folder", folder, RankFile(file, int(match[1] or match[2]))
-    if match := _REPORT.fullmatch(name):
-        return "folder", folder, RankFile(file, int(match[1]) if match[1] else None)
-    if match := _TORCHRUN.search(location):
+        return "folder", folder or os.sep, RankFile(file, int(match[1] or match[2]))
+    if match := re.fullmatch(_REPORT, name):
+        return "folder", folder or os.sep, RankFile(file, int(match[1]) if match[1] else None)
+    if match := re.search(_TORCHRUN, location):
         node = location[: match.start()]
         return "torchrun", os.path.dirname(node), RankFile(file, int(match[2]), node, int(match[1]))
-    if match := _NAMED_RANK_FILE.fullmatch(name):
-        return "named", os.path.join(folder, match[1] + match[3]), RankFile(file, int(match[2]))
+    if match := re.fullmatch(_NAMED_RANK_FILE, name):
+        return "named", folder + os.sep + match[1] + match[3], RankFile(file, int(match[2]))
     return "file", file.location, RankFile(file)
 
 

@@ -17,10 +17,10 @@ KNOWN = {
 _VALUES = {
     **dict.fromkeys(INTEGERS, r"0*[1-9][0-9]{0,14}"),
     "topology": TOPOLOGY_PATTERN,
-    "precision": rf"(?i:{PRECISION})|[^/]+?",
+    "precision": rf"(?ai:{PRECISION})|[^/]+?",
 }
 # The known layouts are tried on every path, so they must not take a word for a repeat or a mode.
-_KNOWN_VALUES = _VALUES | {"repeat": "[0-9]+", "mode": "[^/_]+", "precision": rf"(?i:{PRECISION})|[^/_]+"}
+_KNOWN_VALUES = _VALUES | {"repeat": "[0-9]+", "mode": "[^/_]+", "precision": rf"(?ai:{PRECISION})|[^/_]+"}
 
 
 class Fit(NamedTuple):

@@ -30,7 +30,7 @@ def _posix(path: str) -> str:
 def _first_fit(job: Job, own: str | None) -> tuple[str | None, layouts.Fit, list[str]]:
     """The layout that fits, what it found, and the names below what it covers."""
     location, first = _posix(job.location), _posix(job.files[0].file.location)
-    ends: dict[str, list[str]] = {path: [] for path in (uncompressed(location), uncompressed(first), first)}
+    ends: dict[str, list[str]] = {uncompressed(location): [], uncompressed(first): [], first: []}
     if not job.is_folder:
         folder, _, name = uncompressed(location).rpartition("/")
         ends[folder] = [name]

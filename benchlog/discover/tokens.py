@@ -1,7 +1,7 @@
 """What one file or folder name says: labels, repeat marks, and the words that are left."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from benchlog.labels import Labels, typed
@@ -37,8 +37,6 @@ _TOKENS = (
     r"(?P<mode>static|dynamic)",
     r"(?P<framework>(?:py)?torch|tensorflow|tf|mxnet|paddle(?:paddle)?|oneflow|jax|mindspore)",
 )
-# A token stands alone: `fp16x` holds none, and neither does `bs0.5`.
-_PATTERNS = [re.compile(rf"(?<![^\W_])(?:{token})(?![^\W_]|\.[0-9](?![0-9]))", re.IGNORECASE) for token in _TOKENS]
 _GAP = "\0"
 _SUFFIXES = re.compile(r"(?:[._-]logs?|\.(?:txt|out|err|jsonl?|stdout|stderr))+$", re.IGNORECASE)
 _GENERIC = re.compile(
@@ -54,6 +52,12 @@ class Name(NamedTuple):
     words: str
     """What is left, unless all of it is generic."""
     can_be_model: bool
+
+
+@cache
+def _patterns() -> list[re.Pattern[str]]:
+    """A token stands alone: `fp16x` holds none, and neither does `bs0.5`."""
+    return [re.compile(rf"(?<![^\W_])(?ai:{token})(?![^\W_]|\.[0-9](?![0-9]))") for token in _TOKENS]
 
 
 def _labels_of(match: re.Match[str]) -> Labels:
@@ -83,7 +87,7 @@ def read_name(name: str) -> Name:
         return _GAP
 
     rest = _SUFFIXES.sub("", name)
-    for pattern in _PATTERNS:
+    for pattern in () if _GENERIC.fullmatch(rest) else _patterns():
         rest = pattern.sub(take, rest)
     rest = re.sub(rf"[-_. ,]*{_GAP}", "", rest).strip("-_. ,")
     stem, *suffixes = [[word for word in re.split(r"[-_ ]", part) if word] for part in rest.split(".")]

@@ -32,49 +32,62 @@ def common_parent(paths: Iterable[str]) -> str:
     return os.path.commonpath([path if os.path.isdir(path) else os.path.dirname(path) for path in absolute])
 
 
+class _Walk:
+    def __init__(self) -> None:
+        self.files: list[File] = []
+        self.skipped: list[Skipped] = []
+        self.links: deque[tuple[str, str]] = deque()
+        self._folders: deque[tuple[str, str, str]] = deque()
+        self._seen: dict[str, str] = {}
+
+    def follow(self, path: str, location: str) -> None:
+        """Takes in a PATH or a link, and all below it but further links."""
+        self._visit(path, location, os.path.realpath(location), os.path.isdir(location))
+        while self._folders:
+            path, location, real = self._folders.popleft()
+            try:
+                self._enter(path, location, real)
+            except OSError as error:
+                self.skipped.append(Skipped(path, f"cannot be read: {reason(error)}"))
+
+    def _visit(self, path: str, location: str, real: str, is_folder: bool) -> None:
+        if real in self._seen:
+            self.skipped += [Skipped(path, f"the same as {self._seen[real]}")] * (self._seen[real] != path)
+            return
+        self._seen[real] = path
+        try:
+            if is_folder:
+                self._folders.append((path, location, real))
+            elif stat.S_ISREG((status := os.stat(location)).st_mode):
+                self.files.append(File(path, location, status.st_size))
+            else:
+                self.skipped.append(Skipped(path, "not a regular file"))
+        except OSError as error:
+            self.skipped.append(Skipped(path, f"cannot be read: {reason(error)}"))
+
+    def _enter(self, path: str, location: str, real: str) -> None:
+        prefix = "" if path == "." else path.rstrip(os.sep) + os.sep
+        for name, entry in sorted([(entry.name, entry) for entry in os.scandir(location)]):
+            if name.startswith("."):
+                self.skipped.append(Skipped(prefix + name, "hidden; give it as a PATH to read it"))
+            elif (name.endswith(_NOT_TEXT) or ".tfevents." in name) and not os.path.isdir(entry.path):
+                self.skipped.append(Skipped(prefix + name, "named as a checkpoint, trace, picture or archive"))
+            elif entry.is_symlink():
+                self.links.append((prefix + name, entry.path))
+            else:
+                self._visit(prefix + name, entry.path, real + os.sep + name, entry.is_dir())
+
+
 def walk(paths: Iterable[str]) -> tuple[list[File], list[Skipped]]:
     """Links are followed last, so that a run keeps its own name and not that of a `latest` link to it."""
-    files: list[File] = []
-    skipped: list[Skipped] = []
-    seen: dict[str, str] = {}
-    queue: deque[tuple[str, str, str | None]] = deque()
-    for given in paths:
+    found = _Walk()
+    for given in sorted(paths, key=os.path.islink):
         if not os.path.lexists(given):
             raise BenchlogError(f"{given} does not exist. Give a folder of logs, a log file or saved results.")
         path = os.path.normpath(given)
-        path = path if os.path.realpath(path) == os.path.realpath(given) else os.path.realpath(given)
-        queue.append((path, os.path.abspath(path), None))
-
-    def enter(path: str, location: str, real: str) -> None:
-        with os.scandir(location) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
-        for entry in entries:
-            inner = entry.name if path == "." else os.path.join(path, entry.name)
-            if entry.name.startswith("."):
-                skipped.append(Skipped(inner, "hidden; give it as a PATH to read it"))
-            elif (entry.name.endswith(_NOT_TEXT) or ".tfevents." in entry.name) and not entry.is_dir():
-                skipped.append(Skipped(inner, "named as a checkpoint, trace, picture or archive"))
-            elif entry.is_symlink():
-                queue.append((inner, entry.path, None))
-            else:
-                queue.appendleft((inner, entry.path, os.path.join(real, entry.name)))
-
-    while queue:
-        path, location, real = queue.popleft()
-        real = real or os.path.realpath(location)
-        if real in seen:
-            if seen[real] != path:
-                skipped.append(Skipped(path, f"the same as {seen[real]}"))
-            continue
-        seen[real] = path
-        try:
-            status = os.stat(location)
-            if stat.S_ISDIR(status.st_mode):
-                enter(path, location, real)
-            elif stat.S_ISREG(status.st_mode):
-                files.append(File(path, location, status.st_size))
-            else:
-                skipped.append(Skipped(path, "not a regular file"))
-        except OSError as error:
-            skipped.append(Skipped(path, f"cannot be read: {reason(error)}"))
-    return files, skipped
+        if os.path.realpath(path) != os.path.realpath(given):  # link/.. is not the folder that holds the link
+            path = os.path.realpath(given)
+        found.follow(path, os.path.abspath(path))
+    while found.links:
+        found.follow(*found.links.popleft())
+    return found.files, found.skipped

@@ -1,7 +1,6 @@
 """From PATHs and options to results."""
 
 import os
-import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -43,6 +42,8 @@ class Inputs(NamedTuple):
 
 def _spooled(path: str, folder: str) -> File:
     """A stream can be read only once, and a log may be needed twice."""
+    import shutil
+
     from xopen import xopen
 
     location = os.path.join(folder, "stdout")
@@ -148,6 +149,7 @@ def gather(
     check_grouping(runs, Settings(by=options.get("by", ()), ignore=options.get("ignore", ())))
     runs = keep_wanted(runs, settings)
     names = label_names(runs)
-    runs.sort(key=lambda run: (labels.sort_key(run.labels, names), labels.natural(run.repeat or ""), run.path))
+    places = {own: labels.sort_key(dict(own), names) for own in {tuple(run.labels.items()) for run in runs}}
+    runs.sort(key=lambda run: (places[tuple(run.labels.items())], labels.natural(run.repeat or ""), run.path))
     configs = with_speedups(configs_of(runs, settings), settings.baseline, speedups)
     return Results(tuple(runs), tuple(configs), tuple(skipped), settings)

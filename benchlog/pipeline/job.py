@@ -6,14 +6,15 @@ from typing import NamedTuple
 from benchlog import labels, units
 from benchlog.analyze.rates import Context
 from benchlog.discover.jobs import Job, split_nodes
-from benchlog.discover.naming import name_job
+from benchlog.discover.naming import Naming, name_job
 from benchlog.errors import BenchlogError, UnreadableError
 from benchlog.files import reason
-from benchlog.model import Run, Skipped, Status, Trace
+from benchlog.model import Run, Skipped, Trace
 from benchlog.notes import note, seen_in
 from benchlog.pipeline import measure, status
 from benchlog.pipeline.labelling import Candidate, Labelled, label_run
 from benchlog.pipeline.logfile import LogFile, SilentFile, read_file
+from benchlog.pipeline.stages import Staged, side_by_side
 from benchlog.read.detect import OTHER_PHASE
 from benchlog.read.header import header_facts, reported_figures
 from benchlog.read.schema import Formats
@@ -21,6 +22,7 @@ from benchlog.settings import Settings
 
 Outcome = Candidate | Skipped
 _SHOWN_CHARS = 600
+_PRINTOUT_CHARS = 2000
 
 
 class Task(NamedTuple):
@@ -40,6 +42,10 @@ def _facts(lead: LogFile, others: Sequence[LogFile | SilentFile]) -> dict[str, f
     return facts
 
 
+def _given(settings: Settings, *paths: str) -> dict[str, labels.Labels]:
+    return {"--set": dict(settings.set), "a [[runs]] rule": settings.rule_labels(*paths)}
+
+
 def _context(lead: LogFile, labelled: Labelled, facts: dict[str, float], settings: Settings) -> Context:
     form = lead.match.format
     return Context(
@@ -55,9 +61,9 @@ def _context(lead: LogFile, labelled: Labelled, facts: dict[str, float], setting
 
 
 def _trace(logs: Sequence[LogFile], labelled: Labelled, measured: measure.Measured, basis: str) -> Trace:
-    index, offset = measured.sample_offset or (0, logs[0].attempt.first_step)
-    log, form = logs[index], logs[0].match.format
-    line, column = next(log.text.lines([offset]))
+    log, offset = measured.sample or (logs[0], logs[0].attempt.first_step)
+    form = log.match.format
+    line, column = log.text.line_at(offset)
     start = max(0, column - _SHOWN_CHARS // 2)
     shown = f"{log.path}:{log.text.line_number(offset)}\n{line[start : start + _SHOWN_CHARS].strip()}"
     title = f"{form.name} ({form.title})" if form.title else form.name
@@ -65,55 +71,80 @@ def _trace(logs: Sequence[LogFile], labelled: Labelled, measured: measure.Measur
     return Trace(labelled.sources, reasons, shown, measured.ranks)
 
 
-def _reduce(job: Job, files: Sequence[LogFile | SilentFile], task: Task) -> list[Outcome]:
+def _stepless(job: Job, silent: Sequence[SilentFile], naming: Naming, settings: Settings) -> list[Outcome]:
+    paths = tuple(log.member.file.path for log in silent)
+    failed = status.failure_at_start(silent)
+    if not naming.is_run or any(log.found.reason == OTHER_PHASE for log in silent):
+        crash = f"; line {failed.line} says it{seen_in(failed)[2:-1]}" if failed and len(paths) == 1 else ""
+        return [Skipped(path, log.found.reason + crash) for path, log in zip(paths, silent, strict=True)]
+    opening = silent[0].found.reading
+    labelled = label_run(naming, _given(settings, job.path, *paths), opening.labels, opening.facts, paths[0])
+    run = Run(
+        path=job.path,
+        files=paths,
+        format=None,
+        phase=None,
+        status="failed" if failed else "empty",
+        repeat=labelled.repeat,
+        labels=labelled.labels,
+        notes=(failed or note("empty", "It printed no known step line.", paths[0]),),
+        trace=Trace(labelled.sources, {}) if settings.records else None,
+    )
+    return [Candidate(run, naming.marks, labelled.displaced)]
+
+
+def _standing(log: LogFile) -> tuple[object, ...]:
+    return log.match.phase == "eval", log.match.trust, not log.streams
+
+
+def _reported(lead: LogFile) -> dict[str, float]:
+    form, own = lead.match.format, dict(lead.match.reading.reported)
+    if not form.reported:
+        return own
+    since = max(lead.attempt.header, lead.attempt.last_step - _PRINTOUT_CHARS)
+    return reported_figures(form, lead.text.between(since, lead.text.size)) | own
+
+
+def _reduce(job: Job, files: Sequence[LogFile | SilentFile], task: Task) -> Staged[list[Outcome]]:
     settings = task.settings
-    launches = sorted({log.member.attempt for log in files})
-    printed = [log.member.attempt for log in files if isinstance(log, LogFile)]
+    launches = {log.member.attempt for log in files}
+    printed = {log.member.attempt for log in files if isinstance(log, LogFile)}
     files = [log for log in files if log.member.attempt == max(printed or launches)]
-    paths = job.path, *(log.member.file.path for log in files)
     naming = name_job(job, task.parent, settings.layout)
-    given = {"--set": dict(settings.set), "a [[runs]] rule": settings.rule_labels(*paths)}
-    logs = [log for log in files if isinstance(log, LogFile)]
-    if not logs:
-        silent = [log for log in files if isinstance(log, SilentFile)]
-        failed = status.failure_at_start(silent)
-        if not naming.is_run or any(log.found.reason == OTHER_PHASE for log in silent):
-            crash = f"; line {failed.line} says it{seen_in(failed)[2:-1]}" if failed else ""
-            return [Skipped(log.member.file.path, log.found.reason + crash) for log in silent]
-        opening = silent[0].found.reading
-        labelled = label_run(naming, given, opening.labels, opening.facts, paths[1])
-        run = Run(
-            *(job.path, paths[1:], None, None, "failed" if failed else "empty", labelled.repeat, labelled.labels),
-            notes=(failed or note("empty", "It printed no known step line.", paths[1]),),
-            trace=Trace(labelled.sources, {}) if settings.records else None,
-        )
-        return [Candidate(run, naming.marks, labelled.displaced)]
-
-    def standing(log: LogFile) -> tuple[object, ...]:
-        return log.match.phase == "eval", log.match.trust, not log.streams
-
-    best = min(map(standing, logs))
-    logs = [log for log in logs if standing(log) == best]
-    others = [log for log in files if not isinstance(log, LogFile) or standing(log) != best]
+    if not printed:
+        return _stepless(job, [log for log in files if isinstance(log, SilentFile)], naming, settings)
+    yield
+    best = min(_standing(log) for log in files if isinstance(log, LogFile))
+    logs = [log for log in files if isinstance(log, LogFile) and _standing(log) == best]
+    others = [log for log in files if isinstance(log, SilentFile) or _standing(log) != best]
     lead, (_, form, phase, reading, _) = logs[0], logs[0].match
     facts = _facts(lead, others)
-    labelled = label_run(naming, given, reading.labels, facts, lead.path)
+    yield
+    paths = tuple(log.member.file.path for log in files)
+    labelled = label_run(naming, _given(settings, job.path, *paths), reading.labels, facts, lead.path)
     context, basis = _context(lead, labelled, facts, settings), reading.basis or form.basis
+    cut, undo = settings.cut_for(job.path, *paths), basis == "running" and not settings.as_logged
+    yield
     if reading.summary:
         measured = measure.from_summaries(logs, context)
     else:
-        undo = basis == "running" and not settings.as_logged
-        cut, batch_is_given = settings.cut_for(*paths), "global_batch" in labelled.given
-        measured = measure.from_records(logs, context, cut, undo, batch_is_given, settings.records)
+        batch_is_given = "global_batch" in labelled.given
+        measured = yield from measure.from_records(logs, context, cut, undo, batch_is_given, settings.records)
+    yield
     failed = status.failure(logs, others, facts.get("total_steps"))
-    state: Status = "failed" if failed else "short" if measured.short else "ok"
     notes = (*filter(None, [failed]), *status.reading_notes(logs, len(launches)), *labelled.notes, *measured.notes)
-    ending = lead.text.between(lead.attempt.last_step - 2000 if lead.attempt.last_step > 2000 else 0, lead.text.size)
+    yield
     run = Run(
-        *(job.path, paths[1:], form.name, phase, state, labelled.repeat, labelled.labels),
+        path=job.path,
+        files=paths,
+        format=form.name,
+        phase=phase,
+        status="failed" if failed else "short" if measured.short else "ok",
+        repeat=labelled.repeat,
+        labels=labelled.labels,
         basis=basis,
         facts={name: value for name, value in facts.items() if name not in labels.FROM_HEADER},
-        reported=reported_figures(form, ending) | dict(reading.reported),
+        reported=_reported(lead),
         notes=notes,
         trace=_trace(logs, labelled, measured, basis) if settings.records else None,
         **measured.fields,
@@ -130,21 +161,22 @@ def _unreadable(path: str, error: Exception) -> Skipped:
     return Skipped(path, f"cannot be read: {reason(error)}")
 
 
-def _run_job(job: Job, task: Task, formats: Formats) -> list[Outcome]:
+def _run_job(job: Job, task: Task, formats: Formats) -> Staged[list[Outcome]]:
     outcomes: list[Outcome] = []
     files: list[LogFile | SilentFile] = []
     for member in job.files:
         try:
-            files.append(read_file(member, formats, task.settings))
+            files.append((yield from read_file(member, formats, task.settings)))
         except Exception as error:  # each decompressor has errors of its own
             outcomes.append(_unreadable(member.file.path, error))
         if len(files) > 8:
             files[-1].text.release()
+    yield
     for part in split_nodes(job, {log.member.node for log in files if isinstance(log, LogFile)}):
         members = set(part.files)
         try:
             if own := [log for log in files if log.member in members]:
-                outcomes += _reduce(part, own, task)
+                outcomes += yield from _reduce(part, own, task)
         except (OSError, UnreadableError) as error:
             outcomes.append(_unreadable(part.path, error))
     return outcomes
@@ -152,4 +184,4 @@ def _run_job(job: Job, task: Task, formats: Formats) -> list[Outcome]:
 
 def run_task(task: Task) -> list[Outcome]:
     formats = Formats(task.settings)
-    return [outcome for job in task.jobs for outcome in _run_job(job, task, formats)]
+    return [outcome for own in side_by_side([_run_job(job, task, formats) for job in task.jobs]) for outcome in own]

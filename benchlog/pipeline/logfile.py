@@ -10,7 +10,8 @@ from benchlog.analyze.timeline import Stream
 from benchlog.discover.jobs import RankFile
 from benchlog.labels import natural
 from benchlog.model import Columns
-from benchlog.read.detect import Match, NoMatch, detect
+from benchlog.pipeline.stages import Staged
+from benchlog.read.detect import Match, NoMatch, best_match, scan
 from benchlog.read.ending import Ending, ending_of
 from benchlog.read.header import header_facts
 from benchlog.read.prefixes import rank_of, stamp_of
@@ -98,9 +99,12 @@ def _sorted_out(text: LogText, columns: Columns, match: Match) -> tuple[dict[str
     return {rank: own for rank, own in ranks.items() if own["offset"][-1] >= restart}, attempts, boundary
 
 
-def read_file(member: RankFile, formats: Formats, settings: Settings) -> LogFile | SilentFile:
+def read_file(member: RankFile, formats: Formats, settings: Settings) -> Staged[LogFile | SilentFile]:
     text = LogText(member.file.location, settings.encoding)
-    match = detect(text, formats, settings.phase)
+    scanners = scan(text, formats, settings.phase)
+    yield
+    match = best_match(text, scanners, settings.phase)
+    yield
     if isinstance(match, NoMatch):
         return SilentFile(member, text, match)
     if summary := match.reading.summary:
@@ -108,7 +112,7 @@ def read_file(member: RankFile, formats: Formats, settings: Settings) -> LogFile
         return LogFile(member, text, match, [], Attempt(len(summary.earlier) + 1, header, *[summary.offset] * 2))
     columns = timeline.numbered(match.reading.columns)
     ranks, attempts, boundary = {"": columns}, 1, 0
-    unnumbered_ranks = "step" not in columns and rank_of(*next(text.lines([int(columns["offset"][0])])))
+    unnumbered_ranks = "step" not in columns and rank_of(*text.line_at(int(columns["offset"][0])))
     if unnumbered_ranks or not timeline.only_advances(columns):
         ranks, attempts, boundary = _sorted_out(text, columns, match)
     own_rank = "" if member.rank is None else str(member.rank)

@@ -12,6 +12,7 @@ from benchlog.labels import count
 from benchlog.model import LATENCY_FIGURES, THROUGHPUT_FIGURES, Columns, Note, Rank, Records, Window
 from benchlog.notes import note
 from benchlog.pipeline.logfile import LogFile
+from benchlog.pipeline.stages import Staged
 from benchlog.read.prefixes import stamp_of
 from benchlog.read.reading import check_count, mean_by_key
 from benchlog.settings import Cut
@@ -24,8 +25,8 @@ class Measured(NamedTuple):
     reasons: dict[str, str]
     short: bool = False
     ranks: tuple[Rank, ...] = ()
-    sample_offset: tuple[int, int] | None = None
-    """A file's index and an offset in it, of a record inside the window."""
+    sample: tuple[LogFile, int] | None = None
+    """The file and offset of a record inside the window."""
 
 
 def from_summaries(logs: Sequence[LogFile], context: rates.Context) -> Measured:
@@ -59,29 +60,43 @@ def _streams(logs: Sequence[LogFile], gpus: int | None) -> list[timeline.Stream]
     return [stream for stream in streams if measure in stream.columns]
 
 
-def _diagnoses(logs: Sequence[LogFile], kept: Columns, time_is_logged: bool) -> list[Note | None]:
-    def place(index: int) -> tuple[LogFile, int]:
-        return logs[int(kept["source"][index]) if "source" in kept else 0], int(kept["offset"][index])
+def _clock(lead: LogFile, kept: Columns) -> tuple[dict[tuple[int, int], float], float]:
+    """The seconds that each span took by the first file's timestamps, and their resolution."""
+    spans = diagnose.clock_spans(kept)
+    if "source" in kept:
+        spans = [span for span in spans if not kept["source"][list(span)].any()]
+    ends = sorted((int(kept["offset"][end]), end) for span in spans for end in span)
+    lines = lead.text.lines([offset for offset, _ in ends])
+    stamps = {end: stamp_of(line) for (_, end), (line, _) in zip(ends, lines, strict=True)}
+    elapsed, resolution_s = {}, 0.0
+    for first, last in spans:
+        if not math.isnan(seconds := stamps[last].seconds - stamps[first].seconds):
+            elapsed[first, last], resolution_s = seconds, stamps[first].resolution_s
+    return elapsed, resolution_s
 
+
+def _place(logs: Sequence[LogFile], kept: Columns, index: int) -> tuple[LogFile, int]:
+    return logs[int(kept["source"][index]) if "source" in kept else 0], int(kept["offset"][index])
+
+
+def _diagnoses(logs: Sequence[LogFile], kept: Columns, time_is_logged: bool) -> Staged[list[Note | None]]:
     def locate(index: int) -> tuple[str, int | None]:
-        log, offset = place(index)
+        log, offset = _place(logs, kept, index)
         return log.path, None if log.match.format.reader == "report" else log.text.line_number(offset)
 
-    notes = [check(kept, locate) for check in (diagnose.stalls, diagnose.drift, diagnose.input_bound)]
-    spans = [span for span in diagnose.clock_spans(kept) if all(place(end)[0] is logs[0] for end in span)]
-    offsets = sorted(place(end)[1] for span in spans for end in span)
-    stamps = {offset: stamp_of(line) for offset, (line, _) in zip(offsets, logs[0].text.lines(offsets), strict=True)}
-    elapsed = {(first, last): stamps[place(last)[1]].seconds - stamps[place(first)[1]].seconds for first, last in spans}
-    if elapsed := {span: seconds for span, seconds in elapsed.items() if not math.isnan(seconds)}:
-        resolution_s = stamps[place(next(iter(elapsed))[0])[1]].resolution_s
-        notes.append(diagnose.clock_mismatch(kept, elapsed, resolution_s, time_is_logged, locate))
-    return notes
+    notes = []
+    for check in (diagnose.stalls, diagnose.drift, diagnose.input_bound):
+        notes.append(check(kept, locate))
+        yield
+    elapsed, resolution_s = _clock(logs[0], kept)
+    yield
+    return [*notes, diagnose.clock_mismatch(kept, elapsed, resolution_s, time_is_logged, locate)]
 
 
 def _arithmetic(kept: Columns, unit: str, sustained: float | None) -> str:
     if "step_time" not in kept:
         return f"the harmonic mean of the rates, each counted for its steps = {sustained:,.6g} {unit}"
-    seconds = float((kept["seconds"] * kept["steps"]).sum())
+    seconds = float(kept["duration"].sum())
     return (
         f"{(sustained or 0) * seconds:,.8g} {unit.removesuffix('/s')} in {kept['steps'].sum():,.0f} steps "
         f"÷ {seconds:,.7g} s = {sustained:,.6g} {unit}"
@@ -90,7 +105,7 @@ def _arithmetic(kept: Columns, unit: str, sustained: float | None) -> str:
 
 def from_records(
     logs: Sequence[LogFile], context: rates.Context, cut: Cut, undo_running: bool, batch_is_given: bool, in_full: bool
-) -> Measured:
+) -> Staged[Measured]:
     """`in_full` keeps the records, and the arithmetic for `explain`."""
     lead = logs[0]
     columns, streams = timeline.merge(_streams(logs, count(context.labels, "gpus")))
@@ -101,9 +116,13 @@ def from_records(
     if undo_running:
         columns = timeline.undo_running(columns, lead.match.format.running_skips)
         notes.append(note("running-average", "The log prints averages so far, which were differenced."))
-    columns, scale = rates.derive(timeline.with_steps(columns), context)
+    columns = timeline.with_steps(columns)
+    yield
+    columns, scale = rates.derive(columns, context)
+    yield
     total, timed = len(columns["step"]), "step_time" in columns
     choice = window.choose(columns["seconds"], columns["step"], columns["steps"][-1], cut, timed)
+    yield
     kept = timeline.select(columns, slice(choice.start, choice.stop))
     steps = int(kept["steps"].sum()) if is_numbered else None
     fields: dict[str, Any] = {"unit": scale.unit, "scope": scale.scope}
@@ -121,11 +140,13 @@ def from_records(
         )
     if choice.start == choice.stop:
         return Measured(fields, [*scale.notes, *filter(None, notes)], reasons, choice.short)
+    yield
     fields |= {"throughput": figures.throughput(kept), "latency_ms": figures.latency_ms(kept)}
     fields |= {"tflops_per_gpu": figures.sustained(kept, "tflops"), "mfu": figures.sustained(kept, "mfu")}
+    yield
     ranks = diagnose.ranks_in(kept, streams) if len(streams) > 1 or in_full else []
-    notes += [*_diagnoses(logs, kept, time_is_logged), diagnose.straggler(ranks)]
+    notes += [*(yield from _diagnoses(logs, kept, time_is_logged)), diagnose.straggler(ranks)]
     if in_full:
         reasons["sustained"] = _arithmetic(kept, scale.unit, fields["throughput"]["sustained"])
-    sample = int(kept["source"][0]) if "source" in kept else 0, int(kept["offset"][0])
+    sample = _place(logs, kept, 0)
     return Measured(fields, [*scale.notes, *filter(None, notes)], reasons, choice.short, tuple(ranks), sample)

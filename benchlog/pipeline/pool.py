@@ -1,7 +1,6 @@
 """Running jobs: here, in a pool of processes, or on the caller's executor. The order of results never changes."""
 
 import os
-import signal
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -59,6 +58,7 @@ def _on_executor(executor: "Executor", tasks: Sequence[Task]) -> Iterator[list[O
 
 
 def _in_pool(processes: int, tasks: Sequence[Task]) -> Iterator[list[Outcome]]:
+    import signal
     from concurrent.futures import ProcessPoolExecutor
 
     # On Ctrl-C the workers end at once and in silence.

@@ -14,6 +14,10 @@ _DECIDED_AT = 1000
 OTHER_PHASE = "only steps of the other phase; see --phase"
 
 
+Scanners = dict[int, tuple[Format, Scanner]]
+"""By trust."""
+
+
 class Match(NamedTuple):
     trust: int
     """Lower is more trusted."""
@@ -42,9 +46,9 @@ def _scanner(form: Format) -> Scanner:
     return PatternScanner(form)
 
 
-def detect(log: LogText, formats: Formats, phase: str | None) -> Match | NoMatch:
-    """The most trusted format's reading of `phase`, or else why there is none."""
-    scanners: dict[int, tuple[Format, Scanner]] = {}
+def scan(log: LogText, formats: Formats, phase: str | None) -> Scanners:
+    """Feeds each block to the formats whose marker it holds, down to the most trusted one that has a record."""
+    scanners: Scanners = {}
     decided = None
     for start, text in log.blocks():
         if start == 0 and opens_like_results(text):
@@ -60,6 +64,10 @@ def detect(log: LogText, formats: Formats, phase: str | None) -> Match | NoMatch
     for form, scanner in scanners.values():
         if form.reader == "report":
             scanner.feed(log.size, "")
+    return scanners
+
+
+def best_match(log: LogText, scanners: Scanners, phase: str | None) -> Match | NoMatch:
     for wanted in [phase] if phase else ["train", "eval"]:
         for trust, (form, scanner) in sorted(scanners.items()):
             if scanner.counts[wanted]:

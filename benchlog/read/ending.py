@@ -12,7 +12,7 @@ _NCCL = r"NCCL (?:error|failure)|nccl[A-Z][A-Za-z]{1,20}Error|Watchdog caught co
 _CRASH = r"Traceback \(most recent call last\)|Segmentation fault|CUDA error: "
 _EXCEPTION = r"(?m)(?:Error|Exception|Interrupt)(?::|$)"
 _TRACEBACK_CHARS = 20_000
-_NAN_LOSS = re.compile(r"""(?i)loss\w{0,20}["']? {0,4}[:=]? {0,8}["']?-?nan\b""")
+_NAN_LOSS = r"""(?i)loss\w{0,20}["']? {0,4}[:=]? {0,8}["']?-?nan\b"""
 
 
 class Ending(NamedTuple):
@@ -58,4 +58,4 @@ def ending_of(excerpts: list[tuple[int, str]]) -> Ending | None:
 
 
 def has_nan_loss(line: str) -> bool:
-    return "nan" in line.lower() and bool(_NAN_LOSS.search(line))
+    return "nan" in line.lower() and bool(re.search(_NAN_LOSS, line))

@@ -7,14 +7,16 @@ from collections.abc import Mapping
 from benchlog.read.patterns import number, usable
 from benchlog.read.schema import Format
 
-_NUMBERS = re.compile(r"[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_NUMBERS = r"[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
 
 
 def _value(match: re.Match[str]) -> float:
     """The product of the numbers in the groups. A group in square brackets gives the length of its list."""
+    if match.lastindex == 1 and match[1].replace(".", "", 1).isdecimal():
+        return float(match[1])
     factors: list[float] = []
     for group in filter(None, match.groups() or (match[0],)):
-        factors += [group.count(",") + 1] if group.startswith("[") else map(number, _NUMBERS.findall(group))
+        factors += [group.count(",") + 1] if group.startswith("[") else map(number, re.findall(_NUMBERS, group))
     return math.prod(factors) if factors else math.nan
 
 

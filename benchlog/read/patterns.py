@@ -13,7 +13,7 @@ from benchlog.errors import BenchlogError
 from benchlog.stats import Floats
 
 NUMBER = r"(?:-?[0-9]++(?:,[0-9]{3}(?![0-9]))*+(?:\.[0-9]*+)?+(?:[eE][-+]?[0-9]++)?+|-?(?i:nan|inf))"
-_THOUSANDS = re.compile(r"[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]*)?")
+_THOUSANDS = r"[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]*)?"
 
 
 class Pattern(Protocol):
@@ -61,7 +61,7 @@ def number(text: object) -> float:
     """NaN for anything else. A comma counts only between thousands, so `12,5` is never read as 125."""
     if isinstance(text, str):
         text = text.strip().rstrip(",.")
-        text = text.replace(",", "") if _THOUSANDS.fullmatch(text) else text
+        text = text.replace(",", "") if "," in text and re.fullmatch(_THOUSANDS, text) else text
     if isinstance(text, bool) or not isinstance(text, str | int | float):
         return math.nan
     try:

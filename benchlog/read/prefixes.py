@@ -3,6 +3,7 @@
 import math
 import re
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 _CLOCK = re.compile(
@@ -21,18 +22,21 @@ class Stamp(NamedTuple):
     resolution_s: float
 
 
+@lru_cache(maxsize=64)
+def _midnight(year: str, month: str, day: str) -> float:
+    try:
+        return date(int(year or 2000), int(month), int(day)).toordinal() * 86400
+    except ValueError:
+        return math.nan
+
+
 def stamp_of(line: str) -> Stamp:
     """NaN if the line has no date and time. Only differences mean anything."""
-    match = _CLOCK.search(line, 0, _PREFIX_CHARS)
-    try:
-        if match:
-            day = date(int(match["year"] or 2000), int(match["month"]), int(match["day"])).toordinal()
-            minutes = (day * 24 + int(match["hour"])) * 60 + int(match["minute"])
-            fraction = match["fraction"] or ""
-            return Stamp(minutes * 60 + float(f"{match['second']}.{fraction}"), 10.0 ** -len(fraction))
-    except ValueError:
-        pass
-    return Stamp(math.nan, math.nan)
+    if not (match := _CLOCK.search(line, 0, _PREFIX_CHARS)):
+        return Stamp(math.nan, math.nan)
+    year, month, day, hour, minute, second, fraction = match.groups("")
+    seconds = _midnight(year, month, day) + int(hour) * 3600 + int(minute) * 60 + float(f"{second}.{fraction}")
+    return Stamp(seconds, 10.0 ** -len(fraction))
 
 
 def rank_of(line: str, column: int) -> str:

@@ -42,7 +42,7 @@ class Reading(NamedTuple):
 
 class Scanner(Protocol):
     counts: dict[str, int]
-    """Usable records and summaries so far, by phase."""
+    """Records and summaries so far, by phase. It stays 0 until one is usable."""
 
     def feed(self, start: int, text: str) -> None: ...
     def reading(self, phase: str, log: LogText) -> Reading: ...
@@ -65,15 +65,14 @@ def sift(columns: Columns) -> tuple[Columns, list[int]]:
     """
     kept: Columns = {}
     for name, values in columns.items():
-        least = -1 if name in ("offset", "step", "epoch", "data_time", "data_share") else limits.LEAST_VALUE
-        if len(values) and not (least < values.min() and values.max() < limits.MOST_VALUE):
-            good = (least < values) & (values < limits.MOST_VALUE)
+        least = -1 if name in ("step", "epoch", "data_time", "data_share") else limits.LEAST_VALUE
+        if name != "offset" and np.count_nonzero(good := (least < values) & (values < limits.MOST_VALUE)) < len(values):
             if not good.any():
                 continue
             values = np.where(good, values, np.nan)
         kept[name] = values
-    measure = kept.get("throughput", kept.get("step_time", np.full(len(columns["offset"]), np.nan)))
-    bad = np.isnan(measure)
-    if not bad.any():
+    measure = "throughput" if "throughput" in kept else "step_time"
+    if measure in kept and kept[measure] is columns[measure]:
         return kept, []
+    bad = np.isnan(kept.get(measure, columns["offset"] * np.nan))
     return {name: values[~bad] for name, values in kept.items()}, kept["offset"][bad].astype(int).tolist()

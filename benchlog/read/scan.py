@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
-from benchlog import limits
 from benchlog.model import Columns
-from benchlog.read.patterns import number, numbers
+from benchlog.read.patterns import number, numbers, usable
 from benchlog.read.reading import Reading, Summary, check_count, mean_by_key, sift
 from benchlog.read.schema import Format
 from benchlog.read.text import LogText
@@ -27,6 +27,10 @@ def _spans(text: str, matches: Sequence[re.Match[str]]) -> list[Span]:
         stop = text.find("\n", end, after)
         spans.append((text.rfind("\n", before, start) + 1 or before, after if stop < 0 else stop))
     return spans
+
+
+def _joined(parts: list[Floats]) -> Floats:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 class PatternScanner:
@@ -80,9 +84,10 @@ class PatternScanner:
     def _add(self, phase: str, start: int, text: str, matches: list[re.Match[str]], spans: list[Span]) -> None:
         if not matches:
             return
-        groups = list(zip(*[match.groups() for match in matches], strict=True))
+        kind = type(matches[0])  # `re` and `regex` each have their own
+        groups = list(chain.from_iterable(map(kind.groups, matches)))
         texts: dict[str, Sequence[str | None]] = {
-            name: groups[index - 1] for name, index in self._pattern.groupindex.items()
+            name: groups[index - 1 :: len(groups) // len(matches)] for name, index in self._pattern.groupindex.items()
         }
         for field in self._fields:
             found = [field.search(text, *span) for span in spans]
@@ -95,17 +100,16 @@ class PatternScanner:
             other, divisor = _RESCALED[name]
             values = columns.pop(name) / divisor
             columns[other] = np.where(np.isnan(values), columns.get(other, values), values)
-        columns["offset"] = np.array([match.start() for match in matches], dtype=np.float64) + start
+        columns["offset"] = np.fromiter(map(kind.start, matches), np.int64, len(matches)).astype(np.float64) + start
         for name, values in columns.items():
             self._parts[phase][name].append(values)
         measures = [columns[name] for name in ("throughput", "step_time") if name in columns]
-        self.counts[phase] += max(
-            int(np.count_nonzero((values > limits.LEAST_VALUE) & (values < limits.MOST_VALUE))) for values in measures
-        )
+        if self.counts[phase] or any(usable(value) for values in measures for value in values):
+            self.counts[phase] += len(matches)
 
     def reading(self, phase: str, log: LogText) -> Reading:
         parts = self._parts.pop(phase)
-        columns, bad = sift({name: np.concatenate(parts.pop(name)) for name in list(parts)})
+        columns, bad = sift({name: _joined(parts.pop(name)) for name in list(parts)})
         offsets = columns["offset"]
         bad += self._damaged
         if log.cut_off and self._pattern.search(log.cut_off):

@@ -15,8 +15,8 @@ from benchlog.files import open_file
 
 BLOCK_CHARS = 1 << 16  # larger blocks are slower: the allocator maps and unmaps each one
 _KEPT_CHARS = 1 << 20
-_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
-_LAST_NUMBER = re.compile(r"[0-9][0-9,]*(?:\.[0-9]*)?(?:[eE][-+]?[0-9]*)?$")
+_COLOUR = r"\x1b\[[0-9;?]{0,40}[A-Za-z]"
+_LAST_NUMBER = r"[0-9][0-9,]*(?:\.[0-9]*)?(?:[eE][-+]?[0-9]*)?$"
 
 
 class LogText:
@@ -33,10 +33,10 @@ class LogText:
         """A last line that has no newline and ends in a number. Its block holds it without that number."""
 
     def _read(self) -> Iterator[str]:
-        offset = 0
+        offset, at_end = 0, False
         with open_file(self._location, "rt", encoding=self._encoding, errors="replace") as file:
-            while text := file.read(self._block_chars):
-                overlong = False
+            while not at_end and (text := file.read(self._block_chars)):
+                overlong, at_end = False, len(text) < self._block_chars
                 if not text.endswith("\n"):
                     whole = text.rfind("\n") + 1
                     text += file.readline(limits.LINE_CHARS + 1 - (len(text) - whole))
@@ -45,9 +45,9 @@ class LogText:
                         while (rest := file.readline(BLOCK_CHARS)) and not rest.endswith("\n"):
                             pass
                 if "\x1b" in text:
-                    text = _COLOUR.sub("", text)
+                    text = re.sub(_COLOUR, "", text)
                 if not text.endswith("\n"):
-                    if number := _LAST_NUMBER.search(text, max(0, len(text) - 64)):
+                    if number := re.compile(_LAST_NUMBER).search(text, max(0, len(text) - 64)):
                         self.cut_off, text = text[text.rfind("\n") + 1 :], text[: number.start()]
                     text += "\n"
                 offset += len(text)
@@ -77,9 +77,11 @@ class LogText:
 
     def _fetch(self, indices: Sequence[int]) -> Iterator[str]:
         """The blocks with these ascending indices."""
-        if all(index in self._kept for index in indices):
-            yield from (self._kept[index] for index in indices)
-            return
+        if all(map(self._kept.__contains__, indices)):
+            return map(self._kept.__getitem__, indices)
+        return self._read_again(indices)
+
+    def _read_again(self, indices: Sequence[int]) -> Iterator[str]:
         wanted = set(indices)
         for index, text in zip(range(indices[-1] + 1), self._read(), strict=False):
             if index in wanted:
@@ -89,7 +91,7 @@ class LogText:
             raise OSError("it shrank while it was being read")
 
     def lines(self, offsets: Iterable[int]) -> Iterator[tuple[str, int]]:
-        """For each of these ascending offsets, the line around it and its column in that line."""
+        """`line_at` for many ascending offsets, in one pass."""
         columns: dict[int, list[int]] = {}
         for offset in offsets:
             index = self._index(offset)
@@ -102,11 +104,18 @@ class LogText:
                     line = text[start:stop]
                 yield line, place - start
 
+    def line_at(self, offset: int) -> tuple[str, int]:
+        """The line around an offset, and the offset's column in it."""
+        index = self._index(offset)
+        text, place = next(self._fetch([index])), offset - self._starts[index]
+        start = text.rfind("\n", 0, place) + 1
+        return text[start : text.find("\n", place)], place - start
+
     def line(self, offset: int) -> str:
-        return next(self.lines([offset]))[0]
+        return self.line_at(offset)[0]
 
     def line_end(self, offset: int) -> int:
-        line, column = next(self.lines([offset]))
+        line, column = self.line_at(offset)
         return offset - column + len(line)
 
     def line_number(self, offset: int) -> int:

@@ -1,17 +1,20 @@
 """Notes gathered by kind, so that what many rows share is said once."""
 
 import os
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from benchlog import labels
 from benchlog.errors import printable
-from benchlog.model import Note
+from benchlog.model import Config, Note
 from benchlog.notes import entry_of, seen_in
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 MOST_CASES = 6
+
+Notes = list[tuple[str, Sequence[Note]]]
+"""Each row's name and notes."""
 
 
 class Footnote(NamedTuple):
@@ -24,6 +27,12 @@ class Footnote(NamedTuple):
     advice: str
     cases: list[str]
     more: int
+
+
+def notes_of(configs: Sequence[Config]) -> Notes:
+    """For output without a table."""
+    noted = [(config, notes) for config in configs if (notes := list(config.all_notes()))]
+    return [(labels.describe(config.labels), notes) for config, notes in noted]
 
 
 def superscript(numbers: Iterable[int]) -> str:
@@ -57,9 +66,7 @@ def _footnote(number: int | None, cases: Sequence[tuple[str, Note]], below: str,
     )
 
 
-def gathered(
-    rows: Sequence[tuple[str, Sequence[Note]]], most: int = MOST_CASES
-) -> tuple[list[Footnote], list[tuple[int, ...]]]:
+def gathered(rows: Notes, most: int = MOST_CASES) -> tuple[list[Footnote], list[tuple[int, ...]]]:
     """From each row's name and notes: a footnote for each code, warnings first, and each row's marks."""
     by_code: dict[str, list[tuple[str, Note]]] = {}
     for name, notes in rows:
@@ -82,6 +89,8 @@ def listed_cases(footnote: Footnote) -> list[str]:
 
 
 def wrapped(text: str, width: int, first: str = "", rest: str | None = None) -> list[str]:
+    import textwrap
+
     rest = " " * len(first) if rest is None else rest
     width = max(width, len(first) + 20)
     return textwrap.wrap(text, width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False)

@@ -9,13 +9,10 @@ from benchlog.errors import counted, listing, printable
 from benchlog.model import Change, Config, Note, Run
 from benchlog.render import flat
 from benchlog.render.flat import Flat
-from benchlog.render.footnotes import gathered
+from benchlog.render.footnotes import Notes, gathered
 from benchlog.render.pivot import pivot
 from benchlog.render.table import Cells, Column, Line, Table, each, quantities, words
 from benchlog.settings import Settings
-
-Notes = list[tuple[str, Sequence[Note]]]
-"""Each row's name and notes."""
 
 _whole = each("{:,}".format)
 _LATENCIES = [f"latency_p{level}_ms" for level in (50, 90, 95, 99)]
@@ -122,12 +119,6 @@ def records_view(runs: Sequence[Run], columns: Sequence[str], with_table: bool) 
         return View(source, Table([], []), notes)
     table = _table(source, [_column(key, False) for key in source.figures], [], "")
     return View(source, table._replace(footnotes=[one._replace(number=None) for one in gathered(notes)[0]]), notes)
-
-
-def notes_of(configs: Sequence[Config]) -> Notes:
-    """For output without a table."""
-    noted = [(config, notes) for config in configs if (notes := list(config.all_notes()))]
-    return [(labels.describe(config.labels), notes) for config, notes in noted]
 
 
 def _pivoted(source: Flat, label: str, figures: Sequence[str], notes: Notes, caption: str) -> View:

@@ -8,14 +8,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import NDArray
 
 from benchlog.analyze.diagnose import stalled
 from benchlog.errors import BenchlogError, printable
 from benchlog.model import Config, Run
 from benchlog.render.flat import with_records
 from benchlog.render.plots import style
-from benchlog.stats import Floats
+from benchlog.stats import Floats, Indices
 
 _MOST_PANELS = 24
 _MOST_RUNS = 5
@@ -24,7 +23,7 @@ _LINES = (style.COLOURS[0], style.COLOURS[2], style.COLOURS[4], style.COLOURS[5]
 _STALL, _SHADE = style.COLOURS[3], style.COLOURS[1]
 
 
-def thinned(values: Floats, buckets: int = _BUCKETS) -> NDArray[np.intp]:
+def thinned(values: Floats, buckets: int = _BUCKETS) -> Indices:
     """The indices of the lowest and the highest value of each stretch, so that every spike survives."""
     size = -(-len(values) // buckets)
     if size <= 2:
