@@ -24,7 +24,7 @@ class Pattern(Protocol):
 
 
 @lru_cache(maxsize=512)
-def builtin_pattern(source: str) -> Pattern:
+def builtin_pattern(source: str) -> re.Pattern[str]:
     return re.compile(source.replace("{number}", NUMBER), re.MULTILINE | re.ASCII)
 
 
@@ -74,8 +74,8 @@ def numbers(texts: Sequence[str | None]) -> Floats:
     if texts[0] == texts[-1] and texts.count(texts[0]) == len(texts):  # an epoch, say
         return np.full(len(texts), number(texts[0]))
     try:
-        return np.array(texts, dtype=np.float64)
-    except ValueError:
+        return np.fromiter(texts, np.float64, len(texts))
+    except (ValueError, TypeError):
         return np.array([number(text) for text in texts])
 
 

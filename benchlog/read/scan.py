@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from benchlog.model import Columns
-from benchlog.read.patterns import number, numbers, usable
+from benchlog.read.patterns import builtin_pattern, number, numbers, usable
 from benchlog.read.reading import Reading, Summary, check_count, mean_by_key, sift
 from benchlog.read.schema import Format
 from benchlog.read.text import LogText
@@ -29,6 +29,13 @@ def _spans(text: str, matches: Sequence[re.Match[str]]) -> list[Span]:
     return spans
 
 
+def _is_exact(form: Format) -> bool:
+    """Whether it is a built-in format whose pattern alone reads a line, and spells out its one marker."""
+    if form.origin or form.fields or form.require or form.eval or form.pause or len(form.marker) != 1:
+        return False
+    return form.marker[0] in form.pattern and builtin_pattern(form.pattern).groups > 1
+
+
 def _joined(parts: list[Floats]) -> Floats:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
@@ -43,6 +50,7 @@ class PatternScanner:
         self._damaged: list[int] = []
         self._pauses: list[int] = []
         self._matched = 0
+        self._is_exact = _is_exact(form)
         self.counts = {"train": 0, "eval": 0}
 
     def _matches(self, text: str) -> list[re.Match[str]]:
@@ -53,8 +61,22 @@ class PatternScanner:
         return matches
 
     def feed(self, start: int, text: str) -> None:
+        if not (self._is_exact and self._feed_clean(start, text)):
+            self._feed_any(start, text)
+
+    def _feed_clean(self, start: int, text: str) -> bool:
+        """Reads a block in which every marker is part of a match. That needs no match objects, which are a fifth of the cost."""
+        (marker,) = self._form.marker
+        rows, gaps = builtin_pattern(self._form.pattern).findall(text), text.split(marker)
+        if len(rows) != len(gaps) - 1:
+            return False
+        ends = (np.fromiter(map(len, gaps), np.int64, len(rows)) + len(marker)).cumsum()
+        self._add("train", rows, ends.astype(np.float64) + (start - len(marker)), text, [])
+        return True
+
+    def _feed_any(self, start: int, text: str) -> None:
         form, matches = self._form, self._matches(text)
-        spans = _spans(text, matches) if form.fields or form.require or form.eval else []
+        spans = _spans(text, matches)
         if form.require:
             required = form.compiled(form.require).search
             keep = [index for index, span in enumerate(spans) if required(text, *span)]
@@ -63,16 +85,12 @@ class PatternScanner:
             self._note_damage(start, text, matches)
         if form.pause:
             self._pauses += [start + match.start() for match in form.compiled(form.pause).finditer(text)]
-        self._matched += len(matches)
-        check_count(self._matched)
-        if not form.eval:
-            self._add("train", start, text, matches, spans)
-            return
         is_eval = form.compiled(form.eval).search
-        phases = ["eval" if is_eval(text, *span) else "train" for span in spans]
+        phases = ["eval" if form.eval and is_eval(text, *span) else "train" for span in spans]
         for phase in set(phases):
             own = [index for index, other in enumerate(phases) if other == phase]
-            self._add(phase, start, text, [matches[index] for index in own], [spans[index] for index in own])
+            offsets = np.array([start + matches[index].start() for index in own], dtype=np.float64)
+            self._add(phase, [matches[index].groups() for index in own], offsets, text, [spans[index] for index in own])
 
     def _note_damage(self, start: int, text: str, matches: list[re.Match[str]]) -> None:
         read = {text.rfind("\n", 0, match.start()) for match in matches}
@@ -81,14 +99,14 @@ class PatternScanner:
                 read.add(line)
                 self._damaged.append(start + match.start())
 
-    def _add(self, phase: str, start: int, text: str, matches: list[re.Match[str]], spans: list[Span]) -> None:
-        if not matches:
-            return
-        kind = type(matches[0])  # `re` and `regex` each have their own
-        groups = list(chain.from_iterable(map(kind.groups, matches)))
-        texts: dict[str, Sequence[str | None]] = {
-            name: groups[index - 1 :: len(groups) // len(matches)] for name, index in self._pattern.groupindex.items()
-        }
+    def _add(
+        self, phase: str, rows: Sequence[Sequence[str | None]], offsets: Floats, text: str, spans: list[Span]
+    ) -> None:
+        """`rows` are the groups of the pattern, and `spans` the lines in which to look for the other fields."""
+        self._matched += len(rows)
+        check_count(self._matched)
+        groups = list(chain.from_iterable(rows))
+        texts = {name: groups[index - 1 :: len(rows[0])] for name, index in self._pattern.groupindex.items()}
         for field in self._fields:
             found = [field.search(text, *span) for span in spans]
             for name in field.groupindex:  # of several patterns for one field, the first that fits wins
@@ -100,12 +118,12 @@ class PatternScanner:
             other, divisor = _RESCALED[name]
             values = columns.pop(name) / divisor
             columns[other] = np.where(np.isnan(values), columns.get(other, values), values)
-        columns["offset"] = np.fromiter(map(kind.start, matches), np.int64, len(matches)).astype(np.float64) + start
+        columns["offset"] = offsets
         for name, values in columns.items():
             self._parts[phase][name].append(values)
         measures = [columns[name] for name in ("throughput", "step_time") if name in columns]
         if self.counts[phase] or any(usable(value) for values in measures for value in values):
-            self.counts[phase] += len(matches)
+            self.counts[phase] += len(rows)
 
     def reading(self, phase: str, log: LogText) -> Reading:
         parts = self._parts.pop(phase)
