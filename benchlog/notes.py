@@ -23,7 +23,7 @@ CATALOGUE = {
     "bad-lines": Entry(
         "Unreadable lines", "They are cut off, over-long or hold no usable number; check that the log is whole."
     ),
-    "left-out": Entry("Runs left out", "The figures rest on the other runs; run these again."),
+    "left-out": Entry("Incomplete", "The figures rest on the other runs; run these again."),
     "noisy-repeats": Entry(
         "Noisy repeats", "The machine was busy, or these are different experiments; compare them with `benchlog parse`."
     ),

@@ -1,5 +1,6 @@
 """A label's values as columns."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -80,6 +81,11 @@ def pivot(whole: Flat, label: str, figures: Sequence[str]) -> Pivoted:
         head |= {name: next((row[name] for row in members if row[name]), None) for name in ("unit", "phase")}
         cells = {key(row[label], figure): row[figure] for row in members for figure in figures}
         result.append(head | dict.fromkeys(origins) | cells)
+    heads = Counter(tuple(row[name] for name in names) for row in result)
+    for row, group in zip(result, groups, strict=True):  # weak series that differ only in their batch per GPU
+        first = rows[group[0]]
+        if heads[tuple(row[name] for name in names)] > 1 and first.get("global_batch") != row.get("global_batch"):
+            row["global_batch"] = f"{_batch_per_gpu(first):g} per GPU"
     names = [name for name in names if any(row[name] is not None for row in result)]
     shown = ["unit", *["phase"] * any(row["phase"] == "eval" for row in result)]
     return Pivoted(Flat(names, [*shown, *origins], result), groups, origins)

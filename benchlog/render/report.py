@@ -1,18 +1,23 @@
 """One HTML page that works offline."""
 
+import re
+import sys
 from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
 import jinja2
+from markupsafe import Markup, escape
 
 from benchlog.errors import BenchlogError, counted, printable
 from benchlog.model import Config, Run, Skipped
 from benchlog.render import plots, views
 from benchlog.render.footnotes import gathered
-from benchlog.render.table import Table, grid
+from benchlog.render.table import Column, Grid, Line, Table, sections
 from benchlog.settings import Settings
 
+_WIDTH = 120
+_MOST_ROWS_IN_SECTIONS = 60
 _MOST_CASES = 1000
 _MOST_SKIPPED = 200
 _PLOTS = {
@@ -22,32 +27,36 @@ _PLOTS = {
 }
 
 
-def _sort_value(value: object) -> object:
+def _sort_value(column: Column, line: Line) -> object:
+    if column.key == "topology":
+        return line.values.get("gpus")
+    value = line.values[column.key] if column.numeric else None
     return value[0] if isinstance(value, tuple) else value
 
 
-def _tabulated(table: Table, numbers: dict[str, int]) -> dict[str, Any]:
-    """Its marks point into the page's one list of notes."""
-    found = grid(table.columns, table.lines)
-    own = {footnote.number: numbers.get(footnote.title) for footnote in table.footnotes}
+def _section(found: Grid, lines: Sequence[Line], numbers: dict[int | None, int | None]) -> dict[str, Any]:
     rows = []
-    for index, line in enumerate(table.lines):
-        keys = [
-            _sort_value(line.values.get("gpus" if column.key == "topology" else column.key))
-            if column.numeric or column.key == "topology"
-            else None
-            for column in found.columns
-        ]
+    for index, line in enumerate(lines):
+        keys = [_sort_value(column, line) for column in found.columns]
         cells = zip(found.columns, (cells[index] for cells in found.cells), keys, strict=True)
-        rows.append({"cells": list(cells), "marks": sorted(filter(None, map(own.get, line.marks)))})
-    remarks = [footnote for footnote in table.footnotes if footnote.number is None]
+        rows.append({"cells": list(cells), "marks": sorted(filter(None, map(numbers.get, line.marks)))})
+    return {"heading": found.heading, "columns": found.columns, "rows": rows}
+
+
+def _tabulated(table: Table, numbers: dict[str, int]) -> dict[str, Any]:
+    """Its marks point into the page's one list of notes. A long table stays whole, to be sorted and filtered."""
+    own = {footnote.number: numbers.get(footnote.title) for footnote in table.footnotes}
+    width = _WIDTH if len(table.lines) <= _MOST_ROWS_IN_SECTIONS else sys.maxsize
     return {
-        "heading": found.heading,
-        "columns": found.columns,
-        "rows": rows,
+        "sections": [_section(found, lines, own) for found, lines in sections(table, table.lines, width)],
         "caption": table.caption,
-        "remarks": remarks,
+        "remarks": [footnote for footnote in table.footnotes if footnote.number is None],
     }
+
+
+def _with_code(advice: str) -> Markup:
+    """Flags and commands are set as code, so that a line does not break at their hyphens."""
+    return Markup(re.sub(r"`([^`]+)`|(--[a-z-]+)", r"<code>\1\2</code>", escape(advice)))
 
 
 def _pictures(configs: Sequence[Config]) -> list[dict[str, str]]:
@@ -78,7 +87,7 @@ def report(
     notes, _ = gathered([*figures.notes, *each_run.notes, ("", ())], _MOST_CASES)
     numbers = {note.title: note.number for note in notes if note.number}
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["printable"] = printable
+    environment.filters.update(printable=printable, with_code=_with_code)
     template = environment.from_string(files("benchlog.render").joinpath("report.html").read_text(encoding="utf-8"))
     return template.render(
         extent=f"{counted(len(runs), 'run')} in {counted(len(configs), 'config')}",

@@ -1,18 +1,21 @@
 """The one table model that the text, Markdown, LaTeX and HTML writers share."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
+
+from rich.cells import cell_len
 
 from benchlog.errors import printable
 from benchlog.labels import describe
 from benchlog.render.flat import Row
-from benchlog.render.footnotes import Footnote
+from benchlog.render.footnotes import Footnote, superscript
 
 Cells = Callable[[Sequence[Any]], list[str]]
 """Words a column's values. It sees them all, so that they can share their decimals."""
 
 NO_VALUE = "–"
+GAP = 2
 
 
 class Column(NamedTuple):
@@ -75,3 +78,28 @@ def grid(columns: Sequence[Column], lines: Sequence[Line]) -> Grid:
             kept.append(column)
     heading = printable(describe({name: value for name, value in constant.items() if value is not None}))
     return Grid(heading, kept, [column.cells([line.values[column.key] for line in lines]) for column in kept])
+
+
+def widths_of(found: Grid) -> list[int]:
+    return [
+        max(map(cell_len, [column.title, *cells])) for column, cells in zip(found.columns, found.cells, strict=True)
+    ]
+
+
+def marks_width(lines: Sequence[Line]) -> int:
+    return max(len(superscript(line.marks)) + GAP if line.marks else 0 for line in lines)
+
+
+def sections(table: Table, lines: Sequence[Line], width: int) -> Iterator[tuple[Grid, Sequence[Line]]]:
+    """A table that is too wide is split by its labels, which so move to headings, where they can wrap."""
+    found = grid(table.columns, lines)
+    widths = widths_of(found)
+    movable = [column.key for column in found.columns if column.is_label]
+    if not movable or sum(widths) + GAP * (len(widths) - 1) + marks_width(lines) <= width:
+        yield found, lines
+        return
+    groups: dict[object, list[Line]] = {}
+    for line in lines:
+        groups.setdefault(line.values[movable[0]], []).append(line)
+    for group in groups.values():
+        yield from sections(table, group, width)

@@ -39,7 +39,7 @@ _FIGURES: dict[str, tuple[str, Cells]] = {
     "ci95": ("95% interval", each(lambda pair: f"{pair[0]:+.1%} to {pair[1]:+.1%}")),
     "p_value": ("p", each(lambda p: "<0.001" if p < 0.001 else f"{p:.3f}")),
 }
-_SAID_ONCE = ("unit", "phase", "stat", "format", "scope", "basis", "baseline", "scaling", "path")
+_SAID_ONCE = ("unit", "phase", "stat", "format", "scope", "basis", "baseline", "path")
 _AVERAGED = Note("Averaged records", "info", "Each covers several steps, so the percentiles understate the tail.")
 
 
@@ -145,7 +145,9 @@ def configs_view(
     if speedups:
         defaults = ["throughput_median", "spread", "throughput_per_gpu", "speedup", "speedup_ci95", "efficiency"]
         defaults = ["baseline"] * (len(baselines) > 1) + ["runs", *defaults]
-        kinds = [f"{kind} scaling" for kind in dict.fromkeys(config.scaling for config in configs) if kind]
+        scaled = dict.fromkeys(one.scaling for one in configs if one.base and one.labels != one.base.labels)
+        kinds = [] if None in scaled else [f"{kind} scaling" for kind in scaled]
+        defaults += ["scaling"] * (len(kinds) > 1)
         against = f" Speedup is over {listing(baselines).replace(' and ', ' or ')}" if baselines else ""
         caption += f", the median over runs.{against}{f' ({listing(kinds)})' * bool(kinds)}{'.' * bool(against)}"
     else:

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench docs
+
+.venv/base: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -e .
+	touch $@
+
+.venv/dev: .venv/base
+	$(BIN)/python -m pip install --quiet -e '.[dev]'
+	touch $@
+
+demo: .venv/base
+	@$(BIN)/benchlog speedup fixtures/logs
+
+test: .venv/dev
+	$(BIN)/pytest -q
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# An installed package has its bytecode compiled, and a checkout may not.
+bench: .venv/base
+	$(BIN)/python -m compileall -q benchlog
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/recorder.py
+	$(BIN)/python benchmarks/gate.py
+
+docs: .venv/base
+	$(BIN)/python docs/generate.py
+	$(BIN)/benchlog plot fixtures/logs -o docs/scaling.png
