@@ -4,15 +4,15 @@ import math
 import re
 from array import array
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from benchlog.errors import BenchlogError, UnreadableError
 from benchlog.labels import Labels, typed
-from benchlog.model import RECORDER_VERSION
+from benchlog.model import RECORDER_VERSION, Columns
 from benchlog.read.dllogger_entries import Entry, entries
-from benchlog.read.patterns import number, usable
+from benchlog.read.patterns import finite_numbers, number, usable
 from benchlog.read.reading import Reading, Summary, check_count, mean_by_key, sift
 from benchlog.read.text import LogText
 
@@ -55,12 +55,34 @@ def _summary_figures(key: str, data: Mapping[str, float]) -> tuple[dict[str, flo
     return throughput, latency
 
 
+def _columns(rows: "array[float]") -> tuple[Columns, list[int]]:
+    return sift(dict(zip(_FIELDS, np.array(rows).reshape(-1, len(_FIELDS)).T, strict=True)))
+
+
+class _Printed(NamedTuple):
+    """The numbers of an entry about the whole run."""
+
+    offset: int
+    values: dict[str, float]
+
+
 class _Phase:
     def __init__(self) -> None:
         self.steps, self.epochs = array("d"), array("d")
-        self.summaries: list[tuple[str, int]] = []
+        self.summaries: list[tuple[str, _Printed]] = []
         self.unit: str | None = None
         self.key = ""
+
+    def add(self, entry: Entry, rate_key: str | None, time_key: str | None) -> None:
+        position = [math.nan if part is None else part for part in (entry.epoch, entry.step)]
+        time = number(entry.data[time_key]) if time_key else math.nan
+        if rate_key:
+            rate = number(entry.data[rate_key])
+            computing = number(entry.data.get(rate_key.replace("total_ips", "compute_ips")))
+            waiting = max(0, 1 - rate / computing) if usable(computing) else math.nan
+            (self.epochs if entry.step is None else self.steps).extend((entry.offset, *position, rate, time, waiting))
+        elif time_key and self.steps[-5:-3].tolist() == position:  # some models print a line for each key
+            self.steps[-2] = time
 
 
 class DLLoggerScanner:
@@ -70,7 +92,7 @@ class DLLoggerScanner:
         self._parameters: dict[str, Any] = {}
         self._recorder: dict[str, Any] = {}
         self._units: dict[str, str] = {}
-        self._reported: list[dict[str, float]] = []
+        self._reported: list[_Printed] = []
         self._summary_end: int | None = None
         self._earlier: list[int] = []
         self._starting = False
@@ -104,46 +126,31 @@ class DLLoggerScanner:
         self._starting = True
 
     def _log(self, entry: Entry) -> None:
-        data = entry.data
-        is_summary = entry.epoch is None and entry.step is None
         self._has_steps |= entry.step is not None
-        if is_summary and self._recorder and "error" in data:
-            self._failure = entry.offset, f"raised {str(data['error'])[:200]}"
-        for name, phase in self._phases.items():
-            key = _first(data, _RATES[name])
-            if key is None and not data.keys().isdisjoint(_RATES_OF_THE_MODE) and name == self._mode:
-                key = _first(data, _RATES_OF_THE_MODE)
-            time = number(data[found]) if (found := _first(data, _TIMES[name])) else math.nan
-            position = [math.nan if part is None else part for part in (entry.epoch, entry.step)]
-            if key is None:
-                if found and phase.steps and phase.steps[-5:-3].tolist() == position:  # a line for each key
-                    phase.steps[-2] = time
-                continue
-            rate = number(data[key])
-            if not is_summary:
-                computing = number(data.get(key.replace("total_ips", "compute_ips"))) if "total_ips" in key else 0
-                waiting = max(0, 1 - rate / computing) if usable(computing) else math.nan
-                rows = phase.epochs if entry.step is None else phase.steps
-                rows.extend((entry.offset, *position, rate, time, waiting))
-            if not usable(rate):
-                continue
-            self.counts[name] += 1
-            if not phase.key:
-                phase.key, phase.unit = key, entry.units.get(key)
-            if is_summary:
-                self._end_earlier_attempt(phase)
-                phase.summaries.append((key, len(self._reported)))
-                self._summary_end = entry.offset
+        is_summary = entry.epoch is None and entry.step is None
         if is_summary:
-            values = {key: value for key, one in data.items() if abs(value := number(one)) < 1e300}
-            self._reported.append(values | {"": entry.offset})
+            self._reported.append(_Printed(entry.offset, finite_numbers(entry.data)))
+            if self._recorder and "error" in entry.data:
+                self._failure = entry.offset, f"raised {str(entry.data['error'])[:200]}"
+        for name, phase in self._phases.items():
+            key = _first(entry.data, _RATES[name])
+            if not key and (key := _first(entry.data, _RATES_OF_THE_MODE)) and name != self._mode:
+                key = None
+            if not is_summary:
+                phase.add(entry, key, _first(entry.data, _TIMES[name]))
+            if key and usable(number(entry.data[key])):
+                self.counts[name] += 1
+                phase.key, phase.unit = phase.key or key, phase.unit or entry.units.get(key)
+                if is_summary:
+                    self._add_summary(phase, key)
 
-    def _end_earlier_attempt(self, phase: _Phase) -> None:
+    def _add_summary(self, phase: _Phase, key: str) -> None:
         """Parameters between two summaries mean that a rerun was appended."""
         if self._starting and phase.summaries:
-            self._earlier.append(int(self._reported[phase.summaries[-1][1]][""]))
+            self._earlier.append(phase.summaries[-1][1].offset)
             phase.summaries = []
-        self._starting = False
+        phase.summaries.append((key, self._reported[-1]))
+        self._starting, self._summary_end = False, self._reported[-1].offset
 
     def _facts(self, phase: str) -> dict[str, float]:
         source = self._recorder or self._parameters
@@ -164,8 +171,7 @@ class DLLoggerScanner:
         own = self._phases[phase]
         unit = own.unit or self._units.get(own.key) or ("images/s" if "img" in own.key else None)
         since = self._earlier[-1] if self._earlier else -1
-        reported = mean_by_key([values for values in self._reported if values[""] > since])
-        reported.pop("", None)
+        reported = mean_by_key([printed.values for printed in self._reported if printed.offset > since])
         found = Reading(
             {},
             unit=unit if unit and "/" in unit else None,
@@ -175,22 +181,19 @@ class DLLoggerScanner:
             finished_at=self._summary_end,
             failure=self._failure,
         )
-        steps, bad = sift(dict(zip(_FIELDS, np.array(own.steps).reshape(-1, len(_FIELDS)).T, strict=True)))
-        if len(steps["offset"]):
-            cut = [log.size - 1] if _loses_its_rate(log, own.key) else []
-            bad = sorted({*bad, *self._damaged, *cut})
-            return found._replace(columns=steps, bad=bad, basis="step" if self._recorder else None)
-        epochs, bad = sift(dict(zip(_FIELDS, np.array(own.epochs).reshape(-1, len(_FIELDS)).T, strict=True)))
-        # Some models log their steps as 1-tuples, which elsewhere are epochs.
-        if not own.summaries or (len(epochs["offset"]) > 2 and not self._has_steps):
-            if "epoch" in epochs:
-                epochs["step"] = epochs["epoch"] if self._has_steps else epochs.pop("epoch")
-            return found._replace(columns=epochs, bad=bad)
-        figures = [_summary_figures(key, self._reported[index]) for key, index in own.summaries]
+        columns, bad = _columns(own.steps)
+        if not len(columns["offset"]):
+            columns, bad = _columns(own.epochs)
+            # Some models log their steps as 1-tuples, which elsewhere are epochs.
+            if own.summaries and (len(columns["offset"]) <= 2 or self._has_steps):
+                return found._replace(summary=self._summary(own), basis="summary")
+            if "epoch" in columns:
+                columns["step"] = columns["epoch"] if self._has_steps else columns.pop("epoch")
+        cut = [log.size - 1] if log.cut_off and log.line(log.size - 1).endswith(f"{own.key} : ") else []
+        bad = sorted({*bad, *self._damaged, *cut})
+        return found._replace(columns=columns, bad=bad, basis="step" if self._recorder else None)
+
+    def _summary(self, own: _Phase) -> Summary:
+        figures = [_summary_figures(key, printed.values) for key, printed in own.summaries]
         throughput, latency = (mean_by_key(tables) for tables in zip(*figures, strict=True))
-        offset = int(self._reported[own.summaries[0][1]][""])
-        return found._replace(summary=Summary(throughput, latency, offset, self._earlier), basis="summary")
-
-
-def _loses_its_rate(log: LogText, key: str) -> bool:
-    return bool(log.cut_off) and log.line(log.size - 1).endswith(f"{key} : ")
+        return Summary(throughput, latency, own.summaries[0][1].offset, self._earlier)

@@ -81,3 +81,8 @@ def numbers(texts: Sequence[str | None]) -> Floats:
 
 def usable(value: float) -> bool:
     return limits.LEAST_VALUE < value < limits.MOST_VALUE
+
+
+def finite_numbers(table: Mapping[str, object]) -> dict[str, float]:
+    """The entries that are numbers, and small enough to add up."""
+    return {key: value for key, one in table.items() if abs(value := number(one)) < 1e100}

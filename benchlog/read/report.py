@@ -10,7 +10,7 @@ from benchlog import limits
 from benchlog.errors import UnreadableError
 from benchlog.labels import Labels
 from benchlog.model import Columns
-from benchlog.read.patterns import number, usable
+from benchlog.read.patterns import finite_numbers, number, usable
 from benchlog.read.reading import Reading, sift
 from benchlog.read.text import LogText
 
@@ -76,6 +76,6 @@ class ReportScanner:
             unit="images/s",
             facts={fact: int(value) for fact, value in facts.items() if usable(value) and value >= 1},
             labels=labels,
-            reported={key: value for key, one in reported.items() if abs(value := number(one)) < 1e300},
+            reported=finite_numbers(reported),
             finished_at=0,
         )

@@ -65,7 +65,7 @@ class PatternScanner:
             self._feed_any(start, text)
 
     def _feed_clean(self, start: int, text: str) -> bool:
-        """Reads a block in which every marker is part of a match. That needs no match objects, which are a fifth of the cost."""
+        """Reads a block in which every marker is part of a match, without the cost of match objects."""
         (marker,) = self._form.marker
         rows, gaps = builtin_pattern(self._form.pattern).findall(text), text.split(marker)
         if len(rows) != len(gaps) - 1:

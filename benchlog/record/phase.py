@@ -27,7 +27,7 @@ class Phase:
         self.rates.append(rate)
         self.seconds.append(seconds)
         for name, value in values.items():
-            total = self._totals.setdefault(name, [0.0, 0])
+            total = self._totals.get(name) or self._totals.setdefault(name, [0.0, 0])
             if math.isfinite(value):
                 total[0] += value
                 total[1] += 1

@@ -23,17 +23,21 @@ _RESERVED = frozenset(("total_ips", "time", "samples", "epoch_time"))
 _CLOCK_TICK_S = 1e-9
 
 
-def _numbers(values: Mapping[str, Any]) -> dict[str, float]:
+def _numbers(values: dict[str, Any]) -> dict[str, float]:
+    """Converts them in place."""
     if not _RESERVED.isdisjoint(values):
         raise BenchlogError(
             f"the recorder writes {min(_RESERVED & values.keys())!r} itself. Give the value another name."
         )
     try:
-        return {name: value if type(value) is float else as_float(value) for name, value in values.items()}
+        for name, value in values.items():
+            if type(value) is not float:
+                values[name] = as_float(value)
     except (TypeError, ValueError, RuntimeError) as error:
         raise BenchlogError(
             f"each of {', '.join(values)} must be one number ({error}). Use log_params for text."
         ) from None
+    return values
 
 
 def _say(line: str) -> None:
@@ -155,7 +159,7 @@ class Recorder:
         """Add a step that the caller timed."""
         self._add(self._phase(phase), samples, as_float(seconds), values)
 
-    def _add(self, phase: Phase, samples: SupportsFloat, seconds: float, values: Mapping[str, Any]) -> None:
+    def _add(self, phase: Phase, samples: SupportsFloat, seconds: float, values: dict[str, Any]) -> None:
         count = samples if type(samples) is int else as_float(samples)
         if not (0 < count < math.inf and 0 < seconds < math.inf):
             raise BenchlogError(f"a step needs positive samples and seconds, not {count} and {seconds}. Leave it out.")
@@ -164,8 +168,7 @@ class Recorder:
             phase.began = perf_counter() - seconds
         phase.add(rate, seconds, numbers)
         step = len(phase.rates)
-        entry = {"total_ips": rate, "time": seconds, "samples": count, **numbers}
-        self._stream.log_step(phase.epoch, step, phase.prefix, entry)
+        self._stream.log_step(phase.prefix, (phase.epoch, step, rate, seconds, count), numbers)
         if self._rank == 0 and self._log_interval and step % self._log_interval == 0:
             figures = _worded({"samples/s": rate, "ms": seconds * 1000, **numbers})
             _say(f"{phase.prefix[:-1]} epoch {phase.epoch} step {step}  {figures}")
@@ -183,8 +186,7 @@ class Recorder:
         return (self._phases.get(phase) or self._phase(phase)).summary()
 
     def _finish(self, failed: bool) -> None:
-        for name in ("train", "eval"):
-            phase = self._phases[name]
+        for name, phase in self._phases.items():
             if phase.epoch_is_open:
                 self.end_epoch("train" if name == "train" else "eval")
             if phase.rates and not failed:

@@ -16,6 +16,7 @@ from benchlog.errors import BenchlogError
 from benchlog.files import reason
 
 _FLUSH_SECONDS = 0.5
+_MEASURES = ("total_ips", "time", "samples")
 
 
 def plain(value: Any) -> Any:
@@ -32,13 +33,22 @@ def plain(value: Any) -> Any:
 
 
 @lru_cache(maxsize=1)
-def _date(second: int) -> str:
-    return f"{datetime.fromtimestamp(second, UTC):%Y-%m-%d %H:%M:%S}"
+def _opening(second: int) -> str:
+    """The start of an entry, with gaps for the microseconds."""
+    date = f"{datetime.fromtimestamp(second, UTC):%Y-%m-%d %H:%M:%S}"
+    return f'DLLL {{"timestamp": "{second}.%06d", "datetime": "{date}.%06d+00:00", '
 
 
-@lru_cache(maxsize=1024)
-def _key(prefix: str, name: str) -> str:
-    return json.dumps(prefix + name)
+@lru_cache(maxsize=256)
+def _step_template(prefix: str, names: tuple[str, ...]) -> str:
+    """Twelve digits are finer than any clock, and take a quarter of the time of `repr`."""
+    keys = (json.dumps(prefix + name).replace("%", "%%") for name in (*_MEASURES, *names))
+    return '"type": "LOG", "step": [%d, %d], "data": {' + ", ".join(f"{key}: %.12g" for key in keys) + "}"
+
+
+def _line(nanoseconds: int, template: str, values: tuple[object, ...]) -> str:
+    second, microseconds = divmod(nanoseconds // 1000, 1_000_000)
+    return f"{_opening(second)}{template}}}\n" % (microseconds, microseconds, *values)
 
 
 def _is_earlier_run(folder: str, name: str, rank: int, size: int) -> bool:
@@ -71,42 +81,34 @@ class Stream:
             self._file = open(self._path, "xb", buffering=0)  # noqa: SIM115
         except OSError as error:
             raise BenchlogError(f"cannot record in {folder}: {reason(error)}. Choose another folder.") from None
-        self._started = time.time()
-        self._pending: deque[str] = deque()
+        self._pending: deque[tuple[int, str, tuple[object, ...]]] = deque()
         self._lock = threading.Lock()
         self._closing = threading.Event()
         self._error: OSError | None = None
         self._writer = threading.Thread(target=self._keep_flushing, name="benchlog-recorder", daemon=True)
         self._writer.start()
 
-    def _add(self, fields: str) -> None:
-        now = time.time()
-        stamp = f"{now:.6f}"
-        self._pending.append(
-            f'DLLL {{"timestamp": "{stamp}", "datetime": "{_date(int(stamp[:-7]))}{stamp[-7:]}+00:00", '
-            f'"elapsedtime": "{now - self._started:.6f}", {fields}}}\n'
-        )
+    def _add(self, fields: Mapping[str, object]) -> None:
+        self._pending.append((time.time_ns(), "%s", (json.dumps(plain(fields))[1:-1],)))
 
     def log(self, step: object, data: Mapping[str, object]) -> None:
-        self._add(f'"type": "LOG", "step": {json.dumps(step)}, "data": {json.dumps(plain(data))}')
+        self._add({"type": "LOG", "step": step, "data": data})
 
-    def log_step(self, epoch: int, step: int, prefix: str, values: Mapping[str, float]) -> None:
-        """The same as `log`, at a third of the cost."""
-        data = ", ".join(
-            [
-                f"{_key(prefix, name)}: {value!r}" if math.isfinite(value) else f'{_key(prefix, name)}: "{value}"'
-                for name, value in values.items()
-            ]
-        )
-        self._add(f'"type": "LOG", "step": [{epoch}, {step}], "data": {{{data}}}')
+    def log_step(self, prefix: str, head: tuple[float, ...], values: Mapping[str, float]) -> None:
+        """`head` is the epoch, step, rate, seconds and samples. The writer's thread makes the text."""
+        if math.isfinite(sum(values.values())):
+            self._pending.append((time.time_ns(), _step_template(prefix, tuple(values)), (*head, *values.values())))
+        else:
+            data = dict(zip(_MEASURES, head[2:], strict=True)) | dict(values)
+            self.log(head[:2], {prefix + name: value for name, value in data.items()})
 
     def describe(self, metric: str, unit: str) -> None:
-        self._add(f'"type": "METADATA", "metric": "{metric}", "metadata": {{"unit": "{unit}"}}')
+        self._add({"type": "METADATA", "metric": metric, "metadata": {"unit": unit}})
 
     def flush(self) -> None:
         """After a failure nothing more is written, and `close` reports it: a full disk does not stop the training."""
         with self._lock:
-            data = "".join([self._pending.popleft() for _ in range(len(self._pending))]).encode()
+            data = "".join([_line(*self._pending.popleft()) for _ in range(len(self._pending))]).encode()
             try:
                 while data and not self._error:
                     data = data[self._file.write(data) :]

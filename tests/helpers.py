@@ -1,0 +1,98 @@
+"""Synthetic logs, and ways to run benchlog on them. Every test runs in an empty folder of its own."""
+
+import json
+import os
+import subprocess
+import sys
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import benchlog
+from benchlog.cli import cli as commands
+
+ROOT = Path(__file__).resolve().parent.parent
+FIXTURES = ROOT / "fixtures" / "logs"
+CRASH = 'Traceback (most recent call last):\n  File "t.py", line 3, in <module>\n    go()\nValueError: bad shape\n'
+OOM = CRASH.replace("ValueError: bad shape", "torch.OutOfMemoryError: CUDA out of memory")
+
+
+def write(path, content):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def steady(rate=1000, count=100, seed=0):
+    return np.round(np.random.default_rng(seed).normal(rate, rate / 250, count), 2)
+
+
+def arcface(rates, gpus=1, waiting=0.0, clock=1.0, first=1):
+    now, text = datetime(2022, 3, 4, 5), ""
+    for step, rate in enumerate(rates, first):
+        cost = 100 * gpus / rate
+        now += timedelta(seconds=cost * clock)
+        text += (
+            f"Training: {now.isoformat(' ', 'milliseconds')} - loss 9.5, lr: 0.1, epoch: 0, step: {step}, "
+            f"eta: 1.00 hours, avg_reader_cost: {cost * waiting:.5f} sec, avg_batch_cost: {cost:.8f} sec, "
+            f"avg_samples: 100.00000, ips: {rate:.5f} images/sec\n"
+        )
+    return text
+
+
+def seg(rates, prefix="", total=999):
+    """PaddleSeg's per-device lines, at batch 4."""
+    return [
+        f"{prefix}[TRAIN] epoch: 1, iter: {step}/{total}, loss: 0.5, batch_cost: {4 / rate:.6f}, "
+        f"reader_cost: 0.0, ips: {rate:.4f} samples/sec | ETA 00:01:00\n"
+        for step, rate in enumerate(rates, 1)
+    ]
+
+
+def arcface_run(rates, topology="1n1g", repeat=1, root="logs", model="r50", precision="fp16", tail="", ratio="0.1"):
+    nodes, each = map(int, topology[:-1].split("n"))
+    name = f"arcface_paddle_{model}_static_{precision}_r{ratio}_bz100_{topology}_id{repeat}"
+    return write(f"{root}/{name}/workerlog.0", arcface(rates, nodes * each) + tail)
+
+
+def one_run(content, name="net_1n1g.log", **options):
+    (run,) = benchlog.parse(write(name, content if isinstance(content, bytes) else "".join(content)), **options).runs
+    return run
+
+
+def codes(item, level="warning"):
+    return {note.code for note in item.notes if note.level == level}
+
+
+def note_of(item, code):
+    (note,) = [note for note in item.notes if note.code == code]
+    return note
+
+
+def cli(*args, status=0, stdin=None):
+    result = CliRunner().invoke(commands, list(map(str, args)), input=stdin, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def error_of(*args):
+    """The one line that a command fails with."""
+    (line,) = cli(*args, status=2).stderr.splitlines()
+    return line
+
+
+def strict_json(text):
+    return json.loads(text, parse_constant=lambda name: pytest.fail(f"{name} is not JSON"))
+
+
+def python(*args, **options):
+    return subprocess.run([sys.executable, *map(str, args)], capture_output=True, text=True, timeout=120, **options)
+
+
+def need(found, what):
+    if not found:
+        (pytest.fail if os.environ.get("BENCHLOG_REQUIRE_EXTRAS") else pytest.skip)(f"{what} is not installed")
