@@ -1,7 +1,7 @@
 """Ranks, attempts and how a run ends."""
 
 import pytest
-from helpers import CRASH, OOM, arcface, codes, note_of, one_run, seg, steady, write
+from helpers import CRASH, OOM, arcface, codes, error_of, note_of, one_run, seg, steady, write
 from pytest import approx
 
 import benchlog
@@ -111,3 +111,26 @@ def test_a_crashed_file_that_is_no_run_is_named_with_its_error():
     write("logs/bad.log", OOM)
     (entry,) = benchlog.parse("logs").skipped
     assert (entry.path, "out of memory" in entry.reason) == ("logs/bad.log", True)
+
+
+def test_a_launchers_echo_of_the_last_lines_is_no_rerun():
+    lines = seg(steady(10, 20))
+    run = one_run([*lines, OOM, "ERROR LOG DETAIL\n", *lines[-4:], OOM])
+    assert (run.window.records, codes(run)) == (20, {"failed"})
+
+
+def test_a_rerun_that_prints_from_another_task():
+    line = "{}: iteration {}/ 99 | elapsed time per iteration (ms): {} | global batch size: 8 |\n"
+    run = one_run([line.format(task, n, ms) for task, ms in ((7, 1000.0), (15, 500.0)) for n in range(9)])
+    assert (run.throughput["mean"], codes(run)) == (16, {"restart"})
+
+
+def test_a_counter_in_front_of_the_lines_is_no_rank():
+    run = one_run([f"{n}: step {n}, ips: {rate}.0\n" for rate in (10, 20) for n in range(9)])
+    assert (run.throughput["mean"], codes(run)) == (20, {"restart"})
+
+
+def test_only_crashes_are_no_table():
+    write("logs/net/workerlog.0", OOM)
+    assert only_run().status == "failed"
+    assert "workerlog.0:1: It ran out of memory" in error_of("table")

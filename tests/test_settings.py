@@ -67,6 +67,11 @@ def test_results_as_other_programs_save_them(encoding):
     assert cli("table", "saved.json").stdout == cli("table", FIXTURES).stdout
 
 
+def test_whole_numbers_written_with_a_point():
+    document = json.loads(cli("parse", FIXTURES).stdout, parse_int=float)
+    assert cli("table", write("saved.json", json.dumps(document))).stdout == cli("table", FIXTURES).stdout
+
+
 def test_compressed_results():
     cli("parse", FIXTURES, "-o", "saved.json.gz")
     assert cli("table", "saved.json.gz").stdout == cli("table", FIXTURES).stdout

@@ -14,6 +14,7 @@ from benchlog import api
 from benchlog.errors import BenchlogError, counted, listing, printable
 from benchlog.files import reason, replace_file, uncompressed
 from benchlog.model import Skipped
+from benchlog.notes import seen_in
 from benchlog.pipeline.pool import POOL_PAYS_BYTES, Progress
 from benchlog.render import footnotes
 from benchlog.results import Results, warnings_of
@@ -64,6 +65,13 @@ def protect(output: str | None, *sides: Results) -> None:
         files = (file for results in sides for run in results.runs for file in run.files)
         if any(os.path.exists(file) and os.path.samefile(file, output) for file in files):
             raise BenchlogError(f"{output} is one of the logs. Give -o another name.")
+
+
+def require_figures(results: Results) -> None:
+    if not any(config.runs for config in results.configs):
+        cause = next((note for run in results.runs for note in run.notes if note.code == "failed"), None)
+        told = f" {footnotes.place(cause)}: {seen_in(cause)}" if cause else ""
+        raise BenchlogError(f"no run has a figure.{told} `benchlog parse` shows each run.")
 
 
 def read(paths: Sequence[str], options: Options, output: str | None, speedups: bool = False) -> Results:

@@ -36,7 +36,7 @@ pivot = click.option("--pivot", metavar="LABEL", help="Turn this label's values 
 
 shared = _stacked(
     click.option("--warmup", metavar="auto|N", help="Leave out the first N records. Default: auto."),
-    click.option("--until", metavar="N", help="Keep the records before the Nth; negative counts from the end."),
+    click.option("--until", metavar="N", help="Keep records [warmup:N]. Negative counts from the end."),
     click.option("--steps", metavar="A:B", help="Keep logged steps A to B, both included. Replaces --warmup."),
     _choice("phase", "Which lines to read. Default: train, or eval in a log that has only that."),
     _choice("stat", "Which figure stands for a run. Default: sustained."),

@@ -40,6 +40,8 @@ def _run(
     for_a_program = command == "parse" and (output or not sys.stdout.isatty())
     form = console.format_for(form, output, "json" if for_a_program else "text")
     results = console.read(paths, options.given(flags), output, speedups=command == "speedup")
+    if command != "parse":
+        console.require_figures(results)
     if flags.get("records"):
         flat.with_records(results.runs)
     if form in ("json", "github-benchmark"):

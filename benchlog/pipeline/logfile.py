@@ -1,20 +1,15 @@
 """One file of a job: the ranks in it, its last attempt, its header and its ending."""
 
-from collections import defaultdict
 from typing import NamedTuple
-
-import numpy as np
 
 from benchlog.analyze import timeline
 from benchlog.analyze.timeline import Stream
 from benchlog.discover.jobs import RankFile
-from benchlog.labels import natural
-from benchlog.model import Columns
+from benchlog.pipeline.attempts import last_attempt
 from benchlog.pipeline.stages import Staged
 from benchlog.read.detect import Match, NoMatch, best_match, scan
 from benchlog.read.ending import Ending, ending_of
 from benchlog.read.header import header_facts
-from benchlog.read.prefixes import rank_of, stamp_of
 from benchlog.read.schema import Formats
 from benchlog.read.text import LogText
 from benchlog.settings import Settings
@@ -71,34 +66,6 @@ def last_words(text: LogText) -> Ending | None:
     return ending_of(text.excerpts(max(0, text.size - _LAST_WORDS_CHARS), text.size))
 
 
-def _by_rank(text: LogText, columns: Columns) -> dict[str, Columns]:
-    indices = defaultdict(list)
-    for index, (line, column) in enumerate(text.lines(columns["offset"].astype(int).tolist())):
-        indices[rank_of(line, column)].append(index)
-    # Numbers in front of the lines that rarely repeat are counters, and no ranks.
-    if len(indices) > 1 and len(indices) == len(columns["offset"]) and "step" not in columns:
-        return {"": columns}
-    return {rank: timeline.select(columns, np.array(indices[rank])) for rank in sorted(indices, key=natural)}
-
-
-def _sorted_out(text: LogText, columns: Columns, match: Match) -> tuple[dict[str, Columns], int, int]:
-    """Each rank's last attempt, the number of that attempt, and the offset of the last record before it."""
-    ranks, attempts, boundary, restart = {}, 1, 0, 0.0
-    for rank, own in _by_rank(text, columns).items():
-        starts = timeline.attempt_starts(own)
-        if match.beside_training and "step" in own:
-            own = timeline.as_passes(own, starts)
-        elif len(starts) > 1:
-            attempts, boundary = max(attempts, len(starts)), max(boundary, int(own["offset"][starts[-1] - 1]))
-            own = timeline.select(own, slice(starts[-1], None))
-            restart = min(restart or np.inf, own["offset"][0])
-        if not timeline.only_advances(own):
-            lines = text.lines(own["offset"].astype(int).tolist())
-            own = timeline.with_retries(own, np.array([stamp_of(line).seconds for line, _ in lines]))
-        ranks[rank] = own
-    return {rank: own for rank, own in ranks.items() if own["offset"][-1] >= restart}, attempts, boundary
-
-
 def read_file(member: RankFile, formats: Formats, settings: Settings) -> Staged[LogFile | SilentFile]:
     text = LogText(member.file.location, settings.encoding)
     scanners = scan(text, formats, settings.phase)
@@ -111,10 +78,7 @@ def read_file(member: RankFile, formats: Formats, settings: Settings) -> Staged[
         header = text.line_end(summary.earlier[-1]) if summary.earlier else 0
         return LogFile(member, text, match, [], Attempt(len(summary.earlier) + 1, header, *[summary.offset] * 2))
     columns = timeline.numbered(match.reading.columns)
-    ranks, attempts, boundary = {"": columns}, 1, 0
-    unnumbered_ranks = "step" not in columns and rank_of(*text.line_at(int(columns["offset"][0])))
-    if unnumbered_ranks or not timeline.only_advances(columns):
-        ranks, attempts, boundary = _sorted_out(text, columns, match)
+    ranks, attempts, boundary = last_attempt(text, columns, match)
     own_rank = "" if member.rank is None else str(member.rank)
     streams = [
         Stream((rank if len(ranks) > 1 else own_rank) or rank or "0", member.file.path, own)

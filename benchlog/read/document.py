@@ -53,6 +53,8 @@ def is_results(location: str) -> bool:
 
 def _get(table: object, key: str, *kinds: type, default: Any = None) -> Any:
     value = table.get(key, default) if isinstance(table, dict) else ...
+    if type(value) is float and float not in kinds and value.is_integer():  # some JSON writers make 1 into 1.0
+        value = int(value)
     if type(value) not in kinds or (isinstance(value, int | float) and not abs(value) < 1e300):
         raise ValueError(f"{key!r} is missing or has the wrong type")
     return value

@@ -129,7 +129,7 @@ class PatternScanner:
         parts = self._parts.pop(phase)
         columns, bad = sift({name: _joined(parts.pop(name)) for name in list(parts)})
         offsets = columns["offset"]
-        bad += self._damaged
+        bad += [offset for offset in self._damaged if offset > offsets[0]]  # a header may quote a step line
         if log.cut_off and self._pattern.search(log.cut_off):
             line_start = log.size - 1 - len(log.line(log.size - 1))
             if line_start > max([offsets[-1], *bad]) and not self._pattern.search(log.line(log.size - 1)):

@@ -59,17 +59,18 @@ class _Step:
         self.values: dict[str, Any] = {}
 
     def __enter__(self) -> None:
-        if self._recorder._step:
+        recorder = self._recorder
+        if recorder._step is not None:
             raise BenchlogError("a step is already being timed. End it before the next one begins.")
-        self._recorder._sync()
-        self._recorder._step = self
+        recorder._sync()
+        recorder._step = self
         self._start = perf_counter()
 
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+    def __exit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> None:
         self._recorder._step = None
         if kind is None:
             self._recorder._sync()
-            seconds = max(perf_counter() - self._start, _CLOCK_TICK_S)
+            seconds = perf_counter() - self._start or _CLOCK_TICK_S
             self._recorder._add(self._phase, self._samples, seconds, self.values)
 
 

@@ -7,7 +7,7 @@ import re
 import threading
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
@@ -16,6 +16,8 @@ from benchlog.errors import BenchlogError
 from benchlog.files import reason
 
 _FLUSH_SECONDS = 0.5
+Entry = tuple[int, str, tuple[object, ...]]
+"""When it happened, and a template with its values."""
 _MEASURES = ("total_ips", "time", "samples")
 
 
@@ -32,13 +34,6 @@ def plain(value: Any) -> Any:
     return value if value is None or isinstance(value, str | int | float) else str(value)
 
 
-@lru_cache(maxsize=1)
-def _opening(second: int) -> str:
-    """The start of an entry, with gaps for the microseconds."""
-    date = f"{datetime.fromtimestamp(second, UTC):%Y-%m-%d %H:%M:%S}"
-    return f'DLLL {{"timestamp": "{second}.%06d", "datetime": "{date}.%06d+00:00", '
-
-
 @lru_cache(maxsize=256)
 def _step_template(prefix: str, names: tuple[str, ...]) -> str:
     """Twelve digits are finer than any clock, and take a quarter of the time of `repr`."""
@@ -46,9 +41,14 @@ def _step_template(prefix: str, names: tuple[str, ...]) -> str:
     return '"type": "LOG", "step": [%d, %d], "data": {' + ", ".join(f"{key}: %.12g" for key in keys) + "}"
 
 
-def _line(nanoseconds: int, template: str, values: tuple[object, ...]) -> str:
-    second, microseconds = divmod(nanoseconds // 1000, 1_000_000)
-    return f"{_opening(second)}{template}}}\n" % (microseconds, microseconds, *values)
+def _lines(entries: Iterable[Entry]) -> Iterator[str]:
+    known = None
+    for nanoseconds, template, values in entries:
+        stamp = str(nanoseconds)
+        if (second := stamp[:-9]) != known:
+            known, date = second, f"{datetime.fromtimestamp(int(second), UTC):%Y-%m-%d %H:%M:%S}"
+        part = stamp[-9:-3]
+        yield f'DLLL {{"timestamp": "{second}.{part}", "datetime": "{date}.{part}+00:00", {template % values}}}\n'
 
 
 def _is_earlier_run(folder: str, name: str, rank: int, size: int) -> bool:
@@ -81,7 +81,7 @@ class Stream:
             self._file = open(self._path, "xb", buffering=0)  # noqa: SIM115
         except OSError as error:
             raise BenchlogError(f"cannot record in {folder}: {reason(error)}. Choose another folder.") from None
-        self._pending: deque[tuple[int, str, tuple[object, ...]]] = deque()
+        self._pending: deque[Entry] = deque()
         self._lock = threading.Lock()
         self._closing = threading.Event()
         self._error: OSError | None = None
@@ -108,7 +108,7 @@ class Stream:
     def flush(self) -> None:
         """After a failure nothing more is written, and `close` reports it: a full disk does not stop the training."""
         with self._lock:
-            data = "".join([_line(*self._pending.popleft()) for _ in range(len(self._pending))]).encode()
+            data = "".join(_lines([self._pending.popleft() for _ in range(len(self._pending))])).encode()
             try:
                 while data and not self._error:
                     data = data[self._file.write(data) :]
