@@ -1,0 +1,43 @@
+"""Rewrites the tables that the docs take from the code, between `<!-- name -->` and `<!-- end -->`."""
+
+import re
+from pathlib import Path
+
+import click
+
+from benchlog.cli import cli
+from benchlog.read.schema import Formats
+from benchlog.settings import Settings
+
+
+def table(titles: list[str], rows: list[list[str]]) -> str:
+    lines = [titles, ["---"] * len(titles), *rows]
+    return "".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |\n" for line in lines)
+
+
+def formats() -> str:
+    rows = [
+        [f"`{one.name}`", one.title, one.scope + ", checked" * one.check_scope, one.basis, ", ".join(one.header)]
+        for one in Formats(Settings())
+    ]
+    return table(["name", "reads", "scope", "basis", "header facts"], rows)
+
+
+def options() -> str:
+    """Those that all the commands that read logs have."""
+    command = cli.commands["explain"]
+    records = (param.get_help_record(click.Context(command)) for param in command.params)
+    rows = [[f"`{name}`", text.replace("'{", "`{").replace(".log'", ".log`")] for name, text in filter(None, records)]
+    return table(["option", "meaning"], rows)
+
+
+def refreshed(text: str) -> str:
+    for make in (formats, options):
+        block = rf"(?s)(?<=<!-- {make.__name__} -->\n).*?(?=<!-- end -->)"
+        text = re.sub(block, lambda _, make=make: make(), text)
+    return text
+
+
+if __name__ == "__main__":
+    for page in Path(__file__).parent.glob("*.md"):
+        page.write_text(refreshed(page.read_text(encoding="utf-8")), encoding="utf-8")

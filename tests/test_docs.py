@@ -1,0 +1,78 @@
+"""The examples in the README and the docs, run as they stand."""
+
+import filecmp
+import re
+import runpy
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import FIXTURES, ROOT, arcface_run, cli, steady, write
+
+import benchlog
+from benchlog.notes import CATALOGUE
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"))
+
+
+@pytest.fixture(autouse=True)
+def _with_the_fixtures(_in_an_empty_folder):
+    shutil.copytree(FIXTURES, "fixtures/logs")
+
+
+def test_the_readmes_commands():
+    examples = [part for block in blocks("README.md", "console") for part in re.split(r"(?m)^\$ benchlog ", block)[1:]]
+    assert len(examples) > 5
+    for example in examples:
+        command, _, shown = example.partition("\n")
+        printed = cli(*shlex.split(command)).stdout
+        assert printed == shown or not shown
+
+
+@pytest.mark.parametrize(
+    ("page", "words"), [("README.md", "2n8g"), ("docs/results.md", "1n8g"), ("docs/recording.md", "train summary")]
+)
+def test_python_examples(page, words, capsys):
+    (example,) = blocks(page, "python")
+    runpy.run_path(str(write("example.py", example)))
+    assert words in capsys.readouterr().out
+
+
+def test_the_worked_format():
+    write("logs/video.log", *blocks("docs/formats.md", "text"))
+    write("benchlog.toml", *blocks("docs/formats.md", "toml"))
+    (run,) = benchlog.parse().runs
+    assert (run.format, run.labels["gpus"], run.labels["batch_size"], run.window.start) == ("video", 4, 16, 1)
+    assert (run.unit, run.throughput["sustained"]) == ("frames/s", pytest.approx(5000))
+    assert benchlog.parse(phase="eval").runs[0].throughput["mean"] == 16000
+    assert "video" in cli("formats").stdout
+
+
+def test_the_settings_example():
+    arcface_run(steady())
+    write("benchlog.toml", *blocks("docs/commands.md", "toml"))
+    (run,) = benchlog.parse().runs
+    assert (run.window.start, run.labels["device"]) == (50, "A100")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_generated_tables_and_links(page):
+    text = page.read_text(encoding="utf-8")
+    assert runpy.run_path(str(ROOT / "docs/generate.py"))["refreshed"](text) == text, "run `make docs`"
+    assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (page.parent / link).exists()] == []
+
+
+def test_every_note_is_documented():
+    method = (ROOT / "docs/method.md").read_text(encoding="utf-8")
+    assert [code for code in CATALOGUE if f"`{code}`" not in method] == []
+
+
+def test_the_fixtures_come_from_their_script():
+    runpy.run_path(str(ROOT / "fixtures/generate.py"))["generate"](Path("fresh"))
+    logs = [str(path.relative_to(FIXTURES)) for path in FIXTURES.glob("*/*")]
+    assert filecmp.cmpfiles(FIXTURES, "fresh", logs, shallow=False)[0] == logs
