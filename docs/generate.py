@@ -26,7 +26,7 @@ def formats() -> str:
 def options() -> str:
     """Those that all the commands that read logs have."""
     command = cli.commands["explain"]
-    records = (param.get_help_record(click.Context(command)) for param in command.params)
+    records = (param.get_help_record(click.Context(command)) for param in command.params[1:])
     rows = [[f"`{name}`", text.replace("'{", "`{").replace(".log'", ".log`")] for name, text in filter(None, records)]
     return table(["option", "meaning"], rows)
 

@@ -45,6 +45,13 @@ def test_any_block_size_gives_the_same_records(case, block_chars, cut):
         assert records(path, block_chars) == records(path, 1 << 20)
 
 
+@given(st.integers(500, 200_000), st.sets(st.integers(0, 29), max_size=3))
+def test_step_lines_among_many_others(block_chars, broken):
+    lines = [line[: -20 if index in broken else -1] + "\n" for index, line in enumerate(LOG.splitlines(True))]
+    _, _, numbers = records(write("a.log", "".join(line + "NCCL INFO ok\n" * 300 for line in lines)), block_chars)
+    assert numbers[: 30 - len(broken)] == [1 + 301 * index for index in range(30) if index not in broken]
+
+
 @given(st.integers(0, len(LOG.splitlines()[-1])))
 def test_a_cut_off_line_is_never_a_smaller_number(kept):
     run = one_run(LOG + arcface([1000.0], first=31)[:kept], warmup=0)

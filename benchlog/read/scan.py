@@ -8,7 +8,8 @@ from itertools import chain
 import numpy as np
 
 from benchlog.model import Columns
-from benchlog.read.patterns import builtin_pattern, number, numbers, usable
+from benchlog.read.exact import ExactRows, is_exact
+from benchlog.read.patterns import number, numbers, usable
 from benchlog.read.reading import Reading, Summary, check_count, mean_by_key, sift
 from benchlog.read.schema import Format
 from benchlog.read.text import LogText
@@ -16,6 +17,7 @@ from benchlog.stats import Floats
 
 _RESCALED = {"step_time_ms": ("step_time", 1000), "mfu_percent": ("mfu", 100)}
 _ONE_PRINTOUT_CHARS = 8192
+_ROWS_AT_ONCE = 1000
 Span = tuple[int, int]
 
 
@@ -27,13 +29,6 @@ def _spans(text: str, matches: Sequence[re.Match[str]]) -> list[Span]:
         stop = text.find("\n", end, after)
         spans.append((text.rfind("\n", before, start) + 1 or before, after if stop < 0 else stop))
     return spans
-
-
-def _is_exact(form: Format) -> bool:
-    """Whether it is a built-in format whose pattern alone reads a line, and spells out its one marker."""
-    if form.origin or form.fields or form.require or form.eval or form.pause or len(form.marker) != 1:
-        return False
-    return form.marker[0] in form.pattern and builtin_pattern(form.pattern).groups > 1
 
 
 def _joined(parts: list[Floats]) -> Floats:
@@ -50,7 +45,7 @@ class PatternScanner:
         self._damaged: list[int] = []
         self._pauses: list[int] = []
         self._matched = 0
-        self._is_exact = _is_exact(form)
+        self._exact = ExactRows(form) if is_exact(form) else None
         self.counts = {"train": 0, "eval": 0}
 
     def _matches(self, text: str) -> list[re.Match[str]]:
@@ -61,18 +56,15 @@ class PatternScanner:
         return matches
 
     def feed(self, start: int, text: str) -> None:
-        if not (self._is_exact and self._feed_clean(start, text)):
+        is_clean = self._exact and self._exact.take(start, text)
+        if self._exact and not (is_clean and self.counts["train"] and len(self._exact.rows) < _ROWS_AT_ONCE):
+            self._add_exact()
+        if not is_clean:
             self._feed_any(start, text)
 
-    def _feed_clean(self, start: int, text: str) -> bool:
-        """Reads a block in which every marker is part of a match, without the cost of match objects."""
-        (marker,) = self._form.marker
-        rows, gaps = builtin_pattern(self._form.pattern).findall(text), text.split(marker)
-        if len(rows) != len(gaps) - 1:
-            return False
-        ends = (np.fromiter(map(len, gaps), np.int64, len(rows)) + len(marker)).cumsum()
-        self._add("train", rows, ends.astype(np.float64) + (start - len(marker)), text, [])
-        return True
+    def _add_exact(self) -> None:
+        if self._exact and self._exact.rows:
+            self._add("train", *self._exact.drain(), "", [])
 
     def _feed_any(self, start: int, text: str) -> None:
         form, matches = self._form, self._matches(text)
@@ -126,6 +118,7 @@ class PatternScanner:
             self.counts[phase] += len(rows)
 
     def reading(self, phase: str, log: LogText) -> Reading:
+        self._add_exact()
         parts = self._parts.pop(phase)
         columns, bad = sift({name: _joined(parts.pop(name)) for name in list(parts)})
         offsets = columns["offset"]
