@@ -79,7 +79,7 @@ def told_apart(candidates: Sequence[Candidate]) -> list[Run]:
     """Only a mark makes runs repeats. Others with equal labels get back, as `variant`, what their paths differ in."""
     clashing = {
         candidates[group[0]].run.labels.get("model")
-        for group in _alike(candidates, lambda _: None)
+        for group in (_alike(candidates, lambda _: None) if any(one.displaced for one in candidates) else ())
         if len({candidates[index].displaced for index in group}) > 1
     }
     result = [

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from benchlog import limits
 from benchlog.files import open_file
 
-BLOCK_CHARS = 100_000  # from 128 KB, the allocator maps and unmaps each block, which is slower
+BLOCK_CHARS = 1 << 16  # larger blocks are slower: the allocator returns each one to the system
 _KEPT_CHARS = 1 << 20
 _COLOUR = r"\x1b\[[0-9;?]{0,40}[A-Za-z]"
 _LAST_NUMBER = r"[0-9][0-9,]*(?:\.[0-9]*)?(?:[eE][-+]?[0-9]*)?$"
