@@ -103,3 +103,7 @@ def test_time_between_epochs_is_no_clock_mismatch():
     second = arcface(steady()).replace("epoch: 0", "epoch: 1").replace(" 05:", " 06:")
     run = one_run(arcface(steady()) + second)
     assert (run.window.records, codes(run)) == (200, set())
+
+
+def test_alternating_step_times_are_no_drift():
+    assert "drift" not in codes(one_run(arcface(steady(count=50) * np.where(STEP[:50] % 2, 9, 1)), warmup=0))

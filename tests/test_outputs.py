@@ -145,3 +145,10 @@ def test_the_public_names():
 
     assert benchlog.__all__ == ["BenchlogError", "Comparison", "Results", "compare", "load", "parse"]
     assert benchlog.record.__all__ == ["AverageMeter", "LogMetric", "Recorder"]
+
+
+def test_summaries_have_no_records_to_show():
+    write("logs/a.log", "{'train_samples_per_second': 30.5}\n")
+    assert rows_of("parse", "--records") == []
+    assert "no records" in error_of("parse", "--records", "--format", "text")
+    assert "no timeline" in error_of("plot", "--kind", "timeline", "-o", "a.png")

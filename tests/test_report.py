@@ -33,6 +33,7 @@ def test_warnings_come_first_and_the_page_fits(browser, width):
     page = opened(browser, FIXTURES, width=width)
     assert page.locator("h2").first.inner_text() == "Warnings"
     assert "ran out of memory" in page.locator(".warnings").inner_text()
+    assert "<" not in page.locator("body").inner_text()
     assert page.locator("svg").count() == 3
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
@@ -46,9 +47,10 @@ def test_sorting_is_by_value(browser):
 
 def test_labels_stay_text(browser):
     for name in ("<img src=x onerror=alert(1)>", "b"):
-        write(f"logs/{name}/train.log", arcface(steady(), waiting=0.5))
+        write(f"logs/{name}/train.log", arcface([1000] * 20 + [10] + [1000] * 20))
     page = opened(browser, "--layout", "{model}/train.log")
     assert page.locator("img").count() == 0
+    assert page.locator(".warnings code").first.inner_text() == "--stat"
     assert "<img src=x onerror=alert(1)>" in page.locator("table").first.inner_text()
 
 

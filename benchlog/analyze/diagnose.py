@@ -41,8 +41,16 @@ def stalls(window: Columns, locate: Locate) -> Note | None:
     return note("stalls", seen, *locate(worst))
 
 
+def _midhinge(values: Floats) -> float:
+    ordered = np.sort(values)
+    return (stats.percentile(ordered, 25) + stats.percentile(ordered, 75)) / 2
+
+
 def drift(window: Columns, locate: Locate) -> Note | None:
-    """Beyond their noise means by over three standard errors of the difference of two medians."""
+    """The medians must differ by three standard errors, and the quartiles must move too.
+
+    Where fast and slow steps alternate, a median can jump from the one kind to the other with no drift at all.
+    """
     rates = window["throughput"]
     half = len(rates) // 2
     if len(rates) < _LEAST_RECORDS_FOR_DRIFT:
@@ -52,6 +60,8 @@ def drift(window: Columns, locate: Locate) -> Note | None:
         return None
     (early, early_spread), (late, late_spread) = map(stats.centre_and_spread, (rates[:half], rates[half:]))
     if abs(late - early) <= 3 * 1.2533 * math.hypot(early_spread, late_spread) / math.sqrt(half):
+        return None
+    if (_midhinge(rates[half:]) / _midhinge(rates[:half]) - 1) / change < 0.5:
         return None
     seen = f"The window's second half is {abs(change):.1%} {'faster' if change > 0 else 'slower'} than its first."
     return note("drift", seen, *locate(half))

@@ -41,7 +41,7 @@ def from_summaries(logs: Sequence[LogFile], context: rates.Context) -> Measured:
         "latency_ms": dict.fromkeys(LATENCY_FIGURES) | mean_by_key([summary.latency_ms for summary in summaries]),
     }
     notes = [*scale.notes, note("summary", "The log prints no rate for its steps; these are its own figures.")]
-    return Measured(fields, notes, scale.reasons | {"window": "none: the log gives only a summary, warm-up and all"})
+    return Measured(fields, notes, scale.reasons | {"window": "none: the log gives only a summary"})
 
 
 def _streams(logs: Sequence[LogFile], gpus: int | None) -> list[timeline.Stream]:

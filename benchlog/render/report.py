@@ -56,7 +56,7 @@ def _tabulated(table: Table, numbers: dict[str, int]) -> dict[str, Any]:
 
 def _with_code(advice: str) -> Markup:
     """Flags and commands are set as code, so that a line does not break at their hyphens."""
-    return Markup(re.sub(r"`([^`]+)`|(--[a-z-]+)", r"<code>\1\2</code>", escape(advice)))
+    return Markup(re.sub(r"`([^`]+)`|(--[a-z-]+)", r"<code>\1\2</code>", str(escape(advice))))
 
 
 def _pictures(configs: Sequence[Config]) -> list[dict[str, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchlog import labels
-from benchlog.errors import counted, listing, printable
+from benchlog.errors import BenchlogError, counted, listing, printable
 from benchlog.model import Change, Config, Note, Run
 from benchlog.render import flat
 from benchlog.render.flat import Flat
@@ -117,6 +117,8 @@ def records_view(runs: Sequence[Run], columns: Sequence[str], with_table: bool) 
     notes: Notes = list(zip(_row_names(runs), (run.notes for run in runs), strict=True))
     if not with_table:
         return View(source, Table([], []), notes)
+    if not any(run.records for run in runs):
+        raise BenchlogError("these logs have no records, only summaries or crashes. Leave out --records.")
     table = _table(source, [_column(key, False) for key in source.figures], [], "")
     return View(source, table._replace(footnotes=[one._replace(number=None) for one in gathered(notes)[0]]), notes)
 
@@ -155,7 +157,7 @@ def configs_view(
         caption += ", the median over runs." if by else ". Mean and median are over the runs of a row."
     source = flat.of_configs(configs)
     figures = source.only(columns).figures if columns else []
-    figures = figures or (["throughput_median", *["speedup"] * speedups] if by else defaults)
+    figures = figures or (["throughput_median", *["speedup"] * speedups] if by else [] if columns else defaults)
     notes: Notes = [
         (name, [*config.all_notes(), *_hides_tail(config.used if _shows_latency(figures) else ())])
         for name, config in zip(_row_names(configs), configs, strict=True)
