@@ -13,7 +13,7 @@ CHATTER = "host7:2210:2291 [3] NCCL INFO Channel 01/0 : 3[b000] -> 4[c000] via P
 def write_tree(root: Path, runs: int, steps: int, ranks: int = 1, chatter: int = 0) -> None:
     rng = random.Random(1)
     for run in range(runs):
-        gpus = max(ranks, 2 ** (run // 5 % 4))
+        gpus = ranks * 2 ** (run // 5 % 4)
         folder = root / f"arcface_paddle_m{run // 20}_static_fp16_r0.1_bz128_1n{gpus}g_id{run % 5}"
         folder.mkdir(parents=True)
         for rank in range(ranks):

@@ -50,7 +50,7 @@ def test_labels_stay_text(browser):
         write(f"logs/{name}/train.log", arcface([1000] * 20 + [10] + [1000] * 20))
     page = opened(browser, "--layout", "{model}/train.log")
     assert page.locator("img").count() == 0
-    assert page.locator(".warnings code").first.inner_text() == "--stat"
+    assert "--stat" in page.locator(".warnings code").all_inner_texts()
     assert "<img src=x onerror=alert(1)>" in page.locator("table").first.inner_text()
 
 

@@ -27,15 +27,16 @@ class ExactRows:
 
     def take(self, start: int, text: str) -> bool:
         gaps = text.split(self._marker)
-        lengths = list(map(len, gaps))
+        lengths, end = list(map(len, gaps)), start + len(text)
         if len(text) > 8 * _AROUND_CHARS * len(gaps):  # mostly other lines, which the pattern need not search
             text = self._marker.join([f"{gap[:_AROUND_CHARS]}\n{gap[-_AROUND_CHARS:]}" for gap in gaps])
         rows = self._pattern.findall(text)
         if not rows or len(rows) != len(gaps) - 1:
             return False
         self.rows += rows
-        self._distances += [start + lengths[0] - self._position, *lengths[1:-1]]
-        self._position = start + sum(lengths[:-1]) + len(rows) * len(self._marker)
+        lengths[0] += start - self._position
+        self._position = end - lengths.pop()
+        self._distances += lengths
         return True
 
     def drain(self) -> tuple[list[tuple[str, ...]], Floats]:

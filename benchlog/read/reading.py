@@ -10,6 +10,7 @@ from benchlog.errors import UnreadableError
 from benchlog.labels import Value
 from benchlog.model import Columns
 from benchlog.read.text import LogText
+from benchlog.stats import Floats
 
 
 class Summary(NamedTuple):
@@ -58,6 +59,11 @@ def mean_by_key(tables: Sequence[Mapping[str, float]]) -> dict[str, float]:
     return {key: float(np.mean([table[key] for table in tables if key in table])) for key in keys}
 
 
+def _within(values: Floats, least: float) -> bool:
+    """False where there is a NaN. On short arrays, `argmin` takes a third of the time of `min`."""
+    return bool(least < values[values.argmin()] and values[values.argmax()] < limits.MOST_VALUE)
+
+
 def sift(columns: Columns) -> tuple[Columns, list[int]]:
     """The records whose measure is usable, and the offsets of the rest. The measure is the rate, or else the time.
 
@@ -66,7 +72,8 @@ def sift(columns: Columns) -> tuple[Columns, list[int]]:
     kept: Columns = {}
     for name, values in columns.items():
         least = -1 if name in ("step", "epoch", "data_time", "data_share") else limits.LEAST_VALUE
-        if name != "offset" and np.count_nonzero(good := (least < values) & (values < limits.MOST_VALUE)) < len(values):
+        if name != "offset" and len(values) and not _within(values, least):
+            good = (least < values) & (values < limits.MOST_VALUE)
             if not good.any():
                 continue
             values = np.where(good, values, np.nan)

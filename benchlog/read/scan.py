@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 
@@ -39,6 +38,7 @@ class PatternScanner:
     def __init__(self, form: Format) -> None:
         self._form = form
         self._pattern = form.compiled(form.pattern)
+        self._places = {name: index - 1 for name, index in self._pattern.groupindex.items()}
         self._fields = [form.compiled(source) for source in form.fields]
         self._parts: dict[str, dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
         self._units: dict[str, str | None] = {}
@@ -97,8 +97,7 @@ class PatternScanner:
         """`rows` are the groups of the pattern, and `spans` the lines in which to look for the other fields."""
         self._matched += len(rows)
         check_count(self._matched)
-        groups = list(chain.from_iterable(rows))
-        texts = {name: groups[index - 1 :: len(rows[0])] for name, index in self._pattern.groupindex.items()}
+        texts = {name: [row[at] for row in rows] for name, at in self._places.items()}
         for field in self._fields:
             found = [field.search(text, *span) for span in spans]
             for name in field.groupindex:  # of several patterns for one field, the first that fits wins
