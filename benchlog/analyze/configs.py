@@ -80,7 +80,8 @@ def _spread(values: Sequence[float]) -> Figures:
     if not values:
         return dict.fromkeys(("mean", "median", "stdev", "min", "max"))
     mean = math.fsum(values) / len(values)
-    stdev = math.sqrt(sum((value - mean) ** 2 for value in values) / (len(values) - 1)) if len(values) > 1 else None
+    squares = math.fsum((value - mean) ** 2 for value in values)  # `sum` rounds differently from Python 3.12 on
+    stdev = math.sqrt(squares / (len(values) - 1)) if len(values) > 1 else None
     return {"mean": mean, "median": _median(values), "stdev": stdev, "min": min(values), "max": max(values)}
 
 
