@@ -18,7 +18,6 @@ class Naming(NamedTuple):
     sources: dict[str, str]
     marks: tuple[str, ...]
     """The repeat marks, innermost first."""
-    layout: str | None
     is_run: bool
     """Whether the path alone shows that this is a run, even if it has no steps."""
 
@@ -67,4 +66,4 @@ def name_job(job: Job, parent: str, own_layout: str | None) -> Naming:
     if leftovers and "variant" not in labels:
         words["variant"], sources["variant"] = "/".join(reversed(leftovers)), "the other words of the path"
     is_run = any(member.rank is not None for member in job.files) or bool(layout and not below)
-    return Naming(labels, words, sources, tuple(marks), layout, is_run)
+    return Naming(labels, words, sources, tuple(marks), is_run)

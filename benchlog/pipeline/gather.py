@@ -84,7 +84,7 @@ def opened(paths: Sequence[str], options: Options) -> Iterator[Inputs]:
 def _read_logs(
     inputs: Inputs, settings: Settings, executor: "Executor | None", progress: Progress | None
 ) -> tuple[list[Run], list[Skipped]]:
-    Formats(settings)
+    Formats(settings)  # a wrong pattern or layout is refused here, before any worker starts
     if settings.layout:
         compile_layout(settings.layout)
     files, skipped = walk(inputs.logs)

@@ -109,7 +109,8 @@ def _reduce(job: Job, files: Sequence[LogFile | SilentFile], task: Task) -> Stag
     settings = task.settings
     launches = {log.member.attempt for log in files}
     printed = {log.member.attempt for log in files if isinstance(log, LogFile)}
-    files = [log for log in files if log.member.attempt == max(printed or launches)]
+    latest = max(printed or launches)
+    files = [log for log in files if log.member.attempt == latest]
     naming = name_job(job, task.parent, settings.layout)
     if not printed:
         return _stepless(job, [log for log in files if isinstance(log, SilentFile)], naming, settings)
