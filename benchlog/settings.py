@@ -235,7 +235,8 @@ def _from_file(path: str) -> Options:
         raise BenchlogError(f"cannot read {path}: {reason(error)}. Check --settings.") from None
     except (ValueError, RecursionError) as error:
         raise BenchlogError(f"{path} is not valid TOML in UTF-8: {error}. Correct it and save it as UTF-8.") from None
-    options = checked(table, path)
+    # `records` would change what every `parse` in the folder prints, so it is only a flag.
+    options = checked(table, path, {key: check for key, check in _CHECKS.items() if key != "records"})
     if "paths" in options:
         options["paths"] = tuple(os.path.join(os.path.dirname(path), entry) for entry in options["paths"])
     return options

@@ -29,6 +29,7 @@ def test_flags_win_over_rules_and_rules_over_the_file(mark):
     ("content", "words"),
     [
         ("warmpu = 5", "benchlog.toml: unknown key 'warmpu'. Did you mean 'warmup'?"),
+        ("records = true", "unknown key 'records'"),
         ("warmup = true", "warmup must be auto or a count"),
         ('stat = "mode"', "stat must be one of"),
         ('[[runs]]\nmatch = "*"\nlables = {}', "Did you mean 'labels'?"),
