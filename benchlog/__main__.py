@@ -10,8 +10,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Reading makes millions of short-lived objects and almost no cycles.
     gc.set_threshold(1_000_000)
-    # Once it has freed a block this large, glibc keeps freed memory instead of faulting it in again for each array.
-    bytes(16 << 20)
     try:
         from benchlog.cli import cli
 

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from benchlog.errors import BenchlogError
-from benchlog.pipeline.gather import Inputs, check_usable, gather, opened
-from benchlog.pipeline.pool import Progress
-from benchlog.read.document import read_document
+from benchlog.pipeline.gather import check_usable, gather
+from benchlog.pipeline.inputs import Inputs, opened
+from benchlog.pipeline.pool import Workers
 from benchlog.results import Comparison, Results, warnings_of
 from benchlog.settings import Options, gather_options
+from benchlog.store.load import read_document
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -19,16 +20,10 @@ __all__ = ["Comparison", "Results", "compare", "load", "parse"]
 Path = str | os.PathLike[str]
 
 
-def read(
-    paths: Iterable[Path],
-    options: Options,
-    speedups: bool,
-    executor: "Executor | None" = None,
-    progress: Progress | None = None,
-) -> Results:
-    """`parse`, with checked options and a progress callback. Internal."""
+def read(paths: Iterable[Path], options: Options, workers: Workers, *, speedups: bool) -> Results:
+    """`parse`, with checked options. Internal."""
     with opened([os.fspath(path) for path in paths], options) as inputs:
-        results = gather(inputs, options, speedups=speedups, executor=executor, progress=progress)
+        results = gather(inputs, options, workers, speedups=speedups)
         check_usable(inputs, results)
         return results
 
@@ -43,8 +38,8 @@ def parse(paths: Path | Iterable[Path] | None = None, *, executor: "Executor | N
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
     if paths is not None and not given:
         raise BenchlogError("the list of paths is empty. Give at least one folder or file.")
-    checked = gather_options(options) | ({} if options.get("jobs") else {"jobs": 1})
-    results = read(given, checked, options.get("baseline") is not None, executor)
+    checked = gather_options(options | {"jobs": options.get("jobs") or 1})
+    results = read(given, checked, Workers(executor), speedups=options.get("baseline") is not None)
     if results.settings.strict and (warning := next(warnings_of(results), None)):
         raise BenchlogError(f"strict is set, and there is a warning: {warning.code}: {warning.message}")
     return results
@@ -53,7 +48,7 @@ def parse(paths: Path | Iterable[Path] | None = None, *, executor: "Executor | N
 def load(path: Path) -> Results:
     """Read a saved results document."""
     saved = read_document(os.fspath(path), os.fspath(path))
-    return gather(Inputs([saved.path], [], [], [saved]), {}, speedups=saved.from_speedup)
+    return gather(Inputs([saved.path], [], [], [saved]), {}, Workers(), speedups=saved.from_speedup)
 
 
 def compare(old: Results, new: Results, *, metric: str = "throughput", threshold: float | None = None) -> Comparison:

@@ -1,6 +1,6 @@
-"""The error that benchlog raises, and wording that its messages share."""
+"""The errors that benchlog raises."""
 
-from collections.abc import Iterable
+import os
 
 
 class BenchlogError(Exception):
@@ -11,28 +11,15 @@ class UnreadableError(BenchlogError):
     """One file cannot be used. Inside a folder, that costs no other result."""
 
 
-def listing(items: Iterable[object], most: int = 8) -> str:
-    """`a, b and c`, cut short after `most` items."""
-    words = [str(item) for item in items]
-    if len(words) > most:
-        words[most:] = [f"{len(words) - most} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+class BugError(Exception):
+    """A fault in benchlog itself. It is no `BenchlogError`, so that nothing takes it for bad input."""
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def describe_bug(error: BaseException) -> str:
+    """`KeyError: 'step' (window.py:40)`"""
+    import traceback
 
-
-def unknown(kind: str, name: str, known: Iterable[str]) -> str:
-    """Says that `name` is not known, and suggests the nearest name that is."""
-    import difflib
-
-    choices = sorted(set(known))
-    nearest = difflib.get_close_matches(name, choices, n=1)
-    hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Known: {listing(choices, 30) or 'none'}."
-    return f"unknown {kind} {name!r}. {hint}"
-
-
-def printable(text: str) -> str:
-    """Control characters and undecodable bytes are shown, and never sent to a terminal or a page."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    if isinstance(error, BugError):
+        return str(error)
+    innermost = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({os.path.basename(innermost.filename)}:{innermost.lineno})"

@@ -1,11 +1,11 @@
 """Opening input, and writing output so that a failure leaves an existing file as it was."""
 
 import os
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
-from benchlog.errors import BenchlogError
+from benchlog.errors import BenchlogError, UnreadableError
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 
@@ -26,6 +26,20 @@ def uncompressed(path: str) -> str:
 def reason(error: BaseException) -> str:
     """Why a file operation failed, without the path that the caller names anyway."""
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
+
+
+@contextmanager
+def library_read() -> Iterator[None]:
+    """Goes around a library's reading of a file, and around none of benchlog's own logic.
+
+    Each decompressor and parser has errors of its own, so all of them are taken.
+    """
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise UnreadableError(f"cannot be read: {reason(error)}") from None
 
 
 def replace_file(path: str, content: bytes) -> None:

@@ -2,7 +2,9 @@
 
 LINE_CHARS = 4 << 20
 HEADER_CHARS = 2 << 20
-REPORT_CHARS = 64 << 20
+JSON_FILE_CHARS = 64 << 20
+# How far a file that starts like a data set is searched for steps.
+DATA_SET_CHARS = 1 << 19
 DOCUMENT_BYTES = 1 << 30
 RUN_RECORDS = 10_000_000
 PATTERN_SECONDS = 5.0

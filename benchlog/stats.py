@@ -5,7 +5,7 @@ cost more than reading the log does.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,9 @@ def percentile(ordered: Floats | Sequence[float], level: float) -> float:
     place = (len(ordered) - 1) * level / 100
     below = int(place)
     low = float(ordered[below])
-    return low + (place - below) * (float(ordered[below + 1]) - low) if place > below else low
+    if place == below:
+        return low
+    return low + (place - below) * (float(ordered[below + 1]) - low)
 
 
 def _sorted(values: Floats) -> Floats:
@@ -33,8 +35,22 @@ def median(values: Floats) -> float:
     return percentile(_sorted(values), 50)
 
 
+def median_of_known(values: Iterable[float | None]) -> float | None:
+    known = sorted(value for value in values if value is not None)
+    return percentile(known, 50) if known else None
+
+
+def total(values: Floats) -> float:
+    return float(np.add.reduce(values))
+
+
 def mean(values: Floats | Sequence[float]) -> float:
     return float(np.add.reduce(values)) / len(values)
+
+
+def mean_by_key(tables: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    keys = dict.fromkeys(key for table in tables for key in table)
+    return {key: mean([table[key] for table in tables if key in table]) for key in keys}
 
 
 def geometric_mean(values: Sequence[float]) -> float:
@@ -51,9 +67,21 @@ def centre_and_spread(values: Floats) -> tuple[float, float]:
     return centre, 1.4826 * median(np.abs(values - centre))
 
 
+def resolution_of(values: Floats) -> float:
+    """The last digit that was printed of these numbers: 0.01 for 1.25 and 3.5, and 0 where it is too fine to matter."""
+    known = values[~np.isnan(values)][:1000]
+    for decimals in range(6):
+        scaled = known * 10**decimals
+        if np.allclose(scaled, np.round(scaled), rtol=0, atol=0.02):
+            return 10.0**-decimals
+    return 0.0
+
+
 def throughput_figures(rates: Floats, seconds: Floats) -> dict[str, float | None]:
     """Figures of rates, each of which held for so many seconds."""
-    count, ordered, average = len(rates), _sorted(rates), mean(rates)
+    count = len(rates)
+    ordered = _sorted(rates)
+    average = mean(rates)
     cut = min(max(5, count // 20), (count - 1) // 2)
     return {
         "sustained": weighted_mean(rates, seconds),

@@ -3,25 +3,38 @@
 import re
 from functools import lru_cache
 
-SAMPLES, TOKENS, STEPS = "samples/s", "tokens/s", "steps/s"
+SAMPLES = "samples/s"
+TOKENS = "tokens/s"
+STEPS = "steps/s"
 
 _SPELLINGS = {
     "images": ("image", "img", "imgs", "im"),
     "sequences": ("sequence", "seq", "seqs", "sentences"),
-    "samples": ("", "none", "sample", "example", "examples", "instance", "instances"),
+    "samples": ("", "none", "sample", "example", "examples", "ex", "instance", "instances"),
     "tokens": ("token", "tok", "toks"),
     "words": ("word",),
-    "steps": ("step", "it", "iter", "iters", "batch", "batches"),
+    "steps": ("step", "it", "its", "iter", "iters", "iteration", "iterations", "batch", "batches", "updates"),
 }
-_NOUNS = {spelling: noun for noun, spellings in _SPELLINGS.items() for spelling in spellings}
+_NOUNS = {spelling: noun for noun, spellings in _SPELLINGS.items() for spelling in (noun, *spellings)}
 _KINDS = {"images/s": SAMPLES, "sequences/s": SAMPLES, "words/s": TOKENS}
+_PER_SECOND = r"(/| per )s(ec(ond)?)?\.?$"
 
 
 @lru_cache(maxsize=256)
 def spell(unit: str | None) -> str:
     """`img/sec` is `images/s`; no unit is `samples/s`."""
-    noun = re.sub(r"(/| per )s(ec(ond)?)?\.?$", "", (unit or "").strip().lower())
+    noun = re.sub(_PER_SECOND, "", (unit or "").strip().lower())
     return f"{_NOUNS.get(noun, noun)}/s"
+
+
+def of_noun(word: str) -> str | None:
+    """The unit that counts this, if it is a known kind of work."""
+    return spell(word) if word and word != "none" and word in _NOUNS else None
+
+
+def is_rate(text: str) -> bool:
+    """Whether a word behind a number is its unit, and not the start of some other output."""
+    return bool(re.fullmatch(r"[A-Za-z_ ]{1,30}/s(ec(ond)?)?\.?", text))
 
 
 def kind(unit: str | None) -> str | None:

@@ -1,13 +1,15 @@
-"""Rewrites the tables that the docs take from the code, between `<!-- name -->` and `<!-- end -->`."""
+"""Rewrites the tables that the docs take from the code, between `<!-- name -->` and `<!-- end -->`, and the schema."""
 
+import json
 import re
 from pathlib import Path
 
 import click
 
 from benchlog.cli import cli
-from benchlog.read.schema import Formats
+from benchlog.formats.registry import Formats
 from benchlog.settings import Settings
+from benchlog.store.document import json_schema
 
 
 def table(titles: list[str], rows: list[list[str]]) -> str:
@@ -16,11 +18,9 @@ def table(titles: list[str], rows: list[list[str]]) -> str:
 
 
 def formats() -> str:
-    rows = [
-        [f"`{one.name}`", one.title, one.scope + ", checked" * one.check_scope, one.basis, ", ".join(one.header)]
-        for one in Formats(Settings())
-    ]
-    return table(["name", "reads", "scope", "basis", "header facts"], rows)
+    overviews = [log_format.overview() for log_format in Formats(Settings())]
+    rows = [list((overview | {"name": f"`{overview['name']}`"}).values()) for overview in overviews]
+    return table(list(overviews[0]), rows)
 
 
 def options() -> str:
@@ -41,3 +41,5 @@ def refreshed(text: str) -> str:
 if __name__ == "__main__":
     for page in Path(__file__).parent.glob("*.md"):
         page.write_text(refreshed(page.read_text(encoding="utf-8")), encoding="utf-8")
+    schema = Path(__file__).parent.parent / "benchlog" / "results.schema.json"
+    schema.write_text(json.dumps(json_schema(), indent=1) + "\n", encoding="utf-8")

@@ -11,7 +11,7 @@ import pytest
 from helpers import FIXTURES, ROOT, arcface_run, cli, steady, write
 
 import benchlog
-from benchlog.notes import CATALOGUE
+from benchlog.model.notes import CATALOGUE
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 

@@ -7,7 +7,7 @@ from helpers import arcface, codes, error_of, one_run, seg, steady, write
 from pytest import approx
 
 import benchlog
-from benchlog.read.schema import Formats
+from benchlog.formats.registry import Formats
 from benchlog.settings import Settings
 
 MEGATRON = (
@@ -115,7 +115,7 @@ CASES = {
     ),
     "timm": (
         "Process 0, total 8, device cuda:0.\n",
-        "Train: 0 [{n:4}/625 (  1%)]  Loss: 6.9 (6.9)  Time: 0.400s, 5120.00/s  (9.000s, 227.00/s)  Data: 0.001 (0.1)"
+        "Train: 0 [{n:4}/625 (  1%)]  Loss: 6.9 (6.9)  Time: 0.400s, 5120.00/s  (0.400s, 5120.00/s)  Data: 0.001 (0.1)"
         "\nTest: [   0/2]  Time: 1.707 (1.707)  Loss: 1",
         *("timm", "images/s", 5120, 400, 8),
     ),
@@ -178,11 +178,15 @@ def test_step_lines(case, prefix):
     assert codes(run) == set()
 
 
-@pytest.mark.parametrize("form", list(Formats(Settings())), ids=lambda form: form.title)
-def test_each_format_reads_its_own_example(form):
-    run = one_run(form.example + "\n", records=True)
-    assert form.title in run.trace.reasons["format"]
-    assert run.figure("sustained") > 0
+@pytest.mark.parametrize("log_format", list(Formats(Settings())), ids=lambda log_format: log_format.title)
+def test_each_format_reads_its_samples_and_no_other_claims_them(log_format):
+    assert log_format.samples
+    for sample in log_format.samples:
+        results = benchlog.parse(write(sample.name, sample.text), records=True, warmup=0)
+        run, row = results.runs[-1], results.to_frame("runs").iloc[-1]
+        assert log_format.title in run.trace.reasons["format"]
+        for name, value in sample.gives.items():
+            assert row[name] == (value if isinstance(value, str) else approx(value, rel=1e-4)), name
 
 
 @pytest.mark.parametrize(

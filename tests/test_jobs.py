@@ -106,11 +106,17 @@ def test_a_silent_rank_can_fail_the_job(other, status):
     assert only_run().status == status
 
 
-def test_a_crashed_file_that_is_no_run_is_named_with_its_error():
+def test_a_log_that_shows_a_crash_is_a_failed_run_but_source_and_prose_are_not():
     write("logs/good.log", arcface(steady()))
     write("logs/bad.log", OOM)
-    (entry,) = benchlog.parse("logs").skipped
-    assert (entry.path, "out of memory" in entry.reason) == ("logs/bad.log", True)
+    write("logs/NOTES.md", "Yesterday:\n" + OOM)
+    write("logs/train.py", 'retry("CUDA out of memory")\n')
+    results = benchlog.parse("logs")
+    assert [(run.status, run.cause) for run in results.runs] == [
+        ("failed", "OutOfMemoryError: CUDA out of memory"),
+        ("ok", None),
+    ]
+    assert [entry.path for entry in results.skipped] == ["logs/NOTES.md", "logs/train.py"]
 
 
 def test_a_launchers_echo_of_the_last_lines_is_no_rerun():

@@ -82,7 +82,7 @@ def test_a_closed_pipe():
 
 
 def test_a_terminal_gets_a_table_and_a_progress_bar():
-    script = write("go.py", f"import benchlog.cli.console as c\nc.POOL_PAYS_BYTES = 0\n{MAIN}")
+    script = write("go.py", f"import benchlog.cli.session as c\nc.POOL_PAYS_BYTES = 0\n{MAIN}")
     arcface_run(steady())
     ours, theirs = pty.openpty()
     environment = os.environ | {"TERM": "xterm"}
@@ -99,7 +99,7 @@ def test_output_files():
     assert "| topology" in before
     assert "typo does not exist" in error_of("table", "typo", "-o", "out/a.md")
     assert "cannot write" in error_of("table", "-o", "out/a.md/b")
-    assert "one of the logs" in error_of("table", "-o", log)
+    assert "one of the inputs" in error_of("table", "-o", log)
     assert (os.listdir("out"), Path("out/a.md").read_text()) == (["a.md"], before)
 
 

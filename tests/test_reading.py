@@ -14,9 +14,10 @@ from xopen import xopen
 
 import benchlog
 from benchlog import limits
-from benchlog.read import text
-from benchlog.read.detect import best_match, scan
-from benchlog.read.schema import Formats
+from benchlog.formats.registry import Formats
+from benchlog.read import scanner, text
+from benchlog.read.file import read_file
+from benchlog.read.readers import dllogger
 from benchlog.settings import Settings
 
 LOG = arcface(steady(count=30))
@@ -28,11 +29,12 @@ SAMPLES["summary"] = "DLL 2023-01-01 00:00:00.0 - () throughput_train : 30.0  la
 
 
 def records(path, block_chars):
-    log = text.LogText(str(path), block_chars=block_chars)
-    match = best_match(log, scan(log, Formats(Settings()), None), None)
-    columns = {name: values.tolist() for name, values in match.reading.columns.items()}
-    lines = [log.line_number(int(offset)) for offset in [*columns.pop("offset"), *match.reading.bad]]
-    return match.format.name, repr(sorted(columns.items())), lines
+    log = text.LogText(str(path), str(path), block_chars=block_chars)
+    (reading,) = read_file(log, Formats(Settings()), Settings()).readings
+    tables = [dict([*rank.columns(), *rank.metrics.items()]) for rank in reading.ranks]
+    positions = [position for table in tables for position in table.pop("position")]
+    columns = [sorted((str(name), values.tolist()) for name, values in table.items()) for table in tables]
+    return reading.format, repr(columns), [log.line_number(int(one)) for one in (*positions, *reading.bad_lines)]
 
 
 @given(
@@ -97,7 +99,7 @@ def test_standard_input(content):
 
 
 def test_lines_are_found_in_a_file_too_large_to_keep(monkeypatch):
-    monkeypatch.setattr(text, "_KEPT_CHARS", 1000)
+    monkeypatch.setattr(text, "KEPT_CHARS", 1000)
     rates = steady(count=3000)
     rates[1500] = 5
     assert note_of(one_run(arcface(rates)), "stalls").line == 1501
@@ -198,3 +200,31 @@ def test_damaged_results_are_read_or_refused(changes):
     except benchlog.BenchlogError as error:
         outcome = str(error)
     assert outcome == "ok" or "saved.json" in outcome
+
+
+def measures_by_line(path):
+    log = text.LogText(str(path), str(path), block_chars=700)
+    (reading,) = read_file(log, Formats(Settings()), Settings()).readings
+    return {
+        (log.line_number(int(position)), name): value
+        for rank in reading.ranks
+        for name, values in rank.columns()
+        for position, value in zip(rank.position, values, strict=True)
+        if name in ("rate", "step_time_s")
+    }
+
+
+@given(st.sampled_from([case for case in CASES if case in SAMPLES]), edits)
+def test_the_fast_path_reads_no_other_value(monkeypatch, case, changes):
+    clean = log_of(case, 120)
+    path = write("a.log", clean[:900].encode() + damaged(clean[900:].encode(), changes))
+    outcomes = []
+    for worth_learning in (2, 10**9):
+        scanner._last_shapes.clear()
+        for module in (scanner, dllogger):
+            monkeypatch.setattr(module, "_WORTH_LEARNING", worth_learning)
+        outcomes.append(measures_by_line(path))
+    fast, slow = outcomes
+    true_values = set(measures_by_line(write("clean.log", clean)).values())
+    assert {key: value for key, value in fast.items() if value not in true_values and repr(slow.get(key)) != repr(value)} == {}
+    assert fast == slow or changes

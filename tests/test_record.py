@@ -6,7 +6,6 @@ import socket
 import sys
 import time
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -84,17 +83,6 @@ def test_folders_keep_equal_labels_apart_unless_marked():
         with recorder(f"logs/{folder}") as own:
             own.update(10, 1.0)
     assert [(c.labels["variant"], c.runs) for c in benchlog.parse("logs").configs] == [("base", 2), ("fused", 1)]
-
-
-def test_a_step_waits_for_cuda_only_where_it_is_in_use(monkeypatch):
-    events = []
-    cuda = SimpleNamespace(is_initialized=lambda: bool(events), synchronize=lambda: events.append("sync"))
-    monkeypatch.setitem(sys.modules, "torch.cuda", cuda)
-    with recorder() as own:
-        for _ in range(2):
-            with own.step():
-                events.append("work")
-    assert events == ["work", "sync", "sync", "work", "sync"]
 
 
 def test_the_wait_is_part_of_the_step():

@@ -40,7 +40,10 @@ def test_warnings_come_first_and_the_page_fits(browser, width):
 
 def test_sorting_is_by_value(browser):
     table = opened(browser, FIXTURES).locator("table").first
-    for title, order in (("per GPU", ["2n8g", "1n8g", "1n4g", "1n1g"]), ("median", ["1n1g", "1n4g", "1n8g", "2n8g"])):
+    for title, order in (
+        ("per GPU", ["2n8g", "1n8g", "1n4g", "1n1g"]),
+        ("throughput", ["1n1g", "1n4g", "1n8g", "2n8g"]),
+    ):
         table.get_by_role("button", name=title).click()
         assert table.locator("td:first-child").all_inner_texts() == order
 

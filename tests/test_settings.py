@@ -9,6 +9,7 @@ from helpers import FIXTURES, ROOT, arcface_run, cli, error_of, steady, strict_j
 from test_formats import CASES, log_of
 
 import benchlog
+from benchlog.store.document import json_schema
 
 FROZEN = ROOT / "tests" / "frozen"
 
@@ -82,7 +83,7 @@ def test_compressed_results():
     ("content", "words"),
     [
         ('{"schema_version": 2}', "newer benchlog"),
-        ('{"schema_version": 1, "runs": [{"labels": 3}]}', "damaged results document: in run 1"),
+        ('{"schema_version": 1, "runs": [{"labels": 3}]}', "damaged results document: Expected `object`"),
         ('{"schema_version": 1, "runs": [', "damaged"),
         ('{"schema_version": 1, "runs": ' + "[" * 99_999, "nested too deeply"),
         ('{"schema_version": 1, "comparisons": []}', "holds a comparison"),
@@ -101,7 +102,8 @@ def test_the_schema_describes_every_field():
     write("logs/dead/workerlog.0", "")
     document = benchlog.parse(["logs", FIXTURES], records=True, baseline="auto").to_dict()
     schema = json.loads((ROOT / "benchlog/results.schema.json").read_text())
-    for part in (schema, schema["$defs"]["run"], schema["$defs"]["config"]):
+    assert schema == json.loads(json.dumps(json_schema())), "run `make docs`"
+    for part in (schema["$defs"]["Document"], schema["$defs"]["StoredRun"], schema["$defs"]["ConfigFields"]):
         part["additionalProperties"] = False
     jsonschema.validate(document, schema)
     with pytest.raises(jsonschema.ValidationError):

@@ -1,1 +1,1 @@
-"""Records to figures, configs, speedups and verdicts. Pure functions, with no I/O."""
+"""Readings to runs, configs, speedups and verdicts. It never sees the text of a log."""

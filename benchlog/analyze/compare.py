@@ -1,92 +1,154 @@
-"""Old configs paired with new ones, and a verdict on each pair."""
+"""A verdict on each pair of an old and a new config."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 
-from benchlog import labels, stats, units
+from msgspec.structs import replace
+
+from benchlog import stats
 from benchlog.analyze import gate
-from benchlog.analyze.configs import could_be, label_names
+from benchlog.analyze.gate import Judgement, Samples
+from benchlog.analyze.pairing import Pair, Side, below_root, pairs, root_depths
 from benchlog.errors import BenchlogError
-from benchlog.model import Change, Config, Verdict
-from benchlog.notes import note
+from benchlog.model import labels
+from benchlog.model.labels import Labels
+from benchlog.model.metrics import THROUGHPUT, Metric
+from benchlog.model.notes import Note, note
+from benchlog.model.results import Change, Config, Run, Verdict
+from benchlog.wording import listing
 
-Pair = tuple[Config | None, Config | None]
-
-
-def _key(config: Config) -> tuple[object, ...]:
-    return *config.labels.items(), config.phase, units.kind(config.unit), config.scope
-
-
-def _same_but_stepless(one: Config, other: Config) -> bool:
-    return any(a.unit is None and could_be(a.labels, b.labels) for a, b in ((one, other), (other, one)))
+_NOTES_ON_SPEEDUP = ("no-baseline", "implausible-speedup")
+_WITNESS_WORDS = {"rate": "logged rates", "step_time": "logged step times", "clock": "its clock", "total": "a summary"}
 
 
-def _pairs(old: Sequence[Config], new: Sequence[Config]) -> list[Pair]:
-    waiting = {_key(config): config for config in new}
-    exact = [(config, waiting.pop(_key(config), None)) for config in old]
-    pairs: list[Pair] = []
-    for before, after in exact:
-        if after is None:
-            key = next((key for key, other in waiting.items() if _same_but_stepless(before, other)), None)
-            after = waiting.pop(key) if key else None
-        pairs.append((before, after))
-    return pairs + [(None, config) for config in waiting.values()]
+def _samples(pair: Pair, metric: Metric) -> Samples:
+    return Samples(*(config.values_of_runs(metric.name) if config else [] for config in pair))
 
 
-def _values(config: Config | None, metric: str) -> list[float]:
-    if config is None or metric == "throughput":
-        return config.figures() if config else []
-    return [value for run in config.used if (value := run.latency_ms[metric.removeprefix("latency_")])]
+def _known_before(old: Side, new: Side) -> Callable[[Run], bool]:
+    """Tells the new runs whose files the old side had too, and skipped."""
+    if not old.skipped:
+        return lambda _: False
+    depths = root_depths(old, new)
+    skipped = {below_root(entry.path, depths.old) for entry in old.skipped}
+
+    def was_skipped(run: Run) -> bool:
+        if not run.unit:
+            return all(below_root(file, depths.new) in skipped for file in run.files)
+        culprits = [one.file for one in run.notes if one.code == "failed" and one.file]
+        return any(below_root(file, depths.new) in skipped for file in culprits)
+
+    return was_skipped
 
 
-def _failures(config: Config) -> int:
-    return sum(run.status == "failed" for run in config.members)
+def _broken(config: Config | None) -> list[Run]:
+    return [run for run in config.members if run.status in ("failed", "empty")] if config else []
 
 
-def _plain_verdict(old: Config | None, new: Config | None, sides: gate.Sides) -> Verdict | None:
+def _plain_verdict(pair: Pair, samples: Samples, was_skipped: Callable[[Run], bool]) -> Verdict | None:
     """The verdict where it needs no statistics."""
-    if old is None or new is None:
-        return "added" if old is None else "missing"
-    if _failures(new) > _failures(old) or (sides[0] and not sides[1]):
+    if pair.new is None:
+        return "missing"
+    newly_broken = [run for run in _broken(pair.new) if not was_skipped(run)]
+    if len(newly_broken) > len(_broken(pair.old)) or (samples.old and not samples.new):
         return "failed"
-    return None if sides[0] else "added" if sides[1] else "inconclusive"
+    if pair.old is None or (samples.new and not samples.old):
+        return "added"
+    return None if samples.old else "inconclusive"
 
 
-def _change(pair: Pair, sides: gate.Sides, judged: gate.Judgement | None, metric: str) -> Change:
-    old, new = pair
+def _steps(run: Run) -> float:
+    """About how many the whole run took."""
+    window = run.window
+    if window.steps and window.stop > window.start:
+        return window.records * window.steps / (window.stop - window.start)
+    return window.records
+
+
+def _witnesses(config: Config) -> set[str]:
+    """Results of release 1 say only whether a figure was a summary."""
+    return {run.measured_by or ("total" if run.basis == "summary" else "steps") for run in config.used}
+
+
+def _unlike_witnesses(old: Config, new: Config) -> Note | None:
+    before, after = _witnesses(old), _witnesses(new)
+    are_alike = ("total" in before) == ("total" in after) if "steps" in before | after else before == after
+    if are_alike:
+        return None
+    old_words, new_words = (listing(sorted(_WITNESS_WORDS.get(one, one) for one in side)) for side in (before, after))
+    return note("unlike-runs", f"OLD's figure comes from {old_words}, and NEW's from {new_words}.")
+
+
+def _unlike_lengths(old: Config, new: Config) -> Iterator[Note]:
+    for config, other, name in ((new, old, "OLD"), (old, new, "NEW")):
+        usual = stats.median_of_known(map(_steps, other.used)) or 0
+        shortest = min(config.used, key=_steps)
+        if 0 < _steps(shortest) < usual / 2:
+            seen = f"It ends after {_steps(shortest):,.0f} steps, and its counterpart in {name} after {usual:,.0f}."
+            yield note("unlike-runs", seen, shortest.path)
+
+
+def _row_labels(pair: Pair, *, of_single_logs: bool) -> tuple[Labels, Labels | None]:
+    """The new labels, and the old ones where they differ. The names of two single logs are no labels."""
+    with_steps = [config for config in pair if config and config.unit]
+    named = with_steps or [config for config in pair if config]
+    old, new = named[0].labels, named[-1].labels
+    if of_single_logs:
+        old, new = (labels.without(side, ("model", "variant")) for side in (old, new))
+    return new, None if old == new else old
+
+
+def _notes(pair: Pair, verdict: Verdict, judged: Judgement | None, metric: Metric) -> Iterator[Note]:
+    for config in filter(None, pair):
+        yield from (one for one in config.all_notes() if one.is_warning and one.code not in _NOTES_ON_SPEEDUP)
+    if judged and pair.old and pair.new:
+        yield from filter(None, [_unlike_witnesses(pair.old, pair.new), *_unlike_lengths(pair.old, pair.new)])
+    if verdict == "inconclusive" and judged:
+        yield note("inconclusive", "The change is beyond the threshold but within the noise.")
+    elif verdict == "inconclusive":
+        yield note("inconclusive", f"Neither side has a {metric.name}.")
+    if judged and judged.p_value is None:
+        yield note("single-run", "A side has a single run, so the threshold alone decides.")
+
+
+def _change(pair: Pair, verdict: Verdict, judged: Judgement | None, metric: Metric, *, of_single_logs: bool) -> Change:
     present = [config for config in pair if config]
     named = next((config for config in present if config.unit), present[0])
-    verdict = _plain_verdict(old, new, sides) or (judged.verdict if judged else "inconclusive")
-    notes = [own for config in present for own in config.all_notes() if own.level == "warning"]
-    notes = [own for own in dict.fromkeys(notes) if own.code not in ("no-baseline", "implausible-speedup")]
-    if verdict == "inconclusive":
-        why = "The change is beyond the threshold but within the noise." if judged else f"Neither side has a {metric}."
-        notes.append(note("inconclusive", why))
-    if judged and judged.p_value is None:
-        notes.append(note("single-run", "A side has a single run, so the threshold alone decides."))
+    samples = _samples(pair, metric)
+    row_labels, old_labels = _row_labels(pair, of_single_logs=of_single_logs)
+    notes = list(dict.fromkeys(_notes(pair, verdict, judged, metric)))
+    if old_labels is not None:
+        names = labels.differing([old_labels, row_labels])
+        notes.append(note("labels-differ", f"The sides differ in {listing(map(labels.spoken, names))}."))
     change = Change(
-        named.labels,
-        named.phase,
-        named.unit if metric == "throughput" else "ms",
-        stats.geometric_mean(sides[0]) if sides[0] else None,
-        stats.geometric_mean(sides[1]) if sides[1] else None,
-        len(sides[0]),
-        len(sides[1]),
-        verdict,
+        labels=row_labels,
+        phase=named.phase,
+        unit=named.unit if metric == THROUGHPUT else metric.unit or None,
+        old=gate.centre(samples.old) if samples.old else None,
+        new=gate.centre(samples.new) if samples.new else None,
+        old_runs=len(samples.old),
+        new_runs=len(samples.new),
+        verdict=verdict,
         notes=tuple(notes),
+        old_labels=old_labels,
     )
     return replace(change, change=judged.change, ci95=judged.ci95, p_value=judged.p_value) if judged else change
 
 
-def changes(old: Sequence[Config], new: Sequence[Config], metric: str, threshold: float | None) -> list[Change]:
+def changes(old: Side, new: Side, metric: Metric, threshold: float | None) -> list[Change]:
     """`threshold` is a fraction, or None for the defaults."""
-    pairs = _pairs(old, new)
-    sides = [(_values(before, metric), _values(after, metric)) for before, after in pairs]
-    if not any(map(any, sides)):
-        way_out = "Compare throughput instead." if metric != "throughput" else "`benchlog parse` shows why."
-        raise BenchlogError(f"no run on either side has a {metric}. {way_out}")
-    both = [index for index, row in enumerate(sides) if all(row)]
-    judged = dict(zip(both, gate.judge([sides[i] for i in both], threshold, metric == "throughput"), strict=True))
-    rows = [_change(pair, sides[index], judged.get(index), metric) for index, pair in enumerate(pairs)]
-    names = label_names([*old, *new])
+    paired = pairs(old, new)
+    samples = [_samples(pair, metric) for pair in paired]
+    if not any(row.old or row.new for row in samples):
+        way_out = "`benchlog parse` shows why." if metric == THROUGHPUT else "Compare throughput instead."
+        raise BenchlogError(f"no run on either side has a {metric.name}. {way_out}")
+    on_both_sides = [index for index, row in enumerate(samples) if row.old and row.new]
+    judgements = gate.judge([samples[index] for index in on_both_sides], threshold, metric.better)
+    judged_by_index = dict(zip(on_both_sides, judgements, strict=True))
+    was_skipped = _known_before(old, new)
+    rows = []
+    for index, pair in enumerate(paired):
+        judged = judged_by_index.get(index)
+        verdict = _plain_verdict(pair, samples[index], was_skipped) or judged_by_index[index].verdict
+        rows.append(_change(pair, verdict, judged, metric, of_single_logs=old.is_one_log and new.is_one_log))
+    names = labels.names_in(row.labels for row in rows)
     return sorted(rows, key=lambda row: labels.sort_key(row.labels, names))

@@ -3,102 +3,108 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from benchlog import labels, stats, units
-from benchlog.errors import BenchlogError, counted, listing, unknown
-from benchlog.labels import TOPOLOGY, Labels
-from benchlog.model import LATENCY_FIGURES, Config, Figures, Note, Run
-from benchlog.notes import note, seen_in
+from benchlog import stats, units
+from benchlog.analyze.selection import label_names
+from benchlog.model import labels
+from benchlog.model.labels import TOPOLOGY, Labels, Value
+from benchlog.model.metrics import LATENCY_FIGURES, SPREAD_FIGURES
+from benchlog.model.notes import Note, note
+from benchlog.model.results import Config, Figures, Run
 from benchlog.settings import Settings
+from benchlog.wording import counted, listing
+
+_UNKNOWN_BEFORE_STEPS = frozenset((*labels.FROM_HEADER, *TOPOLOGY, *labels.SHAPING_FACTS))
 
 
-def label_names(runs: Iterable[Run | Config]) -> list[str]:
-    return labels.in_order({name for run in runs for name in run.labels})
+class Kind(NamedTuple):
+    """Figures of different kinds cannot be compared."""
+
+    phase: str | None
+    unit: str | None
+    scope: str | None
 
 
-def keep_wanted(runs: Sequence[Run], settings: Settings) -> list[Run]:
-    """`--where`: any of the values given for a label, and all of the labels."""
-    for name, values in settings.where.items():
-        everything = [run.labels | ({"repeat": run.repeat} if run.repeat else {}) for run in runs]
-        found = sorted({str(own[name]) for own in everything if name in own}, key=labels.natural)
-        if not found:
-            raise BenchlogError(f"--where: {unknown('label', name, label_names(runs))}")
-        runs = [run for run, own in zip(runs, everything, strict=True) if any(labels.has(own, name, v) for v in values)]
-        if not runs:
-            raise BenchlogError(
-                f"no run has {name}={values[0]}. Found {listing(found)}; try --where {name}={found[0]}."
-            )
-    return list(runs)
+def kind_of(item: Run | Config) -> Kind | None:
+    """None where there were no steps."""
+    return Kind(item.phase, units.kind(item.unit), item.scope) if item.unit else None
 
 
-def check_grouping(runs: Sequence[Run], settings: Settings) -> None:
-    known = [*label_names(runs), *TOPOLOGY, "model", "variant"]
-    for flag, names in (("--by", settings.by), ("--ignore", settings.ignore)):
-        for name in names:
-            if name not in known:
-                raise BenchlogError(f"{flag}: {unknown('label', name, known)}")
+class _Key(NamedTuple):
+    labels: tuple[tuple[str, Value], ...]
+    kind: Kind | None
 
 
 def _config_labels(run: Run, settings: Settings) -> Labels:
     if not settings.by and not settings.ignore:
         return run.labels
-    ignored = {*settings.ignore, *(TOPOLOGY if {"topology", "gpus"} & {*settings.ignore} else ())}
-    ignored |= {"topology"} if "nodes" in ignored else set()
-    kept = {name: value for name, value in run.labels.items() if not settings.by or name in (*settings.by, *TOPOLOGY)}
+    ignored = set(settings.ignore)
+    if ignored & {"topology", "gpus"}:
+        ignored.update(TOPOLOGY)
+    if "nodes" in ignored:
+        ignored.add("topology")
+    kept = labels.only(run.labels, (*settings.by, *TOPOLOGY)) if settings.by else run.labels
     return labels.completed(labels.without(kept, ignored))
 
 
+def named_part(config_labels: Labels, settings: Settings) -> tuple[tuple[str, Value], ...]:
+    """The labels that a run has even if it dies before its header."""
+    return tuple(labels.without(config_labels, (*_UNKNOWN_BEFORE_STEPS, *settings.label)).items())
+
+
 def could_be(stepless: Labels, other: Labels) -> bool:
-    """Whether a run that died before its header and its steps may belong to the config with these labels."""
-    unknowable = (*labels.FROM_HEADER, *TOPOLOGY)
-    return stepless.items() <= other.items() and all(name in stepless or name in unknowable for name in other)
+    return stepless.items() <= other.items()
 
 
-def _groups(runs: Sequence[Run], settings: Settings) -> Iterator[tuple[Labels, list[Run]]]:
-    groups: dict[tuple[tuple[tuple[str, labels.Value], ...], tuple[object, ...] | None], list[Run]] = defaultdict(list)
+def _groups(runs: Sequence[Run], settings: Settings) -> dict[_Key, list[Run]]:
+    """A run without steps joins the one config that it could belong to."""
+    groups: dict[_Key, list[Run]] = defaultdict(list)
     for run in runs:
-        kind: tuple[object, ...] | None = (run.phase, units.kind(run.unit), run.scope) if run.unit else None
-        groups[tuple(_config_labels(run, settings).items()), kind].append(run)
-    by_model = defaultdict(list)
-    for own, kind in groups:
-        if kind:
-            by_model[dict(own).get("model")].append((own, kind))
-    for own, _ in [key for key in groups if not key[1]]:
-        homes = [key for key in by_model[dict(own).get("model")] if could_be(dict(own), dict(key[0]))]
+        groups[_Key(tuple(_config_labels(run, settings).items()), kind_of(run))].append(run)
+    stepless = [key for key in groups if not key.kind]
+    keys_by_name = defaultdict(list)
+    for key in groups if stepless else ():
+        if key.kind:
+            keys_by_name[named_part(dict(key.labels), settings)].append(key)
+    for key in stepless:
+        relatives = keys_by_name[named_part(dict(key.labels), settings)]
+        homes = [other for other in relatives if could_be(dict(key.labels), dict(other.labels))]
         if len(homes) == 1:
-            groups[homes[0]] += groups.pop((own, None))
-    return ((dict(own), members) for (own, _), members in groups.items())
-
-
-def _median(values: Iterable[float | None]) -> float | None:
-    known = sorted(value for value in values if value is not None)
-    return stats.percentile(known, 50) if known else None
+            groups[homes[0]] += groups.pop(key)
+    return groups
 
 
 def _spread(values: Sequence[float]) -> Figures:
     if not values:
-        return dict.fromkeys(("mean", "median", "stdev", "min", "max"))
+        return dict.fromkeys(SPREAD_FIGURES)
     mean = math.fsum(values) / len(values)
     squares = math.fsum((value - mean) ** 2 for value in values)  # `sum` rounds differently from Python 3.12 on
-    stdev = math.sqrt(squares / (len(values) - 1)) if len(values) > 1 else None
-    return {"mean": mean, "median": _median(values), "stdev": stdev, "min": min(values), "max": max(values)}
+    return {
+        "mean": mean,
+        "median": stats.median_of_known(values),
+        "stdev": math.sqrt(squares / (len(values) - 1)) if len(values) > 1 else None,
+        "min": min(values),
+        "max": max(values),
+    }
+
+
+def _status_note(run: Run) -> Note | None:
+    return next((one for one in run.notes if one.code == run.status), None)
 
 
 def _left_out(used: Sequence[Run], members: Sequence[Run]) -> Note:
     kept = set(map(id, used))
-    causes = [
-        (run, next((own for own in run.notes if own.code == run.status), None))
-        for run in members
-        if id(run) not in kept
-    ]
-    told = []
-    for run, cause in causes:
+    left_out = [run for run in members if id(run) not in kept]
+    names = []
+    for run in left_out:
         name = f"repeat {run.repeat}" if run.repeat else os.path.basename(run.path)
-        told.append(f"{name} {seen_in(cause).removeprefix('It ').rstrip('.') if cause else 'has no figure'}")
-    run, cause = causes[0]
-    seen = f"{len(causes)} of {counted(len(members), 'run')} left out: {listing(told, 4)}."
-    return note("left-out", seen, *((cause.file, cause.line) if cause else (run.path, None)))
+        reason = _status_note(run)
+        names.append(f"{name} ({reason.finding.rstrip('.')})" if reason else f"{name} (no figure)")
+    seen = f"{len(left_out)} of {counted(len(members), 'run')} left out: {listing(names, 4)}."
+    first = _status_note(left_out[0])
+    return note("left-out", seen, first.file, first.line) if first else note("left-out", seen, left_out[0].path)
 
 
 def _notes(used: Sequence[Run], members: Sequence[Run], values: Sequence[float]) -> Iterator[Note]:
@@ -113,33 +119,46 @@ def _notes(used: Sequence[Run], members: Sequence[Run], values: Sequence[float])
         yield note("merged", f"It pools runs that differ in {listing(names)}.")
 
 
-def _reduce(own: Labels, members: Sequence[Run], stat: str) -> Config:
+def _per_gpu(throughput: float | None, run: Run, config_labels: Labels) -> float | None:
+    devices = 1 if run.scope == "device" else labels.count(config_labels, "gpus")
+    if not throughput or not devices or run.unit == units.STEPS:
+        return None
+    return throughput / devices
+
+
+def _metrics(runs: Sequence[Run]) -> dict[str, float]:
+    names = sorted({name for run in runs for name in run.metrics})
+    medians = {name: stats.median_of_known(run.metrics.get(name) for run in runs) for name in names}
+    return {name: value for name, value in medians.items() if value is not None}
+
+
+def config_of(config_labels: Labels, members: Sequence[Run], stat: str) -> Config:
+    """It uses its `ok` runs, and with none, the others that have a figure."""
     measured = [run for run in members if run.figure(stat)]
     used = [run for run in measured if run.status == "ok"] or measured
     values = [run.figure(stat) or 0.0 for run in used]
-    first, spread = (used or members)[0], _spread(values)
-    devices = 1 if first.scope == "device" else labels.count(own, "gpus")
+    first = (used or members)[0]
+    spread = _spread(values)
     return Config(
-        labels=own,
+        labels=config_labels,
         phase=first.phase,
         runs=len(used),
         unit=first.unit,
         scope=first.scope,
         stat=stat,
         throughput=spread,
-        latency_ms={name: _median(run.latency_ms[name] for run in used) for name in LATENCY_FIGURES},
-        throughput_per_gpu=spread["median"] / devices
-        if spread["median"] and devices and first.unit != units.STEPS
-        else None,
-        tflops_per_gpu=_median(run.tflops_per_gpu for run in used),
-        mfu=_median(run.mfu for run in used),
+        latency_ms={name: stats.median_of_known(run.latency_ms[name] for run in used) for name in LATENCY_FIGURES},
+        throughput_per_gpu=_per_gpu(spread["median"], first, config_labels),
+        tflops_per_gpu=stats.median_of_known(run.tflops_per_gpu for run in used),
+        mfu=stats.median_of_known(run.mfu for run in used),
         notes=tuple(_notes(used, members, values)),
+        metrics=_metrics(used),
         used=tuple(used),
         members=tuple(members),
     )
 
 
 def configs_of(runs: Sequence[Run], settings: Settings) -> list[Config]:
-    configs = [_reduce(own, members, settings.stat) for own, members in _groups(runs, settings)]
+    configs = [config_of(dict(key.labels), members, settings.stat) for key, members in _groups(runs, settings).items()]
     names = label_names(configs)
     return sorted(configs, key=lambda config: (config.phase == "eval", labels.sort_key(config.labels, names)))

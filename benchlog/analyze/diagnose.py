@@ -1,44 +1,76 @@
-"""What went wrong inside a run's window. Each check gives a note, or None for a clean run."""
+"""What is wrong with a run's window, or hidden by it. Each check gives a note, or None for a clean run."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from benchlog import stats
-from benchlog.analyze.timeline import Stream, epoch_starts, select
-from benchlog.analyze.window import Band
-from benchlog.errors import listing
-from benchlog.model import Columns, Note, Rank
-from benchlog.notes import note
+from benchlog.analyze.rates import Timeline
+from benchlog.analyze.window import Band, Choice
+from benchlog.model.notes import Note, note
 from benchlog.stats import Flags, Floats
-
-Locate = Callable[[int], tuple[str, int | None]]
-"""The file and line of a record of the window."""
+from benchlog.wording import counted
 
 _LEAST_RECORDS_FOR_DRIFT = 10
-_MOST_EPOCHS_CLOCKED = 500
+_FEW_RECORDS = 5
+_CLEARLY_OFF = 0.1
+_PERIODIC_ADVICE = "At a fixed period that is probably real work, such as a gradient sync, which the figure includes."
 
 
-def stalled(seconds: Floats) -> Flags:
+class Place(NamedTuple):
+    file: str
+    line: int | None
+
+
+class Scene(NamedTuple):
+    """What the checks look at."""
+
+    timeline: Timeline
+    window: Timeline
+    choice: Choice
+    is_automatic: bool
+    unit: str
+    locate: Callable[[int], Place]
+    """Takes an index of the timeline."""
+
+    def place(self, index_in_window: int) -> Place:
+        return self.locate(self.choice.start + index_in_window)
+
+
+def stalled(pace_s: Floats) -> Flags:
     """Which records of a window are slower than its band."""
-    band = Band.of(seconds)
-    return seconds > band.centre + band.half_width
+    band = Band.of(pace_s)
+    return pace_s > band.centre + band.half_width
 
 
-def stalls(window: Columns, locate: Locate) -> Note | None:
-    seconds, steps = window["seconds"], window["steps"]
-    band = Band.of(seconds)
-    excess = seconds - band.centre
-    lost = np.add.reduce((excess * steps)[np.abs(excess) > band.half_width]) / np.add.reduce(window["duration"])
+def _period(window: Timeline, slow: Flags) -> float | None:
+    """The distance in steps between nearly all the slow records, if there is one."""
+    gaps = np.diff(window.step[slow])
+    if len(gaps) < 3:
+        return None
+    usual = stats.median(gaps)
+    is_regular = np.count_nonzero(gaps == usual) >= 0.8 * len(gaps)
+    return usual if is_regular and usual > stats.median(window.steps) else None
+
+
+def _stalls(scene: Scene) -> Note | None:
+    window = scene.window
+    band = Band.of(window.pace_s, window.records.error_s)
+    excess_s = window.pace_s - band.centre
+    lost = stats.total((excess_s * window.steps)[np.abs(excess_s) > band.half_width]) / stats.total(window.duration_s)
     if lost <= 0.02:
         return None
-    worst = int(seconds.argmax())
+    worst = int(window.pace_s.argmax())
+    slow = excess_s > band.half_width
+    period = _period(window, slow) or _period(window, excess_s > excess_s[worst] / 2)
+    rhythm = f", one every {period:g} steps" if period else ""
     seen = (
-        f"{np.count_nonzero(stalled(seconds)):,} of {len(seconds):,} records cost {lost:.1%} of the time; the worst, "
-        f"at step {window['step'][worst]:.0f}, took {seconds[worst] / band.centre:.3g}× the median."
+        f"{np.count_nonzero(slow):,} of {len(window):,} records cost {lost:.1%} of the time{rhythm}; the worst, "
+        f"at step {window.step[worst]:.0f}, took {window.pace_s[worst] / band.centre:.3g}× the median."
     )
-    return note("stalls", seen, *locate(worst))
+    return note("stalls", seen, *scene.place(worst), advice=_PERIODIC_ADVICE if period else "")
 
 
 def _midhinge(values: Floats) -> float:
@@ -46,95 +78,166 @@ def _midhinge(values: Floats) -> float:
     return (stats.percentile(ordered, 25) + stats.percentile(ordered, 75)) / 2
 
 
-def drift(window: Columns, locate: Locate) -> Note | None:
+def _drift(scene: Scene) -> Note | None:
     """The medians must differ by three standard errors, and the quartiles must move too.
 
     Where fast and slow steps alternate, a median can jump from the one kind to the other with no drift at all.
     """
-    rates = window["throughput"]
+    rates = scene.window.throughput
     half = len(rates) // 2
     if len(rates) < _LEAST_RECORDS_FOR_DRIFT:
         return None
     change = stats.median(rates[half:]) / stats.median(rates[:half]) - 1
     if abs(change) <= 0.02:
         return None
-    (early, early_spread), (late, late_spread) = map(stats.centre_and_spread, (rates[:half], rates[half:]))
+    early, early_spread = stats.centre_and_spread(rates[:half])
+    late, late_spread = stats.centre_and_spread(rates[half:])
     if abs(late - early) <= 3 * 1.2533 * math.hypot(early_spread, late_spread) / math.sqrt(half):
         return None
     if (_midhinge(rates[half:]) / _midhinge(rates[:half]) - 1) / change < 0.5:
         return None
     seen = f"The window's second half is {abs(change):.1%} {'faster' if change > 0 else 'slower'} than its first."
-    return note("drift", seen, *locate(half))
+    return note("drift", seen, *scene.place(half))
 
 
-def input_bound(window: Columns, locate: Locate) -> Note | None:
-    if "data_share" in window:
-        waiting = window["data_share"] * window["seconds"]
-    elif "data_time" in window and "step_time" in window:
-        waiting = window["data_time"]
+def _best_split(values: Floats) -> int:
+    """Where two constant levels fit best."""
+    sizes = np.arange(1, len(values))
+    sums = np.cumsum(values - stats.mean(values))[:-1]
+    return int(np.argmax(sums**2 / (sizes * (len(values) - sizes)))) + 1
+
+
+def _level_change(scene: Scene) -> Note | None:
+    """Two levels over 10% apart, near one of which nine records in ten of each side lie."""
+    window = scene.window
+    if len(window) < 6:
+        return None
+    split = _best_split(np.log(window.throughput))
+    sides = window.throughput[:split], window.throughput[split:]
+    before, after = map(stats.median, sides)
+    if min(map(len, sides)) < 3 or abs(after / before - 1) <= _CLEARLY_OFF:
+        return None
+    for rates, level in zip(sides, (before, after), strict=True):
+        if np.count_nonzero(np.abs(rates - level) < abs(after - before) / 4) < 0.9 * len(rates):
+            return None
+    seen = f"At step {window.step[split]:.0f} it goes from {before:,.5g} to {after:,.5g} {scene.unit}."
+    return note("level-change", seen, *scene.place(split))
+
+
+def _unsteadiness(scene: Scene) -> list[Note | None]:
+    """A change of level looks like stalls or drift, and explains them better."""
+    notes = [_stalls(scene), _drift(scene)]
+    if (any(notes) or len(scene.window) < _LEAST_RECORDS_FOR_DRIFT) and (change := _level_change(scene)):
+        return [change]
+    return notes
+
+
+def _input_bound(scene: Scene) -> Note | None:
+    window, records = scene.window, scene.window.records
+    if records.data_share is not None:
+        waiting_s = records.data_share * window.pace_s
+    elif records.data_time_s is not None and window.step_time_s is not None:
+        waiting_s = records.data_time_s
     else:
         return None
-    waiting = np.fmax(waiting, 0) * window["steps"]
-    share = np.add.reduce(waiting) / np.add.reduce(window["duration"])
+    waiting_s = np.fmax(waiting_s, 0) * window.steps
+    share = stats.total(waiting_s) / stats.total(window.duration_s)
     if share <= 0.1:
         return None
-    return note("input-bound", f"Data loading takes {share:.0%} of the step.", *locate(int(waiting.argmax())))
+    return note("input-bound", f"Data loading takes {share:.0%} of the step.", *scene.place(int(waiting_s.argmax())))
 
 
-def clock_spans(window: Columns) -> list[tuple[int, int]]:
-    """The first and last record of each epoch. What a job does between epochs is no part of a step."""
-    if "step_time" not in window:
-        return []
-    starts = epoch_starts(window).tolist()
-    spans = zip(starts, [*starts[1:], len(window["step"])], strict=True)
-    return [(first, stop - 1) for first, stop in spans if stop - 1 > first][:_MOST_EPOCHS_CLOCKED]
-
-
-def clock_mismatch(
-    window: Columns, elapsed: dict[tuple[int, int], float], resolution_s: float, time_is_logged: bool, locate: Locate
-) -> Note | None:
-    """`elapsed` has the seconds between the timestamps at the ends of each span."""
-    claimed = sum([float(np.add.reduce(window["duration"][first + 1 : last + 1])) for first, last in elapsed])
-    clock = sum(elapsed.values())
-    if clock <= 0 or (time_is_logged and clock < 0.05 * claimed):  # stamped when printed in one burst, not when run
+def _long_warmup(scene: Scene) -> Note | None:
+    """A slow start is expected, so it must be long. A long fast start is a run that slowed down."""
+    timeline, start = scene.timeline, scene.choice.start
+    if not scene.is_automatic or not scene.choice.is_steady or start <= len(timeline) / 10:
         return None
-    if abs(clock - claimed) <= max(0.1 * claimed, 0.25, 1.5 * resolution_s * math.sqrt(len(elapsed))):
+    level = stats.median(scene.window.throughput)
+    offsets = timeline.throughput[:start] / level - 1
+    is_long = start > len(timeline) / 4
+    off = (np.abs(offsets) if is_long else offsets) > _CLEARLY_OFF
+    steps = stats.total(timeline.steps[:start][off])
+    if steps <= 20 or np.count_nonzero(off) < 2:
         return None
-    source = "its step times" if time_is_logged else "its rate and batch"
-    seen = f"By {source}, the steps took {claimed:,.1f} s; by its timestamps, {clock:,.1f} s ({clock / claimed:.2f}×)."
-    return note("clock-mismatch", seen, *locate(next(iter(elapsed))[0]))
+    before = stats.median(timeline.throughput[:start][off])
+    seen = (
+        f"Before step {timeline.step[start]:.0f}, {steps:,.0f} steps ran at about {before:,.5g} {scene.unit}, "
+        f"against {level:,.5g} from there on."
+    )
+    return note("long-warmup", seen, *scene.locate(start))
 
 
-def _pace(columns: Columns) -> Floats:
-    return 1 / columns["throughput"] if "throughput" in columns else columns["step_time"]
-
-
-def _median_of(columns: Columns, name: str, factor: float = 1) -> float | None:
-    known = columns[name][~np.isnan(columns[name])] if name in columns else ()
-    return factor * stats.median(np.asarray(known)) if len(known) else None
-
-
-def ranks_in(window: Columns, streams: Sequence[Stream]) -> list[Rank]:
-    """Each rank's own figures, as logged. A rank is steadily slow if it trails in three of four records."""
-    key = "key" if "key" in window else "offset"
-    first, last = window[key][[0, -1]]
-    inside = [select(one.columns, (first <= one.columns[key]) & (one.columns[key] <= last)) for one in streams]
-    paces = np.array([stats.median(_pace(own)) if len(own[key]) else np.nan for own in inside])
-    ranks = []
-    for index, (stream, own) in enumerate(zip(streams, inside, strict=True)):
-        figures = _median_of(own, "throughput"), _median_of(own, "step_time", 1000)
-        rank = Rank(stream.rank, stream.file, len(own[key]), *figures)
-        if rank.records and (usual := _median_of({"pace": np.delete(paces, index)}, "pace")):
-            slowness = float(paces[index] / usual)
-            steady = slowness > 1.1 and np.mean(_pace(own) > 1.05 * usual) >= 0.75
-            rank = rank._replace(slowness=slowness, steadily_slow=bool(steady))
-        ranks.append(rank)
-    return ranks
-
-
-def straggler(ranks: Sequence[Rank]) -> Note | None:
-    slow = sorted((rank for rank in ranks if rank.steadily_slow), key=lambda rank: -(rank.slowness or 0))
-    if not slow:
+def _slow_end(scene: Scene) -> Note | None:
+    timeline, stop = scene.timeline, scene.choice.stop
+    if not scene.is_automatic or not 0 < len(timeline) - stop <= 2:
         return None
-    each = listing((f"{(rank.slowness or 1) - 1:.0%} longer on rank {rank.name}" for rank in slow), 4)
-    return note("straggler", f"Steps take {each} than on the rest.", slow[0].file)
+    usual_s = stats.median(scene.window.pace_s)
+    excess_s = stats.total((timeline.pace_s[stop:] - usual_s) * timeline.steps[stop:])
+    lost = excess_s / stats.total(timeline.duration_s[scene.choice.start :])
+    if lost <= 0.1:
+        return None
+    seen = (
+        f"From step {timeline.step[stop]:.0f} it falls from {stats.median(scene.window.throughput):,.5g} to "
+        f"{timeline.throughput[stop:].min():,.5g} {scene.unit}, which costs {lost:.0%} of the time."
+    )
+    return note("slow-end", seen, *scene.locate(stop))
+
+
+def _few_records(scene: Scene) -> Note | None:
+    """A window of one record is held against those that automatic warm-up cut."""
+    is_alone = len(scene.window) == 1 and scene.is_automatic
+    rates = scene.timeline.throughput if is_alone else scene.window.throughput
+    if len(rates) >= _FEW_RECORDS or rates.max() / rates.min() - 1 <= _CLEARLY_OFF:
+        return None
+    seen = f"Its {counted(len(rates), 'record')} range from {rates.min():,.5g} to {rates.max():,.5g} {scene.unit}."
+    return note("few-records", seen, *scene.place(0))
+
+
+def _skipped_updates(scene: Scene) -> Note | None:
+    skipped = scene.window.records.skipped
+    if skipped is None:
+        return None
+    share = min(1.0, float(np.nansum(skipped)) / stats.total(scene.window.steps))
+    if share <= 0.5:
+        return None
+    seen = f"{share:.0%} of the window's updates were skipped."
+    return note("skipped-updates", seen, *scene.place(int(np.nanargmax(skipped))))
+
+
+def _stated_batch_change(scene: Scene, batch: Floats) -> Note | None:
+    """With an automatic window, a change before it counts too, since the user has not chosen a stretch."""
+    first = 0 if scene.is_automatic else scene.choice.start
+    indices = first + np.flatnonzero(~np.isnan(batch[first : scene.choice.stop]))
+    if not len(indices) or batch[indices[0]] == batch[indices[-1]]:
+        return None
+    change = int(indices[np.argmax(batch[indices] != batch[indices[0]])])
+    seen = (
+        f"The global batch goes from {batch[indices[0]]:,.0f} to {batch[indices[-1]]:,.0f}, "
+        f"beginning at step {scene.timeline.step[change]:.0f}."
+    )
+    return note("batch-change", seen, *scene.locate(change))
+
+
+def _batch_change(scene: Scene) -> Note | None:
+    """Rate × step time shows the work of a step where no line states it."""
+    window, records = scene.window, scene.window.records
+    if scene.timeline.records.global_batch is not None:
+        return _stated_batch_change(scene, scene.timeline.records.global_batch)
+    if records.rate is None or records.step_time_s is None or len(window) < _LEAST_RECORDS_FOR_DRIFT:
+        return None
+    work = window.throughput * window.pace_s
+    edge = max(_FEW_RECORDS, len(work) // 10)
+    before, after = stats.median(work[:edge]), stats.median(work[-edge:])
+    if 0.75 < after / before < 1 / 0.75:
+        return None
+    split = _best_split(np.log(work))
+    seen = (
+        f"The batch goes from about {before:,.4g} to {after:,.4g} {scene.unit.removesuffix('/s')} "
+        f"around step {window.step[split]:.0f}."
+    )
+    return note("batch-change", seen, *scene.place(split))
+
+
+def findings(scene: Scene) -> Iterator[Note]:
+    checks = (_input_bound, _long_warmup, _slow_end, _few_records, _skipped_updates, _batch_change)
+    return filter(None, [*_unsteadiness(scene), *(check(scene) for check in checks)])

@@ -1,31 +1,52 @@
-"""The figures of a window."""
+"""The figures and metrics of a window."""
 
 import numpy as np
 
 from benchlog import stats
-from benchlog.model import LATENCY_FIGURES, Columns, Figures
-
-_LOGGED = {f"latency_{name}": name for name in LATENCY_FIGURES}
-
-
-def throughput(window: Columns) -> Figures:
-    return stats.throughput_figures(window["throughput"], window["duration"])
+from benchlog.analyze.rates import Timeline
+from benchlog.model.metrics import LATENCY_FIGURES, Metric
+from benchlog.model.readings import Meaning
+from benchlog.model.results import Figures
+from benchlog.stats import Floats
 
 
-def latency_ms(window: Columns) -> Figures:
-    """Where the log gives each record's own percentiles, their median is nearer the truth than those of averages."""
-    figures: Figures = dict.fromkeys(LATENCY_FIGURES)
-    if "step_time" in window:
-        figures = stats.latency_figures(window["step_time"], window["steps"])
-    for field in _LOGGED.keys() & window.keys():
-        if len(known := window[field][~np.isnan(window[field])]):
-            name = _LOGGED[field]
-            figures[name] = 1000 * (float(known.max()) if name == "max" else stats.median(known))
-    return figures
+def throughput(window: Timeline) -> Figures:
+    return stats.throughput_figures(window.throughput, window.duration_s)
 
 
-def sustained(window: Columns, field: str) -> float | None:
-    """The mean over time of another logged rate, such as TFLOP/s."""
-    if field not in window or not (known := ~np.isnan(window[field])).any():
+def latency_ms(window: Timeline) -> Figures:
+    if window.step_time_s is None:
+        return dict.fromkeys(LATENCY_FIGURES)
+    return stats.latency_figures(window.step_time_s, window.steps)
+
+
+def _reduced(metric: Metric, values: Floats, duration_s: Floats) -> float | None:
+    known = ~np.isnan(values)
+    if not known.any():
         return None
-    return stats.weighted_mean(window[field][known], window["duration"][known])
+    if metric.over == "last":
+        return values[known].item(-1)
+    if metric.over == "max":
+        return float(values[known].max())
+    if metric.over == "median":
+        return stats.median(values[known])
+    return stats.weighted_mean(values[known], duration_s[known])
+
+
+def metrics(timeline: Timeline, window: Timeline) -> dict[Metric, float]:
+    """A last value or a peak is of the whole run. A peak of the latency is of the window, like its other figures."""
+    values = {}
+    for metric in timeline.records.metrics:
+        is_of_whole_run = metric.over in ("last", "max") and not metric.name.startswith("latency_")
+        part = timeline if is_of_whole_run else window
+        if (value := _reduced(metric, part.records.metrics[metric], part.duration_s)) is not None:
+            values[metric] = value
+    return values
+
+
+def first_step_s(timeline: Timeline, meaning: Meaning) -> float | None:
+    """Where the first record is the first step and no other."""
+    step = timeline.records.step
+    if step is None or timeline.step_time_s is None or timeline.measured_by == "clock" or meaning.may_count_epochs:
+        return None
+    return timeline.step_time_s.item(0) if step[0] <= 1 and timeline.steps[0] == 1 else None

@@ -7,65 +7,141 @@ from typing import NamedTuple
 import numpy as np
 
 from benchlog import stats
-from benchlog.model import Verdict
+from benchlog.model.metrics import Better
+from benchlog.model.results import Verdict
+from benchlog.stats import Floats
 
-THRESHOLD, SINGLE_RUN_THRESHOLD, ALWAYS_REAL = 0.02, 0.05, 0.10
-_SHARED_FREEDOM = 4
+THRESHOLD = 0.02
+SINGLE_RUN_THRESHOLD = 0.05
+_PLAINLY_REAL = 0.10
+_TIGHT_REPEATS = 0.02
+_MOST_SHARED_FREEDOM = 4.0
+_LEAST_VARIANCE = 1e-10
 
-Sides = tuple[Sequence[float], Sequence[float]]
+
+class Samples(NamedTuple):
+    """One config's figures, a value for each run."""
+
+    old: Sequence[float]
+    new: Sequence[float]
 
 
 class Judgement(NamedTuple):
     verdict: Verdict
-    change: float
+    change: float | None
+    """None where the old value is 0 and the new one is not."""
     ci95: tuple[float, float] | None = None
     p_value: float | None = None
 
 
-def _adjusted(p_values: Sequence[float]) -> list[float]:
+class Prior(NamedTuple):
+    """The variance that the rows share, and the degrees of freedom that it counts for."""
+
+    variance: float
+    freedom: float
+
+
+class _Test(NamedTuple):
+    low: float
+    high: float
+    p_value: float
+
+
+def adjusted(p_values: Floats) -> Floats:
     """By Benjamini and Hochberg."""
     order = np.argsort(p_values)[::-1]
-    scaled = np.asarray(p_values)[order] * len(order) / np.arange(len(order), 0, -1)
-    return [float(value) for value in np.minimum.accumulate(scaled)[np.argsort(order)]]
+    scaled = p_values[order] * len(order) / np.arange(len(order), 0, -1)
+    result: Floats = np.minimum.accumulate(scaled)[np.argsort(order)]
+    return result
 
 
-def _tests(rows: Sequence[Sides]) -> list[tuple[tuple[float, float], float]]:
-    """For each row of log figures, the interval of its change and the adjusted one-sided p of a moderated t test."""
+def shared_prior(variances: Floats, freedoms: Floats) -> Prior:
+    """Empirical Bayes on the log variances, as limma has it. The more the rows' noise differs, the less it counts."""
+    from scipy.special import digamma, polygamma
+
+    if len(variances) < 2:
+        return Prior(0.0, 0.0)
+    unbiased = np.log(np.maximum(variances, _LEAST_VARIANCE)) - digamma(freedoms / 2) + np.log(freedoms / 2)
+    excess = float(np.var(unbiased, ddof=1) - np.mean(polygamma(1, freedoms / 2)))
+    choices = np.geomspace(_MOST_SHARED_FREEDOM, 0.05, 64)
+    freedom = float(np.interp(excess, polygamma(1, choices / 2), choices))
+    variance = math.exp(stats.mean(unbiased) + float(digamma(freedom / 2)) - math.log(freedom / 2))
+    return Prior(variance, freedom)
+
+
+def _squares(values: Sequence[float]) -> float:
+    centre = math.fsum(values) / len(values)
+    return math.fsum((value - centre) ** 2 for value in values)
+
+
+def _shift(row: Samples) -> float:
+    return math.fsum(row.new) / len(row.new) - math.fsum(row.old) / len(row.old)
+
+
+def _tests(rows: Sequence[Samples]) -> list[_Test]:
+    """For each row, the interval of its shift and the adjusted one-sided p of a moderated t test."""
     if not rows:
         return []
     from scipy.special import stdtr, stdtrit
 
-    freedoms = [len(old) + len(new) - 2 for old, new in rows]
-    variances = [
-        sum(float(np.var(side)) * len(side) for side in row) / freedom
-        for row, freedom in zip(rows, freedoms, strict=True)
+    freedoms = np.array([len(row.old) + len(row.new) - 2 for row in rows], dtype=np.float64)
+    variances = np.array([_squares(row.old) + _squares(row.new) for row in rows]) / freedoms
+    prior = shared_prior(variances, freedoms)
+    blended = (freedoms * variances + prior.freedom * prior.variance) / (freedoms + prior.freedom)
+    errors = np.maximum(1e-12, np.sqrt(blended * [1 / len(row.old) + 1 / len(row.new) for row in rows]))
+    shifts = np.array([_shift(row) for row in rows])
+    half_widths = np.minimum(100.0, stdtrit(freedoms + prior.freedom, 0.975) * errors)
+    p_values = adjusted(stdtr(freedoms + prior.freedom, -np.abs(shifts) / errors))
+    columns = (shifts - half_widths, shifts + half_widths, p_values)
+    return [_Test(*values) for values in zip(*(column.tolist() for column in columns), strict=True)]
+
+
+def is_positive(values: Sequence[float]) -> bool:
+    return min(values) > 0
+
+
+def centre(values: Sequence[float]) -> float:
+    """The geometric mean, or the arithmetic one of values that may be zero or less."""
+    return stats.geometric_mean(values) if is_positive(values) else stats.mean(values)
+
+
+def _relative(row: Samples) -> Samples:
+    """On a scale where a difference is a relative change: logs, or else shares of the old value."""
+    if is_positive([*row.old, *row.new]):
+        return Samples([math.log(value) for value in row.old], [math.log(value) for value in row.new])
+    size = abs(stats.mean(row.old)) or abs(stats.mean(row.new)) or 1
+    return Samples([value / size for value in row.old], [value / size for value in row.new])
+
+
+def _is_plainly_real(row: Samples, change: float) -> bool:
+    """Where the old runs agree, a large change is no noise, however the new ones scatter."""
+    return abs(change) > _PLAINLY_REAL and max(row.old) - min(row.old) <= _TIGHT_REPEATS * abs(min(row.old))
+
+
+def _judged(row: Samples, shift: float, test: _Test | None, threshold: float | None, better: Better) -> Judgement:
+    as_change = math.expm1 if is_positive([*row.old, *row.new]) else float
+    change = as_change(shift)
+    if threshold is None:
+        threshold = THRESHOLD if test else SINGLE_RUN_THRESHOLD
+    verdict: Verdict
+    if abs(change) <= threshold + 1e-12:
+        verdict = "unchanged"
+    elif test and test.p_value >= 0.05 and not _is_plainly_real(row, change):
+        verdict = "inconclusive"
+    else:
+        verdict = "improved" if (change > 0) == (better == "higher") else "regressed"
+    if change and not stats.mean(row.old):
+        return Judgement(verdict, None, None, test.p_value if test else None)
+    if not test:
+        return Judgement(verdict, change)
+    return Judgement(verdict, change, (as_change(test.low), as_change(test.high)), test.p_value)
+
+
+def judge(rows: Sequence[Samples], threshold: float | None, better: Better) -> list[Judgement]:
+    """`threshold` is a fraction, or None for the defaults."""
+    relative = [_relative(row) for row in rows]
+    repeated = [index for index, row in enumerate(rows) if min(len(row.old), len(row.new)) > 1]
+    tests = dict(zip(repeated, _tests([relative[index] for index in repeated]), strict=True))
+    return [
+        _judged(row, _shift(relative[index]), tests.get(index), threshold, better) for index, row in enumerate(rows)
     ]
-    shared, shared_freedom = stats.mean(variances), _SHARED_FREEDOM if len(rows) > 1 else 0
-    intervals, p_values = [], []
-    for (old, new), own_freedom, variance in zip(rows, freedoms, variances, strict=True):
-        freedom = own_freedom + shared_freedom
-        blended = (own_freedom * variance + shared_freedom * shared) / freedom
-        error = max(1e-12, math.sqrt(blended * (1 / len(old) + 1 / len(new))))
-        shift = stats.mean(new) - stats.mean(old)
-        half_width = min(100.0, float(stdtrit(freedom, 0.975)) * error)
-        intervals.append((math.expm1(shift - half_width), math.expm1(shift + half_width)))
-        p_values.append(float(stdtr(freedom, -abs(shift) / error)))
-    return list(zip(intervals, _adjusted(p_values), strict=True))
-
-
-def judge(rows: Sequence[Sides], threshold: float | None, higher_is_better: bool) -> list[Judgement]:
-    """Each row is the old runs' figures and the new runs'. `threshold` is a fraction."""
-    logs = [([math.log(value) for value in old], [math.log(value) for value in new]) for old, new in rows]
-    repeated = [index for index, row in enumerate(logs) if min(map(len, row)) > 1]
-    tests = dict(zip(repeated, _tests([logs[index] for index in repeated]), strict=True))
-    judgements = []
-    for index, (old, new) in enumerate(logs):
-        change = math.expm1(stats.mean(new) - stats.mean(old))
-        interval, p_value = tests.get(index, (None, None))
-        limit = threshold if threshold is not None else SINGLE_RUN_THRESHOLD if p_value is None else THRESHOLD
-        verdict: Verdict = "unchanged"
-        if abs(change) > limit + 1e-12:
-            real = p_value is None or p_value < 0.05 or abs(change) > ALWAYS_REAL
-            verdict = "inconclusive" if not real else "improved" if (change > 0) == higher_is_better else "regressed"
-        judgements.append(Judgement(verdict, change, interval, p_value))
-    return judgements

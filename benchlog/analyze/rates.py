@@ -1,162 +1,281 @@
 """From what a log prints to the whole job's throughput and step time."""
 
 import math
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from benchlog import stats, units
-from benchlog.labels import Labels, count
-from benchlog.model import Columns, Note
-from benchlog.notes import note
+from benchlog.analyze.timeline import count_steps
+from benchlog.model.labels import Labels, count
+from benchlog.model.notes import Note, note
+from benchlog.model.readings import Facts, Meaning, Scope, Total, numeric_fact
+from benchlog.model.records import Records
+from benchlog.model.results import Witness
 from benchlog.stats import Floats
 
 
 class Context(NamedTuple):
     """What the format, the labels, the header and the flags say about a run's numbers."""
 
-    unit: str
-    scope: str
-    scope_reason: str
-    check_scope: bool
-    accumulates: bool
+    meaning: Meaning
     labels: Labels
-    facts: Mapping[str, float]
+    facts: Facts
+    total: Total | None
+    given_scope: Scope | None
     wanted_unit: str | None
 
+    @property
+    def gpus(self) -> int | None:
+        return count(self.labels, "gpus")
 
-class Scale(NamedTuple):
-    """How a rate becomes the run's throughput."""
 
-    factor: float
+class Work(NamedTuple):
+    """What one step of the whole job does, and how that is known."""
+
+    amount: float
+    reason: str
+    is_stated: bool = True
+
+
+class ScopeChoice(NamedTuple):
+    scope: Scope
+    reason: str
+
+
+class Scale(Struct):
+    """How a logged rate becomes the run's throughput."""
+
     unit: str
-    scope: str
-    reasons: dict[str, str]
-    notes: list[Note]
+    scope: Scope
+    workers: float = 1
+    conversion: float = 1
+    reasons: dict[str, str] = {}
+    notes: list[Note] = []
+
+    @property
+    def factor(self) -> float:
+        return self.workers * self.conversion
 
 
-def _batch(context: Context) -> tuple[float | None, str]:
-    """The samples of one step of the whole job, and how that is known."""
+class Timeline(Struct, frozen=True):
+    """A run's records with what follows from them."""
+
+    records: Records
+    measured_by: Witness
+    step: Floats
+    steps: Floats
+    """How many steps each record stands for."""
+    throughput: Floats
+    step_time_s: Floats | None
+    pace_s: Floats
+    """The time of a step according to the throughput. Without `step_time_s`, it is only in proportion to that."""
+    duration_s: Floats
+    """Of all the steps of a record."""
+
+    def __len__(self) -> int:
+        return len(self.step)
+
+    def between(self, start: int, stop: int) -> "Timeline":
+        part = slice(start, stop)
+        return Timeline(
+            self.records.select(part),
+            self.measured_by,
+            self.step[part],
+            self.steps[part],
+            self.throughput[part],
+            None if self.step_time_s is None else self.step_time_s[part],
+            self.pace_s[part],
+            self.duration_s[part],
+        )
+
+
+def _samples_of_step(context: Context) -> Work | None:
     labels = context.labels
     if total := count(labels, "global_batch"):
-        return total, f"global batch {total:,}"
-    each, gpus = count(labels, "batch_size"), count(labels, "gpus")
-    if not each or not gpus or context.accumulates:
-        return None, ""
-    ranks = count(labels, "dp") or gpus / math.prod(count(labels, name) or 1 for name in ("tp", "pp", "cp"))
-    passes = context.facts.get("accumulation", 1)
+        return Work(total, f"global batch {total:,}")
+    batch = count(labels, "batch_size")
+    if not batch or not context.gpus or context.meaning.accumulates:
+        return None
+    ranks = count(labels, "dp") or context.gpus / math.prod(count(labels, name) or 1 for name in ("tp", "pp", "cp"))
+    passes = numeric_fact(context.facts, "accumulation") or 1
     accumulated = f" × {passes:g} accumulated" if passes != 1 else ""
-    return each * ranks * passes, f"batch {each:,} × {ranks:g} data-parallel ranks{accumulated}"
+    return Work(batch * ranks * passes, f"batch {batch:,} × {ranks:g} data-parallel ranks{accumulated}", False)
 
 
-def _tokens(context: Context) -> tuple[float | None, str]:
-    if tokens := context.facts.get("tokens_per_step"):
-        return tokens, f"{tokens:,.0f} tokens a step"
-    (batch, how), length = _batch(context), count(context.labels, "seq_len")
-    return (batch * length, f"{how} × sequence length {length:,}") if batch and length else (None, "")
+def _tokens_of_step(context: Context) -> Work | None:
+    if tokens := numeric_fact(context.facts, "tokens_per_step"):
+        return Work(tokens, f"{tokens:,.0f} tokens a step")
+    samples, length = _samples_of_step(context), count(context.labels, "seq_len")
+    if not samples or not length:
+        return None
+    return Work(samples.amount * length, f"{samples.reason} × sequence length {length:,}", samples.is_stated)
 
 
-def _scope(columns: Columns, context: Context) -> tuple[str, str]:
+def work_of_step(context: Context, unit: str) -> Work | None:
+    if units.kind(unit) == units.SAMPLES:
+        return _samples_of_step(context)
+    return _tokens_of_step(context) if units.kind(unit) == units.TOKENS else None
+
+
+def device_batch(context: Context) -> float | None:
+    return numeric_fact(context.facts, "samples_per_step") or count(context.labels, "batch_size")
+
+
+def is_about(ratio: float) -> bool:
+    """Whether rate × step time is one batch. Batches of tokens are not full."""
+    return 0.6 <= ratio <= 1.2
+
+
+def _scope_by_step_time(rate: Floats, step_time_s: Floats, context: Context) -> ScopeChoice | None:
     """Rate × step time ÷ batch is near 1 for a device and near the GPU count for the job."""
-    each = context.facts.get("samples_per_step") or count(context.labels, "batch_size")
-    gpus = count(context.labels, "gpus")
-    if context.check_scope and each and gpus != 1 and "step_time" in columns:
-        ratio = stats.median(columns["throughput"] * columns["step_time"]) / each
-        seen = f"rate × step time ÷ batch {each:g} is {ratio:.2f}"
-        if gpus and 0.6 <= ratio <= 1.2:  # batches of tokens are not full
-            return "device", f"{seen}, near 1"
-        if gpus and 0.6 <= ratio / gpus <= 1.2:
-            return "global", f"{seen}, near the GPU count"
-        if (
-            not gpus
-            and ratio > 1.5
-            and "samples_per_step" in context.facts
-            and units.kind(context.unit) != units.TOKENS
-        ):
-            return "global", f"{seen}, more than one device's"
-    return context.scope, context.scope_reason
+    batch, gpus = device_batch(context), context.gpus
+    if not batch:
+        return None
+    ratio = stats.median(rate * step_time_s) / batch
+    seen = f"rate × step time ÷ batch {batch:g} is {ratio:.2f}"
+    if gpus and is_about(ratio):
+        return ScopeChoice("device", f"{seen}, near 1")
+    if gpus and is_about(ratio / gpus):
+        return ScopeChoice("global", f"{seen}, near the GPU count")
+    counts_samples = "samples_per_step" in context.facts and units.kind(context.meaning.unit) != units.TOKENS
+    if not gpus and ratio > 1.5 and counts_samples:
+        return ScopeChoice("global", f"{seen}, more than one device's")
+    return None
 
 
-def scale_of(context: Context, scope: str, why: str) -> Scale:
-    """Multiplies a per-device rate by the GPU count, and converts the unit."""
-    factor, unit, notes = 1.0, context.unit, []
-    gpus = count(context.labels, "gpus")
-    if scope == "global":
-        reasons = {"scope": f"global: {why}. It is not multiplied."}
-    elif gpus:
-        factor, scope, reasons = gpus, "global", {"scope": f"per device: {why}. It is multiplied by {gpus} GPUs."}
-    else:
-        reasons = {"scope": f"per device: {why}. The GPU count is unknown, so it stays per device."}
-        notes.append(note("unknown-gpus", "The rate is one device's, not the job's."))
+def _workers(context: Context) -> float | None:
+    """How many processes print a rate of their own."""
+    return context.gpus and context.gpus / (numeric_fact(context.facts, "gpus_per_worker") or 1)
+
+
+def _scope_by_total(rate: Floats, total: Total, context: Context) -> ScopeChoice | None:
+    ratio, workers = total.rate / stats.median(rate), _workers(context)
+    if abs(ratio - 1) < 0.2:
+        return ScopeChoice("global", "the log's total is about the same")
+    if workers and abs(ratio / workers - 1) < 0.2:
+        return ScopeChoice("device", f"the log's total is {ratio:.2f} times as high")
+    return None
+
+
+def stated_scope(context: Context) -> ScopeChoice:
+    if context.given_scope:
+        return ScopeChoice(context.given_scope, "--scope says so")
+    return ScopeChoice(context.meaning.scope, "that is how this format logs it")
+
+
+def _checked_scope(rate: Floats, step_time_s: Floats | None, context: Context) -> ScopeChoice:
+    choice = None
+    if context.meaning.check_scope and not context.given_scope and context.gpus != 1:
+        if step_time_s is not None:
+            choice = _scope_by_step_time(rate, step_time_s, context)
+        elif context.total:
+            choice = _scope_by_total(rate, context.total, context)
+    return choice or stated_scope(context)
+
+
+def _convert(scale: Scale, context: Context) -> None:
     wanted = f"{context.wanted_unit}/s"
-    if context.wanted_unit and units.kind(unit) != wanted:
-        if (length := count(context.labels, "seq_len")) and units.kind(unit) in (units.SAMPLES, units.TOKENS):
-            factor = factor * length if wanted == units.TOKENS else factor / length
-            reasons["unit"] = f"{unit} {'×' if wanted == units.TOKENS else '÷'} sequence length {length:,} = {wanted}"
-            unit = wanted
-        else:
-            notes.append(note("unknown-seq-len", f"The figures stay in {unit}."))
-    return Scale(factor, unit, scope, reasons, notes)
+    if not context.wanted_unit or units.kind(scale.unit) == wanted:
+        return
+    length = numeric_fact(context.facts, "tokens_per_sample") or count(context.labels, "seq_len")
+    if not length or units.kind(scale.unit) not in (units.SAMPLES, units.TOKENS):
+        scale.notes.append(note("unknown-seq-len", f"The figures stay in {scale.unit}."))
+        return
+    to_tokens = wanted == units.TOKENS
+    scale.conversion = length if to_tokens else 1 / length
+    scale.reasons["unit"] = f"{scale.unit} {'×' if to_tokens else '÷'} sequence length {length:,g} = {wanted}"
+    scale.unit = wanted
+
+
+def scale_of(context: Context, unit: str, choice: ScopeChoice) -> Scale:
+    """Multiplies a per-device rate by the GPU count, and converts the unit."""
+    scale = Scale(unit, "global")
+    if choice.scope == "global":
+        scale.reasons["scope"] = f"global: {choice.reason}. It is not multiplied."
+    elif workers := _workers(context):
+        scale.workers = workers
+        noun = "GPUs" if workers == context.gpus else "workers"
+        scale.reasons["scope"] = f"per device: {choice.reason}. It is multiplied by {workers:g} {noun}."
+    else:
+        scale.scope = "device"
+        scale.reasons["scope"] = f"per device: {choice.reason}. The GPU count is unknown, so it stays per device."
+        scale.notes.append(note("unknown-gpus", "The rate is one device's, not the job's."))
+    _convert(scale, context)
+    return scale
 
 
 def _filled(values: Floats) -> Floats:
-    return np.where(np.isnan(values), np.nanmedian(values), values) if np.isnan(values).any() else values
+    missing = np.isnan(values)
+    return np.where(missing, np.nanmedian(values), values) if missing.any() else values
 
 
-def _from_times(columns: Columns, context: Context) -> tuple[Columns, Scale]:
-    time = columns["step_time"]
-    unit = context.unit if units.kind(context.unit) == units.SAMPLES else units.SAMPLES
-    work: Floats | float | None
-    work, how = _batch(context)
-    if "global_batch" in columns:
-        work, how = _filled(columns["global_batch"]), "the line's global batch"
-    elif "tokens_per_step" in context.facts:
-        (work, how), unit = _tokens(context), units.TOKENS
-    if work is None:
-        work, how, unit = 1.0, "1", units.STEPS
-    scale = scale_of(context._replace(unit=unit), "global", "a step time is the whole job's")
-    scale.reasons["throughput"] = f"{how} ÷ the logged step time"
+class _Derived(NamedTuple):
+    throughput: Floats
+    step_time_s: Floats | None
+    pace_s: Floats
+    scale: Scale
+
+
+def _from_times(records: Records, time: Floats, context: Context, source: str) -> _Derived:
+    unit = context.meaning.unit if units.kind(context.meaning.unit) == units.SAMPLES else units.SAMPLES
+    if records.global_batch is None and "tokens_per_step" in context.facts:
+        unit = units.TOKENS
+    amount: Floats | float
+    if records.global_batch is not None:
+        amount, reason = _filled(records.global_batch), "the line's global batch"
+    elif work := work_of_step(context, unit):
+        amount, reason = work.amount, work.reason
+    else:
+        amount, reason, unit = 1.0, "1", units.STEPS
+    scale = scale_of(context, unit, ScopeChoice("global", "a step time is the whole job's"))
+    scale.reasons["throughput"] = f"{reason} ÷ {source}"
     if unit == units.STEPS:
         scale.notes.append(note("unknown-batch", "The log gives only step times, so throughput is in steps/s."))
-    return columns | {"throughput": work / time * scale.factor, "seconds": time}, scale
+    return _Derived(amount / time * scale.factor, time, time, scale)
 
 
-def _from_rates(columns: Columns, context: Context) -> tuple[Columns, Scale]:
-    rate = columns["throughput"]
-    if "step_time" in columns and np.count_nonzero(missing := np.isnan(columns["step_time"])):
-        time = np.where(missing, np.nanmedian(rate * columns["step_time"]) / rate, columns["step_time"])
-        columns = columns | {"step_time": time}
-    scope, why = _scope(columns, context)
-    scale = scale_of(context, scope, why)
-    found = {"throughput": rate * scale.factor}
-    if "step_time" in columns:
-        scale.reasons["step time"] = "as logged"
-        found["seconds"] = columns["step_time"]
-        if "samples" in columns:  # BERT's step time leaves out the loading that its rate includes
-            samples = _filled(columns["samples"])
-            found["seconds"] = samples * max(1, round(stats.median(rate * columns["step_time"] / samples))) / rate
-        return columns | found, scale
-    kind = units.kind(context.unit)
-    work, how = _batch(context) if kind == units.SAMPLES else _tokens(context) if kind == units.TOKENS else (None, "")
-    devices = 1 if scope == "global" else count(context.labels, "gpus")
-    if work and devices:
-        scale.reasons["step time"] = f"{how} ÷ the job's rate"
-        found["seconds"] = found["step_time"] = work / devices / rate
-    else:
+def _from_rates_and_times(records: Records, rate: Floats, time: Floats, context: Context) -> _Derived:
+    if np.count_nonzero(missing := np.isnan(time)):
+        time = np.where(missing, np.nanmedian(rate * time) / rate, time)
+    scale = scale_of(context, context.meaning.unit, _checked_scope(rate, time, context))
+    scale.reasons["step time"] = "as logged"
+    pace_s = time
+    if records.samples is not None:  # BERT's step time leaves out the loading that its rate includes
+        samples = _filled(records.samples)
+        pace_s = samples * max(1, round(stats.median(rate * time / samples))) / rate
+    return _Derived(rate * scale.factor, time, pace_s, scale)
+
+
+def _from_rates(rate: Floats, context: Context) -> _Derived:
+    scale = scale_of(context, context.meaning.unit, _checked_scope(rate, None, context))
+    work = work_of_step(context, context.meaning.unit)
+    if not work or scale.scope == "device":
         scale.reasons["step time"] = "unknown, since the log gives neither it nor the work of a step"
-        found["seconds"] = 1 / rate
-    return columns | found, scale
+        return _Derived(rate * scale.factor, None, 1 / rate, scale)
+    scale.reasons["step time"] = f"{work.reason} ÷ the job's rate"
+    time = work.amount / scale.workers / rate
+    return _Derived(rate * scale.factor, time, time, scale)
 
 
-def derive(columns: Columns, context: Context) -> tuple[Columns, Scale]:
-    """Makes `throughput` the job's, and adds `step_time` where it can be known.
-
-    `seconds` is the time of a step according to the rate, and `duration` that of all the steps of a record.
-    Without `step_time` they are only in proportion to those times.
-    """
-    if "throughput" in columns and context.unit == units.STEPS:
-        columns = dict(columns)
-        columns["step_time"] = 1 / columns.pop("throughput")
-    columns, scale = _from_rates(columns, context) if "throughput" in columns else _from_times(columns, context)
-    return columns | {"duration": columns["seconds"] * columns["steps"]}, scale
+def derive(records: Records, context: Context, *, by_clock: bool) -> tuple[Timeline, Scale]:
+    """`by_clock` says that the records' step times were taken from their clock."""
+    measured_by: Witness = "rate"
+    rate = records.rate
+    if rate is None:
+        assert records.step_time_s is not None
+        measured_by = "clock" if by_clock else "step_time"
+        source = "the clock's time for a step" if by_clock else "the logged step time"
+        derived = _from_times(records, records.step_time_s, context, source)
+    elif context.meaning.unit == units.STEPS:
+        derived = _from_times(records, 1 / rate, context, "the time of a step at the logged rate")
+        records = replace(records, rate=None, step_time_s=derived.step_time_s)
+    elif records.step_time_s is None:
+        derived = _from_rates(rate, context)
+    else:
+        derived = _from_rates_and_times(records, rate, records.step_time_s, context)
+    step, steps = count_steps(records)
+    throughput, step_time_s, pace_s, scale = derived
+    return Timeline(records, measured_by, step, steps, throughput, step_time_s, pace_s, pace_s * steps), scale

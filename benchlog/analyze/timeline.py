@@ -1,174 +1,131 @@
-"""From records as printed to one record for each step: attempts split, repeated lines and ranks merged."""
+"""From each rank's records to one record for each step, numbered on across epochs."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from benchlog import stats
-from benchlog.model import Columns
-from benchlog.stats import Flags, Floats, Indices
+from benchlog.model.records import Records
+from benchlog.stats import Floats, Indices
 
-# Fields that say which record this is. The others are measures, which ranks average.
-_IDENTITY = ("offset", "source", "epoch", "step", "again", "key")
-
-
-class Stream(NamedTuple):
-    """The records that one rank printed in its last attempt."""
-
-    rank: str
-    file: str
-    columns: Columns
+# Columns that say which record this is. The others are measures, which ranks average.
+_IDENTITY = ("position", "file", "epoch", "step", "retry", "clock_s", "after_pause")
+_LONGEST_JUMP = 20
 
 
-def select(columns: Columns, which: slice | Flags | Indices) -> Columns:
-    return {name: values[which] for name, values in columns.items()}
+class Merged(NamedTuple):
+    records: Records
+    ranks: list[Records]
+    """Each with every step once."""
+    places: list[Floats]
+    """For each rank, the places that its records have in `records`."""
 
 
-def numbered(columns: Columns) -> Columns:
-    """With a step and an epoch on every record, or on none. Among numbered steps, a line without one is a summary."""
-    if "step" in columns and np.count_nonzero(missing := np.isnan(columns["step"])):
-        if missing.mean() > 0.5:
-            return {name: values for name, values in columns.items() if name not in ("step", "epoch")}
-        columns = select(columns, ~missing)
-    if "epoch" in columns and np.count_nonzero(missing := np.isnan(columns["epoch"])):
-        last_known = np.maximum.accumulate(np.where(missing, 0, np.arange(len(missing))))
-        columns = columns | {"epoch": np.nan_to_num(columns["epoch"][last_known])}
-    return columns
+def _mean_by_place(values: Floats, places: Indices) -> Floats:
+    known = ~np.isnan(values)
+    counts = np.bincount(places, known)
+    means: Floats = np.bincount(places, np.where(known, values, 0)) / np.where(counts, counts, np.nan)
+    return means
 
 
-def positions(columns: Columns) -> Floats:
-    """A number that grows with the epoch and the step."""
-    if "step" not in columns:
-        return np.arange(len(columns["offset"]), dtype=np.float64)
-    step = columns["step"]
-    return columns["epoch"] * (step.max() + 1) + step if np.count_nonzero(columns.get("epoch", 0)) else step
+def _peak_by_place(values: Floats, places: Indices) -> Floats:
+    peaks = np.full(places.max() + 1, np.nan)
+    np.fmax.at(peaks, places, values)
+    return peaks
 
 
-def only_advances(columns: Columns) -> bool:
-    """True of one rank's one attempt, which needs none of the sorting out below."""
-    position = positions(columns)
-    return not np.count_nonzero(position[1:] <= position[:-1])
+def _averaged(records: Records, keys: Floats) -> Records:
+    """One record for each key, in the order of the keys."""
+    _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+    merged = records.select(first)
+    if len(first) == len(keys):
+        return merged
+    columns = {name: _mean_by_place(values, places) for name, values in records.columns() if name not in _IDENTITY}
+    metrics = {
+        metric: (_peak_by_place if metric.over == "max" else _mean_by_place)(values, places)
+        for metric, values in records.metrics.items()
+    }
+    return replace(merged, metrics=metrics, **columns)
 
 
-def attempt_starts(columns: Columns) -> list[int]:
-    """Where the step goes back without the epoch going up.
-
-    Ranks that share a file without prefixes repeat every step, and may be a record apart. That is no restart.
-    """
-    position = positions(columns)
-    place = np.unique(position, return_inverse=True)[1]
-    moves = np.diff(place)
-    shared = np.count_nonzero(moves == 0) >= len(place) / 4
-    return [0, *(np.flatnonzero(moves < (-1 if shared else 0)) + 1).tolist()]
-
-
-def as_passes(columns: Columns, starts: Sequence[int]) -> Columns:
-    """Evaluation between training epochs counts from the start each time. Each pass becomes an epoch."""
-    begins = np.diff(columns["epoch"], prepend=np.nan) != 0 if "epoch" in columns else np.zeros_like(columns["step"])
-    begins[list(starts)] = True
-    return columns | {"epoch": np.cumsum(begins, dtype=np.float64)}
-
-
-def with_retries(columns: Columns, clock: Floats) -> Columns:
-    """A step number that comes again seconds later is a new record: loss scaling skipped an update."""
-    repeated = np.diff(positions(columns), prepend=np.nan) == 0
-    retries = np.cumsum(repeated & (np.diff(clock, prepend=np.nan) > 1), dtype=np.float64)
-    return columns | {"again": retries - np.maximum.accumulate(np.where(repeated, 0, retries))}
-
-
-def _averaged(columns: Columns) -> Columns:
-    _, first, place = np.unique(columns["key"], return_index=True, return_inverse=True)
-    merged = {}
-    for name, values in columns.items():
-        if name in _IDENTITY or len(first) == len(values):
-            merged[name] = values[first]
-            continue
-        known = ~np.isnan(values)
-        counts = np.bincount(place, known)
-        merged[name] = np.bincount(place, np.where(known, values, 0)) / np.where(counts, counts, np.nan)
-    return merged
-
-
-def merge(streams: Sequence[Stream]) -> tuple[Columns, list[Stream]]:
-    """The mean over ranks of each step, and the streams with each step once. `key` pairs the two."""
-    if len(streams) == 1 and "again" not in streams[0].columns:
-        return streams[0].columns, list(streams)
-    tables = [stream.columns for stream in streams]
+def _concatenated(ranks: Sequence[Records]) -> Records:
+    """With the columns that every rank has, and the metrics that any has."""
+    tables = [dict(rank.columns()) for rank in ranks]
     names = [name for name in tables[0] if all(name in table for table in tables)]
-    steps = max(table["step"].max() for table in tables) + 1 if "step" in names else 0
-    retries = max(table["again"].max() if "again" in table else 0 for table in tables) + 1
-    own = []
-    for stream in streams:
-        table = {name: stream.columns[name] for name in names}
-        key = table.get("epoch", 0) * steps + table["step"] if steps else positions(table)
-        own.append(stream._replace(columns=_averaged(table | {"key": key * retries + stream.columns.get("again", 0)})))
-    joined = {name: np.concatenate([stream.columns[name] for stream in own]) for name in own[0].columns}
-    return _averaged(joined), own
+    columns = {name: np.concatenate([table[name] for table in tables]) for name in names}
+    metrics = {
+        metric: np.concatenate([rank.metrics.get(metric, np.full(len(rank), np.nan)) for rank in ranks])
+        for metric in dict.fromkeys(metric for rank in ranks for metric in rank.metrics)
+    }
+    return Records(rank="", metrics=metrics, **columns)
 
 
-def epoch_starts(columns: Columns) -> Indices:
-    """The index of the first record of each epoch."""
-    epoch = columns.get("epoch")
-    if epoch is None or epoch[0] == epoch[-1]:
-        return np.zeros(1, dtype=np.intp)
-    return np.flatnonzero(np.diff(epoch, prepend=np.nan) != 0)
+def _keys(ranks: Sequence[Records]) -> list[Floats]:
+    """For each rank, numbers that are equal where records are of the same step."""
+    steps = [rank.step for rank in ranks if rank.step is not None]
+    if len(steps) < len(ranks):
+        return [np.arange(len(rank), dtype=np.float64) for rank in ranks]
+    epoch_length = max(step.max() for step in steps) + 1
+    tries = max(0 if rank.retry is None else rank.retry.max() for rank in ranks) + 1
+    all_have_epochs = all(rank.epoch is not None for rank in ranks)
+    keys = []
+    for rank, step in zip(ranks, steps, strict=True):
+        epoch = rank.epoch if all_have_epochs and rank.epoch is not None else 0
+        retry = 0 if rank.retry is None else rank.retry
+        keys.append((epoch * epoch_length + step) * tries + retry)
+    return keys
 
 
-def undo_running(columns: Columns, skipped_steps: int) -> Columns:
-    """Each record's own time, from averages over the epoch so far. The average leaves out `skipped_steps`."""
-    count = columns["step"] - skipped_steps if "step" in columns else positions(columns) + 1
-    rate, time = columns.get("throughput"), columns.get("step_time")
-    if rate is not None:  # a rate has more digits than a time, and differencing magnifies rounding
-        work = float(np.nanmedian(rate * time)) if time is not None else 1.0
-        time = work / rate
-    assert time is not None
-    fresh = np.diff(count, prepend=np.inf) <= 0
-    fresh[1:] |= count[:-1] <= 0
-    fresh[epoch_starts(columns)] = True
-    count = np.maximum(count, 1)
-    # Rounding can make the total time go back. Such a record joins the next.
-    totals = np.split(count * time, np.flatnonzero(fresh)[1:])
-    keep = np.concatenate([np.diff(np.maximum.accumulate(total), prepend=0) > 0 for total in totals])
-    columns, count, fresh, time = select(columns, keep), count[keep], fresh[keep], time[keep]
-    steps = np.where(fresh, count, np.diff(count, prepend=0))
-
-    def own(average: Floats) -> Floats:
-        return np.where(fresh, average, np.diff(average * count, prepend=0) / steps)
-
-    undone = {"steps": steps}
-    if "step_time" in columns:
-        undone["step_time"] = own(time)
-    if "data_time" in columns:
-        undone["data_time"] = own(columns["data_time"])
-    if rate is not None:
-        undone["throughput"] = work / own(time)
-    return columns | undone
+def merge(ranks: Sequence[Records]) -> Merged:
+    """The mean over ranks of each step. A line that was printed twice counts once."""
+    if len(ranks) == 1 and ranks[0].retry is None:
+        return Merged(ranks[0], list(ranks), [np.arange(len(ranks[0]), dtype=np.float64)])
+    keys = _keys(ranks)
+    once = [_averaged(rank, rank_keys) for rank, rank_keys in zip(ranks, keys, strict=True)]
+    keys = [np.unique(rank_keys) for rank_keys in keys]
+    all_keys = np.concatenate(keys)
+    distinct = np.unique(all_keys)
+    places = [np.searchsorted(distinct, rank_keys).astype(np.float64) for rank_keys in keys]
+    return Merged(_averaged(_concatenated(once), all_keys), once, places)
 
 
-def with_steps(columns: Columns) -> Columns:
-    """Adds `steps`, how many a record stands for, and makes `step` count on across epochs."""
-    count = len(columns["offset"])
-    if "step" not in columns:
-        return columns | {"step": np.arange(1.0, count + 1), "steps": np.ones(count)}
-    step = columns["step"]
-    gaps = np.empty(count)
-    gaps[0], gaps[1:] = step[0], step[1:] - step[:-1]
-    if count > 1 and (usual := gaps[1]) > 0 and not np.count_nonzero(gaps[1:] != usual):
-        gaps[0] = min(gaps[0], usual)
+class Counted(NamedTuple):
+    step: Floats
+    """It counts on across epochs."""
+    gaps: Floats
+
+
+def _counted_unevenly(records: Records, step: Floats, gaps: Floats) -> Counted:
+    starts = records.epoch_starts()[1:]
+    resets = starts[gaps[starts] <= 0]
+    forward = gaps[1:][gaps[1:] > 0]
+    usual = stats.median(forward) if len(forward) else 1
+    carried = np.zeros(len(step))
+    carried[resets] = step[resets - 1] + (step[resets] == 0)
+    gaps[0] = min(step[0], usual)
+    gaps[resets] = np.minimum(step[resets], usual)
+    # A jump far beyond its neighbours is a resume or a hole in the log, for which one record cannot stand.
+    beside = np.maximum(np.maximum(np.roll(gaps, 1), np.append(gaps[1:], 0)), usual)
+    return Counted(step + np.cumsum(carried), np.where(gaps > _LONGEST_JUMP * beside, beside, gaps))
+
+
+def count_steps(records: Records) -> Counted:
+    """Each record's step, and how many steps it stands for."""
+    step = records.step
+    if step is None:
+        return Counted(np.arange(1.0, len(records) + 1), np.ones(len(records)))
+    gaps = np.empty(len(step))
+    gaps[0] = step[0]
+    gaps[1:] = step[1:] - step[:-1]
+    is_even = len(step) > 1 and gaps[1] > 0 and not np.count_nonzero(gaps[1:] != gaps[1])
+    if is_even:
+        gaps[0] = min(gaps[0], gaps[1])
     else:
-        starts = epoch_starts(columns)[1:]
-        resets = starts[gaps[starts] <= 0]
-        forward = gaps[1:][gaps[1:] > 0]
-        usual = stats.median(forward) if len(forward) else 1
-        carried = np.zeros(count)
-        carried[resets] = step[resets - 1] + (step[resets] == 0)
-        gaps[0], gaps[resets] = min(step[0], usual), np.minimum(step[resets], usual)
-        step = step + np.cumsum(carried)
-        # A jump far beyond its neighbours is a resume or a hole in the log, for which one record cannot stand.
-        beside = np.maximum(np.maximum(np.roll(gaps, 1), np.append(gaps[1:], 0)), usual)
-        gaps = np.where(gaps > 20 * beside, beside, gaps)
-    steps = columns["steps"] if "steps" in columns else np.maximum(gaps, 1)
-    if "paused" in columns:
-        steps = np.where(columns["paused"] > 0, 1.0, steps)
-    return columns | {"step": step, "steps": steps}
+        step, gaps = _counted_unevenly(records, step, gaps)
+    if records.steps is not None:
+        return Counted(step, records.steps)
+    if records.after_pause is not None:
+        gaps[records.after_pause > 0] = 1
+    return Counted(step, np.maximum(gaps, 1))

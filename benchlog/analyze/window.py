@@ -5,9 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from benchlog import stats
-from benchlog.errors import counted
+from benchlog.analyze.rates import Timeline
 from benchlog.settings import Cut
-from benchlog.stats import Floats
+from benchlog.stats import Flags, Floats
+from benchlog.wording import counted
+
+_MOST_CUT_FROM_END = 2
 
 
 class Band(NamedTuple):
@@ -17,55 +20,64 @@ class Band(NamedTuple):
     half_width: float
 
     @classmethod
-    def of(cls, seconds: Floats) -> "Band":
-        centre, spread = stats.centre_and_spread(seconds)
-        return cls(centre, max(3 * spread, 0.02 * centre))
+    def of(cls, pace_s: Floats, error_s: Floats | None = None) -> "Band":
+        """A coarse clock widens it."""
+        centre, spread = stats.centre_and_spread(pace_s)
+        error = 0.0 if error_s is None else 1.5 * stats.median(error_s)
+        return cls(centre, max(3 * spread, 0.02 * centre, error))
+
+    def holds(self, pace_s: Floats) -> Flags:
+        return np.abs(pace_s - self.centre) <= self.half_width
 
 
 class Choice(NamedTuple):
     start: int
     stop: int
     reason: str
-    short: bool = False
-    steady: bool = True
+    is_short: bool = False
+    is_steady: bool = True
 
 
-def _automatic(seconds: Floats, trim_end: bool, timed: bool) -> Choice:
-    count = len(seconds)
-    half, streak = count // 2, min(5, max(1, count // 4))
-    band = Band.of(seconds[half:])
-    inside = (np.abs(seconds - band.centre) <= band.half_width).tobytes()
+def _automatic(timeline: Timeline, count: int, *, trim_end: bool) -> Choice:
+    """Among the first `count` records."""
+    pace_s = timeline.pace_s[:count]
+    half = count // 2
+    streak = min(5, max(1, count // 4))
+    band = Band.of(pace_s[half:], timeline.records.error_s)
+    inside = band.holds(pace_s).tobytes()
     first = inside.find(b"\1" * streak, 0, half + streak)
-    start, stop = half if first < 0 else first, count
-    while trim_end and stop > max(count - 2, start + 1) and not inside[stop - 1]:
+    is_steady = first >= 0
+    start = first if is_steady else half
+    stop = count
+    while trim_end and stop > max(count - _MOST_CUT_FROM_END, start + 1) and not inside[stop - 1]:
         stop -= 1
-    centre = f" of {band.centre * 1000:,.5g} ms" if timed else ""
+
+    centre = "" if timeline.step_time_s is None else f" of {band.centre * 1000:,.5g} ms"
     reason = f"automatic warm-up. The band is the second half's median step time{centre} "
     reason += f"± {band.half_width / band.centre:.1%}; "
-    if first < 0:
-        reason += f"no {streak} consecutive records in it begin in the first half, so the second half is kept"
-    else:
+    if is_steady:
         reason += f"the window opens with the first {counted(streak, 'consecutive record')} in it"
+    else:
+        reason += f"no {streak} consecutive records in it begin in the first half, so the second half is kept"
     if stop < count:
         reason += f", and leaves out the last {counted(count - stop, 'record')}, outside it"
-    return Choice(start, stop, reason, steady=first >= 0)
+    return Choice(start, stop, reason, is_steady=is_steady)
 
 
-def choose(seconds: Floats, step: Floats, last_gap: float, cut: Cut, timed: bool) -> Choice:
+def choose(timeline: Timeline, cut: Cut) -> Choice:
     """A run is short if it ends before the window does."""
-    count = len(seconds)
-    stop = slice(cut.until).indices(count)[1]
-    short = cut.until is not None and cut.until > count
+    _, stop, _ = slice(cut.until).indices(len(timeline))
+    is_short = cut.until is not None and cut.until > len(timeline)
+    start = 0
     if cut.steps:
         first, last = cut.step_range()
-        start = 0 if first is None else int(np.searchsorted(step, first))
+        if first is not None:
+            start = int(np.searchsorted(timeline.step, first))
         if last is not None:
-            stop = min(stop, int(np.searchsorted(step, last, side="right")))
-            short = short or step[-1] + last_gap <= last
+            stop = min(stop, int(np.searchsorted(timeline.step, last, side="right")))
+            is_short = is_short or timeline.step[-1] + timeline.steps[-1] <= last
     elif isinstance(cut.warmup, int):
         start = cut.warmup
     elif stop:
-        return _automatic(seconds[:stop], cut.until is None, timed)._replace(short=short)
-    else:
-        start = 0
-    return Choice(min(start, stop), stop, f"as asked by {cut}", short or start >= stop)
+        return _automatic(timeline, stop, trim_end=cut.until is None)._replace(is_short=is_short)
+    return Choice(min(start, stop), stop, f"as asked by {cut}", is_short=is_short or start >= stop)

@@ -1,36 +1,58 @@
 """The commands. Only this package prints or exits, and each command imports what it needs when it runs."""
 
-from typing import Any
+import sys
+from typing import Any, NoReturn
 
 import click
 
 from benchlog import __version__
+from benchlog.cli import streams
 from benchlog.cli.compare import compare
 from benchlog.cli.explain import explain
 from benchlog.cli.extract import extract
 from benchlog.cli.formats import formats
 from benchlog.cli.pictures import plot, report
 from benchlog.cli.tables import parse, speedup, table
-from benchlog.errors import BenchlogError, printable
+from benchlog.errors import BenchlogError, describe_bug
+from benchlog.wording import printable
+
+_INTERRUPTED = 130
 
 
-class _Failure(click.ClickException):
-    exit_code = 2
+def _fail(message: str) -> NoReturn:
+    """Exit status 1 is kept for the gate and `--strict`."""
+    streams.tell([f"Error: {printable(message)}"])
+    sys.exit(2)
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().main(*args, **kwargs)
+        except OSError:  # click could not print its help, or its complaint about the usage
+            streams.silence(sys.stdout, sys.stderr)
+            sys.exit(2)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except BenchlogError as error:
-            raise _Failure(printable(str(error))) from None
+            _fail(str(error))
         except MemoryError:
-            raise _Failure("out of memory. Read fewer logs at a time, or leave out --records.") from None
+            _fail("out of memory. Read fewer logs at a time, or leave out --records.")
         except KeyboardInterrupt:
-            ctx.exit(130)
+            sys.exit(_INTERRUPTED)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except BrokenPipeError:  # `--help | head` has seen enough
+            streams.silence(sys.stdout)
+        except Exception as error:
+            _fail(
+                f"this is a bug in benchlog {__version__}, not in your logs: {describe_bug(error)}. Please report it."
+            )
 
 
 @click.group(

@@ -17,9 +17,11 @@ def explain(paths: tuple[str, ...], **flags: Any) -> None:
     Example:
       benchlog explain logs/ --where topology=1n8g
     """
-    from benchlog.cli import console
-    from benchlog.render.explain import explain as explained
+    from benchlog.cli import session
+    from benchlog.cli.output import Output, terminal_width
+    from benchlog.render.explain import explain as explanation
 
-    results = console.read(paths, options.given(flags) | {"records": True}, None)
-    console.emit(explained(results.runs, console.width()), None)
-    console.finish(results)
+    target = Output()
+    results = session.read(paths, session.options_of(flags, target) | {"records": True}, target)
+    target.write(explanation(results.runs, terminal_width()))
+    session.finish(results)

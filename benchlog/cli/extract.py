@@ -5,6 +5,9 @@ import os
 
 import click
 
+from benchlog.cli import streams
+from benchlog.errors import BenchlogError
+
 
 @click.command()
 @click.option("--log_dir", type=click.Path(), required=True, help="The folder of arcface_paddle_* runs.")
@@ -18,19 +21,21 @@ def extract(log_dir: str, output_dir: str, warmup_batches: int, train_batches: i
     Example:
       benchlog extract --log_dir logs/ --output_dir out/
     """
-    from benchlog.cli import console
-    from benchlog.errors import BenchlogError
-    from benchlog.pipeline import arcface
+    from benchlog.cli import session
+    from benchlog.cli.output import Output, warn
+    from benchlog.compat import arcface
+    from benchlog.render.footnotes import RowNotes
 
     if 0 <= train_batches <= warmup_batches:
         raise BenchlogError(
             f"the window is empty. Make --train_batches greater than --warmup_batches {warmup_batches}."
         )
-    with console.progress_bar() as progress:
-        result = arcface.extract(log_dir, warmup_batches, train_batches, progress)
-    content, path = json.dumps(result.tree, indent=1) + "\n", os.path.join(output_dir, "arcface_paddle_result.json")
-    console.emit(content, path)
-    console.emit(content, None)
-    console.warn(result.notes)
-    console.name_skipped(result.skipped)
-    console.tell([f"Saved the result to {path}"])
+    with session.workers() as workers:
+        result = arcface.extract(log_dir, warmup_batches, train_batches, workers)
+    content = json.dumps(result.tree, indent=1) + "\n"
+    path = os.path.join(output_dir, "arcface_paddle_result.json")
+    Output(path).write(content)
+    Output().write(content)
+    warn([RowNotes(name, notes) for name, notes in result.notes.items()])
+    session.name_skipped(result.skipped)
+    streams.tell([f"Saved the result to {path}"])

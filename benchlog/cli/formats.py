@@ -10,24 +10,25 @@ from benchlog.cli import options
 @click.command()
 @options.output(*options.TABLE_FORMATS)
 @options.settings
-def formats(form: str | None, output: str | None, **flags: Any) -> None:
+def formats(output_format: str | None, output: str | None, **flags: Any) -> None:
     """List the log formats, most trusted first.
 
     \b
     Example:
       benchlog formats --format markdown
     """
-    from benchlog.cli import console
-    from benchlog.read.schema import Formats
-    from benchlog.render import document, views
+    from benchlog.cli import session
+    from benchlog.cli.output import Output
+    from benchlog.formats.registry import Formats
+    from benchlog.render import views
     from benchlog.settings import Settings
+    from benchlog.store.document import dumps
 
-    rows = [
-        {"name": one.name, "reads": one.title, "scope": one.scope + ", checked" * one.check_scope, "basis": one.basis}
-        for one in Formats(Settings(formats=options.given(flags).get("formats", {})))
-    ]
-    form = console.format_for(form, output)
-    if form == "json":
-        console.emit(document.dumps(rows), output)
+    target = Output(output)
+    output_format = target.table_format(output_format)
+    settings = Settings(formats=session.options_of(flags, target).get("formats", {}))
+    rows = [log_format.overview() for log_format in Formats(settings)]
+    if output_format == "json":
+        target.write(dumps(rows))
     else:
-        console.emit_view(views.listing_view(rows, "Where two formats match one log, the higher wins."), form, output)
+        target.write_view(views.listing_view(rows, "Where two formats match one log, the higher wins."), output_format)

@@ -5,12 +5,12 @@ from typing import Any, TypeVar
 
 import click
 
-from benchlog.settings import CHOICES, Options, gather_options
+from benchlog.settings import CHOICES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Decorator = Callable[[Any], Any]
 
-TABLE_FORMATS = ("text", "markdown", "csv", "json", "latex")
+TABLE_FORMATS = ("text", "markdown", "md", "csv", "json", "latex")
 
 
 def _stacked(*decorators: Decorator) -> Callable[[Command], Command]:
@@ -33,6 +33,10 @@ baseline = click.option(
 )
 columns = click.option("--columns", metavar="NAME,...", default="", help="Show these columns, named as in the CSV.")
 pivot = click.option("--pivot", metavar="LABEL", help="Turn this label's values into columns.")
+gate = _stacked(
+    click.option("--metric", metavar="NAME", default="throughput", help="Such as latency_p99_ms. Default: throughput."),
+    click.option("--threshold", type=float, metavar="PERCENT", help="Default: 2, or 5 where a side has a single run."),
+)
 
 shared = _stacked(
     click.option("--warmup", metavar="auto|N", help="Leave out the first N records. Default: auto."),
@@ -49,7 +53,7 @@ shared = _stacked(
     click.option("--ignore", metavar="LABEL,...", multiple=True, help="Tell configs apart by all labels but these."),
     click.option("--log-format", metavar="NAME", help="Skip detection. See `benchlog formats`."),
     click.option(
-        "--pattern", metavar="REGEX", help="Read any log, with groups throughput, step_time, step_time_ms, step."
+        "--pattern", metavar="REGEX", help="Read any log, with groups throughput, step_time, step_time_ms, clock, step."
     ),
     _choice("scope", "Whether the logged rate is one device's or the whole job's."),
     click.option("--encoding", metavar="NAME", help="For logs that are not UTF-8, such as utf-16."),
@@ -61,11 +65,8 @@ shared = _stacked(
 
 def output(*formats: str) -> Callable[[Command], Command]:
     return _stacked(
-        click.option("--format", "form", type=click.Choice(formats), help="Default: by the suffix of -o, else text."),
+        click.option(
+            "--format", "output_format", type=click.Choice(formats), help="Default: by the suffix of -o, else text."
+        ),
         click.option("-o", "--output", type=click.Path(), metavar="FILE", help="Write here instead of to stdout."),
     )
-
-
-def given(flags: dict[str, Any]) -> Options:
-    """The flags that were typed, over the settings file."""
-    return gather_options({name: value for name, value in flags.items() if value not in (None, False, ())})

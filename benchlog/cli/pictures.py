@@ -27,18 +27,21 @@ def plot(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:
     Example:
       benchlog plot logs/ --kind timeline -o timeline.png
     """
-    from benchlog.cli import console
+    from benchlog.cli import session
+    from benchlog.cli.output import Output, warn
     from benchlog.render import footnotes
 
-    file_format = os.path.splitext(output)[1][1:].lower()
+    file_format = os.path.splitext(output)[1].removeprefix(".").lower()
     if file_format not in ("png", "svg", "pdf"):
         raise BenchlogError(f"cannot tell the kind of picture from {output}. End it in .png, .svg or .pdf.")
-    results = console.read(paths, options.given(flags) | {"records": kind != "scaling"}, output, kind == "scaling")
+    target = Output(output)
+    asked = session.options_of(flags, target) | {"records": kind != "scaling"}
+    results = session.read(paths, asked, target, speedups=kind == "scaling")
     from benchlog.render import plots
 
-    console.emit(plots.draw(kind, results.configs, file_format), output)
-    console.warn(footnotes.notes_of(results.configs))
-    console.finish(results)
+    target.write(plots.draw(kind, results.configs, file_format))
+    warn(footnotes.notes_of(results.configs))
+    session.finish(results)
 
 
 @click.command()
@@ -53,11 +56,14 @@ def report(paths: tuple[str, ...], output: str, **flags: Any) -> None:
     Example:
       benchlog report logs/ -o report.html
     """
-    from benchlog.cli import console
+    from benchlog.cli import session
+    from benchlog.cli.output import Output
 
-    results = console.read(paths, options.given(flags) | {"records": True}, output, speedups=True)
+    target = Output(output)
+    target.refuse_other_formats("End the name in .html; a browser can print that as a PDF.", ".html", ".htm")
+    results = session.read(paths, session.options_of(flags, target) | {"records": True}, target, speedups=True)
     from benchlog.render.report import report as page
 
     command = shlex.join(["benchlog", *sys.argv[1:]])
-    console.emit(page(results.runs, results.configs, results.skipped, results.settings, command, __version__), output)
-    console.finish(results)
+    target.write(page(results.runs, results.configs, results.skipped, results.settings, command, __version__))
+    session.finish(results)

@@ -1,6 +1,5 @@
 """`parse`, `table` and `speedup`: the same results, in three views."""
 
-import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,43 +13,51 @@ if TYPE_CHECKING:
 _output = options.output(*options.TABLE_FORMATS, "github-benchmark")
 
 
-def _view(command: str, results: "Results", form: str, columns: str, pivot: str | None) -> "View":
+def _view(command: str, results: "Results", output_format: str, columns: list[str], pivot: str | None) -> "View":
     from benchlog.render import views
 
-    names = [name.strip() for name in columns.split(",") if name.strip()]
+    speedups = command == "speedup"
+    if pivot:
+        return views.pivot_view(results.configs, results.settings, pivot, columns, speedups=speedups)
     if command != "parse":
-        return views.configs_view(results.configs, results.settings, command == "speedup", names, pivot)
+        return views.configs_view(results.configs, results.settings, columns, speedups=speedups)
     if results.settings.records:
-        return views.records_view(results.runs, names, with_table=form != "csv")
-    return views.runs_view(results.runs, results.settings, names)
+        return views.records_view(results.runs, columns, with_table=output_format != "csv")
+    return views.runs_view(results.runs, results.settings, columns)
 
 
 def _run(
     command: str,
     paths: tuple[str, ...],
-    form: str | None,
+    output_format: str | None,
     output: str | None,
     columns: str,
     pivot: str | None = None,
     **flags: Any,
 ) -> None:
-    from benchlog.cli import console
-    from benchlog.render import document, flat, footnotes
+    from benchlog.cli import session
+    from benchlog.cli.output import Output, warn
+    from benchlog.render import flat, footnotes
+    from benchlog.results import document
+    from benchlog.store.document import dumps
+    from benchlog.store.github import github_benchmark
 
-    for_a_program = command == "parse" and (output or not sys.stdout.isatty())
-    form = console.format_for(form, output, "json" if for_a_program else "text")
-    results = console.read(paths, options.given(flags), output, speedups=command == "speedup")
+    target = Output(output)
+    is_for_a_program = command == "parse" and not target.is_terminal
+    output_format = target.table_format(output_format, "json" if is_for_a_program else "text")
+    column_names = [name.strip() for name in columns.split(",") if name.strip()]
+    asked = session.options_of(flags, target) | {"shown": (*column_names, *filter(None, [pivot]))}
+    results = session.read(paths, asked, target, speedups=command == "speedup")
     if command != "parse":
-        console.require_figures(results)
+        session.require_figures(results)
     if flags.get("records"):
         flat.with_records(results.runs)
-    if form in ("json", "github-benchmark"):
-        content = results.to_dict() if form == "json" else document.github_benchmark(results.configs)
-        console.emit(document.dumps(content), output)
-        console.warn(footnotes.notes_of(results.configs))
+    if output_format in ("json", "github-benchmark"):
+        target.write(dumps(document(results) if output_format == "json" else github_benchmark(results.configs)))
+        warn(footnotes.notes_of(results.configs))
     else:
-        console.emit_view(_view(command, results, form, columns, pivot), form, output)
-    console.finish(results)
+        target.write_view(_view(command, results, output_format, column_names, pivot), output_format)
+    session.finish(results)
 
 
 @click.command()

@@ -3,8 +3,8 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable
+from typing import Literal, NamedTuple
 
 from benchlog.discover.walk import File
 from benchlog.files import uncompressed
@@ -13,13 +13,22 @@ _RANK_FILE = re.compile(r"(?:workerlog\.(\d+)(?:\.log|\.txt)?|rank[_-]?(\d+)(?:\
 _NAMED_RANK_FILE = r"(.+?)[._-]rank[_-]?(\d+)((?:\.\D.*)?)"
 _REPORT = r"report\.json(?:-(\d+))?"
 _TORCHRUN = r"[/\\]attempt_(\d+)[/\\](\d+)[/\\]std(?:out|err)\.log$"
+_MPIRUN = r"(?:[/\\]\d+)?[/\\]rank\.(\d+)[/\\]std(?:out|err)$"
+# What the names of one run's files may differ in. PBS appends .o or .e and the job's number.
+_COMPANION_SUFFIXES = r"(?i)(?:\.(?:log|txt|out|err|jsonl?|[ct]sv|std(?:out|err)|output|error|[oe]))*$|\.[oe](?=\d+$)"
+_STREAM_NAME = r"(?i)(?:^|(?<=[_.-]))std(?:out|err)(?=$|[_.-])"
+# torchrun names a launch's folder by the rendezvous id and 8 random characters.
+_LAUNCH_SUFFIX = r"_[a-z0-9_]{8}$"
+_DEFAULT_LAUNCH_ID = r"none|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+
+Kind = Literal["folder", "torchrun", "mpirun", "named", "companions"]
 
 
 class RankFile(NamedTuple):
     file: File
     rank: int | None = None
-    node: str | None = None
-    """Under torchrun, the absolute `<id>` folder."""
+    launch: str | None = None
+    """Under torchrun, the absolute `<id>` folder: one node's, or one launch's."""
     attempt: int = 0
 
 
@@ -29,62 +38,91 @@ class Job(NamedTuple):
     """The absolute path whose names give the labels."""
     files: tuple[RankFile, ...]
     is_folder: bool = False
+    has_companions: bool = False
+    """Whether its files differ only in suffix. Only their content tells whether they are one run."""
 
     @property
     def size(self) -> int:
         return sum(member.file.size for member in self.files)
 
 
+class _Group(NamedTuple):
+    """The kind of job that a file may be part of, and what its parts have in common."""
+
+    kind: Kind
+    location: str
+
+
 def _above(path: str, levels: int) -> str:
     return os.path.normpath(os.path.join(path, *[os.pardir] * levels))
 
 
-def _place(file: File) -> tuple[str, str, RankFile]:
-    """The kind of job that a file may be part of, and what its parts have in common."""
+def _place(file: File) -> tuple[_Group, RankFile]:
     location = uncompressed(file.location)
     folder, _, name = location.rpartition(os.sep)
     if match := _RANK_FILE.fullmatch(name):
-        return "folder", folder or os.sep, RankFile(file, int(match[1] or match[2]))
+        return _Group("folder", folder or os.sep), RankFile(file, int(match[1] or match[2]))
     if match := re.fullmatch(_REPORT, name):
-        return "folder", folder or os.sep, RankFile(file, int(match[1]) if match[1] else None)
+        return _Group("folder", folder or os.sep), RankFile(file, int(match[1]) if match[1] else None)
     if match := re.search(_TORCHRUN, location):
-        node = location[: match.start()]
-        return "torchrun", os.path.dirname(node), RankFile(file, int(match[2]), node, int(match[1]))
+        launch = location[: match.start()]
+        return _Group("torchrun", os.path.dirname(launch)), RankFile(file, int(match[2]), launch, int(match[1]))
+    if match := re.search(_MPIRUN, location):
+        return _Group("mpirun", folder.rpartition(os.sep)[0]), RankFile(file, int(match[1]))
     if match := re.fullmatch(_NAMED_RANK_FILE, name):
-        return "named", folder + os.sep + match[1] + match[3], RankFile(file, int(match[2]))
-    return "file", file.location, RankFile(file)
+        return _Group("named", folder + os.sep + match[1] + match[3]), RankFile(file, int(match[2]))
+    stem = re.sub(_STREAM_NAME, "stdout", re.sub(_COMPANION_SUFFIXES, "", name))
+    return _Group("companions", folder + os.sep + stem), RankFile(file)
+
+
+def job_of_file(file: File) -> Job:
+    return Job(file.path, file.location, (RankFile(file),))
+
+
+def _jobs_of(group: _Group, members: tuple[RankFile, ...]) -> list[Job]:
+    first = members[0]
+    if group.kind == "torchrun":
+        return [Job(_above(first.file.path, 4), group.location, members, is_folder=True)]
+    if group.kind == "mpirun":  # mpirun puts its ranks in a folder that is named by a number
+        levels = 1 if os.path.basename(group.location).isdecimal() else 0
+        return [Job(_above(first.file.path, 2 + levels), _above(group.location, levels), members, is_folder=True)]
+    if group.kind == "folder" and any(member.rank is not None for member in members):
+        return [Job(os.path.dirname(first.file.path) or ".", group.location, members, is_folder=True)]
+    if group.kind == "named" and first.rank == 0 and len(members) > 1:  # lora_rank8 and lora_rank16 are no job
+        return [Job(first.file.path, group.location, members)]
+    if group.kind == "companions" and len(members) > 1:
+        return [Job(first.file.path, first.file.location, members, has_companions=True)]
+    return [job_of_file(member.file) for member in members]
 
 
 def find_jobs(files: Iterable[File]) -> list[Job]:
-    """Sibling torchrun folders come as one job, since only their content tells whether they are: see `split_nodes`."""
+    """Sibling torchrun folders come as one job, since only their content tells whether they are."""
     groups = defaultdict(list)
     for file in files:
-        kind, location, member = _place(file)
-        groups[kind, location].append(member)
+        group, member = _place(file)
+        groups[group].append(member)
     jobs = []
-    for (kind, location), members in groups.items():
-        members.sort(key=lambda member: (member.node or "", member.rank or 0, member.file.path))
-        first = members[0]
-        if kind == "torchrun":
-            jobs.append(Job(_above(first.file.path, 4), location, tuple(members), is_folder=True))
-        elif kind == "folder" and any(member.rank is not None for member in members):
-            jobs.append(Job(os.path.dirname(first.file.path) or ".", location, tuple(members), is_folder=True))
-        elif kind == "named" and first.rank == 0 and len(members) > 1:  # lora_rank8 and lora_rank16 are no job
-            jobs.append(Job(first.file.path, location, tuple(members)))
-        else:
-            jobs += [Job(member.file.path, member.file.location, (RankFile(member.file),)) for member in members]
+    for group, members in groups.items():
+        members.sort(key=lambda member: (member.launch or "", member.rank or 0, member.file.path))
+        jobs += _jobs_of(group, tuple(members))
     return sorted(jobs)
 
 
-def split_nodes(job: Job, printing: set[str | None]) -> list[Job]:
-    """Sibling torchrun folders are one job's nodes if only one of them prints steps, and else a job each."""
-    nodes = sorted({member.node for member in job.files if member.node})
-    if not nodes:
+def _launch_name(launch: str) -> str:
+    """Empty where the user gave the launch no id."""
+    name = re.sub(_LAUNCH_SUFFIX, "", os.path.basename(launch))
+    return "" if re.fullmatch(_DEFAULT_LAUNCH_ID, name) else name
+
+
+def split_launches(job: Job, printing: Collection[str | None]) -> list[Job]:
+    """Sibling torchrun folders are one job if only one of them prints steps, and else a job each."""
+    launches = sorted({member.launch for member in job.files if member.launch})
+    if not launches:
         return [job]
     if len(printing) > 1:
-        groups = [tuple(member for member in job.files if member.node == node) for node in nodes]
-        return [Job(_above(own[0].file.path, 3), node, own, True) for node, own in zip(nodes, groups, strict=True)]
-    # torchrun names a folder by the rendezvous id, `none` by default, and 8 random characters.
-    names = {re.sub(r"_[a-z0-9_]{8}$", "", os.path.basename(node)) for node in nodes}
-    named = os.path.join(job.location, names.pop()) if len(names) == 1 and names != {"none"} else job.location
-    return [job._replace(path=_above(job.files[0].file.path, 3) if len(nodes) == 1 else job.path, location=named)]
+        groups = {launch: tuple(one for one in job.files if one.launch == launch) for launch in launches}
+        return [Job(_above(files[0].file.path, 3), launch, files, is_folder=True) for launch, files in groups.items()]
+    names = set(map(_launch_name, launches))
+    name = names.pop() if len(names) == 1 else ""
+    path = _above(job.files[0].file.path, 3) if len(launches) == 1 else job.path
+    return [job._replace(path=path, location=os.path.join(job.location, name) if name else job.location)]

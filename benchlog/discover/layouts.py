@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from benchlog.discover.tokens import PRECISION
 from benchlog.errors import BenchlogError
-from benchlog.labels import INTEGERS, TOPOLOGY_PATTERN, Labels, typed
+from benchlog.model.labels import INTEGERS, POSITIVE_INTEGER_PATTERN, TOPOLOGY_PATTERN, Labels, typed
 
 ARCFACE = "arcface_paddle_{model}_{mode}_{precision}_r{sample_ratio}_bz{batch_size}_{topology}_id{repeat}"
 KNOWN = {
@@ -15,7 +15,7 @@ KNOWN = {
     "the Paddle TIPC layout": "{model}_bs{batch_size}_{precision}_{mode}_N{nodes}C{gpus}_log",
 }
 _VALUES = {
-    **dict.fromkeys(INTEGERS, r"0*[1-9][0-9]{0,14}"),
+    **dict.fromkeys(INTEGERS, POSITIVE_INTEGER_PATTERN),
     "topology": TOPOLOGY_PATTERN,
     "precision": rf"(?ai:{PRECISION})|[^/]+?",
 }
@@ -51,4 +51,6 @@ def fit(template: str, path: str) -> Fit | None:
     """`path` is absolute, with forward slashes."""
     above, *names = path.rsplit("/", template.strip("/").count("/") + 1)
     match = compile_layout(template).fullmatch("/".join(names))
-    return match and Fit({name: typed(name, text) for name, text in match.groupdict().items()}, above)
+    if not match:
+        return None
+    return Fit({name: typed(name, text) for name, text in match.groupdict().items()}, above)

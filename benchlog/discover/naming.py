@@ -7,63 +7,74 @@ from benchlog.discover import layouts
 from benchlog.discover.jobs import Job
 from benchlog.discover.tokens import read_name
 from benchlog.files import uncompressed
-from benchlog.labels import Labels, additions, expanded
+from benchlog.model.labels import Labels, additions, expanded
+from benchlog.model.naming import Naming
 
 
-class Naming(NamedTuple):
+class _Layout(NamedTuple):
+    """What a layout made of a path."""
+
+    source: str | None
     labels: Labels
-    """From a layout or from tokens."""
-    words: Labels
-    """`model` and `variant`, made of what is left."""
-    sources: dict[str, str]
-    marks: tuple[str, ...]
-    """The repeat marks, innermost first."""
-    is_run: bool
-    """Whether the path alone shows that this is a run, even if it has no steps."""
+    above: str
+    below: list[str]
+    """The names below those that it covers."""
 
 
 def _posix(path: str) -> str:
     return path.replace(os.sep, "/")
 
 
-def _first_fit(job: Job, own: str | None) -> tuple[str | None, layouts.Fit, list[str]]:
-    """The layout that fits, what it found, and the names below what it covers."""
-    location, first = _posix(job.location), _posix(job.files[0].file.location)
-    ends: dict[str, list[str]] = {uncompressed(location): [], uncompressed(first): [], first: []}
+def _first_fit(job: Job, users_layout: str | None) -> _Layout:
+    location = uncompressed(_posix(job.location))
+    first_file = _posix(job.files[0].file.location)
+    names_below: dict[str, list[str]] = {location: [], uncompressed(first_file): [], first_file: []}
     if not job.is_folder:
-        folder, _, name = uncompressed(location).rpartition("/")
-        ends[folder] = [name]
-    templates = {"--layout": own, **layouts.KNOWN} if own else layouts.KNOWN
+        folder, _, name = location.rpartition("/")
+        names_below[folder] = [name]
+    templates = {"--layout": users_layout, **layouts.KNOWN} if users_layout else layouts.KNOWN
     for source, template in templates.items():
-        for path, below in ends.items():
-            if found := layouts.fit(template, path):
-                return source, found, below
-    return None, layouts.Fit({}, uncompressed(location)), []
+        for path, below in names_below.items():
+            if fit := layouts.fit(template, path):
+                return _Layout(source, fit.labels, fit.above, below)
+    return _Layout(None, {}, location, [])
 
 
-def name_job(job: Job, parent: str, own_layout: str | None) -> Naming:
+def name_job(job: Job, parent: str, users_layout: str | None) -> Naming:
     """An inner name wins over an outer one. `parent` gives tokens but no words, and names above it give nothing."""
-    layout, (labels, above), below = _first_fit(job, own_layout)
-    labels = expanded(labels)
+    layout = _first_fit(job, users_layout)
+    labels = expanded(layout.labels)
     marks = [str(labels.pop("repeat"))] if "repeat" in labels else []
-    sources = dict.fromkeys(labels, layout or "")
+    sources = dict.fromkeys(labels, layout.source or "")
+
     parent = _posix(parent).rstrip("/")
-    inside = f"{above}/".startswith(f"{parent}/")
-    names = [*below, *reversed(above[len(parent) :].split("/")[1:])] if inside else below
+    reaches_parent = f"{layout.above}/".startswith(f"{parent}/")
+    names = list(layout.below)
+    if reaches_parent:
+        names += reversed(layout.above.removeprefix(parent).split("/")[1:])
+    parent_name = [parent.rpartition("/")[2]] if reaches_parent or not layout.source else []
+
+    for name in (*names, *parent_name):
+        tokens = read_name(name)
+        marks += tokens.marks
+        for label, value in additions(labels, tokens.labels).items():
+            labels[label] = value
+            sources[label] = f"the name {name}"
+
     words: Labels = {}
     leftovers = []
-    for depth, name in enumerate([*names, parent.rpartition("/")[2]] if inside or not layout else names):
-        found = read_name(name)
-        marks += found.marks
-        for key, value in additions(labels, found.labels).items():
-            labels[key], sources[key] = value, f"the name {name}"
-        if not found.words or depth == len(names):
-            continue
-        if found.can_be_model and "model" not in labels and "model" not in words:
-            words["model"], sources["model"] = found.words, f"the words left of {name}"
-        elif found.words != labels.get("model", words.get("model")):
-            leftovers.append(found.words)
+    for name in names:
+        tokens = read_name(name)
+        model = labels.get("model", words.get("model"))
+        if tokens.words and tokens.can_be_model and not model:
+            words["model"] = tokens.words
+            sources["model"] = f"the words left of {name}"
+        elif tokens.words and tokens.words != model:
+            leftovers.append(tokens.words)
     if leftovers and "variant" not in labels:
-        words["variant"], sources["variant"] = "/".join(reversed(leftovers)), "the other words of the path"
-    is_run = any(member.rank is not None for member in job.files) or bool(layout and not below)
-    return Naming(labels, words, sources, tuple(marks), is_run)
+        words["variant"] = "/".join(reversed(leftovers))
+        sources["variant"] = "the other words of the path"
+
+    has_ranks = any(member.rank is not None for member in job.files)
+    fits_layout = bool(layout.source) and not layout.below
+    return Naming(labels, words, sources, tuple(marks), is_run=has_ranks or fits_layout)

@@ -4,14 +4,16 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from benchlog.labels import Labels, typed
+from benchlog.model.labels import Labels, typed
 
 PRECISION = r"(?:pure[_-])?(?:fp16|bf16)|fp32|fp64|tf32|(?:mx|nv)?fp[48]|int[48]|b?float(?:16|32)|amp"
 _N = r"[1-9][0-9]{0,7}"
 _DEVICE = (
-    r"[vp]100s?|[ah][18]00|h200|g?b[23]00|gh200|a[456]000|rtx[_-]?a?\d{4}(?:ti)?|mi[1-3]\d[05][ax]?|l40s|a10g"
+    r"[vp]100s?|[ah][18]00|h200|g?b[123]00|gh200|a[456]000|rtx[_-]?a?\d{4}(?:ti)?|mi[1-3]\d[05][ax]?|l40s|a10g"
     r"|(?-i:T4|L4|L20|L40|A10|A30|A40|H20|K80)"  # in lower case, these are more often hyperparameters
 )
+_NOT_NEGATED = r"(?<!(?<![a-z])no[-_])(?<!(?<![a-z])non[-_])(?<!without[-_])(?<!disable[-_])"
+_NOT_SWITCHED_OFF = r"(?![-_=](?:off|false|disabled)(?![a-z]))"
 _TIME = r"(?:[01]\d|2[0-3])[-_:.h]?[0-5]\d(?:[-_:.m]?[0-5]\d(?:[.,]\d{3,6})?)?z?"
 _MONTH, _DAY = r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
 
@@ -24,7 +26,7 @@ _TOKENS = (
     rf"n(?P<nodes>{_N})c(?P<gpus>{_N})",
     rf"(?P<gpus>{_N})(?:x?gpus?|[_-]gpus|cards?)",
     rf"(?:(?:n|num)_?gpus?[=_-]?|gpus[=_-]?|gpu=?)(?P<gpus>{_N})",
-    rf"(?P<gpus>{_N})xb(?P<batch_size>{_N})",
+    rf"(?P<gpus>{_N})xb(?![123]00(?![0-9]))(?P<batch_size>{_N})",  # 8xB200 are GPUs
     rf"(?:(?P<gpus>{_N})x)?(?P<device>{_DEVICE})",
     rf"(?P<nodes>{_N})(?:nodes?|[_-]nodes)",
     rf"n?nodes[=_-]?(?P<nodes>{_N})",
@@ -33,7 +35,7 @@ _TOKENS = (
     rf"(?:bsz?|bz|batch(?:[_-]?size)?)[=_-]?(?P<batch_size>{_N})",
     rf"seq(?:[_-]?len(?:gth)?)?[=_-]?(?P<seq_len>{_N})",
     rf"(?P<parallel>(?:[tpdcev]p{_N})+)",
-    rf"(?P<precision>{PRECISION})",
+    rf"{_NOT_NEGATED}(?P<precision>{PRECISION}){_NOT_SWITCHED_OFF}",
     r"(?P<mode>static|dynamic)",
     r"(?P<framework>(?:py)?torch|tensorflow|tf|mxnet|paddle(?:paddle)?|oneflow|jax|mindspore)",
 )
@@ -69,29 +71,43 @@ def _labels_of(match: re.Match[str]) -> Labels:
     return {name: typed(name, text if name == "repeat" else text.replace("-", "_")) for name, text in groups.items()}
 
 
-@lru_cache(maxsize=4096)
-def read_name(name: str) -> Name:
-    labels: Labels = {}
-    marks = []
+class _Tokens:
+    """Gathers the tokens that are taken out of a name."""
 
-    def take(match: re.Match[str]) -> str:
-        found = _labels_of(match)
-        if "repeat" in found:
-            marks.append(str(found.pop("repeat")))
-        if "precision" in found and "precision" in labels:
-            labels["precision"] = f"{labels['precision']}_{found.pop('precision')}"
-        clashes = {key for key, value in found.items() if labels.get(key, value) != value}
+    def __init__(self) -> None:
+        self.labels: Labels = {}
+        self.marks: list[str] = []
+
+    def take(self, match: re.Match[str]) -> str:
+        """Returns what is left in its place."""
+        given = _labels_of(match)
+        if "repeat" in given:
+            self.marks.append(str(given.pop("repeat")))
+        if "precision" in given and "precision" in self.labels:
+            earlier, precision = str(self.labels["precision"]), str(given.pop("precision"))
+            if f"_{precision}_" not in f"_{earlier}_":
+                self.labels["precision"] = f"{earlier}_{precision}"
+        clashes = {name for name, value in given.items() if self.labels.get(name, value) != value}
         if clashes - {"gpus"}:  # a second GPU count describes the machine: 8xH100_gpu1
             return match[0]
-        labels.update({key: value for key, value in found.items() if key not in labels})
+        self.labels = given | self.labels
         return _GAP
 
+
+def _words_of(text: str) -> list[str]:
+    return [word for word in re.split(r"[-_ .]", text) if word]
+
+
+@lru_cache(maxsize=4096)
+def read_name(name: str) -> Name:
+    tokens = _Tokens()
     rest = _SUFFIXES.sub("", name)
-    for pattern in () if _GENERIC.fullmatch(rest) else _patterns():
-        rest = pattern.sub(take, rest)
+    if not _GENERIC.fullmatch(rest):
+        for pattern in _patterns():
+            rest = pattern.sub(tokens.take, rest)
     rest = re.sub(rf"[-_. ,]*{_GAP}", "", rest).strip("-_. ,")
-    stem, *suffixes = [[word for word in re.split(r"[-_ ]", part) if word] for part in rest.split(".")]
-    words = [word for part in (stem, *suffixes) for word in part if not _GENERIC.fullmatch(word)]
-    generic_stem = bool(stem) and all(_GENERIC.fullmatch(word) for word in stem)
-    can_be_model = not generic_stem and not all(word.isdecimal() for word in words)
-    return Name(labels, tuple(marks), rest if words else "", can_be_model)
+    telling_words = [word for word in _words_of(rest) if not _GENERIC.fullmatch(word)]
+    stem = _words_of(rest.partition(".")[0])
+    has_generic_stem = bool(stem) and all(_GENERIC.fullmatch(word) for word in stem)
+    can_be_model = not has_generic_stem and not all(word.isdecimal() for word in telling_words)
+    return Name(tokens.labels, tuple(tokens.marks), rest if telling_words else "", can_be_model)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from benchlog.errors import BenchlogError
 from benchlog.files import reason
-from benchlog.model import Skipped
+from benchlog.model.results import Skipped
 
 # Checkpoints, traces and pictures lie beside logs and can be a thousand times their size.
 _NOT_TEXT = (
@@ -27,9 +27,15 @@ class File(NamedTuple):
 
 
 def common_parent(paths: Iterable[str]) -> str:
-    """The folder above which names give no labels. A lone folder is its own parent."""
-    absolute = [os.path.abspath(path) for path in paths]
-    return os.path.commonpath([path if os.path.isdir(path) else os.path.dirname(path) for path in absolute])
+    """The deepest folder that holds all these paths, or is one of them. Names above it give no labels."""
+    return os.path.commonpath([path if os.path.isdir(path) else os.path.dirname(path) for path in paths])
+
+
+class _Folder(NamedTuple):
+    path: str
+    location: str
+    real: str
+    """With links resolved."""
 
 
 class _Walk:
@@ -37,27 +43,28 @@ class _Walk:
         self.files: list[File] = []
         self.skipped: list[Skipped] = []
         self.links: deque[tuple[str, str]] = deque()
-        self._folders: deque[tuple[str, str, str]] = deque()
+        self._folders: deque[_Folder] = deque()
         self._seen: dict[str, str] = {}
 
     def follow(self, path: str, location: str) -> None:
         """Takes in a PATH or a link, and all below it but further links."""
-        self._visit(path, location, os.path.realpath(location), os.path.isdir(location))
+        self._visit(path, location, os.path.realpath(location), is_folder=os.path.isdir(location))
         while self._folders:
-            path, location, real = self._folders.popleft()
+            folder = self._folders.popleft()
             try:
-                self._enter(path, location, real)
+                self._enter(*folder)
             except OSError as error:
-                self.skipped.append(Skipped(path, f"cannot be read: {reason(error)}"))
+                self.skipped.append(Skipped(folder.path, f"cannot be read: {reason(error)}"))
 
-    def _visit(self, path: str, location: str, real: str, is_folder: bool) -> None:
+    def _visit(self, path: str, location: str, real: str, *, is_folder: bool) -> None:
         if real in self._seen:
-            self.skipped += [Skipped(path, f"the same as {self._seen[real]}")] * (self._seen[real] != path)
+            if self._seen[real] != path:
+                self.skipped.append(Skipped(path, f"the same as {self._seen[real]}"))
             return
         self._seen[real] = path
         try:
             if is_folder:
-                self._folders.append((path, location, real))
+                self._folders.append(_Folder(path, location, real))
             elif stat.S_ISREG((status := os.stat(location)).st_mode):
                 self.files.append(File(path, location, status.st_size))
             else:
@@ -75,19 +82,19 @@ class _Walk:
             elif entry.is_symlink():
                 self.links.append((prefix + name, entry.path))
             else:
-                self._visit(prefix + name, entry.path, real + os.sep + name, entry.is_dir())
+                self._visit(prefix + name, entry.path, real + os.sep + name, is_folder=entry.is_dir())
 
 
 def walk(paths: Iterable[str]) -> tuple[list[File], list[Skipped]]:
     """Links are followed last, so that a run keeps its own name and not that of a `latest` link to it."""
-    found = _Walk()
+    walker = _Walk()
     for given in sorted(paths, key=os.path.islink):
         if not os.path.lexists(given):
             raise BenchlogError(f"{given} does not exist. Give a folder of logs, a log file or saved results.")
         path = os.path.normpath(given)
         if os.path.realpath(path) != os.path.realpath(given):  # link/.. is not the folder that holds the link
             path = os.path.realpath(given)
-        found.follow(path, os.path.abspath(path))
-    while found.links:
-        found.follow(*found.links.popleft())
-    return found.files, found.skipped
+        walker.follow(path, os.path.abspath(path))
+    while walker.links:
+        walker.follow(*walker.links.popleft())
+    return walker.files, walker.skipped

@@ -1,1 +1,1 @@
-"""The stages joined: from PATHs to results."""
+"""Wiring: the inputs, one job, and the pool that runs the jobs."""

@@ -1,109 +1,57 @@
-"""From PATHs and options to results."""
+"""From inputs and options to results."""
 
 import os
-import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Hashable, Sequence
 
-from benchlog import labels
-from benchlog.analyze.configs import check_grouping, configs_of, keep_wanted, label_names
+from benchlog.analyze import selection
+from benchlog.analyze.configs import configs_of
+from benchlog.analyze.disambiguate import broken_repeats, disambiguate_labels, with_facts_as_labels
 from benchlog.analyze.speedup import with_speedups
 from benchlog.discover.jobs import find_jobs
 from benchlog.discover.layouts import compile_layout
-from benchlog.discover.walk import File, common_parent, walk
-from benchlog.errors import BenchlogError, counted, listing
-from benchlog.files import reason
-from benchlog.model import Run, Skipped
-from benchlog.pipeline.labelling import Candidate, told_apart
-from benchlog.pipeline.pool import Progress, run_jobs
+from benchlog.discover.walk import common_parent, walk
+from benchlog.errors import BenchlogError
+from benchlog.formats.registry import Formats
+from benchlog.model.results import Run, Skipped
+from benchlog.pipeline.inputs import Inputs
+from benchlog.pipeline.job import Outcomes
+from benchlog.pipeline.pool import Workers, run_jobs
 from benchlog.pipeline.saved import inherited, runs_of
-from benchlog.read.document import Saved, is_results, read_document
-from benchlog.read.schema import Formats
+from benchlog.read.file import NO_STEPS
 from benchlog.results import Results
 from benchlog.settings import Options, Settings, settings_from
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-STDIN = "-"
-_STREAM_FOLDERS = ("/dev", "/dev/fd", "/proc/self/fd")
+from benchlog.store.load import Saved
+from benchlog.wording import counted, listing
 
 
-class Inputs(NamedTuple):
-    """The PATHs, by what they turned out to be."""
-
-    given: Sequence[str]
-    logs: list[str]
-    streams: list[File]
-    saved: list[Saved]
-
-
-def _spooled(path: str, folder: str) -> File:
-    """A stream can be read only once, and a log may be needed twice."""
-    import shutil
-
-    from xopen import xopen
-
-    location = os.path.join(folder, "stdout")
-    try:
-        with (
-            open(location, "wb") as copy,
-            xopen(sys.stdin.buffer if path == STDIN else path, "rb", threads=0) as stream,
-        ):
-            shutil.copyfileobj(stream, copy)
-    except Exception as error:  # each decompressor has errors of its own
-        raise BenchlogError(f"cannot read {path}: {reason(error)}. Save it to a file and give that.") from None
-    return File(path, location, os.path.getsize(location))
-
-
-@contextmanager
-def opened(paths: Sequence[str], options: Options) -> Iterator[Inputs]:
-    paths = paths or options.get("paths") or ["logs"]
-    if list(paths) == ["logs"] and not os.path.lexists("logs"):
-        raise BenchlogError("./logs does not exist. Give a PATH, or set `paths` in benchlog.toml.")
-    inputs = Inputs(paths, [], [], [])
-    with ExitStack() as stack:
-        for path in dict.fromkeys(paths):
-            stream = None
-            if path == STDIN or (os.path.dirname(path) in _STREAM_FOLDERS and os.path.exists(path)):
-                import tempfile
-
-                stream = _spooled(path, stack.enter_context(tempfile.TemporaryDirectory()))
-            location = stream.location if stream else path
-            if os.path.isfile(location) and is_results(location):
-                inputs.saved.append(read_document("standard input" if path == STDIN else path, location))
-            elif stream:
-                inputs.streams.append(stream)
-            else:
-                inputs.logs.append(path)
-        yield inputs
-
-
-def _read_logs(
-    inputs: Inputs, settings: Settings, executor: "Executor | None", progress: Progress | None
-) -> tuple[list[Run], list[Skipped]]:
+def _read_logs(inputs: Inputs, settings: Settings, workers: Workers) -> tuple[list[Run], list[Skipped]]:
     Formats(settings)  # a wrong pattern or layout is refused here, before any worker starts
     if settings.layout:
         compile_layout(settings.layout)
     files, skipped = walk(inputs.logs)
-    outcomes = run_jobs(find_jobs(files), common_parent(inputs.logs), settings, executor, progress) if files else []
+    outcomes = Outcomes()
+    if files:
+        parent = common_parent(map(os.path.abspath, inputs.logs))
+        outcomes.extend(run_jobs(find_jobs(files), parent, settings, workers))
     for stream in inputs.streams:
-        outcomes += run_jobs(find_jobs([stream]), stream.location, settings._replace(layout=None), None, progress)
-    skipped += [outcome for outcome in outcomes if isinstance(outcome, Skipped)]
-    return told_apart([outcome for outcome in outcomes if isinstance(outcome, Candidate)]), sorted(skipped)
+        unnamed = settings._replace(layout=None)
+        outcomes.extend(run_jobs(find_jobs([stream]), stream.location, unnamed, workers._replace(executor=None)))
+    adopted = broken_repeats(outcomes.possible_repeats, outcomes.candidates)
+    adopted_files = {file for candidate in adopted for file in candidate.run.files}
+    skipped += [entry for entry in outcomes.skipped if entry.path not in adopted_files]
+    return disambiguate_labels([*outcomes.candidates, *adopted]), sorted(skipped)
 
 
-def nothing_recognised(inputs: Inputs, runs: Sequence[Run], skipped: Sequence[Skipped]) -> BenchlogError:
-    looked_at = [*skipped, *(Skipped(file, "no known step lines") for run in runs for file in run.files)]
-    reasons = Counter(entry.reason for entry in looked_at)
+def _nothing_recognised(inputs: Inputs, runs: Sequence[Run], skipped: Sequence[Skipped]) -> BenchlogError:
+    named = {entry.path for entry in skipped}
+    looked_at = [*skipped, *(Skipped(file, NO_STEPS) for run in runs for file in run.files if file not in named)]
     examples = {entry.reason: entry.path for entry in reversed(looked_at)}
-    told = [
-        f"{examples[why]}{f' and {count - 1} more' if count > 1 else ''}: {why}"
-        for why, count in reasons.most_common(3)
-    ]
-    detail = f" ({'; '.join(told)})" if told else ""
+    cases = []
+    for reason, count in Counter(entry.reason for entry in looked_at).most_common(3):
+        others = f" and {count - 1} more" if count > 1 else ""
+        cases.append(f"{examples[reason]}{others}: {reason}")
+    detail = f" ({'; '.join(cases)})" if cases else ""
     return BenchlogError(
         f"no log recognised in {listing(inputs.given, 3)}. Looked at {counted(len(looked_at), 'file')}{detail}. "
         "For another format give --pattern, and for text that is not UTF-8 give --encoding."
@@ -113,8 +61,8 @@ def nothing_recognised(inputs: Inputs, runs: Sequence[Run], skipped: Sequence[Sk
 def check_usable(inputs: Inputs, results: Results) -> None:
     """Runs that crashed are a result. Runs that were not recognised, or that the options leave nothing of, are not."""
     runs, settings = results.runs, results.settings
-    if all(run.status == "empty" for run in runs):
-        raise nothing_recognised(inputs, runs, results.skipped)
+    if all(run.status == "empty" for run in runs) and "status" not in settings.where:
+        raise _nothing_recognised(inputs, runs, results.skipped)
     if not any(config.runs for config in results.configs) and (most := max(run.window.records for run in runs)):
         raise BenchlogError(
             f"the window {settings.cut_for(runs[0].path)} is empty in every run. "
@@ -125,31 +73,40 @@ def check_usable(inputs: Inputs, results: Results) -> None:
         raise BenchlogError(f"--unit {settings.unit} needs a sequence length and a batch. Add --set seq_len=N.")
 
 
+def _fingerprint(run: Run) -> Hashable:
+    """The same run may have been given by another path, but two runs do not agree in every digit of every figure."""
+    has_own_digits = bool(run.throughput["stdev"])
+    name = os.path.basename(run.path) if has_own_digits else os.path.normpath(run.path)
+    return name, run.repeat, run.phase, run.window.records, *run.throughput.values()
+
+
+def _with_saved(runs: list[Run], documents: Sequence[Saved], options: Options) -> list[Run]:
+    """A run given twice counts once, as it was saved."""
+    saved_runs: list[Run] = []
+    seen: set[Hashable] = set()
+    for document in documents:
+        unseen = [run for run in runs_of(document, options) if _fingerprint(run) not in seen]
+        saved_runs += unseen
+        seen.update(map(_fingerprint, unseen))
+    if not seen:
+        return runs
+    return [run for run in runs if _fingerprint(run) not in seen] + saved_runs
+
+
 def gather(
-    inputs: Inputs,
-    options: Options,
-    *,
-    speedups: bool = False,
-    beside: Sequence[Saved] = (),
-    executor: "Executor | None" = None,
-    progress: Progress | None = None,
+    inputs: Inputs, options: Options, workers: Workers, *, speedups: bool = False, beside: Sequence[Saved] = ()
 ) -> Results:
     """`speedups` adds what only `speedup` reports. Logs are read as the documents `beside` them were."""
-    settings = settings_from(inherited([*beside, *inputs.saved], options))
-    runs, skipped = _read_logs(inputs, settings, executor, progress)
-    seen = set()
-    for saved in inputs.saved:
-        own = runs_of(saved, options)
-        keys = [(run.path, run.phase, *run.throughput.values()) for run in own]
-        runs += [run for run, key in zip(own, keys, strict=True) if key not in seen]
-        seen.update(keys)
-        skipped += saved.skipped
+    settings = settings_from(inherited(inputs, beside, options))
+    runs, skipped = _read_logs(inputs, settings, workers)
+    runs = _with_saved(runs, inputs.saved, options)
+    skipped = list(dict.fromkeys([*skipped, *(entry for document in inputs.saved for entry in document.skipped)]))
     if not runs:
-        raise nothing_recognised(inputs, runs, skipped)
-    check_grouping(runs, Settings(by=options.get("by", ()), ignore=options.get("ignore", ())))
-    runs = keep_wanted(runs, settings)
-    names = label_names(runs)
-    places = {own: labels.sort_key(dict(own), names) for own in {tuple(run.labels.items()) for run in runs}}
-    runs.sort(key=lambda run: (places[tuple(run.labels.items())], labels.natural(run.repeat or ""), run.path))
-    configs = with_speedups(configs_of(runs, settings), settings.baseline, speedups)
-    return Results(tuple(runs), tuple(configs), tuple(skipped), settings)
+        raise _nothing_recognised(inputs, runs, skipped)
+    selection.check_grouping(runs, options)
+    runs = with_facts_as_labels(
+        runs, {*settings.by, *settings.shown, (settings.baseline or "").partition("=")[0]} - {""}
+    )
+    runs = selection.in_order(selection.keep_wanted(runs, settings))
+    configs = with_speedups(configs_of(runs, settings), settings.baseline, in_full=speedups)
+    return Results(tuple(runs), tuple(configs), tuple(skipped), settings, inputs.root(), inputs.is_one_log)

@@ -1,28 +1,26 @@
-"""One job to one run: a pure function of its files and the settings, so any executor can call it."""
+"""One job to its runs: a pure function of its files and the settings, so any executor can call it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from benchlog import labels, units
-from benchlog.analyze.rates import Context
-from benchlog.discover.jobs import Job, split_nodes
-from benchlog.discover.naming import Naming, name_job
-from benchlog.errors import BenchlogError, UnreadableError
-from benchlog.files import reason
-from benchlog.model import Run, Skipped, Trace
-from benchlog.notes import note, seen_in
-from benchlog.pipeline import measure, status
-from benchlog.pipeline.labelling import Candidate, Labelled, label_run
-from benchlog.pipeline.logfile import LogFile, SilentFile, read_file
-from benchlog.pipeline.stages import Staged, side_by_side
-from benchlog.read.detect import OTHER_PHASE
-from benchlog.read.header import header_facts, reported_figures
-from benchlog.read.schema import Formats
+from msgspec import Struct
+
+from benchlog.analyze.companions import same_results
+from benchlog.analyze.runs import Candidate, Identity, measured_run, stepless_run
+from benchlog.discover.jobs import Job, RankFile, job_of_file, split_launches
+from benchlog.discover.naming import name_job
+from benchlog.errors import BenchlogError, BugError, UnreadableError, describe_bug
+from benchlog.formats.registry import Formats
+from benchlog.model.readings import Reading, Silence
+from benchlog.model.results import Skipped
+from benchlog.read.file import LogFile, read_file
+from benchlog.read.job import share
+from benchlog.read.text import LogText
 from benchlog.settings import Settings
 
-Outcome = Candidate | Skipped
-_SHOWN_CHARS = 600
-_PRINTOUT_CHARS = 2000
+_FILES_KEPT_IN_MEMORY = 8
+
+Files = dict[RankFile, LogFile]
 
 
 class Task(NamedTuple):
@@ -31,158 +29,127 @@ class Task(NamedTuple):
     settings: Settings
 
 
-def _facts(lead: LogFile, others: Sequence[LogFile | SilentFile]) -> dict[str, float]:
-    """Often one rank prints the header and another the steps."""
-    form, facts = lead.match.format, lead.facts()
-    wanted = set(labels.FROM_HEADER) & form.header.keys() - facts.keys()
-    for other in others if wanted and not lead.match.beside_training else ():
-        found = header_facts(form, other.text.between(0, other.text.size))
-        if found.keys() & wanted:
-            return found | facts
-    return facts
+class Outcomes(Struct):
+    candidates: list[Candidate] = []
+    skipped: list[Skipped] = []
+    possible_repeats: list[Candidate] = []
+    """Skipped files as runs, in case their names show them to be repeats of another."""
+
+    def extend(self, other: "Outcomes") -> None:
+        self.candidates += other.candidates
+        self.skipped += other.skipped
+        self.possible_repeats += other.possible_repeats
 
 
-def _given(settings: Settings, *paths: str) -> dict[str, labels.Labels]:
-    return {"--set": dict(settings.set), "a [[runs]] rule": settings.rule_labels(*paths)}
+def _identity(job: Job, files: Files, task: Task, launches: int = 1) -> Identity:
+    paths = tuple(member.file.path for member in files)
+    return Identity(job.path, paths, name_job(job, task.parent, task.settings.layout), launches)
 
 
-def _context(lead: LogFile, labelled: Labelled, facts: dict[str, float], settings: Settings) -> Context:
-    form = lead.match.format
-    return Context(
-        unit=units.spell(lead.match.reading.unit),
-        scope=settings.scope or form.scope,
-        scope_reason="--scope says so" if settings.scope else "that is how this format logs it",
-        check_scope=form.check_scope and not settings.scope,
-        accumulates=form.accumulates,
-        labels=labelled.labels,
-        facts=facts,
-        wanted_unit=settings.unit,
-    )
+def _crashed(file: LogFile) -> bool:
+    holders: list[Reading | Silence] = [file.silence] if file.silence else [*file.readings]
+    return any(holder.ending and holder.ending.failure for holder in holders)
 
 
-def _trace(logs: Sequence[LogFile], labelled: Labelled, measured: measure.Measured, basis: str) -> Trace:
-    log, offset = measured.sample or (logs[0], logs[0].attempt.first_step)
-    form = log.match.format
-    line, column = log.text.line_at(offset)
-    start = max(0, column - _SHOWN_CHARS // 2)
-    shown = f"{log.path}:{log.text.line_number(offset)}\n{line[start : start + _SHOWN_CHARS].strip()}"
-    title = f"{form.name} ({form.title})" if form.title else form.name
-    reasons = {"format": f"{title}; basis {basis}", **measured.reasons}
-    return Trace(labelled.sources, reasons, shown, measured.ranks)
+def _stepless(job: Job, files: Files, task: Task) -> Outcomes:
+    silences = [file.silence for file in files.values() if file.silence]
+    skipped = [Skipped(silence.source.path, silence.reason) for silence in silences]
+    if any(silence.has_other_phase for silence in silences):
+        return Outcomes(skipped=skipped)
+    identity = _identity(job, files, task)
+    candidate = stepless_run(identity, silences, task.settings)
+    if identity.naming.is_run or candidate.run.status == "failed":
+        unreadable = [Skipped(silence.source.path, silence.reason) for silence in silences if silence.is_unreadable]
+        return Outcomes(candidates=[candidate], skipped=unreadable)
+    may_be_repeat = identity.naming.marks and any(silence.is_log for silence in silences)
+    return Outcomes(skipped=skipped, possible_repeats=[candidate] if may_be_repeat else [])
 
 
-def _stepless(job: Job, silent: Sequence[SilentFile], naming: Naming, settings: Settings) -> list[Outcome]:
-    paths = tuple(log.member.file.path for log in silent)
-    failed = status.failure_at_start(silent)
-    if not naming.is_run or any(log.found.reason == OTHER_PHASE for log in silent):
-        crash = f"; line {failed.line} says it{seen_in(failed)[2:-1]}" if failed and len(paths) == 1 else ""
-        return [Skipped(path, log.found.reason + crash) for path, log in zip(paths, silent, strict=True)]
-    opening = silent[0].found.reading
-    labelled = label_run(naming, _given(settings, job.path, *paths), opening.labels, opening.facts, paths[0])
-    run = Run(
-        path=job.path,
-        files=paths,
-        format=None,
-        phase=None,
-        status="failed" if failed else "empty",
-        repeat=labelled.repeat,
-        labels=labelled.labels,
-        notes=(failed or note("empty", "It printed no known step line.", paths[0]),),
-        trace=Trace(labelled.sources, {}) if settings.records else None,
-    )
-    return [Candidate(run, naming.marks, labelled.displaced)]
+def _measured(identity: Identity, leads: Files, others: Sequence[LogFile], settings: Settings) -> list[Candidate]:
+    """`leads` give the figures, a file for each rank. One file alone may hold many results."""
+    first, *rest = leads.values()
+    share(first, others, settings)
+    for member, file in leads.items():
+        for reading in file.readings:
+            reading.file_rank = member.rank
+    bystanders = [file.silence or file.readings[0] for file in others]
+    if rest:
+        return [measured_run(identity, [file.readings[0] for file in leads.values()], bystanders, settings)]
+    return [measured_run(identity, [reading], bystanders, settings) for reading in first.readings]
 
 
-def _standing(log: LogFile) -> tuple[object, ...]:
-    return log.match.phase == "eval", log.match.trust, not log.streams
+def _without_failed_launches(files: Files) -> Files:
+    """A launch that crashed before any step, beside one that trained with no error, is an earlier attempt."""
+    trained = {member.launch for member, file in files.items() if file.readings}
+    crashed = {member.launch for member, file in files.items() if _crashed(file)}
+    if not trained or trained & crashed:
+        return files
+    return {member: file for member, file in files.items() if member.launch not in crashed}
 
 
-def _reported(lead: LogFile) -> dict[str, float]:
-    form, own = lead.match.format, dict(lead.match.reading.reported)
-    if not form.reported:
-        return own
-    since = max(lead.attempt.header, lead.attempt.last_step - _PRINTOUT_CHARS)
-    return reported_figures(form, lead.text.between(since, lead.text.size)) | own
+def _of_ranks(job: Job, all_files: Files, task: Task) -> Outcomes:
+    files = _without_failed_launches(all_files)
+    attempts = {member.attempt for member in files}
+    latest = max([member.attempt for member, file in files.items() if file.readings] or attempts)
+    launches = len(attempts) + len({member.launch for member in all_files} - {member.launch for member in files})
+    files = {member: file for member, file in files.items() if member.attempt == latest}
+    preferences = {member: file.readings[0].preference() for member, file in files.items() if file.readings}
+    if not preferences:
+        return _stepless(job, files, task)
+    best = min(preferences.values())
+    leads = {member: file for member, file in files.items() if preferences.get(member) == best}
+    others = [file for member, file in files.items() if member not in leads]
+    return Outcomes(candidates=_measured(_identity(job, files, task, launches), leads, others, task.settings))
 
 
-def _reduce(job: Job, files: Sequence[LogFile | SilentFile], task: Task) -> Staged[list[Outcome]]:
-    settings = task.settings
-    launches = {log.member.attempt for log in files}
-    printed = {log.member.attempt for log in files if isinstance(log, LogFile)}
-    latest = max(printed or launches)
-    files = [log for log in files if log.member.attempt == latest]
-    naming = name_job(job, task.parent, settings.layout)
-    if not printed:
-        return _stepless(job, [log for log in files if isinstance(log, SilentFile)], naming, settings)
-    yield
-    best = min(_standing(log) for log in files if isinstance(log, LogFile))
-    logs = [log for log in files if isinstance(log, LogFile) and _standing(log) == best]
-    others = [log for log in files if isinstance(log, SilentFile) or _standing(log) != best]
-    lead, (_, form, phase, reading, _) = logs[0], logs[0].match
-    facts = _facts(lead, others)
-    yield
-    paths = tuple(log.member.file.path for log in files)
-    labelled = label_run(naming, _given(settings, job.path, *paths), reading.labels, facts, lead.path)
-    context, basis = _context(lead, labelled, facts, settings), reading.basis or form.basis
-    cut, undo = settings.cut_for(job.path, *paths), basis == "running" and not settings.as_logged
-    yield
-    if reading.summary:
-        measured = measure.from_summaries(logs, context)
-    else:
-        batch_is_given = "global_batch" in labelled.given
-        measured = yield from measure.from_records(logs, context, cut, undo, batch_is_given, settings.records)
-    yield
-    failed = status.failure(logs, others, facts.get("total_steps"))
-    notes = (*filter(None, [failed]), *status.reading_notes(logs, len(launches)), *labelled.notes, *measured.notes)
-    yield
-    run = Run(
-        path=job.path,
-        files=paths,
-        format=form.name,
-        phase=phase,
-        status="failed" if failed else "short" if measured.short else "ok",
-        repeat=labelled.repeat,
-        labels=labelled.labels,
-        basis=basis,
-        facts={name: value for name, value in facts.items() if name not in labels.FROM_HEADER},
-        reported=_reported(lead),
-        notes=notes,
-        trace=_trace(logs, labelled, measured, basis) if settings.records else None,
-        **measured.fields,
-    )
-    return [Candidate(run, naming.marks, labelled.displaced)]
+def _of_companions(job: Job, files: Files, task: Task) -> Outcomes:
+    """They are one run, led by the most trusted, unless they hold different results."""
+
+    def runs_of(lead: RankFile, others: Sequence[RankFile]) -> list[Candidate]:
+        own = {member: files[member] for member in (lead, *others)}
+        identity = _identity(job_of_file(lead.file), own, task)
+        return _measured(identity, {lead: files[lead]}, [files[member] for member in others], task.settings)
+
+    speaking = [member for member, file in files.items() if file.readings]
+    if not speaking:
+        return _stepless(job, files, task)
+    speaking.sort(key=lambda member: (files[member].readings[0].preference(), -member.file.size))
+    alone = {member: runs_of(member, []) for member in speaking} if len(speaking) > 1 else {}
+    followers: dict[RankFile, list[RankFile]] = {}
+    for member in speaking:
+        if lead := next((lead for lead in followers if same_results(alone[lead], alone[member])), None):
+            followers[lead].append(member)
+        else:
+            followers[member] = []
+    followers[speaking[0]] += [member for member in files if member not in speaking]
+    return Outcomes(candidates=[run for lead, others in followers.items() for run in runs_of(lead, others)])
 
 
-def _unreadable(path: str, error: Exception) -> Skipped:
-    """Only a fault of the command, such as a runaway pattern, stops the other jobs."""
-    if isinstance(error, UnreadableError):
-        return Skipped(path, str(error))
-    if isinstance(error, BenchlogError):
-        raise error
-    return Skipped(path, f"cannot be read: {reason(error)}")
-
-
-def _run_job(job: Job, task: Task, formats: Formats) -> Staged[list[Outcome]]:
-    outcomes: list[Outcome] = []
-    files: list[LogFile | SilentFile] = []
+def _run_job(job: Job, task: Task, formats: Formats) -> Outcomes:
+    files: Files = {}
     for member in job.files:
+        log = LogText(member.file.path, member.file.location, task.settings.encoding)
+        files[member] = read_file(log, formats, task.settings)
+        if len(files) > _FILES_KEPT_IN_MEMORY:
+            log.release()
+    outcomes = Outcomes()
+    for part in split_launches(job, {member.launch for member, file in files.items() if file.readings}):
+        reduce = _of_companions if job.has_companions else _of_ranks
         try:
-            files.append((yield from read_file(member, formats, task.settings)))
-        except Exception as error:  # each decompressor has errors of its own
-            outcomes.append(_unreadable(member.file.path, error))
-        if len(files) > 8:
-            files[-1].text.release()
-    yield
-    for part in split_nodes(job, {log.member.node for log in files if isinstance(log, LogFile)}):
-        members = set(part.files)
-        try:
-            if own := [log for log in files if log.member in members]:
-                outcomes += yield from _reduce(part, own, task)
-        except (OSError, UnreadableError) as error:
-            outcomes.append(_unreadable(part.path, error))
+            outcomes.extend(reduce(part, {member: files[member] for member in part.files}, task))
+        except UnreadableError as error:
+            outcomes.skipped.append(Skipped(part.path, str(error)))
     return outcomes
 
 
-def run_task(task: Task) -> list[Outcome]:
+def run_task(task: Task) -> Outcomes:
     formats = Formats(task.settings)
-    return [outcome for own in side_by_side([_run_job(job, task, formats) for job in task.jobs]) for outcome in own]
+    outcomes = Outcomes()
+    for job in task.jobs:
+        try:
+            outcomes.extend(_run_job(job, task, formats))
+        except (BenchlogError, MemoryError):
+            raise
+        except Exception as error:  # named here, since a traceback does not survive the way back from a worker
+            raise BugError(f"{describe_bug(error)}, while reading {job.path}") from error
+    return outcomes

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from benchlog.discover.jobs import Job
-from benchlog.errors import BenchlogError
-from benchlog.pipeline.job import Outcome, Task, run_task
+from benchlog.errors import BenchlogError, BugError
+from benchlog.pipeline.job import Outcomes, Task, run_task
 from benchlog.settings import Settings
 
 if TYPE_CHECKING:
@@ -17,7 +17,15 @@ Progress = Callable[[int, int], None]
 
 _JOB_COST_BYTES = 30_000  # reducing a run takes as long as reading this much
 _TASK_BYTES = 4 << 20
+_MOST_PROCESSES = 61  # as many as Windows allows
 POOL_PAYS_BYTES = 24 << 20
+
+
+class Workers(NamedTuple):
+    """Who does the work, and who is told how far it is."""
+
+    executor: "Executor | None" = None
+    progress: Progress | None = None
 
 
 def _cost(jobs: Sequence[Job]) -> int:
@@ -25,7 +33,8 @@ def _cost(jobs: Sequence[Job]) -> int:
 
 
 def _batches(jobs: Sequence[Job], most_bytes: int) -> Iterator[list[Job]]:
-    batch, size = [], 0
+    batch: list[Job] = []
+    size = 0
     for job in jobs:
         batch.append(job)
         size += _cost([job])
@@ -34,20 +43,20 @@ def _batches(jobs: Sequence[Job], most_bytes: int) -> Iterator[list[Job]]:
             batch, size = [], 0
 
 
-def usable_cores() -> int:
+def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _on_executor(executor: "Executor", tasks: Sequence[Task]) -> Iterator[list[Outcome]]:
+def _on_executor(executor: "Executor", tasks: Sequence[Task], started: Callable[[], None]) -> Iterator[Outcomes]:
     from concurrent.futures import BrokenExecutor
 
     futures = []
     try:
         futures += [executor.submit(run_task, task) for task in tasks]
-        yield []  # the workers exist now, so the caller may start a thread for its progress bar
+        started()  # only now may a progress bar start its thread, since the workers are forked
         for future in futures:
             yield future.result()
-    except BenchlogError:
+    except (BenchlogError, BugError):
         raise
     except Exception as error:  # each kind of executor has its own way to say that a worker is gone
         what = "died" if isinstance(error, BrokenExecutor) else f"failed ({type(error).__name__}: {error})"
@@ -57,35 +66,57 @@ def _on_executor(executor: "Executor", tasks: Sequence[Task]) -> Iterator[list[O
             future.cancel()
 
 
-def _in_pool(processes: int, tasks: Sequence[Task]) -> Iterator[list[Outcome]]:
+def _start_worker() -> None:
+    """A worker ends at once and in silence on Ctrl-C, and when its parent is gone, whatever ended that."""
     import signal
+    import threading
+    from multiprocessing import parent_process
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    parent = parent_process()
+    assert parent
+
+    def follow_parent() -> None:
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+def _in_pool(processes: int, tasks: Sequence[Task], started: Callable[[], None]) -> Iterator[Outcomes]:
     from concurrent.futures import ProcessPoolExecutor
 
-    # On Ctrl-C the workers end at once and in silence.
-    with ProcessPoolExecutor(processes, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)) as pool:
-        yield from _on_executor(pool, tasks)
+    with ProcessPoolExecutor(processes, initializer=_start_worker) as pool:
+        yield from _on_executor(pool, tasks, started)
 
 
-def _here(tasks: Sequence[Task]) -> Iterator[list[Outcome]]:
-    yield []
-    yield from map(run_task, tasks)
+def _processes(total_bytes: int, settings: Settings) -> int:
+    """Unless they were asked for, only where there is enough work to pay for them."""
+    if settings.jobs:
+        return settings.jobs
+    return min(_usable_cores(), total_bytes // _TASK_BYTES) if total_bytes >= POOL_PAYS_BYTES else 1
 
 
-def run_jobs(
-    jobs: Sequence[Job], parent: str, settings: Settings, executor: "Executor | None", progress: Progress | None
-) -> list[Outcome]:
-    """Without `settings.jobs`, a pool starts only where there is enough work to pay for it."""
-    total = _cost(jobs)
-    processes = settings.jobs or (min(usable_cores(), total // _TASK_BYTES) if total >= POOL_PAYS_BYTES else 1)
+def run_jobs(jobs: Sequence[Job], parent: str, settings: Settings, workers: Workers) -> Outcomes:
+    total, done = _cost(jobs), 0
+    processes = _processes(total, settings)
     tasks = [Task(batch, parent, settings) for batch in _batches(jobs, min(_TASK_BYTES, total // processes))]
-    processes = min(processes, len(tasks), 61)  # the most that Windows allows
-    results = (
-        _on_executor(executor, tasks) if executor else _in_pool(processes, tasks) if processes > 1 else _here(tasks)
-    )
-    outcomes, done = [], 0
-    for cost, found in zip([0, *(_cost(task.jobs) for task in tasks)], results, strict=True):
-        outcomes += found
-        done += cost
-        if progress:
-            progress(done, total)
+    processes = min(processes, len(tasks), _MOST_PROCESSES)
+
+    def report() -> None:
+        if workers.progress:
+            workers.progress(done, total)
+
+    if workers.executor:
+        results = _on_executor(workers.executor, tasks, report)
+    elif processes > 1:
+        results = _in_pool(processes, tasks, report)
+    else:
+        report()
+        results = map(run_task, tasks)
+    outcomes = Outcomes()
+    for task, result in zip(tasks, results, strict=True):
+        outcomes.extend(result)
+        done += _cost(task.jobs)
+        report()
     return outcomes

@@ -1,1 +1,1 @@
-"""Bytes to records, header facts and saved results."""
+"""A file to readings. Only this package sees the text of a log."""

@@ -1,60 +1,111 @@
 """How a log ends: in an error, by a signal, or quietly."""
 
+import os
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
+
+from benchlog.files import uncompressed
+from benchlog.model.readings import Ending
+from benchlog.read.text import Block, LogText
 
 _STOPPED = (
-    r"Terminating with signal|DUE TO TIME LIMIT|CANCELLED AT|death signal|SignalException|KeyboardInterrupt"
-    r"|Termination signal|killed by signal: Terminated|Received SIGTERM"
+    r"Terminating with signal|DUE TO TIME LIMIT|CANCELLED AT|DUE TO PREEMPTION|death signal|SignalException"
+    r"|KeyboardInterrupt|Termination signal|killed by signal: Terminated|Received SIGTERM|\d Terminated  |: Terminated$"
 )
-_MEMORY = r"(?<!ran )[Oo]ut of memory|OutOfMemory|ResourceExhaustedError|RESOURCE_EXHAUSTED|oom[-_]kill"
+_MEMORY = r"(?<!ran )[Oo]ut [Oo]f [Mm]emory|OutOfMemory|ResourceExhaustedError|RESOURCE_EXHAUSTED|oom[-_]kill|OOMKilled"
 _NCCL = r"NCCL (?:error|failure)|nccl[A-Z][A-Za-z]{1,20}Error|Watchdog caught collective operation timeout"
-_CRASH = r"Traceback \(most recent call last\)|Segmentation fault|CUDA error: "
+_KILLED = r"\d Killed\b|(?:^|: )Killed\b *(?:$|\()|signal 9 \(Killed\)|exitcode: -9\b|SIGKILL\) received"
+_CRASH = (
+    r"Traceback \(most recent call last\)|Segmentation fault|CUDA error: |terminate called |\(core dumped\)"
+    r"|(?:^|\d |: )(?:Aborted|Bus error|Illegal instruction|Floating point exception)(?: *$|  | \(core)"
+    r"|Fatal Python error|failed \(exitcode: (?!-15|-2\b)|srun: error: .{0,200}Exited with exit code (?!143|130)"
+    r"|exited on signal (?:4|6|7|8|11)\b|\bCheck failed: "
+)
+_EVENT = f"(?m){_STOPPED}|{_MEMORY}|{_NCCL}|{_KILLED}|{_CRASH}"
+_SURVIVED = r"Exception ignored|--- Logging error ---"
 _EXCEPTION = r"(?m)(?:Error|Exception|Interrupt)(?::|$)"
-_TRACEBACK_CHARS = 20_000
+_LOST_PEER = r"[Cc]onnection|Broken ?[Pp]ipe|Dist"
+_TORCHRUN_STOPPED = r"(?s)Root Cause(?:(?!exitcode).)*exitcode *: -(?:15|2)\b"
 _NAN_LOSS = r"""(?i)loss\w{0,20}["']? {0,4}[:=]? {0,8}["']?-?nan\b"""
+_TRACEBACK_CHARS = 20_000
+_TAIL_CHARS = 1 << 16
+_CAUSE_CHARS = 200
+
+_SOURCE_SUFFIXES = (
+    *(".py", ".pyi", ".ipynb", ".sh", ".bash", ".sbatch", ".c", ".cc", ".cpp", ".cu", ".h", ".rs", ".go", ".js"),
+    *(".md", ".rst", ".tex", ".html", ".yaml", ".yml", ".toml", ".cfg", ".ini", ".patch", ".diff"),
+)
+_PROSE_NAMES = r"(?i)(?:readme|notes?|changelog|changes|todo|faq|issues?|troubleshooting|license|makefile|dockerfile)\b"
+_SOURCE_START = r"#!|(?:#.*\n|\s)*(?:import \w+|from [\w.]+ import |#include )"
+# A quotation has a quote or a comment sign in front of it, or stands in a sentence.
+_QUOTED = r"""(?:["'`]|^\s*[#>]|\b(?:if|when|saw|see|got|get|says?|avoid|may|can|could)\b.*)[ (]*$"""
 
 
-class Ending(NamedTuple):
-    offset: int
-    failure: str | None
-    """What the run did, such as `ran out of memory`. None if it was stopped."""
-    may_be_fallout: bool = False
-    """A rank that loses its peers fails this way even when they were merely stopped."""
+def _line_around(text: str, offset: int) -> str:
+    start = text.rfind("\n", 0, offset) + 1
+    start = max(start, offset - _CAUSE_CHARS // 2)
+    return text[start : start + _CAUSE_CHARS].partition("\n")[0].strip()
 
 
 def _exception_line(text: str, start: int) -> str:
-    end = re.compile(_EXCEPTION).search(text, start, start + _TRACEBACK_CHARS)
-    if not end:
+    """`ValueError: bad shape`, of the traceback that begins at `start`."""
+    match = re.compile(_EXCEPTION).search(text, start, start + _TRACEBACK_CHARS)
+    if not match:
         return ""
-    before = text[max(start, end.start() - 80) : end.start()]
-    return re.split(r"[^\w]", before)[-1] + text[end.start() : end.start() + 160].partition("\n")[0].rstrip()
+    name = re.split(r"[^\w]", text[max(start, match.start() - 80) : match.start()])[-1]
+    return name + text[match.start() : match.start() + 160].partition("\n")[0].rstrip()
 
 
-def _judge(text: str, start: int) -> tuple[str | None, bool]:
-    line = text[start : start + 200].partition("\n")[0]
-    exception = _exception_line(text, start) if line.startswith("Traceback") else ""
-    following = text[start : start + _TRACEBACK_CHARS]
-    by_torchrun = exception.startswith("ChildFailed") and re.search(r"(?s)Root Cause.*?exitcode *: (-?\d+)", following)
-    if re.match(_STOPPED, line) or re.search(_STOPPED, exception) or (by_torchrun and by_torchrun[1] in ("-15", "-2")):
-        return None, False
-    if re.search(_MEMORY, following):
-        return "ran out of memory", False
-    if re.search(_NCCL, line + exception):
-        return "hit an NCCL error", True
+def _judged(block: Block, event: re.Match[str]) -> Ending:
+    text, offset = block.text, event.end() - 1
+    position = block.start + offset
+    following = text[event.start() : offset + _TRACEBACK_CHARS]
+    is_traceback = event[0].startswith("Traceback")
+    exception = _exception_line(text, offset) if is_traceback else ""
+    cause = exception or _line_around(text, offset)
+    was_signalled = exception.startswith("ChildFailed") and re.search(_TORCHRUN_STOPPED, following)
+    if was_signalled or re.search(_STOPPED, event[0]) or re.search(_STOPPED, exception):
+        return Ending(position, None)
+    if memory := re.search(_MEMORY, following):
+        is_named = re.search(_MEMORY, cause)
+        return Ending(position, "ran out of memory", cause if is_named else _line_around(following, memory.start()))
+    if re.search(_NCCL, event[0] + exception):
+        return Ending(position, "hit an NCCL error", cause, may_be_fallout=True)
+    if re.search(_KILLED, event[0]):
+        return Ending(position, "was killed", cause, may_be_fallout=True)
     if exception:
-        return f"raised {exception.rstrip('.: ')}", bool(re.search("[Cc]onnection|Broken ?[Pp]ipe|Dist", exception))
-    return "ended in a traceback" if line.startswith("Traceback") else f"crashed ({line.strip()})", False
+        return Ending(position, f"raised {exception.rstrip('.: ')}", cause, bool(re.search(_LOST_PEER, exception)))
+    if is_traceback:
+        last_line = following.rstrip().rpartition("\n")[2].strip()
+        return Ending(position, "ended in a traceback", last_line[:_CAUSE_CHARS])
+    return Ending(position, f"crashed ({cause})", cause)
 
 
-def ending_of(excerpts: list[tuple[int, str]]) -> Ending | None:
+def ending_of(blocks: Sequence[Block], *, may_quote: bool = False) -> Ending | None:
     """The first event decides, since errors that follow a signal are its effect."""
-    for offset, text in excerpts:
-        for event in re.finditer("|".join((_STOPPED, _MEMORY, _NCCL, _CRASH)), text):
-            before = text[max(0, event.start() - 400) : event.start()].split("\n")[-2:]
-            if not re.search("Exception ignored|--- Logging error ---", "".join(before)):
-                return Ending(offset + event.start(), *_judge(text, event.start()))
+    for block in blocks:
+        for event in re.finditer(_EVENT, block.text):
+            *earlier, lead = block.text[max(0, event.start() - 400) : event.start()].split("\n")
+            if re.search(_SURVIVED, "".join(earlier[-1:]) + lead):
+                continue
+            if not (may_quote and re.search(_QUOTED, lead)):
+                return _judged(block, event)
     return None
+
+
+def is_source_or_prose(log: LogText) -> bool:
+    """Such a file may quote a crash."""
+    name = os.path.basename(uncompressed(log.path))
+    if name.lower().endswith(_SOURCE_SUFFIXES) or re.match(_PROSE_NAMES, name):
+        return True
+    head = log.head(_TAIL_CHARS)
+    is_script = "." not in name and re.match(_SOURCE_START, head[:4000])
+    return bool(is_script) or "\n```" in head
+
+
+def ending_of_tail(log: LogText) -> Ending | None:
+    """For a file without steps."""
+    return ending_of(log.stretches(max(0, log.size - _TAIL_CHARS), log.size), may_quote=True)
 
 
 def has_nan_loss(line: str) -> bool:

@@ -2,43 +2,108 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable
 
-from benchlog.read.patterns import number, usable
-from benchlog.read.schema import Format
+from benchlog.errors import BenchlogError
+from benchlog.formats.schema import Format, Patterns, PatternTable
+from benchlog.model.labels import Labels, as_given
+from benchlog.model.readings import Facts, numeric_fact
+from benchlog.read.numbers import number, usable
+from benchlog.read.prefixes import without_prefixes
 
 _NUMBERS = r"[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
+_LONGEST_TEXT = 200
+_TRACEBACK = "Traceback (most recent call last)"
+# `name ..... value`, `name=value`, `"name": value` and `name: value`; then `--name value`.
+_ARGUMENT = r"""(?<![\w./-])["']?{name}["']?(?: \.{{2,}} | *[=:] *){value}"""
+_FLAG = r"(?<!\S)--{name}(?:=| +(?!--)){value}"
+_VALUE = r"""(?P<value>"[^"\n]*"|'[^'\n]*'|\[[^\]\n]*\]|\([^)\n]*\)|[^\s,;)}{]+)"""
 
 
-def _value(match: re.Match[str]) -> float:
-    """The product of the numbers in the groups. A group in square brackets gives the length of its list."""
-    if match.lastindex == 1 and match[1].replace(".", "", 1).isdecimal():
-        return float(match[1])
+def _product(match: re.Match[str]) -> float:
+    """Of the numbers in the groups. A group in square brackets, or named `list`, gives the length of its list."""
+    if match.lastgroup == "list":
+        return match["list"].count(",") + 1
     factors: list[float] = []
     for group in filter(None, match.groups() or (match[0],)):
-        factors += [group.count(",") + 1] if group.startswith("[") else map(number, re.findall(_NUMBERS, group))
+        if group.startswith("["):
+            factors.append(group.count(",") + 1)
+        else:
+            factors += map(number, re.findall(_NUMBERS, group))
     return math.prod(factors) if factors else math.nan
 
 
-def _found(form: Format, sources: tuple[str, ...], text: str, last_wins: bool) -> float | None:
+def _value(match: re.Match[str]) -> int | float | str | None:
+    if match.lastgroup == "text":
+        return match["text"].strip()[:_LONGEST_TEXT] or None
+    value = _product(match)
+    if not usable(value):
+        return None
+    return int(value) if value % 1 == 0 else value
+
+
+def _values(log_format: Format, source: str, text: str) -> list[int | float | str]:
+    return [value for match in log_format.compiled(source).finditer(text) if (value := _value(match))]
+
+
+def _fact(log_format: Format, sources: Patterns, text: str) -> int | float | str | None:
     """By the first pattern that gives one value. Several values, as of a training and a test loader, give none."""
     for source in sources:
-        values = [value for match in form.compiled(source).finditer(text) if usable(value := _value(match))]
-        if values and (last_wins or len(set(values)) == 1):
-            return int(values[-1]) if values[-1] % 1 == 0 else values[-1]
+        values = _values(log_format, source, text)
+        if len(set(values)) == 1:
+            return values[0]
     return None
 
 
-def _facts(form: Format, table: Mapping[str, tuple[str, ...]], text: str, last_wins: bool) -> dict[str, float]:
-    return {name: value for name, sources in table.items() if (value := _found(form, sources, text, last_wins))}
+def _facts(log_format: Format, table: PatternTable, text: str) -> Facts:
+    return {name: value for name, sources in table.items() if (value := _fact(log_format, sources, text))}
 
 
-def header_facts(form: Format, text: str) -> dict[str, float]:
+def _depends_on_line_starts(sources: Patterns) -> bool:
+    return any(source.startswith("^") or r"\n" in re.sub(r"\[\^[^]]*]", "", source) for source in sources)
+
+
+def _facts_behind_any_prefix(log_format: Format, table: PatternTable, text: str) -> Facts:
+    facts = _facts(log_format, table, text)
+    missing = {name: sources for name, sources in table.items() if name not in facts}
+    if "\n" in text and (missing := {name: one for name, one in missing.items() if _depends_on_line_starts(one)}):
+        return facts | _facts(log_format, missing, without_prefixes(text))
+    return facts
+
+
+def header_facts(log_format: Format, table: PatternTable, text: str) -> Facts:
     """What follows a traceback is a new attempt, and wins."""
-    facts = _facts(form, form.header, text, last_wins=False)
-    _, crashed, after = text.rpartition("Traceback (most recent call last)")
-    return facts | _facts(form, form.header, after, last_wins=False) if crashed else facts
+    facts = _facts_behind_any_prefix(log_format, table, text)
+    _, crashed, after = text.rpartition(_TRACEBACK)
+    if crashed:
+        facts |= _facts_behind_any_prefix(log_format, table, after)
+    if log_format.gpus_from_batch:
+        batch, global_batch = numeric_fact(facts, "batch_size"), numeric_fact(facts, "global_batch")
+        if batch and global_batch and global_batch % batch == 0:
+            facts["gpus"] = int(global_batch // batch)
+    return facts
 
 
-def reported_figures(form: Format, text: str) -> dict[str, float]:
-    return _facts(form, form.reported, text, last_wins=True)
+def last_figure(log_format: Format, sources: Patterns, text: str) -> float | None:
+    for source in sources:
+        figures = [value for value in _values(log_format, source, text) if not isinstance(value, str)]
+        if figures:
+            return figures[-1]
+    return None
+
+
+def arguments(names: Iterable[str], text: str) -> Labels:
+    """These arguments from a log's own dump. No other is looked at, since dumps hold keys and passwords."""
+    found: Labels = {}
+    for name in names:
+        spelled = "[-_]".join(map(re.escape, re.split("[-_]", name)))
+        forms = (form.format(name=spelled, value=_VALUE) for form in (_ARGUMENT, _FLAG))
+        match = next(filter(None, (re.search(form, text) for form in forms)), None)
+        if not match:
+            continue
+        value = re.sub(r"\.{3,}\w*$", "", match["value"]).strip("\"'")[:_LONGEST_TEXT]
+        try:
+            found[name] = as_given(name, value or '""')
+        except BenchlogError:  # such as gpus=None
+            continue
+    return found

@@ -1,51 +1,69 @@
-"""What launchers and loggers put in front of a step line: its rank and its time."""
+"""What launchers, containers and loggers put in front of a line, and who it says the writer is."""
 
-import math
+import os
 import re
-from datetime import date
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Sequence
 
-_CLOCK = re.compile(
-    r"(?:(?P<year>20\d\d)[-/]?|\b[IWE]|\[)(?P<month>[01]\d)[-/]?(?P<day>[0-3]\d)[ T]"
-    r"(?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?"
-)
-_GLOBAL_RANK = r"\[[Rr]ank[ _-]?(\d+)(?:/\d+)?\]|\[\d+,(\d+)\]<std"
+from benchlog.read.text import Line
+
+_GLOBAL_RANK = r"\[[Rr]ank[ _-]?(\d+)(?:/\d+)?\]|\[(?:\d+,)?(\d+)\]<std"
 # srun's task, pdsh's host and torchrun's local rank, which only together name a rank.
 _TASK = r"(?: *(\d+): |\[(\d+)\] |(?!(?:step|iter|epoch|time)\d)([a-z][\w.-]*\d[\w.-]*): )?"
 _LOCAL_RANK = r"\[default(\d+)\]"
 _PREFIX_CHARS = 400
+_MOST_PREFIX_WORDS = 12
+_TIME = r"(?:\d{2,4}[-/]\d\d(?:[-/]\d\d)?[ T])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d)?"
+_START_OF_FIELDS = r"(?i)(?<![a-z])(?:loss|steps?|iter(?:s|ation)?|epochs?|lr|ips|throughput|speed)(?![a-z])"
+_NUMBERED_WORD = r"[^\W_]*\d[^\W_]*"
+_SAMPLED_LINES = 200
 
 
-class Stamp(NamedTuple):
-    seconds: float
-    resolution_s: float
-
-
-@lru_cache(maxsize=64)
-def _midnight(year: str, month: str, day: str) -> float:
-    try:
-        return date(int(year or 2000), int(month), int(day)).toordinal() * 86400
-    except ValueError:
-        return math.nan
-
-
-def stamp_of(line: str) -> Stamp:
-    """NaN if the line has no date and time. Only differences mean anything."""
-    if not (match := _CLOCK.search(line, 0, _PREFIX_CHARS)):
-        return Stamp(math.nan, math.nan)
-    year, month, day, hour, minute, second, fraction = match.groups("")
-    seconds = _midnight(year, month, day) + int(hour) * 3600 + int(minute) * 60 + float(f"{second}.{fraction}")
-    return Stamp(seconds, 10.0 ** -len(fraction))
-
-
-def rank_of(line: str, column: int) -> str:
-    """The rank that printed the record at this column, or '' if the line does not say."""
-    before = line[max(0, column - 4 * _PREFIX_CHARS) : column]
-    task = re.match(_TASK, line[:_PREFIX_CHARS])
+def rank_of(line: Line) -> str:
+    """The rank that a known launcher's prefix gives for the record at this column, or ''."""
+    before = line.text[max(0, line.column - 4 * _PREFIX_CHARS) : line.column]
+    task = re.match(_TASK, line.text[:_PREFIX_CHARS])
     parts = ["".join(task.groups("")) if task else ""]
     if ranks := re.findall(_GLOBAL_RANK, before):  # behind a host or task, torchtitan's [rankN] is a local one
         parts.append("".join(ranks[-1]))
     else:
         parts += re.findall(_LOCAL_RANK, before)[-1:]
     return "/".join(dict.fromkeys(filter(None, parts)))
+
+
+def prefix_words(line: Line) -> list[str]:
+    """The words in front of a step line's fields, without its timestamps. Any of them may name the writer."""
+    prefix = re.split(_START_OF_FIELDS, line.text[: min(line.column, _PREFIX_CHARS)], maxsplit=1)[0]
+    words = re.findall(r"[^\s\[\]()|:]+", re.sub(_TIME, " ", prefix))[:_MOST_PREFIX_WORDS]
+    return words + [""] * (_MOST_PREFIX_WORDS - len(words))
+
+
+def _outline(line: str) -> str:
+    """The start of a line, in a form that is the same for every rank and time."""
+    return re.sub(_NUMBERED_WORD, "0", line[:_PREFIX_CHARS].lstrip(" "))
+
+
+def _shared_prefix(lines: Sequence[str]) -> re.Pattern[str] | None:
+    """What four in five lines start with, the last among them."""
+    outlines = sorted(_outline(line) for line in lines[:: 1 + len(lines) // _SAMPLED_LINES] if line)
+    if not outlines:
+        return None
+    margin = len(outlines) // 10
+    shared = os.path.commonprefix([outlines[margin], outlines[-1 - margin], _outline(lines[-1])])
+    whole = re.match(r".*[:|\])>0] ?", shared)
+    if not whole:
+        return None
+    return re.compile(" *" + _NUMBERED_WORD.join(map(re.escape, whole[0].split("0"))))
+
+
+def without_prefixes(text: str) -> str:
+    """A header as its writers printed it. Its last line must be one of the job's own."""
+    lines = text.split("\n")
+    prefix = _shared_prefix(lines)
+    if not prefix:
+        return text
+    lines_by_writer: dict[str, list[str]] = {}
+    for line in lines:
+        match = prefix.match(line + " ")
+        writer = re.sub(_TIME, "", match[0]) if match else ""
+        lines_by_writer.setdefault(writer, []).append(line[match.end() :] if match else line)
+    return "\n".join(line for written in lines_by_writer.values() for line in written)

@@ -1,140 +1,227 @@
 """A log as blocks of whole lines, in bounded memory.
 
-Readers note where they found something as an offset into this text. The line at an offset, and its number, are
-looked up afterwards and only where needed: from the start and end of the file, which stay in memory, or else by
-reading it again.
+A position is an offset into this text. The line at a position, and its number, are looked up only where needed: from
+the start and the end of the file, which stay in memory, or else by reading it again.
 """
 
 import re
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, NamedTuple
 
 from benchlog import limits
-from benchlog.files import open_file
+from benchlog.errors import UnreadableError
+from benchlog.files import library_read, open_file
+from benchlog.model.readings import Stamp
+from benchlog.read.clocks import NO_STAMP, stamp_of
 
 BLOCK_CHARS = 1 << 16  # larger blocks are slower: the allocator returns each one to the system
-_KEPT_CHARS = 1 << 20
-_COLOUR = r"\x1b\[[0-9;?]{0,40}[A-Za-z]"
+KEPT_CHARS = 1 << 20
+_EXCERPT_CHARS = 600
+_ESCAPE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 _LAST_NUMBER = r"[0-9][0-9,]*(?:\.[0-9]*)?(?:[eE][-+]?[0-9]*)?$"
+
+
+class Block(NamedTuple):
+    start: int
+    text: str
+
+
+class Line(NamedTuple):
+    text: str
+    column: int
+    """Of the position that was asked for."""
+
+
+class _Chunk(NamedTuple):
+    text: str
+    ends_overlong: bool
+
+
+def _next_chunk(file: IO[str], chars: int) -> _Chunk:
+    """Whole lines. An over-long one at the end is replaced by an empty one."""
+    with library_read():
+        text = file.read(chars)
+        if not text or text.endswith("\n"):
+            return _Chunk(text, False)
+        line_start = text.rfind("\n") + 1
+        text += file.readline(limits.LINE_CHARS + 1 - (len(text) - line_start))
+        if text.endswith("\n") or len(text) - line_start <= limits.LINE_CHARS:
+            return _Chunk(text, False)
+        while (rest := file.readline(BLOCK_CHARS)) and not rest.endswith("\n"):
+            pass
+        return _Chunk(text[:line_start] + "\n", True)
+
+
+def _plain(text: str) -> str:
+    if "\x1b" in text:
+        text = _ESCAPE.sub("", text)
+    if not text.isascii():
+        text = text.removeprefix("\ufeff").replace("\xa0", " ")
+    return text
 
 
 class LogText:
     """CR, LF and CRLF all end a line. Colour codes are removed, and an over-long line reads as an empty one."""
 
-    def __init__(self, location: str, encoding: str | None = None, block_chars: int = BLOCK_CHARS) -> None:
-        self._location, self._encoding, self._block_chars = location, encoding or "utf-8", block_chars
+    def __init__(self, path: str, location: str, encoding: str | None = None, block_chars: int = BLOCK_CHARS) -> None:
+        self.path = path
+        self.location = location
+        self.encoding = encoding or "utf-8"
+        self._block_chars = block_chars
         self._starts: list[int] = []
         self._kept: dict[int, str] = {}
         self._lines_before: list[int] = [0]
         self.size = 0
+        """Of what `blocks` has yielded."""
         self.overlong: set[int] = set()
         self.cut_off = ""
         """A last line that has no newline and ends in a number. Its block holds it without that number."""
 
-    def _read(self) -> Iterator[str]:
-        offset, at_end = 0, False
-        with open_file(self._location, "rt", encoding=self._encoding, errors="replace") as file:
-            while not at_end and (text := file.read(self._block_chars)):
-                overlong, at_end = False, len(text) < self._block_chars
-                if not text.endswith("\n"):
-                    whole = text.rfind("\n") + 1
-                    text += file.readline(limits.LINE_CHARS + 1 - (len(text) - whole))
-                    if overlong := len(text) - whole > limits.LINE_CHARS and not text.endswith("\n"):
-                        text = text[:whole] + "\n"
-                        while (rest := file.readline(BLOCK_CHARS)) and not rest.endswith("\n"):
-                            pass
-                if "\x1b" in text:
-                    text = re.sub(_COLOUR, "", text)
-                if not text.endswith("\n"):
-                    if number := re.compile(_LAST_NUMBER).search(text, max(0, len(text) - 64)):
-                        self.cut_off, text = text[text.rfind("\n") + 1 :], text[: number.start()]
-                    text += "\n"
-                offset += len(text)
-                if overlong:
-                    self.overlong.add(offset - 1)
-                yield text
+    def _ended(self, text: str) -> str:
+        if number := re.compile(_LAST_NUMBER).search(text, max(0, len(text) - 64)):
+            self.cut_off = text[text.rfind("\n") + 1 :]
+            text = text[: number.start()]
+        return text + "\n"
 
-    def blocks(self) -> Iterator[tuple[int, str]]:
-        """Each block with its offset. Look-ups work on what this has yielded."""
+    def read_again(self) -> Iterator[Block]:
+        with library_read():
+            file = open_file(self.location, "rt", encoding=self.encoding, errors="replace")
+        start = 0
+        with file:
+            while (chunk := _next_chunk(file, self._block_chars)).text:
+                text = _plain(chunk.text)
+                if not text.endswith("\n"):
+                    text = self._ended(text)
+                if chunk.ends_overlong:
+                    self.overlong.add(start + len(text) - 1)
+                yield Block(start, text)
+                start += len(text)
+
+    def blocks(self) -> Iterator[Block]:
+        """Look-ups work on what this has yielded. A later call starts over."""
         tail: deque[int] = deque()
-        for index, text in enumerate(self._read()):
-            start, self.size = self.size, self.size + len(text)
-            self._starts.append(start)
-            self._kept[index] = text
-            if start > _KEPT_CHARS:
+        for index, block in enumerate(self.read_again()):
+            if index == len(self._starts):
+                self._starts.append(block.start)
+                self.size = block.start + len(block.text)
+            self._kept[index] = block.text
+            if block.start > KEPT_CHARS:
                 tail.append(index)
-                while start - self._starts[tail[0]] > _KEPT_CHARS:
+                while block.start - self._starts[tail[0]] > KEPT_CHARS:
                     del self._kept[tail.popleft()]
-            yield start, text
+            yield block
 
     def release(self) -> None:
         """Free the text in memory. Look-ups still work."""
         self._kept.clear()
 
-    def _index(self, offset: int) -> int:
-        return bisect_right(self._starts, offset) - 1
+    def _index(self, position: int) -> int:
+        return bisect_right(self._starts, position) - 1
 
     def _fetch(self, indices: Sequence[int]) -> Iterator[str]:
         """The blocks with these ascending indices."""
-        if all(map(self._kept.__contains__, indices)):
-            return map(self._kept.__getitem__, indices)
-        return self._read_again(indices)
+        if all(index in self._kept for index in indices):
+            return (self._kept[index] for index in indices)
+        return self._fetch_from_file(indices)
 
-    def _read_again(self, indices: Sequence[int]) -> Iterator[str]:
+    def _fetch_from_file(self, indices: Sequence[int]) -> Iterator[str]:
         wanted = set(indices)
-        for index, text in zip(range(indices[-1] + 1), self._read(), strict=False):
+        for index, block in zip(range(indices[-1] + 1), self.read_again(), strict=False):
             if index in wanted:
                 wanted.remove(index)
-                yield text
+                yield block.text
         if wanted:
-            raise OSError("it shrank while it was being read")
+            raise UnreadableError("cannot be read: it shrank while it was being read")
 
-    def lines(self, offsets: Iterable[int]) -> Iterator[tuple[str, int]]:
-        """`line_at` for many ascending offsets, in one pass."""
-        columns: dict[int, list[int]] = {}
-        for offset in offsets:
-            index = self._index(offset)
-            columns.setdefault(index, []).append(offset - self._starts[index])
-        for text, places in zip(self._fetch(list(columns)), columns.values(), strict=True):
+    def lines(self, positions: Iterable[int]) -> Iterator[Line]:
+        """`line_at` for many ascending positions, in one pass."""
+        offsets_by_block: dict[int, list[int]] = {}
+        for position in positions:
+            index = self._index(position)
+            offsets_by_block.setdefault(index, []).append(position - self._starts[index])
+        for text, offsets in zip(self._fetch(list(offsets_by_block)), offsets_by_block.values(), strict=True):
             start = stop = -1
-            for place in places:
-                if place > stop:
-                    start, stop = text.rfind("\n", 0, place) + 1, text.find("\n", place)
+            for offset in offsets:
+                if offset > stop:
+                    start = text.rfind("\n", 0, offset) + 1
+                    stop = text.find("\n", offset)
                     line = text[start:stop]
-                yield line, place - start
+                yield Line(line, offset - start)
 
-    def line_at(self, offset: int) -> tuple[str, int]:
-        """The line around an offset, and the offset's column in it."""
-        index = self._index(offset)
-        text, place = next(self._fetch([index])), offset - self._starts[index]
-        start = text.rfind("\n", 0, place) + 1
-        return text[start : text.find("\n", place)], place - start
+    def line_at(self, position: int) -> Line:
+        index = self._index(position)
+        text = self._kept.get(index) or next(self._fetch([index]))
+        offset = position - self._starts[index]
+        start = text.rfind("\n", 0, offset) + 1
+        return Line(text[start : text.find("\n", offset)], offset - start)
 
-    def line(self, offset: int) -> str:
-        return self.line_at(offset)[0]
+    def line(self, position: int) -> str:
+        return self.line_at(position).text
 
-    def line_end(self, offset: int) -> int:
-        line, column = self.line_at(offset)
-        return offset - column + len(line)
+    def line_end(self, position: int) -> int:
+        line = self.line_at(position)
+        return position - line.column + len(line.text)
 
-    def line_number(self, offset: int) -> int:
-        index = self._index(offset)
-        indices = range(min(index, len(self._lines_before) - 1), index + 1)
-        for at, text in zip(indices, self._fetch(indices), strict=True):
-            if at + 1 == len(self._lines_before):
-                self._lines_before.append(self._lines_before[at] + text.count("\n"))
-        return self._lines_before[index] + text.count("\n", 0, offset - self._starts[index]) + 1
+    def line_number(self, position: int) -> int | None:
+        last = self._index(position)
+        indices = range(min(last, len(self._lines_before) - 1), last + 1)
+        for index, text in zip(indices, self._fetch(indices), strict=True):
+            if index + 1 == len(self._lines_before):
+                self._lines_before.append(self._lines_before[index] + text.count("\n"))
+        return self._lines_before[last] + text.count("\n", 0, position - self._starts[last]) + 1
 
-    def excerpts(self, start: int, stop: int) -> list[tuple[int, str]]:
-        """The text between two offsets, with its offset. Of a long stretch, its beginning and its end."""
+    def excerpt(self, position: int) -> str:
+        line = self.line_at(position)
+        start = max(0, line.column - _EXCERPT_CHARS // 2) if len(line.text) > _EXCERPT_CHARS else 0
+        return line.text[start : start + _EXCERPT_CHARS].strip()
+
+    def stamps(self, positions: Sequence[int]) -> list[Stamp]:
+        ordered = sorted(set(positions))
+        stamps = {position: stamp_of(line.text) for position, line in zip(ordered, self.lines(ordered), strict=True)}
+        return [stamps[position] for position in positions]
+
+    def stretches(self, start: int, stop: int) -> list[Block]:
+        """The text between two positions. Of a long stretch, its beginning and its end."""
         if stop - start > 2 * limits.HEADER_CHARS:
-            return self.excerpts(start, start + limits.HEADER_CHARS) + self.excerpts(stop - limits.HEADER_CHARS, stop)
+            return self.stretches(start, start + limits.HEADER_CHARS) + self.stretches(stop - limits.HEADER_CHARS, stop)
         if stop <= start:
             return []
         indices = range(self._index(start), self._index(stop - 1) + 1)
         base = self._starts[indices[0]]
-        return [(start, "".join(self._fetch(indices))[start - base : stop - base])]
+        return [Block(start, "".join(self._fetch(indices))[start - base : stop - base])]
 
     def between(self, start: int, stop: int) -> str:
-        return "\n".join(text for _, text in self.excerpts(start, stop))
+        return "\n".join(stretch.text for stretch in self.stretches(start, stop))
+
+    def head(self, chars: int) -> str:
+        return self.between(0, min(chars, self.size))
+
+    def tail(self, chars: int) -> str:
+        return self.between(max(0, self.size - chars), self.size)
+
+    def whole(self, most_chars: int) -> str:
+        """The file as it stands, for a parser that needs all of it."""
+        with library_read(), open_file(self.location, "rt", encoding=self.encoding, errors="replace") as file:
+            text: str = file.read(most_chars + 1)
+        if len(text) > most_chars:
+            raise UnreadableError(f"over the limit of {most_chars >> 20} MB for a file that is read whole")
+        return _plain(text)
+
+
+class Unnumbered:
+    """The source of a file whose records have no line of their own."""
+
+    def __init__(self, path: str, description: str = "") -> None:
+        self.path = path
+        self._description = description
+
+    def line_number(self, position: int) -> int | None:
+        return None
+
+    def excerpt(self, position: int) -> str:
+        return self._description
+
+    def stamps(self, positions: Sequence[int]) -> list[Stamp]:
+        return [NO_STAMP] * len(positions)

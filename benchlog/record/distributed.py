@@ -43,12 +43,6 @@ def summed_over_ranks(values: list[float], device: object) -> list[float] | None
     return [float(value) for value in tensor.tolist()]
 
 
-def wait_for_cuda() -> None:
-    """Checked at each step, since a model may move to the GPU after the recorder is made."""
-    if (cuda := sys.modules.get("torch.cuda")) and cuda.is_initialized():
-        cuda.synchronize()
-
-
 def as_float(value: Any) -> float:
     """Of a number, a numpy scalar or a tensor with one element. `item` works where a tensor requires a gradient."""
     item: Callable[[], Any] | None = getattr(value, "item", None)

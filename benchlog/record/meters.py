@@ -4,8 +4,9 @@ import math
 from collections.abc import Mapping
 from typing import SupportsFloat
 
-from benchlog.errors import BenchlogError, unknown
+from benchlog.errors import BenchlogError
 from benchlog.record.distributed import as_float, summed_over_ranks
+from benchlog.wording import unknown
 
 
 class AverageMeter:
@@ -45,14 +46,13 @@ class AverageMeter:
         }
 
     def load(self, state: Mapping[str, float] | None) -> None:
-        """Restore what `save` returned. None resets the meter."""
-        if state is None:
-            self.reset()
-            return
-        try:
-            self.val, self.sum, self.count = state["val"], state["sum"], state["count"]
-        except (KeyError, TypeError):
-            raise BenchlogError("this is no meter's state. Give what save() returned, or None.") from None
+        """Restore what `save` returned, with zeros for what is missing. None resets the meter."""
+        state = {} if state is None else state
+        if not isinstance(state, Mapping):
+            raise BenchlogError("this is no meter's state. Give what save() returned, or None.")
+        self.val = state.get("val", 0.0)
+        self.sum = state.get("sum", 0.0)
+        self.count = state.get("count", 0)
         self._gathered = state.get("gathered_sum", 0.0), state.get("gathered_count", 0)
 
     def gather(self, device: object = None) -> None:
@@ -63,40 +63,43 @@ class AverageMeter:
         shared_sum, shared_count = self._gathered
         own_sum = self.sum - shared_sum if math.isfinite(shared_sum) else 0.0
         if totals := summed_over_ranks([own_sum, self.count - shared_count], device):
-            self.sum, self.count = self._gathered = shared_sum + totals[0], shared_count + totals[1]
+            new_sum, new_count = totals
+            self.sum = shared_sum + new_sum
+            self.count = shared_count + new_count
+            self._gathered = self.sum, self.count
 
 
 class LogMetric:
-    """A meter for each name."""
+    """A meter for each name, in the mapping `metrics`."""
 
     def __init__(self, *names: str) -> None:
-        self._meters = {name: AverageMeter() for name in names}
+        self.metrics = {name: AverageMeter() for name in names}
 
     def _meter(self, name: str) -> AverageMeter:
-        if name not in self._meters:
-            raise BenchlogError(unknown("metric", name, self._meters))
-        return self._meters[name]
+        if name not in self.metrics:
+            raise BenchlogError(unknown("metric", name, self.metrics))
+        return self.metrics[name]
 
     def update(self, name: str, val: SupportsFloat, n: SupportsFloat = 1) -> None:
         self._meter(name).update(val, n)
 
     def reset(self, name: str | None = None) -> None:
         """Reset one meter, or all."""
-        for meter in self._meters.values() if name is None else [self._meter(name)]:
+        for meter in self.metrics.values() if name is None else [self._meter(name)]:
             meter.reset()
 
     def gather(self, device: object = None) -> None:
-        for name in sorted(self._meters):
-            self._meters[name].gather(device)
+        for name in sorted(self.metrics):
+            self.metrics[name].gather(device)
 
     def get_log(self) -> dict[str, float]:
         """Each meter's mean."""
-        return {name: meter.avg for name, meter in self._meters.items()}
+        return {name: meter.avg for name, meter in self.metrics.items()}
 
     def save(self) -> dict[str, dict[str, float]]:
-        return {name: meter.save() for name, meter in self._meters.items()}
+        return {name: meter.save() for name, meter in self.metrics.items()}
 
     def load(self, state: Mapping[str, Mapping[str, float]] | None) -> None:
         """Restore what `save` returned. A meter that it lacks is reset."""
-        for name, meter in self._meters.items():
+        for name, meter in self.metrics.items():
             meter.load((state or {}).get(name))

@@ -8,55 +8,81 @@ import numpy as np
 
 from benchlog import stats
 
+Figures = dict[str, float | None]
+_SUMMARY_RATES = {"avg": "sustained", "med": "median", "min": "min", "max": "max"}
+_SUMMARY_LATENCIES = {"mean": "mean", "90": "p90", "95": "p95", "99": "p99"}
+
+
+class _Mean:
+    """Of the finite values."""
+
+    __slots__ = ("count", "total")
+
+    def __init__(self) -> None:
+        self.total = 0.0
+        self.count = 0
+
+    def value(self) -> float | None:
+        return self.total / self.count if self.count else None
+
 
 class Phase:
-    def __init__(self, prefix: str, mode: str, warmup: int) -> None:
-        self.prefix, self._mode, self._warmup = prefix, mode, warmup
-        self.rates, self.seconds = array("d"), array("d")
+    def __init__(self, name: str, mode: str, warmup: int) -> None:
+        self.name = name
+        self.prefix = f"{name}."
+        self._mode = mode
+        self._warmup = warmup
+        self.rates = array("d")
+        self.seconds = array("d")
         self.epoch = 0
         self._epoch_start = 0
-        self._totals: dict[str, list[float]] = {}
-        self.began: float | None = None
-        """When the first step of this epoch began, by `perf_counter`."""
+        self._means: dict[str, _Mean] = {}
+        self._epoch_began: float | None = None
 
     @property
     def epoch_is_open(self) -> bool:
         return len(self.rates) > self._epoch_start
 
-    def add(self, rate: float, seconds: float, values: Mapping[str, float]) -> None:
+    def add(self, rate: float, seconds: float, values: Mapping[str, float], began: float) -> None:
+        """`began` is by `perf_counter`."""
+        if self._epoch_began is None:
+            self._epoch_began = began
         self.rates.append(rate)
         self.seconds.append(seconds)
         for name, value in values.items():
-            total = self._totals.get(name) or self._totals.setdefault(name, [0.0, 0])
+            mean = self._means.get(name) or self._means.setdefault(name, _Mean())
             if math.isfinite(value):
-                total[0] += value
-                total[1] += 1
+                mean.total += value
+                mean.count += 1
 
-    def _figures(self, start: int) -> tuple[dict[str, float | None], dict[str, float | None]]:
-        rates, seconds = (np.array(values[max(start, self._warmup) :]) for values in (self.rates, self.seconds))
+    def _figures(self, start: int) -> tuple[Figures, Figures]:
+        first = max(start, self._warmup)
+        rates, seconds = np.array(self.rates[first:]), np.array(self.seconds[first:])
         if not len(rates):
             return {}, {}
         return stats.throughput_figures(rates, seconds), stats.latency_figures(seconds, np.ones(len(seconds)))
 
-    def summary(self) -> dict[str, float | None]:
+    def summary(self) -> Figures:
         throughput, latency_ms = self._figures(0)
-        rates = {"avg": "sustained", "med": "median", "min": "min", "max": "max"}
-        latencies = {"mean": "mean", "90": "p90", "95": "p95", "99": "p99"}
         return {
-            **{f"{name}_img/sec": throughput.get(figure) for name, figure in rates.items()},
+            **{f"{name}_img/sec": throughput.get(figure) for name, figure in _SUMMARY_RATES.items()},
             f"throughput_{self._mode}": throughput.get("mean"),
-            **{f"latency_{self._mode}_{name}": latency_ms.get(figure) for name, figure in latencies.items()},
+            **{f"latency_{self._mode}_{name}": latency_ms.get(figure) for name, figure in _SUMMARY_LATENCIES.items()},
         }
 
-    def end_epoch(self, now: float, values: Mapping[str, float]) -> dict[str, float | None]:
+    def end_epoch(self, now: float, values: Mapping[str, float]) -> Figures:
         """The epoch's entries for the report, in seconds."""
         throughput, latency_ms = self._figures(self._epoch_start)
+        mean_ms = latency_ms.get("mean")
         entries = {
             "total_ips": throughput.get("sustained"),
-            "time": mean_ms / 1000 if (mean_ms := latency_ms.get("mean")) else None,
-            "epoch_time": None if self.began is None else now - self.began,
-            **{name: total / count if count else None for name, (total, count) in self._totals.items()},
+            "time": mean_ms / 1000 if mean_ms else None,
+            "epoch_time": None if self._epoch_began is None else now - self._epoch_began,
+            **{name: mean.value() for name, mean in self._means.items()},
             **{name: value if math.isfinite(value) else None for name, value in values.items()},
         }
-        self.epoch, self._epoch_start, self._totals, self.began = self.epoch + 1, len(self.rates), {}, None
+        self.epoch += 1
+        self._epoch_start = len(self.rates)
+        self._means = {}
+        self._epoch_began = None
         return {self.prefix + name: value for name, value in entries.items()}

@@ -1,85 +1,90 @@
 """The recorder: times steps, and writes what the analyzer reads."""
 
-import json
+import atexit
 import math
 import os
 import sys
+import threading
+from collections import deque
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from time import perf_counter
 from types import TracebackType
 from typing import Any, Literal, Self, SupportsFloat
 
-from benchlog.errors import BenchlogError, unknown
-from benchlog.files import replace_file
-from benchlog.labels import expanded, typed
-from benchlog.model import RECORDER_VERSION
-from benchlog.record.distributed import as_float, rank_and_size, wait_for_cuda
+from benchlog.errors import BenchlogError
+from benchlog.model.labels import expanded, typed
+from benchlog.record.distributed import as_float
+from benchlog.record.ledger import Ledger
 from benchlog.record.phase import Phase
-from benchlog.record.stream import Stream
+from benchlog.record.timing import Timer, start_timer
+from benchlog.wording import unknown
 
 PhaseName = Literal["train", "eval"]
 _RESERVED = frozenset(("total_ips", "time", "samples", "epoch_time"))
-_CLOCK_TICK_S = 1e-9
+_MOST_UNREAD_STEPS = 32
 
 
-def _numbers(values: dict[str, Any]) -> dict[str, float]:
-    """Converts them in place."""
+def _numbers(values: Mapping[str, Any]) -> dict[str, float]:
     if not _RESERVED.isdisjoint(values):
-        raise BenchlogError(
-            f"the recorder writes {min(_RESERVED & values.keys())!r} itself. Give the value another name."
-        )
+        name = min(_RESERVED & values.keys())
+        raise BenchlogError(f"the recorder writes {name!r} itself. Give the value another name.")
     try:
-        for name, value in values.items():
-            if type(value) is not float:
-                values[name] = as_float(value)
+        return {name: value if type(value) is float else as_float(value) for name, value in values.items()}
     except (TypeError, ValueError, RuntimeError) as error:
-        raise BenchlogError(
-            f"each of {', '.join(values)} must be one number ({error}). Use log_params for text."
-        ) from None
-    return values
+        names = ", ".join(values)
+        raise BenchlogError(f"each of {names} must be one number ({error}). Use log_params for text.") from None
 
 
-def _say(line: str) -> None:
-    with suppress(OSError):  # a closed pipe must not end the training
-        print(line, flush=True)  # noqa: T201
+def _is_failure(error: BaseException | None) -> bool:
+    """An interrupt or a clean `sys.exit` is a stop."""
+    if isinstance(error, SystemExit):
+        return bool(error.code)
+    return error is not None and not isinstance(error, KeyboardInterrupt)
 
 
-def _worded(values: Mapping[str, float | None]) -> str:
-    return "  ".join(f"{name} {value:,.6g}" for name, value in values.items() if value is not None)
+def _uncaught_error() -> BaseException | None:
+    return getattr(sys, "last_value", None)
 
 
 class _Step:
     """A class, since a generator-based context manager costs twice as much."""
 
-    __slots__ = ("_phase", "_recorder", "_samples", "_start", "values")
+    __slots__ = ("_recorder", "began", "phase", "samples", "timer", "values")
+    timer: Timer
 
     def __init__(self, recorder: "Recorder", samples: SupportsFloat, phase: Phase) -> None:
-        self._recorder, self._samples, self._phase = recorder, samples, phase
+        self._recorder = recorder
+        self.samples = samples
+        self.phase = phase
         self.values: dict[str, Any] = {}
 
     def __enter__(self) -> None:
-        recorder = self._recorder
-        if recorder._step is not None:
+        recorder, thread = self._recorder, threading.get_ident()
+        if thread in recorder._open_steps:
             raise BenchlogError("a step is already being timed. End it before the next one begins.")
-        recorder._sync()
-        recorder._step = self
-        self._start = perf_counter()
+        self.began = perf_counter()
+        self.timer = start_timer(recorder._sync)
+        recorder._open_steps[thread] = self
 
     def __exit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> None:
-        self._recorder._step = None
+        self._recorder._open_steps.pop(threading.get_ident(), None)
         if kind is None:
-            self._recorder._sync()
-            seconds = perf_counter() - self._start or _CLOCK_TICK_S
-            self._recorder._add(self._phase, self._samples, seconds, self.values)
+            self.samples = self.timer.kept(self.samples)
+            self.timer.stop()
+            self._recorder._unread.append(self)
+            self._recorder._read_steps(leave=_MOST_UNREAD_STEPS)
 
 
 class Recorder:
-    """Records one run in `folder`, which must not hold an earlier one. Use it in a `with` block, on every rank.
+    """Records one run in `folder`, which must not hold an earlier one. Make one on every rank.
 
     `batch_size` is one rank's. `warmup` steps of each phase stay out of the summary and the report. Rank 0 prints
-    every `log_interval` steps, or never if that is 0. `sync` is called at both ends of a step; by default it waits for
-    CUDA where torch has it in use. Other keywords are labels, such as `precision="bf16"`.
+    every `log_interval` steps, or never if that is 0. `sync` is called at both ends of a step; without it, steps are
+    timed by CUDA events where torch has CUDA in use. Other keywords are labels, such as `precision="bf16"`.
+
+    It ends with its `with` block, on `close()`, or when the interpreter exits. Threads may share it. In a forked child
+    it does nothing.
     """
 
     def __init__(
@@ -95,23 +100,23 @@ class Recorder:
     ) -> None:
         if not all(isinstance(count, int) and count >= 0 for count in (warmup, log_interval)):
             raise BenchlogError("warmup and log_interval count steps. Give whole numbers of 0 or more.")
-        self._rank, self._size = rank_and_size()
         given = {"model": model, "batch_size": batch_size} | labels
-        own = expanded({name: typed(name, value) for name, value in given.items() if value is not None})
-        self._labels = {"gpus": self._size} | own
-        self._folder, self._batch_size, self._log_interval = os.path.abspath(folder), batch_size, log_interval
-        self._sync = sync or wait_for_cuda
-        self._phases = {"train": Phase("train.", "train", warmup), "eval": Phase("val.", "predict", warmup)}
-        self._metrics: dict[str, list[float | None]] = {}
-        self._step: _Step | None = None
-        self._began, self._closed = perf_counter(), False
-        self._stream = Stream(self._folder, self._rank, self._size)
-        identity = {"benchlog_recorder": RECORDER_VERSION, "rank": self._rank, "world_size": self._size}
-        self._stream.log("PARAMETER", identity | {"batch_size": batch_size, "warmup": warmup, "labels": self._labels})
-        for phase in self._phases.values():
-            self._stream.describe(f"{phase.prefix}total_ips", "samples/s")
-            self._stream.describe(f"{phase.prefix}time", "s")
-        self._stream.flush()
+        run_labels = expanded({name: typed(name, value) for name, value in given.items() if value is not None})
+        self._ledger = Ledger(
+            os.path.abspath(folder), run_labels, batch_size=batch_size, warmup=warmup, log_interval=log_interval
+        )
+        self._batch_size = batch_size
+        self._sync = sync
+        self._open_steps: dict[int, _Step] = {}
+        """By thread."""
+        self._unread: deque[_Step] = deque()
+        self._lock = threading.RLock()
+        self._process = os.getpid()
+        self._is_closed = False
+        self._earlier_error = _uncaught_error()
+        atexit.register(self._close_at_exit)
+        if multiprocessing := sys.modules.get("multiprocessing.util"):  # its forked workers do not run atexit
+            multiprocessing.Finalize(self, self._close_at_exit, exitpriority=0)
 
     def __enter__(self) -> Self:
         return self
@@ -119,90 +124,112 @@ class Recorder:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        """An interrupt or a clean `sys.exit` is a stop, and no failure."""
-        if self._closed:
-            return
-        stopped = isinstance(error, KeyboardInterrupt) or (isinstance(error, SystemExit) and not error.code)
-        failed = error is not None and not stopped
-        if failed:
-            self._stream.log([], {"error": f"{type(error).__name__}: {error}".removesuffix(": ")})
         try:
-            self._finish(failed)
+            self._end(error)
         except BenchlogError:
             if error is None:  # otherwise it would hide the error that ended the training
                 raise
 
-    def _phase(self, name: str) -> Phase:
-        if self._closed:
-            raise BenchlogError("the recorder has ended. Record inside its `with` block.")
-        if name not in self._phases:
-            raise BenchlogError(unknown("phase", name, self._phases))
-        return self._phases[name]
+    def close(self) -> None:
+        """End a recorder that has no `with` block. A second call does nothing."""
+        self._end(None)
 
     def log_params(self, params: Mapping[str, object]) -> None:
         """Store hyperparameters, such as `vars(args)`. They are no labels."""
-        self._phase("train")
-        self._stream.log("PARAMETER", params)
+        self._check_open()
+        if self._is_own_process():
+            self._ledger.stream.log("PARAMETER", params)
 
     def step(self, samples: SupportsFloat | None = None, phase: PhaseName = "train") -> AbstractContextManager[None]:
         """Time a block as one step, in which this rank handles `samples` (by default, `batch_size`)."""
+        self._check_open()
+        if not self._is_own_process():
+            return nullcontext()
         return _Step(self, self._batch_size if samples is None else samples, self._phase(phase))
 
     def log(self, **values: SupportsFloat) -> None:
-        """Attach values to the step being timed. Tensors are read once its clock has stopped."""
-        if self._step is None:
+        """Attach values to the step being timed. Tensors are read once it is done."""
+        step = self._open_steps.get(threading.get_ident())
+        if not step and len(steps := list(self._open_steps.values())) == 1:  # as from a hook on autograd's thread
+            step = steps[0]
+        if step:
+            for name, value in values.items():
+                step.values[name] = step.timer.kept(value)
+        elif self._is_own_process():
             raise BenchlogError("log() needs a step. Call it inside `with recorder.step():`, or use update().")
-        self._step.values.update(values)
 
     def update(
         self, samples: SupportsFloat, seconds: SupportsFloat, phase: PhaseName = "train", **values: SupportsFloat
     ) -> None:
         """Add a step that the caller timed."""
-        self._add(self._phase(phase), samples, as_float(seconds), values)
-
-    def _add(self, phase: Phase, samples: SupportsFloat, seconds: float, values: dict[str, Any]) -> None:
-        count = samples if type(samples) is int else as_float(samples)
-        if not (0 < count < math.inf and 0 < seconds < math.inf):
-            raise BenchlogError(f"a step needs positive samples and seconds, not {count} and {seconds}. Leave it out.")
-        rate, numbers = count * self._size / seconds, _numbers(values)
-        if phase.began is None:
-            phase.began = perf_counter() - seconds
-        phase.add(rate, seconds, numbers)
-        step = len(phase.rates)
-        self._stream.log_step(phase.prefix, (phase.epoch, step, rate, seconds, count), numbers)
-        if self._rank == 0 and self._log_interval and step % self._log_interval == 0:
-            figures = _worded({"samples/s": rate, "ms": seconds * 1000, **numbers})
-            _say(f"{phase.prefix[:-1]} epoch {phase.epoch} step {step}  {figures}")
+        self._check_open()
+        if self._is_own_process():
+            duration_s = as_float(seconds)
+            with self._lock:
+                if any(step.phase is self._phase(phase) for step in list(self._unread)):
+                    self._read_steps()
+                self._add(self._phase(phase), samples, duration_s, values, perf_counter() - duration_s)
 
     def end_epoch(self, phase: PhaseName = "train", **values: SupportsFloat) -> None:
         """Append this epoch's throughput, step time, duration, mean step values and `values` to the report."""
-        own = self._phase(phase)
-        epoch, entries = own.epoch, own.end_epoch(perf_counter(), _numbers(values))
-        for name in {*entries, *(name for name in self._metrics if name.startswith(own.prefix))}:
-            self._metrics.setdefault(name, [None] * epoch).append(entries.get(name))
-        self._stream.log([epoch], entries)
+        self._check_open()
+        if self._is_own_process():
+            with self._lock:
+                self._read_steps()
+                self._ledger.end_epoch(self._phase(phase), _numbers(values))
 
     def summary(self, phase: PhaseName = "train") -> dict[str, float | None]:
         """The figures after `warmup`, with latencies in ms. They are None until there is such a step."""
-        return (self._phases.get(phase) or self._phase(phase)).summary()
+        if not self._is_own_process():
+            return self._phase(phase).summary()
+        with self._lock:
+            self._read_steps()
+            return self._phase(phase).summary()
 
-    def _finish(self, failed: bool) -> None:
-        for name, phase in self._phases.items():
-            if phase.epoch_is_open:
-                self.end_epoch("train" if name == "train" else "eval")
-            if phase.rates and not failed:
-                self._stream.log([], summary := phase.summary())
-                if self._rank == 0:
-                    _say(f"{name} summary  {_worded(summary) or 'no step after the warm-up'}")
-        self._closed = True
-        self._stream.close()
-        if self._rank == 0:
-            report = {"model": self._labels.get("model"), "ngpus": self._labels["gpus"]}
-            rest = {
-                "total_duration": perf_counter() - self._began,
-                "cmd": sys.argv,
-                "metrics": dict(sorted(self._metrics.items())),
-            }
-            replace_file(
-                os.path.join(self._folder, "report.json"), json.dumps(report | rest, indent=4).encode() + b"\n"
-            )
+    def _is_own_process(self) -> bool:
+        return os.getpid() == self._process
+
+    def _check_open(self) -> None:
+        if self._is_closed:
+            raise BenchlogError("the recorder has ended. Record inside its `with` block, or before close().")
+
+    def _phase(self, name: str) -> Phase:
+        if name not in self._ledger.phases:
+            raise BenchlogError(unknown("phase", name, self._ledger.phases))
+        return self._ledger.phases[name]
+
+    def _add(
+        self, phase: Phase, samples: SupportsFloat, seconds: float, values: Mapping[str, Any], began: float
+    ) -> None:
+        count = samples if type(samples) is int else as_float(samples)
+        if not (0 < count < math.inf and 0 < seconds < math.inf):
+            raise BenchlogError(f"a step needs positive samples and seconds, not {count} and {seconds}. Leave it out.")
+        self._ledger.add(phase, count, seconds, _numbers(values), began)
+
+    def _read_steps(self, leave: int = 0) -> None:
+        """Reads the steps that are done, and waits for as many more as it takes to `leave` no more unread."""
+        if not self._is_own_process():
+            return
+        with self._lock:
+            while self._unread and (len(self._unread) > leave or self._unread[0].timer.is_done()):
+                step = self._unread.popleft()
+                self._add(step.phase, step.samples, step.timer.seconds(), step.values, step.began)
+
+    def _close_at_exit(self) -> None:
+        error = _uncaught_error()
+        with suppress(BenchlogError) if error else nullcontext():
+            self._end(None if error is self._earlier_error else error)
+
+    def _end(self, error: BaseException | None) -> None:
+        if not self._is_own_process():
+            return
+        with self._lock:
+            if self._is_closed:
+                return
+            self._is_closed = True
+            atexit.unregister(self._close_at_exit)
+            try:
+                with suppress(RuntimeError) if error else nullcontext():  # after a CUDA error, no event can be read
+                    self._read_steps()
+            finally:
+                self._ledger.finish(error if _is_failure(error) else None)

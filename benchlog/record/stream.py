@@ -7,18 +7,32 @@ import re
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchlog.errors import BenchlogError
 from benchlog.files import reason
 
 _FLUSH_SECONDS = 0.5
-Entry = tuple[int, str, tuple[object, ...]]
-"""When it happened, and a template with its values."""
 _MEASURES = ("total_ips", "time", "samples")
+
+
+class StepEntry(NamedTuple):
+    epoch: int
+    step: int
+    rate: float
+    seconds: float
+    samples: float
+
+
+class Entry(NamedTuple):
+    """The writer's thread makes the text."""
+
+    nanoseconds: int
+    template: str
+    values: tuple[object, ...]
 
 
 def plain(value: Any) -> Any:
@@ -41,14 +55,16 @@ def _step_template(prefix: str, names: tuple[str, ...]) -> str:
     return '"type": "LOG", "step": [%d, %d], "data": {' + ", ".join(f"{key}: %.12g" for key in keys) + "}"
 
 
-def _lines(entries: Iterable[Entry]) -> Iterator[str]:
-    known = None
-    for nanoseconds, template, values in entries:
-        stamp = str(nanoseconds)
-        if (second := stamp[:-9]) != known:
-            known, date = second, f"{datetime.fromtimestamp(int(second), UTC):%Y-%m-%d %H:%M:%S}"
-        part = stamp[-9:-3]
-        yield f'DLLL {{"timestamp": "{second}.{part}", "datetime": "{date}.{part}+00:00", {template % values}}}\n'
+@lru_cache(maxsize=1)
+def _date(second: int) -> str:
+    return f"{datetime.fromtimestamp(second, UTC):%Y-%m-%d %H:%M:%S}"
+
+
+def _line(entry: Entry) -> str:
+    second, microseconds = divmod(entry.nanoseconds // 1000, 1_000_000)
+    fraction = f"{microseconds:06}"
+    times = f'"timestamp": "{second}.{fraction}", "datetime": "{_date(second)}.{fraction}+00:00"'
+    return f"DLLL {{{times}, {entry.template % entry.values}}}\n"
 
 
 def _is_earlier_run(folder: str, name: str, rank: int, size: int) -> bool:
@@ -89,18 +105,19 @@ class Stream:
         self._writer.start()
 
     def _add(self, fields: Mapping[str, object]) -> None:
-        self._pending.append((time.time_ns(), "%s", (json.dumps(plain(fields))[1:-1],)))
+        without_braces = json.dumps(plain(fields)).removeprefix("{").removesuffix("}")
+        self._pending.append(Entry(time.time_ns(), "%s", (without_braces,)))
 
     def log(self, step: object, data: Mapping[str, object]) -> None:
         self._add({"type": "LOG", "step": step, "data": data})
 
-    def log_step(self, prefix: str, head: tuple[float, ...], values: Mapping[str, float]) -> None:
-        """`head` is the epoch, step, rate, seconds and samples. The writer's thread makes the text."""
+    def log_step(self, prefix: str, entry: StepEntry, values: Mapping[str, float]) -> None:
         if math.isfinite(sum(values.values())):
-            self._pending.append((time.time_ns(), _step_template(prefix, tuple(values)), (*head, *values.values())))
+            template = _step_template(prefix, tuple(values))
+            self._pending.append(Entry(time.time_ns(), template, (*entry, *values.values())))
         else:
-            data = dict(zip(_MEASURES, head[2:], strict=True)) | dict(values)
-            self.log(head[:2], {prefix + name: value for name, value in data.items()})
+            data = {"total_ips": entry.rate, "time": entry.seconds, "samples": entry.samples, **values}
+            self.log([entry.epoch, entry.step], {prefix + name: value for name, value in data.items()})
 
     def describe(self, metric: str, unit: str) -> None:
         self._add({"type": "METADATA", "metric": metric, "metadata": {"unit": unit}})
@@ -108,7 +125,7 @@ class Stream:
     def flush(self) -> None:
         """After a failure nothing more is written, and `close` reports it: a full disk does not stop the training."""
         with self._lock:
-            data = "".join(_lines([self._pending.popleft() for _ in range(len(self._pending))])).encode()
+            data = "".join([_line(self._pending.popleft()) for _ in range(len(self._pending))]).encode()
             try:
                 while data and not self._error:
                     data = data[self._file.write(data) :]

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from benchlog.errors import BenchlogError, unknown
-from benchlog.labels import in_order
-from benchlog.model import Change, Config, Figures, Note, Run
-from benchlog.render.document import record_lists
+from benchlog.errors import BenchlogError
+from benchlog.model.labels import names_in
+from benchlog.model.notes import Note
+from benchlog.model.results import Change, Config, Figures, Run
+from benchlog.store.document import stored_records
+from benchlog.wording import unknown
 
 Row = dict[str, Any]
+_RECORD_COLUMNS = ("record", "step", "throughput", "latency_ms", "in_window")
 
 
 class Flat(NamedTuple):
@@ -31,16 +34,28 @@ class Flat(NamedTuple):
         return Flat(labels, [name for name in wanted if name not in self.labels], self.rows)
 
 
-def _flat(items: Sequence[Run | Config | Change], figures: list[Row], others: Iterable[str] = ()) -> Flat:
-    """A label named like a figure gets a prefix, so that neither hides the other."""
-    taken = {*figures[0], *others}
-    names = in_order({name for item in items for name in item.labels})
-    keys = {name: f"label_{name}" if name in taken else name for name in names}
-    rows = [
-        {key: item.labels.get(name) for name, key in keys.items()} | own
-        for item, own in zip(items, figures, strict=True)
-    ]
-    return Flat(list(keys.values()), list(figures[0]), rows)
+def _flat(
+    items: Sequence[Run | Config | Change],
+    figures: Sequence[Row],
+    extras: Sequence[Row] = (),
+    taken: Iterable[str] = (),
+) -> Flat:
+    """No column hides another: a label yields its name to one of the `figures`, and one of the `extras` to both."""
+    figure_names = list(figures[0])
+    reserved = {*figure_names, *taken}
+    label_keys = {name: f"label_{name}" if name in reserved else name for name in names_in(one.labels for one in items)}
+    extra_keys = {
+        name: f"metric_{name}" if name in reserved or name in label_keys else name for row in extras for name in row
+    }
+    rows = []
+    for index, item in enumerate(items):
+        row = {key: item.labels.get(name) for name, key in label_keys.items()} | figures[index]
+        rows.append(row | {key: extras[index].get(name) for name, key in extra_keys.items()})
+    return Flat(list(label_keys.values()), [*figure_names, *extra_keys.values()], rows)
+
+
+def _fields(item: object, *names: str) -> Row:
+    return {name: getattr(item, name) for name in names}
 
 
 def _measures(throughput: Figures, latency_ms: Figures) -> Row:
@@ -55,52 +70,59 @@ def _codes(notes: Iterable[Note]) -> str:
 
 
 def _interval(name: str, bounds: tuple[float, float] | None) -> Mapping[str, float | None]:
-    return dict(zip((f"{name}_low", f"{name}_high"), bounds or (None, None), strict=True))
+    low, high = bounds or (None, None)
+    return {f"{name}_low": low, f"{name}_high": high}
+
+
+def _metrics(items: Sequence[Run | Config]) -> list[Row]:
+    names = sorted({name for item in items for name in item.metrics})
+    return [{name: item.metrics.get(name) for name in names} for item in items]
 
 
 def _config(config: Config) -> Row:
     stdev, mean = config.throughput["stdev"], config.throughput["mean"]
     return {
-        **{name: getattr(config, name) for name in ("runs", "unit", "stat")},
+        **_fields(config, "runs", "unit", "stat"),
         **_measures(config.throughput, config.latency_ms),
         "spread": stdev / mean if mean and stdev is not None else None,
-        **{name: getattr(config, name) for name in ("throughput_per_gpu", "tflops_per_gpu", "mfu", "baseline")},
-        "scaling": config.scaling,
-        "speedup": config.speedup,
+        **_fields(config, "throughput_per_gpu", "tflops_per_gpu", "mfu", "baseline", "scaling", "speedup"),
         **_interval("speedup_ci95", config.speedup_ci95),
-        **{name: getattr(config, name) for name in ("efficiency", "phase", "scope")},
+        **_fields(config, "efficiency", "phase", "scope"),
         "notes": _codes(config.all_notes()),
     }
 
 
 def _run(run: Run) -> Row:
     return {
-        **{name: getattr(run, name) for name in ("repeat", "status", "unit")},
+        **_fields(run, "repeat", "status", "unit"),
         "records": run.window.records,
         "window_start": run.window.start,
         "window_stop": run.window.stop,
         **_measures(run.throughput, run.latency_ms),
-        **{name: getattr(run, name) for name in ("tflops_per_gpu", "mfu", "format", "phase", "scope", "basis", "path")},
+        **_fields(run, "tflops_per_gpu", "mfu", "format", "phase", "scope", "basis", "path"),
         "notes": _codes(run.notes),
     }
 
 
 def _change(row: Change) -> Row:
     return {
-        **{name: getattr(row, name) for name in ("phase", "unit", "old", "new", "old_runs", "new_runs", "change")},
+        **_fields(row, "phase", "unit", "old", "new", "old_runs", "new_runs", "change"),
         **_interval("ci95", row.ci95),
-        "p_value": row.p_value,
-        "verdict": row.verdict,
+        **_fields(row, "p_value", "verdict"),
         "notes": _codes(row.notes),
     }
 
 
 def of_configs(configs: Sequence[Config]) -> Flat:
-    return _flat(configs, [_config(config) for config in configs])
+    return _flat(configs, [_config(config) for config in configs], _metrics(configs))
 
 
 def of_runs(runs: Sequence[Run]) -> Flat:
-    return _flat(runs, [_run(run) for run in runs])
+    extras = [
+        {"measured_by": run.measured_by, "checked_by": " ".join(run.checked_by), "cause": run.cause} | metrics
+        for run, metrics in zip(runs, _metrics(runs), strict=True)
+    ]
+    return _flat(runs, [_run(run) for run in runs], extras)
 
 
 def of_changes(rows: Sequence[Change]) -> Flat:
@@ -114,16 +136,18 @@ def with_records(runs: Sequence[Run]) -> list[Run]:
     return [run for run in runs if run.records]
 
 
+def _record_rows(run: Run) -> Iterator[Row]:
+    if not run.records:
+        return
+    stored = stored_records(run.records)
+    for index, values in enumerate(zip(stored.step, stored.throughput, stored.latency_ms, strict=True)):
+        is_in_window = run.window.start <= index < run.window.stop
+        yield dict(zip(_RECORD_COLUMNS, (index, *values, is_in_window), strict=True))
+
+
 def of_records(runs: Sequence[Run]) -> Flat:
     """Its rows are made as they are read, once."""
     with_records(runs)
-    own = ["record", "step", "throughput", "latency_ms", "in_window"]
-    heads = _flat(runs, [{"repeat": run.repeat, "path": run.path, "unit": run.unit} for run in runs], own)
-
-    def rows() -> Iterator[Row]:
-        for run, head in zip(runs, heads.rows, strict=True):
-            lists = record_lists(run.records).values() if run.records else ()
-            for index, values in enumerate(zip(*lists, strict=True)):
-                yield head | dict(zip(own, (index, *values, run.window.start <= index < run.window.stop), strict=True))
-
-    return Flat(heads.labels, heads.figures + own, rows())
+    heads = _flat(runs, [_fields(run, "repeat", "path", "unit") for run in runs], taken=_RECORD_COLUMNS)
+    rows = (head | row for run, head in zip(runs, heads.rows, strict=True) for row in _record_rows(run))
+    return Flat(heads.labels, [*heads.figures, *_RECORD_COLUMNS], rows)

@@ -2,19 +2,30 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
-from benchlog import labels
-from benchlog.errors import printable
-from benchlog.model import Config, Note
-from benchlog.notes import entry_of, seen_in
+from benchlog.model import labels
+from benchlog.model.notes import Note
+from benchlog.model.results import Config
+from benchlog.wording import joined, printable
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 MOST_CASES = 6
 
-Notes = list[tuple[str, Sequence[Note]]]
-"""Each row's name and notes."""
+
+class RowNotes(NamedTuple):
+    name: str
+    notes: Sequence[Note]
+
+
+class _Case(NamedTuple):
+    row_name: str
+    note: Note
+
+
+class _Kind(NamedTuple):
+    code: str
+    advice: str
 
 
 class Footnote(NamedTuple):
@@ -28,11 +39,22 @@ class Footnote(NamedTuple):
     cases: list[str]
     more: int
 
+    def listed_cases(self) -> list[str]:
+        if self.more:
+            return [*self.cases, f"and {self.more:,} more, which --format json lists"]
+        return self.cases
 
-def notes_of(configs: Sequence[Config]) -> Notes:
+
+class Gathered(NamedTuple):
+    footnotes: list[Footnote]
+    marks: list[tuple[int, ...]]
+    """For each row, the numbers of its footnotes."""
+
+
+def notes_of(configs: Sequence[Config]) -> list[RowNotes]:
     """For output without a table."""
-    noted = [(config, notes) for config in configs if (notes := list(config.all_notes()))]
-    return [(labels.describe(config.labels), notes) for config, notes in noted]
+    noted = ((config, list(config.all_notes())) for config in configs)
+    return [RowNotes(labels.describe(config.labels), notes) for config, notes in noted if notes]
 
 
 def superscript(numbers: Iterable[int]) -> str:
@@ -46,46 +68,51 @@ def place(note: Note, below: str = "") -> str:
 
 def _shared_folder(files: Iterable[str]) -> str:
     """What can be left off every path, while each keeps its file's name and one folder."""
-    levels = zip(*(file.split(os.sep)[:-2] for file in files), strict=False)
-    return "".join(names[0] + os.sep for names in takewhile(lambda names: len(set(names)) == 1, levels))
+    shared = os.path.commonprefix([file.split(os.sep)[:-2] for file in files])
+    return "".join(name + os.sep for name in shared)
 
 
-def _footnote(number: int | None, cases: Sequence[tuple[str, Note]], below: str, most: int) -> Footnote:
-    first = cases[0][1]
-    entry = entry_of(first)
-    told = list(dict.fromkeys((place(note, below) or name, seen_in(note)) for name, note in cases))
-    places = {place(note, below) for _, note in cases}
-    seen = ""
-    if len({text for _, text in told}) == 1 and (len(places) == 1 or not any(note.line for _, note in cases)):
-        where = places.pop() if len(places) == 1 else ""
-        seen, told = f"{told[0][1].removesuffix('.')} ({where})." if where else told[0][1], []
-    lines = [printable(f"{where}: {text}" if where else text) for where, text in told]
-    is_warning = first.level == "warning"
+def _footnote(number: int | None, cases: Sequence[_Case], below: str, most: int) -> Footnote:
+    first = cases[0].note
+    places = {place(case.note, below) for case in cases}
+    have_same_finding = len({case.note.finding for case in cases}) == 1
+    seen, lines = "", []
+    if have_same_finding and len(places) == 1 and first.file:
+        seen = f"{first.finding.removesuffix('.')} ({place(first, below)})."
+    elif have_same_finding and not any(case.note.line for case in cases):
+        seen = first.finding
+    else:
+        worded = (joined(": ", place(case.note, below) or case.row_name, case.note.finding) for case in cases)
+        lines = [printable(line) for line in dict.fromkeys(worded)]
     return Footnote(
-        number, is_warning, printable(entry.title), printable(seen), entry.advice, lines[:most], len(lines[most:])
+        number=number,
+        is_warning=first.is_warning,
+        title=printable(first.title),
+        seen=printable(seen),
+        advice=printable(first.advice),
+        cases=lines[:most],
+        more=max(0, len(lines) - most),
     )
 
 
-def gathered(rows: Notes, most: int = MOST_CASES) -> tuple[list[Footnote], list[tuple[int, ...]]]:
-    """From each row's name and notes: a footnote for each code, warnings first, and each row's marks."""
-    by_code: dict[str, list[tuple[str, Note]]] = {}
-    for name, notes in rows:
-        for note in notes:
-            by_code.setdefault(note.code, []).append((name, note))
-    below = _shared_folder({note.file for _, notes in rows for note in notes if note.file})
-    codes = [{note.code for note in notes} for _, notes in rows]
-    everywhere = set.intersection(*codes) if codes else set()
-    numbers: dict[str, int] = {}
+def gathered(rows: Sequence[RowNotes], most: int = MOST_CASES, groups: Sequence[Sequence[int]] = ()) -> Gathered:
+    """A footnote for each kind of note, warnings first. `groups` says which rows are shown as one."""
+    cases: dict[_Kind, list[_Case]] = {}
+    for row in rows:
+        for note in row.notes:
+            cases.setdefault(_Kind(note.code, note.advice), []).append(_Case(row.name, note))
+    below = _shared_folder({note.file for row in rows for note in row.notes if note.file})
+    groups = groups or [[index] for index in range(len(rows))]
+    kinds = [{_Kind(note.code, note.advice) for index in group for note in rows[index].notes} for group in groups]
+    everywhere = set.intersection(*kinds) if kinds else set()
+    warnings = {kind for kind, own in cases.items() if own[0].note.is_warning}
+    numbers: dict[_Kind, int] = {}
     footnotes = []
-    for code in sorted(by_code, key=lambda code: (by_code[code][0][1].level != "warning", code in everywhere)):
-        if by_code[code][0][1].level == "warning" or code not in everywhere:
-            numbers[code] = len(numbers) + 1
-        footnotes.append(_footnote(numbers.get(code), by_code[code], below, most))
-    return footnotes, [tuple(sorted(numbers[code] for code in own if code in numbers)) for own in codes]
-
-
-def listed_cases(footnote: Footnote) -> list[str]:
-    return [*footnote.cases, *[f"and {footnote.more:,} more, which --format json lists"] * bool(footnote.more)]
+    for kind in sorted(cases, key=lambda kind: (kind not in warnings, kind in everywhere)):
+        if kind in warnings or kind not in everywhere:
+            numbers[kind] = len(numbers) + 1
+        footnotes.append(_footnote(numbers.get(kind), cases[kind], below, most))
+    return Gathered(footnotes, [tuple(sorted(numbers[kind] for kind in row if kind in numbers)) for row in kinds])
 
 
 def wrapped(text: str, width: int, first: str = "", rest: str | None = None) -> list[str]:
@@ -97,8 +124,6 @@ def wrapped(text: str, width: int, first: str = "", rest: str | None = None) -> 
 
 
 def as_lines(footnote: Footnote, width: int, lead: str) -> Iterator[str]:
-    yield from wrapped(
-        " ".join(filter(None, [f"{footnote.title}.", footnote.seen, footnote.advice])), width, lead, "  "
-    )
-    for case in listed_cases(footnote):
+    yield from wrapped(joined(" ", f"{footnote.title}.", footnote.seen, footnote.advice), width, lead, "  ")
+    for case in footnote.listed_cases():
         yield from wrapped(case, width, "  - ")

@@ -3,16 +3,18 @@
 import csv
 import io
 import re
+from collections.abc import Iterable
 
 from benchlog.render.flat import Flat
-from benchlog.render.footnotes import listed_cases, superscript
-from benchlog.render.table import Table, grid
+from benchlog.render.footnotes import superscript
+from benchlog.render.table import Grid, Table, grids
+from benchlog.wording import joined
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\`{}"}
-    | {"×": r"$\times$", "±": r"$\pm$", "·": r"$\cdot$", "–": "--"}
+    | {"×": r"$\times$", "±": r"$\pm$", "·": r"$\cdot$", "–": "--", "→": r"$\to$"}
 )
 
 
@@ -21,63 +23,72 @@ def _markdown(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])|^[#+-](?= )", r"\\\g<0>", text)
 
 
-def markdown(table: Table) -> str:
-    found = grid(table.columns, table.lines)
-    columns = [
-        [_markdown(cell) for cell in (column.title, *cells)]
-        for column, cells in zip(found.columns, found.cells, strict=True)
-    ]
-    numeric = [column.numeric for column in found.columns]
-    if any(line.marks for line in table.lines):
-        columns.append(["notes", *(superscript(line.marks) for line in table.lines)])
+def _markdown_grid(grid: Grid) -> str:
+    columns = [[column.title, *cells] for column, cells in zip(grid.columns, grid.cells, strict=True)]
+    columns = [[_markdown(cell) for cell in column] for column in columns]
+    numeric = [column.numeric for column in grid.columns]
+    if any(line.marks for line in grid.lines):
+        columns.append(["notes", *(superscript(line.marks) for line in grid.lines)])
         numeric.append(False)
     padded = []
-    for (title, *cells), right in zip(columns, numeric, strict=True):
+    for (title, *cells), is_numeric in zip(columns, numeric, strict=True):
         width = max(3, *map(len, (title, *cells)))
-        rule = "-" * (width - 1) + (":" if right else "-")
-        padded.append([cell.rjust(width) if right else cell.ljust(width) for cell in (title, rule, *cells)])
-    blocks = [
-        f"**{_markdown(found.heading.strip())}**" if found.heading else "",
-        "\n".join(f"| {' | '.join(row)} |" for row in zip(*padded, strict=True)),
-        _markdown(table.caption),
-    ]
+        rule = "-" * (width - 1) + (":" if is_numeric else "-")
+        padded.append([cell.rjust(width) if is_numeric else cell.ljust(width) for cell in (title, rule, *cells)])
+    heading = f"**{_markdown(grid.heading.strip())}**" if grid.heading else ""
+    return joined("\n\n", heading, "\n".join(f"| {' | '.join(row)} |" for row in zip(*padded, strict=True)))
+
+
+def markdown(table: Table) -> str:
+    blocks = [*map(_markdown_grid, grids(table)), _markdown(table.caption)]
     for footnote in table.footnotes:
-        mark = superscript([footnote.number] if footnote.number else [])
-        parts = [mark, f"**{_markdown(footnote.title)}.**", _markdown(footnote.seen), footnote.advice]
-        blocks.append(" ".join(filter(None, parts)))
-        blocks.append("\n".join(f"- {_markdown(case)}" for case in listed_cases(footnote)))
-    return "\n\n".join(filter(None, blocks)) + "\n"
+        mark = superscript([footnote.number]) if footnote.number else ""
+        advice = "`".join(
+            part if index % 2 else _markdown(part) for index, part in enumerate(footnote.advice.split("`"))
+        )
+        blocks.append(joined(" ", mark, f"**{_markdown(footnote.title)}.**", _markdown(footnote.seen), advice))
+        blocks.append("\n".join(f"- {_markdown(case)}" for case in footnote.listed_cases()))
+    return joined("\n\n", *blocks) + "\n"
 
 
 def _latex(text: str) -> str:
     return text.replace("--", "-\0-").translate(_LATEX).replace("\0", "{}")
 
 
-def latex(table: Table) -> str:
-    """It needs no package."""
-    found = grid(table.columns, table.lines)
-    marked = any(line.marks for line in table.lines)
+def _latex_grid(grid: Grid) -> list[str]:
+    has_marks = any(line.marks for line in grid.lines)
 
-    def row(cells: list[str], marks: tuple[int, ...] = ()) -> str:
-        last = [f"$^{{{','.join(map(str, marks))}}}$" if marks else ""] * marked
-        return " & ".join([*map(_latex, cells), *last]) + r" \\"
+    def row(cells: Iterable[str], marks: tuple[int, ...] = ()) -> str:
+        escaped = list(map(_latex, cells))
+        if has_marks:
+            escaped.append(f"$^{{{','.join(map(str, marks))}}}$" if marks else "")
+        return " & ".join(escaped) + r" \\"
 
-    alignment = "".join("r" if column.numeric else "l" for column in found.columns) + "l" * marked
-    lines = [
-        *[rf"\noindent\textbf{{{_latex(found.heading)}}}\par\smallskip"] * bool(found.heading),
+    alignment = "".join("r" if column.numeric else "l" for column in grid.columns) + ("l" if has_marks else "")
+    heading = [rf"\noindent\textbf{{{_latex(grid.heading)}}}\par\smallskip"] if grid.heading else []
+    return [
+        *heading,
         rf"\noindent\begin{{tabular}}{{{alignment}}}",
         r"\hline",
-        row([column.title for column in found.columns]),
+        row(column.title for column in grid.columns),
         r"\hline",
-        *(row([cells[index] for cells in found.cells], line.marks) for index, line in enumerate(table.lines)),
+        *(row([cells[index] for cells in grid.cells], line.marks) for index, line in enumerate(grid.lines)),
         r"\hline",
         r"\end{tabular}\par\smallskip",
     ]
+
+
+def latex(table: Table) -> str:
+    """It needs no package."""
+    lines = [line for grid in grids(table) for line in _latex_grid(grid)]
     remarks = [_latex(table.caption)]
     for footnote in table.footnotes:
-        text = " ".join(filter(None, [f"{footnote.title}.", footnote.seen, *listed_cases(footnote)]))
-        remarks.append((f"$^{{{footnote.number}}}$ " if footnote.number else "") + _latex(text))
-    return "\n".join([*lines, *(rf"{{\footnotesize\noindent {text}\par}}" for text in remarks if text)]) + "\n"
+        mark = f"$^{{{footnote.number}}}$" if footnote.number else ""
+        remarks.append(
+            joined(" ", mark, _latex(joined(" ", f"{footnote.title}.", footnote.seen, *footnote.listed_cases())))
+        )
+    lines += [rf"{{\footnotesize\noindent {text}\par}}" for text in remarks if text]
+    return "\n".join(lines) + "\n"
 
 
 def _inert(value: object) -> object:

@@ -1,91 +1,160 @@
 """A label's values as columns."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from benchlog import labels, units
-from benchlog.errors import BenchlogError, unknown
-from benchlog.labels import TOPOLOGY
+from benchlog import units
+from benchlog.errors import BenchlogError
+from benchlog.model import labels
+from benchlog.model.labels import TOPOLOGY
 from benchlog.render.flat import Flat, Row
+from benchlog.wording import unknown
+
+Groups = list[list[int]]
+
+
+class Origin(NamedTuple):
+    """What a new column shows."""
+
+    value: str
+    figure: str
 
 
 class Pivoted(NamedTuple):
     flat: Flat
-    sources: list[list[int]]
+    sources: Groups
     """For each row, the rows that it was made of."""
-    origins: dict[str, tuple[str, str]]
-    """For each new column, the label's value and the figure."""
+    origins: dict[str, Origin]
 
 
-def _grouped(rows: Sequence[Row], names: Sequence[str], batch: Callable[[Row], object]) -> list[list[int]]:
-    groups: dict[tuple[object, ...], list[int]] = {}
+def _by_unit(rows: Sequence[Row], group: Sequence[int]) -> Groups:
+    """A config without steps has no unit, and joins the first that has one."""
+    kinds = {index: units.kind(rows[index]["unit"]) for index in group}
+    first = next(filter(None, kinds.values()), None)
+    groups: dict[str | None, list[int]] = {}
+    for index, kind in kinds.items():
+        groups.setdefault(kind or first, []).append(index)
+    return list(groups.values())
+
+
+def _grouped(rows: Sequence[Row], names: Sequence[str], also: Callable[[Row], Hashable] = lambda _: None) -> Groups:
+    groups: dict[Hashable, list[int]] = {}
     for index, row in enumerate(rows):
-        key = (*(row[name] for name in names), batch(row), row["phase"] == "eval", row["scope"] == "device")
+        key = (*(row[name] for name in names), also(row), row["phase"] == "eval", row["scope"] == "device")
         groups.setdefault(key, []).append(index)
-    split = []
-    for group in groups.values():  # a config without steps has no unit, and joins the first that has one
-        kinds = list(dict.fromkeys(units.kind(rows[index]["unit"]) for index in group if rows[index]["unit"])) or [None]
-        split += [[i for i in group if (units.kind(rows[i]["unit"]) or kinds[0]) == kind] for kind in kinds]
-    return split
+    return [part for group in groups.values() for part in _by_unit(rows, group)]
 
 
-def _batch(row: Row) -> object:
-    return row.get("global_batch")
+def _batch(row: Row) -> Hashable:
+    batch: int | None = row.get("global_batch")
+    return batch
 
 
-def _batch_per_gpu(row: Row) -> object:
+def _batch_per_gpu(row: Row) -> Hashable:
     return row["global_batch"] / row["gpus"] if row.get("global_batch") and row.get("gpus") else _batch(row)
 
 
-def _across_topologies(rows: Sequence[Row], names: Sequence[str]) -> list[list[int]]:
+def _across_topologies(rows: Sequence[Row], names: Sequence[str]) -> Groups:
     """Each series keeps its global batch (strong scaling) or its batch per GPU (weak), whichever makes fewer rows."""
     groups = []
-    for series in _grouped(rows, names, lambda _: None):
-        own = [rows[index] for index in series]
-        fewest = min((_grouped(own, names, batch) for batch in (_batch, _batch_per_gpu)), key=len)
+    for series in _grouped(rows, names):
+        members = [rows[index] for index in series]
+        fewest = min((_grouped(members, names, batch) for batch in (_batch, _batch_per_gpu)), key=len)
         groups += [[series[index] for index in group] for group in fewest]
     return groups
+
+
+def _with_known_nodes(rows: Sequence[Row]) -> list[Row]:
+    """`8g` is taken for `1n8g`, where that is the only topology of 8 GPUs."""
+    with_nodes: dict[int, set[tuple[int, str]]] = {}
+    for row in rows:
+        if row.get("nodes"):
+            with_nodes.setdefault(row["gpus"], set()).add((row["nodes"], row["topology"]))
+    completed = []
+    for row in rows:
+        choices = with_nodes.get(row.get("gpus") or 0, set())
+        if len(choices) == 1:
+            ((nodes, topology),) = choices
+            row = row | {"nodes": nodes, "topology": topology}
+        completed.append(row)
+    return completed
+
+
+class _Layout(NamedTuple):
+    rows: list[Row]
+    names: list[str]
+    """The labels that name a row."""
+    groups: Groups
+
+    def hides_a_config(self, label: str) -> bool:
+        return any(len({self.rows[index][label] for index in group}) < len(group) for group in self.groups)
+
+
+def _layout(rows: list[Row], all_names: Sequence[str], label: str) -> _Layout:
+    """The first of several layouts in which no two configs need one cell."""
+    others = [name for name in all_names if name != label]
+    for variant in (_with_known_nodes(rows), rows):
+        if label in TOPOLOGY:
+            names = [name for name in others if name not in (*TOPOLOGY, "dp")]
+            groups = _across_topologies(variant, [name for name in names if name != "global_batch"])
+            layout = _Layout(variant, names, groups)
+        else:
+            layout = _Layout(variant, others, _grouped(variant, others))
+        if not layout.hides_a_config(label):
+            return layout
+    return _Layout(rows, others, _grouped(rows, others))
+
+
+def _values_in_order(rows: Sequence[Row], label: str) -> list[object]:
+    def key(row: Row) -> tuple[object, ...]:
+        known = {name: value for name, value in row.items() if value is not None}
+        return labels.sort_key(known if label in TOPOLOGY else labels.only(known, [label]), [label])
+
+    return list(dict.fromkeys(row[label] for row in sorted(rows, key=key)))
+
+
+def _head(members: Sequence[Row], names: Sequence[str]) -> Row:
+    head = {name: members[0][name] if len({row[name] for row in members}) == 1 else None for name in names}
+    spellings = {row["unit"] for row in members} - {None}
+    unit = next(iter(spellings), None)
+    phase = next((row["phase"] for row in members if row["phase"]), None)
+    return head | {"unit": units.kind(unit) if len(spellings) > 1 else unit, "phase": phase}
+
+
+def _name_weak_series(result: Sequence[Row], layout: _Layout) -> None:
+    """Rows that differ only in their batch per GPU would look the same."""
+    heads = [tuple(row[name] for name in layout.names) for row in result]
+    counts = Counter(heads)
+    for row, head, group in zip(result, heads, layout.groups, strict=True):
+        first = layout.rows[group[0]]
+        if counts[head] > 1 and first.get("global_batch") != row.get("global_batch"):
+            row["global_batch"] = f"{_batch_per_gpu(first):g} per GPU"
 
 
 def pivot(whole: Flat, label: str, figures: Sequence[str]) -> Pivoted:
     """`whole` has every column of the configs."""
     if label not in whole.labels:
         raise BenchlogError(f"--pivot: {unknown('label', label, whole.labels)}")
-    rows = list(whole.rows)
-    gone = (*TOPOLOGY, "dp") if label in TOPOLOGY else (label,)
-    names = [name for name in whole.labels if name not in gone]
-    if label in TOPOLOGY:
-        groups = _across_topologies(rows, [name for name in names if name != "global_batch"])
-    else:
-        groups = _grouped(rows, names, lambda _: None)
-    if any(len({rows[index][label] for index in group}) < len(group) for group in groups):  # never hide a config
-        names = [name for name in whole.labels if name != label]
-        groups = _grouped(rows, names, lambda _: None)
-    known = [{name: value for name, value in row.items() if value is not None} for row in rows]
-    ordered = sorted(
-        known, key=lambda row: labels.sort_key(row if label in TOPOLOGY else {label: row.get(label, "")}, [label])
-    )
-    values = list(dict.fromkeys(row.get(label) for row in ordered))
-    taken = {*names, "unit", "phase"}
+    layout = _layout(list(whole.rows), whole.labels, label)
+    taken = {*layout.names, "unit", "phase", "geomean"}
+
+    def title(value: object) -> str:
+        if value is None:
+            return f"no {label}"
+        return f"{label}={value}" if value in taken else str(value)
 
     def key(value: object, figure: str) -> str:
-        text = f"no {label}" if value is None else f"{label}={value}" if value in taken else str(value)
-        return text if figure == figures[0] else f"{text} {figure}"
+        return title(value) if figure == figures[0] else f"{title(value)} {figure}"
 
-    origins = {key(value, figure): (key(value, figures[0]), figure) for value in values for figure in figures}
+    values = _values_in_order(layout.rows, label)
+    origins = {key(value, figure): Origin(title(value), figure) for value in values for figure in figures}
     result = []
-    for group in groups:
-        members = [rows[index] for index in group]
-        head = {name: members[0][name] if len({row[name] for row in members}) == 1 else None for name in names}
-        head |= {name: next((row[name] for row in members if row[name]), None) for name in ("unit", "phase")}
+    for group in layout.groups:
+        members = [layout.rows[index] for index in group]
         cells = {key(row[label], figure): row[figure] for row in members for figure in figures}
-        result.append(head | dict.fromkeys(origins) | cells)
-    heads = Counter(tuple(row[name] for name in names) for row in result)
-    for row, group in zip(result, groups, strict=True):  # weak series that differ only in their batch per GPU
-        first = rows[group[0]]
-        if heads[tuple(row[name] for name in names)] > 1 and first.get("global_batch") != row.get("global_batch"):
-            row["global_batch"] = f"{_batch_per_gpu(first):g} per GPU"
-    names = [name for name in names if any(row[name] is not None for row in result)]
-    shown = ["unit", *["phase"] * any(row["phase"] == "eval" for row in result)]
-    return Pivoted(Flat(names, [*shown, *origins], result), groups, origins)
+        result.append(_head(members, layout.names) | dict.fromkeys(origins) | cells)
+    _name_weak_series(result, layout)
+    names = [name for name in layout.names if any(row[name] is not None for row in result)]
+    kinds = ["unit", "phase"] if any(row["phase"] == "eval" for row in result) else ["unit"]
+    return Pivoted(Flat(names, [*kinds, *origins], result), layout.groups, origins)

@@ -1,7 +1,6 @@
 """One HTML page that works offline."""
 
 import re
-import sys
 from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
@@ -9,15 +8,14 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from benchlog.errors import BenchlogError, counted, printable
-from benchlog.model import Config, Run, Skipped
+from benchlog.errors import BenchlogError
+from benchlog.model.results import Config, Run, Skipped
 from benchlog.render import plots, views
-from benchlog.render.footnotes import gathered
-from benchlog.render.table import Column, Grid, Line, Table, sections
+from benchlog.render.footnotes import RowNotes, gathered
+from benchlog.render.table import Column, Grid, Line, Table, grids
 from benchlog.settings import Settings
+from benchlog.wording import counted, printable
 
-_WIDTH = 120
-_MOST_ROWS_IN_SECTIONS = 60
 _MOST_CASES = 1000
 _MOST_SKIPPED = 200
 _PLOTS = {
@@ -46,9 +44,8 @@ def _section(found: Grid, lines: Sequence[Line], numbers: dict[int | None, int |
 def _tabulated(table: Table, numbers: dict[str, int]) -> dict[str, Any]:
     """Its marks point into the page's one list of notes. A long table stays whole, to be sorted and filtered."""
     own = {footnote.number: numbers.get(footnote.title) for footnote in table.footnotes}
-    width = _WIDTH if len(table.lines) <= _MOST_ROWS_IN_SECTIONS else sys.maxsize
     return {
-        "sections": [_section(found, lines, own) for found, lines in sections(table, table.lines, width)],
+        "sections": [_section(grid, grid.lines, own) for grid in grids(table)],
         "caption": table.caption,
         "remarks": [footnote for footnote in table.footnotes if footnote.number is None],
     }
@@ -84,7 +81,7 @@ def report(
     if any(config.speedup for config in configs):
         tables = {"Speedup": views.configs_view(configs, settings, speedups=True).table, **tables}
     # The empty row keeps a number on the notes that every row has.
-    notes, _ = gathered([*figures.notes, *each_run.notes, ("", ())], _MOST_CASES)
+    notes, _ = gathered([*figures.notes, *each_run.notes, RowNotes("", ())], _MOST_CASES)
     numbers = {note.title: note.number for note in notes if note.number}
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(printable=printable, with_code=_with_code)

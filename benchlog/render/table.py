@@ -1,21 +1,20 @@
 """The one table model that the text, Markdown, LaTeX and HTML writers share."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from rich.cells import cell_len
-
-from benchlog.errors import printable
-from benchlog.labels import describe
+from benchlog import units
+from benchlog.model.labels import Labels, describe
 from benchlog.render.flat import Row
-from benchlog.render.footnotes import Footnote, superscript
+from benchlog.render.footnotes import Footnote
+from benchlog.render.names import shortened
+from benchlog.wording import printable
 
 Cells = Callable[[Sequence[Any]], list[str]]
 """Words a column's values. It sees them all, so that they can share their decimals."""
 
 NO_VALUE = "–"
-GAP = 2
 
 
 class Column(NamedTuple):
@@ -42,12 +41,13 @@ class Table(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """Some lines of a table as text."""
+    """The lines of one unit, as text."""
 
     heading: str
     columns: list[Column]
     cells: list[list[str]]
     """By column."""
+    lines: Sequence[Line]
 
 
 def each(word: Callable[[Any], str], missing: str = NO_VALUE) -> Cells:
@@ -58,48 +58,63 @@ words = each(lambda value: printable(str(value)), "")
 
 
 def _magnitude(value: float) -> int:
-    return math.floor(math.log10(value)) if value > 0 else 0
+    return math.floor(math.log10(abs(value))) if value else 0
 
 
 def quantities(values: Sequence[float | None]) -> list[str]:
     """At least four digits, and the same decimals down the column as far as seven digits allow."""
-    smallest = _magnitude(min((value for value in values if value), default=1))
+    smallest = _magnitude(min((abs(value) for value in values if value), default=1))
     decimals = 0 if smallest >= 4 else max(1, 3 - smallest)
     return each(lambda value: f"{value:,.{max(0, min(decimals, 6 - _magnitude(value)))}f}")(values)
 
 
-def grid(columns: Sequence[Column], lines: Sequence[Line]) -> Grid:
-    constant, kept = {}, []
+def _grid(columns: Sequence[Column], lines: Sequence[Line]) -> Grid:
+    shared: Labels = {}
+    kept, cells = [], []
     for column in columns:
-        values = {line.values[column.key] for line in lines}
-        if column.is_label and len(values) == 1:
-            constant[column.key] = values.pop()
-        elif not column.optional or values != {None}:
-            kept.append(column)
-    heading = printable(describe({name: value for name, value in constant.items() if value is not None}))
-    return Grid(heading, kept, [column.cells([line.values[column.key] for line in lines]) for column in kept])
+        values = [line.values[column.key] for line in lines]
+        distinct = set(values)
+        if column.key == "unit":  # a row without figures has none
+            distinct = distinct - {None} or distinct
+        if column.is_label and len(distinct) == 1:
+            if (value := distinct.pop()) is not None:
+                shared[column.key] = value
+            continue
+        if column.optional and distinct == {None}:
+            continue
+        if column.key in ("model", "variant") and None not in distinct and (short := shortened(values)):
+            shared[column.key] = short.template
+            values = [short.names[value] for value in values]
+        kept.append(column)
+        cells.append(column.cells(values))
+    return Grid(printable(describe(shared)), kept, cells, lines)
 
 
-def widths_of(found: Grid) -> list[int]:
-    return [
-        max(map(cell_len, [column.title, *cells])) for column, cells in zip(found.columns, found.cells, strict=True)
+def _lines_by_unit(lines: Sequence[Line]) -> list[list[Line]]:
+    """A line without a unit stays with the line before it."""
+    groups: dict[str | None, list[Line]] = {}
+    kinds = [units.kind(line.values.get("unit")) for line in lines]
+    current = next(filter(None, kinds), None)
+    for line, kind in zip(lines, kinds, strict=True):
+        current = kind or current
+        groups.setdefault(current, []).append(line)
+    return list(groups.values())
+
+
+def grids(table: Table) -> list[Grid]:
+    """One for each kind of unit."""
+    return [_grid(table.columns, lines) for lines in _lines_by_unit(table.lines)]
+
+
+def with_one_name_column(grid: Grid) -> Grid:
+    """Many label columns are mostly empty. Together they make a name, which can wrap."""
+    merged = [index for index, column in enumerate(grid.columns) if column.is_label and column.key != "unit"]
+    if len(merged) < 2:
+        return grid
+    names = [
+        describe({grid.columns[index].key: grid.cells[index][row] for index in merged if grid.cells[index][row]})
+        for row in range(len(grid.lines))
     ]
-
-
-def marks_width(lines: Sequence[Line]) -> int:
-    return max(len(superscript(line.marks)) + GAP if line.marks else 0 for line in lines)
-
-
-def sections(table: Table, lines: Sequence[Line], width: int) -> Iterator[tuple[Grid, Sequence[Line]]]:
-    """A table that is too wide is split by its labels, which so move to headings, where they can wrap."""
-    found = grid(table.columns, lines)
-    widths = widths_of(found)
-    movable = [column.key for column in found.columns if column.is_label]
-    if not movable or sum(widths) + GAP * (len(widths) - 1) + marks_width(lines) <= width:
-        yield found, lines
-        return
-    groups: dict[object, list[Line]] = {}
-    for line in lines:
-        groups.setdefault(line.values[movable[0]], []).append(line)
-    for group in groups.values():
-        yield from sections(table, group, width)
+    others = [index for index in range(len(grid.columns)) if index not in merged]
+    columns = [Column("config", "config", words, numeric=False, is_label=True), *(grid.columns[i] for i in others)]
+    return grid._replace(columns=columns, cells=[names, *(grid.cells[index] for index in others)])

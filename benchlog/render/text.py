@@ -3,53 +3,114 @@
 Digits are never cut. The columns are aligned here because rich's own tables take seconds for a thousand rows.
 """
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 from rich.text import Text
 
 from benchlog.render.footnotes import as_lines, superscript, wrapped
-from benchlog.render.table import GAP, Grid, Table, marks_width, sections, widths_of
+from benchlog.render.table import Grid, Table, grids, with_one_name_column
+
+_GAP = 2
+_NARROWEST_TEXT = 24
+_CONTINUED = "  "
 
 
-def _panels(found: Grid, width: int) -> Iterator[list[int]]:
+def _widths(grid: Grid) -> list[int]:
+    return [max(map(cell_len, [column.title, *cells])) for column, cells in zip(grid.columns, grid.cells, strict=True)]
+
+
+def _span(widths: Sequence[int]) -> int:
+    return sum(widths) + _GAP * (len(widths) - 1)
+
+
+def _narrowed(grid: Grid, room: int) -> list[int]:
+    """The widest columns of text give way, and wrap."""
+    widths = _widths(grid)
+    texts = [index for index, column in enumerate(grid.columns) if not column.numeric]
+    while texts and _span(widths) > room:
+        widest = max(texts, key=widths.__getitem__)
+        if widths[widest] <= _NARROWEST_TEXT:
+            break
+        widths[widest] -= max(1, min(_span(widths) - room, widths[widest] - _NARROWEST_TEXT) // 2)
+    return widths
+
+
+def _panels(widths: Sequence[int], room: int) -> Iterator[list[int]]:
     """The columns that fit side by side. On a narrow terminal the rest follow below, behind the first again."""
-    widths = widths_of(found)
     panel = [0]
     for index in range(1, len(widths)):
-        if len(panel) > 1 and sum(widths[own] + GAP for own in panel) + widths[index] > width:
+        if len(panel) > 1 and _span([widths[other] for other in (*panel, index)]) > room:
             yield panel
             panel = [0]
         panel.append(index)
     yield panel
 
 
-def _aligned(found: Grid, panel: Sequence[int]) -> list[str]:
-    widths = widths_of(found)
-    padded = []
-    for index in panel:
-        column, width = found.columns[index], widths[index]
-        cells = [(cell, " " * (width - cell_len(cell))) for cell in (column.title, *found.cells[index])]
-        padded.append([pad + cell if column.numeric else cell + pad for cell, pad in cells])
-    return [(" " * GAP).join(row) for row in zip(*padded, strict=True)]
+def _folded(cell: str, width: int) -> list[str]:
+    """Between labels where it can, and else between the words of a name."""
+    if cell_len(cell) <= width:
+        return [cell]
+    room = width - len(_CONTINUED)
+    pieces = []
+    for label in re.split(r"(?<= · )", cell):
+        parts = [label] if cell_len(label) <= room else re.split(r"(?<=[-_/ ])", label)
+        pieces += [piece for part in parts for piece in chop_cells(part, room)]
+    lines = [""]
+    for piece in pieces:
+        if cell_len(lines[-1] + piece.rstrip()) > width:
+            lines.append(_CONTINUED)
+        lines[-1] += piece
+    return [line.rstrip() for line in lines]
+
+
+def _row(grid: Grid, cells: Sequence[str], widths: Sequence[int], panel: Sequence[int]) -> list[str]:
+    """A row's lines. Its figures stand on the first."""
+    lines = []
+    for parts in zip_longest(*(_folded(cells[index], widths[index]) for index in panel), fillvalue=""):
+        padded = []
+        for index, part in zip(panel, parts, strict=True):
+            padding = " " * (widths[index] - cell_len(part))
+            padded.append(padding + part if grid.columns[index].numeric else part + padding)
+        lines.append((" " * _GAP).join(padded))
+    return lines
+
+
+def _write_panel(text: Text, grid: Grid, widths: Sequence[int], panel: Sequence[int]) -> None:
+    for titles in _row(grid, [column.title for column in grid.columns], widths, panel):
+        text.append(titles.rstrip() + "\n", "dim")
+    for line, cells in zip(grid.lines, zip(*grid.cells, strict=True), strict=True):
+        first, *rest = _row(grid, cells, widths, panel)
+        if line.marks:
+            text.append(first + " " * _GAP)
+            text.append(superscript(line.marks), "yellow")
+        else:
+            text.append(first.rstrip())
+        text.append("".join(f"\n{continued.rstrip()}" for continued in rest) + "\n")
+    text.append("\n")
+
+
+def _write_grid(text: Text, grid: Grid, width: int) -> None:
+    if grid.heading:
+        text.append("\n".join(wrapped(grid.heading, width)) + "\n\n", "bold")
+    if not grid.columns:
+        return
+    room = width - max(len(superscript(line.marks)) + _GAP if line.marks else 0 for line in grid.lines)
+    if _span(_widths(grid)) > room:
+        grid = with_one_name_column(grid)
+    widths = _narrowed(grid, room)
+    for panel in _panels(widths, room):
+        _write_panel(text, grid, widths, panel)
 
 
 def write(table: Table, width: int) -> Text:
     text = Text()
-    for found, lines in sections(table, table.lines, width):
-        for part in wrapped(found.heading, width):
-            text.append(part + "\n", "bold")
-        text.append("\n" * bool(found.heading))
-        for panel in _panels(found, width - marks_width(lines)) if found.columns else ():
-            titles, *rows = _aligned(found, panel)
-            text.append(titles.rstrip() + "\n", "dim")
-            for row, line in zip(rows, lines, strict=True):
-                text.append(row if line.marks else row.rstrip())
-                text.append(" " * GAP + superscript(line.marks) if line.marks else "", "yellow")
-                text.append("\n")
-            text.append("\n")
-    for part in wrapped(table.caption, width):
-        text.append(part + "\n", "dim")
+    for grid in grids(table):
+        _write_grid(text, grid, width)
+    for line in wrapped(table.caption, width):
+        text.append(line + "\n", "dim")
     for footnote in table.footnotes:
         lead = f"{superscript([footnote.number])} " if footnote.number else ""
         text.append("\n" + "\n".join(as_lines(footnote, width, lead)) + "\n", "" if footnote.is_warning else "dim")

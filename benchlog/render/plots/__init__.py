@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import matplotlib
 
-from benchlog.model import Config
+from benchlog.model.results import Config
 from benchlog.render.plots.latency import latency
 from benchlog.render.plots.scaling import scaling
 from benchlog.render.plots.style import STYLE

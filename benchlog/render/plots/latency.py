@@ -9,7 +9,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from benchlog.errors import BenchlogError
-from benchlog.model import Config
+from benchlog.model.results import Config
+from benchlog.render.names import names_of
 from benchlog.render.plots import style
 from benchlog.stats import Floats
 
@@ -38,7 +39,7 @@ def latency(configs: Sequence[Config]) -> Figure:
             "no config has step times. Give its batch with --set global_batch=N, or try another --kind."
         )
     shown = everything[:_MOST_ROWS]
-    shared, names = style.shared_and_own([style.labels_of(config) for config in shown])
+    shared, names = names_of([config.labels_with_phase for config in shown])
     height = 1.6 + max(1.6, 0.42 * len(shown))
     figure = style.new_figure(height, "Step time", shared, len(shown), len(everything))
     panel = figure.subplots()

@@ -1,19 +1,22 @@
 """Throughput and efficiency against the GPU count."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator, PercentFormatter
+from msgspec.structs import replace
 
-from benchlog import labels, units
+from benchlog import units
 from benchlog.analyze.speedup import Baseline, with_speedups
-from benchlog.errors import BenchlogError, printable
-from benchlog.model import Config
+from benchlog.errors import BenchlogError
+from benchlog.model import labels
+from benchlog.model.results import Config
+from benchlog.render.names import names_of
 from benchlog.render.plots import style
+from benchlog.wording import printable
 
 _MOST_SERIES = 20
 _IDEAL: dict[str, Any] = {"linestyle": (0, (4, 3)), "linewidth": 0.9}
@@ -27,7 +30,9 @@ def _series(configs: Sequence[Config]) -> list[list[Config]]:
     """Strong and weak scaling from one baseline are two series."""
     measured = [config for config in configs if config.runs and _gpus(config)]
     if any("=" in (config.baseline or "") and not Baseline(config.baseline).scales for config in measured):
-        measured = with_speedups([replace(config, base=None, efficiency=None) for config in measured], None, False)
+        measured = with_speedups(
+            [replace(config, base=None, efficiency=None) for config in measured], None, in_full=False
+        )
     groups: dict[object, list[Config]] = {}
     for config in measured:
         base = config.base or config
@@ -39,7 +44,7 @@ def _series(configs: Sequence[Config]) -> list[list[Config]]:
 
 def _name(series: Sequence[Config]) -> labels.Labels:
     varying = labels.differing(config.labels for config in series)
-    return labels.without(style.labels_of(series[0]), [*varying, *labels.TOPOLOGY, "dp"])
+    return labels.without(series[0].labels_with_phase, [*varying, *labels.TOPOLOGY, "dp"])
 
 
 def _draw(series: Sequence[Config], rates: Axes, shares: Axes | None, look: dict[str, Any], faint: bool) -> None:
@@ -61,7 +66,7 @@ def scaling(configs: Sequence[Config]) -> Figure:
     if not everything:
         raise BenchlogError("no config has both a figure and a GPU count. Add --set gpus=N, or try --kind timeline.")
     shown = sorted(everything, key=lambda series: len(series) == 1)[:_MOST_SERIES]
-    shared, names = style.shared_and_own([_name(series) for series in shown])
+    shared, names = names_of([_name(series) for series in shown])
     columns = 1 if len(shown) == 1 or max(map(len, names)) > 62 else 2
     names = [style.folded(name or "measured", 130, 2) for name in names]
     legend_lines = (sum(name.count("\n") + 1 for name in names) + 2) / columns

@@ -2,17 +2,11 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
-
-from benchlog import labels
-from benchlog.errors import printable
-from benchlog.labels import Labels
-from benchlog.model import Config
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart, without its pale yellow.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
@@ -33,18 +27,6 @@ STYLE: dict[Any, Any] = {
     "grid.color": "#e6e6e6",
     "legend.frameon": False,
 }
-
-
-def labels_of(config: Config) -> Labels:
-    return config.labels | ({"phase": "eval"} if config.phase == "eval" else {})
-
-
-def shared_and_own(group: Sequence[Labels]) -> tuple[str, list[str]]:
-    """The labels that all have in common, and each one's others."""
-    varying = labels.differing(group)
-    shared = labels.without(group[0], [*varying, *["nodes", "gpus"] * ("topology" in varying)])
-    names = [labels.describe({name: value for name, value in own.items() if name in varying}) for own in group]
-    return printable(labels.describe(shared)), [printable(name) for name in names]
 
 
 def folded(text: str, width: int, most_lines: int = 3) -> str:

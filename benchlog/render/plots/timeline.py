@@ -10,11 +10,13 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from benchlog.analyze.diagnose import stalled
-from benchlog.errors import BenchlogError, printable
-from benchlog.model import Config, Run
+from benchlog.errors import BenchlogError
+from benchlog.model.results import Config, Run
 from benchlog.render.flat import with_records
+from benchlog.render.names import names_of
 from benchlog.render.plots import style
 from benchlog.stats import Floats, Indices
+from benchlog.wording import printable
 
 _MOST_PANELS = 24
 _MOST_RUNS = 5
@@ -57,7 +59,7 @@ def timeline(configs: Sequence[Config]) -> Figure:
         raise BenchlogError("these logs print only summaries, so they have no timeline. Try --kind scaling.")
     troubled = sorted(everything, key=lambda pair: not any(note.level == "warning" for note in pair[0].all_notes()))
     shown = everything if len(everything) <= _MOST_PANELS else troubled[:_MOST_PANELS]
-    shared, names = style.shared_and_own([style.labels_of(config) for config, _ in shown])
+    shared, names = names_of([config.labels_with_phase for config, _ in shown])
     columns = 1 if len(shown) == 1 else 2 if len(shown) <= 8 else 3
     rows = -(-len(shown) // columns)
     figure = style.new_figure(

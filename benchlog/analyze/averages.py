@@ -1,0 +1,177 @@
+"""Running averages: telling them from a step's own values, and undoing them."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from benchlog import stats
+from benchlog.model.readings import Stamp
+from benchlog.model.records import Records
+from benchlog.stats import Flags, Floats
+
+_MOST_ROUNDING_ERROR = 0.02
+_SAMPLE_MAY_BE_OFF = 0.05
+_CLEAR_LOG_ODDS = 5
+RECORDS_TO_DECIDE = 300
+
+
+class _Averages(NamedTuple):
+    time: Floats
+    """The mean time of a step so far, or a number in proportion to it."""
+    steps: Floats
+    """Over how many steps."""
+    fresh: Flags
+    """Where the meter had started over."""
+    work: float
+    """Rate × time."""
+
+
+def _averages(records: Records, skipped_steps: int) -> _Averages:
+    count = records.order() + 1 if records.step is None else records.step - skipped_steps
+    work = 1.0
+    if records.rate is None:
+        assert records.step_time_s is not None
+        time = records.step_time_s
+    else:  # a rate has more digits than a time, and differencing magnifies rounding
+        if records.step_time_s is not None:
+            work = float(np.nanmedian(records.rate * records.step_time_s))
+        time = work / records.rate
+    fresh = np.diff(count, prepend=np.inf) <= 0
+    fresh[1:] |= count[:-1] <= 0
+    fresh[records.epoch_starts()] = True
+    return _Averages(time, np.maximum(count, 1), fresh, work)
+
+
+def _far_enough_apart(averages: _Averages, rounding: float) -> Flags:
+    """Late in an epoch, the last digit of an average outweighs a few steps. Such a record joins the next."""
+    least_steps = averages.steps * rounding / _MOST_ROUNDING_ERROR
+    keep = averages.fresh | (np.diff(averages.steps, prepend=0) >= least_steps)
+    if keep.all():
+        return keep
+    ends_epoch = np.append(averages.fresh[1:], True)
+    last_kept = 0
+    for index, count in enumerate(averages.steps.tolist()):
+        keep[index] = averages.fresh[index] or count - averages.steps[last_kept] >= least_steps[index]
+        if ends_epoch[index] and not keep[index]:  # there is no next, so the one before joins this
+            keep[last_kept] = averages.fresh[last_kept]
+            keep[index] = True
+        if keep[index]:
+            last_kept = index
+    return keep
+
+
+def _advancing(averages: _Averages) -> Flags:
+    """Rounding can make the total time go back."""
+    totals = np.split(averages.steps * averages.time, np.flatnonzero(averages.fresh)[1:])
+    return np.concatenate([np.diff(np.maximum.accumulate(total), prepend=0) > 0 for total in totals])
+
+
+def _selected(averages: _Averages, keep: Flags) -> _Averages:
+    return _Averages(averages.time[keep], averages.steps[keep], averages.fresh[keep], averages.work)
+
+
+def undo_running(records: Records, skipped_steps: int) -> Records:
+    """Each record's own time, from averages over the epoch so far. The average leaves out `skipped_steps`."""
+    averages = _averages(records, skipped_steps)
+    logged = averages.time if records.rate is None else records.rate
+    rounding = stats.resolution_of(logged) / stats.median(logged) if np.ptp(logged) else 0
+    keep = _far_enough_apart(averages, rounding)
+    keep[keep] = _advancing(_selected(averages, keep))
+    skipped = None if records.skipped is None else np.diff(np.nancumsum(records.skipped)[keep], prepend=0)
+    records = records.select(keep)
+    time, count, fresh, work = _selected(averages, keep)
+    steps = np.where(fresh, count, np.diff(count, prepend=0))
+
+    def undone(average: Floats) -> Floats:
+        return np.where(fresh, average, np.diff(average * count, prepend=0) / steps)
+
+    return replace(
+        records,
+        steps=steps,
+        skipped=skipped,
+        rate=None if records.rate is None else work / undone(time),
+        step_time_s=None if records.step_time_s is None else undone(time),
+        data_time_s=None if records.data_time_s is None else undone(records.data_time_s),
+    )
+
+
+def _running_by_clock(running_s: Floats, interval_s: Floats, elapsed_s: Floats, resolution_s: float) -> bool | None:
+    """Which reading follows the clock better from line to line, if one does clearly."""
+    known = ~np.isnan(elapsed_s)
+    running_error = stats.total(np.cumsum((running_s - elapsed_s)[known]) ** 2)
+    interval_error = stats.total(np.cumsum((interval_s - elapsed_s)[known]) ** 2)
+    least, most = sorted((running_error, interval_error))
+    if not known.any() or most <= 3 * least + 2 * resolution_s**2:
+        return None
+    return running_error < interval_error
+
+
+def _favours_intervals(offsets: Floats, undone_offsets: Floats, magnification: Floats) -> bool:
+    """Whether the logged times are clearly likelier than what undoing them gives, by the size of their offsets."""
+    size, undone_size = stats.total(np.abs(offsets)), stats.total(np.abs(undone_offsets))
+    if not size or not undone_size:
+        return False
+    log_odds = len(magnification) * math.log(undone_size / size) - stats.total(np.log(magnification))
+    return log_odds > _CLEAR_LOG_ODDS
+
+
+def _settles(time: Floats, undone: Floats, magnification: Floats) -> bool:
+    """A running average moves less and less. An interval's keeps its jitter, or jumps to a level and stays there."""
+    if _favours_intervals(time - stats.median(time), undone - stats.median(undone), magnification):
+        return False
+    moves = np.diff(time)
+    is_one_jump = np.abs(moves).max() > 0.3 * stats.total(np.abs(moves))
+    return not (is_one_jump and _favours_intervals(moves, np.diff(undone), magnification))
+
+
+def is_running(records: Records, stamps: Sequence[Stamp], skipped_steps: int) -> bool:
+    """For a format that has printed both. On a tie it is."""
+    time, count, fresh, _ = _averages(records, skipped_steps)
+    inner = ~fresh[1:]
+    if np.count_nonzero(inner) < 3:
+        return True
+    steps = np.diff(count)[inner]
+    running_s = np.diff(time * count)[inner]
+    if records.step_time_s is not None:
+        elapsed_s = np.diff([stamp.seconds for stamp in stamps])[inner]
+        verdict = _running_by_clock(running_s, time[1:][inner] * steps, elapsed_s, stamps[-1].resolution_s)
+        if verdict is not None:
+            return verdict
+    return _settles(time[1:][inner], running_s / steps, count[1:][inner] / steps)
+
+
+def from_means(records: Records) -> Records | None:
+    """The records that the running means beside the sampled steps give."""
+    measure = records.mean_step_time_s if records.mean_rate is None else records.mean_rate
+    if measure is None or records.step is None or np.isnan(measure).any():
+        return None
+    if records.rate is not None and records.mean_rate is None:
+        return None
+    means = replace(
+        records, rate=records.mean_rate, step_time_s=records.mean_step_time_s, data_time_s=records.mean_data_time_s
+    )
+    counts_from_zero = records.step.min() == 0
+    return undo_running(means, -1 if counts_from_zero else 0)
+
+
+def _mean_pace(records: Records) -> float | None:
+    """Without each epoch's first line, which waits for the loader to start."""
+    assert records.step is not None
+    pace = records.step_time_s if records.rate is None else 1 / records.rate
+    steps = np.diff(records.step, prepend=np.inf)
+    steps[records.epoch_starts()] = 0
+    inner = steps > 0
+    return stats.weighted_mean(pace[inner], steps[inner]) if pace is not None and inner.any() else None
+
+
+def sample_misleads(sampled: Records, means: Records) -> bool:
+    """One step in N misses the loader's stalls, or meets every one of them."""
+    if sampled.rate is None and means.rate is not None:
+        return True
+    sampled_pace, true_pace = _mean_pace(sampled), _mean_pace(means)
+    if not sampled_pace or not true_pace:
+        return False
+    return abs(sampled_pace / true_pace - 1) > _SAMPLE_MAY_BE_OFF

@@ -1,0 +1,105 @@
+"""The clock: how long stretches of steps really took."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from benchlog import stats
+from benchlog.model.readings import Reading, Stamp
+from benchlog.model.records import Records
+from benchlog.stats import Floats, Indices
+
+_MOST_SPANS = 500
+_TICKS_A_RECORD = 20
+_LEAST_TICKS = 3
+
+
+class Clocked(NamedTuple):
+    """Some spans of a window, by the log's own account and by its clock."""
+
+    claimed_s: float
+    elapsed_s: float
+    tolerance_s: float
+    first: int
+
+
+def stamps_at(records: Records, indices: Sequence[int], lead: Reading) -> list[Stamp]:
+    """Only the first file's timestamps count, since another host has another clock."""
+    if records.clock_s is not None:
+        return [Stamp(records.clock_s.item(index), lead.meaning.clock_resolution_s) for index in indices]
+    own = [index for index in indices if records.file is None or not records.file[index]]
+    stamps = dict(zip(own, lead.source.stamps([int(records.position[index]) for index in own]), strict=True))
+    return [stamps.get(index, Stamp(math.nan, math.nan)) for index in indices]
+
+
+def _stretch_starts(records: Records) -> Indices:
+    """What a job does between epochs is no part of a step. A bar's clock starts over with each of them."""
+    starts = records.epoch_starts()
+    if records.clock_s is not None:
+        starts = np.union1d(starts, np.flatnonzero(np.diff(records.clock_s) < 0) + 1)
+    return starts
+
+
+def clocked(records: Records, duration_s: Floats, lead: Reading) -> Clocked | None:
+    """Between the first and the last record of each epoch."""
+    edges = [*_stretch_starts(records).tolist(), len(records)]
+    spans = [(first, stop - 1) for first, stop in pairwise(edges) if stop - 1 > first][:_MOST_SPANS]
+    stamps = stamps_at(records, [end for span in spans for end in span], lead)
+    claimed_s = elapsed_s = resolution_s = 0.0
+    firsts = []
+    for (first, last), start, end in zip(spans, stamps[::2], stamps[1::2], strict=True):
+        if not math.isnan(end.seconds - start.seconds):
+            claimed_s += stats.total(duration_s[first + 1 : last + 1])
+            elapsed_s += end.seconds - start.seconds
+            resolution_s = start.resolution_s
+            firsts.append(first)
+    if elapsed_s <= 0:
+        return None
+    return Clocked(claimed_s, elapsed_s, max(0.25, 1.5 * resolution_s * math.sqrt(len(firsts))), firsts[0])
+
+
+def _span_ends(clock_s: Floats, resolution_s: float) -> Indices:
+    """Records far enough apart for the clock's resolution, each the first to show its time."""
+    ticks = np.flatnonzero(np.diff(clock_s, prepend=-np.inf) > 0)
+    span_s = _TICKS_A_RECORD * resolution_s
+    if len(ticks) < 2 or clock_s[-1] - clock_s[0] < _LEAST_TICKS * resolution_s:
+        return ticks[:1]
+    if np.diff(clock_s[ticks]).min() >= span_s:
+        return ticks
+    ends = [0]
+    while (following := int(np.searchsorted(clock_s, clock_s[ends[-1]] + span_s * (1 - 1e-6)))) < len(clock_s):
+        ends.append(following)
+    if len(ends) > 1 and clock_s[-1] - clock_s[ends[-1]] < span_s / 2:
+        ends.pop()
+    return np.array([*ends, ticks[-1]])
+
+
+def _stretches(records: Records, step: Floats) -> Iterator[slice]:
+    """Runs of records with no epoch's end and no evaluation between them."""
+    starts = np.union1d(_stretch_starts(records), np.flatnonzero(np.diff(step) <= 0) + 1)
+    if records.after_pause is not None:
+        starts = np.union1d(starts, np.flatnonzero(records.after_pause > 0))
+    for start, stop in pairwise([*starts.tolist(), len(records)]):
+        yield slice(start, stop)
+
+
+def timed_by_clock(records: Records, resolution_s: float) -> Records:
+    """Step times as Δclock ÷ Δstep. Each record of the result ends a span."""
+    assert records.clock_s is not None
+    clock_s = records.clock_s
+    step = records.order() if records.step is None else records.step
+    bounds = [part.start + _span_ends(clock_s[part], resolution_s) for part in _stretches(records, step)]
+    starts = np.concatenate([ends[:-1] for ends in bounds])
+    stops = np.concatenate([ends[1:] for ends in bounds])
+    steps = step[stops] - step[starts]
+    return replace(
+        records.select(stops),
+        step=step[stops],
+        steps=steps,
+        step_time_s=(clock_s[stops] - clock_s[starts]) / steps,
+        error_s=resolution_s / steps,
+    )

@@ -1,0 +1,243 @@
+"""A run's readings to its figures and diagnoses."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from benchlog import limits, stats
+from benchlog.analyze import averages, clock, diagnose, figures, rates, window, witnesses
+from benchlog.analyze.diagnose import Place, Scene
+from benchlog.analyze.ranks import ranks_in, straggler
+from benchlog.analyze.rates import Context, Scale, Timeline
+from benchlog.analyze.timeline import merge
+from benchlog.analyze.witnesses import Hearing
+from benchlog.errors import UnreadableError
+from benchlog.model.metrics import FIRST_STEP, LATENCY_FIGURES, THROUGHPUT_FIGURES, Metric
+from benchlog.model.notes import Note, note
+from benchlog.model.readings import Basis, Reading, Source
+from benchlog.model.records import Records
+from benchlog.model.results import Figures, History, Rank, Testimony, Window, Witness
+from benchlog.settings import Cut
+from benchlog.wording import counted
+
+
+class Method(NamedTuple):
+    """What the user asked for."""
+
+    cut: Cut
+    as_logged: bool
+    batch_is_given: bool
+    in_full: bool
+    """Whether to keep the records, and the arithmetic for `explain`."""
+
+
+class Sample(NamedTuple):
+    source: Source
+    position: int
+
+
+class Measured(Struct, kw_only=True):
+    scale: Scale
+    basis: Basis
+    measured_by: Witness
+    sample: Sample
+    """A record inside the window."""
+    window: Window = Window()
+    throughput: Figures = field(default_factory=lambda: dict.fromkeys(THROUGHPUT_FIGURES))
+    latency_ms: Figures = field(default_factory=lambda: dict.fromkeys(LATENCY_FIGURES))
+    metrics: dict[Metric, float] = {}
+    is_short: bool = False
+    batches: list[float] = []
+    """The global batches that the window's lines state."""
+    history: History | None = None
+    ranks: list[Rank] = []
+    testimonies: list[Testimony] = []
+    notes: list[Note] = []
+    reasons: dict[str, str] = {}
+
+    def hear(self, hearing: Hearing | None) -> None:
+        if hearing:
+            self.testimonies.append(hearing.testimony)
+            if hearing.note:
+                self.notes.append(hearing.note)
+
+
+def from_summaries(readings: Sequence[Reading], context: Context) -> Measured:
+    lead = readings[0]
+    summaries = [reading.summary for reading in readings if reading.summary]
+    scale = rates.scale_of(context, context.meaning.unit, rates.stated_scope(context))
+    sample = Sample(lead.source, summaries[0].position)
+    measured = Measured(scale=scale, basis="summary", measured_by="total", sample=sample)
+    logged = stats.mean_by_key([summary.throughput for summary in summaries])
+    throughput = {name: rate * scale.factor for name, rate in logged.items()}
+    measured.throughput |= throughput
+    measured.latency_ms |= stats.mean_by_key([summary.latency_ms for summary in summaries])
+    measured.notes.append(note("summary", "The log prints no rate for its steps; these are its own figures."))
+    measured.reasons["window"] = "none: the log gives only a summary"
+    if lead.total and throughput:
+        measured.hear(witnesses.of_total(lead.total, list(throughput.values()), scale, lead.source.path))
+    return measured
+
+
+def _ranks_of(readings: Sequence[Reading], gpus: int | None) -> list[Records]:
+    """After a rerun on fewer GPUs, the files of the higher ranks are left over from the earlier attempt."""
+    was_rerun = readings[0].attempts.number > 1
+    ranks = []
+    for index, reading in enumerate(readings):
+        if index and was_rerun and gpus and (reading.file_rank or 0) >= gpus:
+            continue
+        for records in reading.ranks:
+            if reading.file_rank is not None and len(reading.ranks) == 1:
+                records = replace(records, rank=str(reading.file_rank))
+            if len(readings) > 1:
+                records = replace(records, file=np.full(len(records), float(index)))
+            ranks.append(records)
+    if sum(map(len, ranks)) > limits.RUN_RECORDS:
+        raise UnreadableError(f"over the limit of {limits.RUN_RECORDS:,} records in a run; split the log")
+    measure = next(name for name in ("rate", "step_time_s", "clock_s") if getattr(ranks[0], name) is not None)
+    return [records for records in ranks if getattr(records, measure) is not None]
+
+
+class _Chosen(NamedTuple):
+    """The records in the reading that the witnesses confirm."""
+
+    records: Records
+    basis: Basis
+    note: Note | None = None
+    hearing: Hearing | None = None
+
+
+def _as_running(records: Records, lead: Reading) -> _Chosen:
+    meaning = lead.meaning
+    if meaning.check_basis:
+        start = records.select(slice(averages.RECORDS_TO_DECIDE))
+        if not averages.is_running(start, clock.stamps_at(start, range(len(start)), lead), meaning.running_skips):
+            return _Chosen(records, "interval")
+    seen = "The log prints averages so far, which were differenced."
+    return _Chosen(averages.undo_running(records, meaning.running_skips), "running", note("running-average", seen))
+
+
+def _own_values(records: Records, lead: Reading, *, as_logged: bool) -> _Chosen:
+    basis = lead.meaning.basis
+    if records.rate is None and records.step_time_s is None:
+        timed = clock.timed_by_clock(records, lead.meaning.clock_resolution_s)
+        if not len(timed):
+            raise UnreadableError("its clock does not advance enough to time a step")
+        return _Chosen(timed, "interval")
+    if as_logged:
+        return _Chosen(records, basis)
+    if basis == "running":
+        return _as_running(records, lead)
+    means = averages.from_means(records)
+    if means is None:
+        return _Chosen(records, basis)
+    if averages.sample_misleads(records, means):
+        seen = "The logged steps are not typical, so the averages beside them were differenced."
+        return _Chosen(means, "running", note("running-average", seen))
+    testimony = Testimony("total", "The running average over every step is within 5% of the logged steps.", True)
+    return _Chosen(records, basis, hearing=Hearing(testimony) if len(records) > 1 else None)
+
+
+def _arithmetic(kept: Timeline, unit: str, sustained: float) -> str:
+    if kept.step_time_s is None:
+        return f"the harmonic mean of the rates, each counted for its steps = {sustained:,.6g} {unit}"
+    seconds = stats.total(kept.duration_s)
+    return (
+        f"{sustained * seconds:,.8g} {unit.removesuffix('/s')} in {stats.total(kept.steps):,.0f} steps "
+        f"÷ {seconds:,.7g} s = {sustained:,.6g} {unit}"
+    )
+
+
+def _sample_at(records: Records, index: int, readings: Sequence[Reading]) -> Sample:
+    reading = readings[0 if records.file is None else int(records.file[index])]
+    return Sample(reading.source, int(records.position[index]))
+
+
+def _window_notes(timeline: Timeline, choice: window.Choice, cut: Cut, file: str) -> list[Note]:
+    notes = []
+    if choice.is_short:
+        end = f"step {timeline.step[-1]:.0f}" if cut.steps else counted(len(timeline), "record")
+        notes.append(note("short", f"It ends after {end}, which does not fill the window {cut}.", file))
+    if not choice.is_steady:
+        notes.append(note("no-steady-state", "Step times do not settle in the first half, which is left out.", file))
+    return notes
+
+
+def _hear_clock(measured: Measured, scene: Scene, lead: Reading, context: Context) -> Timeline:
+    """Returns the window, in updates where the log turns out to count micro-steps."""
+    kept = scene.window
+    if kept.step_time_s is None or kept.measured_by == "clock":
+        return kept
+    clocked = clock.clocked(kept.records, kept.duration_s, lead)
+    if not clocked:
+        return kept
+    if (passes := witnesses.micro_steps(clocked, kept, context)) > 1:
+        measured.reasons["steps"] = f"the clock shows that the log counts micro-steps, {passes:g} to an update"
+        clocked = clocked._replace(claimed_s=clocked.claimed_s / passes)
+        kept = replace(kept, steps=kept.steps / passes, duration_s=kept.duration_s / passes)
+    measured.hear(witnesses.of_clock(clocked, scene))
+    return kept
+
+
+def _examine(measured: Measured, scene: Scene, lead: Reading, context: Context) -> None:
+    """Adds the figures of a window that has records, and what the witnesses say of them."""
+    timeline = scene.timeline
+    measured.throughput = figures.throughput(scene.window)
+    measured.latency_ms = figures.latency_ms(scene.window)
+    measured.metrics |= figures.metrics(timeline, scene.window)
+    measured.notes += diagnose.findings(scene)
+    measured.hear(witnesses.of_step_time(scene, context, measured.scale))
+    kept = _hear_clock(measured, scene, lead, context)
+    sustained = measured.throughput["sustained"] or 0
+    if lead.total:
+        whole_run = [stats.weighted_mean(timeline.throughput, timeline.duration_s), stats.mean(timeline.throughput)]
+        measured.hear(witnesses.of_total(lead.total, [sustained, *whole_run], measured.scale, lead.source.path))
+    if kept.records.global_batch is not None:
+        stated = kept.records.global_batch
+        measured.batches = np.unique(stated[~np.isnan(stated)]).tolist()
+    if kept.records.step is not None:
+        measured.window = replace(measured.window, steps=round(stats.total(kept.steps)))
+    if measured.history:
+        measured.reasons["sustained"] = _arithmetic(kept, scene.unit, sustained)
+
+
+def from_records(readings: Sequence[Reading], context: Context, method: Method) -> Measured:
+    lead = readings[0]
+    merged = merge(_ranks_of(readings, context.gpus))
+    records = replace(merged.records, global_batch=None) if method.batch_is_given else merged.records
+    chosen = _own_values(records, lead, as_logged=method.as_logged)
+    timeline, scale = rates.derive(chosen.records, context, by_clock=records.step_time_s is None)
+    choice = window.choose(timeline, method.cut)
+
+    measured = Measured(
+        scale=scale,
+        basis=chosen.basis,
+        measured_by=timeline.measured_by,
+        sample=_sample_at(timeline.records, min(choice.start, len(timeline) - 1), readings),
+        window=Window(len(timeline), choice.start, choice.stop, None if records.step is None else 0),
+        is_short=choice.is_short,
+        notes=[*filter(None, [chosen.note]), *_window_notes(timeline, choice, method.cut, lead.source.path)],
+        reasons={"window": choice.reason},
+    )
+    if first_step_s := figures.first_step_s(timeline, lead.meaning):
+        measured.metrics[FIRST_STEP] = first_step_s
+    if method.in_full:
+        latency_ms = np.full(len(timeline), np.nan) if timeline.step_time_s is None else timeline.step_time_s * 1000
+        measured.history = History(timeline.step, timeline.throughput, latency_ms)
+    if choice.start == choice.stop:
+        return measured
+
+    def locate(index: int) -> Place:
+        source, position = _sample_at(timeline.records, index, readings)
+        return Place(source.path, source.line_number(position))
+
+    kept = timeline.between(choice.start, choice.stop)
+    measured.hear(chosen.hearing)
+    _examine(measured, Scene(timeline, kept, choice, method.cut.is_automatic, scale.unit, locate), lead, context)
+    if len(merged.ranks) > 1 or method.in_full:
+        measured.ranks = ranks_in(kept.records, merged, [reading.source.path for reading in readings])
+        measured.notes += filter(None, [straggler(measured.ranks)])
+    return measured

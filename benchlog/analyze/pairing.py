@@ -1,0 +1,187 @@
+"""Which old config is which new one: by labels, then by paths, then by the labels that both sides know."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+from benchlog.analyze.configs import config_of, could_be, kind_of, named_part
+from benchlog.model import labels
+from benchlog.model.results import Config, Run, Skipped
+from benchlog.settings import Settings
+
+Parts = tuple[str, ...]
+_MADE_OF_WORDS = ("model", "variant")
+
+
+class Side(NamedTuple):
+    configs: Sequence[Config]
+    skipped: Sequence[Skipped]
+    settings: Settings
+    root: str | None
+    """The folder that its runs' paths start with, where that is known."""
+    is_one_log: bool
+    """Whether it was given as a single file."""
+
+
+class Pair(NamedTuple):
+    old: Config | None
+    new: Config | None
+
+
+def _parts(path: str) -> Parts:
+    return PurePath(path.replace("\\", "/")).parts
+
+
+def _files(side: Side) -> list[Parts]:
+    return [_parts(file) for config in side.configs for run in config.members for file in run.files]
+
+
+def _possible_depths(side: Side, files: Sequence[Parts]) -> range:
+    """How many leading names may be the side's root. Results of release 1 do not say."""
+    if side.root is not None:
+        return range(len(_parts(side.root)), len(_parts(side.root)) + 1)
+    return range(len(os.path.commonprefix([file[:-1] for file in files])), -1, -1)
+
+
+class Depths(NamedTuple):
+    old: int
+    new: int
+
+
+def root_depths(old: Side, new: Side) -> Depths:
+    """Where a root is unknown, the one under which the most paths meet."""
+    old_files, new_files = _files(old), _files(new)
+    choices = [
+        Depths(one, other) for one in _possible_depths(old, old_files) for other in _possible_depths(new, new_files)
+    ]
+    if len(choices) == 1:
+        return choices[0]
+
+    def meetings(depths: Depths) -> int:
+        return len({file[depths.old :] for file in old_files} & {file[depths.new :] for file in new_files})
+
+    return max(choices, key=meetings)
+
+
+def below_root(path: str, depth: int) -> Parts:
+    return _parts(path)[depth:]
+
+
+def _comparable(one: Config | Run, other: Config) -> bool:
+    return not kind_of(one) or not kind_of(other) or kind_of(one) == kind_of(other)
+
+
+def _may_pool(runs: Sequence[Run], new: Config) -> bool:
+    """They may differ in what an older release made of their names, and in nothing that the new config states."""
+    differing = labels.differing(run.labels for run in runs if run.unit) if any(run.unit for run in runs) else []
+    return all(name in _MADE_OF_WORDS or name not in new.labels for name in differing)
+
+
+def _names_by_model(side: Side) -> dict[object, set[str]]:
+    names: dict[object, set[str]] = defaultdict(set)
+    for config in side.configs:
+        names[config.labels.get("model")].update(config.labels)
+    return names
+
+
+class _Pairing:
+    def __init__(self, old: Side, new: Side) -> None:
+        self._old, self._new = old, new
+        self.waiting = list(old.configs)
+        self.partners: dict[int, Config] = {}
+        """The old config of each new one, by the new one's index."""
+
+    def _free(self) -> list[int]:
+        return [index for index in range(len(self._new.configs)) if index not in self.partners]
+
+    def _by_key(
+        self, key: Callable[[Config], Hashable], fits: Callable[[Config, Config], bool] = lambda old, new: True
+    ) -> None:
+        """Pairs the configs of equal keys that fit each other and no other."""
+        new_by_key, claims = defaultdict(list), defaultdict(list)
+        for index in self._free():
+            new_by_key[key(self._new.configs[index])].append(index)
+        for config in self.waiting:
+            fitting = [index for index in new_by_key[key(config)] if fits(config, self._new.configs[index])]
+            if len(fitting) == 1:
+                claims[fitting[0]].append(config)
+        self.partners |= {index: configs[0] for index, configs in claims.items() if len(configs) == 1}
+        paired = set(map(id, self.partners.values()))
+        self.waiting = [config for config in self.waiting if id(config) not in paired]
+
+    def by_labels(self) -> None:
+        self._by_key(lambda config: (*config.labels.items(), kind_of(config)))
+
+    def single_logs(self) -> None:
+        sides = self._old, self._new
+        have_one_run = all(len(side.configs) == 1 and len(side.configs[0].members) == 1 for side in sides)
+        if have_one_run and any(side.is_one_log for side in sides):
+            self._by_key(lambda _: None, _comparable)
+
+    def _homes(self, config: Config, home_by_file: dict[Parts, int], depth: int) -> dict[int, list[Run]]:
+        """Its runs by the new config that has their files. Runs that are gone go where the others went."""
+        homes, gone = defaultdict(list), []
+        for run in config.members:
+            found = (home_by_file.get(below_root(file, depth)) for file in run.files)
+            home = next((index for index in found if index is not None), None)
+            if home is not None and _comparable(run, self._new.configs[home]):
+                homes[home].append(run)
+            else:
+                gone.append(run)
+        if len(homes) == 1:
+            next(iter(homes.values())).extend(gone)
+        return homes
+
+    def by_paths(self, depths: Depths) -> None:
+        home_by_file = {
+            below_root(file, depths.new): index
+            for index, config in enumerate(self._new.configs)
+            for run in config.members
+            for file in run.files
+        }
+        still_waiting = []
+        for config in self.waiting:
+            homes = self._homes(config, home_by_file, depths.old)
+            for index, runs in homes.items():
+                if index in self.partners:
+                    homes[index] = [*self.partners[index].members, *runs]
+            if homes and all(_may_pool(runs, self._new.configs[index]) for index, runs in homes.items()):
+                for index, runs in homes.items():
+                    shared = labels.without(config.labels, labels.differing(run.labels for run in runs))
+                    self.partners[index] = config_of(shared, runs, config.stat)
+            else:
+                still_waiting.append(config)
+        self.waiting = still_waiting
+
+    def by_shared_labels(self) -> None:
+        old_names, new_names = _names_by_model(self._old), _names_by_model(self._new)
+
+        def key(config: Config) -> Hashable:
+            model = config.labels.get("model")
+            return model, *labels.only(config.labels, old_names[model] & new_names[model]).items()
+
+        self._by_key(key, _comparable)
+
+    def stepless(self) -> None:
+        """A config that died before its header lacks the labels that the header gives."""
+
+        def fits(old: Config, new: Config) -> bool:
+            if not old.unit and could_be(old.labels, new.labels):
+                return True
+            return not new.unit and could_be(new.labels, old.labels)
+
+        self._by_key(lambda config: named_part(config.labels, self._new.settings), fits)
+
+
+def pairs(old: Side, new: Side) -> list[Pair]:
+    pairing = _Pairing(old, new)
+    pairing.by_labels()
+    if pairing.waiting:
+        pairing.single_logs()
+        pairing.by_paths(root_depths(old, new))
+        pairing.stepless()
+        pairing.by_shared_labels()
+    paired = [Pair(pairing.partners.get(index), config) for index, config in enumerate(new.configs)]
+    return paired + [Pair(config, None) for config in pairing.waiting]

@@ -1,0 +1,174 @@
+"""The readings of one job to one run."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from benchlog.analyze import measure, status
+from benchlog.analyze.labelling import HEADER, Labelled, Statements, label_run
+from benchlog.analyze.measure import Measured, Method
+from benchlog.analyze.rates import Context
+from benchlog.model import labels
+from benchlog.model.labels import Labels
+from benchlog.model.metrics import ALWAYS_KNOWN, LATENCIES, MFU, TFLOPS
+from benchlog.model.naming import Naming
+from benchlog.model.notes import Note, note
+from benchlog.model.readings import Facts, Reading, Silence, numeric_fact
+from benchlog.model.results import Run, Status, Trace
+from benchlog.settings import Settings
+
+
+class Identity(NamedTuple):
+    path: str
+    files: tuple[str, ...]
+    naming: Naming
+    launches: int = 1
+    """The attempts that have folders of their own."""
+
+
+class Candidate(NamedTuple):
+    """A run, before it has been held against the others."""
+
+    run: Run
+    naming: Naming
+    displaced: str
+    """What the path said and a stronger source overruled."""
+
+
+def _labelled(identity: Identity, statements: Statements, settings: Settings) -> Labelled:
+    given = {"--set": dict(settings.set), "a [[runs]] rule": settings.rule_labels(identity.path, *identity.files)}
+    return label_run(identity.naming, given, statements)
+
+
+def stepless_run(identity: Identity, silences: Sequence[Silence], settings: Settings) -> Candidate:
+    first = silences[0]
+    labelled = _labelled(
+        identity, Statements(first.source.path, first.labels, first.arguments, first.facts, {}), settings
+    )
+    failure = status.failure_at_start(silences)
+    notes = [failure.note if failure else note("empty", "It printed no known step line.", first.source.path)]
+    run = Run(
+        path=identity.path,
+        files=identity.files,
+        format=None,
+        phase=None,
+        status="failed" if failure else "empty",
+        repeat=labelled.repeat,
+        labels=labelled.labels,
+        notes=(*notes, *status.unreadable_files(silences)),
+        cause=failure.cause if failure else None,
+        trace=Trace(label_sources=labelled.sources) if settings.records else None,
+    )
+    return Candidate(run, identity.naming, labelled.displaced)
+
+
+def _facts(readings: Sequence[Reading]) -> Facts:
+    """Ranks that each print their own summary show how many they are, and so does the job's total."""
+    lead = readings[0]
+    if not lead.summary or lead.meaning.scope != "device" or "gpus" in lead.facts:
+        return lead.facts
+    ranks = sum(reading.summary.ranks for reading in readings if reading.summary)
+    if lead.total and (rate := lead.summary.throughput.get("sustained")):
+        return lead.facts | {"gpus": max(1, round(lead.total.rate / rate))}
+    return lead.facts | {"gpus": ranks} if ranks > 1 else lead.facts
+
+
+def _with_windows_batch(labelled: Labelled, batches: Sequence[float]) -> Labels:
+    """The header has the first batch, which may not have lasted."""
+    if not batches or labelled.sources.get("global_batch", HEADER) != HEADER:
+        return labelled.labels
+    others = labels.without(labelled.labels, ["global_batch"])
+    return labels.completed(others | {"global_batch": int(batches[0])}) if len(batches) == 1 else others
+
+
+def _doubts(labelled: Labelled, measured: Measured, lead: Reading, mfu: float | None) -> list[Note]:
+    notes = []
+    uses_gpus = measured.scale.workers != 1 or (measured.measured_by != "rate" and not lead.meaning.accumulates)
+    if labelled.gpus_are_guessed and uses_gpus:
+        seen = f"The figure rests on a count of {labelled.labels['gpus']} GPUs, which the log only suggests."
+        notes.append(note("unconfirmed", seen, lead.source.path, advice="Settle it with --set gpus=N."))
+    if mfu and mfu > 1:
+        notes.append(note("impossible-mfu", f"The log gives an MFU of {mfu:.0%}.", lead.source.path))
+    return notes
+
+
+def _trace(lead: Reading, labelled: Labelled, measured: Measured) -> Trace:
+    source, position = measured.sample
+    line = source.line_number(position)
+    title = f"{lead.format} ({lead.title})" if lead.title else lead.format
+    return Trace(
+        label_sources=labelled.sources,
+        reasons={"format": f"{title}; basis {measured.basis}", **measured.scale.reasons, **measured.reasons},
+        place=f"{source.path}:{line}" if line else source.path,
+        line=source.excerpt(position),
+        ranks=tuple(measured.ranks),
+        testimonies=tuple(measured.testimonies),
+    )
+
+
+def _measured(readings: Sequence[Reading], context: Context, method: Method) -> Measured:
+    if readings[0].summary:
+        return measure.from_summaries(readings, context)
+    return measure.from_records(readings, context, method)
+
+
+def measured_run(
+    identity: Identity, readings: Sequence[Reading], others: Sequence[Reading | Silence], settings: Settings
+) -> Candidate:
+    """`readings` give the figures, one for each rank's file. `others` are of the job's remaining files."""
+    lead, facts = readings[0], _facts(readings)
+    statements = Statements(lead.source.path, lead.labels, lead.arguments, facts, lead.guessed_facts)
+    labelled = _labelled(identity, statements, settings)
+    context = Context(lead.meaning, labelled.labels, facts, lead.total, settings.scope, settings.unit)
+    method = Method(
+        cut=settings.cut_for(identity.path, *identity.files),
+        as_logged=settings.as_logged,
+        batch_is_given="global_batch" in labelled.given,
+        in_full=settings.records,
+    )
+    measured = _measured(readings, context, method)
+    values = measured.metrics | lead.metrics
+    by_name = {metric.name: value for metric, value in values.items()}
+    logged_latency = {figure: by_name[one.name] for figure, one in LATENCIES.items() if one.name in by_name}
+    definitions = tuple(sorted((one for one in values if one.name not in ALWAYS_KNOWN), key=lambda one: one.name))
+
+    planned_steps = numeric_fact(facts, "total_steps")
+    failure = status.failure(readings, others, planned_steps)
+    run_status: Status = "short" if measured.is_short else "ok"
+    notes = [
+        failure.note if failure else status.early_end(readings, planned_steps),
+        *status.reading_notes(readings, identity.launches),
+        *status.unreadable_files(others),
+        *labelled.notes,
+        *measured.scale.notes,
+        *measured.notes,
+        *_doubts(labelled, measured, lead, by_name.get(MFU.name)),
+    ]
+    agreeing = (one.witness for one in measured.testimonies if one.agrees and one.witness != measured.measured_by)
+    run = Run(
+        path=identity.path,
+        files=identity.files,
+        format=lead.format,
+        phase=lead.phase,
+        status="failed" if failure else run_status,
+        repeat=labelled.repeat,
+        labels=_with_windows_batch(labelled, measured.batches),
+        unit=measured.scale.unit,
+        scope=measured.scale.scope,
+        basis=measured.basis,
+        window=measured.window,
+        throughput=measured.throughput,
+        latency_ms=measured.latency_ms | logged_latency,
+        tflops_per_gpu=by_name.get(TFLOPS.name),
+        mfu=by_name.get(MFU.name),
+        facts={name: value for name, value in facts.items() if name not in labels.FROM_HEADER},
+        reported=lead.reported,
+        notes=tuple(filter(None, notes)),
+        metrics={metric.name: values[metric] for metric in definitions},
+        measured_by=measured.measured_by,
+        checked_by=tuple(dict.fromkeys(agreeing)),
+        cause=failure.cause if failure else None,
+        records=measured.history,
+        trace=_trace(lead, labelled, measured) if settings.records else None,
+        definitions=definitions,
+    )
+    return Candidate(run, identity.naming, labelled.displaced)

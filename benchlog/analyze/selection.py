@@ -1,0 +1,55 @@
+"""Which runs the user wants, and by which labels."""
+
+from collections.abc import Iterable, Sequence
+
+from benchlog.errors import BenchlogError
+from benchlog.model import labels
+from benchlog.model.labels import TOPOLOGY, Labels
+from benchlog.model.results import Config, Run
+from benchlog.settings import Options, Settings
+from benchlog.wording import listing, unknown
+
+
+def label_names(items: Iterable[Run | Config]) -> list[str]:
+    return labels.names_in(item.labels for item in items)
+
+
+def _properties(run: Run) -> Labels:
+    """All that `--where` may name. A label wins over the rest."""
+    fields = {"repeat": run.repeat, "status": run.status, "format": run.format, "phase": run.phase}
+    facts = {name: str(value) for name, value in run.facts.items()}
+    return facts | {name: value for name, value in fields.items() if value} | run.labels
+
+
+def keep_wanted(runs: Sequence[Run], settings: Settings) -> list[Run]:
+    """`--where`: any of the values given for a label, and all of the labels."""
+    for name, wanted in settings.where.items():
+        properties = [_properties(run) for run in runs]
+        present = sorted({str(one[name]) for one in properties if name in one}, key=labels.natural)
+        if not present:
+            raise BenchlogError(f"--where: {unknown('label', name, labels.names_in(properties))}")
+        fits = [any(labels.has(one, name, value) for value in wanted) for one in properties]
+        runs = [run for run, is_wanted in zip(runs, fits, strict=True) if is_wanted]
+        if not runs:
+            raise BenchlogError(
+                f"no run has {name}={wanted[0]}. Found {listing(present)}; try --where {name}={present[0]}."
+            )
+    return list(runs)
+
+
+def check_grouping(runs: Sequence[Run], options: Options) -> None:
+    """`options` are those that were asked for, without any that saved results brought along."""
+    if not options.get("by") and not options.get("ignore"):
+        return
+    known = {*label_names(runs), *(name for run in runs for name in run.facts), *TOPOLOGY, "model", "variant"}
+    for key in ("by", "ignore"):
+        for name in options.get(key, ()):
+            if name not in known:
+                raise BenchlogError(f"--{key}: {unknown('label', name, known)}")
+
+
+def in_order(runs: Sequence[Run]) -> list[Run]:
+    names = label_names(runs)
+    distinct = {tuple(run.labels.items()) for run in runs}
+    places = {items: labels.sort_key(dict(items), names) for items in distinct}
+    return sorted(runs, key=lambda run: (places[tuple(run.labels.items())], labels.natural(run.repeat or ""), run.path))

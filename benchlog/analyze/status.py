@@ -1,0 +1,89 @@
+"""Whether a run failed, ended early, restarted, or has parts that could not be read."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from benchlog.model.notes import Note, note
+from benchlog.model.readings import Ending, Reading, Silence, Source
+from benchlog.wording import counted
+
+
+class Failure(NamedTuple):
+    note: Note
+    cause: str
+
+
+def _failure(source: Source, ending: Ending, when: str) -> Failure:
+    line = source.line_number(ending.position)
+    return Failure(note("failed", f"It {ending.failure}{when}.", source.path, line), ending.cause)
+
+
+def _last_step(reading: Reading) -> float | None:
+    return max((rank.step.item(-1) for rank in reading.ranks if rank.step is not None), default=None)
+
+
+def _took_last_step(reading: Reading, planned_steps: float | None) -> bool:
+    """Whether no further line was due."""
+    step = reading.ranks[0].step if reading.ranks else None
+    if not planned_steps or step is None:
+        return False
+    gap = step[-1] - step[-2] if len(step) > 1 else max(1, step[0])
+    last_planned = planned_steps - 1 if step[0] == 0 else planned_steps
+    return bool(step[-1] + max(gap, 1) > last_planned)
+
+
+def _did_its_work(readings: Sequence[Reading], planned_steps: float | None) -> bool:
+    return any(reading.finished or _took_last_step(reading, planned_steps) for reading in readings)
+
+
+def failure_at_start(silences: Sequence[Silence]) -> Failure | None:
+    for silence in silences:
+        if silence.ending and silence.ending.failure:
+            return _failure(silence.source, silence.ending, " before its first step")
+    return None
+
+
+def failure(
+    readings: Sequence[Reading], others: Sequence[Reading | Silence], planned_steps: float | None
+) -> Failure | None:
+    """`readings` give the run's figures, and `others` are of its other files."""
+    step = _last_step(readings[0])
+    when = "" if step is None else f" after step {step:.0f}"
+    for reading in readings:
+        if reading.diverged:
+            return _failure(reading.source, reading.diverged, when)
+    endings = [(holder.source, holder.ending) for holder in (*readings, *others) if holder.ending]
+    errors = [(source, ending) for source, ending in endings if ending.failure]
+    was_stopped = len(errors) < len(endings)
+    if was_stopped:
+        errors = [(source, ending) for source, ending in errors if not ending.may_be_fallout]
+    if not errors or _did_its_work(readings, planned_steps):
+        return None
+    source, ending = min(errors, key=lambda error: error[1].may_be_fallout)
+    return _failure(source, ending, when)
+
+
+def early_end(readings: Sequence[Reading], planned_steps: float | None) -> Note | None:
+    step = _last_step(readings[0])
+    if not planned_steps or step is None or _did_its_work(readings, planned_steps):
+        return None
+    return note("ended-early", f"It ends at step {step:,.0f} of {planned_steps:,.0f}.", readings[0].source.path)
+
+
+def unreadable_files(others: Sequence[Reading | Silence]) -> Iterator[Note]:
+    for other in others:
+        if isinstance(other, Silence) and other.is_unreadable:
+            yield note("unreadable-file", f"One of its files is left out ({other.reason}).", other.source.path)
+
+
+def reading_notes(readings: Sequence[Reading], launches: int) -> Iterator[Note]:
+    """`launches` counts the attempts that have folders of their own."""
+    latest = max(readings, key=lambda reading: reading.attempts.number)
+    if (attempts := latest.attempts.number + launches - 1) > 1:
+        line = latest.source.line_number(latest.attempts.first_step)
+        yield note("restart", f"The log holds {attempts} attempts.", latest.source.path, line)
+    if damaged := [reading for reading in readings if reading.bad_lines]:
+        lines = sum(len(reading.bad_lines) for reading in damaged)
+        source, position = damaged[0].source, damaged[0].bad_lines[0]
+        yield note("bad-lines", f"Left out: {counted(lines, 'line')}.", source.path, source.line_number(position))
+    yield from readings[0].notes

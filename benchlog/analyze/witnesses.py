@@ -1,0 +1,83 @@
+"""Holding a run's figure against everything else that its log says of its speed."""
+
+from typing import NamedTuple
+
+from benchlog import stats, units
+from benchlog.analyze.clock import Clocked
+from benchlog.analyze.diagnose import Scene
+from benchlog.analyze.rates import Context, Scale, Timeline, device_batch, is_about, work_of_step
+from benchlog.model.notes import Note, note
+from benchlog.model.readings import Total, numeric_fact
+from benchlog.model.results import Testimony
+
+_TOLERANCE = 0.1
+
+
+class Hearing(NamedTuple):
+    testimony: Testimony
+    note: Note | None = None
+
+
+def _is_near(ratio: float) -> bool:
+    return abs(ratio - 1) <= _TOLERANCE
+
+
+def micro_steps(clocked: Clocked, window: Timeline, context: Context) -> float:
+    """How many of the counter's steps make one update: more than 1 where only that makes the clock agree."""
+    passes = numeric_fact(context.facts, "accumulation") or 1
+    if passes < 2 or window.records.step_time_s is not None:
+        return 1
+    ratio = clocked.claimed_s / clocked.elapsed_s
+    return passes if abs(ratio / passes - 1) < abs(ratio - 1) and ratio / passes <= 1 + _TOLERANCE else 1
+
+
+def of_clock(clocked: Clocked, scene: Scene) -> Hearing | None:
+    claimed_s, elapsed_s = clocked.claimed_s, clocked.elapsed_s
+    time_is_logged = scene.window.records.step_time_s is not None
+    if time_is_logged and elapsed_s < 0.05 * claimed_s:  # stamped when printed in one burst, not when run
+        return None
+    source = "its step times" if time_is_logged else "its rate and batch"
+    ratio = elapsed_s / claimed_s
+    says = f"By {source}, the steps took {claimed_s:,.1f} s; by its clock, {elapsed_s:,.1f} s ({ratio:.2f}×)."
+    if _is_near(ratio):
+        return Hearing(Testimony("clock", says, True))
+    if abs(elapsed_s - claimed_s) <= clocked.tolerance_s:
+        return Hearing(Testimony("clock", says, None))
+    return Hearing(Testimony("clock", says, False), note("clock-mismatch", says, *scene.place(clocked.first)))
+
+
+def of_step_time(scene: Scene, context: Context, scale: Scale) -> Hearing | None:
+    """For a log that prints both a rate and a step time."""
+    window = scene.window
+    if window.records.rate is None or window.records.step_time_s is None or window.step_time_s is None:
+        return None
+    gpus = context.gpus if scale.scope == "global" else 1
+    batch = device_batch(context)
+    if context.meaning.check_scope and batch and gpus:
+        amount, reason, is_sure = batch * gpus, f"batch {batch:,g} × {gpus} GPUs", True
+    elif scale.scope == "global" and (work := work_of_step(context, context.meaning.unit)):
+        amount, reason, is_sure = work
+    else:
+        return None
+    ratio = stats.median(window.throughput * window.step_time_s) / (amount * scale.conversion)
+    says = f"The figure is {ratio:.2f}× what {reason} ÷ the logged step time gives."
+    if _is_near(ratio):
+        return Hearing(Testimony("step_time", says, True))
+    counts_tokens = units.kind(context.meaning.unit) == units.TOKENS
+    if is_about(ratio) or not is_sure or (counts_tokens and context.meaning.check_scope):
+        return Hearing(Testimony("step_time", says, None))
+    return Hearing(Testimony("step_time", says, False), note("witness-mismatch", says, *scene.place(0)))
+
+
+def of_total(total: Total, rates: list[float], scale: Scale, file: str) -> Hearing | None:
+    """`rates` are the ways to take the run's rate, of which a total may be any: with warm-up or not, and so on."""
+    if scale.scope == "device":
+        return None
+    rate = total.rate * scale.conversion
+    says = f"The log's total is {rate:,.6g} {scale.unit}, {rate / rates[0]:.2f}× the figure."
+    if _is_near(rate / rates[0]):
+        return Hearing(Testimony("total", says, True))
+    least = 0 if total.includes_pauses else (1 - _TOLERANCE) * min(rates)
+    if least <= rate <= (1 + _TOLERANCE) * max(rates):
+        return Hearing(Testimony("total", f"{says} It covers more than the window does.", None))
+    return Hearing(Testimony("total", says, False), note("witness-mismatch", says, file))

@@ -1,0 +1,99 @@
+"""Where a command's result goes, and in which format."""
+
+import os
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from benchlog.cli import streams
+from benchlog.errors import BenchlogError
+from benchlog.files import replace_file, uncompressed
+from benchlog.render import footnotes
+from benchlog.render.footnotes import RowNotes
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from benchlog.render.views import View
+
+_FORMATS_BY_SUFFIX = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".txt": "text"}
+# A name that promises one of these must not get text.
+_OTHER_FORMATS = (
+    *(".xlsx", ".xls", ".xlsm", ".ods", ".parquet", ".feather", ".arrow", ".h5", ".pkl", ".npy", ".npz", ".db"),
+    *(".sqlite", ".docx", ".doc", ".odt", ".pptx", ".rtf", ".pdf", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp"),
+    *(".html", ".htm", ".xml", ".yaml", ".yml", ".toml", ".tsv", ".jsonl", ".zip", ".tar"),
+)
+_STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
+_FILE_WIDTH = 100
+
+
+def terminal_width() -> int:
+    import shutil
+
+    return shutil.get_terminal_size((_FILE_WIDTH, 24)).columns
+
+
+def warn(notes: list[RowNotes]) -> None:
+    """For output that has no footnotes."""
+    warnings = [footnote for footnote in footnotes.gathered(notes).footnotes if footnote.is_warning]
+    streams.tell(line for footnote in warnings for line in footnotes.as_lines(footnote, terminal_width(), "Warning: "))
+
+
+class Output:
+    """A file, or standard output."""
+
+    def __init__(self, path: str | None = None) -> None:
+        self.path = None if path in _STANDARD_OUTPUT else path
+        self.suffix = os.path.splitext(uncompressed(self.path or ""))[1].lower()
+
+    @property
+    def is_terminal(self) -> bool:
+        return not self.path and streams.is_terminal(sys.stdout)
+
+    def refuse_other_formats(self, way_out: str, *allowed: str) -> None:
+        if self.suffix in _OTHER_FORMATS and self.suffix not in allowed:
+            raise BenchlogError(f"this command cannot write {self.suffix} files such as {self.path}. {way_out}")
+
+    def table_format(self, asked: str | None, default: str = "text") -> str:
+        self.refuse_other_formats("End the name in .csv, .json, .md, .tex or .txt.")
+        if asked == "md":
+            return "markdown"
+        return asked or _FORMATS_BY_SUFFIX.get(self.suffix, default)
+
+    def protect(self, inputs: Iterable[str]) -> None:
+        """Refuses to write over any of these."""
+        if not self.path or not os.path.isfile(self.path):
+            return
+        if any(os.path.exists(path) and os.path.samefile(path, self.path) for path in inputs):
+            raise BenchlogError(f"{self.path} is one of the inputs. Give -o another name.")
+
+    def write(self, content: str | bytes) -> None:
+        data = content if isinstance(content, bytes) else content.encode("utf-8", "backslashreplace")
+        if self.path:
+            replace_file(self.path, data)
+        else:
+            streams.show(data)
+
+    def write_styled(self, content: "Text") -> None:
+        if self.is_terminal:
+            from rich.console import Console
+
+            Console().print(content, end="", soft_wrap=True)
+        else:
+            self.write(content.plain)
+
+    def write_view(self, view: "View", table_format: str) -> None:
+        from benchlog.render import markup
+
+        if table_format == "csv":
+            self.write(markup.as_csv(view.flat))
+        elif table_format == "markdown":
+            self.write(markup.markdown(view.table))
+        elif table_format == "latex":
+            self.write(markup.latex(view.table))
+        else:
+            from benchlog.render import text
+
+            self.write_styled(text.write(view.table, _FILE_WIDTH if self.path else terminal_width()))
+        if table_format == "csv" or self.path:
+            warn(view.notes)

@@ -1,0 +1,96 @@
+"""What every command does around its own work: reading under a progress bar, and the last words."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+from benchlog import api
+from benchlog.cli import streams
+from benchlog.cli.output import Output
+from benchlog.errors import BenchlogError
+from benchlog.model.results import Skipped
+from benchlog.pipeline.pool import POOL_PAYS_BYTES, Workers
+from benchlog.render import footnotes
+from benchlog.results import Results, warnings_of
+from benchlog.settings import Options, gather_options
+from benchlog.settings.options import settings_file
+from benchlog.wording import counted, listing, printable
+
+_MOST_REASONS = 10
+
+
+def options_of(flags: Mapping[str, Any], output: Output) -> Options:
+    """The flags that were typed, over the settings file."""
+    typed = {name: value for name, value in flags.items() if value not in (None, False, ())}
+    output.protect(filter(None, [settings_file(typed)]))
+    return gather_options(typed)
+
+
+@contextmanager
+def workers() -> Iterator[Workers]:
+    """With a progress bar on a terminal, once the work proves long."""
+    with ExitStack() as stack:
+        update: Callable[..., None] | None = None
+
+        def report(done: int, total: int) -> None:
+            nonlocal update
+            if total < POOL_PAYS_BYTES:
+                return
+            if not update:
+                import rich.console
+                import rich.progress
+
+                bar = rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True)
+                update = partial(stack.enter_context(bar).update, bar.add_task("Reading logs"))
+            update(completed=done, total=total)
+
+        yield Workers(progress=report if streams.is_terminal(sys.stderr) else None)
+
+
+def protect_inputs(output: Output, paths: Sequence[str], *sides: Results) -> None:
+    output.protect([*paths, *(path for results in sides for path in results.settings.paths)])
+    output.protect(file for results in sides for run in results.runs for file in run.files)
+
+
+def read(paths: Sequence[str], options: Options, output: Output, *, speedups: bool = False) -> Results:
+    with workers() as pool:
+        results = api.read(paths, options, pool, speedups=speedups)
+    protect_inputs(output, paths, results)
+    return results
+
+
+def require_figures(results: Results) -> None:
+    if any(config.runs for config in results.configs):
+        return
+    failure = next((note for run in results.runs for note in run.notes if note.code == "failed"), None)
+    example = f" {footnotes.place(failure)}: {failure.finding}" if failure else ""
+    raise BenchlogError(f"no run has a figure.{example} `benchlog parse` shows each run.")
+
+
+def _names(paths: Sequence[str]) -> Sequence[str]:
+    if len(paths) <= 3:
+        return paths
+    counts = Counter(map(os.path.basename, paths))
+    return [f"{name} ({count:,} times)" if count > 1 else name for name, count in counts.items()]
+
+
+def name_skipped(skipped: Sequence[Skipped]) -> None:
+    paths_by_reason: dict[str, list[str]] = {}
+    for entry in skipped:
+        paths_by_reason.setdefault(entry.reason, []).append(entry.path)
+    lines = [f"Skipped {listing(_names(paths))}: {reason}." for reason, paths in paths_by_reason.items()]
+    if len(lines) > _MOST_REASONS:
+        lines[_MOST_REASONS:] = [f"Skipped {counted(len(skipped), 'file')} in all, which --format json lists."]
+    streams.tell(map(printable, lines))
+
+
+def finish(*sides: Results, has_warnings: bool = False) -> None:
+    """Names the files that were skipped, and applies `--strict`. `has_warnings` is for any beyond the sides' own."""
+    name_skipped([entry for results in sides for entry in results.skipped])
+    if sides[0].settings.strict and (has_warnings or any(any(warnings_of(results)) for results in sides)):
+        streams.tell(["Failing because of --strict: there are warnings."])
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Drop-in replacements for scripts that teams already run."""

@@ -1,0 +1,52 @@
+"""The regular expressions of formats."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any, Protocol
+
+from benchlog import limits
+from benchlog.errors import BenchlogError
+
+NUMBER = r"(?:-?[0-9]++(?:,[0-9]{3}(?![0-9]))*+(?:\.[0-9]*+)?+(?:[eE][-+]?[0-9]++)?+|-?(?i:nan|inf))"
+
+
+class Pattern(Protocol):
+    @property
+    def groupindex(self) -> Mapping[str, int]: ...
+    def search(self, string: str, pos: int = ..., endpos: int = ...) -> re.Match[str] | None: ...
+    def finditer(self, string: str, pos: int = ..., endpos: int = ...) -> Iterable[re.Match[str]]: ...
+
+
+@lru_cache(maxsize=1024)
+def builtin_pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source.replace("{number}", NUMBER), re.MULTILINE | re.ASCII)
+
+
+class UserPattern:
+    """A user's pattern may backtrack for ever, so it runs on `regex`, which can stop one in any thread."""
+
+    def __init__(self, source: str, origin: str) -> None:
+        import regex
+
+        self._origin = origin
+        try:
+            self._pattern = regex.compile(source.replace("{number}", NUMBER), regex.MULTILINE)
+        except (regex.error, ValueError, RecursionError) as error:
+            raise BenchlogError(f"{origin} is not a valid regular expression: {error}. Correct {source!r}.") from None
+        self.groupindex: Mapping[str, int] = self._pattern.groupindex
+
+    def _timed(self, call: Callable[[], Any]) -> Any:
+        try:
+            return call()
+        except (TimeoutError, MemoryError):
+            raise BenchlogError(
+                f"{self._origin} ran for over {limits.PATTERN_SECONDS:g} s on one block of a log. "
+                "Start it with literal text, and avoid nested or adjacent repeats such as (\\w+ ?)+ and .*.*"
+            ) from None
+
+    def search(self, string: str, pos: int = 0, endpos: int | None = None) -> Any:
+        return self._timed(lambda: self._pattern.search(string, pos, endpos, timeout=limits.PATTERN_SECONDS))
+
+    def finditer(self, string: str, pos: int = 0, endpos: int | None = None) -> Any:
+        return self._timed(lambda: list(self._pattern.finditer(string, pos, endpos, timeout=limits.PATTERN_SECONDS)))

@@ -1,0 +1,86 @@
+"""The formats to try, in the order of trust."""
+
+import os
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from benchlog.errors import BenchlogError
+from benchlog.formats.schema import Format, MetricKeys, as_list, converted, users_format
+from benchlog.model.metrics import WITH_A_FIELD, Metric
+from benchlog.settings import Settings
+from benchlog.wording import unknown
+
+_FOLDER = os.path.join(os.path.dirname(__file__), "builtin")
+
+
+def _table(file: str) -> dict[str, Any]:
+    with open(os.path.join(_FOLDER, file), "rb") as stream:
+        return tomllib.load(stream)
+
+
+@cache
+def _shared() -> dict[str, Any]:
+    return _table("shared.toml")
+
+
+@cache
+def shared_metrics() -> dict[str, Metric]:
+    """Those that any format may use without declaring them."""
+    declared = msgspec.convert(_shared()["metrics"], dict[str, MetricKeys])
+    return {metric.name: metric for metric in WITH_A_FIELD} | {
+        name: keys.named(name) for name, keys in declared.items()
+    }
+
+
+def metrics_of(log_format: Format) -> dict[str, Metric]:
+    return shared_metrics() | {name: keys.named(name) for name, keys in log_format.metrics.items()}
+
+
+@cache
+def _files() -> list[str]:
+    """`NN-name.toml` or `NN-name.variant.toml`. The number is the order of trust."""
+    return sorted(name for name in os.listdir(_FOLDER) if name[0].isdigit() and name.endswith(".toml"))
+
+
+def _name_of(file: str) -> str:
+    return file.partition("-")[2].partition(".")[0]
+
+
+@cache
+def _builtin(file: str) -> Format:
+    log_format = converted(_table(file), _name_of(file))
+    header = dict(log_format.header)
+    for shared_name in log_format.shares:
+        for fact, sources in _shared()["headers"][shared_name].items():
+            header[fact] = (*header.get(fact, ()), *msgspec.convert(as_list(sources), tuple[str, ...]))
+    return msgspec.structs.replace(log_format, header=header)
+
+
+class Formats:
+    """Most trusted first. A built-in one is loaded only when its turn comes."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._users = [
+            users_format(table, name, f"[formats.{name}]", shared_metrics()) for name, table in settings.formats.items()
+        ]
+        self._files = [file for file in _files() if _name_of(file) not in settings.formats]
+        if settings.pattern:
+            self._users = [users_format({"pattern": settings.pattern}, "pattern", "--pattern", shared_metrics())]
+            self._files = []
+        elif settings.log_format:
+            self._keep_only(settings.log_format)
+
+    def _keep_only(self, name: str) -> None:
+        names = [log_format.name for log_format in self._users] + [_name_of(file) for file in self._files]
+        if name not in names:
+            raise BenchlogError(f"--log-format: {unknown('format', name, names)}")
+        self._users = [log_format for log_format in self._users if log_format.name == name]
+        self._files = [file for file in self._files if _name_of(file) == name]
+
+    def __iter__(self) -> Iterator[Format]:
+        yield from self._users
+        yield from map(_builtin, self._files)

@@ -1,0 +1,1 @@
+"""Plain typed data: what flows between the stages."""

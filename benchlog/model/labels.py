@@ -1,0 +1,174 @@
+"""What labels mean: their types, how topology relates to nodes and GPUs, their order and their wording."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from benchlog.errors import BenchlogError
+
+Value = str | int
+Labels = dict[str, Value]
+
+TOPOLOGY = ("topology", "nodes", "gpus")
+FROM_HEADER = ("gpus", "batch_size", "global_batch", "seq_len")
+SHAPING_FACTS = ("tp", "pp", "cp", "ep", "vp", "dp", "mesh", "accumulation", "zero_stage", "recompute", "params_dtype")
+"""Runs whose headers differ in one of these are no repeats."""
+INTEGERS = ("nodes", *FROM_HEADER)
+TOPOLOGY_PATTERN = r"(?:[1-9]\d{0,5}[nN])?[1-9]\d{0,6}[gG]"
+POSITIVE_INTEGER_PATTERN = r"0*[1-9][0-9]{0,14}"
+
+_SHOWN_FIRST = ("model", "variant", "framework", "device", "mode", "precision")
+_SHOWN_LAST = ("seq_len", "batch_size", "global_batch", *TOPOLOGY)
+_SHOWN_WITHOUT_NAME = (*_SHOWN_FIRST, "topology", "unit", "phase")
+_SPOKEN = {"batch_size": "batch", "global_batch": "global batch", "seq_len": "seq"}
+_SORTED_AS_COUNTS = ("gpus", "nodes", "dp", "global_batch")
+
+
+def as_given(name: str, value: object) -> Value:
+    """A value that the user stated. It keeps its letter case, except that the device `h100` is `H100`."""
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    if name == "device" and text.islower():
+        text = text.upper()
+    return _checked(name, text)
+
+
+@lru_cache(maxsize=4096)
+def _checked(name: str, text: str) -> Value:
+    if name in INTEGERS:
+        if not re.fullmatch(POSITIVE_INTEGER_PATTERN, text):
+            raise BenchlogError(f"the label {name} must be a positive whole number, not {text!r}.")
+        return int(text)
+    if name == "topology":
+        if not re.fullmatch(TOPOLOGY_PATTERN, text):
+            raise BenchlogError(f"a topology is written 4n8g (4 nodes of 8 GPUs) or 32g, not {text!r}.")
+        return text.lower()
+    return text
+
+
+def typed(name: str, value: object) -> Value:
+    """A value from a name or a log, in its one spelling: `FP16` and `fp16` are the same precision."""
+    checked = as_given(name, value)
+    if name in ("precision", "mode", "framework"):
+        return str(checked).lower()
+    if name == "device":
+        return str(checked).upper()
+    return checked
+
+
+def expanded(labels: Mapping[str, Value]) -> Labels:
+    """With `topology` replaced by the counts that it stands for."""
+    result = dict(labels)
+    topology = result.pop("topology", None)
+    if not topology:
+        return result
+    nodes, _, gpus_per_node = str(topology).removesuffix("g").rpartition("n")
+    counts: Labels = {"gpus": int(gpus_per_node)}
+    if nodes:
+        counts = {"nodes": int(nodes), "gpus": int(nodes) * int(gpus_per_node)}
+    return counts | result
+
+
+def additions(known: Mapping[str, Value], weaker: Mapping[str, Value]) -> Labels:
+    """What a weaker source adds. Its node count goes only with its own GPU count."""
+    added = expanded(weaker)
+    if "gpus" in known and added.get("gpus", known["gpus"]) != known["gpus"]:
+        added.pop("nodes", None)
+    return without(added, known)
+
+
+def completed(labels: Mapping[str, Value]) -> Labels:
+    """In order, and with the topology that follows from `nodes` and `gpus`."""
+    result = expanded(labels)
+    if gpus := count(result, "gpus"):
+        nodes = 1 if gpus == 1 else count(result, "nodes")
+        if nodes and gpus % nodes == 0:
+            result.update(nodes=nodes, topology=f"{nodes}n{gpus // nodes}g")
+        else:
+            result.pop("nodes", None)
+            result["topology"] = f"{gpus}g"
+    return {name: result[name] for name in in_order(result)}
+
+
+def count(labels: Mapping[str, Value], name: str) -> int | None:
+    """A label as a positive whole number, where it is one."""
+    value = labels.get(name, "")
+    if isinstance(value, int):
+        return value
+    if value.isdecimal() and len(value) < 16:
+        return int(value) or None
+    return None
+
+
+def folded(value: object) -> str:
+    """The form in which values are matched: `bf16` finds `BF16`."""
+    return str(value).casefold()
+
+
+def has(labels: Mapping[str, object], name: str, value: Value) -> bool:
+    """Whether a label has this value. The topology `8g` stands for 8 GPUs on any number of nodes."""
+    if name == "topology" and "n" not in str(value):
+        return f"{labels.get('gpus')}g" == value
+    return name in labels and folded(labels[name]) == folded(value)
+
+
+def without(labels: Mapping[str, Value], names: Iterable[str]) -> Labels:
+    dropped = set(names)
+    return {name: value for name, value in labels.items() if name not in dropped}
+
+
+def only(labels: Mapping[str, Value], names: Iterable[str]) -> Labels:
+    kept = set(names)
+    return {name: value for name, value in labels.items() if name in kept}
+
+
+def differing(group: Iterable[Mapping[str, Value]]) -> list[str]:
+    """The names of the labels that are not the same all through a group."""
+    first, *rest = group
+    return in_order({name for labels in rest for name, _ in labels.items() ^ first.items()})
+
+
+def names_in(group: Iterable[Mapping[str, Value]]) -> list[str]:
+    return in_order({name for labels in group for name in labels})
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    return list(_in_order(tuple(names)))
+
+
+@lru_cache(maxsize=256)
+def _in_order(names: tuple[str, ...]) -> tuple[str, ...]:
+    others = sorted(name for name in names if name not in _SHOWN_FIRST and name not in _SHOWN_LAST)
+    return tuple(name for name in (*_SHOWN_FIRST, *others, *_SHOWN_LAST) if name in names)
+
+
+class NaturalKey(NamedTuple):
+    parts: tuple[str | int, ...]
+    text: str
+
+
+@lru_cache(maxsize=4096)
+def natural(text: str) -> NaturalKey:
+    """Sorts `id2` before `id10`."""
+    parts = re.split(r"([0-9]{1,18})", text.lower())
+    return NaturalKey(tuple(int(part) if index % 2 else part for index, part in enumerate(parts)), text)
+
+
+def sort_key(labels: Mapping[str, Value], names: Iterable[str]) -> tuple[object, ...]:
+    """Sorts by these labels, then by GPU count. A global batch comes last, since it may follow from that count."""
+    worded = [name for name in names if name != "topology" and name not in _SORTED_AS_COUNTS]
+    words = [natural(str(labels.get(name, ""))) for name in worded]
+    counts = [count(labels, name) or 0 for name in _SORTED_AS_COUNTS]
+    return (*words, *counts)
+
+
+def spoken(name: str) -> str:
+    return _SPOKEN.get(name, name)
+
+
+def describe(labels: Mapping[str, Value]) -> str:
+    """`r50 · static · fp16 · batch 128 · 1n8g`"""
+    if "topology" in labels:
+        labels = without(labels, ("nodes", "gpus"))
+    parts = [str(value) if name in _SHOWN_WITHOUT_NAME else f"{spoken(name)} {value}" for name, value in labels.items()]
+    return " · ".join(parts)

@@ -1,0 +1,37 @@
+"""A metric is a number that describes a run. One name serves JSON, CSV and every option."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+THROUGHPUT_FIGURES = ("sustained", "mean", "median", "trimmed", "min", "max", "stdev")
+SPREAD_FIGURES = ("mean", "median", "stdev", "min", "max")
+LATENCY_FIGURES = ("mean", "p50", "p90", "p95", "p99", "max")
+
+Better = Literal["higher", "lower"]
+Reduction = Literal["last", "max", "mean", "median"]
+"""The last or the highest of all a run's records; or, inside the window, the mean over time or the median."""
+
+
+class Metric(Struct, frozen=True, cache_hash=True):
+    name: str
+    title: str
+    unit: str
+    better: Better
+    over: Reduction = "mean"
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} {self.unit}".strip()
+
+
+THROUGHPUT = Metric("throughput", "throughput", "", "higher")
+FIRST_STEP = Metric("first_step_s", "first step", "s", "lower")
+LATENCIES = {figure: Metric(f"latency_{figure}_ms", figure, "ms", "lower") for figure in LATENCY_FIGURES}
+TFLOPS = Metric("tflops_per_gpu", "TFLOP/s", "", "higher")
+MFU = Metric("mfu", "MFU", "", "higher")
+WITH_A_FIELD = (TFLOPS, MFU)
+"""The document has a field for each of these, so they are not repeated in `metrics`."""
+
+ALWAYS_KNOWN = {metric.name: metric for metric in (THROUGHPUT, *LATENCIES.values(), *WITH_A_FIELD)}
+ALIASES = {"throughput_median": THROUGHPUT.name} | {f"latency_{name}": one.name for name, one in LATENCIES.items()}

@@ -1,0 +1,150 @@
+"""What a reader gives back. Everything that later stages know of a file is here."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from msgspec import Struct
+
+from benchlog.model.labels import Labels
+from benchlog.model.metrics import Metric
+from benchlog.model.notes import Note
+from benchlog.model.records import Records
+
+Phase = Literal["train", "eval"]
+Scope = Literal["global", "device"]
+Basis = Literal["step", "interval", "sliding", "running", "summary"]
+Facts = dict[str, int | float | str]
+
+
+def numeric_fact(facts: Facts, name: str) -> float | None:
+    value = facts.get(name)
+    return None if isinstance(value, str) else value
+
+
+class Stamp(NamedTuple):
+    """NaN for a line without a time. Only differences mean anything."""
+
+    seconds: float
+    resolution_s: float
+
+
+class Source(Protocol):
+    """Looks up what stands at a position of a file."""
+
+    path: str
+
+    def line_number(self, position: int) -> int | None: ...
+    def excerpt(self, position: int) -> str: ...
+    def stamps(self, positions: Sequence[int]) -> list[Stamp]: ...
+
+
+class Meaning(Struct, frozen=True, kw_only=True):
+    """What a reading's numbers stand for, as far as the format can say. docs/formats.md describes each."""
+
+    unit: str = "samples/s"
+    scope: Scope = "global"
+    check_scope: bool = False
+    basis: Basis = "interval"
+    check_basis: bool = False
+    running_skips: int = 0
+    accumulates: bool = False
+    may_count_epochs: bool = False
+    clock_resolution_s: float = 0.0
+
+
+class Summary(Struct, frozen=True):
+    """The figures of a log that prints no steps, averaged over the ranks that print them."""
+
+    throughput: dict[str, float]
+    latency_ms: dict[str, float]
+    position: int
+    ranks: int = 1
+
+
+class Total(NamedTuple):
+    """What a log says of the whole job's rate over the whole run."""
+
+    rate: float
+    includes_pauses: bool = False
+
+
+class Ending(Struct, frozen=True):
+    """The crash or the signal that ended a log."""
+
+    position: int
+    failure: str | None
+    """What the run did, such as `ran out of memory`. None if it was stopped."""
+    cause: str = ""
+    """The error, in a line."""
+    may_be_fallout: bool = False
+    """A rank that loses its peers fails this way even when they were merely stopped."""
+
+
+class Attempts(NamedTuple):
+    """A file's attempts, and where the last one lies."""
+
+    number: int = 1
+    header: int = 0
+    first_step: int = 0
+    last_step: int = 0
+
+
+class Preference(NamedTuple):
+    """Of the readings of one job, the least gives the figures."""
+
+    is_eval: bool
+    trust: int
+    is_summary: bool
+
+
+class Reading(Struct, kw_only=True):
+    """One result in one file: the last attempt of one phase."""
+
+    source: Source
+    format: str
+    title: str
+    trust: int
+    """Lower is more trusted."""
+    phase: Phase
+    meaning: Meaning
+    ranks: list[Records] = []
+    file_rank: int | None = None
+    """The rank that the file is named for."""
+    summary: Summary | None = None
+    total: Total | None = None
+    metrics: dict[Metric, float] = {}
+    """Those that need no window."""
+    labels: Labels = {}
+    arguments: Labels = {}
+    """Those that `--label` asked for."""
+    facts: Facts = {}
+    guessed_facts: Facts = {}
+    reported: dict[str, float] = {}
+    notes: list[Note] = []
+    attempts: Attempts = Attempts()
+    bad_lines: list[int] = []
+    """The positions of step lines that could not be read."""
+    ending: Ending | None = None
+    diverged: Ending | None = None
+    finished: bool = False
+    """Whether it said that it was done, before any error."""
+    beside_training: bool = False
+    """Whether this is the evaluation of a log that also trains."""
+
+    def preference(self) -> Preference:
+        return Preference(self.phase == "eval", self.trust, not self.ranks)
+
+
+class Silence(Struct, kw_only=True):
+    """A file without a result. A recorder's file has labels and facts even then."""
+
+    source: Source
+    reason: str
+    has_other_phase: bool = False
+    is_unreadable: bool = False
+    is_log: bool = True
+    """False for source code, prose and data."""
+    labels: Labels = {}
+    arguments: Labels = {}
+    facts: Facts = {}
+    ending: Ending | None = None

@@ -1,0 +1,87 @@
+"""The step lines of a log, as columns."""
+
+from collections.abc import Callable, Iterator
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from benchlog.model.metrics import Metric
+from benchlog.stats import Flags, Floats, Indices
+
+
+class Records(Struct, frozen=True, kw_only=True):
+    """Arrays of equal length. A column that no line has is None, and NaN stands for a value that one line lacks."""
+
+    rank: str = ""
+    """Who printed them."""
+    position: Floats
+    """Where each stands in its file. The reading's source turns that into a line or a timestamp."""
+    file: Floats | None = None
+    """Which of the run's files it stands in, where there are several."""
+    step: Floats | None = None
+    epoch: Floats | None = None
+    retry: Floats | None = None
+    """How often this step's number was printed before, as happens when loss scaling skips an update."""
+    clock_s: Floats | None = None
+    """A clock that is a field of the line. Timestamps in front of lines are looked up only where needed."""
+    after_pause: Floats | None = None
+    """1 where an evaluation or a checkpoint came since the record before."""
+
+    rate: Floats | None = None
+    step_time_s: Floats | None = None
+    data_time_s: Floats | None = None
+    data_share: Floats | None = None
+    mean_rate: Floats | None = None
+    mean_step_time_s: Floats | None = None
+    mean_data_time_s: Floats | None = None
+    """The three means are over the epoch so far, beside the values of one step."""
+    samples: Floats | None = None
+    """One device's, in a step."""
+    global_batch: Floats | None = None
+    skipped: Floats | None = None
+    """The updates lost since the record before."""
+    steps: Floats | None = None
+    """How many steps each stands for, where that is not the distance between step numbers."""
+    error_s: Floats | None = None
+    """How far a coarse clock or rounding may have moved each step time."""
+    metrics: dict[Metric, Floats] = {}
+
+    def __len__(self) -> int:
+        return len(self.position)
+
+    def columns(self) -> Iterator[tuple[str, Floats]]:
+        """The columns that are there, apart from the metrics."""
+        for name in self.__struct_fields__:
+            values = getattr(self, name)
+            if type(values) is np.ndarray:
+                yield name, values
+
+    def mapped(self, change: Callable[[Floats], Floats]) -> Self:
+        columns = {name: change(values) for name, values in self.columns()}
+        metrics = {metric: change(values) for metric, values in self.metrics.items()}
+        return replace(self, metrics=metrics, **columns)
+
+    def select(self, which: slice | Flags | Indices) -> Self:
+        return self.mapped(lambda values: values[which])
+
+    def order(self) -> Floats:
+        """A number that grows with the epoch and the step."""
+        if self.step is None:
+            return np.arange(len(self), dtype=np.float64)
+        if self.epoch is None or not np.count_nonzero(self.epoch):
+            return self.step
+        order: Floats = self.epoch * (self.step.max() + 1) + self.step
+        return order
+
+    def only_advance(self) -> bool:
+        """True of one rank's one attempt."""
+        order = self.order()
+        return not np.count_nonzero(order[1:] <= order[:-1])
+
+    def epoch_starts(self) -> Indices:
+        """The index of the first record of each epoch."""
+        if self.epoch is None or self.epoch[0] == self.epoch[-1]:
+            return np.zeros(1, dtype=np.intp)
+        return np.flatnonzero(np.diff(self.epoch, prepend=np.nan) != 0)

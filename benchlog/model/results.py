@@ -1,0 +1,240 @@
+"""Runs, configs and comparisons.
+
+The `...Fields` types are the results document: its checks and its JSON Schema come from them. A field that is added
+needs a default, so that older files still open.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, Literal, NamedTuple
+
+from msgspec import Meta, Struct, field
+from msgspec.structs import astuple
+
+from benchlog.model import metrics as catalogue
+from benchlog.model.labels import Labels
+from benchlog.model.metrics import LATENCY_FIGURES, SPREAD_FIGURES, THROUGHPUT_FIGURES, Metric
+from benchlog.model.notes import Note
+from benchlog.model.readings import Basis, Phase, Scope
+from benchlog.stats import Floats
+
+Count = Annotated[int, Meta(ge=0, le=1 << 62)]
+Number = Annotated[float, Meta(gt=-1e300, lt=1e300)]
+Figure = Annotated[float, Meta(ge=0, lt=1e100)] | None
+Figures = dict[str, Figure]
+RunThroughput = Annotated[Figures, Meta(extra_json_schema={"required": list(THROUGHPUT_FIGURES)})]
+ConfigThroughput = Annotated[Figures, Meta(extra_json_schema={"required": list(SPREAD_FIGURES)})]
+Latency = Annotated[Figures, Meta(extra_json_schema={"required": list(LATENCY_FIGURES)})]
+
+Status = Literal["ok", "short", "empty", "failed"]
+Witness = Literal["rate", "step_time", "clock", "total"]
+Verdict = Literal["regressed", "improved", "inconclusive", "unchanged", "added", "missing", "failed"]
+FAILING_VERDICTS = ("regressed", "missing", "failed")
+
+# Where a summary lacks the figure asked for, the next in its row stands in.
+_NEAREST = {
+    "sustained": ("sustained", "mean", "median"),
+    "mean": ("mean", "sustained", "median"),
+    "median": ("median", "mean", "sustained"),
+    "trimmed": ("trimmed", "median", "mean", "sustained"),
+}
+_LATENCY_BY_METRIC = {metric.name: figure for figure, metric in catalogue.LATENCIES.items()}
+
+
+class _Unpackable(Struct, frozen=True):
+    """Programs may unpack these like tuples."""
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return astuple(self)[index]
+
+
+class Skipped(_Unpackable, frozen=True, order=True):
+    """A file that is no run."""
+
+    path: str
+    reason: str
+
+
+class Window(_Unpackable, frozen=True):
+    """Records `[start:stop]` of `records`, which stand for `steps` steps where the log numbers them."""
+
+    records: Count = 0
+    start: Count = 0
+    stop: Count = 0
+    steps: Count | None = None
+
+
+class History(NamedTuple):
+    """Every record of a run, warm-up included."""
+
+    step: Floats
+    throughput: Floats
+    latency_ms: Floats
+
+
+class Rank(NamedTuple):
+    """One rank inside the window. `slowness` is its median step time over that of the other ranks."""
+
+    name: str
+    file: str
+    records: int
+    rate: float | None
+    step_time_ms: float | None
+    slowness: float | None = None
+    steadily_slow: bool = False
+
+
+class Testimony(NamedTuple):
+    """What one witness says, against the run's figure. `agrees` is None where it cannot tell."""
+
+    witness: Witness
+    says: str
+    agrees: bool | None
+
+
+class Trace(Struct, frozen=True, kw_only=True):
+    """How a run's figures came about, for `explain`."""
+
+    label_sources: dict[str, str] = {}
+    reasons: dict[str, str] = {}
+    place: str = ""
+    line: str = ""
+    ranks: tuple[Rank, ...] = ()
+    testimonies: tuple[Testimony, ...] = ()
+
+
+class RunFields(Struct, frozen=True, kw_only=True):
+    """One execution: a file, or the files of a job."""
+
+    path: str
+    files: tuple[str, ...]
+    format: str | None
+    phase: Phase | None
+    status: Status
+    repeat: str | None
+    labels: Labels
+    unit: str | None = None
+    scope: Scope | None = None
+    basis: Basis | None = None
+    window: Window = Window()
+    throughput: RunThroughput = field(default_factory=lambda: dict.fromkeys(THROUGHPUT_FIGURES))
+    latency_ms: Latency = field(default_factory=lambda: dict.fromkeys(LATENCY_FIGURES))
+    tflops_per_gpu: Figure = None
+    mfu: Figure = None
+    facts: dict[str, int | Number | str] = {}
+    reported: dict[str, int | Number] = {}
+    notes: tuple[Note, ...] = ()
+    metrics: dict[str, Number] = {}
+    measured_by: Witness | None = None
+    checked_by: tuple[Witness, ...] = ()
+    cause: str | None = None
+
+
+class ConfigFields(Struct, frozen=True, kw_only=True):
+    """The runs with equal labels, phase and kind of unit."""
+
+    labels: Labels
+    phase: Phase | None
+    runs: Count
+    unit: str | None
+    scope: Scope | None
+    stat: str
+    throughput: ConfigThroughput
+    latency_ms: Latency
+    throughput_per_gpu: Figure
+    tflops_per_gpu: Figure
+    mfu: Figure
+    baseline: str | None = None
+    scaling: Literal["strong", "weak"] | None = None
+    speedup: Figure = None
+    speedup_ci95: tuple[float, float] | None = None
+    efficiency: Figure = None
+    notes: tuple[Note, ...] = ()
+    metrics: dict[str, Number] = {}
+
+
+def _value(item: RunFields | ConfigFields, name: str) -> float | None:
+    if name in _LATENCY_BY_METRIC:
+        return item.latency_ms[_LATENCY_BY_METRIC[name]]
+    if name in catalogue.ALWAYS_KNOWN:
+        value: float | None = getattr(item, name)
+        return value
+    return item.metrics.get(name)
+
+
+class Run(RunFields, frozen=True, kw_only=True):
+    records: History | None = None
+    trace: Trace | None = None
+    definitions: tuple[Metric, ...] = ()
+    """Of its `metrics`."""
+
+    def figure(self, stat: str) -> float | None:
+        """The throughput that stands for this run."""
+        return next((value for name in _NEAREST[stat] if (value := self.throughput[name])), None)
+
+    def value(self, metric: str, stat: str) -> float | None:
+        return self.figure(stat) if metric == catalogue.THROUGHPUT.name else _value(self, metric)
+
+    @property
+    def averaged(self) -> bool:
+        """Whether its records are averages over several steps, which hide the tail of the latency."""
+        if self.basis == "interval":
+            return self.window.steps != self.window.stop - self.window.start
+        return self.basis in ("sliding", "running")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Run) and fields_of(self, RunFields) == fields_of(other, RunFields)
+
+
+class Config(ConfigFields, frozen=True, kw_only=True):
+    members: tuple[Run, ...] = ()
+    used: tuple[Run, ...] = ()
+    """The members that give the figures."""
+    base: "Config | None" = None
+
+    @property
+    def labels_with_phase(self) -> Labels:
+        """For a name that tells an evaluation from its training."""
+        return self.labels | {"phase": "eval"} if self.phase == "eval" else self.labels
+
+    def value(self, metric: str) -> float | None:
+        return self.throughput["median"] if metric == catalogue.THROUGHPUT.name else _value(self, metric)
+
+    def values_of_runs(self, metric: str) -> list[float]:
+        values = (run.value(metric, self.stat) for run in self.used)
+        return [value for value in values if value is not None]
+
+    def all_notes(self) -> Iterator[Note]:
+        """Its own notes, and those of the runs behind its figures or of the runs that explain why it has none."""
+        yield from self.notes
+        for run in self.used or self.members:
+            yield from run.notes
+
+
+def definitions_of(runs: Iterable[Run]) -> dict[str, Metric]:
+    """The metrics that any of these runs has, by name."""
+    definitions = {metric.name: metric for run in runs for metric in run.definitions}
+    return dict(sorted(definitions.items()))
+
+
+def fields_of(item: Struct, kind: type[Struct]) -> dict[str, Any]:
+    """The part of `item` that `kind` describes."""
+    return {name: getattr(item, name) for name in kind.__struct_fields__}
+
+
+class Change(Struct, frozen=True, kw_only=True):
+    """One config, from the old results to the new."""
+
+    labels: Labels
+    phase: Phase | None
+    unit: str | None
+    old: float | None
+    new: float | None
+    old_runs: int
+    new_runs: int
+    verdict: Verdict
+    change: float | None = None
+    ci95: tuple[float, float] | None = None
+    p_value: float | None = None
+    notes: tuple[Note, ...] = ()
+    old_labels: Labels | None = None
+    """Where they are not `labels`."""

@@ -1,0 +1,166 @@
+"""Sorting out a file whose steps repeat or go back: which are ranks, echoes, and earlier attempts."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from benchlog.model.labels import natural
+from benchlog.model.readings import Scope
+from benchlog.model.records import Records
+from benchlog.read.clocks import stamp_of
+from benchlog.read.prefixes import prefix_words, rank_of
+from benchlog.read.text import LogText
+from benchlog.stats import Floats
+
+_RETRY_PAUSE_S = 1
+
+
+class LastAttempt(NamedTuple):
+    ranks: list[Records]
+    number: int = 1
+    boundary: int = 0
+    """The position of the last record before it."""
+
+
+def numbered(records: Records) -> Records:
+    """With a step and an epoch on every record, or on none. Among numbered steps, a line without one is a summary."""
+    if records.step is not None and np.count_nonzero(missing := np.isnan(records.step)):
+        if missing.mean() > 0.5:
+            return replace(records, step=None, epoch=None)
+        records = records.select(~missing)
+    if records.epoch is not None and np.count_nonzero(missing := np.isnan(records.epoch)):
+        last_known = np.maximum.accumulate(np.where(missing, 0, np.arange(len(missing))))
+        records = replace(records, epoch=np.nan_to_num(records.epoch[last_known]))
+    return records
+
+
+def _positions(records: Records) -> list[int]:
+    return [int(position) for position in records.position.tolist()]
+
+
+def _indices_by_writer(writers: Sequence[str]) -> dict[str, list[int]]:
+    indices = defaultdict(list)
+    for index, writer in enumerate(writers):
+        indices[writer].append(index)
+    return indices
+
+
+def _setbacks(order: Floats, writers: Sequence[str]) -> float:
+    """How often a writer's step fails to advance. Infinite where `writers` is a counter or a value, and no writer."""
+    groups = [order[indices] for indices in _indices_by_writer(writers).values()]
+    advancing = sum(len(group) for group in groups if np.ptp(group))
+    if np.ptp(order) and advancing < 0.8 * len(order):
+        return math.inf
+    return sum(int(np.count_nonzero(np.diff(group) <= 0)) for group in groups)
+
+
+def _writers(log: LogText, records: Records) -> list[str]:
+    """A known launcher's rank, and any other word of the prefix that sorts the steps out."""
+    order = records.order()
+    writers = [rank_of(line) for line in log.lines(_positions(records))]
+    if (setbacks := _setbacks(order, writers)) == math.inf:
+        writers = [""] * len(records)
+        setbacks = _setbacks(order, writers)
+    if not setbacks or not np.ptp(order):
+        return writers
+    for words in zip(*map(prefix_words, log.lines(_positions(records))), strict=True):
+        if len(set(words)) > 1:
+            finer = [f"{writer}/{word}".strip("/") for writer, word in zip(writers, words, strict=True)]
+            if (fewer := _setbacks(order, finer)) <= setbacks / 2 and fewer < setbacks:
+                writers, setbacks = finer, fewer
+    return writers
+
+
+def _by_rank(log: LogText, records: Records) -> list[Records]:
+    indices = _indices_by_writer(_writers(log, records))
+    return [replace(records.select(np.array(indices[rank])), rank=rank) for rank in sorted(indices, key=natural)]
+
+
+def _ranks_are_attempts(log: LogText, ranks: Sequence[Records], scope: Scope) -> bool:
+    """A rerun may print from another host or task than the run before it.
+
+    Each then begins after the last has ended. Without a clock, only a per-device rate speaks for ranks.
+    """
+    in_turn = sorted(ranks, key=lambda records: records.position[0])
+    handovers = [(int(earlier.position[-1]), int(later.position[0])) for earlier, later in pairwise(in_turn)]
+    if not handovers or any(end > start for end, start in handovers):
+        return False
+    end, start = handovers[-1]
+    pause_s = stamp_of(log.line(start)).seconds - stamp_of(log.line(end)).seconds
+    return scope == "global" if math.isnan(pause_s) else pause_s > 0
+
+
+def _attempt_starts(records: Records) -> list[int]:
+    """Where the step goes back without the epoch going up.
+
+    Ranks that share a file without prefixes repeat every step, and may be a record apart. That is no restart.
+    """
+    _, places = np.unique(records.order(), return_inverse=True)
+    moves = np.diff(places)
+    is_shared = np.count_nonzero(moves == 0) >= len(places) / 4
+    tolerated = -1 if is_shared else 0
+    return [0, *(np.flatnonzero(moves < tolerated) + 1).tolist()]
+
+
+def _as_passes(records: Records, starts: Sequence[int]) -> Records:
+    """Evaluation between training epochs counts from the start each time. Each pass becomes an epoch."""
+    begins = np.zeros(len(records))
+    begins[records.epoch_starts()] = 1
+    begins[list(starts)] = 1
+    return replace(records, epoch=np.cumsum(begins))
+
+
+def _ends_in_echo(log: LogText, records: Records, starts: Sequence[int]) -> bool:
+    """A launcher that sees a rank die prints the end of its log again."""
+    if len(starts) < 2:
+        return False
+    echoed = len(records) - starts[-1]
+    if echoed >= starts[-1] - starts[-2]:
+        return False
+    original, echo = (int(records.position[index]) for index in (starts[-1] - echoed, starts[-1]))
+    return log.line(original) == log.line(echo)
+
+
+def _with_retries(log: LogText, records: Records) -> Records:
+    """A step number that comes again seconds later is a new record: loss scaling skipped an update."""
+    clock_s = np.array([stamp.seconds for stamp in log.stamps(_positions(records))])
+    repeated = np.diff(records.order(), prepend=np.nan) == 0
+    retries = np.cumsum(repeated & (np.diff(clock_s, prepend=np.nan) > _RETRY_PAUSE_S), dtype=np.float64)
+    return replace(records, retry=retries - np.maximum.accumulate(np.where(repeated, 0, retries)))
+
+
+def _is_one_rank(log: LogText, records: Records) -> bool:
+    if records.step is None:
+        return not rank_of(log.line_at(int(records.position[0])))
+    return records.only_advance()
+
+
+def last_attempt(log: LogText, records: Records, scope: Scope, *, in_passes: bool) -> LastAttempt:
+    """`in_passes` is for evaluation beside training, which starts over without being a new attempt."""
+    if _is_one_rank(log, records):
+        return LastAttempt([records])
+    printed = _by_rank(log, records)
+    if records.step is not None and _ranks_are_attempts(log, printed, scope):
+        printed = [records]
+    ranks = []
+    number, boundary = 1, 0
+    restarts = []
+    for rank in printed:
+        starts = _attempt_starts(rank)
+        if in_passes and rank.step is not None:
+            rank, starts = _as_passes(rank, starts), [0]
+        if _ends_in_echo(log, rank, starts):
+            rank = rank.select(slice(starts.pop()))
+        if len(starts) > 1:
+            number = max(number, len(starts))
+            boundary = max(boundary, int(rank.position[starts[-1] - 1]))
+            rank = rank.select(slice(starts[-1], None))
+            restarts.append(rank.position[0])
+        ranks.append(rank if rank.only_advance() else _with_retries(log, rank))
+    restart = min(restarts, default=0)
+    return LastAttempt([rank for rank in ranks if rank.position[-1] >= restart], number, boundary)

@@ -1,0 +1,47 @@
+"""Telling a data set from a text log by its start, so that it need not be searched to its end."""
+
+import re
+
+_SAMPLE_CHARS = 16384
+_NOT_TEXT = re.compile(r"[\x01-\x07\x0e-\x1a\x1c-\x1f\ufffd]")
+# Containers and log shippers wrap each line of a text log in JSON.
+_WRAPPED_LOG = r'"(?:log|msg|message)"\s*:(?=.*"(?:stream|level|levelname|severity)"\s*:)|"(?:stream|level)"\s*:'
+_STAMPED = r"\W{0,3}\d{2,4}[-/]\d\d[-/]\d\d.{0,30}\b(?:INFO|DEBUG|WARN)"
+_HEADER_CELL = r'"?[^\W\d][\w ./%()\[\]@:-]{0,60}"?|'
+DELIMITERS = (",", "\t", ";")
+
+
+def is_binary(head: str) -> bool:
+    """NUL is no sign of it: rotation leaves holes in logs, and UTF-16 is half NUL."""
+    sample = head[:_SAMPLE_CHARS].replace("\0", "")
+    return len(_NOT_TEXT.findall(sample)) > max(100, len(sample) / 4)
+
+
+def is_json(head: str) -> bool:
+    lines = head[:_SAMPLE_CHARS].lstrip().split("\n")[:20]
+    if not re.match(r'\[?\s*\{\s*"', head.lstrip()[:200]) or re.search(_WRAPPED_LOG, lines[0]):
+        return False
+    return all(re.match(r'\s*(?:[\[\]{}"\d-]|true|false|null|$)', line) for line in lines)
+
+
+def is_delimited(head: str, name: str) -> bool:
+    if name.lower().endswith((".csv", ".tsv")):
+        return True
+    first, *rest = head[:_SAMPLE_CHARS].split("\n")[:21]
+    if len(rest) < 20 or re.match(_STAMPED, first):
+        return False
+    for delimiter in DELIMITERS:
+        cells = first.split(delimiter)
+        has_header = all(re.fullmatch(_HEADER_CELL, cell) for cell in cells)
+        is_numeric = not re.search(r"[^-+.\deE\s,;]", first)
+        if (
+            len(cells) > 1
+            and (has_header or is_numeric)
+            and all(row.count(delimiter) >= len(cells) - 1 for row in rest[:-1])
+        ):
+            return True
+    return False
+
+
+def starts_like_data(head: str, name: str) -> bool:
+    return is_binary(head) or is_json(head) or is_delimited(head, name)

@@ -1,0 +1,139 @@
+"""One file to its readings: which format it has is found while reading it once."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from benchlog import limits
+from benchlog.errors import UnreadableError
+from benchlog.files import uncompressed
+from benchlog.formats.registry import Formats
+from benchlog.formats.schema import Format
+from benchlog.model.readings import Phase, Reading, Silence
+from benchlog.read.columns import check_count
+from benchlog.read.datasets import starts_like_data
+from benchlog.read.ending import ending_of_tail, is_source_or_prose
+from benchlog.read.header import arguments
+from benchlog.read.reader import Reader, Request, reader_for
+from benchlog.read.text import Block, LogText
+from benchlog.settings import Settings
+from benchlog.store.load import opens_like_results
+
+# More trusted formats are looked for until the best so far has this many records.
+_DECIDED_AT = 1000
+_SHARE_OF_LIMIT_TO_CHECK_AT = 0.04
+NO_STEPS = "no known step lines"
+
+
+class LogFile(NamedTuple):
+    """A file has readings or a silence."""
+
+    log: LogText
+    readings: list[Reading]
+    format: Format | None = None
+    silence: Silence | None = None
+
+
+def _has_marker(log_format: Format, block: Block) -> bool:
+    return not log_format.marker or any(marker in block.text for marker in log_format.marker)
+
+
+class _Search:
+    """Feeds each block to the formats whose marker it holds, down to the most trusted one that has a record."""
+
+    def __init__(self, log: LogText, formats: Formats, settings: Settings) -> None:
+        self._log = log
+        self._formats = formats
+        self._settings = settings
+        self._phase: Phase = settings.phase or "train"
+        self._readers: dict[int, Reader] = {}
+        self._leader: Reader | None = None
+        self.is_data_set = False
+
+    def readers(self) -> list[Reader]:
+        """Most trusted first."""
+        return [self._readers[trust] for trust in sorted(self._readers)]
+
+    def _offer(self, block: Block) -> None:
+        if self._leader and self._leader.counts[self._phase] >= _DECIDED_AT:
+            if _has_marker(self._leader.format, block):
+                self._leader.feed(block)
+            return
+        for trust, log_format in enumerate(self._formats):
+            if _has_marker(log_format, block):
+                if trust not in self._readers:
+                    self._readers[trust] = reader_for(self._log, log_format, trust, self._settings)
+                self._readers[trust].feed(block)
+            if trust in self._readers and self._readers[trust].counts[self._phase]:
+                self._leader = self._readers[trust]
+                return
+
+    def _is_data_set(self) -> bool:
+        if self._settings.pattern or self._settings.log_format:
+            return False
+        if any(any(reader.counts.values()) for reader in self._readers.values()):
+            return False
+        return starts_like_data(self._log.head(limits.DATA_SET_CHARS), uncompressed(self._log.path))
+
+    def _check_size(self, leader: Reader) -> None:
+        """Counting markers takes a fraction of the time of reading lines, so a run over the limit is refused early."""
+        markers = leader.format.marker or ("\n",)
+        so_far = in_all = 0
+        for block in self._log.read_again():
+            count = max(map(block.text.count, markers))
+            in_all += count
+            so_far += count if block.start < self._log.size else 0
+        check_count(leader.counts[self._phase] * in_all // max(so_far, 1))
+
+    def run(self) -> None:
+        is_kind_checked = is_size_checked = False
+        for block in self._log.blocks():
+            if block.start == 0 and opens_like_results(block.text):
+                raise UnreadableError("saved results; give the file as a PATH to read it")
+            self._offer(block)
+            if not is_kind_checked and self._log.size >= limits.DATA_SET_CHARS:
+                is_kind_checked = True
+                if self._is_data_set():
+                    self.is_data_set = True
+                    return
+            count = self._leader.counts[self._phase] if self._leader else 0
+            if self._leader and not is_size_checked and count > _SHARE_OF_LIMIT_TO_CHECK_AT * limits.RUN_RECORDS:
+                is_size_checked = True
+                self._check_size(self._leader)
+
+
+def _requests(readers: list[Reader], phase: Phase | None) -> Iterator[Request]:
+    if phase != "eval":
+        yield Request("train")
+    if phase != "train":
+        yield Request("eval", beside_training=any(reader.counts["train"] for reader in readers))
+
+
+def _silence(log: LogText, search: _Search, settings: Settings) -> Silence:
+    if not log.size:
+        return Silence(source=log, reason="empty")
+    readers = search.readers()
+    if settings.phase and any(any(reader.counts.values()) for reader in readers):
+        return Silence(source=log, reason="only steps of the other phase; see --phase", has_other_phase=True)
+    if search.is_data_set:
+        return Silence(source=log, reason="a data set, by its start", is_log=False)
+    is_log = not is_source_or_prose(log) and not starts_like_data(log.head(limits.DATA_SET_CHARS), log.path)
+    silence = Silence(source=log, reason=NO_STEPS, is_log=is_log, ending=ending_of_tail(log) if is_log else None)
+    if settings.label:
+        silence.arguments = arguments(settings.label, log.between(0, log.size))
+    for reader in readers:
+        reader.describe_silence(silence)
+    return silence
+
+
+def read_file(log: LogText, formats: Formats, settings: Settings) -> LogFile:
+    try:
+        search = _Search(log, formats, settings)
+        search.run()
+        readers = search.readers()
+        for request in _requests(readers, settings.phase):
+            for reader in readers:
+                if readings := reader.readings(request):
+                    return LogFile(log, readings, reader.format)
+        return LogFile(log, [], silence=_silence(log, search, settings))
+    except UnreadableError as error:
+        return LogFile(log, [], silence=Silence(source=log, reason=str(error), is_unreadable=True))

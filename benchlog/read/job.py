@@ -1,0 +1,49 @@
+"""What the files of one job tell each other, before their text is left behind."""
+
+from collections.abc import Sequence
+
+from benchlog.model.labels import FROM_HEADER
+from benchlog.model.readings import Reading
+from benchlog.read.ending import ending_of, ending_of_tail
+from benchlog.read.file import LogFile
+from benchlog.read.header import arguments, header_facts
+from benchlog.read.reader import header_of
+from benchlog.read.text import Block
+from benchlog.settings import Settings
+
+
+def _borrow_facts(reading: Reading, lead: LogFile, others: Sequence[LogFile]) -> None:
+    """Often one rank prints the header and another the steps."""
+    if not lead.format or reading.beside_training:
+        return
+    wanted = lead.format.header.keys() & FROM_HEADER - reading.facts.keys()
+    for other in others if wanted else ():
+        facts = header_facts(lead.format, lead.format.header, other.log.between(0, other.log.size))
+        if facts.keys() & wanted:
+            reading.facts = facts | reading.facts
+            return
+
+
+def _borrow_arguments(reading: Reading, others: Sequence[LogFile], names: Sequence[str]) -> None:
+    for other in others:
+        if missing := [name for name in names if name not in reading.arguments]:
+            reading.arguments |= arguments(missing, other.log.between(0, other.log.size))
+
+
+def _forget_earlier_errors(reading: Reading, lead: LogFile, others: Sequence[LogFile]) -> None:
+    """After a restart, or where the steps follow the same error, another file's error is an earlier attempt's."""
+    survived = ending_of([Block(0, header_of(lead.log, reading))]) if reading.source is lead.log else None
+    for other in others:
+        for holder in other.readings or filter(None, [other.silence]):
+            ending = holder.ending or (ending_of_tail(other.log) if other.readings else None)
+            is_earlier = reading.attempts.number > 1 or (survived and ending and survived.failure == ending.failure)
+            holder.ending = None if is_earlier else ending
+
+
+def share(lead: LogFile, others: Sequence[LogFile], settings: Settings) -> None:
+    """`lead` gives the job's figures. `others` are its files that do not."""
+    others = [other for other in others if not (other.silence and other.silence.is_unreadable)]
+    for reading in lead.readings if others else ():
+        _borrow_facts(reading, lead, others)
+        _borrow_arguments(reading, others, settings.label)
+        _forget_earlier_errors(reading, lead, others)

@@ -1,0 +1,156 @@
+"""What every reader is: the base class, and the steps from its records to a whole reading."""
+
+import importlib
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from benchlog.formats.schema import Format
+from benchlog.model.readings import Attempts, Ending, Facts, Phase, Reading, Silence, Summary, Total
+from benchlog.model.records import Records
+from benchlog.read.attempts import last_attempt, numbered
+from benchlog.read.ending import ending_of, has_nan_loss
+from benchlog.read.header import arguments, header_facts, last_figure
+from benchlog.read.text import Block, LogText
+from benchlog.settings import Settings
+
+_PRINTOUT_CHARS = 2000
+_FACTS_OF_BOTH_PHASES = ("gpus", "seq_len")
+
+
+class Request(NamedTuple):
+    phase: Phase
+    beside_training: bool = False
+    """Whether this is the evaluation of a log that also trains."""
+
+
+class Reader:
+    """Reads one file as one format. A module of `readers/` holds a subclass called `FileReader`.
+
+    It is fed the blocks that hold one of its format's markers, and is then asked for its readings.
+    """
+
+    def __init__(self, log: LogText, log_format: Format, trust: int, settings: Settings) -> None:
+        self.log = log
+        self.format = log_format
+        self.trust = trust
+        self.settings = settings
+        self.counts: dict[Phase, int] = {"train": 0, "eval": 0}
+        """The records and summaries so far. It stays 0 until one is usable."""
+
+    def feed(self, block: Block) -> None:
+        """A reader that takes the file as a whole has nothing to do here."""
+
+    def readings(self, request: Request) -> list[Reading]:
+        """One for each result in the file."""
+        raise NotImplementedError
+
+    def describe_silence(self, silence: Silence) -> None:
+        """Adds what this reader knows of a file that has no result."""
+
+    def new_reading(self, request: Request) -> Reading:
+        return Reading(
+            source=self.log,
+            format=self.format.name,
+            title=self.format.title,
+            trust=self.trust,
+            phase=request.phase,
+            meaning=self.format.meaning(),
+            beside_training=request.beside_training,
+        )
+
+    def reading_of_records(self, request: Request, records: Records, bad_lines: Sequence[int] = ()) -> Reading:
+        """Of a text log: its last attempt, with its header and its ending."""
+        log = self.log
+        reading = self.new_reading(request)
+        attempt = last_attempt(log, numbered(records), self.format.scope, in_passes=request.beside_training)
+        reading.ranks = attempt.ranks
+        reading.attempts = Attempts(
+            number=attempt.number,
+            header=log.line_end(attempt.boundary) if attempt.number > 1 else 0,
+            first_step=min(int(rank.position[0]) for rank in attempt.ranks),
+            last_step=max(int(rank.position[-1]) for rank in attempt.ranks),
+        )
+        reading.bad_lines = list(bad_lines)
+        reading.diverged = self._divergence(max([reading.attempts.last_step, *bad_lines]))
+        return self._with_surroundings(reading)
+
+    def reading_of_summary(self, request: Request, summary: Summary, earlier: Sequence[int] = ()) -> Reading:
+        """`earlier` has the position of the last summary of each earlier attempt."""
+        reading = self.new_reading(request)
+        reading.summary = summary
+        reading.meaning = replace(reading.meaning, basis="summary")
+        header = self.log.line_end(earlier[-1]) if earlier else 0
+        reading.attempts = Attempts(len(earlier) + 1, header, summary.position, summary.position)
+        reading.finished = True
+        return self._with_surroundings(reading)
+
+    def _divergence(self, position: int) -> Ending | None:
+        line = self.log.line(position)
+        if has_nan_loss(line) or (self.format.diverged and re.search(self.format.diverged, line)):
+            return Ending(position, "ended with a NaN loss", "the loss is NaN")
+        return None
+
+    def _with_surroundings(self, reading: Reading) -> Reading:
+        header = header_of(self.log, reading)
+        reading.facts = self._facts(reading, header)
+        if self.format.guessed_header:
+            reading.guessed_facts = header_facts(self.format, self.format.guessed_header, header)
+        if self.format.device_if and re.search(self.format.device_if, header):
+            reading.meaning = replace(reading.meaning, scope="device")
+        if self.settings.label:
+            whole = self.log.between(0, self.log.line_end(reading.attempts.first_step))
+            reading.arguments = arguments(self.settings.label, whole) | arguments(self.settings.label, header)
+        bad_lines = {*reading.bad_lines, *self.log.overlong}
+        reading.bad_lines = sorted(position for position in bad_lines if position >= reading.attempts.header)
+        self._read_closing_figures(reading)
+        self._read_ending(reading)
+        return reading
+
+    def _facts(self, reading: Reading, header: str) -> Facts:
+        table = self.format.header
+        if reading.phase == "eval":
+            table = table | self.format.eval_header
+        facts = header_facts(self.format, table, header)
+        if reading.attempts.number > 1:  # a resume may not print its header again
+            facts = header_facts(self.format, table, self.log.between(0, reading.attempts.header)) | facts
+        if reading.beside_training:
+            return {name: value for name, value in facts.items() if name in _FACTS_OF_BOTH_PHASES}
+        return facts
+
+    def _read_closing_figures(self, reading: Reading) -> None:
+        log_format = self.format
+        if not log_format.reported and not log_format.total:
+            return
+        start = max(reading.attempts.header, reading.attempts.last_step - _PRINTOUT_CHARS)
+        text = self.log.between(start, self.log.size)
+        for name, sources in log_format.reported.items():
+            if figure := last_figure(log_format, sources, text):
+                reading.reported[name] = figure
+        if (
+            log_format.total
+            and reading.phase == "train"
+            and (rate := last_figure(log_format, (log_format.total,), text))
+        ):
+            reading.total = Total(rate, log_format.total_includes_pauses)
+
+    def _read_ending(self, reading: Reading) -> None:
+        log, last_step = self.log, reading.attempts.last_step
+        if log.size - log.line_end(last_step) <= 1:
+            return
+        reading.ending = ending_of(log.stretches(last_step, log.size))
+        if self.format.finished and not reading.finished:
+            before_ending = log.between(last_step, reading.ending.position if reading.ending else log.size)
+            reading.finished = bool(self.format.compiled(self.format.finished).search(before_ending))
+
+
+def header_of(log: LogText, reading: Reading) -> str:
+    """With the first step line, which also states facts."""
+    return log.between(reading.attempts.header, log.line_end(reading.attempts.first_step))
+
+
+def reader_for(log: LogText, log_format: Format, trust: int, settings: Settings) -> Reader:
+    kind: type[Reader] = importlib.import_module(f"benchlog.read.readers.{log_format.reader}").FileReader
+    return kind(log, log_format, trust, settings)

@@ -1,0 +1,257 @@
+"""DLLogger, as text or JSON."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from benchlog import stats, units
+from benchlog.errors import BenchlogError, UnreadableError
+from benchlog.formats.registry import shared_metrics
+from benchlog.formats.schema import Format
+from benchlog.model.labels import Labels, typed
+from benchlog.model.readings import Ending, Phase, Reading, Silence, Summary, Total
+from benchlog.read.columns import Sifted, Table, check_count, concatenated, converted, sifted
+from benchlog.read.numbers import finite_numbers, number, usable
+from benchlog.read.reader import Reader, Request
+from benchlog.read.readers import dllogger_keys as keys
+from benchlog.read.readers.dllogger_entries import Entry, entries, spans_in
+from benchlog.read.shape import Shape, learn
+from benchlog.read.text import Block, LogText
+from benchlog.settings import Settings
+from benchlog.versions import RECORDER_VERSION
+
+_WORTH_LEARNING = 24
+_MOST_SHAPES = 12
+_COLUMNS = ("epoch", "step", "rate", "step_time_s", "compute_rate", "loss")
+
+
+class _Figures(NamedTuple):
+    """The numbers of an entry about the whole run."""
+
+    position: int
+    values: dict[str, float]
+
+
+class _Rows:
+    """Entries of steps, or of epochs."""
+
+    def __init__(self) -> None:
+        self.tables: list[Table] = []
+        self._pending: list[dict[str, float]] = []
+
+    def add(self, entry: Entry, entry_keys: dict[str, str]) -> None:
+        row = {name: number(entry.data[key]) for name, key in entry_keys.items()}
+        row |= {name: count for name, count in entry.place._asdict().items() if count is not None}
+        self._pending.append(row | {"position": entry.position})
+
+    def pack(self) -> None:
+        if rows := self._pending:
+            names = [name for name in _COLUMNS if any(name in row for row in rows)]
+            columns = {name: np.array([row.get(name, math.nan) for row in rows], np.float64) for name in names}
+            self.tables.append(Table(np.array([row["position"] for row in rows], np.float64), columns))
+            self._pending = []
+
+
+class _PhaseEntries:
+    def __init__(self) -> None:
+        self.steps = _Rows()
+        self.epochs = _Rows()
+        self.without_rate = _Rows()
+        """Some models print a line for each key."""
+        self.summaries: list[Summary] = []
+        self.rate_key = ""
+        self.unit: str | None = None
+
+
+def _add_lone_values(table: Table, lone: Table) -> None:
+    """A step's time may stand on a line after its rate, and its loss on one before."""
+    following = np.searchsorted(table.positions, lone.positions)
+    for name, owners in (("step_time_s", following - 1), ("loss", following)):
+        if name in lone.columns and "step" in lone.columns and "step" in table.columns:
+            owners = np.clip(owners, 0, len(table.positions) - 1)
+            fits = (table.columns["step"][owners] == lone.columns["step"]) & ~np.isnan(lone.columns[name])
+            column = table.columns.setdefault(name, np.full(len(table.positions), math.nan))
+            column[owners[fits]] = lone.columns[name][fits]
+
+
+def _records(rows: _Rows, lone: _Rows) -> Sifted:
+    table = concatenated(rows.tables)
+    if len(table.positions) and lone.tables:
+        _add_lone_values(table, concatenated(lone.tables))
+    columns = dict(table.columns)
+    if (compute_rate := columns.pop("compute_rate", None)) is not None:
+        with np.errstate(all="ignore"):
+            columns["data_share"] = np.maximum(
+                0, 1 - columns["rate"] / np.where(compute_rate > 0, compute_rate, np.nan)
+            )
+    metrics = {shared_metrics()["loss"]: columns.pop("loss")} if "loss" in columns else {}
+    return sifted(table.positions, columns, metrics)
+
+
+class FileReader(Reader):
+    def __init__(self, log: LogText, log_format: Format, trust: int, settings: Settings) -> None:
+        super().__init__(log, log_format, trust, settings)
+        self._phases: dict[Phase, _PhaseEntries] = {"train": _PhaseEntries(), "eval": _PhaseEntries()}
+        self._parameters: dict[str, Any] = {}
+        self._recorder: dict[str, Any] = {}
+        self._units: dict[str, str] = {}
+        self._figures: list[_Figures] = []
+        self._earlier_summaries: list[int] = []
+        self._parameters_since_summary = False
+        self._has_steps = False
+        self._damaged: list[int] = []
+        self._failure: Ending | None = None
+        self._shape: Shape | None = None
+        self._shape_phase: Phase = "train"
+        self._shapes_learned = 0
+
+    def feed(self, block: Block) -> None:
+        leftovers, by_shape = [block], 0
+        if self._shape:
+            taken = self._shape.take(block)
+            if by_shape := len(taken.positions):
+                self._phases[self._shape_phase].steps.tables.append(Table(taken.positions, converted(taken.texts)))
+                self.counts[self._shape_phase] += by_shape
+                leftovers = taken.leftovers(self.format.marker)
+        rest = [entry for leftover in leftovers for entry in entries(leftover)]
+        for entry in rest:
+            self._add(entry)
+        for phase in self._phases.values():
+            for rows in (phase.steps, phase.epochs, phase.without_rate):
+                rows.pack()
+        if len(rest) >= _WORTH_LEARNING and len(rest) > by_shape and self._shapes_learned < _MOST_SHAPES:
+            self._learn(rest[len(rest) // 2])
+        check_count(sum(self.counts.values()))
+
+    def _keys_by_phase(self, entry: Entry) -> dict[Phase, dict[str, str]]:
+        mode = keys.phase_of_mode(self._parameters)
+        return {phase: found for phase in self._phases if (found := keys.keys_of(entry.data, phase, mode))}
+
+    def _learn(self, entry: Entry) -> None:
+        self._shapes_learned += 1
+        keys_by_phase = self._keys_by_phase(entry)
+        if entry.kind != "log" or entry.place.step is None or len(keys_by_phase) != 1:
+            return
+        ((phase, entry_keys),) = keys_by_phase.items()
+        line = self.log.line(entry.position)
+        if "rate" in entry_keys and self.counts[phase] and (spans := spans_in(line, entry.place, entry_keys)):
+            self._shape, self._shape_phase = learn(line, spans), phase
+
+    def _add(self, entry: Entry) -> None:
+        if entry.kind == "log":
+            self._add_log(entry)
+        elif entry.kind == "parameter":
+            self._add_parameters(entry.data)
+        elif entry.kind == "metadata":
+            self._units |= entry.units
+        else:
+            self._damaged.append(entry.position)
+
+    def _add_parameters(self, parameters: dict[str, Any]) -> None:
+        if "benchlog_recorder" in parameters and not self._recorder:
+            if parameters["benchlog_recorder"] != RECORDER_VERSION:
+                raise UnreadableError("written by a newer recorder; upgrade benchlog")
+            self._recorder = parameters
+        self._parameters |= parameters
+        self._parameters_since_summary = True
+
+    def _add_log(self, entry: Entry) -> None:
+        is_step = entry.place.step is not None
+        is_summary = not is_step and entry.place.epoch is None
+        self._has_steps |= is_step
+        if is_summary:
+            self._figures.append(_Figures(entry.position, finite_numbers(entry.data)))
+            if self._recorder and "error" in entry.data:
+                error = str(entry.data["error"])[:200]
+                self._failure = Ending(entry.position, f"raised {error}", error)
+        for name, entry_keys in self._keys_by_phase(entry).items():
+            phase, rate_key = self._phases[name], entry_keys.get("rate")
+            if is_step:
+                (phase.steps if rate_key else phase.without_rate).add(entry, entry_keys)
+            elif rate_key and not is_summary:
+                phase.epochs.add(entry, entry_keys)
+            if rate_key and usable(number(entry.data[rate_key])):
+                self.counts[name] += 1
+                phase.rate_key = phase.rate_key or rate_key
+                if not phase.unit and units.is_rate(entry.units.get(rate_key, "")):
+                    phase.unit = entry.units[rate_key]
+                if is_summary:
+                    self._add_summary(phase, rate_key)
+
+    def _add_summary(self, phase: _PhaseEntries, rate_key: str) -> None:
+        """Parameters between two summaries mean that a rerun was appended."""
+        if self._parameters_since_summary and phase.summaries:
+            self._earlier_summaries.append(phase.summaries[-1].position)
+            phase.summaries = []
+        figures = self._figures[-1]
+        phase.summaries.append(keys.summary_of(rate_key, figures.values, figures.position))
+        self._parameters_since_summary = False
+
+    def _labels(self) -> Labels:
+        labels = self._recorder.get("labels", {})
+        try:
+            if isinstance(labels, dict):
+                return {str(name): typed(name, value) for name, value in labels.items()}
+        except BenchlogError:
+            pass
+        raise UnreadableError("its first line, with the recorder's labels, is damaged")
+
+    def describe_silence(self, silence: Silence) -> None:
+        silence.labels = self._labels()
+        silence.facts = keys.facts_of(self._recorder or self._parameters, "train")
+        silence.ending = self._failure or silence.ending
+
+    def readings(self, request: Request) -> list[Reading]:
+        if not self.counts[request.phase]:
+            return []
+        phase = self._phases[request.phase]
+        reading = self._measured(request, phase)
+        unit = phase.unit or self._units.get(phase.rate_key)
+        unit = unit if unit and units.is_rate(unit) else None
+        reading.meaning = replace(
+            reading.meaning,
+            unit=units.spell(unit or ("images/s" if "img" in phase.rate_key else None)),
+            scope="device" if keys.is_per_device(phase.rate_key, unit) and not self._recorder else "global",
+        )
+        if reading.meaning.scope == "global" and reading.summary:
+            reading.total = None  # SSD then adds up the ranks' copies of the job's rate
+        reading.labels = self._labels()
+        reading.facts |= keys.facts_of(self._recorder or self._parameters, request.phase)
+        since = max(self._earlier_summaries, default=-1)
+        reading.reported |= stats.mean_by_key([one.values for one in self._figures if one.position > since])
+        reading.ending = self._failure or reading.ending
+        return [reading]
+
+    def _measured(self, request: Request, phase: _PhaseEntries) -> Reading:
+        """Steps win over the run's summary, and that wins over epochs."""
+        records, bad_lines = _records(phase.steps, phase.without_rate)
+        has_no_steps = not len(records)
+        if has_no_steps:
+            records, bad_lines = _records(phase.epochs, _Rows())
+            if phase.summaries and (len(records) <= 2 or self._has_steps):
+                return self.reading_of_summary(request, self._summary(phase), self._earlier_summaries)
+            # Some models log their steps as 1-tuples, which elsewhere are epochs.
+            records = replace(records, step=records.epoch, epoch=records.epoch if self._has_steps else None)
+        log = self.log
+        if log.cut_off and log.line(log.size - 1).endswith(f"{phase.rate_key} : "):
+            bad_lines.append(log.size - 1)
+        reading = self.reading_of_records(request, records, bad_lines + self._damaged)
+        reading.meaning = replace(reading.meaning, may_count_epochs=has_no_steps)
+        if self._recorder:
+            reading.meaning = replace(reading.meaning, basis="step")
+        if phase.summaries and phase.summaries[-1].position >= reading.attempts.last_step:
+            closing = phase.summaries[-1]
+            reading.finished = not reading.ending or closing.position < reading.ending.position
+            if not self._recorder and (rate := closing.throughput.get("sustained") or closing.throughput.get("mean")):
+                reading.total = Total(rate, includes_pauses=True)
+        return reading
+
+    def _summary(self, phase: _PhaseEntries) -> Summary:
+        return Summary(
+            throughput=stats.mean_by_key([summary.throughput for summary in phase.summaries]),
+            latency_ms=stats.mean_by_key([summary.latency_ms for summary in phase.summaries]),
+            position=phase.summaries[0].position,
+            ranks=len(phase.summaries),
+        )

@@ -1,0 +1,117 @@
+"""DLLogger's two transports, text and JSON, as one kind of entry."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from benchlog.read.shape import Span
+from benchlog.read.text import Block
+
+_START = re.compile(r"DLL(?:L (?=\{|\[)| \d{4}-\d\d-\d\d[ T][0-9:.+]++ - )")
+_STEP = re.compile(
+    r" *+(?:(?P<parameter>PARAMETER|\('PARAMETER',\))|Summary:|RUN |[(\[](?P<numbers>[0-9, ]{0,80})[)\]]"
+    r"|(?P<named>(?:(?:[A-Z][a-z]{2,12} )?(?i:epoch|iter(?:ation)?|step):? \d{1,15}\b *+){1,4})|(?P<lone>\d{1,15}) )?"
+)
+_NUMBER = re.compile(r"\d{1,15}")
+
+
+class Place(NamedTuple):
+    """Both are None in an entry about the whole run."""
+
+    epoch: int | None = None
+    step: int | None = None
+
+
+class Entry(NamedTuple):
+    position: int
+    kind: Literal["parameter", "metadata", "log", "damaged"]
+    place: Place = Place()
+    data: dict[str, Any] = {}  # noqa: RUF012
+    units: dict[str, str] = {}  # noqa: RUF012
+
+
+def _place(counts: list[int]) -> Place:
+    """`()` is the run, `(epoch,)` an epoch and `(epoch, step)` a step. Validation adds its own step at the end."""
+    if len(counts) < 2:
+        return Place(*counts)
+    return Place(counts[0], counts[-1])
+
+
+def _pairs(text: str) -> tuple[dict[str, str], dict[str, str]]:
+    """`key : value unit key : value  key : value`. Keys may hold spaces; two spaces follow a value without a unit."""
+    key, *pieces = text.split(" : ")
+    data, units = {}, {}
+    for number, piece in enumerate(pieces, 1):
+        next_key = ""
+        if number < len(pieces):
+            piece, _, next_key = piece.rpartition("  " if "  " in piece else " ")
+        value, _, unit = piece.strip().partition(" ")
+        data[key.strip()] = value
+        units[key.strip()] = unit.partition(" ")[0]
+        key = next_key
+    return data, units
+
+
+def _from_text(position: int, text: str) -> Entry:
+    step = _STEP.match(text)
+    assert step  # every part of the pattern is optional
+    data, units = _pairs(text[step.end() :])
+    if step["parameter"]:
+        return Entry(position, "parameter", data=data)
+    counts = [int(digits) for digits in _NUMBER.findall(step[0])]
+    has_no_epoch = step["lone"] or (step["named"] and "epoch" not in step["named"].lower())
+    return Entry(position, "log", Place(step=counts[-1]) if has_no_epoch else _place(counts), data, units)
+
+
+def _from_json(position: int, text: str) -> Entry:
+    try:
+        entry, _ = json.JSONDecoder().raw_decode(text)
+    except (ValueError, RecursionError):
+        return Entry(position, "damaged")
+    match entry:
+        case {"type": "METADATA", "metric": metric, "metadata": dict(metadata)}:
+            return Entry(position, "metadata", units={str(metric): str(metadata.get("unit") or "")})
+        case {"step": "PARAMETER" | ["PARAMETER"], "data": dict(data)}:
+            return Entry(position, "parameter", data=data)
+        case {"step": list(parts), "data": dict(data)}:
+            return Entry(position, "log", _place(_counts(parts)), data)
+        case {"step": step, "data": dict(data)}:
+            return Entry(position, "log", Place(None, *_counts([step])), data)
+    return Entry(position, "damaged")
+
+
+def _counts(parts: list[object]) -> list[int]:
+    return [int(part) for part in parts if isinstance(part, int | float) and 0 <= part < 1e15]
+
+
+def entries(block: Block) -> Iterator[Entry]:
+    """An entry ends with its line, or where the next one begins."""
+    text = block.text
+    matches = list(_START.finditer(text))
+    next_starts = [*(match.start() for match in matches[1:]), len(text)]
+    for match, next_start in zip(matches, next_starts, strict=False):
+        stop = text.find("\n", match.end(), next_start)
+        parse = _from_json if match[0] == "DLLL " else _from_text
+        yield parse(block.start + match.start(), text[match.end() : next_start if stop < 0 else stop])
+
+
+def spans_in(line: str, place: Place, keys: dict[str, str]) -> dict[str, Span] | None:
+    """Where a step's numbers stand in its line: its `step`, its `epoch`, and the value of each key by its name."""
+    start = _START.search(line)
+    if not start or _START.search(line, start.end()):
+        return None
+    is_json = start[0] == "DLLL "
+    counters = re.search(r'"step": (?:\[[0-9, ]*\]|[0-9]+)', line) if is_json else _STEP.match(line, start.end())
+    counts = list(_NUMBER.finditer(line, *counters.span())) if counters else []
+    if not counts:
+        return None
+    spans = {"step": counts[-1].span()}
+    if place.epoch is not None:
+        spans["epoch"] = counts[0].span()
+    for name, key in keys.items():
+        value = re.search(rf'(?<=[ "]){re.escape(key)}(?:":| :) ([0-9][-+.0-9eE]*)', line)
+        if not value:
+            return None
+        spans[name] = value.span(1)
+    return spans

@@ -1,0 +1,75 @@
+"""The closing figure of Hugging Face's Trainer, corrected where the log shows it to be wrong."""
+
+import math
+import re
+
+from msgspec.structs import replace
+
+from benchlog.formats.patterns import NUMBER
+from benchlog.model.notes import note
+from benchlog.model.readings import Reading, numeric_fact
+from benchlog.read.numbers import number
+from benchlog.read.reader import Request, header_of
+from benchlog.read.readers import lines
+
+_LOGGED_LOSS = rf"\{{'loss': '?({NUMBER})"
+_CLOSING_LOSS = rf"'train_loss': '?({NUMBER})"
+
+
+def _counted_steps(reading: Reading) -> tuple[float, float] | None:
+    """The steps that the closing figure divides by its time, and how far rounding may have moved that count."""
+    seconds = reading.reported.get("train_runtime")
+    rate = reading.reported.get("train_steps_per_second")
+    if not seconds or not rate:
+        return None
+    return rate * seconds, max(0.0005 * seconds, 0.002 * rate * seconds)
+
+
+def _closing_loss_is_too_low(text: str) -> bool:
+    """A resumed run also divides its own losses by the whole schedule's steps."""
+    logged = [number(loss) for loss in re.findall(_LOGGED_LOSS, text)]
+    closing = [number(loss) for loss in re.findall(_CLOSING_LOSS, text)]
+    if len(logged) < 2 or not closing:
+        return False
+    return closing[-1] < 0.8 * min(logged)
+
+
+class FileReader(lines.FileReader):
+    def readings(self, request: Request) -> list[Reading]:
+        readings = super().readings(request)
+        for reading in readings if request.phase == "train" else ():
+            self._note_sample_length(reading)
+            self._correct_resume(reading)
+        return readings
+
+    def _note_sample_length(self, reading: Reading) -> None:
+        """Its own token rate counts the tokens that there were, which samples × length overstates."""
+        tokens = reading.reported.get("train_tokens_per_second")
+        samples = reading.reported.get("train_samples_per_second")
+        if tokens and samples:
+            reading.facts["tokens_per_sample"] = tokens / samples
+
+    def _warn(self, reading: Reading, seen: str) -> None:
+        advice = "The closing figure may count the steps before the resume; measure a run from its start."
+        line = self.log.line_number(reading.attempts.last_step)
+        reading.notes.append(note("unconfirmed", seen, self.log.path, line, advice=advice))
+
+    def _correct_resume(self, reading: Reading) -> None:
+        """Up to version 5.0, a resumed run divides the whole schedule's samples by the time since the resume."""
+        resumed = numeric_fact(reading.facts, "resumed_step")
+        if not resumed:
+            if _closing_loss_is_too_low(header_of(self.log, reading)):
+                self._warn(reading, "Its train_loss is below every logged loss, as it is after a resume.")
+            return
+        planned = numeric_fact(reading.facts, "total_steps") or 0
+        counted, tolerance = _counted_steps(reading) or (math.nan, 0)
+        if abs(counted - (planned - resumed)) <= tolerance < abs(counted - planned):
+            return
+        if not (reading.summary and resumed < planned and abs(counted - planned) <= tolerance):
+            self._warn(reading, f"It resumed at step {resumed:,.0f}.")
+            return
+        share = (planned - resumed) / planned
+        throughput = {figure: rate * share for figure, rate in reading.summary.throughput.items()}
+        reading.summary = replace(reading.summary, throughput=throughput)
+        seen = f"It resumed at step {resumed:,.0f} of {planned:,.0f}, so only {share:.1%} of the logged rate counts."
+        reading.notes.append(note("resumed", seen, self.log.path))

@@ -1,0 +1,112 @@
+"""The settings in effect, and what they mean for one run."""
+
+import os
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import Any, Literal, NamedTuple
+
+from benchlog.errors import BenchlogError
+from benchlog.model.labels import Labels, Value
+
+WINDOW_KEYS = ("warmup", "until", "steps")
+# Options that do the same job in two ways.
+_RIVALS = {
+    "warmup": "steps",
+    "steps": "warmup",
+    "by": "ignore",
+    "ignore": "by",
+    "pattern": "log_format",
+    "log_format": "pattern",
+}
+
+Options = dict[str, Any]
+"""The settings that were asked for, checked. Whatever is absent has its default."""
+
+
+class Cut(NamedTuple):
+    """The window that was asked for."""
+
+    warmup: int | str = "auto"
+    until: int | None = None
+    steps: str | None = None
+
+    @property
+    def is_automatic(self) -> bool:
+        return self.warmup == "auto" and not self.steps
+
+    def step_range(self) -> tuple[int | None, int | None]:
+        first, _, last = (self.steps or "").partition(":")
+        return int(first) if first else None, int(last) if last else None
+
+    def __str__(self) -> str:
+        start = f"--steps {self.steps}" if self.steps else f"--warmup {self.warmup}"
+        return start if self.until is None else f"{start} --until {self.until}"
+
+
+class Settings(NamedTuple):
+    paths: tuple[str, ...] = ()
+    warmup: int | str = "auto"
+    until: int | None = None
+    steps: str | None = None
+    phase: Literal["train", "eval"] | None = None
+    stat: str = "sustained"
+    as_logged: bool = False
+    unit: str | None = None
+    layout: str | None = None
+    set: Mapping[str, Value] = {}
+    label: tuple[str, ...] = ()
+    where: Mapping[str, list[Value]] = {}
+    by: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    baseline: str | None = None
+    log_format: str | None = None
+    pattern: str | None = None
+    scope: Literal["global", "device"] | None = None
+    encoding: str | None = None
+    strict: bool = False
+    jobs: int | None = None
+    records: bool = False
+    shown: tuple[str, ...] = ()
+    """The names in `--pivot` and `--columns`, of which those that are facts become labels."""
+    runs: tuple[Options, ...] = ()
+    formats: Mapping[str, Options] = {}
+
+    def rules_for(self, *paths: str) -> list[Options]:
+        """The `[[runs]]` rules that fit a run. A later rule wins over an earlier one."""
+        return [rule for rule in self.runs if any(_fits(path, rule["match"]) for path in paths)]
+
+    def cut_for(self, *paths: str) -> Cut:
+        window: Options = {"warmup": self.warmup, "until": self.until, "steps": self.steps}
+        for rule in self.rules_for(*paths):
+            window = overlay(window, {key: rule[key] for key in WINDOW_KEYS if key in rule})
+        cut = Cut(**window)
+        return cut._replace(warmup="auto") if cut.steps else cut
+
+    def rule_labels(self, *paths: str) -> Labels:
+        return {name: value for rule in self.rules_for(*paths) for name, value in rule.get("labels", {}).items()}
+
+
+def _fits(path: str, glob: str) -> bool:
+    path = path.replace(os.sep, "/")
+    return fnmatchcase(path, glob) or fnmatchcase(path, f"*/{glob}")
+
+
+def overlay(under: Options, over: Options) -> Options:
+    """`over` wins, also against the options that do the same job another way."""
+    beaten = {_RIVALS.get(key) for key in over}
+    merged = {key: value for key, value in under.items() if key not in beaten} | over
+    for key in ("set", "where"):
+        if key in under and key in over:
+            merged[key] = under[key] | over[key]
+    return merged
+
+
+def settings_from(options: Options) -> Settings:
+    settings = Settings(**options)
+    cut = settings.cut_for()
+    start = cut.warmup if isinstance(cut.warmup, int) else 0
+    if cut.until is not None and 0 <= cut.until <= start:
+        raise BenchlogError(f"the window {cut} is empty. --until is where it ends, so make it greater than {start}.")
+    if settings.pattern and settings.log_format:
+        raise BenchlogError("--pattern and --log-format both say how to read the logs. Give one of them.")
+    return settings

@@ -1,0 +1,217 @@
+"""Checking what users ask for: flags, API arguments and `benchlog.toml`.
+
+A check returns the value in its one form, or raises ValueError with what the value must be.
+"""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from benchlog.errors import BenchlogError
+from benchlog.files import reason
+from benchlog.model.labels import Value, as_given
+from benchlog.settings.effective import Options, overlay
+from benchlog.wording import listing, unknown
+
+DEFAULT_FILE = "benchlog.toml"
+CHOICES = {
+    "phase": ("train", "eval"),
+    "stat": ("sustained", "mean", "median", "trimmed"),
+    "unit": ("samples", "tokens"),
+    "scope": ("device", "global"),
+}
+
+
+def _integer(value: object) -> int:
+    if not str(value).removeprefix("-").isdecimal():
+        raise ValueError("a whole number")
+    return int(str(value))
+
+
+def _positive(value: object) -> int:
+    if not str(value).isdecimal() or not int(str(value)):
+        raise ValueError("a whole number of 1 or more")
+    return int(str(value))
+
+
+def _warmup(value: object) -> int | str:
+    if value == "auto":
+        return "auto"
+    if not str(value).isdecimal():
+        raise ValueError("auto or a count of records")
+    return int(str(value))
+
+
+def _steps(value: object) -> str:
+    ends = [str(end) for end in value] if isinstance(value, list | tuple) else str(value).split(":")
+    given = [end for end in ends if end]
+    is_range = len(ends) == 2 and given and all(end.isdecimal() for end in given)
+    if not is_range or int(given[0]) > int(given[-1]):
+        raise ValueError("FIRST:LAST, such as 35:44")
+    return ":".join(ends)
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or not value:
+        raise ValueError("text")
+    return value
+
+
+def _switch(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("true or false")
+    return value
+
+
+def _encoding(value: object) -> str:
+    try:
+        " ".encode(_text(value))
+    except (LookupError, UnicodeError):
+        raise ValueError("the name of a text encoding, such as utf-16") from None
+    return str(value)
+
+
+def _items(value: object) -> list[object]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    return tuple(map(_text, _items(value)))
+
+
+def _names(value: object) -> tuple[str, ...]:
+    return tuple(name.strip() for text in _texts(value) for name in text.split(",") if name.strip())
+
+
+def _raw_pairs(value: object) -> list[tuple[str, object]]:
+    """From a table, or from `LABEL=VALUE` texts."""
+    pairs: list[tuple[str, object]] = []
+    if isinstance(value, Mapping):
+        pairs += [(str(name), item) for name, items in value.items() for item in _items(items)]
+    else:
+        for text in _texts(value):
+            name, _, item = text.partition("=")
+            pairs.append((name, item))
+    if any(not name or item in ("", None) or isinstance(item, Mapping) for name, item in pairs):
+        raise ValueError("LABEL=VALUE")
+    return pairs
+
+
+def _labels(value: object) -> dict[str, Value]:
+    return {name: as_given(name, item) for name, item in _raw_pairs(value)}
+
+
+def _where(value: object) -> dict[str, list[Value]]:
+    wanted: dict[str, list[Value]] = {}
+    for name, item in _raw_pairs(value):
+        wanted.setdefault(name, []).append(as_given(name, item))
+    return wanted
+
+
+def _baseline(value: object) -> str:
+    text = _text(value)
+    if text == "auto":
+        return text
+    ((name, item),) = _labels(text if "=" in text else f"topology={text}").items()
+    return str(item) if name == "topology" else f"{name}={item}"
+
+
+def _rules(value: object) -> tuple[Options, ...]:
+    if not isinstance(value, list | tuple) or not all(isinstance(rule, dict) and "match" in rule for rule in value):
+        raise ValueError("[[runs]] tables that each have a `match`")
+    return tuple(checked(rule, "[[runs]]", _RULE_CHECKS) for rule in value)
+
+
+def _formats(value: object) -> dict[str, Options]:
+    if not isinstance(value, dict) or not all(isinstance(table, dict) for table in value.values()):
+        raise ValueError("[formats.NAME] tables")
+    return value
+
+
+def _choice(key: str) -> Callable[[object], str]:
+    def check(value: object) -> str:
+        if value not in CHOICES[key]:
+            raise ValueError(f"one of {listing(CHOICES[key])}")
+        return str(value)
+
+    return check
+
+
+Checks = dict[str, Callable[[object], object]]
+_WINDOW_CHECKS: Checks = {"warmup": _warmup, "until": _integer, "steps": _steps}
+_RULE_CHECKS: Checks = {"match": _text, "labels": _labels, **_WINDOW_CHECKS}
+_CHECKS: Checks = {
+    **_WINDOW_CHECKS,
+    **{key: _choice(key) for key in CHOICES},
+    **dict.fromkeys(("as_logged", "strict", "records"), _switch),
+    **dict.fromkeys(("layout", "log_format", "pattern"), _text),
+    **dict.fromkeys(("by", "ignore", "label"), _names),
+    "paths": _texts,
+    "set": _labels,
+    "where": _where,
+    "baseline": _baseline,
+    "encoding": _encoding,
+    "jobs": _positive,
+    "runs": _rules,
+    "formats": _formats,
+}
+
+
+def checked(given: Mapping[str, object], source: str | None = None, checks: Checks = _CHECKS) -> Options:
+    """Options in their one form. `source` names the file or table that they stand in."""
+    options = {}
+    prefix = f"{source}: " if source else ""
+    for spelled, value in given.items():
+        key = spelled.replace("-", "_")
+        if key not in checks:
+            raise BenchlogError(prefix + unknown("key" if source else "option", spelled, checks))
+        try:
+            if value is not None:
+                options[key] = checks[key](value)
+        except ValueError as error:
+            name = spelled if source else "--" + key.replace("_", "-")
+            raise BenchlogError(f"{prefix}{name} must be {error}, not {value!r}.") from None
+        except BenchlogError as error:
+            raise BenchlogError(f"{prefix}{error}") from None
+    return options
+
+
+def _from_file(path: str) -> Options:
+    import tomllib
+
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            table = tomllib.loads(file.read())
+    except OSError as error:
+        raise BenchlogError(f"cannot read {path}: {reason(error)}. Check --settings.") from None
+    except (ValueError, RecursionError) as error:
+        raise BenchlogError(f"{path} is not valid TOML in UTF-8: {error}. Correct it and save it as UTF-8.") from None
+    # `records` would change what every `parse` in the folder prints, so it is only a flag.
+    options = checked(table, path, {key: check for key, check in _CHECKS.items() if key != "records"})
+    if "paths" in options:
+        options["paths"] = tuple(os.path.join(os.path.dirname(path), entry) for entry in options["paths"])
+    return options
+
+
+def _without_window(rules: tuple[Options, ...], flags: Options) -> tuple[Options, ...]:
+    """A flag wins over the window of a rule too."""
+    beaten = {"until"} & flags.keys()
+    if "warmup" in flags or "steps" in flags:
+        beaten |= {"warmup", "steps"}
+    return tuple({key: value for key, value in rule.items() if key not in beaten} for rule in rules)
+
+
+def settings_file(flags: Mapping[str, Any]) -> str | None:
+    if flags.get("settings"):
+        return str(os.fspath(flags["settings"]))
+    return DEFAULT_FILE if os.path.exists(DEFAULT_FILE) else None
+
+
+def gather_options(flags: Mapping[str, Any]) -> Options:
+    """The flags, over the settings file that they name or `./benchlog.toml`."""
+    path = settings_file(flags)
+    stored = _from_file(path) if path else {}
+    given = checked({key: value for key, value in flags.items() if key != "settings"})
+    if "runs" in stored:
+        stored["runs"] = _without_window(stored["runs"], given)
+    return overlay(stored, given)

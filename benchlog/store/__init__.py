@@ -1,0 +1,1 @@
+"""The results document, in both directions."""

@@ -1,0 +1,132 @@
+"""The results document, and the other JSON that benchlog writes."""
+
+import json
+import math
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from benchlog.model.metrics import Metric
+from benchlog.model.results import (
+    Change,
+    Config,
+    ConfigFields,
+    Count,
+    Figure,
+    History,
+    Run,
+    RunFields,
+    Skipped,
+    definitions_of,
+    fields_of,
+)
+from benchlog.settings import Settings
+from benchlog.versions import SCHEMA_VERSION
+
+_ALWAYS_STATED = ("warmup", "until", "stat")
+# Settings that are in neither list say how the work was done or shown, and must not change the bytes of the result.
+_STATED_IF_SET = (
+    *("steps", "phase", "as_logged", "unit", "scope", "layout", "log_format", "pattern"),
+    *("set", "where", "by", "ignore", "baseline", "runs", "label"),
+)
+
+
+class StoredRecords(Struct):
+    """Every record of a run, warm-up included."""
+
+    step: list[Count]
+    throughput: list[Annotated[float, Meta(gt=0, lt=1e100)]]
+    latency_ms: list[Figure]
+
+
+class StoredRun(RunFields, frozen=True, kw_only=True):
+    """One execution: a file, or the files of a job."""
+
+    records: StoredRecords | UnsetType = UNSET
+
+
+class Document(Struct, kw_only=True):
+    """benchlog's results. Later releases may add fields and note codes."""
+
+    schema_version: Annotated[int, Meta(le=SCHEMA_VERSION)]
+    settings: Annotated[dict[str, Any], Meta(extra_json_schema={"required": list(_ALWAYS_STATED)})]
+    runs: list[StoredRun]
+    configs: list[ConfigFields]
+    skipped: list[Skipped]
+    root: str | None = None
+    metrics: list[Metric] = []
+
+
+def stored_records(history: History) -> StoredRecords:
+    return StoredRecords(
+        step=[int(step) for step in history.step.tolist()],
+        throughput=history.throughput.tolist(),
+        latency_ms=[None if math.isnan(value) else value for value in history.latency_ms.tolist()],
+    )
+
+
+def _stored_run(run: Run) -> StoredRun:
+    return StoredRun(**fields_of(run, RunFields), records=stored_records(run.records) if run.records else UNSET)
+
+
+def stated_settings(settings: Settings) -> dict[str, Any]:
+    stated = {key: getattr(settings, key) for key in _ALWAYS_STATED}
+    return stated | {key: value for key in _STATED_IF_SET if (value := getattr(settings, key))}
+
+
+def document_of(
+    runs: Sequence[Run],
+    configs: Sequence[Config],
+    skipped: Sequence[Skipped],
+    *,
+    settings: Settings,
+    root: str | None,
+) -> Document:
+    return Document(
+        schema_version=SCHEMA_VERSION,
+        settings=stated_settings(settings),
+        runs=[_stored_run(run) for run in runs],
+        configs=[ConfigFields(**fields_of(config, ConfigFields)) for config in configs],
+        skipped=list(skipped),
+        root=root,
+        metrics=list(definitions_of(runs).values()),
+    )
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Document)}
+
+
+def dumps(document: object) -> str:
+    """A line for each run or config: that diffs well, and `indent` would leave json's fast encoder unused."""
+    encode = json.JSONEncoder(allow_nan=False, check_circular=False).encode
+
+    def block(value: object, indent: str) -> str:
+        if not isinstance(value, list) or not value:
+            return encode(value)
+        items = ",\n".join(f"{indent}  {encode(item)}" for item in value)
+        return f"[\n{items}\n{indent}]"
+
+    plain = msgspec.to_builtins(document)
+    if isinstance(plain, list):
+        return block(plain, "") + "\n"
+    fields = ",\n".join(f"  {encode(key)}: {block(value, '  ')}" for key, value in plain.items())
+    return f"{{\n{fields}\n}}\n"
+
+
+def as_dict(document: object) -> dict[str, Any]:
+    """Equal to the JSON once read, and sharing nothing with `document`."""
+    plain: dict[str, Any] = json.loads(dumps(document))
+    return plain
+
+
+def comparison_document(metric: str, threshold: float | None, passed: bool, rows: Sequence[Change]) -> dict[str, Any]:
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "metric": metric,
+        "threshold": threshold,
+        "passed": passed,
+        "comparisons": list(rows),
+    }

@@ -1,0 +1,39 @@
+"""Wording that messages, notes and tables share."""
+
+from collections.abc import Iterable
+
+
+def listing(items: Iterable[object], most: int = 8, conjunction: str = "and") -> str:
+    """`a, b and c`, cut short after `most` items."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most} more"]
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
+
+
+def joined(separator: str, *parts: str | None) -> str:
+    """The parts that are not empty."""
+    return separator.join(part for part in parts if part)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """Says that `name` is not known, and suggests the nearest name that is."""
+    import difflib
+
+    choices = sorted(set(known))
+    if nearest := difflib.get_close_matches(name, choices, n=1):
+        return f"unknown {kind} {name!r}. Did you mean {nearest[0]!r}?"
+    return f"unknown {kind} {name!r}. Known: {listing(choices, 30) or 'none'}."
+
+
+def printable(text: str) -> str:
+    """Control characters and undecodable bytes are shown, and never sent to a terminal or a page."""
+    if text.isprintable():
+        return text
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
