@@ -125,16 +125,20 @@ def _of_companions(job: Job, files: Files, task: Task) -> Outcomes:
     return Outcomes(candidates=[run for lead, others in followers.items() for run in runs_of(lead, others)])
 
 
-def _run_job(job: Job, task: Task, formats: Formats) -> Outcomes:
+def _read_files(job: Job, settings: Settings, formats: Formats) -> Files:
     files: Files = {}
     for member in job.files:
-        log = LogText(member.file.path, member.file.location, task.settings.encoding)
-        files[member] = read_file(log, formats, task.settings)
+        log = LogText(member.file.path, member.file.location, settings.encoding)
+        files[member] = read_file(log, formats, settings)
         if len(files) > _FILES_KEPT_IN_MEMORY:
             log.release()
+    return files
+
+
+def _outcomes(job: Job, files: Files, task: Task) -> Outcomes:
     outcomes = Outcomes()
+    reduce = _of_companions if job.has_companions else _of_ranks
     for part in split_launches(job, {member.launch for member, file in files.items() if file.readings}):
-        reduce = _of_companions if job.has_companions else _of_ranks
         try:
             outcomes.extend(reduce(part, {member: files[member] for member in part.files}, task))
         except UnreadableError as error:
@@ -143,13 +147,17 @@ def _run_job(job: Job, task: Task, formats: Formats) -> Outcomes:
 
 
 def run_task(task: Task) -> Outcomes:
+    """A task is a few megabytes of logs, or one large job. All of it is read before any of it is analyzed."""
     formats = Formats(task.settings)
+    files_of_jobs = []
     outcomes = Outcomes()
-    for job in task.jobs:
-        try:
-            outcomes.extend(_run_job(job, task, formats))
-        except (BenchlogError, MemoryError):
-            raise
-        except Exception as error:  # named here, since a traceback does not survive the way back from a worker
-            raise BugError(f"{describe_bug(error)}, while reading {job.path}") from error
+    try:
+        for job in task.jobs:
+            files_of_jobs.append(_read_files(job, task.settings, formats))
+        for job, files in zip(task.jobs, files_of_jobs, strict=True):
+            outcomes.extend(_outcomes(job, files, task))
+    except (BenchlogError, MemoryError):
+        raise
+    except Exception as error:  # named here, since a traceback does not survive the way back from a worker
+        raise BugError(f"{describe_bug(error)}, while reading {job.path}") from error
     return outcomes

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from benchlog.errors import BenchlogError
 from benchlog.formats.schema import Format, Patterns, PatternTable
@@ -59,6 +60,7 @@ def _facts(log_format: Format, table: PatternTable, text: str) -> Facts:
     return {name: value for name, sources in table.items() if (value := _fact(log_format, sources, text))}
 
 
+@lru_cache(maxsize=256)
 def _depends_on_line_starts(sources: Patterns) -> bool:
     return any(source.startswith("^") or r"\n" in re.sub(r"\[\^[^]]*]", "", source) for source in sources)
 

@@ -3,6 +3,7 @@
 import importlib
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -151,6 +152,11 @@ def header_of(log: LogText, reading: Reading) -> str:
     return log.between(reading.attempts.header, log.line_end(reading.attempts.first_step))
 
 
+@cache
+def _reader_class(module: str) -> type[Reader]:
+    kind: type[Reader] = importlib.import_module(f"benchlog.read.readers.{module}").FileReader
+    return kind
+
+
 def reader_for(log: LogText, log_format: Format, trust: int, settings: Settings) -> Reader:
-    kind: type[Reader] = importlib.import_module(f"benchlog.read.readers.{log_format.reader}").FileReader
-    return kind(log, log_format, trust, settings)
+    return _reader_class(log_format.reader)(log, log_format, trust, settings)

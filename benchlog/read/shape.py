@@ -18,7 +18,7 @@ from benchlog.stats import Floats
 Span = tuple[int, int]
 
 _LONGEST_LINE = 2000
-_NUMERIC = "-+.,:/ 0-9"
+_NUMERIC = " +-:"  # the digits, the space and + , - . / :
 # Numbers with the punctuation and padding around them, such as a whole timestamp.
 _NUMERIC_STRETCH = re.compile(rf"([-+.,:/ ]*+[0-9](?:[{_NUMERIC}]|[eE](?=[-+]?[0-9]))*+)")
 _DIGITS_OR_PADDING = re.compile(r"([0-9]+| +)")
@@ -56,7 +56,8 @@ class Shape(NamedTuple):
         gaps, lines = parts[::stride], parts[1::stride]
         lengths = np.zeros(2 * len(gaps))
         lengths[0] = block.start
-        lengths[1::2] = np.fromiter(map(len, gaps), np.int64, len(gaps))
+        if any(gaps[:-1]):  # in most blocks, step lines follow each other
+            lengths[1::2] = np.fromiter(map(len, gaps), np.int64, len(gaps))
         lengths[2::2] = np.fromiter(map(len, lines), np.int64, len(lines))
         gap_starts = lengths.cumsum()[::2]
         texts = {name: parts[index::stride] for index, name in enumerate(self.names, 2)}

@@ -54,13 +54,10 @@ class FileReader(Reader):
 
     def _chosen_kinds(self, phase: Phase) -> list[Kind]:
         """Of lines in several units, those in the commonest. Lines without a unit join a log's only one."""
-        counts = Counter(
-            {
-                kind: sum(len(table.positions) for table in tables)
-                for kind, tables in self._scanner.tables.items()
-                if kind.phase == phase
-            }
-        )
+        kinds = [kind for kind in self._scanner.tables if kind.phase == phase]
+        if len(kinds) == 1:
+            return kinds
+        counts = Counter({kind: sum(len(table.positions) for table in self._scanner.tables[kind]) for kind in kinds})
         with_unit = [kind for kind, _ in counts.most_common() if kind.unit]
         if len({units.kind(kind.unit) for kind in with_unit}) < 2:
             return [*with_unit, *(kind for kind in counts if not kind.unit)]
