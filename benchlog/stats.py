@@ -72,7 +72,7 @@ def resolution_of(values: Floats) -> float:
     known = values[~np.isnan(values)][:1000]
     for decimals in range(6):
         scaled = known * 10**decimals
-        if np.allclose(scaled, np.round(scaled), rtol=0, atol=0.02):
+        if np.all(np.abs(scaled - np.round(scaled)) <= 1e-6 + 4 * np.spacing(np.abs(scaled))):
             return 10.0**-decimals
     return 0.0
 

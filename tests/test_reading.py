@@ -226,5 +226,7 @@ def test_the_fast_path_reads_no_other_value(monkeypatch, case, changes):
         outcomes.append(measures_by_line(path))
     fast, slow = outcomes
     true_values = set(measures_by_line(write("clean.log", clean)).values())
-    assert {key: value for key, value in fast.items() if value not in true_values and repr(slow.get(key)) != repr(value)} == {}
+    assert {
+        key: value for key, value in fast.items() if value not in true_values and repr(slow.get(key)) != repr(value)
+    } == {}
     assert fast == slow or changes

@@ -15,6 +15,7 @@ from benchlog.stats import Flags, Floats
 _MOST_ROUNDING_ERROR = 0.02
 _SAMPLE_MAY_BE_OFF = 0.05
 _CLEAR_LOG_ODDS = 5
+_RESUMED_AFTER_GAPS = 12
 RECORDS_TO_DECIDE = 300
 
 
@@ -31,6 +32,10 @@ class _Averages(NamedTuple):
 
 def _averages(records: Records, skipped_steps: int) -> _Averages:
     count = records.order() + 1 if records.step is None else records.step - skipped_steps
+    if records.step is not None and records.epoch is None and len(records) > 1:
+        gap = records.step[1] - records.step[0]
+        if records.step[0] > _RESUMED_AFTER_GAPS * gap:  # the meter began with the resume, and not at step 0
+            count = count - (records.step[0] - gap)
     work = 1.0
     if records.rate is None:
         assert records.step_time_s is not None

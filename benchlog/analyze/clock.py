@@ -37,10 +37,12 @@ def stamps_at(records: Records, indices: Sequence[int], lead: Reading) -> list[S
 
 
 def _stretch_starts(records: Records) -> Indices:
-    """What a job does between epochs is no part of a step. A bar's clock starts over with each of them."""
+    """What a job does between epochs, or in a pause, is no part of a step. A bar's clock starts over with each of them."""
     starts = records.epoch_starts()
     if records.clock_s is not None:
         starts = np.union1d(starts, np.flatnonzero(np.diff(records.clock_s) < 0) + 1)
+    if records.after_pause is not None:
+        starts = np.union1d(starts, np.flatnonzero(records.after_pause > 0))
     return starts
 
 
@@ -81,25 +83,58 @@ def _span_ends(clock_s: Floats, resolution_s: float) -> Indices:
 def _stretches(records: Records, step: Floats) -> Iterator[slice]:
     """Runs of records with no epoch's end and no evaluation between them."""
     starts = np.union1d(_stretch_starts(records), np.flatnonzero(np.diff(step) <= 0) + 1)
-    if records.after_pause is not None:
-        starts = np.union1d(starts, np.flatnonzero(records.after_pause > 0))
+    if records.file is not None:
+        starts = np.union1d(starts, np.flatnonzero(np.diff(records.file)) + 1)
     for start, stop in pairwise([*starts.tolist(), len(records)]):
         yield slice(start, stop)
+
+
+class _Spans(NamedTuple):
+    starts: Indices
+    stops: Indices
+
+
+def _spans(clock_s: Floats, stretches: Sequence[slice], resolution_s: float) -> _Spans:
+    bounds = [part.start + _span_ends(clock_s[part], resolution_s) for part in stretches]
+    return _Spans(np.concatenate([ends[:-1] for ends in bounds]), np.concatenate([ends[1:] for ends in bounds]))
+
+
+def _without_gaps(values: Floats, stretches: Sequence[slice]) -> Floats:
+    """As if each stretch began where the one before it ended."""
+    changes = np.diff(values, prepend=values[0])
+    changes[[part.start for part in stretches]] = 0
+    return np.cumsum(changes)
 
 
 def timed_by_clock(records: Records, resolution_s: float) -> Records:
     """Step times as Δclock ÷ Δstep. Each record of the result ends a span."""
     assert records.clock_s is not None
     clock_s = records.clock_s
-    step = records.order() if records.step is None else records.step
-    bounds = [part.start + _span_ends(clock_s[part], resolution_s) for part in _stretches(records, step)]
-    starts = np.concatenate([ends[:-1] for ends in bounds])
-    stops = np.concatenate([ends[1:] for ends in bounds])
+    logged_step = step = records.order() if records.step is None else records.step
+    stretches = list(_stretches(records, step))
+    starts, stops = _spans(clock_s, stretches, resolution_s)
+    if stats.total(step[stops] - step[starts]) < _without_gaps(step, stretches)[-1] / 2:
+        # Most stretches are too short for the clock, so they are timed together.
+        clock_s, step = _without_gaps(clock_s, stretches), _without_gaps(step, stretches)
+        starts, stops = _spans(clock_s, [slice(0, len(step))], resolution_s)
     steps = step[stops] - step[starts]
+    rate = None
+    if records.rate is not None:
+        total_time = np.cumsum(np.diff(step, prepend=step[0]) / records.rate)
+        rate = steps / (total_time[stops] - total_time[starts])
     return replace(
         records.select(stops),
-        step=step[stops],
+        rate=rate,
+        step=logged_step[stops],
         steps=steps,
         step_time_s=(clock_s[stops] - clock_s[starts]) / steps,
         error_s=resolution_s / steps,
     )
+
+
+def as_rates(records: Records) -> Records:
+    """Where the counter counts samples or tokens, the time of a count gives a rate and no step time."""
+    assert records.step_time_s is not None
+    work = records.steps if records.steps is not None else np.ones(len(records))
+    rate = 1 / records.step_time_s
+    return replace(records, rate=rate, step=None, steps=work / stats.median(work), step_time_s=None, error_s=None)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from benchlog import stats
 from benchlog.analyze import gate
 from benchlog.analyze.gate import Judgement, Samples
+from benchlog.analyze.likeness import unlike_work
 from benchlog.analyze.pairing import Pair, Side, below_root, pairs, root_depths
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
@@ -102,6 +103,7 @@ def _notes(pair: Pair, verdict: Verdict, judged: Judgement | None, metric: Metri
         yield from (one for one in config.all_notes() if one.is_warning and one.code not in _NOTES_ON_SPEEDUP)
     if judged and pair.old and pair.new:
         yield from filter(None, [_unlike_witnesses(pair.old, pair.new), *_unlike_lengths(pair.old, pair.new)])
+        yield from unlike_work(pair.old, pair.new, "OLD's")
     if verdict == "inconclusive" and judged:
         yield note("inconclusive", "The change is beyond the threshold but within the noise.")
     elif verdict == "inconclusive":

@@ -47,6 +47,6 @@ def metrics(timeline: Timeline, window: Timeline) -> dict[Metric, float]:
 def first_step_s(timeline: Timeline, meaning: Meaning) -> float | None:
     """Where the first record is the first step and no other."""
     step = timeline.records.step
-    if step is None or timeline.step_time_s is None or timeline.measured_by == "clock" or meaning.may_count_epochs:
+    if step is None or timeline.step_time_s is None or timeline.is_timed_by_clock or meaning.may_count_epochs:
         return None
     return timeline.step_time_s.item(0) if step[0] <= 1 and timeline.steps[0] == 1 else None

@@ -17,9 +17,9 @@ from benchlog.analyze.witnesses import Hearing
 from benchlog.errors import UnreadableError
 from benchlog.model.metrics import FIRST_STEP, LATENCY_FIGURES, THROUGHPUT_FIGURES, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.readings import Basis, Reading, Source
+from benchlog.model.readings import Basis, Claim, Meaning, Reading, Source, Witness
 from benchlog.model.records import Records
-from benchlog.model.results import Figures, History, Rank, Testimony, Window, Witness
+from benchlog.model.results import Figures, History, Rank, Testimony, Window
 from benchlog.settings import Cut
 from benchlog.wording import counted
 
@@ -57,6 +57,11 @@ class Measured(Struct, kw_only=True):
     testimonies: list[Testimony] = []
     notes: list[Note] = []
     reasons: dict[str, str] = {}
+    last_step: float = 0
+
+    def hear_claims(self, claims: Sequence[Claim]) -> None:
+        for claim in claims:
+            self.hear(witnesses.of_claim(claim, self.throughput, self.latency_ms, self.scale))
 
     def hear(self, hearing: Hearing | None) -> None:
         if hearing:
@@ -77,6 +82,7 @@ def from_summaries(readings: Sequence[Reading], context: Context) -> Measured:
     measured.latency_ms |= stats.mean_by_key([summary.latency_ms for summary in summaries])
     measured.notes.append(note("summary", "The log prints no rate for its steps; these are its own figures."))
     measured.reasons["window"] = "none: the log gives only a summary"
+    measured.hear_claims(lead.claims)
     if lead.total and throughput:
         measured.hear(witnesses.of_total(lead.total, list(throughput.values()), scale, lead.source.path))
     return measured
@@ -108,6 +114,7 @@ class _Chosen(NamedTuple):
     basis: Basis
     note: Note | None = None
     hearing: Hearing | None = None
+    by_clock: bool = False
 
 
 def _as_running(records: Records, lead: Reading) -> _Chosen:
@@ -122,12 +129,7 @@ def _as_running(records: Records, lead: Reading) -> _Chosen:
 
 def _own_values(records: Records, lead: Reading, *, as_logged: bool) -> _Chosen:
     basis = lead.meaning.basis
-    if records.rate is None and records.step_time_s is None:
-        timed = clock.timed_by_clock(records, lead.meaning.clock_resolution_s)
-        if not len(timed):
-            raise UnreadableError("its clock does not advance enough to time a step")
-        return _Chosen(timed, "interval")
-    if as_logged:
+    if as_logged or (records.rate is None and records.step_time_s is None):
         return _Chosen(records, basis)
     if basis == "running":
         return _as_running(records, lead)
@@ -139,6 +141,19 @@ def _own_values(records: Records, lead: Reading, *, as_logged: bool) -> _Chosen:
         return _Chosen(means, "running", note("running-average", seen))
     testimony = Testimony("total", "The running average over every step is within 5% of the logged steps.", True)
     return _Chosen(records, basis, hearing=Hearing(testimony) if len(records) > 1 else None)
+
+
+def _with_step_times(chosen: _Chosen, meaning: Meaning, *, as_logged: bool) -> _Chosen:
+    """From the clock, where none is logged."""
+    records = chosen.records
+    has_rate = records.rate is not None
+    if records.step_time_s is None and records.clock_s is not None and not (has_rate and as_logged):
+        timed = clock.timed_by_clock(records, meaning.clock_resolution_s)
+        if len(timed):
+            chosen = chosen._replace(records=timed, basis=chosen.basis if has_rate else "interval", by_clock=True)
+        elif not has_rate:
+            raise UnreadableError("its clock does not advance enough to time a step")
+    return chosen._replace(records=clock.as_rates(chosen.records)) if meaning.counts_work else chosen
 
 
 def _arithmetic(kept: Timeline, unit: str, sustained: float) -> str:
@@ -169,7 +184,7 @@ def _window_notes(timeline: Timeline, choice: window.Choice, cut: Cut, file: str
 def _hear_clock(measured: Measured, scene: Scene, lead: Reading, context: Context) -> Timeline:
     """Returns the window, in updates where the log turns out to count micro-steps."""
     kept = scene.window
-    if kept.step_time_s is None or kept.measured_by == "clock":
+    if kept.step_time_s is None or kept.is_timed_by_clock or lead.meaning.counts_work:
         return kept
     clocked = clock.clocked(kept.records, kept.duration_s, lead)
     if not clocked:
@@ -195,6 +210,8 @@ def _examine(measured: Measured, scene: Scene, lead: Reading, context: Context) 
     if lead.total:
         whole_run = [stats.weighted_mean(timeline.throughput, timeline.duration_s), stats.mean(timeline.throughput)]
         measured.hear(witnesses.of_total(lead.total, [sustained, *whole_run], measured.scale, lead.source.path))
+    measured.hear_claims(lead.claims)
+    measured.last_step = float(timeline.step[-1])
     if kept.records.global_batch is not None:
         stated = kept.records.global_batch
         measured.batches = np.unique(stated[~np.isnan(stated)]).tolist()
@@ -209,7 +226,8 @@ def from_records(readings: Sequence[Reading], context: Context, method: Method) 
     merged = merge(_ranks_of(readings, context.gpus))
     records = replace(merged.records, global_batch=None) if method.batch_is_given else merged.records
     chosen = _own_values(records, lead, as_logged=method.as_logged)
-    timeline, scale = rates.derive(chosen.records, context, by_clock=records.step_time_s is None)
+    chosen = _with_step_times(chosen, lead.meaning, as_logged=method.as_logged)
+    timeline, scale = rates.derive(chosen.records, context, by_clock=chosen.by_clock)
     choice = window.choose(timeline, method.cut)
 
     measured = Measured(
@@ -217,7 +235,7 @@ def from_records(readings: Sequence[Reading], context: Context, method: Method) 
         basis=chosen.basis,
         measured_by=timeline.measured_by,
         sample=_sample_at(timeline.records, min(choice.start, len(timeline) - 1), readings),
-        window=Window(len(timeline), choice.start, choice.stop, None if records.step is None else 0),
+        window=Window(len(timeline), choice.start, choice.stop, None if chosen.records.step is None else 0),
         is_short=choice.is_short,
         notes=[*filter(None, [chosen.note]), *_window_notes(timeline, choice, method.cut, lead.source.path)],
         reasons={"window": choice.reason},

@@ -11,9 +11,8 @@ from benchlog import stats, units
 from benchlog.analyze.timeline import count_steps
 from benchlog.model.labels import Labels, count
 from benchlog.model.notes import Note, note
-from benchlog.model.readings import Facts, Meaning, Scope, Total, numeric_fact
+from benchlog.model.readings import Facts, Meaning, Scope, Total, Witness, numeric_fact
 from benchlog.model.records import Records
-from benchlog.model.results import Witness
 from benchlog.stats import Floats
 
 
@@ -43,6 +42,7 @@ class Work(NamedTuple):
 class ScopeChoice(NamedTuple):
     scope: Scope
     reason: str
+    is_guess: bool = False
 
 
 class Scale(Struct):
@@ -65,6 +65,7 @@ class Timeline(Struct, frozen=True):
 
     records: Records
     measured_by: Witness
+    is_timed_by_clock: bool
     step: Floats
     steps: Floats
     """How many steps each record stands for."""
@@ -83,6 +84,7 @@ class Timeline(Struct, frozen=True):
         return Timeline(
             self.records.select(part),
             self.measured_by,
+            self.is_timed_by_clock,
             self.step[part],
             self.steps[part],
             self.throughput[part],
@@ -96,6 +98,8 @@ def _samples_of_step(context: Context) -> Work | None:
     labels = context.labels
     if total := count(labels, "global_batch"):
         return Work(total, f"global batch {total:,}")
+    if samples := numeric_fact(context.facts, "samples_per_update"):
+        return Work(samples, f"{samples:,g} samples a step")
     batch = count(labels, "batch_size")
     if not batch or not context.gpus or context.meaning.accumulates:
         return None
@@ -163,12 +167,29 @@ def _scope_by_total(rate: Floats, total: Total, context: Context) -> ScopeChoice
 def stated_scope(context: Context) -> ScopeChoice:
     if context.given_scope:
         return ScopeChoice(context.given_scope, "--scope says so")
+    if context.meaning.scope_is_guess:
+        return ScopeChoice(context.meaning.scope, "the log does not say otherwise", is_guess=True)
     return ScopeChoice(context.meaning.scope, "that is how this format logs it")
+
+
+def _scope_by_work(rate: Floats, step_time_s: Floats, context: Context) -> ScopeChoice | None:
+    work = work_of_step(context, context.meaning.unit)
+    if not work or not context.gpus:
+        return None
+    ratio = stats.median(rate * step_time_s) / work.amount
+    seen = f"rate × step time is {ratio:.2f} of a step's work ({work.reason})"
+    if is_about(ratio):
+        return ScopeChoice("global", seen)
+    # Only a stated global batch tells one device's rate from the job's rate beside the job's batch.
+    return ScopeChoice("device", seen) if work.is_stated and is_about(ratio * context.gpus) else None
 
 
 def _checked_scope(rate: Floats, step_time_s: Floats | None, context: Context) -> ScopeChoice:
     choice = None
-    if context.meaning.check_scope and not context.given_scope and context.gpus != 1:
+    is_open = not context.given_scope and context.gpus != 1
+    if is_open and context.meaning.scope_is_guess and step_time_s is not None:
+        choice = _scope_by_work(rate, step_time_s, context)
+    elif is_open and context.meaning.check_scope:
         if step_time_s is not None:
             choice = _scope_by_step_time(rate, step_time_s, context)
         elif context.total:
@@ -195,6 +216,9 @@ def scale_of(context: Context, unit: str, choice: ScopeChoice) -> Scale:
     scale = Scale(unit, "global")
     if choice.scope == "global":
         scale.reasons["scope"] = f"global: {choice.reason}. It is not multiplied."
+        if choice.is_guess and (context.gpus or 1) > 1:
+            seen = f"Nothing shows whether the rate is one GPU's or that of all {context.gpus}; it was taken for all."
+            scale.notes.append(note("unconfirmed", seen, advice="Settle it with --scope."))
     elif workers := _workers(context):
         scale.workers = workers
         noun = "GPUs" if workers == context.gpus else "workers"
@@ -230,18 +254,22 @@ def _from_times(records: Records, time: Floats, context: Context, source: str) -
         amount, reason = work.amount, work.reason
     else:
         amount, reason, unit = 1.0, "1", units.STEPS
-    scale = scale_of(context, unit, ScopeChoice("global", "a step time is the whole job's"))
+    rests_on_a_rate = context.meaning.scope_is_guess and unit != units.STEPS
+    choice = stated_scope(context) if rests_on_a_rate else ScopeChoice("global", "a step time is the whole job's")
+    scale = scale_of(context, unit, choice)
     scale.reasons["throughput"] = f"{reason} ÷ {source}"
     if unit == units.STEPS:
         scale.notes.append(note("unknown-batch", "The log gives only step times, so throughput is in steps/s."))
     return _Derived(amount / time * scale.factor, time, time, scale)
 
 
-def _from_rates_and_times(records: Records, rate: Floats, time: Floats, context: Context) -> _Derived:
+def _from_rates_and_times(
+    records: Records, rate: Floats, time: Floats, context: Context, *, by_clock: bool
+) -> _Derived:
     if np.count_nonzero(missing := np.isnan(time)):
         time = np.where(missing, np.nanmedian(rate * time) / rate, time)
     scale = scale_of(context, context.meaning.unit, _checked_scope(rate, time, context))
-    scale.reasons["step time"] = "as logged"
+    scale.reasons["step time"] = "by the clock" if by_clock else "as logged"
     pace_s = time
     if records.samples is not None:  # BERT's step time leaves out the loading that its rate includes
         samples = _filled(records.samples)
@@ -262,7 +290,7 @@ def _from_rates(rate: Floats, context: Context) -> _Derived:
 
 def derive(records: Records, context: Context, *, by_clock: bool) -> tuple[Timeline, Scale]:
     """`by_clock` says that the records' step times were taken from their clock."""
-    measured_by: Witness = "rate"
+    measured_by: Witness = "clock" if by_clock and context.meaning.counts_work else "rate"
     rate = records.rate
     if rate is None:
         assert records.step_time_s is not None
@@ -275,7 +303,7 @@ def derive(records: Records, context: Context, *, by_clock: bool) -> tuple[Timel
     elif records.step_time_s is None:
         derived = _from_rates(rate, context)
     else:
-        derived = _from_rates_and_times(records, rate, records.step_time_s, context)
+        derived = _from_rates_and_times(records, rate, records.step_time_s, context, by_clock=by_clock)
     step, steps = count_steps(records)
     throughput, step_time_s, pace_s, scale = derived
-    return Timeline(records, measured_by, step, steps, throughput, step_time_s, pace_s, pace_s * steps), scale
+    return Timeline(records, measured_by, by_clock, step, steps, throughput, step_time_s, pace_s, pace_s * steps), scale

@@ -13,7 +13,7 @@ from benchlog.model.metrics import ALWAYS_KNOWN, LATENCIES, MFU, TFLOPS
 from benchlog.model.naming import Naming
 from benchlog.model.notes import Note, note
 from benchlog.model.readings import Facts, Reading, Silence, numeric_fact
-from benchlog.model.results import Run, Status, Trace
+from benchlog.model.results import FOREIGN, Run, Status, Trace
 from benchlog.settings import Settings
 
 
@@ -25,6 +25,15 @@ class Identity(NamedTuple):
     """The attempts that have folders of their own."""
 
 
+class Extent(NamedTuple):
+    """What tells whether a metrics table or an event file is of the same run as another file."""
+
+    is_side_file: bool
+    last_step: float
+    samples_of_step: float | None = None
+    """Only of a summary that includes evaluation, whose place such a file takes."""
+
+
 class Candidate(NamedTuple):
     """A run, before it has been held against the others."""
 
@@ -32,6 +41,7 @@ class Candidate(NamedTuple):
     naming: Naming
     displaced: str
     """What the path said and a stronger source overruled."""
+    extent: Extent | None = None
 
 
 def _labelled(identity: Identity, statements: Statements, settings: Settings) -> Labelled:
@@ -45,7 +55,8 @@ def stepless_run(identity: Identity, silences: Sequence[Silence], settings: Sett
         identity, Statements(first.source.path, first.labels, first.arguments, first.facts, {}), settings
     )
     failure = status.failure_at_start(silences)
-    notes = [failure.note if failure else note("empty", "It printed no known step line.", first.source.path)]
+    lack = next((f": {one.reason}" for one in silences if one.reason not in FOREIGN and not one.is_unreadable), "")
+    notes = [failure.note if failure else note("empty", f"It printed no known step line{lack}.", first.source.path)]
     run = Run(
         path=identity.path,
         files=identity.files,
@@ -98,11 +109,19 @@ def _trace(lead: Reading, labelled: Labelled, measured: Measured) -> Trace:
     return Trace(
         label_sources=labelled.sources,
         reasons={"format": f"{title}; basis {measured.basis}", **measured.scale.reasons, **measured.reasons},
+        inferences=tuple(lead.reasons),
         place=f"{source.path}:{line}" if line else source.path,
         line=source.excerpt(position),
         ranks=tuple(measured.ranks),
         testimonies=tuple(measured.testimonies),
     )
+
+
+def _extent(lead: Reading, measured: Measured) -> Extent:
+    if not lead.summary or not lead.summary.includes_pauses:
+        return Extent(lead.is_side_file, measured.last_step)
+    samples = numeric_fact(lead.facts, "global_batch") or numeric_fact(lead.facts, "samples_per_update")
+    return Extent(lead.is_side_file, numeric_fact(lead.facts, "total_steps") or 0, samples)
 
 
 def _measured(readings: Sequence[Reading], context: Context, method: Method) -> Measured:
@@ -171,4 +190,4 @@ def measured_run(
         trace=_trace(lead, labelled, measured) if settings.records else None,
         definitions=definitions,
     )
-    return Candidate(run, identity.naming, labelled.displaced)
+    return Candidate(run, identity.naming, labelled.displaced, _extent(lead, measured))

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from benchlog import stats, units
 from benchlog.analyze.configs import kind_of
+from benchlog.analyze.likeness import unlike_work
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, Value, count
@@ -127,6 +128,7 @@ def _against(config: Config, base: Config, baseline: Baseline, *, with_interval:
     speedup = (config.throughput["median"] or 0) / (base.throughput["median"] or 1)
     interval = _interval(config, base) if with_interval else None
     if not baseline.scales:
+        config = replace(config, notes=(*config.notes, *unlike_work(base, config, "the baseline's")))
         return replace(config, base=base, baseline=baseline.text, speedup=speedup, speedup_ci95=interval)
     gpu_ratio, scaling = _gpus(config) / _gpus(base), _scaling(config, base)
     return replace(

@@ -115,7 +115,8 @@ def count_steps(records: Records) -> Counted:
     """Each record's step, and how many steps it stands for."""
     step = records.step
     if step is None:
-        return Counted(np.arange(1.0, len(records) + 1), np.ones(len(records)))
+        steps = np.ones(len(records)) if records.steps is None else records.steps
+        return Counted(np.arange(1.0, len(records) + 1), steps)
     gaps = np.empty(len(step))
     gaps[0] = step[0]
     gaps[1:] = step[1:] - step[:-1]

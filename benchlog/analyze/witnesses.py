@@ -7,8 +7,8 @@ from benchlog.analyze.clock import Clocked
 from benchlog.analyze.diagnose import Scene
 from benchlog.analyze.rates import Context, Scale, Timeline, device_batch, is_about, work_of_step
 from benchlog.model.notes import Note, note
-from benchlog.model.readings import Total, numeric_fact
-from benchlog.model.results import Testimony
+from benchlog.model.readings import Claim, Total, Witness, numeric_fact
+from benchlog.model.results import Figures, Testimony
 
 _TOLERANCE = 0.1
 
@@ -60,13 +60,15 @@ def of_step_time(scene: Scene, context: Context, scale: Scale) -> Hearing | None
     else:
         return None
     ratio = stats.median(window.throughput * window.step_time_s) / (amount * scale.conversion)
-    says = f"The figure is {ratio:.2f}× what {reason} ÷ the logged step time gives."
+    witness: Witness = "clock" if window.is_timed_by_clock else "step_time"
+    source = "clock's" if window.is_timed_by_clock else "logged"
+    says = f"The figure is {ratio:.2f}× what {reason} ÷ the {source} step time gives."
     if _is_near(ratio):
-        return Hearing(Testimony("step_time", says, True))
+        return Hearing(Testimony(witness, says, True))
     counts_tokens = units.kind(context.meaning.unit) == units.TOKENS
     if is_about(ratio) or not is_sure or (counts_tokens and context.meaning.check_scope):
-        return Hearing(Testimony("step_time", says, None))
-    return Hearing(Testimony("step_time", says, False), note("witness-mismatch", says, *scene.place(0)))
+        return Hearing(Testimony(witness, says, None))
+    return Hearing(Testimony(witness, says, False), note("witness-mismatch", says, *scene.place(0)))
 
 
 def of_total(total: Total, rates: list[float], scale: Scale, file: str) -> Hearing | None:
@@ -81,3 +83,16 @@ def of_total(total: Total, rates: list[float], scale: Scale, file: str) -> Heari
     if least <= rate <= (1 + _TOLERANCE) * max(rates):
         return Hearing(Testimony("total", f"{says} It covers more than the window does.", None))
     return Hearing(Testimony("total", says, False), note("witness-mismatch", says, file))
+
+
+def of_claim(claim: Claim, throughput: Figures, latency_ms: Figures, scale: Scale) -> Hearing | None:
+    """A claim is smoothed, or covers more than the window, so it can confirm a figure and cannot refute one."""
+    if claim.step_time_s:
+        value, unit, figures = 1000 * claim.step_time_s, "ms a step", [latency_ms["p50"], latency_ms["mean"]]
+    else:
+        value, unit = (claim.rate or 0) * scale.factor, scale.unit
+        figures = [throughput["sustained"], throughput["median"]]
+    if not value > 0 or not any(figures):
+        return None
+    is_near = any(figure and _is_near(value / figure) for figure in figures)
+    return Hearing(Testimony(claim.witness, f"By {claim.source}: {value:,.5g} {unit}.", is_near or None))

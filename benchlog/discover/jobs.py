@@ -21,7 +21,7 @@ _STREAM_NAME = r"(?i)(?:^|(?<=[_.-]))std(?:out|err)(?=$|[_.-])"
 _LAUNCH_SUFFIX = r"_[a-z0-9_]{8}$"
 _DEFAULT_LAUNCH_ID = r"none|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
-Kind = Literal["folder", "torchrun", "mpirun", "named", "companions"]
+Kind = Literal["folder", "torchrun", "mpirun", "named", "events", "companions"]
 
 
 class RankFile(NamedTuple):
@@ -60,6 +60,8 @@ def _above(path: str, levels: int) -> str:
 def _place(file: File) -> tuple[_Group, RankFile]:
     location = uncompressed(file.location)
     folder, _, name = location.rpartition(os.sep)
+    if ".tfevents." in name:
+        return _Group("events", folder or os.sep), RankFile(file)
     if match := _RANK_FILE.fullmatch(name):
         return _Group("folder", folder or os.sep), RankFile(file, int(match[1] or match[2]))
     if match := re.fullmatch(_REPORT, name):
@@ -86,7 +88,7 @@ def _jobs_of(group: _Group, members: tuple[RankFile, ...]) -> list[Job]:
     if group.kind == "mpirun":  # mpirun puts its ranks in a folder that is named by a number
         levels = 1 if os.path.basename(group.location).isdecimal() else 0
         return [Job(_above(first.file.path, 2 + levels), _above(group.location, levels), members, is_folder=True)]
-    if group.kind == "folder" and any(member.rank is not None for member in members):
+    if group.kind == "events" or (group.kind == "folder" and any(member.rank is not None for member in members)):
         return [Job(os.path.dirname(first.file.path) or ".", group.location, members, is_folder=True)]
     if group.kind == "named" and first.rank == 0 and len(members) > 1:  # lora_rank8 and lora_rank16 are no job
         return [Job(first.file.path, group.location, members)]

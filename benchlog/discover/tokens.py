@@ -40,10 +40,10 @@ _TOKENS = (
     r"(?P<framework>(?:py)?torch|tensorflow|tf|mxnet|paddle(?:paddle)?|oneflow|jax|mindspore)",
 )
 _GAP = "\0"
-_SUFFIXES = re.compile(r"(?:[._-]logs?|\.(?:txt|out|err|jsonl?|stdout|stderr))+$", re.IGNORECASE)
+_SUFFIXES = re.compile(r"(?:[._-]logs?|\.(?:txt|out|err|jsonl?|[ct]sv|stdout|stderr))+$", re.IGNORECASE)
 _GENERIC = re.compile(
     r"train(?:ing)?|eval|val|test|runs?|logs?|logfile|std(?:out|err)|out(?:puts?)?|err|results?|reports?|console"
-    r"|slurm|nohup|jobs?|worker(?:log)?|bench(?:marks?)?|perf|throughput|metrics|dllogger|txt|jsonl?",
+    r"|slurm|nohup|jobs?|worker(?:log)?|bench(?:marks?)?|perf|throughput|metrics|dllogger|txt|jsonl?|tensorboard|events",
     re.IGNORECASE,
 )
 

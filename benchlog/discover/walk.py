@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from benchlog.errors import BenchlogError
 from benchlog.files import reason
-from benchlog.model.results import Skipped
+from benchlog.model.results import HIDDEN, NOT_TEXT, Skipped
 
 # Checkpoints, traces and pictures lie beside logs and can be a thousand times their size.
-_NOT_TEXT = (
+_NOT_TEXT_SUFFIXES = (
     *(".pt", ".pth", ".ckpt", ".safetensors", ".distcp", ".pdparams", ".pdopt", ".onnx", ".h5", ".npy", ".npz", ".pkl"),
     *(".nsys-rep", ".qdrep", ".sqlite", ".parquet", ".arrow", ".tfrecord", ".wandb", ".pyc", ".so"),
     *(".png", ".jpg", ".jpeg", ".pdf", ".zip", ".tar", ".tar.gz", ".tgz"),
@@ -24,6 +24,8 @@ class File(NamedTuple):
     location: str
     """Absolute: where to open it."""
     size: int
+    is_named: bool = False
+    """Whether it was given as a PATH."""
 
 
 def common_parent(paths: Iterable[str]) -> str:
@@ -41,6 +43,7 @@ class _Folder(NamedTuple):
 class _Walk:
     def __init__(self) -> None:
         self.files: list[File] = []
+        self.named: set[str] = set()
         self.skipped: list[Skipped] = []
         self.links: deque[tuple[str, str]] = deque()
         self._folders: deque[_Folder] = deque()
@@ -66,7 +69,7 @@ class _Walk:
             if is_folder:
                 self._folders.append(_Folder(path, location, real))
             elif stat.S_ISREG((status := os.stat(location)).st_mode):
-                self.files.append(File(path, location, status.st_size))
+                self.files.append(File(path, location, status.st_size, is_named=path in self.named))
             else:
                 self.skipped.append(Skipped(path, "not a regular file"))
         except OSError as error:
@@ -76,9 +79,9 @@ class _Walk:
         prefix = "" if path == "." else path.rstrip(os.sep) + os.sep
         for name, entry in sorted([(entry.name, entry) for entry in os.scandir(location)]):
             if name.startswith("."):
-                self.skipped.append(Skipped(prefix + name, "hidden; give it as a PATH to read it"))
-            elif (name.endswith(_NOT_TEXT) or ".tfevents." in name) and not os.path.isdir(entry.path):
-                self.skipped.append(Skipped(prefix + name, "named as a checkpoint, trace, picture or archive"))
+                self.skipped.append(Skipped(prefix + name, HIDDEN))
+            elif name.endswith(_NOT_TEXT_SUFFIXES) and not os.path.isdir(entry.path):
+                self.skipped.append(Skipped(prefix + name, NOT_TEXT))
             elif entry.is_symlink():
                 self.links.append((prefix + name, entry.path))
             else:
@@ -94,6 +97,7 @@ def walk(paths: Iterable[str]) -> tuple[list[File], list[Skipped]]:
         path = os.path.normpath(given)
         if os.path.realpath(path) != os.path.realpath(given):  # link/.. is not the folder that holds the link
             path = os.path.realpath(given)
+        walker.named.add(path)
         walker.follow(path, os.path.abspath(path))
     while walker.links:
         walker.follow(*walker.links.popleft())

@@ -36,5 +36,5 @@ SCALED = {
 }
 MEASURES = ("throughput", "step_time", "step_time_ms", "clock", "clock_ms")
 """A step line must give one of these."""
-FIXED = (*COLUMNS, *SCALED, "unit", "median", "skipped_total")
+FIXED = (*COLUMNS, *SCALED, "unit", "median", "steps_per_s", "skipped_total")
 """Any other group must be a metric."""

@@ -82,6 +82,11 @@ class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The GPU count is the global batch over the batch."""
     device_if: str = ""
     """The rate is per device where the header matches this."""
+    unsure_if: str = ""
+    """The rate's scope is unknown where the header matches this."""
+    is_inferred: bool = False
+    """Its reader works out what the numbers mean. It is asked only where no other format has training steps."""
+    is_side_file: bool = False
     check_basis: bool = False
     """Some versions print running averages, and others each interval's own."""
     diverged: str = ""
@@ -93,6 +98,8 @@ class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return UserPattern(source, self.origin) if self.origin else builtin_pattern(source)
 
     def overview(self) -> dict[str, str]:
+        if self.is_inferred:
+            return {"name": self.name, "reads": self.title, "scope": "inferred", "basis": "inferred"}
         scope = f"{self.scope}, checked" if self.check_scope else self.scope
         return {"name": self.name, "reads": self.title, "scope": scope, "basis": self.basis}
 

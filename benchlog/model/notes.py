@@ -57,6 +57,7 @@ CATALOGUE = {
     "running-average": Entry("Running averages", "--as-logged gives the logged values, as most scripts do.", "info"),
     "summary": Entry("Summary only", "No window applies, so warm-up is trimmed only if the log did so.", "info"),
     "resumed": Entry("Resumed", "The closing figure still includes loading, evaluation and saving.", "info"),
+    "inferred": Entry("Inferred", "No format describes this log; `benchlog explain` says why.", "info"),
     # Labels and units
     "unknown-gpus": Entry(
         "Unknown GPU count", "Neither the path nor the header gives the count; add --set gpus=N for the whole job."

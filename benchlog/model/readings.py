@@ -13,6 +13,7 @@ from benchlog.model.records import Records
 Phase = Literal["train", "eval"]
 Scope = Literal["global", "device"]
 Basis = Literal["step", "interval", "sliding", "running", "summary"]
+Witness = Literal["rate", "step_time", "clock", "total"]
 Facts = dict[str, int | float | str]
 
 
@@ -44,12 +45,15 @@ class Meaning(Struct, frozen=True, kw_only=True):
     unit: str = "samples/s"
     scope: Scope = "global"
     check_scope: bool = False
+    scope_is_guess: bool = False
     basis: Basis = "interval"
     check_basis: bool = False
     running_skips: int = 0
     accumulates: bool = False
     may_count_epochs: bool = False
     clock_resolution_s: float = 0.0
+    counts_work: bool = False
+    """Whether the counter counts samples or tokens, and not steps."""
 
 
 class Summary(Struct, frozen=True):
@@ -59,6 +63,7 @@ class Summary(Struct, frozen=True):
     latency_ms: dict[str, float]
     position: int
     ranks: int = 1
+    includes_pauses: bool = False
 
 
 class Total(NamedTuple):
@@ -66,6 +71,15 @@ class Total(NamedTuple):
 
     rate: float
     includes_pauses: bool = False
+
+
+class Claim(NamedTuple):
+    """A further witness that a reader met: one figure for the whole run."""
+
+    witness: Witness
+    source: str
+    step_time_s: float | None = None
+    rate: float | None = None
 
 
 class Ending(Struct, frozen=True):
@@ -112,6 +126,11 @@ class Reading(Struct, kw_only=True):
     """The rank that the file is named for."""
     summary: Summary | None = None
     total: Total | None = None
+    claims: list[Claim] = []
+    reasons: list[str] = []
+    """Why its numbers were read as they were, where no format says."""
+    is_side_file: bool = False
+    """Whether it is a metrics table or an event file, which may belong to another file's run."""
     metrics: dict[Metric, float] = {}
     """Those that need no window."""
     labels: Labels = {}
@@ -130,6 +149,10 @@ class Reading(Struct, kw_only=True):
     """Whether it said that it was done, before any error."""
     beside_training: bool = False
     """Whether this is the evaluation of a log that also trains."""
+
+    @property
+    def is_doubtful(self) -> bool:
+        return any(note.is_warning for note in self.notes)
 
     def preference(self) -> Preference:
         return Preference(self.phase == "eval", self.trust, not self.ranks)

@@ -14,7 +14,7 @@ from benchlog.model import metrics as catalogue
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import LATENCY_FIGURES, SPREAD_FIGURES, THROUGHPUT_FIGURES, Metric
 from benchlog.model.notes import Note
-from benchlog.model.readings import Basis, Phase, Scope
+from benchlog.model.readings import Basis, Phase, Scope, Witness
 from benchlog.stats import Floats
 
 Count = Annotated[int, Meta(ge=0, le=1 << 62)]
@@ -26,7 +26,6 @@ ConfigThroughput = Annotated[Figures, Meta(extra_json_schema={"required": list(S
 Latency = Annotated[Figures, Meta(extra_json_schema={"required": list(LATENCY_FIGURES)})]
 
 Status = Literal["ok", "short", "empty", "failed"]
-Witness = Literal["rate", "step_time", "clock", "total"]
 Verdict = Literal["regressed", "improved", "inconclusive", "unchanged", "added", "missing", "failed"]
 FAILING_VERDICTS = ("regressed", "missing", "failed")
 
@@ -45,6 +44,15 @@ class _Unpackable(Struct, frozen=True):
 
     def __getitem__(self, index: int | slice) -> Any:
         return astuple(self)[index]
+
+
+EMPTY = "empty"
+NO_STEPS = "no known step lines"
+DATA_SET = "a data set, by its start"
+HIDDEN = "hidden; give it as a PATH to read it"
+NOT_TEXT = "named as a checkpoint, trace, picture or archive"
+FOREIGN = (EMPTY, NO_STEPS, DATA_SET, HIDDEN, NOT_TEXT)
+"""The reasons to skip a file that shows no sign of being a run."""
 
 
 class Skipped(_Unpackable, frozen=True, order=True):
@@ -96,6 +104,7 @@ class Trace(Struct, frozen=True, kw_only=True):
 
     label_sources: dict[str, str] = {}
     reasons: dict[str, str] = {}
+    inferences: tuple[str, ...] = ()
     place: str = ""
     line: str = ""
     ranks: tuple[Rank, ...] = ()

@@ -7,18 +7,18 @@ from collections.abc import Hashable, Sequence
 from benchlog.analyze import selection
 from benchlog.analyze.configs import configs_of
 from benchlog.analyze.disambiguate import broken_repeats, disambiguate_labels, with_facts_as_labels
+from benchlog.analyze.side_files import with_side_files
 from benchlog.analyze.speedup import with_speedups
 from benchlog.discover.jobs import find_jobs
 from benchlog.discover.layouts import compile_layout
 from benchlog.discover.walk import common_parent, walk
 from benchlog.errors import BenchlogError
 from benchlog.formats.registry import Formats
-from benchlog.model.results import Run, Skipped
+from benchlog.model.results import FOREIGN, NO_STEPS, Run, Skipped
 from benchlog.pipeline.inputs import Inputs
 from benchlog.pipeline.job import Outcomes
 from benchlog.pipeline.pool import Workers, run_jobs
 from benchlog.pipeline.saved import inherited, runs_of
-from benchlog.read.file import NO_STEPS
 from benchlog.results import Results
 from benchlog.settings import Options, Settings, settings_from
 from benchlog.store.load import Saved
@@ -40,7 +40,7 @@ def _read_logs(inputs: Inputs, settings: Settings, workers: Workers) -> tuple[li
     adopted = broken_repeats(outcomes.possible_repeats, outcomes.candidates)
     adopted_files = {file for candidate in adopted for file in candidate.run.files}
     skipped += [entry for entry in outcomes.skipped if entry.path not in adopted_files]
-    return disambiguate_labels([*outcomes.candidates, *adopted]), sorted(skipped)
+    return disambiguate_labels([*with_side_files(outcomes.candidates), *adopted]), sorted(skipped)
 
 
 def _nothing_recognised(inputs: Inputs, runs: Sequence[Run], skipped: Sequence[Skipped]) -> BenchlogError:
@@ -48,7 +48,8 @@ def _nothing_recognised(inputs: Inputs, runs: Sequence[Run], skipped: Sequence[S
     looked_at = [*skipped, *(Skipped(file, NO_STEPS) for run in runs for file in run.files if file not in named)]
     examples = {entry.reason: entry.path for entry in reversed(looked_at)}
     cases = []
-    for reason, count in Counter(entry.reason for entry in looked_at).most_common(3):
+    counts = Counter(entry.reason for entry in looked_at).most_common()
+    for reason, count in sorted(counts, key=lambda case: case[0] in FOREIGN)[:3]:
         others = f" and {count - 1} more" if count > 1 else ""
         cases.append(f"{examples[reason]}{others}: {reason}")
     detail = f" ({'; '.join(cases)})" if cases else ""

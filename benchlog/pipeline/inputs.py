@@ -55,7 +55,7 @@ def _spooled(path: str, stack: ExitStack) -> File:
                 shutil.copyfileobj(stream, copy)
     except UnreadableError as error:
         raise BenchlogError(f"{path} {error}. Save it to a file and give that.") from None
-    return File(path, location, os.path.getsize(location))
+    return File(path, location, os.path.getsize(location), is_named=True)
 
 
 def _check_working_folder(paths: Sequence[str]) -> None:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from benchlog.analyze.companions import same_results
 from benchlog.analyze.runs import Candidate, Identity, measured_run, stepless_run
+from benchlog.analyze.side_files import attempt_numbers
 from benchlog.discover.jobs import Job, RankFile, job_of_file, split_launches
 from benchlog.discover.naming import name_job
 from benchlog.errors import BenchlogError, BugError, UnreadableError, describe_bug
@@ -87,7 +88,18 @@ def _without_failed_launches(files: Files) -> Files:
     return {member: file for member, file in files.items() if member.launch not in crashed}
 
 
+def _with_reruns_as_attempts(files: Files) -> Files:
+    """Each start writes a new event file."""
+    sides = {member: file.readings[0] for member, file in files.items() if file.readings}
+    if len(sides) < 2 or not all(reading.is_side_file and member.rank is None for member, reading in sides.items()):
+        return files
+    attempts = dict(zip(sides, attempt_numbers([reading.ranks[0] for reading in sides.values()]), strict=True))
+    last = max(attempts.values())
+    return {member._replace(attempt=attempts.get(member, last)): file for member, file in files.items()}
+
+
 def _of_ranks(job: Job, all_files: Files, task: Task) -> Outcomes:
+    all_files = _with_reruns_as_attempts(all_files)
     files = _without_failed_launches(all_files)
     attempts = {member.attempt for member in files}
     latest = max([member.attempt for member, file in files.items() if file.readings] or attempts)
@@ -129,6 +141,7 @@ def _read_files(job: Job, settings: Settings, formats: Formats) -> Files:
     files: Files = {}
     for member in job.files:
         log = LogText(member.file.path, member.file.location, settings.encoding)
+        log.is_named = member.file.is_named
         files[member] = read_file(log, formats, settings)
         if len(files) > _FILES_KEPT_IN_MEMORY:
             log.release()

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from benchlog import limits
+from benchlog import limits, stats, units
 from benchlog.errors import UnreadableError
 from benchlog.files import uncompressed
 from benchlog.formats.registry import Formats
 from benchlog.formats.schema import Format
-from benchlog.model.readings import Phase, Reading, Silence
+from benchlog.model.readings import Claim, Phase, Reading, Silence
+from benchlog.model.results import DATA_SET, EMPTY, NO_STEPS
 from benchlog.read.columns import check_count
 from benchlog.read.datasets import starts_like_data
 from benchlog.read.ending import ending_of_tail, is_source_or_prose
@@ -21,7 +22,6 @@ from benchlog.store.load import opens_like_results
 # More trusted formats are looked for until the best so far has this many records.
 _DECIDED_AT = 1000
 _SHARE_OF_LIMIT_TO_CHECK_AT = 0.04
-NO_STEPS = "no known step lines"
 
 
 class LogFile(NamedTuple):
@@ -101,21 +101,51 @@ class _Search:
                 self._check_size(self._leader)
 
 
-def _requests(readers: list[Reader], phase: Phase | None) -> Iterator[Request]:
+def _first_readings(readers: list[Reader], request: Request) -> Iterator[LogFile]:
+    for reader in readers:
+        if readings := reader.readings(request):
+            yield LogFile(reader.log, readings, reader.format)
+
+
+def _add_witness(summary: Reading, inferring: list[Reader]) -> None:
+    """Lines that no format describes may confirm a format's summary, and never replace it."""
+    for file in _first_readings(inferring, Request("train")):
+        (reading,) = file.readings
+        rates = reading.ranks[0].rate
+        if rates is not None and units.kind(reading.meaning.unit) == units.kind(summary.meaning.unit):
+            summary.claims.append(Claim("rate", "the rate in its step lines", rate=stats.median(rates)))
+        return
+
+
+def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
+    """Known training wins over inferred training, that over known evaluation, and that over a doubtful inference."""
+    known = [reader for reader in readers if not reader.format.is_inferred]
+    inferring = [reader for reader in readers if reader.format.is_inferred]
+    doubtful = None
     if phase != "eval":
-        yield Request("train")
-    if phase != "train":
-        yield Request("eval", beside_training=any(reader.counts["train"] for reader in readers))
+        for file in _first_readings(known, Request("train")):
+            if file.readings[0].summary and len(file.readings) == 1:
+                _add_witness(file.readings[0], inferring)
+            return file
+        for file in _first_readings(inferring, Request("train")):
+            if not file.readings[0].is_doubtful:
+                return file
+            doubtful = doubtful or file
+    if phase == "train":
+        return doubtful
+    request = Request("eval", beside_training=any(reader.counts["train"] for reader in readers))
+    return next(_first_readings(known, request), doubtful)
 
 
 def _silence(log: LogText, search: _Search, settings: Settings) -> Silence:
     if not log.size:
-        return Silence(source=log, reason="empty")
+        return Silence(source=log, reason=EMPTY)
     readers = search.readers()
     if settings.phase and any(any(reader.counts.values()) for reader in readers):
         return Silence(source=log, reason="only steps of the other phase; see --phase", has_other_phase=True)
     if search.is_data_set:
-        return Silence(source=log, reason="a data set, by its start", is_log=False)
+        lack = next((reader.lack for reader in readers if reader.lack), DATA_SET)
+        return Silence(source=log, reason=lack, is_log=False)
     is_log = not is_source_or_prose(log) and not starts_like_data(log.head(limits.DATA_SET_CHARS), log.path)
     silence = Silence(source=log, reason=NO_STEPS, is_log=is_log, ending=ending_of_tail(log) if is_log else None)
     if settings.label:
@@ -129,11 +159,6 @@ def read_file(log: LogText, formats: Formats, settings: Settings) -> LogFile:
     try:
         search = _Search(log, formats, settings)
         search.run()
-        readers = search.readers()
-        for request in _requests(readers, settings.phase):
-            for reader in readers:
-                if readings := reader.readings(request):
-                    return LogFile(log, readings, reader.format)
-        return LogFile(log, [], silence=_silence(log, search, settings))
+        return _best(search.readers(), settings.phase) or LogFile(log, [], silence=_silence(log, search, settings))
     except UnreadableError as error:
         return LogFile(log, [], silence=Silence(source=log, reason=str(error), is_unreadable=True))

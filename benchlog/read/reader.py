@@ -9,8 +9,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from benchlog.formats.schema import Format
+from benchlog.model.notes import note
 from benchlog.model.readings import Attempts, Ending, Facts, Phase, Reading, Silence, Summary, Total
 from benchlog.model.records import Records
+from benchlog.model.results import NO_STEPS
 from benchlog.read.attempts import last_attempt, numbered
 from benchlog.read.ending import ending_of, has_nan_loss
 from benchlog.read.header import arguments, header_facts, last_figure
@@ -40,6 +42,8 @@ class Reader:
         self.settings = settings
         self.counts: dict[Phase, int] = {"train": 0, "eval": 0}
         """The records and summaries so far. It stays 0 until one is usable."""
+        self.lack = ""
+        """What kept it from a reading, where it came close to one."""
 
     def feed(self, block: Block) -> None:
         """A reader that takes the file as a whole has nothing to do here."""
@@ -50,6 +54,8 @@ class Reader:
 
     def describe_silence(self, silence: Silence) -> None:
         """Adds what this reader knows of a file that has no result."""
+        if self.lack and silence.reason == NO_STEPS:
+            silence.reason = self.lack
 
     def new_reading(self, request: Request) -> Reading:
         return Reading(
@@ -60,6 +66,7 @@ class Reader:
             phase=request.phase,
             meaning=self.format.meaning(),
             beside_training=request.beside_training,
+            is_side_file=self.format.is_side_file,
         )
 
     def reading_of_records(self, request: Request, records: Records, bad_lines: Sequence[int] = ()) -> Reading:
@@ -101,6 +108,9 @@ class Reader:
             reading.guessed_facts = header_facts(self.format, self.format.guessed_header, header)
         if self.format.device_if and re.search(self.format.device_if, header):
             reading.meaning = replace(reading.meaning, scope="device")
+        if self.format.unsure_if and not self.settings.scope and re.search(self.format.unsure_if, header):
+            seen = "Several workers train, and the rate may be one's own or the job's."
+            reading.notes.append(note("unconfirmed", seen, self.log.path, advice="Settle it with --scope."))
         if self.settings.label:
             whole = self.log.between(0, self.log.line_end(reading.attempts.first_step))
             reading.arguments = arguments(self.settings.label, whole) | arguments(self.settings.label, header)

@@ -75,7 +75,8 @@ class Scanner:
         found = self._grammar.find(text, Counter({self._shape.follower: by_shape} if self._shape else {}))
         self.damaged += in_file(found.damaged).astype(int).tolist()
         if self._format.pause:
-            pauses = [match.start() for match in self._format.compiled(self._format.pause).finditer(text)]
+            matches = self._format.compiled(self._format.pause).finditer(text)
+            pauses = [text.rfind("\n", 0, match.start()) + 1 for match in matches]
             self._pauses += in_file(pauses).astype(int).tolist()
         for sources, tables in ((self._format.before, self._before), (self._format.after, self._after)):
             tables += [Table(in_file(one.positions), one.columns) for one in self._neighbours(sources, text)]
@@ -107,6 +108,6 @@ class Scanner:
                 for name, values in _attached(concatenated(tables), positions, to_following=to_following).items():
                     fill(columns, name, values)
         if self._pauses:
-            pauses_before = np.searchsorted(sorted(self._pauses), positions)
+            pauses_before = np.searchsorted(sorted(self._pauses), positions, "right")
             columns["after_pause"] = (np.diff(pauses_before, prepend=0) > 0).astype(np.float64)
         return Table(positions, columns)

@@ -97,7 +97,7 @@ def _loosely(text: str, *, before_number: bool) -> str:
 
 def _captured(value: str) -> str:
     """A line whose value is written another way than this one, such as `nan`, is left to the reader."""
-    if ":" in value:
+    if re.search("[:dhms]", value):  # a clock or a duration
         return f"({_exactly(value)})"
     if value.isdigit():
         return "([0-9]++)"

@@ -67,12 +67,15 @@ class LogText:
 
     def __init__(self, path: str, location: str, encoding: str | None = None, block_chars: int = BLOCK_CHARS) -> None:
         self.path = path
+        self.is_named = False
+        """Whether the user gave this very file, and not a folder that holds it."""
         self.location = location
         self.encoding = encoding or "utf-8"
         self._block_chars = block_chars
         self._starts: list[int] = []
         self._kept: dict[int, str] = {}
         self._lines_before: list[int] = [0]
+        self._is_whole = False
         self.size = 0
         """Of what `blocks` has yielded."""
         self.overlong: set[int] = set()
@@ -112,6 +115,13 @@ class LogText:
                 while block.start - self._starts[tail[0]] > KEPT_CHARS:
                     del self._kept[tail.popleft()]
             yield block
+        self._is_whole = True
+
+    def each_block(self) -> Iterator[Block]:
+        """The whole file once more, from memory where it is all there."""
+        if self._is_whole and len(self._kept) == len(self._starts):
+            return map(Block, self._starts, [self._kept[index] for index in range(len(self._starts))])
+        return self.blocks()
 
     def release(self) -> None:
         """Free the text in memory. Look-ups still work."""

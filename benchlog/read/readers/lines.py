@@ -89,6 +89,8 @@ class FileReader(Reader):
         named = {groups.COLUMNS[name]: values for name, values in table.columns.items() if name in groups.COLUMNS}
         if "after_pause" in table.columns:
             named["after_pause"] = table.columns["after_pause"]
+        if (pace := table.columns.get("steps_per_s")) is not None:
+            named["step_time_s"] = 1 / np.where(pace > 0, pace, np.nan)
         if "skipped_total" in table.columns:
             named["skipped"] = _increments(table.columns["skipped_total"])
         metrics = {self._metrics[name]: values for name, values in table.columns.items() if name in self._metrics}

@@ -34,20 +34,33 @@ def _closing_loss_is_too_low(text: str) -> bool:
     return closing[-1] < 0.8 * min(logged)
 
 
+def note_work(reading: Reading) -> None:
+    """What the closing figures show of the work in a step.
+
+    Its own token rate counts the tokens that there were, which samples × length overstates.
+    """
+    samples = reading.reported.get("train_samples_per_second")
+    tokens = reading.reported.get("train_tokens_per_second")
+    steps = reading.reported.get("train_steps_per_second")
+    if not samples:
+        return
+    if tokens:
+        reading.facts["tokens_per_sample"] = tokens / samples
+    if steps and "global_batch" not in reading.facts:
+        seconds, planned = reading.reported.get("train_runtime"), numeric_fact(reading.facts, "total_steps")
+        if seconds and planned and abs(planned / seconds - steps) <= 0.0005:  # it is printed with three decimals
+            steps = planned / seconds
+        reading.facts["samples_per_update"] = max(1, round(samples / steps))
+
+
 class FileReader(lines.FileReader):
     def readings(self, request: Request) -> list[Reading]:
         readings = super().readings(request)
         for reading in readings if request.phase == "train" else ():
-            self._note_sample_length(reading)
+            note_work(reading)
+            reading.summary = reading.summary and replace(reading.summary, includes_pauses=True)
             self._correct_resume(reading)
         return readings
-
-    def _note_sample_length(self, reading: Reading) -> None:
-        """Its own token rate counts the tokens that there were, which samples × length overstates."""
-        tokens = reading.reported.get("train_tokens_per_second")
-        samples = reading.reported.get("train_samples_per_second")
-        if tokens and samples:
-            reading.facts["tokens_per_sample"] = tokens / samples
 
     def _warn(self, reading: Reading, seen: str) -> None:
         advice = "The closing figure may count the steps before the resume; measure a run from its start."

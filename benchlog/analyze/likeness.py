@@ -1,0 +1,26 @@
+"""Whether two configs that are held against each other did the same work."""
+
+from collections.abc import Iterator
+
+from benchlog import stats, units
+from benchlog.model.notes import Note, note
+from benchlog.model.readings import numeric_fact
+from benchlog.model.results import Config
+
+_SAME = 0.1
+
+
+def _epoch_steps(config: Config) -> float | None:
+    return stats.median_of_known(numeric_fact(run.facts, "epoch_steps") for run in config.used)
+
+
+def _differ(one: float | None, other: float | None) -> bool:
+    return bool(one and other and abs(one / other - 1) > _SAME)
+
+
+def unlike_work(base: Config, config: Config, whose: str) -> Iterator[Note]:
+    """`whose` names the base, as in "the baseline's"."""
+    steps, base_steps = _epoch_steps(config), _epoch_steps(base)
+    if config.unit == units.STEPS and _differ(steps, base_steps):
+        seen = f"Its epochs have {steps:,.0f} steps and {whose} {base_steps:,.0f}, so a step is not the same work."
+        yield note("unlike-runs", seen, config.used[0].path, advice="Give each its batch, as gbsN in its name.")

@@ -1,0 +1,138 @@
+"""Which of a log's numbers counts its steps, and where its epochs begin."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from benchlog import stats
+from benchlog.read.infer.names import Quantity
+from benchlog.stats import Flags, Floats, Indices
+
+UNNAMED_RANK = 9
+_LEAST_RISING_SHARE = 0.6
+
+
+class Field(NamedTuple):
+    """A number that recurs: a column of a table, or one place in a line."""
+
+    name: str
+    quantity: Quantity
+    values: Floats
+    """NaN where a row lacks it."""
+    total: float | None = None
+    """The M of `N/M`."""
+    is_stamp: bool = False
+    """Whether it is the time of day."""
+
+    @property
+    def title(self) -> str:
+        if self.is_stamp:
+            return "the timestamps"
+        return f"'{self.name}'" if self.name else "a number without a name"
+
+
+class Spans(NamedTuple):
+    """Pairs of rows that follow each other in one epoch, with no pause between them."""
+
+    earlier: Indices
+    later: Indices
+
+    def change(self, values: Floats) -> Floats:
+        change: Floats = values[self.later] - values[self.earlier]
+        return change
+
+
+class Counting(NamedTuple):
+    field: Field
+    epoch: Floats | None
+    after_pause: Flags
+    starts_over: bool
+    """Whether the counter begins again with each epoch."""
+
+    @property
+    def step(self) -> Floats:
+        return self.field.values
+
+    def spans(self, values: Floats) -> Spans:
+        """Of the last attempt's rows that have a value and go beyond all before them, so that no rank mixes in."""
+        known = np.flatnonzero(~np.isnan(values) & ~np.isnan(self.step))
+        epoch = np.zeros(len(known)) if self.epoch is None else self.epoch[known]
+        order = epoch * (np.nanmax(self.step) + 1) + self.step[known]
+        restarts = np.flatnonzero(order[1:-2] < order[:-3] / 2) + 1
+        if len(restarts):
+            order[: restarts[-1]] = -1
+        is_new = np.diff(np.maximum.accumulate(order), prepend=-1) > 0
+        rows, epoch = known[is_new], epoch[is_new]
+        is_whole = (np.diff(epoch) == 0) & (np.diff(np.cumsum(self.after_pause)[rows]) == 0)
+        return Spans(rows[:-1][is_whole], rows[1:][is_whole])
+
+    def usual_gap(self) -> float:
+        moves = np.diff(self.step[~np.isnan(self.step)])
+        return stats.median(moves[moves > 0]) if np.any(moves > 0) else float(np.nanmax(self.step))
+
+
+def with_role(fields: Sequence[Field], role: str) -> list[Field]:
+    """The likeliest first."""
+    present = (field for field in fields if field.quantity.role == role and np.any(field.values > 0))
+    return sorted(present, key=lambda field: field.quantity.rank)
+
+
+def _rises(field: Field) -> int:
+    """How often it goes up, or 0 where it is no counter."""
+    values = field.values[~np.isnan(field.values)]
+    moves = np.diff(values)
+    rises = np.count_nonzero(moves > 0)
+    if rises < 2 or values.min() < 0 or np.any(values % 1):
+        return 0
+    return int(rises) if rises >= _LEAST_RISING_SHARE * np.count_nonzero(moves) else 0
+
+
+def _filled_forward(values: Floats) -> Floats:
+    last_known = np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(values))))
+    filled: Floats = np.nan_to_num(values[last_known])
+    return filled
+
+
+def _passes(counter: Field) -> Floats | None:
+    """A counter that starts over after reaching its total, or the same step more than once, goes through epochs."""
+    step = _filled_forward(counter.values)
+    before, after = step[:-1], step[1:]
+    gap = stats.median((after - before)[after > before])
+    starts_over = (after < before / 2) & (before >= 0.9 * (counter.total or step.max()) - gap)
+    if np.count_nonzero(starts_over) < (1 if counter.total else 2):
+        return None
+    return np.cumsum(np.append(False, starts_over), dtype=np.float64)
+
+
+def _counting(counter: Field, epochs: Sequence[Field], after_pause: Flags) -> Counting:
+    whole = [field for field in epochs if field is not counter and not np.any(field.values % 1 > 0)]
+    epoch = _filled_forward(whole[0].values) if whole else _passes(counter)
+    if epoch is None:
+        return Counting(counter, None, after_pause, starts_over=False)
+    goes_back = np.diff(_filled_forward(counter.values)) <= 0
+    return Counting(counter, epoch, after_pause, starts_over=bool(np.any(goes_back & (np.diff(epoch) > 0))))
+
+
+def _once_an_epoch(fields: Sequence[Field]) -> Field | None:
+    """The counter of a log that prints the same step of each epoch."""
+    named = (field for field in with_role(fields, "step") if field.quantity.rank != UNNAMED_RANK)
+    return next((field for field in named if np.nanmin(field.values) == np.nanmax(field.values)), None)
+
+
+def counting_of(fields: Sequence[Field], after_pause: Flags) -> Counting | None:
+    """By steps; failing that by samples or tokens; and failing that by epochs."""
+    epochs = [field for field in fields if field.quantity.role == "epoch"]
+    for role in ("step", "work", "epoch"):
+        counters = [(rises, field) for field in with_role(fields, role) if (rises := _rises(field))]
+        if counters:
+            most = max(rises for rises, _ in counters)
+            counter = next(field for rises, field in counters if rises >= most / 2)
+            is_epoch_again = counter.quantity.rank == UNNAMED_RANK and any(
+                np.array_equal(counter.values, epoch.values) for epoch in epochs
+            )
+            if role == "epoch" and (steps := _once_an_epoch(fields)):
+                return _counting(steps, epochs, after_pause)
+            if not is_epoch_again:
+                return _counting(counter, epochs, after_pause)
+    return None

@@ -1,0 +1,159 @@
+"""The numbers in a line of text, each with its name and unit, and a pattern that finds it in other lines."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from benchlog.formats.patterns import NUMBER, builtin_pattern
+from benchlog.read.infer.counting import UNNAMED_RANK
+from benchlog.read.infer.names import SECONDS_BY_UNIT, Quantity, quantity_of
+
+_CLOCK = r"(?:\d++ days?, )?\d++:\d\d(?::\d\d)?(?:[.,]\d++)?+"
+_TIME_OF_DAY = r"\d\d:\d\d:\d\d(?:[.,]\d++)?+"
+_SPELLED = r"(?:[\d.]++ ?(?:ms|[dhms])[a-z]*+[ :]?)*[\d.]++ ?(?:ms|[dhms])[a-z]*+"
+_VALUE = re.compile(
+    rf"(?<!\d)(?<!\d:)(?P<clock>{_CLOCK})(?!\d)"
+    r"|(?<![\w.])(?P<spelled>(?:\d++(?:[dh]|m(?:in)?)[ :]?)++[\d.]++[hms])(?![A-Za-z])"
+    rf"|(?:(?<![\w.@])|(?<=[Ss]tep)|(?<=[Ii]ter)|(?<=poch))(?P<number>{NUMBER})(?<!\.)(?:(?<=\d)|\b)",
+    re.ASCII,
+)
+_TIME_UNITS = "|".join(sorted(SECONDS_BY_UNIT, key=len, reverse=True))
+_UNIT = re.compile(
+    rf" ?\(?(?:[A-Za-z]++(?: ?/ ?[A-Za-z]++| per [a-z]++)++|(?:{_TIME_UNITS}|[itwf]ps)(?![\w/]))(?![\w@])\)?"
+)
+_TOTAL = re.compile(r"(?: ?/ *| of )(\d[\d,]*)")
+_SEPARATOR = r"[|,;\t]|(?<=\S)[:=\])}>] +(?=[\"'\[(]?[A-Za-z])| -+ |\s{2,}(?=[A-Za-z])"
+_MOST_NAME_WORDS = 6
+
+
+class Place(NamedTuple):
+    """One number of a line."""
+
+    name: str
+    unit: str
+    quantity: Quantity
+    start: int
+    stop: int
+    name_start: int
+    kind: str
+    """`number`, `clock` for 1:02:03, `spelled` for 1h 2m, or `stamp` for the time of day."""
+    total: float | None = None
+
+
+def _name(line: str, start: int, stop: int) -> tuple[str, int]:
+    """The last words of the text between two numbers, and where they begin."""
+    text = line[start:stop]
+    for separator in reversed(list(re.finditer(_SEPARATOR, text))):
+        if re.search("[A-Za-z]", text[separator.end() :]) or separator[0] in "|,;":
+            start += separator.end()
+            break
+    words = list(re.finditer(r"[A-Za-z_]+", line[start:stop]))[-_MOST_NAME_WORDS:]
+    if not words:
+        return "", stop
+    start += words[0].start()
+    return line[start:stop].rstrip(" \t:=[(\"'#"), start
+
+
+def _unit(line: str, stop: int, name: str) -> str:
+    """In `loss 2.5 tok/s 900`, `tok/s` is the next number's name."""
+    match = _UNIT.match(line, stop)
+    if not match or re.match(r"""["']? ?[:=]""", line[match.end() :]):
+        return ""
+    leads_a_number = line[stop] == " " and re.match(r" +\d", line[match.end() :])
+    if leads_a_number and quantity_of(name).role not in ("none", "time", "data_time", "rate"):
+        return ""
+    return match[0]
+
+
+def _place(line: str, match: re.Match[str], after: int) -> Place:
+    start, stop = match.span()
+    name, name_start = _name(line, after, start)
+    kind = str(match.lastgroup)
+    unit = _unit(line, stop, name) if kind == "number" else ""
+    quantity = quantity_of(name, unit)
+    if unit and quantity_of(name).role in ("step", "epoch", "loss", "training") and not re.search("/| per ", unit):
+        quantity = quantity_of(name)
+    if kind != "number" and quantity.role == "time":
+        quantity = quantity._replace(seconds=1.0)
+    elif kind != "number":
+        quantity = Quantity("none")
+    return Place(name, unit, quantity, start, stop, name_start, kind)
+
+
+def _as_counter(line: str, place: Place, total: re.Match[str] | None) -> Place:
+    """A whole number in brackets, or before a total, may count steps whatever stands before it."""
+    if total:
+        place = place._replace(total=float(total[1].replace(",", "")))
+    is_bracketed = re.search(r"\[[\d, ]*$", line[: place.start]) and re.match(r"[\d, ]*\]", line[place.stop :])
+    if place.quantity.role != "none" or not line[place.start : place.stop].isdecimal() or not (total or is_bracketed):
+        return place
+    if total and re.match(r" ?\( *\d+%\)", line[total.end() :]) and "Train Epoch" in line:  # PyTorch's MNIST example
+        return place._replace(quantity=Quantity("work", unit="samples/s"))
+    return place._replace(quantity=Quantity("step", UNNAMED_RANK))
+
+
+def _with_stamp(line: str, places: list[Place]) -> list[Place]:
+    """The first time of day before the counter, or behind a date."""
+    for index, place in enumerate(places):
+        if place.kind != "clock" or not re.fullmatch(_TIME_OF_DAY, line[place.start : place.stop]):
+            continue
+        leads = not any(earlier.quantity.role in ("loss", "epoch") or earlier.name for earlier in places[: index + 1])
+        follows_date = re.search(r"(?:\d[-/.]\d\d?|\b[A-Z][a-z]{2} +\d\d?|\b[IWE]\d{4})[ T_-]$", line[: place.start])
+        if (leads or follows_date or place.name in ("INFO", "T")) and not re.search("(?i)eta|finish", place.name):
+            places[index] = place._replace(quantity=Quantity("time", seconds=1.0, covers="run"), kind="stamp")
+            break
+    return places
+
+
+def places_in(line: str) -> list[Place]:
+    places: list[Place] = []
+    after = 0
+    for match in _VALUE.finditer(line):
+        if match.start() < after:
+            continue
+        place = _place(line, match, after)
+        total = _TOTAL.match(line, place.stop) if place.kind == "number" else None
+        is_date = re.match(r"/\d\d?(?:/\d+)?[ T]\d\d:", line[place.stop :])
+        if total and not is_date and place.quantity.role in ("none", "step", "epoch", "work"):
+            after = total.end()
+        else:
+            total, after = None, place.stop + len(place.unit)
+        places.append(_as_counter(line, place, total))
+    return _with_stamp(line, places)
+
+
+def _template(text: str) -> str:
+    """A pattern for this text with any numbers and padding."""
+    pieces = re.split(r"(\d[\d.,:]*\d|\d|\s+)", text)
+    for index, piece in enumerate(pieces):
+        if index % 2 == 0:
+            pieces[index] = re.escape(piece) + (r"[ \t]*+" if piece.endswith(("[", "(", ":", "=", "/")) else "")
+        else:
+            pieces[index] = r"[ \t]*+" if piece.isspace() else r"\d++(?:[.,:]\d++)*+"
+    return "".join(pieces)
+
+
+def _contexts(line: str, place: Place, places: Sequence[Place]) -> Iterator[str]:
+    """Patterns for what stands before a number, from the shortest to the whole line's."""
+    if place.kind == "stamp":
+        yield r"(?<![\d:])"
+    if not place.name and place.unit:
+        yield r"(?<![\w.,])"
+    starts = {other.name_start for other in places if other.name and other.start <= place.start}
+    for start in sorted(starts, reverse=True):
+        first, rest = line[start], line[start + 1 : place.start]
+        # The test of the word's start follows its first letter, which lets the search skip to that letter.
+        yield rf"{first}(?<!\w{first}){_template(rest)}[ \t]*+"
+    yield rf"^[ \t]*+{_template(line[: place.start])}[ \t]*+"
+
+
+def pattern_of(line: str, place: Place, places: Sequence[Place], group: str) -> str | None:
+    """The shortest that finds this very number in its line."""
+    value = {"number": "{number}", "clock": _CLOCK, "stamp": _TIME_OF_DAY, "spelled": _SPELLED}[place.kind]
+    unit = "" if place.kind == "spelled" else _template(place.unit.rstrip(")")) + r"(?![A-Za-z])" * bool(place.unit)
+    for context in _contexts(line, place, places):
+        source = f"{context}(?P<{group}>{value}){unit}"
+        match = builtin_pattern(source).search(line)
+        if match and match.start(group) == place.start:
+            return source
+    return None

@@ -1,0 +1,154 @@
+"""What the name and the unit of a number suggest that it is."""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from benchlog import units
+
+Role = Literal["step", "epoch", "work", "time", "data_time", "rate", "loss", "training", "evaluation", "none"]
+"""`work` counts samples or tokens. `training` and `evaluation` only show which of the two is going on."""
+Covers = Literal["step", "interval", "run", "unknown"]
+
+EVALUATION = r"(?:[Ee]val|EVAL|[Tt]est|TEST)(?<![A-Za-z]{5})|(?:[Vv]al|VAL)(?<![A-Za-z]{4})(?![uU])"
+"""The start of a word such as `val`, `Validation` or `testing`. It is written for a fast search."""
+PAUSE = rf"{EVALUATION}|[Ss]av(?:e|ing)|SAV(?:E|ING)|[Cc]heckpoint|[Ss]napshot"
+
+SECONDS_BY_UNIT = {
+    **dict.fromkeys(("us", "µs"), 1e-6),
+    **dict.fromkeys(("ms", "msec", "msecs", "millis", "milliseconds"), 1e-3),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60.0),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600.0),
+}
+_STEP = r"(?:steps?|its?|itr|iters?|iterations?|batch(?:es)?|minibatch|updates?)"
+_WORK = (
+    r"(?:samples?|examples?|ex|im|imgs?|images?|tok|toks|tokens?|words?|seqs?|sequences?|sentences|instances|frames)"
+)
+_DEVICE = r"(?:gpu|device|dev|chip|rank|card|core|worker)"
+_SECOND = r"(?:s|secs?|seconds?)"
+_WORK_RATE = rf"\b({_WORK})(?: (?:per )?{_DEVICE})?(?: per)? {_SECOND}\b"
+_STEP_RATE = rf"\b(?:{_STEP} per|steps|iters) {_SECOND}\b"
+_SHORT_RATES = {
+    **dict.fromkeys(("ips", "fps"), "images/s"),
+    **dict.fromkeys(("tps", "tgs"), units.TOKENS),
+    "wps": "words/s",
+    "ups": units.STEPS,
+}
+_FORECAST = r"\b(?:eta|etc|remain\w*|left|estimated?|est|finish\w*|limit|timeout|budget|expected)\b"
+_PART_OF_STEP = (
+    r"\b(?:forward|fwd|backward|bwd|optim\w*|opt|comm\w*|reduce|sync|wait\w*|model|net|loss|log\w*|sav\w*|gen\w*"
+    r"|start)\b"
+)
+_TIME = r"\b(?:\w*time|timing|timestamp|ts|date|elapsed|dt|bt|duration|took|taken|used|spent|cost|wall|clock|latency)\b"
+_WHOLE_RUN = r"\b(?:total|cum\w*|runtime|wall\w*|timestamp|datetime|date|ts|clock|since|relative)\b"
+_MEAN = r"\b(?:avg|average|mean|running|overall|smoothed|ema)\b"
+# The first that fits gives the rank.
+_COUNTERS = (
+    r"(?:global|optim\w*|opt) (?:steps?|iter\w*)$|\bupdates?$|^global step per max steps$",
+    r"\bsteps?(?: (?:id|idx|num))?$",
+    r"\b(?:it|itr|iters?|iterations?)(?: (?:id|idx|num))?$",
+    r"\b(?:mini)?batch(?:es)?(?: (?:id|idx|num|no))?$",
+)
+_NO_COUNTER = r"\b(?:total|max|warmup|per|skipped|nan|accum\w*|size|best|global batch)\b"
+_TRAINING = r"\b(?:lr|learning rate|acc|accuracy|ppl|perplexity|gnorm|grad norm|mfu|bpb|nll|cross entropy)\b"
+
+
+class Quantity(NamedTuple):
+    role: Role
+    rank: int = 0
+    """Among those of one role, the lowest is the likeliest to be the one wanted."""
+    unit: str = ""
+    """Of a rate, or of the rate that a count of work gives. Empty where the log does not say."""
+    seconds: float | None = None
+    """In one unit of a time."""
+    covers: Covers = "unknown"
+    is_mean: bool = False
+    is_per_device: bool = False
+
+
+def words_of(name: str) -> str:
+    """`train/tokensPerSec` and `train tokens/sec` are both `train tokens per sec`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower()
+    spaced = re.sub(rf"(?<!train)/ ?(?=(?:{_SECOND}|{_STEP}|{_DEVICE}|max_steps)(?![a-z]))", " per ", spaced)
+    return " ".join(re.findall(r"[a-zµ]+", spaced))
+
+
+def _rate(words: str) -> Quantity | None:
+    unit = None
+    if match := re.search(_WORK_RATE, words):
+        unit = units.spell(match[1])
+    elif re.search(_STEP_RATE, words):
+        unit = units.STEPS
+    elif short := next((word for word in words.split() if word in _SHORT_RATES), None):
+        unit = _SHORT_RATES[short]
+    elif re.search(r"\b(?:throughput|speed|sps)$", words):
+        unit = ""
+    if unit is None:
+        return None
+    if re.search(rf"\b[km] {_WORK}", words):  # in thousands or millions
+        return Quantity("none")
+    is_per_device = bool(re.search(rf"\b(?:{_DEVICE}|tgs)\b", words))
+    is_mean = bool(re.search(_MEAN, words))
+    return Quantity("rate", 2 * is_per_device + is_mean, unit, is_mean=is_mean, is_per_device=is_per_device)
+
+
+def _seconds(words: str, unit_words: str) -> float | None:
+    """In a name, `min`, `m` and `h` may mean other things, so they count only behind a word for time."""
+    if unit_words:
+        return SECONDS_BY_UNIT.get(unit_words.split()[0])
+    for word in words.split():
+        if word in SECONDS_BY_UNIT and (SECONDS_BY_UNIT[word] <= 1 or re.search(rf"{_TIME}.* {word}$", words)):
+            return SECONDS_BY_UNIT[word]
+    return None
+
+
+def _covers(words: str) -> Covers:
+    if re.search(rf"\b(?:{_STEP}|(?:step|iter|batch)time|dt|bt)\b", words):
+        return "step"
+    if re.search(_WHOLE_RUN, words):
+        return "run"
+    return "interval" if re.search(r"\b(?:elapsed|took|taken|used|spent|interval|duration)\b", words) else "unknown"
+
+
+def _time(words: str, unit_words: str) -> Quantity | None:
+    seconds = _seconds(words, unit_words)
+    if seconds is None and not re.search(_TIME, words) and words != "data":
+        return None
+    if re.search(r"\b(?:data\w*|reader|load\w*|io)\b", words):
+        return Quantity("data_time", seconds=seconds)
+    if re.search(_PART_OF_STEP, words) or re.search(r"\b(?:max|epoch)\b", words):
+        return Quantity("none")
+    covers = _covers(f"{words} {unit_words}")
+    is_mean = bool(re.search(_MEAN, words))
+    return Quantity("time", 2 * (covers != "step") + is_mean, seconds=seconds, covers=covers, is_mean=is_mean)
+
+
+def _count(words: str) -> Quantity | None:
+    if re.search(r"\b(?:ep|epochs?)$", words) and not re.search(_NO_COUNTER, words):
+        return Quantity("epoch")
+    for rank, pattern in enumerate(_COUNTERS):
+        if re.search(pattern, words) and (not rank or not re.search(_NO_COUNTER, words)):
+            return Quantity("step", rank)
+    if match := re.search(rf"\b({_WORK})(?: (?:seen|processed|consumed|trained))?$", words):
+        return Quantity("work", unit=units.spell(match[1]))
+    return None
+
+
+@lru_cache(maxsize=1024)
+def quantity_of(name: str, unit: str = "") -> Quantity:
+    """`unit` is what stands behind the number, such as `ms` or `img/s`."""
+    words, unit_words = words_of(name), words_of(unit)
+    if re.search(_FORECAST, words):
+        return Quantity("none")
+    if re.search(EVALUATION, words) or re.search(r"\bvalidate\b", words):
+        return Quantity("evaluation")
+    if unit_words.partition(" ")[0] in SECONDS_BY_UNIT:
+        return _time(words, unit_words) or Quantity("none")
+    if quantity := _rate(f"{words} {unit_words}".strip()):
+        return quantity
+    if re.search(r"loss", words) and not re.search(r"\b(?:scale|scaler|weight|time)\b", words):
+        return Quantity("loss", len(words))
+    if re.search(_TRAINING, words):
+        return Quantity("training")
+    return _time(words, unit_words) or _count(words) or Quantity("none")

@@ -1,0 +1,150 @@
+"""What a time means, by how it moves: a clock, a step's time, an interval's, or a running mean."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from benchlog import stats
+from benchlog.read.infer.counting import Counting, Field, Spans
+from benchlog.stats import Floats
+
+_AGREEMENT = 0.1
+_MOST_CHUNKS = 9
+_LEAST_TICKS = 3
+_TICKS_A_CHUNK = 30
+_LEAST_SPANS_TO_SEE_A_TREND = 12
+_UNIX_TIME = 1e9
+
+
+class Clock(NamedTuple):
+    field: Field
+    seconds: Floats
+    resolution_s: float
+    spans: Spans
+
+
+class StepTime(NamedTuple):
+    field: Field
+    seconds: Floats
+    factor: float
+    """From the logged number to seconds."""
+    why: str
+
+
+def grows(field: Field, counting: Counting) -> bool:
+    """Whether it adds up over the run. A running mean may rise too, but neither far nor steadily."""
+    spans = counting.spans(field.values)
+    rises = spans.change(field.values)
+    if not len(rises):  # a line an epoch
+        return field.is_stamp or field.quantity.covers == "run"
+    if np.count_nonzero(rises < 0) > 0.1 * len(rises) or not np.any(rises > 0):
+        return False
+    if field.is_stamp or np.nanmin(field.values) > _UNIX_TIME:
+        return True
+    if field.quantity.is_mean or len(rises) < 2:
+        return False
+    is_far = stats.total(rises[rises > 0]) >= 0.4 * np.nanmax(field.values)
+    if is_far and (len(rises) >= 4 or field.quantity.covers != "step"):
+        return True
+    paces = np.sort(rises / spans.change(counting.step))
+    return len(paces) >= 4 and stats.percentile(paces, 75) < 1.5 * stats.percentile(paces, 25)
+
+
+def _clock(field: Field, counting: Counting) -> Clock:
+    factor = field.quantity.seconds or (1e-3 if np.nanmin(field.values) > 1000 * _UNIX_TIME else 1)
+    spans = counting.spans(field.values)
+    rises = spans.change(field.values)
+    resolution = stats.resolution_of(field.values)
+    if np.count_nonzero(rises == 0) > len(rises) / 10:  # such as minutes with two decimals
+        resolution = max(resolution, rises[rises > 0].min())
+    forward = rises >= 0
+    return Clock(field, field.values * factor, resolution * factor, Spans(spans.earlier[forward], spans.later[forward]))
+
+
+def _elapsed_s(clock: Clock) -> float:
+    return stats.total(clock.spans.change(clock.seconds))
+
+
+def best_clock(fields: Sequence[Field], counting: Counting) -> Clock | None:
+    """The finest whose unit is known or confirmed. Timestamps come second, since a buffer can delay them."""
+    clocks = [_clock(field, counting) for field in fields]
+    clocks = [clock for clock in clocks if _elapsed_s(clock) > _LEAST_TICKS * clock.resolution_s]
+    sure = [clock for clock in clocks if clock.field.quantity.seconds]
+
+    def preference(clock: Clock) -> tuple[bool, float, bool]:
+        is_confirmed = any(0.5 < _elapsed_s(clock) / _elapsed_s(other) < 2 for other in sure)
+        return not is_confirmed, max(clock.resolution_s, 0.01), clock.field.is_stamp
+
+    return min(clocks, key=preference, default=None)
+
+
+def ratio_to_clock(step_time_s: Floats, clock: Clock, counting: Counting) -> float:
+    """The clock's time over the logged time: the median of several stretches, so that one stall decides nothing."""
+    logged_s = step_time_s[clock.spans.later]
+    known = logged_s > 0
+    claimed_s = (logged_s * clock.spans.change(counting.step))[known]
+    elapsed_s = clock.spans.change(clock.seconds)[known]
+    if not len(claimed_s):
+        return 0.0
+    ticks = stats.total(elapsed_s) / max(clock.resolution_s, 1e-9)
+    chunks = int(max(1, min(_MOST_CHUNKS, len(claimed_s), ticks // _TICKS_A_CHUNK)))
+    starts = np.arange(chunks) * len(claimed_s) // chunks
+    return stats.median(np.add.reduceat(elapsed_s, starts) / np.add.reduceat(claimed_s, starts))
+
+
+def agrees(ratio: float, clock: Clock) -> bool:
+    return abs(ratio - 1) <= _AGREEMENT + clock.resolution_s / _elapsed_s(clock)
+
+
+def _gaps(counting: Counting, values: Floats) -> Floats:
+    gaps = np.full(len(values), counting.usual_gap())
+    spans = counting.spans(values)
+    gaps[spans.later] = spans.change(counting.step)
+    return gaps
+
+
+def step_times(field: Field, counting: Counting) -> Iterator[StepTime]:
+    """The ways to read a field as the time of a step, the likeliest first."""
+    quantity = field.quantity
+    if quantity.role == "rate":
+        yield StepTime(field, 1 / np.where(field.values > 0, field.values, np.nan), 1, "steps a second")
+        return
+    for factor in [quantity.seconds] if quantity.seconds else [1, 1e-3]:
+        unit = "" if quantity.seconds else f", in {'seconds' if factor == 1 else 'milliseconds'}"
+        of_step = StepTime(field, field.values * factor, factor, f"the time of a step{unit}")
+        of_interval = of_step._replace(
+            seconds=of_step.seconds / _gaps(counting, field.values), why=f"the time since the line before{unit}"
+        )
+        yield from (of_interval, of_step) if quantity.covers in ("interval", "run") else (of_step, of_interval)
+
+
+def is_running_mean(time: Floats, counting: Counting, *, is_named_mean: bool) -> bool:
+    """A running mean moves less and less, and differencing it gives plausible times. `time` may be 1 ÷ a rate."""
+    spans = counting.spans(time)
+    if counting.epoch is not None and counting.starts_over and len(spans.later):
+        in_first_epoch = counting.epoch[spans.later] == counting.epoch[spans.later[0]]
+        spans = Spans(spans.earlier[in_first_epoch], spans.later[in_first_epoch])
+    count = len(spans.later)
+    if not count:
+        return False
+    undone = spans.change(time * counting.step) / spans.change(counting.step)
+    is_plausible = np.mean((undone > 0.2 * stats.median(undone)) & (undone < 5 * stats.median(undone))) >= 0.9
+    if count < _LEAST_SPANS_TO_SEE_A_TREND:
+        return bool(is_plausible) and is_named_mean
+    moves = np.abs(spans.change(time))
+    settles = stats.median(moves[: count // 4]) > 3 * stats.median(moves[count // 2 :])
+    return bool(is_plausible) and settles
+
+
+def work_behind_mean(rate: Field, clock: Clock, counting: Counting) -> float | None:
+    """The work of a step, where the rate is all the work so far over all the time so far."""
+    rows = clock.spans.later[rate.values[clock.spans.later] > 0]
+    if len(rows) < 3 or clock.field.is_stamp or counting.starts_over:
+        return None
+    rates = rate.values[rows]
+    for first_step in (0, 1):
+        work = rates * clock.seconds[rows] / (counting.step[rows] + first_step)
+        if np.ptp(work) / work.max() < np.ptp(rates) / rates.max() / 3:
+            return float(f"{stats.median(work):.4g}")
+    return None

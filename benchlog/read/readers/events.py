@@ -1,0 +1,136 @@
+"""TensorBoard's event files. Each tag is a column, and the wall time is the clock."""
+
+import re
+import struct
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from benchlog import stats
+from benchlog.files import library_read, open_file
+from benchlog.model.readings import Attempts, Reading
+from benchlog.read.columns import check_count
+from benchlog.read.infer.counting import Field
+from benchlog.read.infer.interpret import LackingError, Rows, interpret
+from benchlog.read.infer.names import Quantity, quantity_of, words_of
+from benchlog.read.reader import Reader, Request
+from benchlog.read.text import Unnumbered
+from benchlog.stats import Floats
+
+_HEADER_BYTES, _CHECKSUM_BYTES = 12, 4
+_LARGEST_SCALAR_EVENT = 1 << 16
+_SLOWEST_PLAUSIBLE_STEP_S = 20
+_FLOAT = 1  # TensorFlow's number for that type
+
+
+class _Series(NamedTuple):
+    """One tag's points. `order` is each one's place in the file."""
+
+    order: Floats
+    step: Floats
+    clock_s: Floats
+    value: Floats
+
+
+def _messages(file: IO[bytes]) -> Iterator[bytes]:
+    """Each stands behind its length. A file that is still being written ends in the middle of one."""
+    while len(header := file.read(_HEADER_BYTES)) == _HEADER_BYTES:
+        (length,) = struct.unpack_from("<Q", header)
+        if length > _LARGEST_SCALAR_EVENT:  # a picture or a graph
+            file.seek(length + _CHECKSUM_BYTES, 1)
+        elif len(message := file.read(length + _CHECKSUM_BYTES)) == length + _CHECKSUM_BYTES:
+            yield message[:length]
+
+
+def _scalar(value: Any) -> float | None:
+    if value.HasField("simple_value"):
+        return float(value.simple_value)
+    tensor = value.tensor
+    if tensor.dtype != _FLOAT or tensor.tensor_shape.dim:
+        return None
+    if len(tensor.tensor_content) == 4:
+        return float(struct.unpack("<f", tensor.tensor_content)[0])
+    return next(iter(tensor.float_val), None)
+
+
+def _events(location: str) -> Iterator[Any]:
+    from tensorboardX.proto.event_pb2 import Event
+
+    with library_read(), open_file(location, "rb") as file:
+        yield from map(Event.FromString, _messages(file))
+
+
+def _all_series(location: str) -> dict[str, _Series]:
+    points = defaultdict(list)
+    for order, event in enumerate(_events(location)):
+        for value in event.summary.value:
+            if quantity_of(value.tag).role != "none" and (scalar := _scalar(value)) is not None:
+                points[value.tag].append((order, event.step, event.wall_time, scalar))
+    check_count(max(map(len, points.values()), default=0))
+    return {tag: _Series(*np.array(rows, np.float64).T) for tag, rows in points.items()}
+
+
+def _leading_tag(series: dict[str, _Series]) -> str:
+    """The training tag with the most points. Megatron repeats its tags against samples."""
+    tags = [tag for tag in series if quantity_of(tag).role in ("loss", "training", "rate")]
+    tags = [tag for tag in tags if not re.search(r"\b(?:epochs?|vs)\b", words_of(tag))]
+    if not tags:
+        raise LackingError("have no loss or rate for each step")
+    return max(tags, key=lambda tag: (len(np.unique(series[tag].step)), quantity_of(tag).role == "loss"))
+
+
+def _last_attempt(lead: _Series) -> tuple[_Series, int]:
+    """Each step once."""
+    setbacks = np.flatnonzero(np.diff(lead.step) < 0) + 1
+    start = int(setbacks[-1]) if len(setbacks) else 0
+    _, firsts = np.unique(lead.step[start:], return_index=True)
+    return _Series(*(column[start + firsts] for column in lead)), len(setbacks) + 1
+
+
+def _at_steps(series: _Series, steps: Floats) -> Floats:
+    by_step = dict(zip(series.step.tolist(), series.value.tolist(), strict=True))
+    return np.array([by_step.get(step, np.nan) for step in steps.tolist()])
+
+
+def _rows(series: dict[str, _Series], tag: str, lead: _Series) -> Rows:
+    evaluations = [one for name, one in series.items() if quantity_of(name).role == "evaluation"]
+    is_consecutive = not np.any(np.diff(lead.step) != 1)
+    if is_consecutive and any(len(one.step) >= 0.9 * len(lead.step) for one in evaluations):
+        raise LackingError("count epochs, since an evaluation follows each point")
+    fields = [
+        Field(f"the step of {tag}", Quantity("step"), lead.step),
+        Field("wall time", Quantity("time", seconds=1.0, covers="run"), lead.clock_s, is_stamp=True),
+    ]
+    for name, one in series.items():
+        field = Field(name, quantity_of(name), _at_steps(one, lead.step))
+        is_frequent = np.count_nonzero(~np.isnan(field.values)) >= len(lead.step) / 2
+        if is_frequent and field.quantity.role not in ("step", "work") and " vs " not in name:
+            fields.append(field)
+    # An evaluation that is logged with a step's own values took place just before them.
+    pauses = np.sort(np.concatenate([np.empty(0), *(one.order for one in evaluations)]))
+    return Rows(lead.order, fields, np.diff(np.searchsorted(pauses, lead.order, "right"), prepend=0) > 0)
+
+
+class FileReader(Reader):
+    def readings(self, request: Request) -> list[Reading]:
+        if request.phase != "train" or "brain.Event:" not in self.log.head(100):
+            return []
+        series = _all_series(self.log.location)
+        try:
+            tag = _leading_tag(series)
+            lead, attempts = _last_attempt(series[tag])
+            records, inference = interpret(_rows(series, tag, lead))
+        except LackingError as error:
+            self.lack = f"its events {error}"
+            return []
+        if not np.any(np.diff(lead.step) != 1) and stats.median(np.diff(lead.clock_s)) > _SLOWEST_PLAUSIBLE_STEP_S:
+            inference.doubts.append(f"The steps of '{tag}' are slow and go up by one, so they may be epochs.")
+        reading = self.new_reading(request)
+        reading.source = Unnumbered(self.log.path, f"the tag {tag}")
+        reading.ranks = [records if inference.counting.starts_over else replace(records, epoch=None)]
+        reading.attempts = Attempts(attempts)
+        inference.describe(reading)
+        return [reading]

@@ -1,0 +1,184 @@
+"""Step lines that no format describes: the line that recurs and trains gives the patterns to read the rest with."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from benchlog import limits
+from benchlog.formats.schema import Format
+from benchlog.model.readings import Reading
+from benchlog.read.datasets import starts_like_data
+from benchlog.read.ending import is_source_or_prose
+from benchlog.read.grammar import Kind
+from benchlog.read.infer.counting import Field
+from benchlog.read.infer.interpret import Inferred, LackingError, Rows, interpret, shows_training
+from benchlog.read.infer.line_fields import Place, pattern_of, places_in
+from benchlog.read.infer.names import EVALUATION, PAUSE
+from benchlog.read.reader import Reader, Request
+from benchlog.read.scanner import Scanner
+
+_SAMPLE_CHARS = 1 << 18
+_LONGEST_LINE = 4000
+_LEAST_LINES = 3
+_MOST_OUTLINES = 60
+_MOST_TRIED = 4
+_MOST_FIELDS_OF_A_ROLE = 4
+_CUE = re.compile(r"oss|OSS|tep|TEP|ter|TER|poch|POCH|atch|/s|lr")
+_BAR = r"\d%\||━|\[=*>?\.*\] - |(?:it/s|s/it)[,\]]"
+_NOT_TRAINING = r"(?i)download|upload|\bload|process|tokeniz|extract|convert|generat|request|infer|predict"
+_USED_ROLES = ("step", "epoch", "work", "time", "data_time", "rate", "loss", "training")
+
+
+class _Family(NamedTuple):
+    """Lines that have the same names. `line` is the last of the commonest kind among them."""
+
+    line: str
+    places: list[Place]
+    lines: int
+
+    def has(self, *roles: str) -> bool:
+        return any(place.quantity.role in roles for place in self.places)
+
+
+def _placeholders(places: Sequence[Place]) -> list[Field]:
+    return [Field(place.name, place.quantity, np.empty(0)) for place in places]
+
+
+def _trains(line: str, places: Sequence[Place]) -> bool:
+    """Evaluation shows in the words before the first loss or rate, or in having no loss but its own."""
+    roles = [place.quantity.role for place in places]
+    if not {"step", "work", "epoch"}.intersection(roles) or not shows_training(_placeholders(places)):
+        return False
+    if "loss" not in roles and "training" not in roles and re.search(_NOT_TRAINING, line):
+        return False
+    first = next((place.start for place in places if place.quantity.role in ("loss", "training")), len(line))
+    lead = re.sub(r"\S*\.py\b", "", line[:first])
+    return not re.search(EVALUATION, lead) or bool(
+        re.search(r"(?i)(?<![a-z])train(?!er|ing:)", lead) and "loss" in roles
+    )
+
+
+def _with_any_duration(family: _Family, kinds: Sequence[Sequence[Place]]) -> _Family:
+    """A time may be `45s` in one line and `1m 5s` in another."""
+    spellings = defaultdict(set)
+    for place in (place for places in kinds for place in places):
+        spellings[place.name].add(place.quantity.seconds if place.kind == "number" else place.kind)
+    places = [
+        place._replace(kind="spelled", quantity=place.quantity._replace(seconds=1.0))
+        if place.name and place.unit and place.quantity.role == "time" and len(spellings[place.name]) > 1
+        else place
+        for place in family.places
+    ]
+    return family._replace(places=places)
+
+
+def _families(text: str) -> list[_Family]:
+    """Those that look like training, the likeliest first."""
+    counts: Counter[str] = Counter()
+    last_lines = {}
+    for line in filter(_CUE.search, text.split("\n")):
+        if len(line) <= _LONGEST_LINE:
+            outline = re.sub(r"[-+\d.,: ]+(?:[eE][-+]\d+)?", "0", line)
+            counts[outline] += 1
+            last_lines[outline] = line
+    kinds_by_names = defaultdict(list)
+    for outline, count in counts.most_common(_MOST_OUTLINES):
+        line = last_lines[outline]
+        places = [] if re.search(_BAR, line) else places_in(line)
+        if _trains(line, places):
+            names = tuple(place.name for place in places if place.quantity.role in _USED_ROLES)
+            kinds_by_names[names].append(_Family(line, places, count))
+    families = [
+        _with_any_duration(kinds[0], [kind.places for kind in kinds])._replace(lines=sum(kind.lines for kind in kinds))
+        for kinds in kinds_by_names.values()
+    ]
+    families = [family for family in families if family.lines >= _LEAST_LINES]
+    return sorted(families, key=lambda one: (not one.has("time", "rate"), not one.has("step", "work"), -one.lines))
+
+
+def _wanted(family: _Family) -> Iterator[Place]:
+    for role in _USED_ROLES:
+        places = sorted((one for one in family.places if one.quantity.role == role), key=lambda one: one.quantity.rank)
+        yield from places[: 1 if role in ("loss", "training") else _MOST_FIELDS_OF_A_ROLE]
+
+
+class _Grammar(NamedTuple):
+    format: Format
+    places: dict[str, Place]
+    """By the name of the group."""
+
+
+def _grammar(family: _Family) -> _Grammar:
+    places, sources = {}, {}
+    for number, place in enumerate(_wanted(family)):
+        group = f"{'value' if place.kind == 'number' else 'clock'}_{number}"
+        if source := pattern_of(family.line, place, family.places, group):
+            places[group], sources[group] = place, source
+    if not sources:
+        raise LackingError("has no step counter that rises")
+    counter, *others = sources.values()
+    signs = [sources[group] for group, place in places.items() if place.quantity.role in ("loss", "training", "rate")]
+    evaluates = re.search(EVALUATION, family.line)
+    log_format = Format(
+        name="inferred",
+        pattern=counter,
+        fields=tuple(others),
+        require=signs[0] if signs else "",
+        ignore="" if evaluates else EVALUATION,
+        pause="" if re.search(PAUSE, family.line) else PAUSE,
+    )
+    return _Grammar(log_format, places)
+
+
+class FileReader(Reader):
+    def _sample(self) -> str:
+        log = self.log
+        if log.size <= 2 * _SAMPLE_CHARS:
+            return log.head(log.size)
+        return log.head(_SAMPLE_CHARS).rpartition("\n")[0] + "\n" + log.tail(_SAMPLE_CHARS).partition("\n")[2]
+
+    def _inferred(self, family: _Family) -> Inferred:
+        grammar = _grammar(family)
+        scanner = Scanner(grammar.format, grammar.format.fields)
+        for block in self.log.each_block():
+            scanner.feed(block)
+        if not scanner.tables:
+            raise LackingError("does not recur")
+        positions, columns = scanner.table_of([Kind("train", None)])
+        fields = [
+            Field(
+                place.name or place.unit.strip(" ()"),
+                place.quantity,
+                columns[group],
+                place.total,
+                place.kind == "stamp",
+            )
+            for group, place in grammar.places.items()
+        ]
+        inferred = interpret(Rows(positions, fields, columns.get("after_pause", np.zeros(len(positions))) > 0))
+        columns = inferred.inference.columns
+        if family.has("evaluation") and not columns.keys() & {"rate", "step_time_s"}:
+            inferred.inference.doubts.append(
+                "Each line also has an evaluation's figures, so its clock may include that."
+            )
+        return inferred
+
+    def readings(self, request: Request) -> list[Reading]:
+        log = self.log
+        if request.phase != "train" or starts_like_data(log.head(limits.DATA_SET_CHARS), log.path):
+            return []
+        for family in _families(self._sample())[:_MOST_TRIED]:
+            if is_source_or_prose(log):
+                break
+            try:
+                records, inference = self._inferred(family)
+            except LackingError as error:
+                self.lack = self.lack or f"its likeliest line, `{family.line.strip()[:200]}`, {error}"
+                continue
+            reading = self.reading_of_records(request, records)
+            inference.describe(reading)
+            return [reading]
+        return []

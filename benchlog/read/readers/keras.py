@@ -1,0 +1,131 @@
+"""Keras' progress bar: a record for each epoch, since the time that it shows is a mean over the epoch so far."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from benchlog import units
+from benchlog.formats.registry import shared_metrics
+from benchlog.model.notes import note
+from benchlog.model.readings import Reading
+from benchlog.read.clocks import seconds_of
+from benchlog.read.columns import check_count, sifted
+from benchlog.read.infer.names import SECONDS_BY_UNIT
+from benchlog.read.numbers import number
+from benchlog.read.reader import Reader, Request
+
+_LINE = re.compile(
+    r"Epoch (?P<epoch>\d{1,9})/\d+ *$|Train on (?P<samples>\d+) samples"
+    r"|(?<![\d/])(?P<done>\d{1,12}+)/(?P<total>\d{1,12}+) (?:\[[=>.]++\] -|━++|-) (?P<rest>(?:ETA: )?\d[^\n\x08]*+)",
+    re.MULTILINE,
+)
+_SHOWN = r"(\d+)(s|ms|us)/(step|sample)"
+_SECONDS = r"(?:ETA: )?([\d:]+)s?\b"
+_GOOD_ENOUGH = 0.03
+
+
+class _Draw(NamedTuple):
+    position: int
+    done: int
+    total: int
+    rest: str
+
+
+class _Epoch(NamedTuple):
+    number: int
+    draws: list[_Draw]
+    counts_samples: bool
+
+
+class _Estimate(NamedTuple):
+    """Of the time of a step. The error is a share of it."""
+
+    error: float
+    seconds: float
+
+
+def _estimates(draw: _Draw) -> Iterator[_Estimate]:
+    """The time in front is what is left, or in an epoch's last line what it took."""
+    if (shown := re.search(_SHOWN, draw.rest)) and int(shown[1]):
+        yield _Estimate(0.5 / int(shown[1]), int(shown[1]) * SECONDS_BY_UNIT[shown[2]])
+    steps = draw.total - draw.done or draw.total
+    if (front := re.match(_SECONDS, draw.rest)) and steps and (seconds := seconds_of(front[1])) > 0:
+        yield _Estimate(0.5 / seconds, seconds / steps)
+
+
+class _Timed(NamedTuple):
+    estimate: _Estimate
+    includes_validation: bool
+
+
+def _timed(draws: Sequence[_Draw]) -> _Timed | None:
+    """By the draws in progress, unless the last line is free of validation and they are too coarse."""
+    last = draws[-1]
+    unfinished = [draw for draw in draws if draw.done < draw.total]
+    late = [unfinished[-1], unfinished[len(unfinished) // 2]] if unfinished else []
+    in_progress = min((estimate for draw in late for estimate in _estimates(draw)), default=None)
+    closing = min(_estimates(last), default=None) if last.done == last.total else None
+    validates = "val_" in last.rest
+    if in_progress and (not closing or in_progress.error <= (0.1 if validates else _GOOD_ENOUGH)):
+        return _Timed(in_progress, includes_validation=False)
+    return _Timed(closing, validates) if closing else None
+
+
+class FileReader(Reader):
+    def _epochs(self) -> Iterator[_Epoch]:
+        """A bar that no `Epoch` line leads is of `evaluate` or `predict`."""
+        epoch, samples, count = None, 0, 0
+        for block in self.log.each_block():
+            for match in _LINE.finditer(block.text):
+                if match["samples"]:
+                    samples = int(match["samples"])
+                elif match["epoch"]:
+                    if epoch and epoch.draws:
+                        yield epoch
+                    epoch = _Epoch(int(match["epoch"]), [], counts_samples=bool(samples))
+                elif epoch and ("oss" in match["rest"]):
+                    draw = _Draw(block.start + match.start(), int(match["done"]), int(match["total"]), match["rest"])
+                    if not epoch.draws or (draw.total == epoch.draws[-1].total and draw.done >= epoch.draws[-1].done):
+                        epoch.draws.append(draw)
+                    count += 1
+            check_count(count)
+        if epoch and epoch.draws:
+            yield epoch
+
+    def readings(self, request: Request) -> list[Reading]:
+        if request.phase != "train":
+            return []
+        epochs = [(one._replace(draws=one.draws[-1:]), timed) for one in self._epochs() if (timed := _timed(one.draws))]
+        if not epochs:
+            return []
+        lasts = [epoch.draws[-1] for epoch, _ in epochs]
+        losses = [re.search(r"(?<!\w)loss: (\S+)", draw.rest) for draw in lasts]
+        seconds = np.array([timed.estimate.seconds for _, timed in epochs])
+        counts_samples = epochs[-1][0].counts_samples or "/sample" in lasts[-1].rest
+        columns = {
+            "epoch": np.array([epoch.number for epoch, _ in epochs], np.float64),
+            "step": np.array([draw.done for draw in lasts], np.float64),
+            "steps": np.array([draw.done for draw in lasts], np.float64),
+            "step_time_s": seconds,
+            "error_s": seconds * [timed.estimate.error for _, timed in epochs],
+        }
+        metrics = {shared_metrics()["loss"]: np.array([number(loss and loss[1]) for loss in losses])}
+        records = sifted(np.array([draw.position for draw in lasts], np.float64), columns, metrics).records
+        reading = self.reading_of_records(request, records)
+        reading.meaning = replace(reading.meaning, unit=units.SAMPLES, counts_work=counts_samples)
+        reading.facts["epoch_steps"] = lasts[-1].total
+        self._add_doubts(reading, [timed for _, timed in epochs[-len(reading.ranks[0]) :]])
+        return [reading]
+
+    def _add_doubts(self, reading: Reading, timings: Sequence[_Timed]) -> None:
+        seen = None
+        if any(timed.includes_validation for timed in timings):
+            seen = "Only each epoch's last line shows its time, and that includes validation."
+        elif timings[-1].estimate.error > 0.1:
+            seen = "It shows its times with a single digit."
+        if seen:
+            advice = "Keep the whole output of verbose=1, or time the steps with benchlog.record."
+            reading.notes.append(note("unconfirmed", seen, self.log.path, advice=advice))

@@ -1,0 +1,59 @@
+"""The training bar of Hugging Face's Trainer, which has no name. Its closing figure includes evaluation and saving."""
+
+import re
+
+import numpy as np
+
+from benchlog.model.readings import Reading, numeric_fact
+from benchlog.read.numbers import number
+from benchlog.read.reader import Request
+from benchlog.read.readers import bars
+from benchlog.read.readers.bar_draws import Bars, Draws, Identity, bars_in
+from benchlog.read.readers.trainer import note_work
+from benchlog.stats import Flags
+
+_LOSS = r"""\{['"]loss['"]: """
+_CLOSING = r"'train_runtime': '?([\d.e+]+)[^\n]*'train_steps_per_second': '?([\d.e+]+)"
+_SIGN = rf"Total optimization steps|{_LOSS}|'train_runtime': "
+_SAMPLE_CHARS = 1 << 19
+
+
+class FileReader(bars.FileReader):
+    has_epochs = False
+    _resumed_step = 0
+
+    def training_draws(self, draws: Draws) -> Flags:
+        after_resume: Flags = draws.done > self._resumed_step
+        return after_resume if after_resume.any() else draws.done > 0
+
+    def _trains(self, identity: Identity, found: Bars, sample: str) -> bool:
+        """Evaluation draws the same kind of bar."""
+        if re.search(bars.OTHER_WORK, identity.words) or identity.noun != "it":
+            return False
+        if any(re.search(_LOSS, line) for line in found.printed[identity]):
+            return True
+        closings = re.findall(_CLOSING, sample)
+        if any(
+            abs(number(seconds) * number(pace) - identity.total) < 0.02 * identity.total for seconds, pace in closings
+        ):
+            return True
+        return bool(re.search(rf"Total optimization steps = (?:{identity.total}|{identity.total:,})\s", sample))
+
+    def readings(self, request: Request) -> list[Reading]:
+        sample = self.log.head(_SAMPLE_CHARS) + self.log.tail(_SAMPLE_CHARS) if request.phase == "train" else ""
+        if not re.search(_SIGN, sample):
+            return []
+        resumes = re.findall(r"Continuing training from global step (\d{1,15})", sample)
+        self._resumed_step = int(resumes[-1]) if resumes else 0
+        found = bars_in(self.log)
+        identities = [identity for identity in found if self._trains(identity, found, sample)]
+        if not identities or len(np.unique(found.draws(*identities).done)) < 4:  # the closing figure says as much
+            return []
+        reading = self.reading_of_bar(request, found, bars.Choice(identities, "the Trainer's lines go with it"))
+        if not reading:
+            return []
+        note_work(reading)
+        planned, step = numeric_fact(reading.facts, "total_steps"), reading.ranks[0].step
+        if planned and step is not None and step[0] > 0.05 * planned + 1:
+            reading.total = None  # after a resume, it may count steps that this run did not take
+        return [reading]
