@@ -8,14 +8,14 @@ from benchlog.errors import BenchlogError
 from benchlog.pipeline.gather import check_usable, gather
 from benchlog.pipeline.inputs import Inputs, opened
 from benchlog.pipeline.pool import Workers
-from benchlog.results import Comparison, Results, warnings_of
+from benchlog.results import Comparison, Results, Trend, warnings_of
 from benchlog.settings import Options, gather_options
 from benchlog.store.load import read_document
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-__all__ = ["Comparison", "Results", "compare", "load", "parse"]
+__all__ = ["Comparison", "Results", "Trend", "compare", "load", "parse", "trend"]
 
 Path = str | os.PathLike[str]
 
@@ -58,3 +58,16 @@ def compare(old: Results, new: Results, *, metric: str = "throughput", threshold
     from benchlog.pipeline.sides import compared
 
     return compared(old, new, metric, threshold)
+
+
+def trend(
+    points: Iterable[Results | Path], *, metric: str = "throughput", threshold: float | None = None, **options: Any
+) -> Trend:
+    """The gate on a history, the oldest point first. A point is results, or a path that is read with `options`."""
+    from benchlog.pipeline.sides import followed, read_sides
+
+    given = [points] if isinstance(points, str | os.PathLike | Results) else list(points)
+    paths = [os.fspath(point) for point in given if not isinstance(point, Results)]
+    checked = gather_options(options | {"jobs": options.get("jobs") or 1}) if paths or options else {}
+    from_paths = iter(read_sides(paths, checked, Workers()) if paths else ())
+    return followed([point if isinstance(point, Results) else next(from_paths) for point in given], metric, threshold)

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from benchlog import stats
 from benchlog.errors import BenchlogError
-from benchlog.model.metrics import ALIASES, ALWAYS_KNOWN, Metric
 from benchlog.model.notes import Note
-from benchlog.model.results import FAILING_VERDICTS, Change, Config, Run, Skipped, definitions_of
+from benchlog.model.results import FAILING_VERDICTS, Change, Config, ConfigTrend, Run, Skipped
 from benchlog.render import flat
 from benchlog.settings import Settings
-from benchlog.store.document import Document, as_dict, comparison_document, document_of
+from benchlog.store.document import Document, as_dict, document_of, verdict_document
 from benchlog.wording import unknown
 
 if TYPE_CHECKING:
@@ -23,6 +23,14 @@ def _frame(table: flat.Flat) -> "pd.DataFrame":
     return pd.DataFrame(list(table.rows), columns=table.names)
 
 
+class Origin(NamedTuple):
+    """What results were read from."""
+
+    name: str = ""
+    root: str | None = None
+    is_one_log: bool = False
+
+
 @dataclass(frozen=True, repr=False)
 class Results:
     """Runs and configs. Their attributes are named as in the results document."""
@@ -31,9 +39,8 @@ class Results:
     configs: tuple[Config, ...]
     skipped: tuple[Skipped, ...]
     settings: Settings = field(compare=False)
-    """Internal, like the two that follow. `to_dict()["settings"]` is the public form."""
-    root: str | None = field(default=None, compare=False)
-    is_one_log: bool = field(default=False, compare=False)
+    """Internal, like `origin`. `to_dict()["settings"]` is the public form."""
+    origin: Origin = field(default=Origin(), compare=False)
 
     def __repr__(self) -> str:
         return f"<Results: {len(self.runs)} runs, {len(self.configs)} configs, {len(self.skipped)} files skipped>"
@@ -65,24 +72,49 @@ class Comparison:
     def passed(self) -> bool:
         return not any(row.verdict in FAILING_VERDICTS for row in self.comparisons)
 
+    @property
+    def geomean(self) -> float | None:
+        """The geometric mean of the changes, of the configs that have a figure above 0 on both sides."""
+        ratios = [row.new / row.old for row in self.comparisons if row.old and row.new and min(row.old, row.new) > 0]
+        return stats.geometric_mean(ratios) - 1 if ratios else None
+
     def to_dict(self) -> dict[str, Any]:
-        return as_dict(comparison_document(self.metric, self.threshold, self.passed, self.comparisons))
+        rows = list(self.comparisons)
+        return as_dict(
+            verdict_document(self.metric, self.threshold, self.passed, comparisons=rows, geomean=self.geomean)
+        )
 
     def to_frame(self) -> "pd.DataFrame":
         return _frame(flat.of_changes(self.comparisons))
 
 
+@dataclass(frozen=True)
+class Trend:
+    """Each config's history, and the verdict on it."""
+
+    metric: str
+    threshold: float | None
+    points: tuple[str, ...]
+    trends: tuple[ConfigTrend, ...]
+
+    @property
+    def passed(self) -> bool:
+        return not any(row.verdict in FAILING_VERDICTS for row in self.trends)
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = {"points": list(self.points), "trends": list(self.trends)}
+        return as_dict(verdict_document(self.metric, self.threshold, self.passed, **rows))
+
+    def to_frame(self) -> "pd.DataFrame":
+        return _frame(flat.of_trends(self.trends, self.points))
+
+
 def document(results: Results) -> Document:
-    return document_of(results.runs, results.configs, results.skipped, settings=results.settings, root=results.root)
+    return document_of(
+        results.runs, results.configs, results.skipped, settings=results.settings, root=results.origin.root
+    )
 
 
 def warnings_of(results: Results) -> Iterator[Note]:
     everything: tuple[Run | Config, ...] = (*results.runs, *results.configs)
     return (note for item in everything for note in item.notes if note.is_warning)
-
-
-def metric_named(name: str, *sides: Results) -> Metric:
-    known = ALWAYS_KNOWN | definitions_of(run for results in sides for run in results.runs)
-    if metric := known.get(ALIASES.get(name, name)):
-        return metric
-    raise BenchlogError(f"--metric: {unknown('metric', str(name), known)}")

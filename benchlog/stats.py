@@ -102,3 +102,13 @@ def latency_figures(step_time_s: Floats, steps: Floats) -> dict[str, float | Non
         **{f"p{level}": percentile(ordered, level) for level in (50, 90, 95, 99)},
         "max": ordered.item(-1),
     }
+
+
+def thinned(values: Floats, buckets: int) -> Indices:
+    """The indices of the lowest and the highest value of each stretch, so that every spike survives."""
+    size = -(-len(values) // buckets)
+    if size <= 2:
+        return np.arange(len(values))
+    padded = np.pad(values, (0, -len(values) % size), mode="edge").reshape(-1, size)
+    starts = np.arange(len(padded)) * size
+    return np.unique(np.concatenate([[0, len(values) - 1], starts + padded.argmin(1), starts + padded.argmax(1)]))

@@ -37,7 +37,7 @@ def stamps_at(records: Records, indices: Sequence[int], lead: Reading) -> list[S
 
 
 def _stretch_starts(records: Records) -> Indices:
-    """What a job does between epochs, or in a pause, is no part of a step. A bar's clock starts over with each of them."""
+    """What a job does between epochs, or in a pause, is no part of a step. A bar's clock starts over each epoch."""
     starts = records.epoch_starts()
     if records.clock_s is not None:
         starts = np.union1d(starts, np.flatnonzero(np.diff(records.clock_s) < 0) + 1)

@@ -18,6 +18,8 @@ def _same_result(one: Run, other: Run) -> bool:
     """Two formats time a run a little differently, and so do a whole log and a part of it."""
     if one.phase != other.phase:
         return False
+    if one.basis == other.basis == "summary" and not one.figure("median") and not other.figure("median"):
+        return one.metrics.keys() == other.metrics.keys()
     if kind_of(one) == kind_of(other):
         ratio = _ratio(one.figure("median"), other.figure("median"))
     else:

@@ -25,7 +25,7 @@ def _samples(pair: Pair, metric: Metric) -> Samples:
     return Samples(*(config.values_of_runs(metric.name) if config else [] for config in pair))
 
 
-def _known_before(old: Side, new: Side) -> Callable[[Run], bool]:
+def known_before(old: Side, new: Side) -> Callable[[Run], bool]:
     """Tells the new runs whose files the old side had too, and skipped."""
     if not old.skipped:
         return lambda _: False
@@ -33,7 +33,7 @@ def _known_before(old: Side, new: Side) -> Callable[[Run], bool]:
     skipped = {below_root(entry.path, depths.old) for entry in old.skipped}
 
     def was_skipped(run: Run) -> bool:
-        if not run.unit:
+        if not run.phase:
             return all(below_root(file, depths.new) in skipped for file in run.files)
         culprits = [one.file for one in run.notes if one.code == "failed" and one.file]
         return any(below_root(file, depths.new) in skipped for file in culprits)
@@ -45,7 +45,7 @@ def _broken(config: Config | None) -> list[Run]:
     return [run for run in config.members if run.status in ("failed", "empty")] if config else []
 
 
-def _plain_verdict(pair: Pair, samples: Samples, was_skipped: Callable[[Run], bool]) -> Verdict | None:
+def plain_verdict(pair: Pair, samples: Samples, was_skipped: Callable[[Run], bool]) -> Verdict | None:
     """The verdict where it needs no statistics."""
     if pair.new is None:
         return "missing"
@@ -90,7 +90,7 @@ def _unlike_lengths(old: Config, new: Config) -> Iterator[Note]:
 
 def _row_labels(pair: Pair, *, of_single_logs: bool) -> tuple[Labels, Labels | None]:
     """The new labels, and the old ones where they differ. The names of two single logs are no labels."""
-    with_steps = [config for config in pair if config and config.unit]
+    with_steps = [config for config in pair if config and config.phase]
     named = with_steps or [config for config in pair if config]
     old, new = named[0].labels, named[-1].labels
     if of_single_logs:
@@ -98,12 +98,20 @@ def _row_labels(pair: Pair, *, of_single_logs: bool) -> tuple[Labels, Labels | N
     return new, None if old == new else old
 
 
-def _notes(pair: Pair, verdict: Verdict, judged: Judgement | None, metric: Metric) -> Iterator[Note]:
+def unit_of(config: Config, metric: Metric) -> str | None:
+    return config.unit if metric.name.startswith(THROUGHPUT.name) else metric.unit or None
+
+
+def warnings_on(pair: Pair) -> Iterator[Note]:
     for config in filter(None, pair):
         yield from (one for one in config.all_notes() if one.is_warning and one.code not in _NOTES_ON_SPEEDUP)
-    if judged and pair.old and pair.new:
+    if pair.old and pair.new and pair.old.used and pair.new.used:
         yield from filter(None, [_unlike_witnesses(pair.old, pair.new), *_unlike_lengths(pair.old, pair.new)])
         yield from unlike_work(pair.old, pair.new, "OLD's")
+
+
+def _notes(pair: Pair, verdict: Verdict, judged: Judgement | None, metric: Metric) -> Iterator[Note]:
+    yield from warnings_on(pair)
     if verdict == "inconclusive" and judged:
         yield note("inconclusive", "The change is beyond the threshold but within the noise.")
     elif verdict == "inconclusive":
@@ -114,7 +122,7 @@ def _notes(pair: Pair, verdict: Verdict, judged: Judgement | None, metric: Metri
 
 def _change(pair: Pair, verdict: Verdict, judged: Judgement | None, metric: Metric, *, of_single_logs: bool) -> Change:
     present = [config for config in pair if config]
-    named = next((config for config in present if config.unit), present[0])
+    named = next((config for config in present if config.phase), present[0])
     samples = _samples(pair, metric)
     row_labels, old_labels = _row_labels(pair, of_single_logs=of_single_logs)
     notes = list(dict.fromkeys(_notes(pair, verdict, judged, metric)))
@@ -124,7 +132,7 @@ def _change(pair: Pair, verdict: Verdict, judged: Judgement | None, metric: Metr
     change = Change(
         labels=row_labels,
         phase=named.phase,
-        unit=named.unit if metric == THROUGHPUT else metric.unit or None,
+        unit=unit_of(named, metric),
         old=gate.centre(samples.old) if samples.old else None,
         new=gate.centre(samples.new) if samples.new else None,
         old_runs=len(samples.old),
@@ -146,11 +154,11 @@ def changes(old: Side, new: Side, metric: Metric, threshold: float | None) -> li
     on_both_sides = [index for index, row in enumerate(samples) if row.old and row.new]
     judgements = gate.judge([samples[index] for index in on_both_sides], threshold, metric.better)
     judged_by_index = dict(zip(on_both_sides, judgements, strict=True))
-    was_skipped = _known_before(old, new)
+    was_skipped = known_before(old, new)
     rows = []
     for index, pair in enumerate(paired):
         judged = judged_by_index.get(index)
-        verdict = _plain_verdict(pair, samples[index], was_skipped) or judged_by_index[index].verdict
+        verdict = plain_verdict(pair, samples[index], was_skipped) or judged_by_index[index].verdict
         rows.append(_change(pair, verdict, judged, metric, of_single_logs=old.is_one_log and new.is_one_log))
     names = labels.names_in(row.labels for row in rows)
     return sorted(rows, key=lambda row: labels.sort_key(row.labels, names))

@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from benchlog import stats, units
+from benchlog.analyze import score
 from benchlog.analyze.selection import label_names
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, Labels, Value
-from benchlog.model.metrics import LATENCY_FIGURES, SPREAD_FIGURES
+from benchlog.model.metrics import LATENCY_FIGURES, SCORE, SPREAD_FIGURES
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Config, Figures, Run
+from benchlog.model.results import Config, Figures, Run, per_gpu
 from benchlog.settings import Settings
 from benchlog.wording import counted, listing
 
@@ -29,7 +30,7 @@ class Kind(NamedTuple):
 
 def kind_of(item: Run | Config) -> Kind | None:
     """None where there were no steps."""
-    return Kind(item.phase, units.kind(item.unit), item.scope) if item.unit else None
+    return Kind(item.phase, units.kind(item.unit), item.scope) if item.phase else None
 
 
 class _Key(NamedTuple):
@@ -101,7 +102,8 @@ def _left_out(used: Sequence[Run], members: Sequence[Run]) -> Note:
     for run in left_out:
         name = f"repeat {run.repeat}" if run.repeat else os.path.basename(run.path)
         reason = _status_note(run)
-        names.append(f"{name} ({reason.finding.rstrip('.')})" if reason else f"{name} (no figure)")
+        finding = reason.finding.rstrip(".") if reason else "It has no figure"
+        names.append(f"{name} ({finding[:1].lower()}{finding[1:]})")
     seen = f"{len(left_out)} of {counted(len(members), 'run')} left out: {listing(names, 4)}."
     first = _status_note(left_out[0])
     return note("left-out", seen, first.file, first.line) if first else note("left-out", seen, left_out[0].path)
@@ -115,15 +117,14 @@ def _notes(used: Sequence[Run], members: Sequence[Run], values: Sequence[float])
         yield note(status, f"No run is ok, so {consequence}.")
     if len(values) > 1 and (apart := max(values) / min(values) - 1) > 0.05:
         yield note("noisy-repeats", f"The runs are {apart:.1%} apart, from {min(values):,.5g} to {max(values):,.5g}.")
+    yield from filter(None, [score.why_no_score(members)])
     if used and (names := labels.differing(run.labels for run in used)):
         yield note("merged", f"It pools runs that differ in {listing(names)}.")
 
 
-def _per_gpu(throughput: float | None, run: Run, config_labels: Labels) -> float | None:
-    devices = 1 if run.scope == "device" else labels.count(config_labels, "gpus")
-    if not throughput or not devices or run.unit == units.STEPS:
-        return None
-    return throughput / devices
+def _has_other_figures(run: Run) -> bool:
+    """Such as a time to train, or latencies alone."""
+    return run.status == "ok" and run.basis == "summary" and bool(run.metrics or any(run.latency_ms.values()))
 
 
 def _metrics(runs: Sequence[Run]) -> dict[str, float]:
@@ -134,9 +135,10 @@ def _metrics(runs: Sequence[Run]) -> dict[str, float]:
 
 def config_of(config_labels: Labels, members: Sequence[Run], stat: str) -> Config:
     """It uses its `ok` runs, and with none, the others that have a figure."""
-    measured = [run for run in members if run.figure(stat)]
+    measured = [run for run in members if run.figure(stat)] or list(filter(_has_other_figures, members))
     used = [run for run in measured if run.status == "ok"] or measured
-    values = [run.figure(stat) or 0.0 for run in used]
+    values = [value for run in used if (value := run.figure(stat))]
+    scored_times = score.counted_times(members)
     first = (used or members)[0]
     spread = _spread(values)
     return Config(
@@ -148,11 +150,12 @@ def config_of(config_labels: Labels, members: Sequence[Run], stat: str) -> Confi
         stat=stat,
         throughput=spread,
         latency_ms={name: stats.median_of_known(run.latency_ms[name] for run in used) for name in LATENCY_FIGURES},
-        throughput_per_gpu=_per_gpu(spread["median"], first, config_labels),
+        throughput_per_gpu=per_gpu(spread["median"], first, labels.count(config_labels, "gpus")),
         tflops_per_gpu=stats.median_of_known(run.tflops_per_gpu for run in used),
         mfu=stats.median_of_known(run.mfu for run in used),
         notes=tuple(_notes(used, members, values)),
-        metrics=_metrics(used),
+        metrics=_metrics(used) | ({SCORE.name: stats.mean(scored_times)} if scored_times else {}),
+        scored_times=tuple(scored_times),
         used=tuple(used),
         members=tuple(members),
     )

@@ -49,9 +49,34 @@ def _with_displaced_words(candidates: Sequence[Candidate]) -> list[Candidate]:
     ]
 
 
+def _with_settings(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Results that look alike get, one at a time, the settings that tell them apart."""
+    result = list(candidates)
+    names = dict.fromkeys(name for candidate in candidates for name in candidate.settings or ())
+    for name in names:
+        for group in _alike(candidate.run for candidate in result):
+            values = {index: (result[index].settings or {}).get(name) for index in group}
+            for index, value in values.items() if len(set(values.values()) - {None}) > 1 else ():
+                if value is not None and name not in result[index].run.labels:
+                    run = _relabelled(result[index].run, {name: value}, "the result, to tell it from another")
+                    result[index] = result[index]._replace(run=run)
+    return result
+
+
+def _with_places_in_file(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Results of one file are never repeats. Those that nothing else tells apart are numbered."""
+    result = list(candidates)
+    if any(candidate.settings is not None for candidate in candidates):
+        for group in _alike((candidate.run for candidate in result), lambda index: result[index].run.path):
+            for number, index in enumerate(group, 1):
+                run = _relabelled(result[index].run, {"result": str(number)}, "its place in the file")
+                result[index] = result[index]._replace(run=run)
+    return result
+
+
 def disambiguate_labels(candidates: Sequence[Candidate]) -> list[Run]:
     """Only a mark makes runs repeats. Others with equal labels get back, as `variant`, what their paths differ in."""
-    result = _with_displaced_words(candidates)
+    result = _with_places_in_file(_with_settings(_with_displaced_words(candidates)))
     marks = [(candidate.naming.marks, candidate.run.repeat) for candidate in result]
     for group in _alike((candidate.run for candidate in result), marks.__getitem__):
         paths = [result[index].run.path.split(os.sep) for index in group]

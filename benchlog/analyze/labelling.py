@@ -21,6 +21,7 @@ class Statements(NamedTuple):
     arguments: Labels
     facts: Facts
     guessed_facts: Facts
+    is_result: bool = False
 
 
 class Labelled(NamedTuple):
@@ -46,7 +47,7 @@ def _header_labels(facts: Facts) -> Labels:
 def _conflicts(naming: Naming, given: Labels, statements: Statements) -> list[Note]:
     stated = _header_labels(statements.facts) | labels.without(statements.labels, ["model"])
     notes = []
-    for name, value in stated.items():
+    for name, value in () if statements.is_result else stated.items():
         if name not in given and naming.labels.get(name, value) != value:
             seen = f"The path says {name} {naming.labels[name]}, which is used, but the log says {value}."
             notes.append(note("label-conflict", seen, statements.file))
@@ -67,6 +68,8 @@ def label_run(naming: Naming, given: Mapping[str, Labels], statements: Statement
         add(layer, source)
     by_user = dict(merged)
     add(statements.arguments, "the log's arguments")
+    if statements.is_result:  # a file of several results has one name
+        add(statements.labels, "the result")
     add(naming.labels, None)
     add(statements.labels, "the file's own labels")
     add(naming.words, None)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from benchlog import stats, units
+from benchlog.model.metrics import MEAN_LENGTHS
 from benchlog.model.notes import Note, note
 from benchlog.model.readings import numeric_fact
 from benchlog.model.results import Config
@@ -10,8 +11,8 @@ from benchlog.model.results import Config
 _SAME = 0.1
 
 
-def _epoch_steps(config: Config) -> float | None:
-    return stats.median_of_known(numeric_fact(run.facts, "epoch_steps") for run in config.used)
+def _fact(config: Config, name: str) -> float | None:
+    return stats.median_of_known(numeric_fact(run.facts, name) for run in config.used)
 
 
 def _differ(one: float | None, other: float | None) -> bool:
@@ -20,7 +21,13 @@ def _differ(one: float | None, other: float | None) -> bool:
 
 def unlike_work(base: Config, config: Config, whose: str) -> Iterator[Note]:
     """`whose` names the base, as in "the baseline's"."""
-    steps, base_steps = _epoch_steps(config), _epoch_steps(base)
+    steps, base_steps = _fact(config, "epoch_steps"), _fact(base, "epoch_steps")
     if config.unit == units.STEPS and _differ(steps, base_steps):
         seen = f"Its epochs have {steps:,.0f} steps and {whose} {base_steps:,.0f}, so a step is not the same work."
         yield note("unlike-runs", seen, config.used[0].path, advice="Give each its batch, as gbsN in its name.")
+    for side, fact in MEAN_LENGTHS.items():
+        length, base_length = _fact(config, fact), _fact(base, fact)
+        is_named_alike = config.labels.get(f"{side}_len") == base.labels.get(f"{side}_len")
+        if is_named_alike and _differ(length, base_length):
+            seen = f"Its requests averaged {length:,.0f} {side} tokens, and {whose} {base_length:,.0f}."
+            yield note("unlike-runs", seen, config.used[0].path)

@@ -73,6 +73,8 @@ class Measured(Struct, kw_only=True):
 def from_summaries(readings: Sequence[Reading], context: Context) -> Measured:
     lead = readings[0]
     summaries = [reading.summary for reading in readings if reading.summary]
+    if not context.meaning.unit:
+        context = context._replace(wanted_unit=None)
     scale = rates.scale_of(context, context.meaning.unit, rates.stated_scope(context))
     sample = Sample(lead.source, summaries[0].position)
     measured = Measured(scale=scale, basis="summary", measured_by="total", sample=sample)
@@ -80,7 +82,8 @@ def from_summaries(readings: Sequence[Reading], context: Context) -> Measured:
     throughput = {name: rate * scale.factor for name, rate in logged.items()}
     measured.throughput |= throughput
     measured.latency_ms |= stats.mean_by_key([summary.latency_ms for summary in summaries])
-    measured.notes.append(note("summary", "The log prints no rate for its steps; these are its own figures."))
+    if not lead.is_result:
+        measured.notes.append(note("summary", "The log prints no rate for its steps; these are its own figures."))
     measured.reasons["window"] = "none: the log gives only a summary"
     measured.hear_claims(lead.claims)
     if lead.total and throughput:

@@ -75,7 +75,7 @@ def _comparable(one: Config | Run, other: Config) -> bool:
 
 def _may_pool(runs: Sequence[Run], new: Config) -> bool:
     """They may differ in what an older release made of their names, and in nothing that the new config states."""
-    differing = labels.differing(run.labels for run in runs if run.unit) if any(run.unit for run in runs) else []
+    differing = labels.differing(run.labels for run in runs if run.phase) if any(run.phase for run in runs) else []
     return all(name in _MADE_OF_WORDS or name not in new.labels for name in differing)
 
 
@@ -168,9 +168,9 @@ class _Pairing:
         """A config that died before its header lacks the labels that the header gives."""
 
         def fits(old: Config, new: Config) -> bool:
-            if not old.unit and could_be(old.labels, new.labels):
+            if not old.phase and could_be(old.labels, new.labels):
                 return True
-            return not new.unit and could_be(new.labels, old.labels)
+            return not new.phase and could_be(new.labels, old.labels)
 
         self._by_key(lambda config: named_part(config.labels, self._new.settings), fits)
 

@@ -42,6 +42,8 @@ class Candidate(NamedTuple):
     displaced: str
     """What the path said and a stronger source overruled."""
     extent: Extent | None = None
+    settings: Labels | None = None
+    """Of a result. They become labels where they tell it from another."""
 
 
 def _labelled(identity: Identity, statements: Statements, settings: Settings) -> Labelled:
@@ -135,7 +137,7 @@ def measured_run(
 ) -> Candidate:
     """`readings` give the figures, one for each rank's file. `others` are of the job's remaining files."""
     lead, facts = readings[0], _facts(readings)
-    statements = Statements(lead.source.path, lead.labels, lead.arguments, facts, lead.guessed_facts)
+    statements = Statements(lead.source.path, lead.labels, lead.arguments, facts, lead.guessed_facts, lead.is_result)
     labelled = _labelled(identity, statements, settings)
     context = Context(lead.meaning, labelled.labels, facts, lead.total, settings.scope, settings.unit)
     method = Method(
@@ -162,6 +164,7 @@ def measured_run(
         *measured.notes,
         *_doubts(labelled, measured, lead, by_name.get(MFU.name)),
     ]
+    result_settings = lead.settings if lead.is_result else None
     agreeing = (one.witness for one in measured.testimonies if one.agrees and one.witness != measured.measured_by)
     run = Run(
         path=identity.path,
@@ -171,7 +174,7 @@ def measured_run(
         status="failed" if failure else run_status,
         repeat=labelled.repeat,
         labels=_with_windows_batch(labelled, measured.batches),
-        unit=measured.scale.unit,
+        unit=measured.scale.unit or None,
         scope=measured.scale.scope,
         basis=measured.basis,
         window=measured.window,
@@ -190,4 +193,4 @@ def measured_run(
         trace=_trace(lead, labelled, measured) if settings.records else None,
         definitions=definitions,
     )
-    return Candidate(run, identity.naming, labelled.displaced, _extent(lead, measured))
+    return Candidate(run, identity.naming, labelled.displaced, _extent(lead, measured), result_settings)

@@ -23,7 +23,7 @@ def _properties(run: Run) -> Labels:
 
 def keep_wanted(runs: Sequence[Run], settings: Settings) -> list[Run]:
     """`--where`: any of the values given for a label, and all of the labels."""
-    for name, wanted in settings.where.items():
+    for name, wanted in settings.wanted_values().items():
         properties = [_properties(run) for run in runs]
         present = sorted({str(one[name]) for one in properties if name in one}, key=labels.natural)
         if not present:

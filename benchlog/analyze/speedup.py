@@ -14,20 +14,23 @@ from benchlog.analyze.likeness import unlike_work
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, Value, count
-from benchlog.model.metrics import THROUGHPUT
+from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Config
+from benchlog.model.results import Config, metric_named
+from benchlog.settings import Settings
 from benchlog.wording import listing
 
 _FOLLOW_TOPOLOGY = (*TOPOLOGY, "dp", "global_batch")
+_SERVERS_SIZE = (*TOPOLOGY, "tp", "pp")
 _NEIGHBOURS_TO_SEARCH = 30
 
 
 class Baseline:
     """What `--baseline` asks for: the fewest GPUs, a topology, or the value of any label."""
 
-    def __init__(self, text: str | None) -> None:
-        self.text = None if text == "auto" else text
+    def __init__(self, settings: Settings, metric: Metric = THROUGHPUT) -> None:
+        self.metric = metric
+        self.text = None if settings.baseline == "auto" else settings.baseline
         self.name, value = "topology", self.text
         if self.text and "=" in self.text:
             self.name, _, value = self.text.partition("=")
@@ -39,6 +42,17 @@ class Baseline:
             self.free = _FOLLOW_TOPOLOGY
         elif self.name == "batch_size":
             self.free = ("batch_size", "global_batch")
+        self.free += settings.descriptive_labels
+
+    def figure(self, config: Config) -> float | None:
+        value = config.value(self.metric.name)
+        return value if value and value > 0 else None
+
+    def free_in(self, config: Config) -> tuple[str, ...]:
+        """A server's parallelism follows its GPU count."""
+        if not config.is_serving:
+            return self.free
+        return (*self.free, *_SERVERS_SIZE) if self.scales or self.name in ("tp", "pp") else self.free
 
     def can_place(self, config: Config) -> bool:
         return not self.scales or "gpus" in config.labels
@@ -47,7 +61,7 @@ class Baseline:
         return self.can_place(config) and (self.value is None or labels.has(config.labels, self.name, self.value))
 
     def series_of(self, config: Config) -> Hashable:
-        return *labels.without(config.labels, self.free).items(), kind_of(config)
+        return *labels.without(config.labels, self.free_in(config)).items(), kind_of(config)
 
 
 def _gpus(config: Config) -> int:
@@ -75,7 +89,7 @@ class _Bases:
         self._baseline = baseline
         self._smallest: dict[Hashable, Config] = {}
         for config in sorted(configs, key=_size):
-            if config.runs and baseline.admits(config):
+            if baseline.figure(config) and baseline.admits(config):
                 for relation in ("any", *(self._batches(config) or ["no batch"])):
                     self._smallest.setdefault((self._family(config), relation), config)
 
@@ -91,7 +105,7 @@ class _Bases:
         return [("strong", batch), ("weak", Fraction(batch, _gpus(config)))]
 
     def of(self, config: Config) -> Config | None:
-        if not config.runs or not self._baseline.can_place(config):
+        if not self._baseline.figure(config) or not self._baseline.can_place(config):
             return None
         batches, family = self._batches(config), self._family(config)
         relations = [*batches, "no batch"] if batches else ["any"]
@@ -101,9 +115,10 @@ class _Bases:
         return min(candidates, key=_size, default=None)
 
 
-def _interval(config: Config, base: Config) -> tuple[float, float] | None:
+def _interval(config: Config, base: Config, metric: Metric) -> tuple[float, float] | None:
     """Welch's interval of the ratio of geometric means."""
-    sides = [[math.log(value) for value in side.values_of_runs(THROUGHPUT.name)] for side in (config, base)]
+    faster, slower = (config, base) if metric.better == "higher" else (base, config)
+    sides = [[math.log(value) for value in side.values_of_runs(metric.name) if value > 0] for side in (faster, slower)]
     if config is base or min(map(len, sides)) < 2:
         return None
     from scipy.special import stdtrit
@@ -125,11 +140,14 @@ def _implausible(speedup: float, gpu_ratio: float) -> list[Note]:
 
 
 def _against(config: Config, base: Config, baseline: Baseline, *, with_interval: bool) -> Config:
-    speedup = (config.throughput["median"] or 0) / (base.throughput["median"] or 1)
-    interval = _interval(config, base) if with_interval else None
+    metric = baseline.metric
+    value, base_value = baseline.figure(config) or 1, baseline.figure(base) or 1
+    speedup = value / base_value if metric.better == "higher" else base_value / value
+    interval = _interval(config, base, metric) if with_interval else None
+    config = replace(config, notes=(*config.notes, *unlike_work(base, config, "the baseline's")))
     if not baseline.scales:
-        config = replace(config, notes=(*config.notes, *unlike_work(base, config, "the baseline's")))
         return replace(config, base=base, baseline=baseline.text, speedup=speedup, speedup_ci95=interval)
+    is_a_training_rate = metric == THROUGHPUT and not config.is_serving  # a server's follows its load
     gpu_ratio, scaling = _gpus(config) / _gpus(base), _scaling(config, base)
     return replace(
         config,
@@ -139,13 +157,13 @@ def _against(config: Config, base: Config, baseline: Baseline, *, with_interval:
         speedup=speedup,
         speedup_ci95=interval,
         efficiency=speedup / gpu_ratio,
-        notes=(*config.notes, *_implausible(speedup, gpu_ratio)),
+        notes=(*config.notes, *(_implausible(speedup, gpu_ratio) if is_a_training_rate else [])),
     )
 
 
 def obstacles(config: Config, other: Config, baseline: Baseline) -> list[str]:
     """What keeps two configs from being one series."""
-    names = [name for name in labels.differing([config.labels, other.labels]) if name not in baseline.free]
+    names = [name for name in labels.differing([config.labels, other.labels]) if name not in baseline.free_in(config)]
     if baseline.scales and not _scaling(config, other):
         names.append("global_batch")
     if kind_of(config) != kind_of(other):
@@ -155,7 +173,7 @@ def obstacles(config: Config, other: Config, baseline: Baseline) -> list[str]:
 
 def _could_be_partner(config: Config, other: Config, baseline: Baseline) -> bool:
     name = "topology" if baseline.scales else baseline.name
-    if not other.runs or other.phase != config.phase or other.labels.get(name) == config.labels.get(name):
+    if not baseline.figure(other) or other.phase != config.phase or other.labels.get(name) == config.labels.get(name):
         return False
     return baseline.admits(other) or (baseline.value is not None and baseline.admits(config))
 
@@ -193,9 +211,9 @@ def _check_exists(configs: Sequence[Config], baseline: Baseline) -> None:
     raise BenchlogError(f"no run has the baseline {baseline.text}. {way_out}")
 
 
-def with_speedups(configs: Sequence[Config], text: str | None, *, in_full: bool) -> list[Config]:
+def with_speedups(configs: Sequence[Config], settings: Settings, *, in_full: bool) -> list[Config]:
     """`in_full` is for those who asked for speedups: it adds intervals, and says why a baseline is missing."""
-    baseline = Baseline(text)
+    baseline = Baseline(settings, metric_named(settings.metric, configs, "--metric"))
     if in_full:
         _check_exists(configs, baseline)
     bases = list(map(_Bases(configs, baseline).of, configs))
@@ -204,7 +222,7 @@ def with_speedups(configs: Sequence[Config], text: str | None, *, in_full: bool)
     for index, (config, base) in enumerate(zip(configs, bases, strict=True)):
         if base and id(base) in in_use:
             config = _against(config, base, baseline, with_interval=in_full)
-        elif in_full and config.runs:
+        elif in_full and baseline.figure(config):
             neighbours = configs[max(0, index - _NEIGHBOURS_TO_SEARCH) : index + _NEIGHBOURS_TO_SEARCH]
             why = _why_none(config, neighbours, baseline)
             config = replace(config, notes=(*config.notes, note("no-baseline", why)))

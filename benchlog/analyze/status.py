@@ -50,8 +50,8 @@ def failure(
     step = _last_step(readings[0])
     when = "" if step is None else f" after step {step:.0f}"
     for reading in readings:
-        if reading.diverged:
-            return _failure(reading.source, reading.diverged, when)
+        if reading.fault:
+            return _failure(reading.source, reading.fault, when)
     endings = [(holder.source, holder.ending) for holder in (*readings, *others) if holder.ending]
     errors = [(source, ending) for source, ending in endings if ending.failure]
     was_stopped = len(errors) < len(endings)

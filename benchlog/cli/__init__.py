@@ -7,10 +7,10 @@ import click
 
 from benchlog import __version__
 from benchlog.cli import streams
-from benchlog.cli.compare import compare
 from benchlog.cli.explain import explain
 from benchlog.cli.extract import extract
 from benchlog.cli.formats import formats
+from benchlog.cli.gates import compare, trend
 from benchlog.cli.pictures import plot, report
 from benchlog.cli.tables import parse, speedup, table
 from benchlog.errors import BenchlogError, describe_bug
@@ -57,7 +57,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[parse, table, speedup, compare, explain, plot, report, formats, extract],
+    commands=[parse, table, speedup, compare, trend, explain, plot, report, formats, extract],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="benchlog")

@@ -33,8 +33,14 @@ baseline = click.option(
 )
 columns = click.option("--columns", metavar="NAME,...", default="", help="Show these columns, named as in the CSV.")
 pivot = click.option("--pivot", metavar="LABEL", help="Turn this label's values into columns.")
+metric = click.option("--metric", metavar="NAME", help="Such as latency_p99_ms. Default: throughput.")
+ranking = _stacked(
+    click.option("--sort", metavar="NAME", help="Best first, by a metric such as throughput or latency_p99_ms."),
+    click.option("--top", metavar="N", help="Keep the best N configs of each unit."),
+)
+title = click.option("--title", metavar="TEXT", help="Of an HTML page. Default: from the data.")
 gate = _stacked(
-    click.option("--metric", metavar="NAME", default="throughput", help="Such as latency_p99_ms. Default: throughput."),
+    metric,
     click.option("--threshold", type=float, metavar="PERCENT", help="Default: 2, or 5 where a side has a single run."),
 )
 
@@ -48,7 +54,9 @@ shared = _stacked(
     _choice("unit", "Convert with the sequence length. Default: as logged."),
     click.option("--layout", metavar="TEMPLATE", help="Labels from the end of the path: '{model}_N{gpus}_*.log'."),
     click.option("--set", metavar="LABEL=VALUE", multiple=True, help="Give every run this label. Repeatable."),
-    click.option("--where", metavar="LABEL=VALUE", multiple=True, help="Keep only matching runs. Repeatable."),
+    click.option("--label", metavar="NAME", multiple=True, help="Make a label of a logged argument. Repeatable."),
+    click.option("--where", metavar="TEST", multiple=True, help="Keep LABEL=VALUE, 'NAME<X' or 'NAME>X'. Repeatable."),
+    click.option("--per", metavar="LABEL", multiple=True, help="Add throughput per this label, such as a price."),
     click.option("--by", metavar="LABEL,...", multiple=True, help="Tell configs apart by these and topology alone."),
     click.option("--ignore", metavar="LABEL,...", multiple=True, help="Tell configs apart by all labels but these."),
     click.option("--log-format", metavar="NAME", help="Skip detection. See `benchlog formats`."),

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from benchlog.cli import streams
@@ -10,6 +10,7 @@ from benchlog.errors import BenchlogError
 from benchlog.files import replace_file, uncompressed
 from benchlog.render import footnotes
 from benchlog.render.footnotes import RowNotes
+from benchlog.wording import listing
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -23,6 +24,8 @@ _OTHER_FORMATS = (
     *(".sqlite", ".docx", ".doc", ".odt", ".pptx", ".rtf", ".pdf", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp"),
     *(".html", ".htm", ".xml", ".yaml", ".yml", ".toml", ".tsv", ".jsonl", ".zip", ".tar"),
 )
+PAGE_SUFFIXES = (".html", ".htm")
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 _FILE_WIDTH = 100
 
@@ -54,8 +57,10 @@ class Output:
         if self.suffix in _OTHER_FORMATS and self.suffix not in allowed:
             raise BenchlogError(f"this command cannot write {self.suffix} files such as {self.path}. {way_out}")
 
-    def table_format(self, asked: str | None, default: str = "text") -> str:
-        self.refuse_other_formats("End the name in .csv, .json, .md, .tex or .txt.")
+    def table_format(self, asked: str | None, default: str = "text", also: Sequence[str] = ()) -> str:
+        """`also` has the suffixes that the command writes in its own way."""
+        suffixes = listing([*_FORMATS_BY_SUFFIX, *also], 12, "or")
+        self.refuse_other_formats(f"End the name in {suffixes}.", *also)
         if asked == "md":
             return "markdown"
         return asked or _FORMATS_BY_SUFFIX.get(self.suffix, default)

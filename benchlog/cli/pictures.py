@@ -1,45 +1,44 @@
 """`plot` and `report`."""
 
 import os
-import shlex
-import sys
 from typing import Any
 
 import click
 
-from benchlog import __version__
 from benchlog.cli import options
 from benchlog.errors import BenchlogError
+
+_KINDS = ("scaling", "timeline", "latency", "ranking", "tradeoff")
 
 
 @click.command()
 @options.paths
 @click.option("-o", "--output", type=click.Path(), metavar="FILE", required=True, help="A .png, .svg or .pdf file.")
-@click.option(
-    "--kind", type=click.Choice(["scaling", "timeline", "latency"]), default="scaling", help="Default: scaling."
-)
+@click.option("--kind", type=click.Choice(_KINDS), default="scaling", help="Default: scaling.")
 @options.baseline
+@click.option("--metric", metavar="NAME", help="The bars of a ranking, or the latency of a tradeoff.")
+@options.ranking
 @options.shared
 def plot(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:
-    """Draw scaling, a timeline or the distribution of step times.
+    """Draw scaling, a timeline, step times, a ranking, or throughput against latency.
 
     \b
     Example:
       benchlog plot logs/ --kind timeline -o timeline.png
     """
     from benchlog.cli import session
-    from benchlog.cli.output import Output, warn
+    from benchlog.cli.output import PICTURE_SUFFIXES, Output, warn
     from benchlog.render import footnotes
 
-    file_format = os.path.splitext(output)[1].removeprefix(".").lower()
-    if file_format not in ("png", "svg", "pdf"):
+    suffix = os.path.splitext(output)[1].lower()
+    if suffix not in PICTURE_SUFFIXES:
         raise BenchlogError(f"cannot tell the kind of picture from {output}. End it in .png, .svg or .pdf.")
     target = Output(output)
-    asked = session.options_of(flags, target) | {"records": kind != "scaling"}
+    asked = session.options_of(flags, target) | {"records": kind in ("timeline", "latency")}
     results = session.read(paths, asked, target, speedups=kind == "scaling")
     from benchlog.render import plots
 
-    target.write(plots.draw(kind, results.configs, file_format))
+    target.write(plots.draw(kind, results.configs, results.settings, suffix[1:]))
     warn(footnotes.notes_of(results.configs))
     session.finish(results)
 
@@ -47,23 +46,25 @@ def plot(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:
 @click.command()
 @options.paths
 @click.option("-o", "--output", type=click.Path(), metavar="FILE", required=True, help="The HTML file to write.")
+@options.title
 @options.baseline
+@options.metric
+@options.ranking
 @options.shared
-def report(paths: tuple[str, ...], output: str, **flags: Any) -> None:
-    """Write one self-contained page with warnings, tables and plots.
+def report(paths: tuple[str, ...], output: str, title: str | None, **flags: Any) -> None:
+    """Write one self-contained page that opens with the answer.
 
     \b
     Example:
       benchlog report logs/ -o report.html
     """
     from benchlog.cli import session
-    from benchlog.cli.output import Output
+    from benchlog.cli.output import PAGE_SUFFIXES, Output
 
     target = Output(output)
-    target.refuse_other_formats("End the name in .html; a browser can print that as a PDF.", ".html", ".htm")
+    target.refuse_other_formats("End the name in .html; a browser can print that as a PDF.", *PAGE_SUFFIXES)
     results = session.read(paths, session.options_of(flags, target) | {"records": True}, target, speedups=True)
-    from benchlog.render.report import report as page
+    from benchlog.render.report import results_page
 
-    command = shlex.join(["benchlog", *sys.argv[1:]])
-    target.write(page(results.runs, results.configs, results.skipped, results.settings, command, __version__))
+    target.write(results_page.of_configs(results.configs, results.skipped, session.recipe(flags, title, results)))
     session.finish(results)

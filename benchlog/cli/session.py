@@ -1,26 +1,32 @@
 """What every command does around its own work: reading under a progress bar, and the last words."""
 
 import os
+import re
+import shlex
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from benchlog import api
+from benchlog import __version__, api
 from benchlog.cli import streams
 from benchlog.cli.output import Output
 from benchlog.errors import BenchlogError
-from benchlog.model.results import Skipped
+from benchlog.model.results import FOREIGN, NO_STEPS, Skipped
 from benchlog.pipeline.pool import POOL_PAYS_BYTES, Workers
 from benchlog.render import footnotes
 from benchlog.results import Results, warnings_of
 from benchlog.settings import Options, gather_options
-from benchlog.settings.options import settings_file
+from benchlog.settings.options import settings_file, settings_text
 from benchlog.wording import counted, listing, printable
 
-_MOST_REASONS = 10
+if TYPE_CHECKING:
+    from benchlog.render.report.page import Recipe
+
+_MOST_REASONS = 5
+_LOG_NAME = r"\.(?:log|out)(?:\.\w+)?$"
 
 
 def options_of(flags: Mapping[str, Any], output: Output) -> Options:
@@ -78,14 +84,31 @@ def _names(paths: Sequence[str]) -> Sequence[str]:
     return [f"{name} ({count:,} times)" if count > 1 else name for name, count in counts.items()]
 
 
+def _may_matter(entry: Skipped) -> bool:
+    """A file that could not be read, that came close, or that is named as a log and has no steps."""
+    return entry.reason not in FOREIGN or (entry.reason == NO_STEPS and bool(re.search(_LOG_NAME, entry.path)))
+
+
 def name_skipped(skipped: Sequence[Skipped]) -> None:
     paths_by_reason: dict[str, list[str]] = {}
-    for entry in skipped:
+    for entry in filter(_may_matter, skipped):
         paths_by_reason.setdefault(entry.reason, []).append(entry.path)
-    lines = [f"Skipped {listing(_names(paths))}: {reason}." for reason, paths in paths_by_reason.items()]
-    if len(lines) > _MOST_REASONS:
-        lines[_MOST_REASONS:] = [f"Skipped {counted(len(skipped), 'file')} in all, which --format json lists."]
+    named = list(paths_by_reason.items())[:_MOST_REASONS]
+    lines = [f"Skipped {listing(_names(paths), 4)}: {reason}." for reason, paths in named]
+    if others := len(skipped) - sum(len(paths) for _, paths in named):
+        noun = "other file" if named else "file"
+        what = "" if len(named) < len(paths_by_reason) else " with no sign of a run"
+        lines.append(f"Skipped {counted(others, noun)}{what}, which --format json lists.")
     streams.tell(map(printable, lines))
+
+
+def recipe(flags: Mapping[str, Any], title: str | None, results: Results) -> "Recipe":
+    """All that it takes to make a page again."""
+    from benchlog.render.report.page import Recipe
+
+    path = settings_file(flags)
+    text = settings_text(path) if path else ""
+    return Recipe(title, shlex.join(["benchlog", *sys.argv[1:]]), path, text, results.settings, __version__)
 
 
 def finish(*sides: Results, has_warnings: bool = False) -> None:

@@ -65,6 +65,7 @@ def _run(
 @_output
 @click.option("--records", is_flag=True, help="Add every record; in a table, a row each.")
 @options.columns
+@options.ranking
 @options.shared
 def parse(**arguments: Any) -> None:
     """One row per run; the results document (JSON) when piped or with -o.
@@ -79,8 +80,10 @@ def parse(**arguments: Any) -> None:
 @click.command()
 @options.paths
 @_output
+@options.metric
 @options.pivot
 @options.columns
+@options.ranking
 @options.shared
 def table(**arguments: Any) -> None:
     """One row per config: throughput, spread and latency percentiles.
@@ -96,8 +99,10 @@ def table(**arguments: Any) -> None:
 @options.paths
 @options.baseline
 @_output
+@options.metric
 @options.pivot
 @options.columns
+@options.ranking
 @options.shared
 def speedup(**arguments: Any) -> None:
     """Throughput, speedup and efficiency against a baseline.

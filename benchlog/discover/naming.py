@@ -1,14 +1,16 @@
 """The labels that a job's path gives it."""
 
 import os
+import re
 from typing import NamedTuple
 
 from benchlog.discover import layouts
 from benchlog.discover.jobs import Job
 from benchlog.discover.tokens import read_name
 from benchlog.files import uncompressed
-from benchlog.model.labels import Labels, additions, expanded
+from benchlog.model.labels import Labels, additions, count, expanded
 from benchlog.model.naming import Naming
+from benchlog.model.readings import Dialect
 
 
 class _Layout(NamedTuple):
@@ -40,9 +42,23 @@ def _first_fit(job: Job, users_layout: str | None) -> _Layout:
     return _Layout(None, {}, location, [])
 
 
-def name_job(job: Job, parent: str, users_layout: str | None) -> Naming:
+def _gpus_of_server(labels: Labels, names: list[str]) -> int | None:
+    """Unless it is split into prefill and decode servers, or its dp may share the GPUs of its tp."""
+    tp, pp, dp = (count(labels, name) for name in ("tp", "pp", "dp"))
+    is_split = any(re.search(r"(?i)\dp\dd|prefill|disagg", name) for name in names)
+    if "gpus" in labels or not tp or is_split or tp == dp != 1:
+        return None
+    return tp * (pp or 1) * (dp or 1)
+
+
+def name_job(job: Job, parent: str, users_layout: str | None, dialect: Dialect = "training") -> Naming:
     """An inner name wins over an outer one. `parent` gives tokens but no words, and names above it give nothing."""
     layout = _first_fit(job, users_layout)
+    if dialect == "none" and not layout.source:
+        return Naming({}, {}, {}, (), is_run=True)
+    if dialect == "folder" and not layout.source:
+        layout = layout._replace(above=layout.above.rpartition("/")[0])
+    is_serving = dialect == "serving"
     labels = expanded(layout.labels)
     marks = [str(labels.pop("repeat"))] if "repeat" in labels else []
     sources = dict.fromkeys(labels, layout.source or "")
@@ -55,16 +71,19 @@ def name_job(job: Job, parent: str, users_layout: str | None) -> Naming:
     parent_name = [parent.rpartition("/")[2]] if reaches_parent or not layout.source else []
 
     for name in (*names, *parent_name):
-        tokens = read_name(name)
+        tokens = read_name(name, is_serving)
         marks += tokens.marks
         for label, value in additions(labels, tokens.labels).items():
             labels[label] = value
             sources[label] = f"the name {name}"
 
+    if is_serving and (gpus := _gpus_of_server(labels, names)):
+        labels["gpus"], sources["gpus"] = gpus, "tp × pp × dp"
+
     words: Labels = {}
     leftovers = []
     for name in names:
-        tokens = read_name(name)
+        tokens = read_name(name, is_serving)
         model = labels.get("model", words.get("model"))
         if tokens.words and tokens.can_be_model and not model:
             words["model"] = tokens.words

@@ -39,6 +39,17 @@ _TOKENS = (
     r"(?P<mode>static|dynamic)",
     r"(?P<framework>(?:py)?torch|tensorflow|tf|mxnet|paddle(?:paddle)?|oneflow|jax|mindspore)",
 )
+_RATE = r"[0-9]+(?:\.[0-9]+)?|inf"
+_SERVING_TOKENS = (
+    rf"(?:c|con|conc|(?:max[_-]?)?concurrency|mc)[=_-]?(?P<concurrency>{_N})",
+    rf"(?P<request_rate>{_RATE})(?:qps|rps)",
+    rf"(?:qps|rps|rr|(?:req(?:uest)?[_-]?)?rate)[=_-]?(?P<request_rate>{_RATE})",
+    rf"(?:i|in|isl)(?P<input_len>{_N})(?:o|out|osl)(?P<output_len>{_N})",
+    rf"(?:(?:in|isl|input(?:[_-]?len)?)[=_-]?|i)(?P<input_len>{_N})",
+    rf"(?:(?:out|osl|output(?:[_-]?len)?)[=_-]?|o)(?P<output_len>{_N})",
+    rf"tp[=_-](?P<tp>{_N})",
+    r"(?=[a-f]*[0-9])(?=[0-9]*[a-f])[0-9a-f]{7,40}$",  # a hash says nothing
+)
 _GAP = "\0"
 _SUFFIXES = re.compile(r"(?:[._-]logs?|\.(?:txt|out|err|jsonl?|[ct]sv|stdout|stderr))+$", re.IGNORECASE)
 _GENERIC = re.compile(
@@ -57,15 +68,19 @@ class Name(NamedTuple):
 
 
 @cache
-def _patterns() -> list[re.Pattern[str]]:
+def _patterns(is_serving: bool) -> list[re.Pattern[str]]:
     """A token stands alone: `fp16x` holds none, and neither does `bs0.5`."""
-    return [re.compile(rf"(?<![^\W_])(?ai:{token})(?![^\W_]|\.[0-9](?![0-9]))") for token in _TOKENS]
+    marks, others = _TOKENS[:2], _TOKENS[2:]
+    tokens = (*marks, *_SERVING_TOKENS, *others) if is_serving else _TOKENS
+    return [re.compile(rf"(?<![^\W_])(?ai:{token})(?![^\W_]|\.[0-9](?![0-9]))") for token in tokens]
 
 
 def _labels_of(match: re.Match[str]) -> Labels:
     groups = {name: text for name, text in match.groupdict().items() if text}
     if "each" in groups:
         groups["gpus"] = str(int(groups["nodes"]) * int(groups.pop("each")))
+    if "request_rate" in groups:
+        groups["request_rate"] = f"{float(groups['request_rate']):g}"
     if "parallel" in groups:
         groups = dict(re.findall(r"([a-z]+)([0-9]+)", groups["parallel"].lower()))
     return {name: typed(name, text if name == "repeat" else text.replace("-", "_")) for name, text in groups.items()}
@@ -99,11 +114,11 @@ def _words_of(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def read_name(name: str) -> Name:
+def read_name(name: str, is_serving: bool = False) -> Name:
     tokens = _Tokens()
     rest = _SUFFIXES.sub("", name)
     if not _GENERIC.fullmatch(rest):
-        for pattern in _patterns():
+        for pattern in _patterns(is_serving):
             rest = pattern.sub(tokens.take, rest)
     rest = re.sub(rf"[-_. ,]*{_GAP}", "", rest).strip("-_. ,")
     telling_words = [word for word in _words_of(rest) if not _GENERIC.fullmatch(word)]

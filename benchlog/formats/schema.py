@@ -23,9 +23,10 @@ class MetricKeys(Struct, frozen=True):
     over: Reduction = "mean"
     title: str = ""
     unit: str = ""
+    column: int = 0
 
     def named(self, name: str) -> Metric:
-        return Metric(name, self.title or name, self.unit, self.better, self.over)
+        return Metric(name, self.title or name, self.unit, self.better, self.over, self.column)
 
 
 class Sample(Struct, frozen=True, forbid_unknown_fields=True):
@@ -87,6 +88,10 @@ class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
     is_inferred: bool = False
     """Its reader works out what the numbers mean. It is asked only where no other format has training steps."""
     is_side_file: bool = False
+    has_results: bool = False
+    """It holds an inference benchmark's finished results, which win over all else in the file."""
+    file_name: str = ""
+    """It applies only to files whose name matches this."""
     check_basis: bool = False
     """Some versions print running averages, and others each interval's own."""
     diverged: str = ""

@@ -18,10 +18,32 @@ INTEGERS = ("nodes", *FROM_HEADER)
 TOPOLOGY_PATTERN = r"(?:[1-9]\d{0,5}[nN])?[1-9]\d{0,6}[gG]"
 POSITIVE_INTEGER_PATTERN = r"0*[1-9][0-9]{0,14}"
 
+DESCRIPTIVE = ("params", "peak_tflops")
+"""They follow from the model or the device, so they never keep a series apart."""
+
+_AMOUNT = r"([0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]{1,2})?)([kKmMbBtT]?)"
+_MULTIPLES = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12}
 _SHOWN_FIRST = ("model", "variant", "framework", "device", "mode", "precision")
-_SHOWN_LAST = ("seq_len", "batch_size", "global_batch", *TOPOLOGY)
+_SHOWN_LAST = (
+    "input_len",
+    "output_len",
+    "request_rate",
+    "concurrency",
+    "seq_len",
+    "batch_size",
+    "global_batch",
+    *TOPOLOGY,
+)
 _SHOWN_WITHOUT_NAME = (*_SHOWN_FIRST, "topology", "unit", "phase")
-_SPOKEN = {"batch_size": "batch", "global_batch": "global batch", "seq_len": "seq"}
+_SPOKEN = {
+    "batch_size": "batch",
+    "global_batch": "global batch",
+    "seq_len": "seq",
+    "input_len": "in",
+    "output_len": "out",
+    "request_rate": "rate",
+    "num_prompts": "prompts",
+}
 _SORTED_AS_COUNTS = ("gpus", "nodes", "dp", "global_batch")
 
 
@@ -100,6 +122,13 @@ def count(labels: Mapping[str, Value], name: str) -> int | None:
     return None
 
 
+def amount(labels: Mapping[str, Value], name: str) -> float | None:
+    """A label as a number above 0, where it is one: `2.5`, `8e9`, `8B` or `350M`."""
+    match = re.fullmatch(_AMOUNT, str(labels.get(name, "")))
+    value = float(match[1]) * _MULTIPLES[match[2].lower()] if match else 0
+    return value if 1e-15 < value < 1e18 else None
+
+
 def folded(value: object) -> str:
     """The form in which values are matched: `bf16` finds `BF16`."""
     return str(value).casefold()
@@ -143,13 +172,15 @@ def _in_order(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 class NaturalKey(NamedTuple):
-    parts: tuple[str | int, ...]
+    parts: tuple[str | float, ...]
     text: str
 
 
 @lru_cache(maxsize=4096)
 def natural(text: str) -> NaturalKey:
-    """Sorts `id2` before `id10`."""
+    """Sorts `id2` before `id10`, and `0.25` before `0.5`."""
+    if re.fullmatch(r"[0-9]+\.[0-9]+", text):
+        return NaturalKey(("", float(text), ""), text)
     parts = re.split(r"([0-9]{1,18})", text.lower())
     return NaturalKey(tuple(int(part) if index % 2 else part for index, part in enumerate(parts)), text)
 

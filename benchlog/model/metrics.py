@@ -19,6 +19,8 @@ class Metric(Struct, frozen=True, cache_hash=True):
     unit: str
     better: Better
     over: Reduction = "mean"
+    column: int = 0
+    """Its place among the metrics of the default table, or 0 to stay out of it."""
 
     @property
     def heading(self) -> str:
@@ -30,8 +32,25 @@ FIRST_STEP = Metric("first_step_s", "first step", "s", "lower")
 LATENCIES = {figure: Metric(f"latency_{figure}_ms", figure, "ms", "lower") for figure in LATENCY_FIGURES}
 TFLOPS = Metric("tflops_per_gpu", "TFLOP/s", "", "higher")
 MFU = Metric("mfu", "MFU", "", "higher")
+TIME_TO_TRAIN = Metric("time_to_train_min", "time to train", "min", "lower", column=2)
+SCORE = Metric("mlperf_score_min", "score", "min", "lower", column=1)
+REQUESTS = Metric("requests_per_s", "requests/s", "", "higher")
+MEAN_LENGTHS = {"input": "mean_input_len", "output": "mean_output_len"}
+"""The facts with the tokens that a request was measured to have."""
+
 WITH_A_FIELD = (TFLOPS, MFU)
 """The document has a field for each of these, so they are not repeated in `metrics`."""
 
-ALWAYS_KNOWN = {metric.name: metric for metric in (THROUGHPUT, *LATENCIES.values(), *WITH_A_FIELD)}
+PER_GPU = Metric("throughput_per_gpu", "per GPU", "", "higher")
+ALWAYS_KNOWN = {metric.name: metric for metric in (THROUGHPUT, PER_GPU, *LATENCIES.values(), *WITH_A_FIELD)}
+OF_CONFIGS = {
+    metric.name: metric
+    for metric in (
+        *(Metric(f"throughput_{figure}", f"{figure} throughput", "", "higher") for figure in ("mean", "min", "max")),
+        Metric("speedup", "speedup", "", "higher"),
+        Metric("efficiency", "efficiency", "", "higher"),
+        Metric("spread", "spread", "", "lower"),
+    )
+}
+"""Figures that configs can be ranked by, and that no single run has."""
 ALIASES = {"throughput_median": THROUGHPUT.name} | {f"latency_{name}": one.name for name, one in LATENCIES.items()}

@@ -102,7 +102,16 @@ CATALOGUE = {
         "Skipped updates", "A skipped update does less work, so this is no measure of training; fix the overflow."
     ),
     "impossible-mfu": Entry("MFU over 100%", "It assumes the peak of another device, or the rate is wrong."),
+    "no-flops": Entry("No TFLOP/s", "Give params=8e9, gpus=N and seq_len=N with --set.", "info"),
+    # Inference
+    "failed-requests": Entry("Failed requests", "The figures cover only the rest, so they flatter the server."),
+    "lost-tokens": Entry(
+        "Tokens not returned", "The server counted tokens that it never sent, so the rate is too high."
+    ),
+    "cut-off": Entry("Cut off", "It gives the figures that are left; copy the file again."),
+    "no-throughput": Entry("No throughput", "The result's other figures are kept.", "info"),
     # Configs
+    "no-score": Entry("No score", "--metric time_to_train_min compares the runs that did converge."),
     "left-out": Entry("Incomplete", "The figures rest on the other runs; run these again."),
     "noisy-repeats": Entry(
         "Noisy repeats", "The machine was busy, or these are different experiments; compare them with `benchlog parse`."

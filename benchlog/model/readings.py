@@ -14,6 +14,11 @@ Phase = Literal["train", "eval"]
 Scope = Literal["global", "device"]
 Basis = Literal["step", "interval", "sliding", "running", "summary"]
 Witness = Literal["rate", "step_time", "clock", "total"]
+Dialect = Literal["training", "serving", "inference", "folder", "none"]
+"""How the path is read. All but `training` are for a benchmark's finished result, whose own labels win over the path's.
+
+`serving` knows more tokens, `folder` leaves out the file's name, and `none` the whole path.
+"""
 Facts = dict[str, int | float | str]
 
 
@@ -43,6 +48,7 @@ class Meaning(Struct, frozen=True, kw_only=True):
     """What a reading's numbers stand for, as far as the format can say. docs/formats.md describes each."""
 
     unit: str = "samples/s"
+    """Empty for a result that has no throughput by its nature."""
     scope: Scope = "global"
     check_scope: bool = False
     scope_is_guess: bool = False
@@ -136,6 +142,9 @@ class Reading(Struct, kw_only=True):
     labels: Labels = {}
     arguments: Labels = {}
     """Those that `--label` asked for."""
+    settings: Labels = {}
+    """They become labels where they tell results apart."""
+    dialect: Dialect = "training"
     facts: Facts = {}
     guessed_facts: Facts = {}
     reported: dict[str, float] = {}
@@ -144,11 +153,16 @@ class Reading(Struct, kw_only=True):
     bad_lines: list[int] = []
     """The positions of step lines that could not be read."""
     ending: Ending | None = None
-    diverged: Ending | None = None
+    fault: Ending | None = None
+    """A failure that shows in the figures, such as a NaN loss. It counts even where the run finished."""
     finished: bool = False
     """Whether it said that it was done, before any error."""
     beside_training: bool = False
     """Whether this is the evaluation of a log that also trains."""
+
+    @property
+    def is_result(self) -> bool:
+        return self.dialect != "training"
 
     @property
     def is_doubtful(self) -> bool:

@@ -4,18 +4,21 @@ The `...Fields` types are the results document: its checks and its JSON Schema c
 needs a default, so that older files still open.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct, field
 from msgspec.structs import astuple
 
+from benchlog import units
+from benchlog.errors import BenchlogError
 from benchlog.model import metrics as catalogue
-from benchlog.model.labels import Labels
+from benchlog.model.labels import Labels, count
 from benchlog.model.metrics import LATENCY_FIGURES, SPREAD_FIGURES, THROUGHPUT_FIGURES, Metric
 from benchlog.model.notes import Note
 from benchlog.model.readings import Basis, Phase, Scope, Witness
 from benchlog.stats import Floats
+from benchlog.wording import unknown
 
 Count = Annotated[int, Meta(ge=0, le=1 << 62)]
 Number = Annotated[float, Meta(gt=-1e300, lt=1e300)]
@@ -161,6 +164,11 @@ class ConfigFields(Struct, frozen=True, kw_only=True):
     metrics: dict[str, Number] = {}
 
 
+def per_gpu(throughput: float | None, run: RunFields, gpus: int | None) -> float | None:
+    devices = 1 if run.scope == "device" else gpus
+    return throughput / devices if throughput and devices and run.unit != units.STEPS else None
+
+
 def _value(item: RunFields | ConfigFields, name: str) -> float | None:
     if name in _LATENCY_BY_METRIC:
         return item.latency_ms[_LATENCY_BY_METRIC[name]]
@@ -181,6 +189,8 @@ class Run(RunFields, frozen=True, kw_only=True):
         return next((value for name in _NEAREST[stat] if (value := self.throughput[name])), None)
 
     def value(self, metric: str, stat: str) -> float | None:
+        if metric == catalogue.PER_GPU.name:
+            return per_gpu(self.figure(stat), self, count(self.labels, "gpus"))
         return self.figure(stat) if metric == catalogue.THROUGHPUT.name else _value(self, metric)
 
     @property
@@ -198,6 +208,7 @@ class Config(ConfigFields, frozen=True, kw_only=True):
     members: tuple[Run, ...] = ()
     used: tuple[Run, ...] = ()
     """The members that give the figures."""
+    scored_times: tuple[float, ...] = ()
     base: "Config | None" = None
 
     @property
@@ -205,10 +216,25 @@ class Config(ConfigFields, frozen=True, kw_only=True):
         """For a name that tells an evaluation from its training."""
         return self.labels | {"phase": "eval"} if self.phase == "eval" else self.labels
 
+    @property
+    def spread(self) -> float | None:
+        """The standard deviation of its runs, as a share of their mean."""
+        stdev, mean = self.throughput["stdev"], self.throughput["mean"]
+        return stdev / mean if mean and stdev is not None else None
+
+    @property
+    def is_serving(self) -> bool:
+        return catalogue.REQUESTS.name in self.metrics
+
     def value(self, metric: str) -> float | None:
+        if metric in catalogue.OF_CONFIGS:
+            others = {"speedup": self.speedup, "efficiency": self.efficiency, "spread": self.spread}
+            return (self.throughput | others)[metric.removeprefix("throughput_")]
         return self.throughput["median"] if metric == catalogue.THROUGHPUT.name else _value(self, metric)
 
     def values_of_runs(self, metric: str) -> list[float]:
+        if metric == catalogue.SCORE.name:
+            return list(self.scored_times)
         values = (run.value(metric, self.stat) for run in self.used)
         return [value for value in values if value is not None]
 
@@ -222,7 +248,25 @@ class Config(ConfigFields, frozen=True, kw_only=True):
 def definitions_of(runs: Iterable[Run]) -> dict[str, Metric]:
     """The metrics that any of these runs has, by name."""
     definitions = {metric.name: metric for run in runs for metric in run.definitions}
+    if catalogue.TIME_TO_TRAIN.name in definitions:
+        definitions[catalogue.SCORE.name] = catalogue.SCORE
     return dict(sorted(definitions.items()))
+
+
+def known_metrics(configs: Iterable[Config]) -> dict[str, Metric]:
+    return catalogue.ALWAYS_KNOWN | definitions_of(run for config in configs for run in config.members)
+
+
+def metric_named(name: str, configs: Sequence[Config], flag: str, also: Mapping[str, Metric] = {}) -> Metric:
+    """Where no config has a throughput, the score stands in for it, or else the time to train."""
+    name = catalogue.ALIASES.get(name, name)
+    if name == catalogue.THROUGHPUT.name:
+        choices = (catalogue.THROUGHPUT, catalogue.SCORE, catalogue.TIME_TO_TRAIN)
+        return next((one for one in choices if any(config.value(one.name) for config in configs)), choices[0])
+    known = known_metrics(configs) | dict(also)
+    if name not in known:
+        raise BenchlogError(f"{flag}: {unknown('metric', str(name), known)}")
+    return known[name]
 
 
 def fields_of(item: Struct, kind: type[Struct]) -> dict[str, Any]:
@@ -247,3 +291,23 @@ class Change(Struct, frozen=True, kw_only=True):
     notes: tuple[Note, ...] = ()
     old_labels: Labels | None = None
     """Where they are not `labels`."""
+
+
+class Shift(Struct, frozen=True):
+    """`point` is the first at the new level."""
+
+    point: str
+    change: float
+
+
+class ConfigTrend(Struct, frozen=True, kw_only=True):
+    """One config over all the points."""
+
+    labels: Labels
+    phase: Phase | None
+    unit: str | None
+    values: tuple[float | None, ...]
+    shifts: tuple[Shift, ...]
+    change: float | None
+    verdict: Verdict
+    notes: tuple[Note, ...] = ()

@@ -6,7 +6,9 @@ from collections.abc import Hashable, Sequence
 
 from benchlog.analyze import selection
 from benchlog.analyze.configs import configs_of
+from benchlog.analyze.derived import check_per, with_derived_metrics
 from benchlog.analyze.disambiguate import broken_repeats, disambiguate_labels, with_facts_as_labels
+from benchlog.analyze.ranking import ranked
 from benchlog.analyze.side_files import with_side_files
 from benchlog.analyze.speedup import with_speedups
 from benchlog.discover.jobs import find_jobs
@@ -19,7 +21,7 @@ from benchlog.pipeline.inputs import Inputs
 from benchlog.pipeline.job import Outcomes
 from benchlog.pipeline.pool import Workers, run_jobs
 from benchlog.pipeline.saved import inherited, runs_of
-from benchlog.results import Results
+from benchlog.results import Origin, Results
 from benchlog.settings import Options, Settings, settings_from
 from benchlog.store.load import Saved
 from benchlog.wording import counted, listing
@@ -105,9 +107,13 @@ def gather(
     if not runs:
         raise _nothing_recognised(inputs, runs, skipped)
     selection.check_grouping(runs, options)
-    runs = with_facts_as_labels(
-        runs, {*settings.by, *settings.shown, (settings.baseline or "").partition("=")[0]} - {""}
-    )
+    runs = with_facts_as_labels(runs, settings.named_labels())
     runs = selection.in_order(selection.keep_wanted(runs, settings))
-    configs = with_speedups(configs_of(runs, settings), settings.baseline, in_full=speedups)
-    return Results(tuple(runs), tuple(configs), tuple(skipped), settings, inputs.root(), inputs.is_one_log)
+    check_per(runs, options.get("per", ()))
+    runs = [with_derived_metrics(run, settings) for run in runs]
+    configs = with_speedups(configs_of(runs, settings), settings, in_full=speedups)
+    if settings.ranks_by or settings.bounds():
+        configs = ranked(configs, settings)
+        runs = [run for config in configs for run in config.members]
+    origin = Origin(" ".join(inputs.given), inputs.root(), inputs.is_one_log)
+    return Results(tuple(runs), tuple(configs), tuple(skipped), settings, origin)

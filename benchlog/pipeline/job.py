@@ -12,7 +12,7 @@ from benchlog.discover.jobs import Job, RankFile, job_of_file, split_launches
 from benchlog.discover.naming import name_job
 from benchlog.errors import BenchlogError, BugError, UnreadableError, describe_bug
 from benchlog.formats.registry import Formats
-from benchlog.model.readings import Reading, Silence
+from benchlog.model.readings import Dialect, Reading, Silence
 from benchlog.model.results import Skipped
 from benchlog.read.file import LogFile, read_file
 from benchlog.read.job import share
@@ -44,7 +44,8 @@ class Outcomes(Struct):
 
 def _identity(job: Job, files: Files, task: Task, launches: int = 1) -> Identity:
     paths = tuple(member.file.path for member in files)
-    return Identity(job.path, paths, name_job(job, task.parent, task.settings.layout), launches)
+    dialect: Dialect = next((file.readings[0].dialect for file in files.values() if file.readings), "training")
+    return Identity(job.path, paths, name_job(job, task.parent, task.settings.layout, dialect), launches)
 
 
 def _crashed(file: LogFile) -> bool:

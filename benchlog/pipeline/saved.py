@@ -12,8 +12,8 @@ from benchlog.settings import WINDOW_KEYS, Options, Settings, overlay
 from benchlog.store.load import Saved
 
 _READING = ("phase", "as_logged", "unit", "scope", "layout", "log_format", "pattern", "label")
-_GROUPING = ("stat", "by", "ignore", "baseline")
-_OF_ITS_OWN_RUNS = ("runs", "set", "where")
+_GROUPING = ("stat", "by", "ignore", "baseline", "per")
+_OF_ITS_OWN_RUNS = ("runs", "set", "where", "metric", "sort", "top")
 _WAY_OUT = "Read the logs again for that."
 
 

@@ -6,19 +6,23 @@ from contextlib import ExitStack
 
 from benchlog.analyze.compare import changes
 from benchlog.analyze.pairing import Side
+from benchlog.analyze.trends import trends
 from benchlog.errors import BenchlogError
+from benchlog.model.metrics import THROUGHPUT, Metric
+from benchlog.model.results import metric_named
 from benchlog.pipeline.gather import check_usable, gather
 from benchlog.pipeline.inputs import STDIN, opened
 from benchlog.pipeline.pool import Workers
 from benchlog.pipeline.saved import flag_of
-from benchlog.results import Comparison, Results, metric_named
+from benchlog.results import Comparison, Results, Trend
 from benchlog.settings import Options
 
 _MUST_AGREE = ("stat", "as_logged", "scope", "unit", "pattern")
 
 
 def read_sides(paths: Sequence[str], options: Options, workers: Workers) -> list[Results]:
-    """Each side is labelled relative to its own PATH."""
+    """Each side is labelled relative to its own PATH. A ranking would hide configs from the gate, so there is none."""
+    options = {key: value for key, value in options.items() if key not in ("metric", "sort", "top")}
     if paths.count(STDIN) > 1:
         raise BenchlogError("only one side can be standard input. Save the other to a file.")
     with ExitStack() as stack:
@@ -35,7 +39,8 @@ def check_read_alike(old: Results, new: Results) -> None:
     for what, (before, after) in methods.items():
         if before != after:
             raise BenchlogError(
-                f"the sides differ in their {what}: {before or 'none'} and {after or 'none'}. Parse both the same way."
+                f"the sides differ in their {what}: {before or 'none'} in {old.origin.name} and {after or 'none'} in "
+                f"{new.origin.name}. Parse both the same way."
             )
 
 
@@ -47,13 +52,32 @@ def as_fraction(threshold: float | None) -> float | None:
     return threshold / 100
 
 
-def side_of(results: Results) -> Side:
-    return Side(results.configs, results.skipped, results.settings, results.root, results.is_one_log)
+def _side(results: Results) -> Side:
+    origin = results.origin
+    return Side(results.configs, results.skipped, results.settings, origin.root, origin.is_one_log)
+
+
+def _metric(name: str, sides: Sequence[Results]) -> tuple[str, Metric]:
+    """With the name to report: the one given, unless another metric stands in for the throughput."""
+    metric = metric_named(name, [config for results in sides for config in results.configs], "--metric")
+    return metric.name if name == THROUGHPUT.name else name, metric
 
 
 def compared(old: Results, new: Results, metric: str, threshold: float | None) -> Comparison:
     """`threshold` is in percent."""
-    definition = metric_named(metric, old, new)
+    name, definition = _metric(metric, [old, new])
     check_read_alike(old, new)
-    rows = changes(side_of(old), side_of(new), definition, as_fraction(threshold))
-    return Comparison(metric, threshold, tuple(rows))
+    return Comparison(name, threshold, tuple(changes(_side(old), _side(new), definition, as_fraction(threshold))))
+
+
+def followed(points: Sequence[Results], metric: str, threshold: float | None) -> Trend:
+    """`threshold` is in percent."""
+    if len(points) < 2:
+        raise BenchlogError("a trend needs at least two points. Give a PATH for each, the oldest first.")
+    name, definition = _metric(metric, points)
+    for results in points[1:]:
+        check_read_alike(points[0], results)
+    names = tuple(results.origin.name for results in points)
+    return Trend(
+        name, threshold, names, tuple(trends(list(map(_side, points)), names, definition, as_fraction(threshold)))
+    )

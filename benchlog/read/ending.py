@@ -103,6 +103,13 @@ def is_source_or_prose(log: LogText) -> bool:
     return bool(is_script) or "\n```" in head
 
 
+def is_code_or_guide(log: LogText) -> bool:
+    """Such a file may quote a result as an example. Other Markdown is where people keep their own."""
+    name = os.path.basename(uncompressed(log.path))
+    is_code = name.lower().endswith(_SOURCE_SUFFIXES) and not name.lower().endswith(".md")
+    return not log.is_named and (is_code or bool(re.match(_PROSE_NAMES, name)))
+
+
 def ending_of_tail(log: LogText) -> Ending | None:
     """For a file without steps."""
     return ending_of(log.stretches(max(0, log.size - _TAIL_CHARS), log.size), may_quote=True)

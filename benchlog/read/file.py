@@ -118,13 +118,17 @@ def _add_witness(summary: Reading, inferring: list[Reader]) -> None:
 
 
 def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
-    """Known training wins over inferred training, that over known evaluation, and that over a doubtful inference."""
+    """In order: a benchmark's results, known training, inferred training, known evaluation, a doubtful inference."""
     known = [reader for reader in readers if not reader.format.is_inferred]
     inferring = [reader for reader in readers if reader.format.is_inferred]
     doubtful = None
+    if phase != "train":
+        for file in _first_readings([reader for reader in known if reader.format.has_results], Request("eval")):
+            return file
+        known = [reader for reader in known if not reader.format.has_results]
     if phase != "eval":
         for file in _first_readings(known, Request("train")):
-            if file.readings[0].summary and len(file.readings) == 1:
+            if file.readings[0].summary and not file.readings[0].is_result:
                 _add_witness(file.readings[0], inferring)
             return file
         for file in _first_readings(inferring, Request("train")):

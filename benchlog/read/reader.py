@@ -82,7 +82,7 @@ class Reader:
             last_step=max(int(rank.position[-1]) for rank in attempt.ranks),
         )
         reading.bad_lines = list(bad_lines)
-        reading.diverged = self._divergence(max([reading.attempts.last_step, *bad_lines]))
+        reading.fault = self._divergence(max([reading.attempts.last_step, *bad_lines]))
         return self._with_surroundings(reading)
 
     def reading_of_summary(self, request: Request, summary: Summary, earlier: Sequence[int] = ()) -> Reading:

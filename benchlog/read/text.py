@@ -211,10 +211,15 @@ class LogText:
     def tail(self, chars: int) -> str:
         return self.between(max(0, self.size - chars), self.size)
 
-    def whole(self, most_chars: int) -> str:
-        """The file as it stands, for a parser that needs all of it."""
+    def start(self, chars: int) -> str:
+        """Of the file as it stands, with its over-long lines."""
         with library_read(), open_file(self.location, "rt", encoding=self.encoding, errors="replace") as file:
-            text: str = file.read(most_chars + 1)
+            text: str = file.read(chars)
+        return text
+
+    def whole(self, most_chars: int) -> str:
+        """For a parser that needs all of it."""
+        text = self.start(most_chars + 1)
         if len(text) > most_chars:
             raise UnreadableError(f"over the limit of {most_chars >> 20} MB for a file that is read whole")
         return _plain(text)

@@ -12,6 +12,7 @@ from benchlog.wording import printable
 class _Look(NamedTuple):
     title: str
     cells: Cells = quantities
+    numeric: bool = True
 
 
 def _p_value(value: float) -> str:
@@ -24,7 +25,7 @@ _LOOKS = {
     **{metric.name: _Look(metric.heading) for metric in LATENCIES.values()},
     **{name: _Look(name.replace("_", " "), _whole) for name in ("runs", "records", "record", "step")},
     **{name: _Look(name.replace("_", " "), _whole) for name in ("old_runs", "new_runs")},
-    **{name: _Look(name.replace("_", " ")) for name in ("old", "new", "throughput", "latency_ms")},
+    **{name: _Look(name.replace("_", " ")) for name in ("old", "new", "latest", "throughput", "latency_ms")},
     "throughput_median": _Look("throughput"),
     "throughput_mean": _Look("mean of runs"),
     "throughput_per_gpu": _Look("per GPU"),
@@ -41,6 +42,7 @@ _LOOKS = {
     "speedup_ci95_high": _Look("95% high", each("{:,.2f}".format)),
     "change": _Look("change", each("{:+.1%}".format)),
     "ci95": _Look("95% interval", each(lambda bounds: "{:+.1%} to {:+.1%}".format(*bounds))),
+    "failed_at": _Look("where", words, numeric=False),
     "p_value": _Look("p", each(_p_value)),
 }
 _LOOKS_FOR_A_RUN = {"throughput_median": _Look("p50 rate"), "throughput_mean": _Look("mean rate")}

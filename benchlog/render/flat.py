@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 from benchlog.errors import BenchlogError
 from benchlog.model.labels import names_in
 from benchlog.model.notes import Note
-from benchlog.model.results import Change, Config, Figures, Run
+from benchlog.model.results import Change, Config, ConfigTrend, Figures, Run
+from benchlog.render.footnotes import place
 from benchlog.store.document import stored_records
 from benchlog.wording import unknown
 
 Row = dict[str, Any]
+_SHORT_NAMES = {"throughput": "throughput_median"}
 _RECORD_COLUMNS = ("record", "step", "throughput", "latency_ms", "in_window")
 
 
@@ -26,6 +28,7 @@ class Flat(NamedTuple):
 
     def only(self, columns: Sequence[str]) -> "Flat":
         """The labels stay, unless `columns` names some of them."""
+        columns = [name if name in self.names else _SHORT_NAMES.get(name, name) for name in columns]
         for name in columns:
             if name not in self.names:
                 raise BenchlogError(f"--columns: {unknown('column', name, self.names)}")
@@ -35,7 +38,7 @@ class Flat(NamedTuple):
 
 
 def _flat(
-    items: Sequence[Run | Config | Change],
+    items: Sequence[Run | Config | Change | ConfigTrend],
     figures: Sequence[Row],
     extras: Sequence[Row] = (),
     taken: Iterable[str] = (),
@@ -80,11 +83,10 @@ def _metrics(items: Sequence[Run | Config]) -> list[Row]:
 
 
 def _config(config: Config) -> Row:
-    stdev, mean = config.throughput["stdev"], config.throughput["mean"]
     return {
         **_fields(config, "runs", "unit", "stat"),
         **_measures(config.throughput, config.latency_ms),
-        "spread": stdev / mean if mean and stdev is not None else None,
+        "spread": config.spread,
         **_fields(config, "throughput_per_gpu", "tflops_per_gpu", "mfu", "baseline", "scaling", "speedup"),
         **_interval("speedup_ci95", config.speedup_ci95),
         **_fields(config, "efficiency", "phase", "scope"),
@@ -104,6 +106,16 @@ def _run(run: Run) -> Row:
     }
 
 
+def _provenance(run: Run) -> Row:
+    failure = next((note for note in run.notes if note.code == "failed"), None)
+    return {
+        "measured_by": run.measured_by,
+        "checked_by": " ".join(run.checked_by),
+        "cause": run.cause or (failure and failure.finding),
+        "failed_at": failure and place(failure),
+    }
+
+
 def _change(row: Change) -> Row:
     return {
         **_fields(row, "phase", "unit", "old", "new", "old_runs", "new_runs", "change"),
@@ -118,15 +130,27 @@ def of_configs(configs: Sequence[Config]) -> Flat:
 
 
 def of_runs(runs: Sequence[Run]) -> Flat:
-    extras = [
-        {"measured_by": run.measured_by, "checked_by": " ".join(run.checked_by), "cause": run.cause} | metrics
-        for run, metrics in zip(runs, _metrics(runs), strict=True)
-    ]
+    extras = [_provenance(run) | metrics for run, metrics in zip(runs, _metrics(runs), strict=True)]
     return _flat(runs, [_run(run) for run in runs], extras)
 
 
 def of_changes(rows: Sequence[Change]) -> Flat:
     return _flat(rows, [_change(row) for row in rows])
+
+
+def of_trends(rows: Sequence[ConfigTrend], points: Sequence[str]) -> Flat:
+    """A column for each point follows the others."""
+    figures = [
+        {
+            **_fields(row, "phase", "unit", "change", "verdict"),
+            "shifts": "; ".join(f"{shift.point} {shift.change:+.1%}" for shift in row.shifts),
+            "notes": _codes(row.notes),
+        }
+        for row in rows
+    ]
+    is_repeated = len(set(points)) < len(points)
+    names = [f"{name} ({number})" if is_repeated else name for number, name in enumerate(points, 1)]
+    return _flat(rows, figures, [dict(zip(names, row.values, strict=True)) for row in rows])
 
 
 def with_records(runs: Sequence[Run]) -> list[Run]:

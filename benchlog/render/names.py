@@ -38,7 +38,8 @@ def shortened(names: Iterable[str]) -> Shortened | None:
     if sum(map(len, shared)) < _WORTH_SAYING_ONCE_CHARS:
         return None
     short = {
-        name: " ".join(text.rstrip(_SEPARATORS) for is_shared, text in _stretches(name, shared) if not is_shared) or "*"
+        name: " ".join(text.rstrip(_SEPARATORS) for is_shared, text in _stretches(name, shared) if not is_shared)
+        or "(none)"
         for name in distinct
     }
     if len(set(short.values())) < len(distinct):

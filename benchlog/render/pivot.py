@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from benchlog import units
+from benchlog import stats, units
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY
@@ -132,11 +132,31 @@ def _name_weak_series(result: Sequence[Row], layout: _Layout) -> None:
             row["global_batch"] = f"{_batch_per_gpu(first):g} per GPU"
 
 
-def pivot(whole: Flat, label: str, figures: Sequence[str]) -> Pivoted:
-    """`whole` has every column of the configs."""
+def _following(rows: Sequence[Row], label: str, names: Sequence[str]) -> set[str]:
+    """Those of the names that have one value for each value of the label, as a price has for each device."""
+    values = {row[label] for row in rows}
+    return {name for name in names if len({(row[label], row.get(name)) for row in rows}) == len(values)} - {label}
+
+
+def with_geomean(pivoted: Pivoted, figure: str) -> tuple[Pivoted, int]:
+    """Over the columns that every row has, so that the rows can be compared. Also returns how many those are."""
+    keys = [key for key, origin in pivoted.origins.items() if origin.figure == figure]
+    rows = list(pivoted.flat.rows)
+    measured = [row for row in rows if any(row[key] for key in keys)]
+    shared = [key for key in keys if measured and all(row[key] for row in measured)]
+    for row in rows:
+        values = [row[key] for key in shared or keys]
+        row["geomean"] = stats.geometric_mean(values) if all(values) else None
+    return pivoted._replace(flat=Flat(pivoted.flat.labels, [*pivoted.flat.figures, "geomean"], rows)), len(shared)
+
+
+def pivot(whole: Flat, label: str, figures: Sequence[str], descriptive: Sequence[str] = ()) -> Pivoted:
+    """`whole` has every column of the configs. `descriptive` labels go where they follow from the pivot's."""
     if label not in whole.labels:
         raise BenchlogError(f"--pivot: {unknown('label', label, whole.labels)}")
-    layout = _layout(list(whole.rows), whole.labels, label)
+    rows = list(whole.rows)
+    following = _following(rows, label, descriptive)
+    layout = _layout(rows, [name for name in whole.labels if name not in following], label)
     taken = {*layout.names, "unit", "phase", "geomean"}
 
     def title(value: object) -> str:

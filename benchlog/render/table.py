@@ -31,6 +31,7 @@ class Column(NamedTuple):
 class Line(NamedTuple):
     values: Row
     marks: tuple[int, ...] = ()
+    is_closing: bool = False
 
 
 class Table(NamedTuple):
@@ -38,6 +39,8 @@ class Table(NamedTuple):
     lines: list[Line]
     caption: str = ""
     footnotes: Sequence[Footnote] = ()
+    closing: Row | None = None
+    """The figures of a last row that sums up all the others."""
 
 
 class Grid(NamedTuple):
@@ -91,30 +94,46 @@ def _grid(columns: Sequence[Column], lines: Sequence[Line]) -> Grid:
 
 
 def _lines_by_unit(lines: Sequence[Line]) -> list[list[Line]]:
-    """A line without a unit stays with the line before it."""
+    """A line without any figure stays with the line before it."""
     groups: dict[str | None, list[Line]] = {}
     kinds = [units.kind(line.values.get("unit")) for line in lines]
     current = next(filter(None, kinds), None)
     for line, kind in zip(lines, kinds, strict=True):
         current = kind or current
-        groups.setdefault(current, []).append(line)
+        has_other_figures = not kind and line.values.get("phase")
+        groups.setdefault(None if has_other_figures else current, []).append(line)
     return list(groups.values())
+
+
+def _with_closing(grid: Grid, closing: Row) -> Grid:
+    """`closing["name"]` stands in the first column."""
+    cells = [
+        [*own, column.cells([closing[column.key]])[0] if column.key in closing else ""]
+        for column, own in zip(grid.columns, grid.cells, strict=True)
+    ]
+    cells[0][-1] = closing["name"]
+    return grid._replace(cells=cells, lines=[*grid.lines, Line(closing, is_closing=True)])
 
 
 def grids(table: Table) -> list[Grid]:
     """One for each kind of unit."""
-    return [_grid(table.columns, lines) for lines in _lines_by_unit(table.lines)]
+    result = [_grid(table.columns, lines) for lines in _lines_by_unit(table.lines)]
+    if table.closing:
+        result[-1] = _with_closing(result[-1], table.closing)
+    return result
 
 
-def with_one_name_column(grid: Grid) -> Grid:
+def with_one_name_column(grid: Grid, *, least: int = 2, apart: Sequence[str] = ("unit", "baseline")) -> Grid:
     """Many label columns are mostly empty. Together they make a name, which can wrap."""
-    merged = [index for index, column in enumerate(grid.columns) if column.is_label and column.key != "unit"]
-    if len(merged) < 2:
+    merged = [index for index, column in enumerate(grid.columns) if column.is_label and column.key not in apart]
+    if len(merged) < least:
         return grid
     names = [
         describe({grid.columns[index].key: grid.cells[index][row] for index in merged if grid.cells[index][row]})
         for row in range(len(grid.lines))
     ]
+    if grid.lines[-1].is_closing:
+        names[-1] = grid.lines[-1].values["name"]
     others = [index for index in range(len(grid.columns)) if index not in merged]
     columns = [Column("config", "config", words, numeric=False, is_label=True), *(grid.columns[i] for i in others)]
     return grid._replace(columns=columns, cells=[names, *(grid.cells[index] for index in others)])

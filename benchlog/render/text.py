@@ -5,7 +5,7 @@ Digits are never cut. The columns are aligned here because rich's own tables tak
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from rich.cells import cell_len, chop_cells
 from rich.text import Text
@@ -78,11 +78,16 @@ def _row(grid: Grid, cells: Sequence[str], widths: Sequence[int], panel: Sequenc
     return lines
 
 
-def _write_panel(text: Text, grid: Grid, widths: Sequence[int], panel: Sequence[int]) -> None:
+def _write_panel(
+    text: Text, grid: Grid, widths: Sequence[int], panel: Sequence[int], names: Sequence[list[str]] = ()
+) -> None:
+    """`names` has the lines that stand above each row."""
+    indent = _CONTINUED if names else ""
     for titles in _row(grid, [column.title for column in grid.columns], widths, panel):
-        text.append(titles.rstrip() + "\n", "dim")
-    for line, cells in zip(grid.lines, zip(*grid.cells, strict=True), strict=True):
-        first, *rest = _row(grid, cells, widths, panel)
+        text.append(indent + titles.rstrip() + "\n", "dim")
+    for index, (line, cells) in enumerate(zip(grid.lines, zip(*grid.cells, strict=True), strict=True)):
+        text.append("".join(f"{name}\n" for name in names[index]) if names else "", "bold")
+        first, *rest = (indent + part for part in _row(grid, cells, widths, panel))
         if line.marks:
             text.append(first + " " * _GAP)
             text.append(superscript(line.marks), "yellow")
@@ -90,6 +95,13 @@ def _write_panel(text: Text, grid: Grid, widths: Sequence[int], panel: Sequence[
             text.append(first.rstrip())
         text.append("".join(f"\n{continued.rstrip()}" for continued in rest) + "\n")
     text.append("\n")
+
+
+def _names_above(names: Sequence[str], width: int) -> list[list[str]]:
+    """A name that is too long to stand beside its figures goes above them, once for all its rows."""
+    return [
+        [] if name == before else _folded(name, width) for before, name in pairwise([None, *names]) if name is not None
+    ]
 
 
 def _write_grid(text: Text, grid: Grid, width: int) -> None:
@@ -100,6 +112,11 @@ def _write_grid(text: Text, grid: Grid, width: int) -> None:
     room = width - max(len(superscript(line.marks)) + _GAP if line.marks else 0 for line in grid.lines)
     if _span(_widths(grid)) > room:
         grid = with_one_name_column(grid)
+    widths = _widths(grid)
+    is_named = grid.columns[0].is_label and len(widths) > 1
+    if is_named and _span(widths) > room >= _span(widths[1:]) + len(_CONTINUED):
+        _write_panel(text, grid, widths, range(1, len(widths)), _names_above(grid.cells[0], width))
+        return
     widths = _narrowed(grid, room)
     for panel in _panels(widths, room):
         _write_panel(text, grid, widths, panel)

@@ -1,12 +1,13 @@
 """The settings in effect, and what they mean for one run."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
 from typing import Any, Literal, NamedTuple
 
 from benchlog.errors import BenchlogError
-from benchlog.model.labels import Labels, Value
+from benchlog.model.labels import DESCRIPTIVE, INTEGERS, Labels, Value
 
 WINDOW_KEYS = ("warmup", "until", "steps")
 # Options that do the same job in two ways.
@@ -43,6 +44,20 @@ class Cut(NamedTuple):
         return start if self.until is None else f"{start} --until {self.until}"
 
 
+BOUND = r"([<>]=?) *([-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?)"
+
+
+class Bound(NamedTuple):
+    """A threshold of `--where`."""
+
+    name: str
+    relation: str
+    limit: float
+
+    def __str__(self) -> str:
+        return f"{self.name}{self.relation}{self.limit:g}"
+
+
 class Settings(NamedTuple):
     paths: tuple[str, ...] = ()
     warmup: int | str = "auto"
@@ -59,6 +74,10 @@ class Settings(NamedTuple):
     by: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     baseline: str | None = None
+    metric: str = "throughput"
+    sort: str | None = None
+    top: int | None = None
+    per: tuple[str, ...] = ()
     log_format: str | None = None
     pattern: str | None = None
     scope: Literal["global", "device"] | None = None
@@ -70,6 +89,29 @@ class Settings(NamedTuple):
     """The names in `--pivot` and `--columns`, of which those that are facts become labels."""
     runs: tuple[Options, ...] = ()
     formats: Mapping[str, Options] = {}
+
+    @property
+    def ranks_by(self) -> str | None:
+        return self.sort or (self.metric if self.top else None)
+
+    @property
+    def descriptive_labels(self) -> tuple[str, ...]:
+        return (*DESCRIPTIVE, *(name for name in self.per if name not in INTEGERS))
+
+    def named_labels(self) -> Collection[str]:
+        """The names that the options use as labels. Those that are facts become labels."""
+        baseline = (self.baseline or "").partition("=")[0]
+        return {*self.by, *self.shown, *self.per, *(bound.name for bound in self.bounds()), baseline} - {""}
+
+    def bounds(self) -> list[Bound]:
+        """`where` holds them as values such as `<500`."""
+        matches = ((name, re.fullmatch(BOUND, str(value))) for name, values in self.where.items() for value in values)
+        return [Bound(name, match[1], float(match[2])) for name, match in matches if match]
+
+    def wanted_values(self) -> dict[str, list[Value]]:
+        """The rest of `where`."""
+        values = {name: [one for one in own if not re.fullmatch(BOUND, str(one))] for name, own in self.where.items()}
+        return {name: own for name, own in values.items() if own}
 
     def rules_for(self, *paths: str) -> list[Options]:
         """The `[[runs]]` rules that fit a run. A later rule wins over an earlier one."""

@@ -4,13 +4,14 @@ A check returns the value in its one form, or raises ValueError with what the va
 """
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from benchlog.errors import BenchlogError
 from benchlog.files import reason
 from benchlog.model.labels import Value, as_given
-from benchlog.settings.effective import Options, overlay
+from benchlog.settings.effective import BOUND, Options, overlay
 from benchlog.wording import listing, unknown
 
 DEFAULT_FILE = "benchlog.toml"
@@ -103,8 +104,14 @@ def _labels(value: object) -> dict[str, Value]:
 
 def _where(value: object) -> dict[str, list[Value]]:
     wanted: dict[str, list[Value]] = {}
-    for name, item in _raw_pairs(value):
-        wanted.setdefault(name, []).append(as_given(name, item))
+    if not isinstance(value, Mapping):
+        value = [re.sub(rf"^([^=<>]*?) *(?={BOUND}$)", r"\1=", text) for text in _texts(value)]
+    try:
+        pairs = _raw_pairs(value)
+    except ValueError:
+        raise ValueError("LABEL=VALUE, NAME<NUMBER or NAME>NUMBER") from None
+    for name, item in pairs:
+        wanted.setdefault(name, []).append(str(item) if re.fullmatch(BOUND, str(item)) else as_given(name, item))
     return wanted
 
 
@@ -144,14 +151,15 @@ _CHECKS: Checks = {
     **_WINDOW_CHECKS,
     **{key: _choice(key) for key in CHOICES},
     **dict.fromkeys(("as_logged", "strict", "records"), _switch),
-    **dict.fromkeys(("layout", "log_format", "pattern"), _text),
-    **dict.fromkeys(("by", "ignore", "label"), _names),
+    **dict.fromkeys(("layout", "log_format", "pattern", "metric", "sort"), _text),
+    **dict.fromkeys(("by", "ignore", "label", "per"), _names),
     "paths": _texts,
     "set": _labels,
     "where": _where,
     "baseline": _baseline,
     "encoding": _encoding,
     "jobs": _positive,
+    "top": _positive,
     "runs": _rules,
     "formats": _formats,
 }
@@ -176,16 +184,27 @@ def checked(given: Mapping[str, object], source: str | None = None, checks: Chec
     return options
 
 
+def _no_toml(path: str, error: Exception) -> BenchlogError:
+    return BenchlogError(f"{path} is not valid TOML in UTF-8: {error}. Correct it and save it as UTF-8.")
+
+
+def settings_text(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return file.read()
+    except OSError as error:
+        raise BenchlogError(f"cannot read {path}: {reason(error)}. Check --settings.") from None
+    except ValueError as error:
+        raise _no_toml(path, error) from None
+
+
 def _from_file(path: str) -> Options:
     import tomllib
 
     try:
-        with open(path, encoding="utf-8-sig") as file:
-            table = tomllib.loads(file.read())
-    except OSError as error:
-        raise BenchlogError(f"cannot read {path}: {reason(error)}. Check --settings.") from None
+        table = tomllib.loads(settings_text(path))
     except (ValueError, RecursionError) as error:
-        raise BenchlogError(f"{path} is not valid TOML in UTF-8: {error}. Correct it and save it as UTF-8.") from None
+        raise _no_toml(path, error) from None
     # `records` would change what every `parse` in the folder prints, so it is only a flag.
     options = checked(table, path, {key: check for key, check in _CHECKS.items() if key != "records"})
     if "paths" in options:

@@ -8,9 +8,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from benchlog.model.metrics import Metric
+from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.results import (
-    Change,
     Config,
     ConfigFields,
     Count,
@@ -29,7 +28,7 @@ _ALWAYS_STATED = ("warmup", "until", "stat")
 # Settings that are in neither list say how the work was done or shown, and must not change the bytes of the result.
 _STATED_IF_SET = (
     *("steps", "phase", "as_logged", "unit", "scope", "layout", "log_format", "pattern"),
-    *("set", "where", "by", "ignore", "baseline", "runs", "label"),
+    *("set", "where", "by", "ignore", "baseline", "runs", "label", "sort", "top", "per"),
 )
 
 
@@ -73,6 +72,8 @@ def _stored_run(run: Run) -> StoredRun:
 
 def stated_settings(settings: Settings) -> dict[str, Any]:
     stated = {key: getattr(settings, key) for key in _ALWAYS_STATED}
+    if settings.metric != THROUGHPUT.name:
+        stated["metric"] = settings.metric
     return stated | {key: value for key in _STATED_IF_SET if (value := getattr(settings, key))}
 
 
@@ -122,11 +123,6 @@ def as_dict(document: object) -> dict[str, Any]:
     return plain
 
 
-def comparison_document(metric: str, threshold: float | None, passed: bool, rows: Sequence[Change]) -> dict[str, Any]:
-    return {
-        "schema_version": SCHEMA_VERSION,
-        "metric": metric,
-        "threshold": threshold,
-        "passed": passed,
-        "comparisons": list(rows),
-    }
+def verdict_document(metric: str, threshold: float | None, passed: bool, **rows: object) -> dict[str, Any]:
+    """Of `compare` and `trend`."""
+    return {"schema_version": SCHEMA_VERSION, "metric": metric, "threshold": threshold, "passed": passed, **rows}

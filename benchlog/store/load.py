@@ -20,7 +20,7 @@ from benchlog.settings import Options, checked
 from benchlog.store.document import Document, StoredRecords, StoredRun
 from benchlog.versions import SCHEMA_VERSION
 
-_OPENING = re.compile(r'\ufeff?\s*\{\s*"(schema_version|settings|runs|configs|skipped|comparisons)"\s*:')
+_OPENING = re.compile(r'\ufeff?\s*\{\s*"(schema_version|settings|runs|configs|skipped|comparisons|trends)"\s*:')
 _LEAST_FIGURE = 1e-100
 _CHUNK_BYTES = 1 << 20
 

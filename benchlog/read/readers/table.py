@@ -174,6 +174,6 @@ class FileReader(Reader):
             self._note_lack(table.cells, error)
             return []
         reading = self.reading_of_records(request, records)
-        reading.ending = reading.diverged = None
+        reading.ending = reading.fault = None
         inference.describe(reading)
         return [reading]

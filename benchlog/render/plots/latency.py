@@ -12,9 +12,12 @@ from benchlog.errors import BenchlogError
 from benchlog.model.results import Config
 from benchlog.render.names import names_of
 from benchlog.render.plots import style
+from benchlog.render.table import quantities
+from benchlog.settings import Settings
 from benchlog.stats import Floats
 
 _MOST_ROWS = 30
+_FAR_APART = 2
 _MARKS = {"p50": ("o", style.COLOURS[6]), "p90": ("s", style.COLOURS[2]), "p99": ("D", style.COLOURS[3])}
 _FILL = style.COLOURS[5]
 
@@ -32,33 +35,56 @@ def _histogram(panel: Axes, row: int, times: Floats, edges: Floats) -> None:
     panel.hlines(row, times.min(), times.max(), color=style.GREY, linewidth=0.8)
 
 
-def latency(configs: Sequence[Config]) -> Figure:
+def _middle_ms(config: Config) -> float:
+    return next(value for name in _MARKS if (value := config.latency_ms[name]))
+
+
+def _tail(config: Config) -> float:
+    return (config.latency_ms["p99"] or 0) / _middle_ms(config)
+
+
+def _draw_rows(panel: Axes, configs: Sequence[Config], scales_ms: Sequence[float]) -> None:
+    samples = [_step_times_ms(config) / scale for config, scale in zip(configs, scales_ms, strict=True)]
+    marks = [
+        {name: value / scale for name in reversed(_MARKS) if (value := config.latency_ms[name])}
+        for config, scale in zip(configs, scales_ms, strict=True)
+    ]
+    span = np.concatenate([[value for own in marks for value in own.values()], *samples])
+    edges = np.geomspace(span.min() / 1.02, span.max() * 1.02, 121)
+    for row, (times, own) in enumerate(zip(samples, marks, strict=True)):
+        if len(times):
+            _histogram(panel, row, times, edges)
+        for name, value in own.items():
+            marker, colour = _MARKS[name]
+            panel.plot(value, row, marker, color=colour, markersize=4 if name == "p50" else 5)
+
+
+def latency(configs: Sequence[Config], settings: Settings) -> Figure:
+    """Rows that are far apart are each drawn against their own p50, or each would be a sliver."""
     everything = [config for config in configs if any(config.latency_ms[name] for name in _MARKS)]
     if not everything:
         raise BenchlogError(
             "no config has step times. Give its batch with --set global_batch=N, or try another --kind."
         )
-    shown = everything[:_MOST_ROWS]
+    shown = style.chosen(everything, _MOST_ROWS, _tail)
     shared, names = names_of([config.labels_with_phase for config in shown])
-    height = 1.6 + max(1.6, 0.42 * len(shown))
-    figure = style.new_figure(height, "Step time", shared, len(shown), len(everything))
+    extent = style.extent(len(shown), len(everything), "longest tails")
+    figure = style.new_figure(1.6 + max(1.6, 0.42 * len(shown)), "Step time", shared, extent)
     panel = figure.subplots()
-    samples = [_step_times_ms(config) for config in shown]
-    marked = [value for config in shown for name in _MARKS if (value := config.latency_ms[name])]
-    span = np.concatenate([marked, *samples])
-    edges = np.geomspace(span.min() / 1.02, span.max() * 1.02, 121)
-    for row, (config, times) in enumerate(zip(shown, samples, strict=True)):
-        if len(times):
-            _histogram(panel, row, times, edges)
-        for name, (marker, colour) in reversed(_MARKS.items()):
-            if value := config.latency_ms[name]:
-                panel.plot(value, row, marker, color=colour, markersize=4 if name == "p50" else 5)
+    middles_ms = list(map(_middle_ms, shown))
+    is_relative = max(middles_ms) > _FAR_APART * min(middles_ms)
+    _draw_rows(panel, shown, middles_ms if is_relative else [1.0] * len(shown))
+
     averaged = [any(run.averaged for run in config.used) for config in shown]
     ticks = [style.folded(name, 60, 2) + " *" * star for name, star in zip(names, averaged, strict=True)]
     panel.set_yticks(range(len(shown)), ticks, fontsize=8)
+    title = "step time, as a multiple of the row's p50" if is_relative else "step time (ms)"
     caveat = "\n* records are averages over several steps, which hide the tail" * any(averaged)
-    panel.set(xscale="log", xlabel=f"step time (ms){caveat}", ylim=(len(shown) - 0.6, -0.9))
+    panel.set(xscale="log", xlabel=title + caveat, ylim=(len(shown) - 0.6, -0.9))
     style.plain_numbers(panel.xaxis)
+    if is_relative:
+        right = panel.secondary_yaxis("right")
+        right.set_yticks(range(len(shown)), [f"p50 {text} ms" for text in quantities(middles_ms)], fontsize=8)
     handles = [Line2D([], [], marker=marker, color=colour, linestyle="") for marker, colour in _MARKS.values()]
     legend = [*_MARKS, "records in the window (square root of the count)"]
     figure.legend([*handles, Patch(color=_FILL)], legend, loc="outside lower left", ncols=4)

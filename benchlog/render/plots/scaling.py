@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -13,9 +14,11 @@ from benchlog import units
 from benchlog.analyze.speedup import Baseline, with_speedups
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
-from benchlog.model.results import Config
+from benchlog.model.metrics import THROUGHPUT, Metric
+from benchlog.model.results import Config, metric_named
 from benchlog.render.names import names_of
 from benchlog.render.plots import style
+from benchlog.settings import Settings
 from benchlog.wording import printable
 
 _MOST_SERIES = 20
@@ -26,17 +29,16 @@ def _gpus(config: Config) -> int:
     return labels.count(config.labels, "gpus") or 0
 
 
-def _series(configs: Sequence[Config]) -> list[list[Config]]:
+def _series(configs: Sequence[Config], settings: Settings) -> list[list[Config]]:
     """Strong and weak scaling from one baseline are two series."""
     measured = [config for config in configs if config.runs and _gpus(config)]
-    if any("=" in (config.baseline or "") and not Baseline(config.baseline).scales for config in measured):
-        measured = with_speedups(
-            [replace(config, base=None, efficiency=None) for config in measured], None, in_full=False
-        )
+    if not Baseline(settings).scales:
+        settings = settings._replace(baseline=None)
+        measured = with_speedups([replace(one, base=None) for one in measured], settings, in_full=False)
     groups: dict[object, list[Config]] = {}
     for config in measured:
         base = config.base or config
-        key = Baseline(None).series_of(config), base.labels.get("global_batch")
+        key = Baseline(settings).series_of(config), base.labels.get("global_batch")
         if config.base is None or config.labels != base.labels:
             groups.setdefault((key, config.scaling), [config.base] if config.base else []).append(config)
     return [sorted(group, key=_gpus) for group in groups.values()]
@@ -47,59 +49,77 @@ def _name(series: Sequence[Config]) -> labels.Labels:
     return labels.without(series[0].labels_with_phase, [*varying, *labels.TOPOLOGY, "dp"])
 
 
-def _draw(series: Sequence[Config], rates: Axes, shares: Axes | None, look: dict[str, Any], faint: bool) -> None:
+def _draw(series: Sequence[Config], metric: Metric, rates: Axes, shares: Axes | None, look: dict[str, Any]) -> None:
     gpus = [_gpus(config) for config in series]
-    middle, low, high = ([config.throughput[name] or 0 for config in series] for name in ("median", "min", "max"))
+    middle = [config.value(metric.name) or 0 for config in series]
+    low, high = ([end(config.values_of_runs(metric.name)) for config in series] for end in (min, max))
     rates.plot(gpus, middle, **look)
     rates.vlines(gpus, low, high, color=look["color"], linewidth=2.5)
     base = next((config.base for config in series if config.base), None)
     if base and shares:
-        ideal = [(base.throughput["median"] or 0) * count / _gpus(base) for count in gpus]
-        rates.plot(gpus, ideal, color=look["color"], alpha=0.3 if faint else 0.7, **_IDEAL)
-        low, middle, high = ([one / best for one, best in zip(own, ideal, strict=True)] for own in (low, middle, high))
-        shares.plot(gpus, middle, **look)
-        shares.vlines(gpus, low, high, color=look["color"], linewidth=2.5)
+        power = 1 if metric.better == "higher" else -1
+        ideal = [(base.value(metric.name) or 0) * (count / _gpus(base)) ** power for count in gpus]
+        rates.plot(gpus, ideal, color=look["color"], alpha=0.4, **_IDEAL)
+        least, share, most = ((np.array(own) / ideal) ** power for own in (low, middle, high))
+        shares.plot(gpus, share, **look)
+        shares.vlines(gpus, least, most, color=look["color"], linewidth=2.5)
 
 
-def scaling(configs: Sequence[Config]) -> Figure:
-    everything = _series(configs)
-    if not everything:
-        raise BenchlogError("no config has both a figure and a GPU count. Add --set gpus=N, or try --kind timeline.")
-    shown = sorted(everything, key=lambda series: len(series) == 1)[:_MOST_SERIES]
-    shared, names = names_of([_name(series) for series in shown])
-    columns = 1 if len(shown) == 1 or max(map(len, names)) > 62 else 2
-    names = [style.folded(name or "measured", 130, 2) for name in names]
-    legend_lines = (sum(name.count("\n") + 1 for name in names) + 2) / columns
-    figure = style.new_figure(4.2 + 0.19 * legend_lines, "Scaling", shared, len(shown), len(everything))
-    kinds = list(dict.fromkeys(units.kind(series[0].unit) for series in shown))
-    scales = any(len(series) > 1 and series[-1].base for series in shown)
-    panels = list(figure.subplots(1, len(kinds) + scales, squeeze=False)[0])
-    handles = []
-    for index, series in enumerate(shown):
-        colour, marker = style.COLOURS[index % len(style.COLOURS)], style.MARKERS[index % len(style.MARKERS)]
-        look: dict[str, Any] = {"color": colour, "marker": marker, "markersize": 5, "linewidth": 1.4}
-        rates = panels[kinds.index(units.kind(series[0].unit))]
-        _draw(series, rates, panels[-1] if scales else None, look, len(shown) > 4)
-        handles.append(Line2D([], [], **look))
-    counts = sorted({_gpus(config) for series in shown for config in series})
-    for panel in panels:
-        panel.set_xscale("log", base=2)
-        ticks = counts[:: 1 + len(counts) // 10]
-        panel.set_xticks(ticks, [f"{count:,}" for count in ticks])
-        panel.xaxis.set_minor_locator(NullLocator())
-        panel.set_xlabel("GPUs")
-    for kind, panel in zip(kinds, panels, strict=False):
-        own = dict.fromkeys(str(series[0].unit) for series in shown if units.kind(series[0].unit) == kind)
-        panel.set(yscale="log", ylabel=printable(f"throughput ({', '.join(own)})"))
-        style.plain_numbers(panel.yaxis)
+def _reach(series: Sequence[Config]) -> tuple[int, int, float]:
+    return len(series), _gpus(series[-1]), series[-1].throughput["median"] or 0
+
+
+def _set_gpu_axis(panel: Axes, counts: Sequence[int]) -> None:
+    panel.set_xscale("log", base=2)
+    ticks = counts[:: 1 + len(counts) // 10]
+    panel.set_xticks(ticks, [f"{count:,}" for count in ticks])
+    panel.xaxis.set_minor_locator(NullLocator())
+    panel.set_xlabel("GPUs")
+
+
+def _add_legend(
+    figure: Figure, shown: Sequence[Sequence[Config]], names: list[str], columns: int, scales: bool
+) -> None:
+    handles = [Line2D([], [], **style.look(index)) for index in range(len(shown))]
     if scales:
-        panels[-1].axhline(1, color=style.GREY, **_IDEAL)
-        panels[-1].set(ylabel="efficiency (% of ideal)", ylim=(0, max(1.08, panels[-1].get_ylim()[1])))
-        panels[-1].yaxis.set_major_formatter(PercentFormatter(1))
         handles.append(Line2D([], [], color=style.GREY, **_IDEAL))
         names.append("ideal scaling")
     if any(config.runs > 1 for series in shown for config in series):
         handles.append(Line2D([], [], color=style.GREY, marker="|", markersize=9, markeredgewidth=2.5, linestyle=""))
         names.append("slowest to fastest repeat, where wider than the marker")
     figure.legend(handles, names, loc="outside lower left", ncols=columns, fontsize=8.5)
+
+
+def scaling(configs: Sequence[Config], settings: Settings) -> Figure:
+    metric = metric_named(settings.metric, configs, "--metric")
+    everything = _series([config for config in configs if config.value(metric.name)], settings)
+    if not everything:
+        raise BenchlogError("no config has both a figure and a GPU count. Add --set gpus=N, or try --kind timeline.")
+    curves = [series for series in everything if len(series) > 1]
+    shown = style.chosen(curves or everything, _MOST_SERIES, _reach)
+    shared, names = names_of([_name(series) for series in shown])
+    columns = 1 if len(shown) == 1 or max(map(len, names)) > 62 else 2
+    names = [style.folded(name or "measured", 130, 2) for name in names]
+    legend_lines = (sum(name.count("\n") + 1 for name in names) + 2) / columns
+    extent = style.extent(len(shown), len(everything), "longest series" if curves else "fastest")
+    figure = style.new_figure(4.2 + 0.19 * legend_lines, "Scaling", shared, extent)
+
+    kinds = list(dict.fromkeys(units.kind(series[0].unit) for series in shown))
+    scales = any(series[-1].base for series in curves)
+    panels = list(figure.subplots(1, len(kinds) + scales, squeeze=False)[0])
+    for index, series in enumerate(shown):
+        rates = panels[kinds.index(units.kind(series[0].unit))]
+        _draw(series, metric, rates, panels[-1] if scales else None, style.look(index) | {"linewidth": 1.4})
+    for panel in panels:
+        _set_gpu_axis(panel, sorted({_gpus(config) for series in shown for config in series}))
+    for kind, panel in zip(kinds, panels, strict=False):
+        spellings = dict.fromkeys(str(series[0].unit) for series in shown if units.kind(series[0].unit) == kind)
+        title = f"throughput ({', '.join(spellings)})" if metric == THROUGHPUT else metric.heading
+        panel.set(yscale="log", ylabel=printable(title))
+        style.plain_numbers(panel.yaxis)
+    if scales:
+        panels[-1].axhline(1, color=style.GREY, **_IDEAL)
+        panels[-1].set(ylabel="efficiency (% of ideal)", ylim=(0, max(1.08, panels[-1].get_ylim()[1])))
+        panels[-1].yaxis.set_major_formatter(PercentFormatter(1))
+    _add_legend(figure, shown, names, columns, scales)
     return figure

@@ -2,11 +2,14 @@
 
 import math
 import textwrap
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+Item = TypeVar("Item")
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart, without its pale yellow.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
@@ -37,9 +40,25 @@ def folded(text: str, width: int, most_lines: int = 3) -> str:
     return "\n".join(textwrap.wrap(text, width))
 
 
-def new_figure(height_inches: float, what: str, shared: str, shown: int, total: int) -> Figure:
+def chosen(items: Sequence[Item], most: int, interest: Callable[[Item], Any]) -> list[Item]:
+    """The most interesting, in the order that they came in."""
+    ranked = sorted(range(len(items)), key=lambda index: interest(items[index]), reverse=True)
+    return [items[index] for index in sorted(ranked[:most])]
+
+
+def extent(shown: int, total: int, which: str) -> str:
+    """For a title: `the 20 fastest of 66`, or nothing where all are shown."""
+    return f"the {shown} {which} of {total}; choose with --where" if shown < total else ""
+
+
+def look(index: int) -> dict[str, Any]:
+    """A colour and a marker, whose pairs repeat only after 42 series."""
+    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)], "markersize": 5}
+
+
+def new_figure(height_inches: float, what: str, shared: str, extent: str = "") -> Figure:
     title = f"{what}: {shared}" if shared else what
-    title += f" ({shown} of {total} shown; choose with --where)" if shown < total else ""
+    title += f" ({extent})" if extent else ""
     figure = Figure(figsize=(WIDTH_INCHES, height_inches + 0.2 * folded(title, 100).count("\n")), layout="constrained")
     figure.suptitle(folded(title, 100), x=0.01, ha="left", fontsize=11, fontweight="bold")
     return figure

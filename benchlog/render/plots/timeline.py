@@ -15,7 +15,8 @@ from benchlog.model.results import Config, Run
 from benchlog.render.flat import with_records
 from benchlog.render.names import names_of
 from benchlog.render.plots import style
-from benchlog.stats import Floats, Indices
+from benchlog.settings import Settings
+from benchlog.stats import thinned
 from benchlog.wording import printable
 
 _MOST_PANELS = 24
@@ -25,22 +26,12 @@ _LINES = (style.COLOURS[0], style.COLOURS[2], style.COLOURS[4], style.COLOURS[5]
 _STALL, _SHADE = style.COLOURS[3], style.COLOURS[1]
 
 
-def thinned(values: Floats, buckets: int = _BUCKETS) -> Indices:
-    """The indices of the lowest and the highest value of each stretch, so that every spike survives."""
-    size = -(-len(values) // buckets)
-    if size <= 2:
-        return np.arange(len(values))
-    padded = np.pad(values, (0, -len(values) % size), mode="edge").reshape(-1, size)
-    starts = np.arange(len(padded)) * size
-    return np.unique(np.concatenate([[0, len(values) - 1], starts + padded.argmin(1), starts + padded.argmax(1)]))
-
-
 def _draw(panel: Axes, run: Run, colour: str, shade: float) -> float:
     """Returns the highest rate inside the window."""
     assert run.records
     step, rates, _ = run.records
     start, stop = run.window.start, run.window.stop
-    drawn = thinned(rates)
+    drawn = thinned(rates, _BUCKETS)
     panel.plot(step[drawn], rates[drawn], color=colour, linewidth=0.9, marker="." if len(drawn) < 40 else "")
     if start:
         panel.axvspan(step[0], step[min(start, len(step) - 1)], color=_SHADE, alpha=shade, linewidth=0)
@@ -53,18 +44,22 @@ def _draw(panel: Axes, run: Run, colour: str, shade: float) -> float:
     return float(rates[start:stop].max() if start < stop else rates.max())
 
 
-def timeline(configs: Sequence[Config]) -> Figure:
+def _trouble(config: Config) -> tuple[bool, float]:
+    rates = (run.throughput for run in config.members)
+    unevenness = max((rate["stdev"] or 0) / (rate["mean"] or 1) for rate in rates)
+    return any(note.is_warning for note in config.all_notes()), unevenness
+
+
+def timeline(configs: Sequence[Config], settings: Settings) -> Figure:
     everything = [(config, runs) for config in configs if (runs := with_records(config.members))]
     if not everything:
         raise BenchlogError("these logs print only summaries, so they have no timeline. Try --kind scaling.")
-    troubled = sorted(everything, key=lambda pair: not any(note.level == "warning" for note in pair[0].all_notes()))
-    shown = everything if len(everything) <= _MOST_PANELS else troubled[:_MOST_PANELS]
+    shown = style.chosen(everything, _MOST_PANELS, lambda pair: _trouble(pair[0]))
     shared, names = names_of([config.labels_with_phase for config, _ in shown])
     columns = 1 if len(shown) == 1 else 2 if len(shown) <= 8 else 3
     rows = -(-len(shown) // columns)
-    figure = style.new_figure(
-        0.7 + (3.5 if columns == 1 else 2.2) * rows, "Timeline", shared, len(shown), len(everything)
-    )
+    extent = style.extent(len(shown), len(everything), "least steady")
+    figure = style.new_figure(0.7 + (3.5 if columns == 1 else 2.2) * rows, "Timeline", shared, extent)
     for index, ((config, runs), name) in enumerate(zip(shown, names, strict=True), 1):
         panel = figure.add_subplot(rows, columns, index)
         drawn = runs[:_MOST_RUNS]

@@ -1,0 +1,79 @@
+"""Metrics that follow from a run's throughput and its labels: per price or watt, TFLOP/s and MFU."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from benchlog import units
+from benchlog.errors import BenchlogError
+from benchlog.model import labels
+from benchlog.model.metrics import Metric
+from benchlog.model.notes import note
+from benchlog.model.readings import numeric_fact
+from benchlog.model.results import Run
+from benchlog.settings import Settings
+from benchlog.wording import unknown
+
+_FLOPS_A_PARAMETER_AND_TOKEN = 6
+_FROM_PARAMS = "tflops_from_params"
+
+
+def _tokens_per_gpu(run: Run, stat: str) -> float | None:
+    rate = run.figure(stat)
+    devices = 1 if run.scope == "device" else labels.count(run.labels, "gpus")
+    if not rate or not devices:
+        return None
+    if units.kind(run.unit) == units.TOKENS:
+        return rate / devices
+    length = numeric_fact(run.facts, "tokens_per_sample") or labels.count(run.labels, "seq_len")
+    return rate * length / devices if length and units.kind(run.unit) == units.SAMPLES else None
+
+
+def _with_tflops(run: Run, stat: str) -> Run:
+    """The log's own figure wins. One that saved results derived is derived again."""
+    is_logged = run.tflops_per_gpu and _FROM_PARAMS not in run.facts
+    if "params" not in run.labels or is_logged or run.phase != "train":
+        return run
+    params, tokens = labels.amount(run.labels, "params"), _tokens_per_gpu(run, stat)
+    if params and tokens:
+        tflops = _FLOPS_A_PARAMETER_AND_TOKEN * params * tokens / 1e12
+        return replace(run, tflops_per_gpu=tflops, facts=run.facts | {_FROM_PARAMS: params})
+    lack = "The GPU count or the tokens a second are unknown." if params else "The label params is no number."
+    return replace(run, notes=tuple(dict.fromkeys((*run.notes, note("no-flops", lack)))))
+
+
+def _with_mfu(run: Run) -> Run:
+    peak = labels.amount(run.labels, "peak_tflops")
+    if not peak or not run.tflops_per_gpu:
+        return run
+    mfu = run.tflops_per_gpu / peak
+    notes = [one for one in run.notes if one.code != "impossible-mfu"]
+    if mfu > 1:
+        notes.append(note("impossible-mfu", f"A peak of {peak:,g} TFLOP/s gives an MFU of {mfu:.0%}.", run.path))
+    return replace(run, mfu=mfu, notes=tuple(notes))
+
+
+def _with_rate_per(run: Run, name: str, stat: str) -> Run:
+    amount, rate = labels.amount(run.labels, name), run.figure(stat)
+    if not amount or not rate:
+        return run
+    metric = Metric(f"throughput_per_{name}", f"per {name}", "", "higher")
+    definitions = tuple(dict.fromkeys((*run.definitions, metric)))
+    return replace(run, metrics=run.metrics | {metric.name: rate / amount}, definitions=definitions)
+
+
+def check_per(runs: Sequence[Run], names: Sequence[str]) -> None:
+    for name in names:
+        having = [run for run in runs if name in run.labels]
+        if not having:
+            known = labels.names_in(run.labels for run in runs)
+            raise BenchlogError(f"--per: {unknown('label', name, known)} Give it with --set {name}=NUMBER.")
+        if odd := next((run for run in having if not labels.amount(run.labels, name)), None):
+            raise BenchlogError(f"--per: {odd.path} has {name}={odd.labels[name]}. Make it a number above 0.")
+
+
+def with_derived_metrics(run: Run, settings: Settings) -> Run:
+    run = _with_mfu(_with_tflops(run, settings.stat))
+    for name in settings.per:
+        run = _with_rate_per(run, name, settings.stat)
+    return run

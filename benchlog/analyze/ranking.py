@@ -1,0 +1,62 @@
+"""Keeping configs by a threshold, and putting the best first."""
+
+import operator
+from collections import defaultdict
+from collections.abc import Sequence
+
+from benchlog import units
+from benchlog.errors import BenchlogError
+from benchlog.model import labels
+from benchlog.model.metrics import OF_CONFIGS, Metric
+from benchlog.model.results import Config, known_metrics, metric_named
+from benchlog.settings import Bound, Settings
+
+_TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def figure_named(name: str, configs: Sequence[Config], flag: str) -> Metric:
+    """A metric, a figure that only configs have, or a label that is a number."""
+    known = known_metrics(configs) | OF_CONFIGS
+    if name not in known and any(labels.amount(config.labels, name) for config in configs):
+        return Metric(name, labels.spoken(name), "", "lower")
+    return metric_named(name, configs, flag, also=OF_CONFIGS)
+
+
+def _value(config: Config, metric: Metric) -> float | None:
+    value = config.value(metric.name)
+    return labels.amount(config.labels, metric.name) if value is None else value
+
+
+def _within(configs: Sequence[Config], bound: Bound) -> list[Config]:
+    metric = figure_named(bound.name, configs, "--where")
+    values = [(config, value) for config in configs if (value := _value(config, metric)) is not None]
+    kept = [config for config, value in values if _TESTS[bound.relation](value, bound.limit)]
+    if kept:
+        return kept
+    known = [value for _, value in values]
+    found = f"It ranges from {min(known):,.6g} to {max(known):,.6g}" if known else "No config has that figure"
+    raise BenchlogError(f"no config has {bound}. {found}; change --where.")
+
+
+def _best_first(configs: Sequence[Config], metric: Metric, top: int | None) -> list[Config]:
+    """Within each kind of unit. Those without the figure come last."""
+    sign = -1 if metric.better == "higher" else 1
+    ranked = defaultdict(list)
+    unranked = []
+    for config in configs:
+        if (value := _value(config, metric)) is None:
+            unranked.append(config)
+        else:
+            ranked[units.kind(config.unit)].append((sign * value, config))
+    if not ranked:
+        raise BenchlogError(f"--sort: no config has a {metric.name}. Choose a column that has figures.")
+    best = [config for group in ranked.values() for _, config in sorted(group, key=operator.itemgetter(0))[:top]]
+    return best if top else best + unranked
+
+
+def ranked(configs: Sequence[Config], settings: Settings) -> list[Config]:
+    for bound in settings.bounds():
+        configs = _within(configs, bound)
+    if settings.ranks_by:
+        return _best_first(configs, figure_named(settings.ranks_by, configs, "--sort"), settings.top)
+    return list(configs)

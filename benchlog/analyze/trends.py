@@ -1,0 +1,120 @@
+"""A verdict on each config's history."""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from benchlog import stats
+from benchlog.analyze import gate
+from benchlog.analyze.compare import known_before, plain_verdict, unit_of, warnings_on
+from benchlog.analyze.configs import kind_of
+from benchlog.analyze.gate import Samples
+from benchlog.analyze.levels import Level, levels_of
+from benchlog.analyze.pairing import Pair, Side, pairs
+from benchlog.errors import BenchlogError
+from benchlog.model import labels
+from benchlog.model.metrics import Better, Metric
+from benchlog.model.notes import note
+from benchlog.model.results import Config, ConfigTrend, Shift, Verdict
+
+_POINTS_THAT_LAST = 3
+
+History = list[Config | None]
+"""One config at each point."""
+
+
+class Course(NamedTuple):
+    """What the figures of one history show. `shifts` has the index of each new level's first point, and its change."""
+
+    verdict: Verdict
+    change: float
+    shifts: list[tuple[int, float]]
+
+
+def _scaled(points: Sequence[Sequence[float]]) -> tuple[list[list[float]], Callable[[float], float]]:
+    """On a scale where a difference is a relative change, with the way back to that change."""
+    values = [value for runs in points for value in runs]
+    if gate.is_positive(values):
+        return [[math.log(value) for value in runs] for runs in points], math.expm1
+    size = abs(stats.mean(points[0])) or max(map(abs, values)) or 1
+    return [[value / size for value in runs] for runs in points], float
+
+
+def course_of(points: Sequence[Sequence[float]], threshold: float | None, better: Better) -> Course:
+    """The latest level against the first, and against the best that lasted. `threshold` is a fraction."""
+    scaled, as_change = _scaled(points)
+    sign = 1 if better == "higher" else -1
+    levels = levels_of(scaled, (gate.THRESHOLD if threshold is None else threshold) / 4)
+    first, latest = levels[0], levels[-1]
+
+    def limit(*sides: Level) -> float:
+        if threshold is not None:
+            return threshold
+        fewest_runs = min(sum(map(len, points[side.start : side.stop])) for side in sides)
+        return gate.THRESHOLD if fewest_runs > 1 else gate.SINGLE_RUN_THRESHOLD
+
+    shifts = [(later.start, as_change(later.value - earlier.value)) for earlier, later in pairwise(levels)]
+    lasting = [level for level in levels if level.stop - level.start >= _POINTS_THAT_LAST]
+    best = max([first, *lasting], key=lambda level: sign * level.value)
+    loss, change = (as_change(latest.value - level.value) for level in (best, first))
+    if sign * loss < -limit(best, latest):
+        return Course("regressed", loss, shifts)
+    if sign * change > limit(first, latest):
+        return Course("improved", change, shifts)
+    ends = as_change(stats.mean(scaled[-1]) - stats.mean(scaled[0]))
+    if len(points) <= _POINTS_THAT_LAST and not shifts and abs(ends) > limit(first):
+        return Course("inconclusive", ends, shifts)
+    return Course("unchanged", change, shifts)
+
+
+def _histories(sides: Sequence[Side]) -> list[History]:
+    """Each point is paired with the last. Configs that the last lacks are followed by their labels."""
+    histories: dict[Hashable, History] = {}
+    for index, side in enumerate(sides):
+        is_last = index == len(sides) - 1
+        paired = [Pair(config, config) for config in side.configs] if is_last else pairs(side, sides[-1])
+        for old, new in paired:
+            if old:
+                key = id(new) if new else (*old.labels.items(), kind_of(old))
+                histories.setdefault(key, [None] * len(sides))[index] = old
+    return list(histories.values())
+
+
+def _trend(
+    history: History, names: Sequence[str], sides: Sequence[Side], metric: Metric, threshold: float | None
+) -> ConfigTrend:
+    samples = [config.values_of_runs(metric.name) if config else [] for config in history]
+    measured = [index for index, runs in enumerate(samples) if runs]
+    present = [index for index, config in enumerate(history) if config]
+    start = min(measured or present)
+    ends = Pair(history[start] if start < len(history) - 1 else None, history[-1])
+    course = course_of([samples[index] for index in measured], threshold, metric.better) if measured else None
+    end_samples = Samples(samples[start] if ends.old else [], samples[-1])
+    verdict = plain_verdict(ends, end_samples, known_before(sides[start], sides[-1]))
+    verdict = verdict or (course.verdict if course else "inconclusive")
+    notes = list(warnings_on(ends))
+    if verdict == "inconclusive":
+        seen = "The change is beyond the threshold but within the noise." if course else f"It has no {metric.name}."
+        notes.append(note("inconclusive", seen))
+    named = history[max(measured or present)]
+    assert named
+    return ConfigTrend(
+        labels=named.labels,
+        phase=named.phase,
+        unit=unit_of(named, metric),
+        values=tuple(gate.centre(runs) if runs else None for runs in samples),
+        shifts=tuple(Shift(names[measured[index]], change) for index, change in (course.shifts if course else ())),
+        change=course.change if course and len(measured) > 1 else None,
+        verdict=verdict,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def trends(sides: Sequence[Side], names: Sequence[str], metric: Metric, threshold: float | None) -> list[ConfigTrend]:
+    """`threshold` is a fraction, or None for the defaults."""
+    rows = [_trend(history, names, sides, metric, threshold) for history in _histories(sides)]
+    if all(value is None for row in rows for value in row.values):
+        raise BenchlogError(f"no run at any point has a {metric.name}. `benchlog parse` shows what they have.")
+    label_names = labels.names_in(row.labels for row in rows)
+    return sorted(rows, key=lambda row: labels.sort_key(row.labels, label_names))

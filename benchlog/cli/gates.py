@@ -1,0 +1,137 @@
+"""`compare` and `trend`: the regression gates."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+from benchlog.cli import options, streams
+
+if TYPE_CHECKING:
+    from benchlog.cli.output import Output
+    from benchlog.render.views import View
+    from benchlog.results import Comparison, Results, Trend
+
+
+def _read(paths: Sequence[str], flags: dict[str, Any], target: "Output") -> tuple[list["Results"], str]:
+    """Returns the sides, and the metric to judge them by."""
+    from benchlog.cli import session
+    from benchlog.pipeline.sides import read_sides
+
+    asked = session.options_of(flags, target)
+    with session.workers() as workers:
+        sides = read_sides(paths, asked, workers)
+    session.protect_inputs(target, paths, *sides)
+    return sides, asked.get("metric", "throughput")
+
+
+def _write(result: "Comparison | Trend", view: "View", target: "Output", output_format: str) -> None:
+    from benchlog.cli.output import warn
+    from benchlog.store.document import dumps
+
+    if output_format == "json":
+        target.write(dumps(result.to_dict()))
+        warn(view.notes)
+    else:
+        target.write_view(view, output_format)
+
+
+def _end(view: "View", sides: Sequence["Results"], *, passed: bool, is_verdict_shown: bool) -> NoReturn:
+    from benchlog.cli import session
+
+    if not is_verdict_shown:
+        streams.tell([view.table.caption])
+    session.finish(*sides, has_warnings=any(note.is_warning for row in view.notes for note in row.notes))
+    sys.exit(0 if passed else 1)
+
+
+@click.command()
+@click.argument("old", type=click.Path(allow_dash=True))
+@click.argument("new", type=click.Path(allow_dash=True))
+@options.gate
+@options.output(*options.TABLE_FORMATS)
+@options.title
+@options.shared
+def compare(
+    old: str,
+    new: str,
+    threshold: float | None,
+    output_format: str | None,
+    output: str | None,
+    title: str | None,
+    **flags: Any,
+) -> None:
+    """Exit with 1 if a config regressed, failed or is missing.
+
+    \b
+    Example:
+      benchlog compare baseline.json logs/ --format markdown
+    """
+    from benchlog import api
+    from benchlog.cli import session
+    from benchlog.cli.output import PAGE_SUFFIXES, Output
+    from benchlog.render import verdicts
+
+    target = Output(output)
+    output_format = target.table_format(output_format, also=PAGE_SUFFIXES)
+    sides, metric = _read([old, new], flags, target)
+    result = api.compare(*sides, metric=metric, threshold=threshold)
+    view = verdicts.changes_view(result.comparisons, result.metric, result.geomean, passed=result.passed)
+    if target.suffix in PAGE_SUFFIXES:
+        from benchlog.render.report import verdict_page
+
+        target.write(verdict_page.of_changes(view, result.comparisons, session.recipe(flags, title, sides[-1])))
+    else:
+        _write(result, view, target, output_format)
+    _end(view, sides, passed=result.passed, is_verdict_shown=not target.path and output_format not in ("json", "csv"))
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True, readable=False), metavar="PATH...")
+@options.gate
+@options.output(*options.TABLE_FORMATS)
+@options.title
+@options.shared
+def trend(
+    paths: tuple[str, ...],
+    threshold: float | None,
+    output_format: str | None,
+    output: str | None,
+    title: str | None,
+    **flags: Any,
+) -> None:
+    """Find when each config changed, and exit with 1 if one is now slower than it was.
+
+    Each PATH is one point in time, the oldest first. -o also takes a .png, .svg, .pdf or .html file.
+
+    \b
+    Example:
+      benchlog trend nightly/*.json
+    """
+    from benchlog import api
+    from benchlog.cli import session
+    from benchlog.cli.output import PAGE_SUFFIXES, PICTURE_SUFFIXES, Output, warn
+    from benchlog.render import verdicts
+
+    target = Output(output)
+    output_format = target.table_format(output_format, also=(*PAGE_SUFFIXES, *PICTURE_SUFFIXES))
+    sides, metric = _read(paths, flags, target)
+    result = api.trend(sides, metric=metric, threshold=threshold)
+    view = verdicts.trends_view(result.trends, result.points, result.metric, passed=result.passed)
+    if target.suffix in PAGE_SUFFIXES:
+        from benchlog.render.report import verdict_page
+
+        target.write(
+            verdict_page.of_trends(
+                view, result.trends, result.points, result.metric, session.recipe(flags, title, sides[-1])
+            )
+        )
+    elif target.suffix in PICTURE_SUFFIXES:
+        from benchlog.render import plots
+
+        target.write(plots.draw_trends(result.trends, result.points, result.metric, target.suffix[1:]))
+        warn(view.notes)
+    else:
+        _write(result, view, target, output_format)
+    _end(view, sides, passed=result.passed, is_verdict_shown=not target.path and output_format not in ("json", "csv"))

@@ -1,0 +1,117 @@
+"""MLPerf Training: the time to train, with the system file and the scaling factor that lie beside a result."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from benchlog.errors import UnreadableError
+from benchlog.files import library_read, uncompressed
+from benchlog.model.labels import Labels
+from benchlog.model.metrics import TIME_TO_TRAIN
+from benchlog.model.notes import note
+from benchlog.model.readings import Ending, Reading, Summary
+from benchlog.read.ending import ending_of_tail
+from benchlog.read.numbers import number, usable, whole_numbers
+from benchlog.read.reader import Reader, Request
+from benchlog.read.result_reader import as_settings
+from benchlog.read.text import Block
+
+_EVENT = re.compile(r':::MLLOG (\{[^\n]{0,400}?"key": *"(?:run_start|run_stop|submission_benchmark)"[^\n]*)')
+_RESULT_NAME = r"result_(\d+)\b.*"
+_DROPPED_RUNS = {"unet3d": 4}
+
+
+class _Event(NamedTuple):
+    position: int
+    time_ms: float
+    value: object
+    status: object
+
+
+def _json_file(path: Path) -> dict[str, Any]:
+    with library_read():
+        content = json.loads(path.read_bytes())
+    return content if isinstance(content, dict) else {}
+
+
+def _system_labels(system: dict[str, Any]) -> Labels:
+    counts = whole_numbers({name: system.get(name) for name in ("number_of_nodes", "accelerators_per_node")})
+    labels = as_settings({"device": system.get("accelerator_model_name")})
+    if len(counts) == 2:
+        nodes, each = counts.values()
+        labels |= {"nodes": nodes, "gpus": nodes * each}
+    return labels
+
+
+class FileReader(Reader):
+    _events: dict[str, _Event] | None = None
+
+    def feed(self, block: Block) -> None:
+        """The first start and the first stop count, whichever rank prints them."""
+        events = self._events = self._events or {}
+        for match in _EVENT.finditer(block.text):
+            try:
+                entry, _ = json.JSONDecoder().raw_decode(match[1])
+            except (ValueError, RecursionError):
+                continue
+            metadata = entry.get("metadata")
+            status = metadata.get("status") if isinstance(metadata, dict) else None
+            event = _Event(block.start + match.start(), number(entry.get("time_ms")), entry.get("value"), status)
+            events.setdefault(str(entry.get("key")), event)
+
+    def _beside(self, reading: Reading, path: Path) -> dict[str, Any]:
+        try:
+            return _json_file(path) if path.is_file() else {}
+        except UnreadableError as error:
+            reading.notes.append(note("unreadable-file", f"{path.name} {error}.", self.log.path))
+            return {}
+
+    def _describe(self, reading: Reading, events: dict[str, _Event]) -> None:
+        """The layout is `<org>/results/<system>/<benchmark>/result_<k>.txt`."""
+        folder = Path(self.log.location).parent
+        stated = events["submission_benchmark"].value if "submission_benchmark" in events else None
+        reading.labels = as_settings({"model": stated})
+        system, organization = folder.parent.name, folder.parent.parent.parent
+        described = self._beside(reading, organization / "systems" / f"{system}.json")
+        if described or folder.parent.parent.name == "results":
+            reading.dialect = "none" if described else reading.dialect
+            reading.labels |= {"model": folder.name, "submitter": organization.name} | _system_labels(described)
+            reading.settings = {"system": system}
+        reading.facts["score_drops"] = _DROPPED_RUNS.get(str(stated or folder.name), 1)
+        if usable(factor := number(self._beside(reading, folder / "scaling.json").get("scaling_factor"))):
+            reading.facts["scaling_factor"] = factor
+
+    def _time(self, reading: Reading, start: _Event | None, stop: _Event | None) -> None:
+        minutes = (stop.time_ms - start.time_ms) / 60_000 if start and stop else 0
+        if stop and stop.status == "success" and usable(minutes):
+            reading.metrics[TIME_TO_TRAIN] = minutes
+            return
+        crash = ending_of_tail(self.log)
+        cause = f"run_stop has the status {str(stop.status)[:40]}" if stop and start else "it has no run_stop"
+        position = stop.position if stop else self.log.size - 1
+        reading.fault = crash if crash and crash.failure and not stop else Ending(position, "did not converge", cause)
+
+    def readings(self, request: Request) -> list[Reading]:
+        events = self._events or {}
+        name = os.path.basename(uncompressed(self.log.path))
+        numbered = re.fullmatch(_RESULT_NAME, name)
+        if (
+            request.phase != "train"
+            or not re.match(self.format.file_name, name)
+            or not (numbered or "run_stop" in events)
+        ):
+            return []
+        start, stop = events.get("run_start"), events.get("run_stop")
+        reading = self.new_reading(request)
+        reading.dialect = "folder" if numbered else "inference"
+        reading.meaning = replace(reading.meaning, unit="", basis="summary")
+        reading.summary = Summary({}, {}, stop.position if stop else 0)
+        self._describe(reading, events)
+        if numbered:
+            reading.labels["repeat"] = numbered[1]
+        self._time(reading, start, stop)
+        return [reading]

@@ -1,0 +1,43 @@
+"""Serving results as JSON, and those of vLLM's offline benchmark."""
+
+from collections.abc import Iterator
+
+from benchlog import limits
+from benchlog.files import uncompressed
+from benchlog.model.readings import Reading
+from benchlog.read.objects import objects_with
+from benchlog.read.readers.serving_result import ServingReader
+from benchlog.read.text import Unnumbered
+
+_KEYS = ("output_throughput", "request_throughput", "total_input_tokens", "requests_per_second")
+_OFFLINE_NAMES = {
+    "requests_per_second": "request_throughput",
+    "tokens_per_second": "total_token_throughput",
+    "num_requests": "completed",
+    "elapsed_time": "duration",
+}
+_HEAD_CHARS = 1 << 16
+
+
+class FileReader(ServingReader):
+    def _json(self) -> str:
+        """With every request's text, a result is one line of many megabytes."""
+        log = self.log
+        if log.overlong and uncompressed(log.path).endswith((".json", ".jsonl")):
+            is_result = any(f'"{key}"' in log.start(_HEAD_CHARS) for key in _KEYS)
+            return log.whole(limits.DOCUMENT_BYTES) if is_result else ""
+        head = log.head(_HEAD_CHARS)
+        is_result = head.lstrip().startswith(("{", "[")) and any(f'"{key}"' in head for key in _KEYS)
+        return self.text() if is_result else ""
+
+    def results(self) -> Iterator[Reading]:
+        for found in objects_with(_KEYS, self._json()):
+            values = found.values
+            if "total_num_tokens" in values:
+                values = {_OFFLINE_NAMES.get(name, name): value for name, value in values.items()}
+            elif not values.keys() & {"completed", "output_throughput"}:
+                continue
+            if reading := self.serving_result(values, found.offset, found.text, is_whole=found.is_whole):
+                if self.log.overlong:
+                    reading.source = Unnumbered(self.log.path)
+                yield reading

@@ -1,0 +1,79 @@
+"""TensorRT's trtexec. Its queries are whole batches."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from benchlog import units
+from benchlog.formats.patterns import NUMBER
+from benchlog.model.metrics import LATENCY_FIGURES
+from benchlog.model.notes import note
+from benchlog.model.readings import Reading
+from benchlog.read.numbers import number, usable
+from benchlog.read.result_reader import ResultReader, as_settings
+
+_RATE = rf"(?:\] |^)[Tt]hroughput: ({NUMBER}) qps"
+# The first that fits wins.
+_BATCHES = (
+    r"[Ii]nput binding for \S+ with dimensions ([1-9]\d{0,8})",
+    r"--shapes[= ]\S+?:([1-9]\d{0,8})",
+    r"--optShapes[= ]\S+?:([1-9]\d{0,8})",
+)
+_IMPLICIT_BATCH = r"\] Batch: ([1-9]\d{0,8})$"
+_SETTINGS = {
+    "engine": r"--(?:onnx|loadEngine)[= ](?:\S*[/\\])?(\S+)",
+    "precision": r"\] Precision: (?:\w+\+)*(\w+)",
+    "device": r"Selected Device: (?:NVIDIA )?(.+)",
+    "streams": r"Streams: (\d+)",
+}
+
+
+def _first(text: str, *patterns: str) -> str | None:
+    matches = (re.search(pattern, text, re.MULTILINE) for pattern in patterns)
+    return next((match[1] for match in matches if match), None)
+
+
+def _latency_ms(text: str) -> dict[str, float]:
+    """Since TensorRT 8 they stand in one line, and before that in one each."""
+    if line := _first(text, r"(?:\] |^)Latency: (min = .*)"):
+        pairs = re.findall(rf"(\w+)(?:\((\d+)%\))? = ({NUMBER}) ms", line)
+    else:
+        block = _first(text, r"\] Host [Ll]atency\n((?:.*\n){1,5})") or ""
+        pairs = [
+            (name, level, value) for name, value, level in re.findall(rf"(\w+): ({NUMBER}) ms(?: at (\d+)%)?", block)
+        ]
+    figures = {f"p{level}" if level else name.replace("median", "p50"): number(value) for name, level, value in pairs}
+    return {figure: value for figure, value in figures.items() if figure in LATENCY_FIGURES}
+
+
+class FileReader(ResultReader):
+    def _result(self, before: str, after: str, rate: re.Match[str]) -> Reading:
+        """With an implicit batch, trtexec multiplies by it itself."""
+        implicit = _first(before, _IMPLICIT_BATCH)
+        batch = implicit or _first(before, *_BATCHES)
+        factor = int(batch) if batch and not implicit else 1
+        latency_ms = _latency_ms(after) or _latency_ms(before[-2000:] if rate[0].count("throughput") else "")
+        reading = self.result(rate.start(1), number(rate[1]) * factor, latency_ms, before)
+        reading.meaning = replace(reading.meaning, unit=units.SAMPLES if batch else "queries/s")
+        reading.labels = {"batch_size": int(batch)} if batch else {}
+        settings = {name: _first(before, pattern) for name, pattern in _SETTINGS.items()}
+        precision = settings.pop("precision")
+        if precision and "--loadEngine" not in before:  # a loaded engine keeps the precision that it was built with
+            settings["precision"] = precision.lower()
+        reading.settings = as_settings(settings)
+        if not usable(number(rate[1])):
+            reading.notes.append(note("no-throughput", "This version of trtexec prints 0 qps.", self.log.path))
+        return reading
+
+    def results(self) -> Iterator[Reading]:
+        text = self.text()
+        self.lack = "a trtexec log without a performance summary, as of a run that only builds" * ("&&&& " in text)
+        done = 0
+        for rate, following in pairwise([*re.finditer(_RATE, text, re.MULTILINE), None]):
+            assert rate
+            start = max(done, text.rfind("&&&& RUNNING", done, rate.start()))
+            after = text[rate.end() : following.start() if following else len(text)][:2000]
+            yield self._result(text[start : rate.start()], after, rate)
+            done = rate.end()

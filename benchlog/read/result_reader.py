@@ -1,0 +1,57 @@
+"""The base of the readers of a benchmark's finished results."""
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+from msgspec.structs import replace
+
+from benchlog import limits
+from benchlog.model.labels import Labels
+from benchlog.model.readings import Dialect, Reading, Summary
+from benchlog.read.ending import is_code_or_guide
+from benchlog.read.header import arguments
+from benchlog.read.numbers import usable
+from benchlog.read.reader import Reader, Request
+from benchlog.read.text import Block
+
+_LONGEST_SETTING = 200
+
+
+def as_settings(values: Mapping[str, object]) -> Labels:
+    """The plain ones, as text."""
+    plain = {name: value for name, value in values.items() if isinstance(value, str | int | float) and value != ""}
+    texts = {name: f"{value:g}" if isinstance(value, float) else str(value) for name, value in plain.items()}
+    return {name: text[:_LONGEST_SETTING] for name, text in texts.items()}
+
+
+class ResultReader(Reader):
+    """A subclass gives `results`."""
+
+    dialect: ClassVar[Dialect] = "inference"
+
+    def results(self) -> Iterator[Reading]:
+        raise NotImplementedError
+
+    def feed(self, block: Block) -> None:
+        self.counts["eval"] = 1 if self.format.marker else 0
+
+    def readings(self, request: Request) -> list[Reading]:
+        return list(self.results()) if request.phase == "eval" and not is_code_or_guide(self.log) else []
+
+    def text(self) -> str:
+        """All of it. An offset into it is a position."""
+        return "".join(block.text for block in self.log.each_block() if block.start < limits.JSON_FILE_CHARS)
+
+    def result(self, position: int, rate: float, latency_ms: Mapping[str, float], dump: str) -> Reading:
+        """A zero is no data. `dump` is the text that `--label` looks in."""
+        reading = self.new_reading(Request("eval"))
+        reading.dialect = self.dialect
+        reading.meaning = replace(reading.meaning, basis="summary")
+        reading.summary = Summary(
+            throughput={"sustained": rate} if usable(rate) else {},
+            latency_ms={figure: value for figure, value in latency_ms.items() if usable(value)},
+            position=min(position, self.log.size - 1),
+        )
+        reading.arguments = arguments(self.settings.label, dump)
+        reading.finished = True
+        return reading

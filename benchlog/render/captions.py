@@ -1,0 +1,73 @@
+"""The sentence under a table that says how its figures were taken."""
+
+from collections.abc import Sequence
+
+from benchlog.analyze.ranking import figure_named
+from benchlog.model.metrics import SCORE, THROUGHPUT
+from benchlog.model.results import Config, Run, metric_named
+from benchlog.settings import Settings
+from benchlog.wording import joined, listing, printable
+
+_STAT_WORDS = {"sustained": "Sustained", "mean": "Mean", "median": "P50", "trimmed": "Trimmed"}
+
+
+def window_words(settings: Settings) -> str:
+    cut = settings.cut_for()
+    text = "after automatic warm-up" if cut.is_automatic and cut.until is None else f"with {cut}"
+    if any(rule.keys() - {"match", "labels"} for rule in settings.runs):
+        text += " or a [[runs]] window"
+    return f"{text}, as logged" if settings.as_logged else text
+
+
+def baselines(configs: Sequence[Config]) -> list[str]:
+    return list(dict.fromkeys(config.baseline for config in configs if config.baseline))
+
+
+def scalings(configs: Sequence[Config]) -> list[str]:
+    """None unless it is known for every row that has a speedup."""
+    kinds = dict.fromkeys(one.scaling for one in configs if one.base and one.labels != one.base.labels)
+    return [] if None in kinds else [f"{kind} scaling" for kind in kinds]
+
+
+def of_runs(runs: Sequence[Run], settings: Settings) -> str:
+    if not any(run.window.records for run in runs):
+        return "The figures that each run reports."
+    return f'Throughput and step time of each run, {window_words(settings)}. "from" is the first record that counts.'
+
+
+def _method(configs: Sequence[Config], settings: Settings) -> str:
+    measured = [config for config in configs if config.throughput["median"]]
+    if not measured:
+        return ""
+    if all(config.is_serving for config in measured):
+        method = "Throughput is output tokens a second, as each result reports it"
+    elif all(run.basis == "summary" for config in measured for run in config.used):
+        method = "Throughput as each log reports it"
+    else:
+        method = f"{_STAT_WORDS[settings.stat]} throughput {window_words(settings)}"
+    return method + (", the median over runs." if any(config.runs > 1 for config in measured) else ".")
+
+
+def _speedup(configs: Sequence[Config], settings: Settings) -> str:
+    if not baselines(configs):
+        return ""
+    metric = metric_named(settings.metric, configs, "--metric")
+    subject = "Speedup" if metric == THROUGHPUT else f"Speedup, by the {metric.title},"
+    kinds = f" ({listing(scalings(configs))})" if scalings(configs) else ""
+    return f"{subject} is over {listing(baselines(configs), conjunction='or')}{kinds}."
+
+
+def of_configs(configs: Sequence[Config], settings: Settings, *, speedups: bool) -> str:
+    sentences = [_method(configs, settings)]
+    if any(SCORE.name in config.metrics for config in configs):
+        sentences.append(
+            "The score is the mean time to train without the fastest and the slowest, scaled as published."
+        )
+    if speedups:
+        sentences.append(_speedup(configs, settings))
+    if bounds := settings.bounds():
+        sentences.append(f"Only configs with {listing(bounds)}.")
+    if settings.ranks_by:
+        extent = f"The best {settings.top}" if settings.top else "Best first,"
+        sentences.append(f"{extent} by {figure_named(settings.ranks_by, configs, '--sort').title}.")
+    return printable(joined(" ", *sentences))

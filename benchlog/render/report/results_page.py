@@ -1,0 +1,155 @@
+"""The report of results."""
+
+import glob
+import json
+from collections.abc import Sequence
+
+from benchlog.analyze.joining import Join, joins
+from benchlog.errors import BenchlogError
+from benchlog.model import labels
+from benchlog.model.results import Config, Run, Skipped, known_metrics, metric_named
+from benchlog.render import captions, plots, views
+from benchlog.render.report import charts, summary
+from benchlog.render.report.page import Detail, Page, Picture, Recipe, html, sections_of, themed
+from benchlog.render.table import quantities
+from benchlog.settings import Settings
+from benchlog.wording import joined
+
+_POINTS_ON_A_PAGE = 150_000
+_MOST_RUNS_LISTED = 20
+_STATS = {
+    "sustained": "its sustained throughput: the work in the window over the time that it took",
+    "mean": "the mean of the rates in its window",
+    "median": "the middle rate in its window",
+    "trimmed": "the mean rate in its window, without the highest and the lowest records",
+}
+
+
+def _with_loners_placed(configs: Sequence[Config], found: dict[int, Join]) -> list[int]:
+    """The indices of the configs, with each that could join a series right behind it."""
+    followers: dict[int, list[int]] = {}
+    for index, join in found.items():
+        followers.setdefault(id(join.nearest), []).append(index)
+    others = (index for index in range(len(configs)) if index not in found)
+    return [one for index in others for one in (index, *followers.get(id(configs[index]), ()))]
+
+
+def _rule(config: Config, join: Join) -> str:
+    def text(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    given = ", ".join(f"{text(name)} = {text(value)}" for name, value in join.labels.items())
+    rules = (f"[[runs]]\nmatch = {text(glob.escape(run.path))}\nlabels = {{ {given} }}" for run in config.members)
+    return "\n".join(rules)
+
+
+def _number(value: float | None) -> str:
+    return quantities([value])[0]
+
+
+def _runs(runs: Sequence[Run], stat: str) -> list[list[str]]:
+    rows = [["run", "status", "throughput", "p50 ms", "time to train min", "checked by"]]
+    for run in runs[:_MOST_RUNS_LISTED]:
+        figures = (run.figure(stat), run.latency_ms["p50"], run.metrics.get("time_to_train_min"))
+        rows.append([run.path, run.status, *map(_number, figures), ", ".join(run.checked_by) or "–"])
+    filled = [index for index in range(len(rows[0])) if any(row[index] != "–" for row in rows[1:])]
+    table = [[row[index] for index in filled] for row in rows]
+    if len(runs) > _MOST_RUNS_LISTED:
+        table.append([f"and {len(runs) - _MOST_RUNS_LISTED} more"])
+    return table
+
+
+def _facts(config: Config) -> str:
+    """Every figure, since the table has room for only some."""
+    metrics = known_metrics([config])
+    values = {metric: config.value(name) for name, metric in metrics.items()}
+    figures = [
+        f"{metric.title} {value:,.6g} {metric.unit}".strip() for metric, value in values.items() if value is not None
+    ]
+    if config.speedup and config.base and config.base.labels != config.labels:
+        interval = (
+            " ({:,.2f} to {:,.2f} with 95% confidence)".format(*config.speedup_ci95) if config.speedup_ci95 else ""
+        )
+        figures.append(f"speedup {config.speedup:,.2f}× over {config.baseline}{interval}")
+    return joined(": ", labels.describe(config.labels_with_phase), ", ".join(figures))
+
+
+def _detail(config: Config, join: Join | None, buckets: int) -> Detail:
+    chart, caption = charts.timeline(config.members, buckets)
+    notes = dict.fromkeys([*config.notes, *(note for run in config.members[:_MOST_RUNS_LISTED] for note in run.notes)])
+    return Detail(
+        facts=_facts(config),
+        runs=_runs(config.members, config.stat),
+        chart=chart,
+        chart_caption=caption,
+        notes=list(notes),
+        rule=_rule(config, join) if join else "",
+        is_bad=not config.runs,
+    )
+
+
+def _pictures(configs: Sequence[Config], settings: Settings) -> list[Picture]:
+    """Those that have something to show."""
+    is_serving = any(config.is_serving for config in configs)
+    wanted = {
+        "scaling": ("Scaling with the GPU count", any(config.efficiency for config in configs)),
+        "tradeoff": ("Throughput against latency", is_serving),
+        "ranking": ("Ranking", len(configs) > 1),
+        "latency": ("Step times", any(run.records for config in configs for run in config.used)),
+    }
+    pictures = []
+    for kind, (title, is_telling) in wanted.items():
+        try:
+            pictures += [Picture(title, themed(plots.draw(kind, configs, settings, "svg")))] if is_telling else []
+        except BenchlogError:  # these configs lack what it draws
+            continue
+    return pictures
+
+
+def _keys(configs: Sequence[Config], settings: Settings) -> list[str]:
+    own = views.own_keys([run for config in configs for run in config.members])
+    latencies = [] if all(config.is_serving for config in configs) else ["latency_p50_ms", "latency_p99_ms"]
+    speedups = ["speedup", "efficiency"] if any(config.speedup for config in configs) else []
+    asked = views.asked_keys(configs, settings)
+    return [*asked, "throughput_median", "spread", *own, *speedups, *latencies, "tflops_per_gpu", "mfu", "runs"]
+
+
+def _method(configs: Sequence[Config], settings: Settings) -> list[str]:
+    method = ["A config is the runs with equal labels. Failed and short runs are left out where others remain."]
+    if any(run.window.records for config in configs for run in config.members):
+        method.append(
+            f"A run stands for {_STATS[settings.stat]}. The window is taken {captions.window_words(settings)}."
+        )
+        if settings.cut_for().is_automatic:
+            method.append(
+                "Warm-up ends where step times first stay near the middle step time of the run's second half."
+            )
+    return method
+
+
+def of_configs(configs: Sequence[Config], skipped: Sequence[Skipped], recipe: Recipe) -> str:
+    settings = recipe.settings
+    found = joins(configs, settings)
+    order = range(len(configs)) if settings.ranks_by else _with_loners_placed(configs, found)
+    ordered = [configs[index] for index in order]
+    caption = captions.of_configs(ordered, settings, speedups=True)
+    has_speedups = any(config.speedup for config in configs)
+    view = views.default_view(
+        ordered, _keys(ordered, settings), caption, without=() if has_speedups else ("no-baseline",)
+    )
+    buckets = max(10, min(150, _POINTS_ON_A_PAGE // (2 * charts.MOST_RUNS * len(configs))))
+    details = [_detail(configs[index], found.get(index), buckets) for index in order]
+    doubts = summary.doubts([line.marks for line in view.table.lines], view.table.footnotes)
+    main_key = views.key_of(metric_named(settings.metric, configs, "--metric"))
+    page = Page(
+        title=summary.title_of(configs),
+        findings=[*summary.findings(ordered, settings), doubts],
+        sections=sections_of(view.table, details),
+        main_keys=[main_key, "mlperf_score_min", "speedup" if has_speedups else "ttft_p99_ms"],
+        table=view.table,
+        recipe=recipe,
+        pictures=_pictures(configs, settings),
+        method=_method(configs, settings),
+        skipped=skipped,
+    )
+    return html(page)

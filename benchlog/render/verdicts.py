@@ -1,0 +1,84 @@
+"""The tables of `compare` and `trend`."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+
+from benchlog.model import labels
+from benchlog.model.results import Change, ConfigTrend
+from benchlog.render import flat
+from benchlog.render.footnotes import RowNotes, gathered
+from benchlog.render.table import Line
+from benchlog.render.views import View, default_columns, row_names, table_of
+from benchlog.wording import counted, listing, printable
+
+_BARS = "▁▂▃▄▅▆▇█"
+_SPARKLINE_CHARS = 24
+_LEAST_SPARKLINE_RANGE = 0.1
+
+
+def _caption(subject: str, verdicts: Sequence[str], *, passed: bool) -> str:
+    counts = listing(f"{count} {verdict}" for verdict, count in Counter(verdicts).most_common())
+    return f"{printable(subject)} {'passed' if passed else 'FAILED'}. Of {counted(len(verdicts), 'config')}: {counts}."
+
+
+def _with_old_labels(line: Line, row: Change) -> Line:
+    """`1 → 2` for each label that the sides differ in."""
+    if row.old_labels is None:
+        return line
+    names = labels.differing([row.old_labels, row.labels])
+    changes = {name: f"{row.old_labels.get(name, 'none')} → {row.labels.get(name, 'none')}" for name in names}
+    return line._replace(values=line.values | labels.only(changes, line.values))
+
+
+def changes_view(rows: Sequence[Change], metric: str, geomean: float | None, *, passed: bool) -> View:
+    source = flat.of_changes(rows)
+    keys = ["phase", "unit", "old", "new", "change", "ci95", "p_value", "verdict"]
+    notes = [RowNotes(name, row.notes) for name, row in zip(row_names(rows), rows, strict=True)]
+    caption = _caption(f"The gate on {metric}", [row.verdict for row in rows], passed=passed)
+    table = table_of(source, default_columns(source, keys, {}, of_runs=False), gathered(notes), caption)
+    table = table._replace(lines=[_with_old_labels(line, row) for line, row in zip(table.lines, rows, strict=True)])
+    if geomean is not None and sum(row.change is not None for row in rows) > 1:
+        table = table._replace(closing={"name": "geomean", "change": geomean})
+    return View(source, table, notes)
+
+
+def sparkline(values: Sequence[float | None]) -> str:
+    """Its height stands for at least 10%, so that noise looks flat. A dot is a point without a figure."""
+    size = -(-len(values) // _SPARKLINE_CHARS)
+    chunks = [values[max(0, stop - size) : stop] for stop in reversed(range(len(values), 0, -size))]
+    known_chunks = [[value for value in chunk if value is not None] for chunk in chunks]
+    means = [sum(chunk) / len(chunk) if chunk else None for chunk in known_chunks]
+    known = [mean for mean in means if mean is not None] or [0.0]
+    middle = (min(known) + max(known)) / 2
+    height = max(max(known) - min(known), _LEAST_SPARKLINE_RANGE * abs(middle)) or 1
+    return "".join("·" if mean is None else _BARS[round(((mean - middle) / height + 0.5) * 7)] for mean in means)
+
+
+def short_names(points: Sequence[str]) -> dict[str, str]:
+    """Without the folder and the suffix that all share."""
+    folder = os.path.commonprefix([point.rstrip(os.sep).split(os.sep)[:-1] for point in points])
+    prefix = "".join(name + os.sep for name in folder)
+    return {point: point.removeprefix(prefix).rstrip(os.sep).removesuffix(".json") for point in points}
+
+
+def _history(row: ConfigTrend, names: dict[str, str]) -> flat.Row:
+    largest = max(row.shifts, key=lambda shift: abs(shift.change), default=None)
+    others = f" (of {len(row.shifts)})" if len(row.shifts) > 1 else ""
+    return {
+        "history": sparkline(row.values),
+        "latest": row.values[-1],
+        "largest_shift": largest and f"{largest.change:+.1%} at {names[largest.point]}{others}",
+    }
+
+
+def trends_view(rows: Sequence[ConfigTrend], points: Sequence[str], metric: str, *, passed: bool) -> View:
+    source, names = flat.of_trends(rows, points), short_names(points)
+    shown = source._replace(rows=[own | _history(row, names) for own, row in zip(source.rows, rows, strict=True)])
+    keys = ["phase", "unit", "history", "latest", "change", "verdict", "largest_shift"]
+    notes = [RowNotes(name, row.notes) for name, row in zip(row_names(rows), rows, strict=True)]
+    subject = f"The trend of {metric} over {len(points)} points, {names[points[0]]} to {names[points[-1]]},"
+    caption = _caption(subject, [row.verdict for row in rows], passed=passed)
+    return View(
+        source, table_of(shown, default_columns(shown, keys, {}, of_runs=False), gathered(notes), caption), notes
+    )
