@@ -29,6 +29,7 @@ _SHOWN_LAST = (
     "output_len",
     "request_rate",
     "concurrency",
+    "result",
     "seq_len",
     "batch_size",
     "global_batch",

@@ -65,9 +65,11 @@ def _magnitude(value: float) -> int:
 
 
 def quantities(values: Sequence[float | None]) -> list[str]:
-    """At least four digits, and the same decimals down the column as far as seven digits allow."""
-    smallest = _magnitude(min((abs(value) for value in values if value), default=1))
-    decimals = 0 if smallest >= 4 else max(1, 3 - smallest)
+    """At least four digits. The decimals are the same down the column, unless its values are a thousandfold apart."""
+    magnitudes = [_magnitude(value) for value in values if value] or [0]
+    if max(magnitudes) - min(magnitudes) > 3:
+        return each(lambda value: f"{value:,.{max(0, 3 - _magnitude(value))}f}")(values)
+    decimals = 0 if min(magnitudes) >= 4 else max(1, 3 - min(magnitudes))
     return each(lambda value: f"{value:,.{max(0, min(decimals, 6 - _magnitude(value)))}f}")(values)
 
 
@@ -80,7 +82,7 @@ def _grid(columns: Sequence[Column], lines: Sequence[Line]) -> Grid:
         if column.key == "unit":  # a row without figures has none
             distinct = distinct - {None} or distinct
         if column.is_label and len(distinct) == 1:
-            if (value := distinct.pop()) is not None:
+            if (value := distinct.pop()) is not None and (column.key, value) != ("scope", "global"):
                 shared[column.key] = value
             continue
         if column.optional and distinct == {None}:

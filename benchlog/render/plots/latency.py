@@ -17,7 +17,7 @@ from benchlog.settings import Settings
 from benchlog.stats import Floats
 
 _MOST_ROWS = 30
-_FAR_APART = 2
+_FAR_APART = 1.5
 _MARKS = {"p50": ("o", style.COLOURS[6]), "p90": ("s", style.COLOURS[2]), "p99": ("D", style.COLOURS[3])}
 _FILL = style.COLOURS[5]
 

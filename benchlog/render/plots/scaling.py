@@ -95,17 +95,16 @@ def scaling(configs: Sequence[Config], settings: Settings) -> Figure:
     everything = _series([config for config in configs if config.value(metric.name)], settings)
     if not everything:
         raise BenchlogError("no config has both a figure and a GPU count. Add --set gpus=N, or try --kind timeline.")
-    curves = [series for series in everything if len(series) > 1]
-    shown = style.chosen(curves or everything, _MOST_SERIES, _reach)
+    shown = style.chosen(everything, _MOST_SERIES, _reach)
     shared, names = names_of([_name(series) for series in shown])
     columns = 1 if len(shown) == 1 or max(map(len, names)) > 62 else 2
     names = [style.folded(name or "measured", 130, 2) for name in names]
     legend_lines = (sum(name.count("\n") + 1 for name in names) + 2) / columns
-    extent = style.extent(len(shown), len(everything), "longest series" if curves else "fastest")
+    extent = style.extent(len(shown), len(everything), "longest and fastest series")
     figure = style.new_figure(4.2 + 0.19 * legend_lines, "Scaling", shared, extent)
 
     kinds = list(dict.fromkeys(units.kind(series[0].unit) for series in shown))
-    scales = any(series[-1].base for series in curves)
+    scales = any(len(series) > 1 and series[-1].base for series in shown)
     panels = list(figure.subplots(1, len(kinds) + scales, squeeze=False)[0])
     for index, series in enumerate(shown):
         rates = panels[kinds.index(units.kind(series[0].unit))]

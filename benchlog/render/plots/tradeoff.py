@@ -22,7 +22,7 @@ from benchlog.wording import printable
 _MOST_SERIES = 20
 _MOST_CAPTIONED = 60
 _LOADS = ("concurrency", "request_rate", "batch_size", "global_batch", "num_prompts", "gpus")
-_WORKLOADS = ("input_len", "output_len", "seq_len", "test")
+_WORKLOADS = ("model", "input_len", "output_len", "seq_len", "test")
 _FRONTIER: dict[str, Any] = {"color": style.GREY, "linewidth": 5, "alpha": 0.25, "solid_capstyle": "round", "zorder": 1}
 
 
@@ -54,19 +54,34 @@ def frontier(points: Sequence[_Point]) -> list[_Point]:
 
 
 def _series_labels(config: Config, load: str | None) -> Labels:
-    following = (*labels.TOPOLOGY, "dp", "global_batch") if load == "gpus" else (load or "", "global_batch")
+    following = [*labels.TOPOLOGY, "dp", "global_batch"] if load == "gpus" else [load or ""]
+    if load == "batch_size":
+        following = ["batch_size", "global_batch"]
     return labels.without(config.labels_with_phase, following)
 
 
+def _load(configs: Sequence[Config]) -> str | None:
+    """The first label along which some configs form a series."""
+    for name in _LOADS:
+        if len({tuple(_series_labels(config, name).items()) for config in configs}) < len(configs):
+            return name
+    return None
+
+
+def _scaled(values: Sequence[float]) -> tuple[str, tuple[float, float]]:
+    """A scale and its limits, which are wide enough not to make much of a small difference."""
+    return "log" if max(values) > 8 * min(values) else "linear", (0.9 * min(values), 1.1 * max(values))
+
+
 def _set_axes(panel: Axes, points: Sequence[_Point], latency: Metric, rate: Metric) -> None:
-    unit = f"{units.kind(points[0].config.unit)}{' per GPU' * (rate == PER_GPU)}"
-    panel.set(xlabel=printable(f"{latency.title} ({latency.unit})"), ylabel=printable(f"throughput ({unit})"))
-    for values, set_scale, axis in (
-        ([point.latency for point in points], panel.set_xscale, panel.xaxis),
-        ([point.rate for point in points], panel.set_yscale, panel.yaxis),
-    ):
-        set_scale("log" if max(values) > 8 * min(values) else "linear")
-        style.plain_numbers(axis)
+    unit = f"{points[0].config.unit}{' per GPU' * (rate == PER_GPU)}"
+    title = f"latency, {latency.title}" if latency in LATENCIES.values() else latency.title
+    xscale, xlim = _scaled([point.latency for point in points])
+    yscale, ylim = _scaled([point.rate for point in points])
+    panel.set(xscale=xscale, xlim=xlim, xlabel=printable(f"{title} ({latency.unit})"))
+    panel.set(yscale=yscale, ylim=ylim, ylabel=printable(f"throughput ({unit})"))
+    style.plain_numbers(panel.xaxis)
+    style.plain_numbers(panel.yaxis)
 
 
 def _draw_frontiers(panel: Axes, points: Sequence[_Point]) -> None:
@@ -87,7 +102,7 @@ def tradeoff(configs: Sequence[Config], settings: Settings) -> Figure:
             "no config has both a throughput and a latency. Name one with --metric, or add --set gpus=N."
         )
     rate = PER_GPU if all(config.throughput_per_gpu for config in timed) else THROUGHPUT
-    load = next((name for name in _LOADS if len({config.labels.get(name) for config in timed} - {None}) > 1), None)
+    load = _load(timed)
     grouped: dict[object, list[_Point]] = {}
     for config in timed:
         key = *_series_labels(config, load).items(), units.kind(config.unit)
@@ -115,7 +130,7 @@ def tradeoff(configs: Sequence[Config], settings: Settings) -> Figure:
         _draw_frontiers(panel, points)
         _set_axes(panel, points, latency, rate)
         if is_captioned:
-            panel.set_title(f"Up and to the left is better. The small numbers are the {load}.")
+            panel.set_title(f"Up and to the left is better. The small numbers are the {printable(str(load))}.")
     handles = [*(Line2D([], [], **style.look(index)) for index in range(len(shown))), Line2D([], [], **_FRONTIER)]
     names = [*(style.folded(name or "measured", 130, 2) for name in names), "frontier: none is better in both"]
     figure.legend(handles, names, loc="outside lower left", ncols=columns, fontsize=8.5)

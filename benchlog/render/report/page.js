@@ -12,7 +12,7 @@ function shownText(row) {
   const table = row.parentNode;
   const [name, ...cells] = row.rows[0].cells;
   const isShown = (cell) => getComputedStyle(table.tHead.rows[0].cells[cell.cellIndex]).display !== "none";
-  const parts = [table.parentNode.querySelector(".shared"), name.querySelector("button"), ...cells.filter(isShown)];
+  const parts = [table.parentNode.querySelector(".shared"), name.querySelector("button"), ...cells.slice(0, -1).filter(isShown)];
   return parts.map((part) => part?.textContent ?? "").join(" ").toLowerCase();
 }
 

@@ -74,7 +74,7 @@ def _facts(config: Config) -> str:
     return joined(": ", labels.describe(config.labels_with_phase), ", ".join(figures))
 
 
-def _detail(config: Config, join: Join | None, buckets: int) -> Detail:
+def _detail(config: Config, join: Join | None, buckets: int, without: Sequence[str]) -> Detail:
     chart, caption = charts.timeline(config.members, buckets)
     notes = dict.fromkeys([*config.notes, *(note for run in config.members[:_MOST_RUNS_LISTED] for note in run.notes)])
     return Detail(
@@ -82,7 +82,7 @@ def _detail(config: Config, join: Join | None, buckets: int) -> Detail:
         runs=_runs(config.members, config.stat),
         chart=chart,
         chart_caption=caption,
-        notes=list(notes),
+        notes=[note for note in notes if note.code not in without],
         rule=_rule(config, join) if join else "",
         is_bad=not config.runs,
     )
@@ -134,19 +134,19 @@ def of_configs(configs: Sequence[Config], skipped: Sequence[Skipped], recipe: Re
     ordered = [configs[index] for index in order]
     caption = captions.of_configs(ordered, settings, speedups=True)
     has_speedups = any(config.speedup for config in configs)
-    view = views.default_view(
-        ordered, _keys(ordered, settings), caption, without=() if has_speedups else ("no-baseline",)
-    )
+    without = () if has_speedups else ("no-baseline",)
+    view = views.default_view(ordered, _keys(ordered, settings), caption, without=without)
+    table = view.table._replace(columns=[column._replace(optional=True) for column in view.table.columns])
     buckets = max(10, min(150, _POINTS_ON_A_PAGE // (2 * charts.MOST_RUNS * len(configs))))
-    details = [_detail(configs[index], found.get(index), buckets) for index in order]
-    doubts = summary.doubts([line.marks for line in view.table.lines], view.table.footnotes)
+    details = [_detail(configs[index], found.get(index), buckets, without) for index in order]
+    doubts = summary.doubts([line.marks for line in table.lines], table.footnotes)
     main_key = views.key_of(metric_named(settings.metric, configs, "--metric"))
     page = Page(
         title=summary.title_of(configs),
         findings=[*summary.findings(ordered, settings), doubts],
-        sections=sections_of(view.table, details),
+        sections=sections_of(table, details),
         main_keys=[main_key, "mlperf_score_min", "speedup" if has_speedups else "ttft_p99_ms"],
-        table=view.table,
+        table=table,
         recipe=recipe,
         pictures=_pictures(configs, settings),
         method=_method(configs, settings),

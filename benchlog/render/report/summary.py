@@ -7,6 +7,7 @@ from benchlog import units
 from benchlog.analyze.ranking import figure_named
 from benchlog.model import labels
 from benchlog.model.metrics import SCORE, THROUGHPUT, Metric
+from benchlog.model.notes import CATALOGUE
 from benchlog.model.results import Config
 from benchlog.render.columns import figure_column
 from benchlog.render.footnotes import Footnote
@@ -90,8 +91,9 @@ def _failures(configs: Sequence[Config], names: Sequence[str]) -> Finding:
 
 
 def doubts(marks: Sequence[Sequence[int]], footnotes: Sequence[Footnote]) -> Finding:
-    """`marks` has the numbers of each row's footnotes."""
-    titles = {note.number: note.title.lower() for note in footnotes if note.is_warning}
+    """`marks` has the numbers of each row's footnotes. A missing baseline casts no doubt on a figure."""
+    warnings = [note for note in footnotes if note.is_warning and note.title != CATALOGUE["no-baseline"].title]
+    titles = {note.number: note.title.lower() for note in warnings}
     of_rows = [{titles[mark] for mark in own if mark in titles} for own in marks]
     counts = Counter(title for own in of_rows for title in sorted(own))
     if not counts:
@@ -107,7 +109,7 @@ def findings(configs: Sequence[Config], settings: Settings) -> list[Finding]:
     metric = figure_named(settings.ranks_by or settings.metric, configs, "--metric")
     runs = counted(sum(len(config.members) for config in configs), "run")
     varying = labels.differing(config.labels for config in configs)
-    varying = [labels.spoken(name) for name in varying if name not in ("nodes", "gpus")]
+    varying = [name.replace("_", " ") for name in varying if name not in ("nodes", "gpus")]
     measured = joined(" of ", f"{runs} in {counted(len(configs), 'config')}", shared)
     result = [Finding("Measured", joined(", which differ in ", measured, listing(varying, 4)))]
     for one in dict.fromkeys([metric, SCORE]):
