@@ -10,6 +10,7 @@ from benchlog import limits
 from benchlog.stats import Floats
 
 _THOUSANDS = re.compile(r"[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]*)?")
+_COLUMN_WITH_THOUSANDS = re.compile(r"(?:[0-9]{1,3}+(?:,[0-9]{3})*+(?:\.[0-9]*+)?+\n)*+")
 
 
 def number(text: object) -> float:
@@ -31,6 +32,10 @@ def numbers(texts: Sequence[str | None]) -> Floats:
     first = texts[0]
     if first == texts[-1] and texts.count(first) == len(texts):  # an epoch, say
         return np.full(len(texts), number(first))
+    if first and "," in first:
+        joined = "\n".join([text or "" for text in texts]) + "\n"
+        if _COLUMN_WITH_THOUSANDS.fullmatch(joined) and joined.count("\n") == len(texts):
+            texts = joined.replace(",", "").split()
     try:
         return np.fromiter(texts, np.float64, len(texts))
     except (ValueError, TypeError):

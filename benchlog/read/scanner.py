@@ -41,6 +41,8 @@ class Scanner:
         self._after: list[Table] = []
         self._pauses: list[int] = []
         self._count = 0
+        self._missed = 0
+        """Step lines in a row that the shape did not take."""
         self.tables: dict[Kind, list[Table]] = defaultdict(list)
         self.damaged: list[int] = []
 
@@ -81,7 +83,9 @@ class Scanner:
         for sources, tables in ((self._format.before, self._before), (self._format.after, self._after)):
             tables += [Table(in_file(one.positions), one.columns) for one in self._neighbours(sources, text)]
         by_search = sum(len(table.positions) for table in found.tables.values())
-        if by_search >= _WORTH_LEARNING and by_search > by_shape:
+        self._missed = self._missed + by_search if by_search >= by_shape else 0
+        if self._missed >= _WORTH_LEARNING:
+            self._missed = 0
             self._learn(found.sample)
         return [(kind, Table(in_file(table.positions), table.columns)) for kind, table in found.tables.items()]
 

@@ -19,7 +19,7 @@ from benchlog.read.clocks import NO_STAMP, stamp_of
 BLOCK_CHARS = 1 << 16  # larger blocks are slower: the allocator returns each one to the system
 KEPT_CHARS = 1 << 20
 _EXCERPT_CHARS = 600
-_ESCAPE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
+_ESCAPE = re.compile(r"\x1b\[[0-9;?]{0,40}+[A-Za-z]")
 _LAST_NUMBER = r"[0-9][0-9,]*(?:\.[0-9]*)?(?:[eE][-+]?[0-9]*)?$"
 
 
