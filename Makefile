@@ -28,8 +28,11 @@ lint: .venv/dev
 bench: .venv/base
 	$(BIN)/python -m compileall -q benchlog
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/recorder.py
+	$(BIN)/python benchmarks/recorder_gpu.py
 	$(BIN)/python benchmarks/gate.py
+	$(BIN)/python benchmarks/trend.py
 
 docs: .venv/base
 	$(BIN)/python docs/generate.py

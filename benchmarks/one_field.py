@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+field = sys.argv[2]
+pattern = re.escape(field) + r"([0-9][0-9,.]*)"
 means = {}
 for path in Path(sys.argv[1]).glob("*/workerlog.0"):
     rates = []
     with open(path) as file:
         for line in file.readlines():
-            if " ips:" in line:
-                rates.append(float(re.findall(re.compile(r" ips: ([0-9.]+)"), line)[0]))
+            if field in line:
+                rates.append(float(re.findall(re.compile(pattern), line)[0].replace(",", "")))
     means[path.parent.name] = float(np.mean(rates[50:150]))
 print(json.dumps(means))

@@ -5,16 +5,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-from workloads import seconds_and_mb, write_tree
+from workloads import BENCHLOG, LINES, seconds_and_mb, write_tree
 
 ROUNDS = 5
-BENCHLOG = (sys.executable, "-m", "benchlog", "parse")
+PARSE = (*BENCHLOG, "parse")
 SCRIPT = (sys.executable, Path(__file__).with_name("one_field.py"))
 AGAINST_THE_SCRIPT = {
     "usual: 120 runs of 200 steps": {"runs": 120, "steps": 200},
     "many: 5,000 runs": {"runs": 5000, "steps": 200},
     "dense: 0.5 GB, all step lines": {"runs": 8, "steps": 280_000},
     "sparse: 0.5 GB, 2% step lines": {"runs": 8, "steps": 10_000, "chatter": 50},
+    **{
+        f"{line}: 1.2 million steps": {"runs": 8, "steps": 150_000, "line": line}
+        for line in ("megatron", "torchtitan", "paddle", "dllogger")
+    },
 }
 USUAL = {"runs": 120, "ranks": 1, "steps": 200}
 
@@ -24,7 +28,8 @@ def against_the_script() -> None:
     for name, shape in AGAINST_THE_SCRIPT.items():
         with tempfile.TemporaryDirectory() as scratch:
             write_tree(logs := Path(scratch, "logs"), **shape)
-            rounds = [(seconds_and_mb(*SCRIPT, logs)[0], *seconds_and_mb(*BENCHLOG, logs)) for _ in range(ROUNDS)]
+            field = LINES[shape.get("line", "arcface")].field
+            rounds = [(seconds_and_mb(*SCRIPT, logs, field)[0], *seconds_and_mb(*PARSE, logs)) for _ in range(ROUNDS)]
         ratio = statistics.median(theirs / ours for theirs, ours, _ in rounds)
         _, seconds, peaks = zip(*rounds, strict=True)
         print(f"| {name} | {ratio:.2f}× | {statistics.median(seconds):.2f} s | {max(peaks):.0f} MB |", flush=True)
@@ -35,7 +40,7 @@ def growth() -> None:
     for name, shape in {"usual": USUAL, **{f"10× the {key}": USUAL | {key: 10 * USUAL[key]} for key in USUAL}}.items():
         with tempfile.TemporaryDirectory() as scratch:
             write_tree(logs := Path(scratch, "logs"), **shape)
-            seconds, peaks = zip(*(seconds_and_mb(*BENCHLOG, logs, "--jobs", 1) for _ in range(3)), strict=True)
+            seconds, peaks = zip(*(seconds_and_mb(*PARSE, logs, "--jobs", 1) for _ in range(3)), strict=True)
         print(f"| {name} | {statistics.median(seconds):.2f} s | {max(peaks):.0f} MB |", flush=True)
 
 

@@ -96,3 +96,28 @@ def python(*args, **options):
 def need(found, what):
     if not found:
         (pytest.fail if os.environ.get("BENCHLOG_REQUIRE_EXTRAS") else pytest.skip)(f"{what} is not installed")
+
+
+def megatron(step_ms=1000.0, steps=40, planned=None, header="", seed=0, fields="lm loss: 2.5 |"):
+    """On 8 GPUs at a global batch of 64. `step_ms` is one time, or one for each step."""
+    times = np.broadcast_to(step_ms, steps) * np.random.default_rng(seed).normal(1, 0.002, steps)
+    return f"using world size: 8\n{header}" + "".join(
+        f" iteration {step:8}/{planned or steps:8} | elapsed time per iteration (ms): {time:.1f} | "
+        f"global batch size:    64 | {fields}\n"
+        for step, time in enumerate(times, 1)
+    )
+
+
+def repeats(folder, name="gpt", times=(1000, 1002, 998), **options):
+    for repeat, step_ms in enumerate(times, 1):
+        write(f"{folder}/{name}_run{repeat}.log", megatron(step_ms, seed=repeat, **options))
+    return folder
+
+
+def document(*args, status=0):
+    return strict_json(cli(*args, "--format", "json", status=status).stdout)
+
+
+def flowing(text):
+    """Without the line breaks of a terminal."""
+    return " ".join(text.split())

@@ -180,7 +180,7 @@ def test_step_lines(case, prefix):
 
 @pytest.mark.parametrize("log_format", list(Formats(Settings())), ids=lambda log_format: log_format.title)
 def test_each_format_reads_its_samples_and_no_other_claims_them(log_format):
-    assert log_format.samples
+    assert log_format.samples or log_format.name == "events"  # which are binary, and have tests of their own
     for sample in log_format.samples:
         results = benchlog.parse(write(sample.name, sample.text), records=True, warmup=0)
         run, row = results.runs[-1], results.to_frame("runs").iloc[-1]

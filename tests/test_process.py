@@ -117,3 +117,55 @@ def test_version_and_completion():
     assert benchlog.__version__ in python("-m", "benchlog", "--version").stdout
     words = {"_BENCHLOG_COMPLETE": "bash_complete", "COMP_WORDS": "benchlog table --stat tr", "COMP_CWORD": "3"}
     assert python("-m", "benchlog", env=os.environ | words).stdout.strip() == "plain,trimmed"
+
+
+def in_a_shell(command):
+    command = command.replace("benchlog", f"{sys.executable} -m benchlog")
+    return subprocess.run(["bash", "-c", command], capture_output=True, text=True, timeout=120, check=False)
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        ("benchlog table logs >&-", 2),
+        ("benchlog table logs >/dev/full", 2),
+        ("benchlog table logs 2>/dev/full", 0),
+        ("benchlog table typo 2>/dev/full", 2),
+        ("benchlog table --typo 2>/dev/full", 2),
+        ("mkdir gone; cd gone; rmdir ../gone; benchlog table ../logs", 2),
+    ],
+)
+def test_status_1_is_only_for_the_gate(command, status):
+    arcface_run(steady())
+    write("logs/other.log", "no steps\n")
+    done = in_a_shell(command)
+    assert (done.returncode, "Traceback" in done.stderr) == (status, False)
+
+
+def test_no_worker_outlives_a_sigterm():
+    hang = "lambda *_: (os.kill(os.getppid(), 15), time.sleep(600))"
+    script = write("go.py", f"import os, time, benchlog.pipeline.job as job\njob.read_file = {hang}\n{MAIN}")
+    # The workers hold the pipes, so this returns only once they are gone.
+    assert python(script, "parse", FIXTURES, "--jobs", 2).returncode == -signal.SIGTERM
+
+
+@pytest.mark.parametrize("where", ["benchlog.read.reader.last_attempt", "benchlog.pipeline.gather.configs_of"])
+def test_a_bug_does_not_pass_as_a_bad_file(where, monkeypatch):
+    monkeypatch.setattr(where, lambda *_, **__: {}["step"])
+    assert "a bug in benchlog" in error_of("table", FIXTURES, "--jobs", 1)
+
+
+@pytest.mark.parametrize(
+    "row", [b'{"text": "a b c"}\n', b"1,2.5,3\n", bytes(range(1, 32))], ids=["json", "csv", "binary"]
+)
+def test_a_data_set_is_told_by_its_start(row):
+    arcface_run(steady())
+    write("logs/data", row * (1_000_000 // len(row)) + b"\nips: 5 images/s\n")
+    assert [entry.reason for entry in benchlog.parse().skipped] == ["a data set, by its start"]
+
+
+def test_saved_results_over_the_limit_are_refused_unread():
+    with open("big.json", "wb") as file:
+        file.write(b'{"schema_version": 1,')
+        file.truncate((1 << 30) + 1)
+    assert "over the limit of 1 GB" in error_of("table", "big.json")

@@ -1,0 +1,90 @@
+"""benchlog on logs that no format describes, and on inputs that are large in other ways."""
+
+import json
+import random
+import statistics
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from workloads import BENCHLOG, seconds_and_mb, write_log, write_tree
+
+ROUNDS = 3
+
+
+def seconds(*args: object) -> float:
+    return statistics.median(seconds_and_mb(*BENCHLOG, *args)[0] for _ in range(ROUNDS))
+
+
+def reading(line: str) -> Callable[[Path], str]:
+    def measure(root: Path) -> str:
+        write_log(log := root / "a.log", random.Random(1), line, 800_000, 1)
+        return f"{log.stat().st_size / 1e6 / seconds('parse', log, '--jobs', 1):.0f} MB/s"
+
+    return measure
+
+
+def data_sets(root: Path) -> str:
+    write_tree(root, 120, 200)
+    alone = seconds("parse", root)
+    rng = random.Random(1)
+    rows = {"jsonl": b'{"id": 7, "text": "a step in time"}\n', "csv": b"7,0.25,0.5,cat\n", "bin": rng.randbytes(1000)}
+    for number in range(10):
+        suffix, row = list(rows.items())[number % len(rows)]
+        with open(root / f"data{number}.{suffix}", "wb") as file:
+            file.writelines([row * (1_000_000 // len(row))] * 100)
+    return f"{seconds('parse', root) - alone:.1f} s more"
+
+
+def serving(root: Path) -> str:
+    for number in range(5000):
+        times = {f"{figure}_{part}_ms": 9.5 for figure in ("mean", "median", "p99") for part in ("ttft", "tpot", "itl")}
+        result = {"max_concurrency": 1 + number % 50, "completed": 100, "output_throughput": 500.0 + number, **times}
+        (root / f"a_in{1 + number // 50}_c{1 + number % 50}.json").write_text(json.dumps(result))
+    return f"{seconds('table', root):.1f} s"
+
+
+def write_configs(root: Path, configs: int, steps: int) -> Path:
+    rng = random.Random(1)
+    (logs := root / "logs").mkdir()
+    for number in range(3 * configs):
+        gpus = 2 ** (number // 3 % 4)
+        write_log(logs / f"m{number // 12}x_gpu{gpus}_run{number % 3}.log", rng, "arcface", steps, gpus)
+    seconds_and_mb(*BENCHLOG, "parse", logs, "-o", root / "saved.json")
+    return logs
+
+
+def gates(root: Path) -> str:
+    write_configs(root, 3000, 10)
+    saved = root / "saved.json"
+    return f"{seconds('speedup', saved):.1f} s and {seconds('compare', saved, saved):.1f} s"
+
+
+def history(root: Path) -> str:
+    write_configs(root, 100, 10)
+    paths = [root / f"{night}.json" for night in range(365)]
+    for path in paths:
+        path.write_bytes((root / "saved.json").read_bytes())
+    return f"{seconds('trend', *paths):.0f} s"
+
+
+def report(root: Path) -> str:
+    taken = seconds("report", write_configs(root, 500, 500), "-o", root / "report.html")
+    return f"{taken:.0f} s, {(root / 'report.html').stat().st_size / 1e6:.1f} MB"
+
+
+CASES = {
+    "Inferred lines, on one core": reading("inferred"),
+    "A progress bar, on one core": reading("bar"),
+    "Ten data sets of 100 MB beside the logs": data_sets,
+    "`table` of 5,000 serving results": serving,
+    "`speedup` and `compare` of 3,000 saved configs": gates,
+    "`trend` of 365 saved results of 100 configs": history,
+    "`report` of 500 configs": report,
+}
+
+if __name__ == "__main__":
+    print("| case | takes |\n|---|---|")
+    for name, case in CASES.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            print(f"| {name} | {case(Path(scratch))} |", flush=True)
