@@ -10,7 +10,7 @@ from benchlog.errors import BenchlogError
 if TYPE_CHECKING:
     from benchlog.api import Comparison, Results, Trend, compare, load, parse, trend
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 __all__ = ["BenchlogError", "Comparison", "Results", "Trend", "compare", "load", "parse", "trend"]
 
 if not TYPE_CHECKING:

@@ -23,3 +23,17 @@ def describe_bug(error: BaseException) -> str:
         return str(error)
     innermost = traceback.extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__}: {error} ({os.path.basename(innermost.filename)}:{innermost.lineno})"
+
+
+class working_on:
+    """Names the file in a bug's report, since a traceback does not survive the way back from a worker."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, BenchlogError | MemoryError):
+            raise BugError(f"{describe_bug(error)}, while reading {self._path}") from error

@@ -44,7 +44,7 @@ LINES = {
     "dllogger": Line(
         '"train.total_ips": ',
         'DLLL {{"timestamp": "{elapsed:.6f}", "datetime": "{now}", "elapsedtime": "{elapsed:.6f}", "type": "LOG", '
-        '"step": [0, {step}], "data": {{"train.loss": 6.5, "train.total_ips": {rate:.6f}, "train.data_time": 0.0001}}}}',
+        '"step": [0, {step}], "data": {{"train.loss": 6.5, "train.total_ips": {rate:.6f}, "train.data_time": 0.001}}}}',
     ),
     "inferred": Line("Loss: ", "{now} - INFO - Epoch [1/9], Step [{step}/900000], Loss: {cost:.4f}"),
     "bar": Line(
@@ -61,7 +61,8 @@ def write_log(path: Path, rng: random.Random, line: str, steps: int, gpus: int, 
             cost = rng.gauss(0.12, 0.001)
             elapsed += cost
             now = (datetime(2021, 10, 21) + timedelta(seconds=elapsed)).isoformat(" ", "milliseconds")
-            times = {"now": now, "elapsed": elapsed, "clock": timedelta(seconds=int(elapsed))}
+            clock = f"{elapsed // 3600:.0f}:{elapsed // 60 % 60:02.0f}:{int(elapsed % 60):02}"
+            times = {"now": now, "elapsed": elapsed, "clock": clock}
             rates = {"rate": batch / cost, "device_rate": 128 / cost, "pace": 1 / cost}
             counts = {"step": step, "batch": batch, "samples": batch * step}
             text = LINES[line].template.format(cost=cost, cost_ms=1000 * cost, **times, **rates, **counts)

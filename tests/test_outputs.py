@@ -12,7 +12,7 @@ import pytest
 from helpers import FIXTURES, arcface, arcface_run, cli, error_of, seg, steady, write
 
 import benchlog
-from benchlog.render.plots.timeline import thinned
+from benchlog.stats import thinned
 
 HOSTILE = ["=cmd()", "a|b", "<img src=x>", "[bold]x", "$\\frac$ 50% &", "_x_", "a\x1b[31m\nb"]
 NAMED = ["logs", "--layout", "{model}/train.log", "--set", "gpus=1"]
@@ -56,7 +56,7 @@ def test_plot_files(suffix, magic):
 def test_thinning_keeps_spikes():
     values = np.random.default_rng(0).normal(100, 1, 1_000_000)
     values[[17, 654_321]] = 1, 900
-    kept = thinned(values)
+    kept = thinned(values, 400)
     assert len(kept) < 1000
     assert {17, 654_321} <= set(kept.tolist())
 

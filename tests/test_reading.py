@@ -16,7 +16,7 @@ import benchlog
 from benchlog import limits
 from benchlog.formats.registry import Formats
 from benchlog.read import scanner, text
-from benchlog.read.file import read_file
+from benchlog.read.file import read_files
 from benchlog.read.readers import dllogger
 from benchlog.settings import Settings
 
@@ -30,7 +30,7 @@ SAMPLES["summary"] = "DLL 2023-01-01 00:00:00.0 - () throughput_train : 30.0  la
 
 def records(path, block_chars):
     log = text.LogText(str(path), str(path), block_chars=block_chars)
-    (reading,) = read_file(log, Formats(Settings()), Settings()).readings
+    (reading,) = read_files([log], Formats(Settings()), Settings())[0].readings
     tables = [dict([*rank.columns(), *rank.metrics.items()]) for rank in reading.ranks]
     positions = [position for table in tables for position in table.pop("position")]
     columns = [sorted((str(name), values.tolist()) for name, values in table.items()) for table in tables]
@@ -204,7 +204,7 @@ def test_damaged_results_are_read_or_refused(changes):
 
 def measures_by_line(path):
     log = text.LogText(str(path), str(path), block_chars=700)
-    (reading,) = read_file(log, Formats(Settings()), Settings()).readings
+    (reading,) = read_files([log], Formats(Settings()), Settings())[0].readings
     return {
         (log.line_number(int(position)), name): value
         for rank in reading.ranks

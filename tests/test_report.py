@@ -66,7 +66,7 @@ def test_a_long_name_and_its_figure_are_in_view_together(browser, width):
     page = opened(browser, width=width)
     page.locator("tbody th button").first.click()
     assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert page.locator(".main td:visible").first.inner_text() == "0.5184"
+    assert page.locator(".main tbody td:visible").first.inner_text() == "0.5184"
 
 
 @pytest.mark.usefixtures("_wide")
@@ -149,7 +149,7 @@ def test_labels_stay_text(browser, command, sides):
 def test_a_page_of_verdicts(browser, command):
     page = opened(browser, repeats("old"), repeats("new", times=(1250, 1251)), command=command, status=1, width=390)
     assert page.title().endswith(": failed")
-    assert page.locator(".main td:visible").all_inner_texts()[1:3] == ["-20.0%", "regressed"]
+    assert page.locator(".main tbody td:visible").all_inner_texts()[:2] == ["-20.0%", "regressed"]
 
 
 def test_five_hundred_configs(browser):

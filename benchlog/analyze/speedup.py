@@ -21,7 +21,6 @@ from benchlog.settings import Settings
 from benchlog.wording import listing
 
 _FOLLOW_TOPOLOGY = (*TOPOLOGY, "dp", "global_batch")
-_SERVERS_SIZE = (*TOPOLOGY, "tp", "pp")
 _NEIGHBOURS_TO_SEARCH = 30
 
 
@@ -52,7 +51,7 @@ class Baseline:
         """A server's parallelism follows its GPU count."""
         if not config.is_serving:
             return self.free
-        return (*self.free, *_SERVERS_SIZE) if self.scales or self.name in ("tp", "pp") else self.free
+        return (*self.free, *labels.SERVERS_SIZE) if self.name in labels.SERVERS_SIZE else self.free
 
     def can_place(self, config: Config) -> bool:
         return not self.scales or "gpus" in config.labels

@@ -11,6 +11,7 @@ Value = str | int
 Labels = dict[str, Value]
 
 TOPOLOGY = ("topology", "nodes", "gpus")
+SERVERS_SIZE = (*TOPOLOGY, "tp", "pp")
 FROM_HEADER = ("gpus", "batch_size", "global_batch", "seq_len")
 SHAPING_FACTS = ("tp", "pp", "cp", "ep", "vp", "dp", "mesh", "accumulation", "zero_stage", "recompute", "params_dtype")
 """Runs whose headers differ in one of these are no repeats."""

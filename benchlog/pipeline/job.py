@@ -10,11 +10,11 @@ from benchlog.analyze.runs import Candidate, Identity, measured_run, stepless_ru
 from benchlog.analyze.side_files import attempt_numbers
 from benchlog.discover.jobs import Job, RankFile, job_of_file, split_launches
 from benchlog.discover.naming import name_job
-from benchlog.errors import BenchlogError, BugError, UnreadableError, describe_bug
+from benchlog.errors import UnreadableError, working_on
 from benchlog.formats.registry import Formats
 from benchlog.model.readings import Dialect, Reading, Silence
 from benchlog.model.results import Skipped
-from benchlog.read.file import LogFile, read_file
+from benchlog.read.file import LogFile, read_files
 from benchlog.read.job import share
 from benchlog.read.text import LogText
 from benchlog.settings import Settings
@@ -138,15 +138,24 @@ def _of_companions(job: Job, files: Files, task: Task) -> Outcomes:
     return Outcomes(candidates=[run for lead, others in followers.items() for run in runs_of(lead, others)])
 
 
-def _read_files(job: Job, settings: Settings, formats: Formats) -> Files:
-    files: Files = {}
-    for member in job.files:
-        log = LogText(member.file.path, member.file.location, settings.encoding)
-        log.is_named = member.file.is_named
-        files[member] = read_file(log, formats, settings)
-        if len(files) > _FILES_KEPT_IN_MEMORY:
-            log.release()
-    return files
+def _log_text(member: RankFile, settings: Settings) -> LogText:
+    file = member.file
+    return LogText(file.path, file.location, settings.encoding, is_named=file.is_named)
+
+
+def _files_of_jobs(task: Task) -> list[Files]:
+    """A job of many ranks is read a file at a time, and keeps the text of only the first few."""
+    formats, settings = Formats(task.settings), task.settings
+    first_members = [member for job in task.jobs for member in job.files[:_FILES_KEPT_IN_MEMORY]]
+    first_files = iter(read_files([_log_text(member, settings) for member in first_members], formats, settings))
+    result = []
+    for job in task.jobs:
+        files = {member: next(first_files) for member in job.files[:_FILES_KEPT_IN_MEMORY]}
+        for member in job.files[_FILES_KEPT_IN_MEMORY:]:
+            (files[member],) = read_files([_log_text(member, settings)], formats, settings)
+            files[member].log.release()
+        result.append(files)
+    return result
 
 
 def _outcomes(job: Job, files: Files, task: Task) -> Outcomes:
@@ -162,16 +171,8 @@ def _outcomes(job: Job, files: Files, task: Task) -> Outcomes:
 
 def run_task(task: Task) -> Outcomes:
     """A task is a few megabytes of logs, or one large job. All of it is read before any of it is analyzed."""
-    formats = Formats(task.settings)
-    files_of_jobs = []
     outcomes = Outcomes()
-    try:
-        for job in task.jobs:
-            files_of_jobs.append(_read_files(job, task.settings, formats))
-        for job, files in zip(task.jobs, files_of_jobs, strict=True):
+    for job, files in zip(task.jobs, _files_of_jobs(task), strict=True):
+        with working_on(job.path):
             outcomes.extend(_outcomes(job, files, task))
-    except (BenchlogError, MemoryError):
-        raise
-    except Exception as error:  # named here, since a traceback does not survive the way back from a worker
-        raise BugError(f"{describe_bug(error)}, while reading {job.path}") from error
     return outcomes

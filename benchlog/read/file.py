@@ -1,10 +1,13 @@
 """One file to its readings: which format it has is found while reading it once."""
 
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from benchlog import limits, stats, units
-from benchlog.errors import UnreadableError
+from benchlog.errors import UnreadableError, working_on
 from benchlog.files import uncompressed
 from benchlog.formats.registry import Formats
 from benchlog.formats.schema import Format
@@ -21,6 +24,7 @@ from benchlog.store.load import opens_like_results
 
 # More trusted formats are looked for until the best so far has this many records.
 _DECIDED_AT = 1000
+_DIGITS = b"0123456789"
 _SHARE_OF_LIMIT_TO_CHECK_AT = 0.04
 
 
@@ -37,60 +41,91 @@ def _has_marker(log_format: Format, block: Block) -> bool:
     return not log_format.marker or any(marker in block.text for marker in log_format.marker)
 
 
+@cache
+def _without_digits(marker: str) -> bytes:
+    return marker.encode(errors="replace").translate(None, _DIGITS)
+
+
+def _outline(block: Block) -> bytes:
+    """Its different lines, without their digits. That is a few lines for most logs, and quick to search."""
+    return b"\n".join(set(block.text.encode(errors="replace").translate(None, _DIGITS).split(b"\n")))
+
+
+def _may_have_marker(log_format: Format, outline: bytes | None) -> bool:
+    if outline is None or not log_format.marker or log_format.origin:
+        return True
+    return any(_without_digits(marker) in outline for marker in log_format.marker)
+
+
 class _Search:
     """Feeds each block to the formats whose marker it holds, down to the most trusted one that has a record."""
 
     def __init__(self, log: LogText, formats: Formats, settings: Settings) -> None:
-        self._log = log
+        self.log = log
         self._formats = formats
         self._settings = settings
         self._phase: Phase = settings.phase or "train"
         self._readers: dict[int, Reader] = {}
         self._leader: Reader | None = None
         self.is_data_set = False
+        self.error: UnreadableError | None = None
 
     def readers(self) -> list[Reader]:
         """Most trusted first."""
         return [self._readers[trust] for trust in sorted(self._readers)]
+
+    def _fits_name(self, log_format: Format) -> bool:
+        return not log_format.file_name or bool(re.match(log_format.file_name, os.path.basename(self.log.path)))
 
     def _offer(self, block: Block) -> None:
         if self._leader and self._leader.counts[self._phase] >= _DECIDED_AT:
             if _has_marker(self._leader.format, block):
                 self._leader.feed(block)
             return
+        leader = None
+        outline = _outline(block) if block.start and not self._leader else None
         for trust, log_format in enumerate(self._formats):
-            if _has_marker(log_format, block):
+            if leader and not log_format.is_inferred:
+                continue
+            if self._fits_name(log_format) and _may_have_marker(log_format, outline) and _has_marker(log_format, block):
                 if trust not in self._readers:
-                    self._readers[trust] = reader_for(self._log, log_format, trust, self._settings)
+                    self._readers[trust] = reader_for(self.log, log_format, trust, self._settings)
                 self._readers[trust].feed(block)
             if trust in self._readers and self._readers[trust].counts[self._phase]:
-                self._leader = self._readers[trust]
-                return
+                self._leader = leader = self._readers[trust]
+                if log_format.basis != "summary":  # a summary may have witnesses that no format describes
+                    return
 
     def _is_data_set(self) -> bool:
         if self._settings.pattern or self._settings.log_format:
             return False
         if any(any(reader.counts.values()) for reader in self._readers.values()):
             return False
-        return starts_like_data(self._log.head(limits.DATA_SET_CHARS), uncompressed(self._log.path))
+        return starts_like_data(self.log.head(limits.DATA_SET_CHARS), uncompressed(self.log.path))
 
     def _check_size(self, leader: Reader) -> None:
         """Counting markers takes a fraction of the time of reading lines, so a run over the limit is refused early."""
         markers = leader.format.marker or ("\n",)
         so_far = in_all = 0
-        for block in self._log.read_again():
+        for block in self.log.read_again():
             count = max(map(block.text.count, markers))
             in_all += count
-            so_far += count if block.start < self._log.size else 0
+            so_far += count if block.start < self.log.size else 0
         check_count(leader.counts[self._phase] * in_all // max(so_far, 1))
 
     def run(self) -> None:
+        try:
+            self._scan()
+        except UnreadableError as error:
+            self.error = error
+
+    def _scan(self) -> None:
         is_kind_checked = is_size_checked = False
-        for block in self._log.blocks():
+        for block in self.log.blocks():
             if block.start == 0 and opens_like_results(block.text):
                 raise UnreadableError("saved results; give the file as a PATH to read it")
             self._offer(block)
-            if not is_kind_checked and self._log.size >= limits.DATA_SET_CHARS:
+            if not is_kind_checked and self.log.size >= limits.DATA_SET_CHARS:
                 is_kind_checked = True
                 if self._is_data_set():
                     self.is_data_set = True
@@ -159,10 +194,28 @@ def _silence(log: LogText, search: _Search, settings: Settings) -> Silence:
     return silence
 
 
-def read_file(log: LogText, formats: Formats, settings: Settings) -> LogFile:
+def _unreadable(log: LogText, error: UnreadableError) -> LogFile:
+    return LogFile(log, [], silence=Silence(source=log, reason=str(error), is_unreadable=True))
+
+
+def _log_file(search: _Search, settings: Settings) -> LogFile:
+    log = search.log
+    if search.error:
+        return _unreadable(log, search.error)
     try:
-        search = _Search(log, formats, settings)
-        search.run()
         return _best(search.readers(), settings.phase) or LogFile(log, [], silence=_silence(log, search, settings))
     except UnreadableError as error:
-        return LogFile(log, [], silence=Silence(source=log, reason=str(error), is_unreadable=True))
+        return _unreadable(log, error)
+
+
+def read_files(logs: Sequence[LogText], formats: Formats, settings: Settings) -> list[LogFile]:
+    """All are scanned before any is made into readings, which is a tenth quicker for small files."""
+    searches = [_Search(log, formats, settings) for log in logs]
+    for search in searches:
+        with working_on(search.log.path):
+            search.run()
+    files = []
+    for search in searches:
+        with working_on(search.log.path):
+            files.append(_log_file(search, settings))
+    return files

@@ -3,14 +3,17 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from typing import cast
 
+import msgspec
 import numpy as np
 
 from benchlog import limits
 from benchlog.stats import Floats
 
 _THOUSANDS = re.compile(r"[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]*)?")
-_COLUMN_WITH_THOUSANDS = re.compile(r"(?:[0-9]{1,3}+(?:,[0-9]{3})*+(?:\.[0-9]*+)?+\n)*+")
+_COLUMN_WITH_THOUSANDS = re.compile(r"(?:[0-9]{1,3}+(?:,[0-9]{3})*+(?:\.[0-9]*+)?+(?:\n|$))*+")
+_decode_floats = msgspec.json.Decoder(list[float]).decode
 
 
 def number(text: object) -> float:
@@ -27,20 +30,31 @@ def number(text: object) -> float:
         return math.nan
 
 
+def _plain_numbers(joined: str, count: int) -> Floats | None:
+    """Of numbers with commas between them. Nearly all are valid JSON, whose parser is twice as quick as `float`."""
+    try:
+        values = _decode_floats(f"[{joined}]")
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    return np.fromiter(values, np.float64, count) if len(values) == count else None
+
+
 def numbers(texts: Sequence[str | None]) -> Floats:
     """`number` of each, by the quickest way that gives the same."""
     first = texts[0]
     if first == texts[-1] and texts.count(first) == len(texts):  # an epoch, say
         return np.full(len(texts), number(first))
-    if first and "," in first:
-        joined = "\n".join([text or "" for text in texts]) + "\n"
-        if _COLUMN_WITH_THOUSANDS.fullmatch(joined) and joined.count("\n") == len(texts):
-            texts = joined.replace(",", "").split()
+    if first and all(texts):
+        known = cast("Sequence[str]", texts)
+        has_thousands = "," in first and _COLUMN_WITH_THOUSANDS.fullmatch(lines := "\n".join(known))
+        joined = lines.replace(",", "").replace("\n", ",") if has_thousands else ",".join(known)
+        if (values := _plain_numbers(joined, len(texts))) is not None:
+            return values
     try:
         return np.fromiter(texts, np.float64, len(texts))
     except (ValueError, TypeError):
-        values = {text: number(text) for text in set(texts)}
-        return np.fromiter(map(values.__getitem__, texts), np.float64, len(texts))
+        by_text = {text: number(text) for text in set(texts)}
+        return np.fromiter(map(by_text.__getitem__, texts), np.float64, len(texts))
 
 
 def usable(value: float) -> bool:

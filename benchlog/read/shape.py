@@ -18,9 +18,9 @@ from benchlog.stats import Floats
 Span = tuple[int, int]
 
 _LONGEST_LINE = 2000
-_NUMERIC = " +-:"  # the digits, the space and + , - . / :
+_NUMERIC = " -:"  # the digits, the space, and the punctuation from ! to /. One range is the quickest to match.
 # Numbers with the punctuation and padding around them, such as a whole timestamp.
-_NUMERIC_STRETCH = re.compile(rf"([-+.,:/ ]*+[0-9](?:[{_NUMERIC}]|[eE](?=[-+]?[0-9]))*+)")
+_NUMERIC_STRETCH = re.compile(rf"([ -/:]*+[0-9](?:[{_NUMERIC}]|[eE](?=[-+]?[0-9]))*+)")
 _DIGITS_OR_PADDING = re.compile(r"([0-9]+| +)")
 
 

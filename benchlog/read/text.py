@@ -65,9 +65,17 @@ def _plain(text: str) -> str:
 class LogText:
     """CR, LF and CRLF all end a line. Colour codes are removed, and an over-long line reads as an empty one."""
 
-    def __init__(self, path: str, location: str, encoding: str | None = None, block_chars: int = BLOCK_CHARS) -> None:
+    def __init__(
+        self,
+        path: str,
+        location: str,
+        encoding: str | None = None,
+        block_chars: int = BLOCK_CHARS,
+        *,
+        is_named: bool = False,
+    ) -> None:
         self.path = path
-        self.is_named = False
+        self.is_named = is_named
         """Whether the user gave this very file, and not a folder that holds it."""
         self.location = location
         self.encoding = encoding or "utf-8"
@@ -188,6 +196,8 @@ class LogText:
         return line.text[start : start + _EXCERPT_CHARS].strip()
 
     def stamps(self, positions: Sequence[int]) -> list[Stamp]:
+        if len(self._kept) == len(self._starts):
+            return [stamp_of(self.line(position)) for position in positions]
         ordered = sorted(set(positions))
         stamps = {position: stamp_of(line.text) for position, line in zip(ordered, self.lines(ordered), strict=True)}
         return [stamps[position] for position in positions]

@@ -210,7 +210,10 @@ def pivot_view(
     metric = metric_named(settings.metric, configs, "--metric")
     chosen = source.only(columns).figures if columns else []
     keys = chosen or ([key_of(metric), "speedup"] if speedups else [key_of(metric)])
-    pivoted = pivot(source, label, keys, settings.descriptive_labels)
+    may_follow = settings.descriptive_labels
+    if all(config.is_serving for config in configs) and label in labels.SERVERS_SIZE:
+        may_follow += labels.SERVERS_SIZE
+    pivoted = pivot(source, label, keys, may_follow)
     caption = captions.of_configs(configs, settings, speedups=speedups)
     if chosen or metric != THROUGHPUT:
         caption += f" Cells show {keys[0]}."

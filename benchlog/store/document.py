@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated, Any
 
 import msgspec
@@ -100,20 +101,28 @@ def json_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Document)}
 
 
+def _one_line(value: object) -> str:
+    """In ASCII. Only json's encoder escapes other text, and msgspec's is five times as quick."""
+    with suppress(UnicodeError):
+        if (encoded := msgspec.json.encode(value)).isascii():
+            return msgspec.json.format(encoded, indent=0).decode()
+    return json.dumps(msgspec.to_builtins(value), allow_nan=False)
+
+
 def dumps(document: object) -> str:
-    """A line for each run or config: that diffs well, and `indent` would leave json's fast encoder unused."""
-    encode = json.JSONEncoder(allow_nan=False, check_circular=False).encode
+    """A line for each run or config, which diffs well."""
 
     def block(value: object, indent: str) -> str:
         if not isinstance(value, list) or not value:
-            return encode(value)
-        items = ",\n".join(f"{indent}  {encode(item)}" for item in value)
+            return _one_line(value)
+        items = ",\n".join(f"{indent}  {_one_line(item)}" for item in value)
         return f"[\n{items}\n{indent}]"
 
-    plain = msgspec.to_builtins(document)
-    if isinstance(plain, list):
-        return block(plain, "") + "\n"
-    fields = ",\n".join(f"  {encode(key)}: {block(value, '  ')}" for key, value in plain.items())
+    if isinstance(document, Struct):
+        document = msgspec.structs.asdict(document)
+    if not isinstance(document, dict):
+        return block(document, "") + "\n"
+    fields = ",\n".join(f"  {_one_line(key)}: {block(value, '  ')}" for key, value in document.items())
     return f"{{\n{fields}\n}}\n"
 
 

@@ -1,33 +1,39 @@
 """The draws of progress bars in a log: tqdm's, Ultralytics' and rich's."""
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from benchlog.read.clocks import seconds_of
+from benchlog.read.clocks import clock_column
 from benchlog.read.columns import check_count
 from benchlog.read.infer.names import PAUSE
+from benchlog.read.numbers import numbers
 from benchlog.read.text import Block, LogText
 from benchlog.stats import Floats
 
 _RATE = r"(?P<rate>[\d.]++|\?) ?(?P<unit>[A-Za-z/]++)"
 _ELAPSED = r"(?P<elapsed>\d[\d:.]*+s?)"
-_COUNT = r"(?P<count>\d++)/(?P<total>\d++)"
+_COUNT = r"(?P<done>\d{1,15}+)/(?P<total>\d{1,15}+)"
 _REST = r"(?P<rest>[^\]\n]*+)"
-# By a text that only that style has.
+# By a text that only that style has. The outer group is the whole draw but for its description.
 _STYLES = {
-    "| ": rf"\| *+{_COUNT} \[{_ELAPSED}<[^,\]\n]*+, *+{_RATE}{_REST}",
-    "it [": rf"(?<![\d/])(?P<count>\d++)(?P<total>)it \[{_ELAPSED}, *+{_RATE}{_REST}",
-    "━": rf"[━─╸] {_COUNT} {_RATE} {_ELAPSED}(?P<rest>)",
-    " • ": rf"[━─╸╺ ] {_COUNT} ++{_ELAPSED} • \S++ ++{_RATE}{_REST}",
+    "| ": rf"(\| *+{_COUNT} \[{_ELAPSED}<[^,\]\n]*+, *+{_RATE}{_REST})",
+    "it [": rf"((?<![\d/])(?P<done>\d{{1,15}}+)(?P<total>)it \[{_ELAPSED}, *+{_RATE}{_REST})",
+    " • ": rf"([━─╸╺ ] {_COUNT} ++{_ELAPSED} • \S++ ++{_RATE}{_REST})",
+    "━": rf"([━─╸][━─╸]*+ {_COUNT} {_RATE} {_ELAPSED}(?P<rest>))",
 }
+# Without these, all that one bar prints before its counts looks the same.
+_CHANGING_BYTES = b"0123456789.-+ #" + bytes(range(128, 256))
 _VALUES = r"[\w/@]+ ?(?:=|: ) ?[-+\d.e]+|[^A-Za-z]+"
 _EPOCH = re.compile(r"(?i)\bep(?:och)?\W{0,4}(\d{1,9})|^ *(\d{1,9})/\d+ +[\d.]+G? ")
 _LONGEST_DESCRIPTION = 400
+_MOST_PRINTED = 20
 
 
 class Identity(NamedTuple):
@@ -56,6 +62,53 @@ class Draws(NamedTuple):
     has_validation: Floats
 
 
+class _Split(NamedTuple):
+    """A block's draws. Each has a lead: the text since the draw before, which ends with its description."""
+
+    leads: list[str]
+    texts: dict[str, list[str]]
+    starts: Floats
+    """Of each lead, and of the text after the last draw."""
+    tail: str
+
+
+def _split(style: str, block: Block) -> _Split:
+    pattern = re.compile(style)
+    parts = pattern.split(block.text)
+    stride = pattern.groups + 1
+    leads, wholes = parts[:-1:stride], parts[1::stride]
+    lengths = np.fromiter(map(len, leads), np.float64) + np.fromiter(map(len, wholes), np.float64)
+    texts = {name: parts[group::stride] for name, group in pattern.groupindex.items()}
+    return _Split(leads, texts, block.start + np.append(0, np.cumsum(lengths)), parts[-1])
+
+
+def _outlines(leads: Sequence[str]) -> list[bytes]:
+    joined = "\r".join(leads).encode(errors="replace")  # no line of a block holds a CR
+    return joined.translate(None, _CHANGING_BYTES).split(b"\r")
+
+
+def _description(lead: str) -> Description:
+    return _described(_without_drawing(lead.rpartition("\n")[2][-_LONGEST_DESCRIPTION:]))
+
+
+def _columns(split: _Split) -> Draws:
+    """Without what the descriptions say."""
+    texts = split.texts
+    rates = numbers(texts["rate"])
+    rates[rates == 0] = np.nan
+    clocks = list(set(texts["elapsed"]))
+    seconds = dict(zip(clocks, clock_column(clocks).tolist(), strict=True))
+    return Draws(
+        position=split.starts[1:] - 1,
+        done=numbers(texts["done"]),
+        elapsed_s=np.fromiter(map(seconds.__getitem__, texts["elapsed"]), np.float64),
+        shown_s=np.where([unit.startswith("s/") for unit in texts["unit"]], rates, 1 / rates),
+        epoch=np.full(len(rates), np.nan),
+        has_loss=np.array(["oss" in rest for rest in texts["rest"]], np.float64),
+        has_validation=np.array(["val" in rest for rest in texts["rest"]], np.float64),
+    )
+
+
 class Bars:
     def __init__(self) -> None:
         self._draws: dict[Identity, list[Floats]] = defaultdict(list)
@@ -69,49 +122,64 @@ class Bars:
         return iter(self._draws)
 
     def draws(self, *identities: Identity) -> Draws:
-        rows = np.concatenate([part for identity in identities for part in self._draws[identity]])
-        return Draws(*rows[np.argsort(rows[:, 0], kind="stable")].T)
+        for identity in identities:
+            if len(parts := self._draws[identity]) > 1:
+                parts[:] = [np.concatenate(parts, axis=1)]
+        if len(identities) == 1:
+            return Draws(*self._draws[identities[0]][0])
+        columns = np.concatenate([self._draws[identity][0] for identity in identities], axis=1)
+        return Draws(*columns[:, np.argsort(columns[0])])
 
-    def _between(self, text: str, position: int) -> None:
-        """Takes in what was printed between two draws."""
-        if match := re.search(PAUSE, text):
-            self.pauses.append(position + match.start())
-        if self._drawn_last and len(self.printed[self._drawn_last]) < 20:
-            lines = (line for line in text.split("\n") if "oss" in line and not re.search(PAUSE, line))
+    def _add_printed(self, block: Block) -> None:
+        if match := re.search(PAUSE, block.text):
+            self.pauses.append(block.start + match.start())
+        if self._drawn_last and len(self.printed[self._drawn_last]) < _MOST_PRINTED:
+            lines = (line for line in block.text.split("\n") if "oss" in line and not re.search(PAUSE, line))
             self.printed[self._drawn_last] += [line[:200] for line in lines if re.search(r"oss\w*\W{1,6}\d", line)]
 
-    def feed(self, block: Block) -> None:
-        text = block.text
-        found = [match for sign, style in _STYLES.items() if sign in text for match in re.finditer(style, text)]
-        found.sort(key=re.Match.start)
-        draws = defaultdict(list)
-        done = 0
-        for match in found:
-            start, end = match.span()
-            if start < done:
-                continue
-            line_start = text.rfind("\n", done, start) + 1 or done
-            if line_start - done > 4:
-                self._between(text[done:line_start], block.start + done)
-            done = end
-            count, total, elapsed, rate, unit, rest = match.group("count", "total", "elapsed", "rate", "unit", "rest")
-            description = _described(_without_drawing(text[max(line_start, start - _LONGEST_DESCRIPTION) : start]))
-            self._drawn_last = identity = _identity(description.words, total, unit)
-            has_loss = description.has_loss or "oss" in rest
-            values = (
-                int(count[:15]),
-                _seconds(elapsed),
-                _shown_s(rate, unit),
-                description.epoch,
-                has_loss,
-                "val" in rest,
-            )
-            draws[identity].append((block.start + start, *values))
-        self._between(text[done:], block.start + done)
-        for identity, rows in draws.items():
-            self._draws[identity].append(np.array(rows, np.float64))
-        self._count += len(found)
-        check_count(self._count)
+    def _add_stretch(self, split: _Split, columns: Floats, start: int, stop: int) -> None:
+        """Of draws that differ only in their numbers. The description is read of the first and the last."""
+        draws = Draws(*columns[:, start:stop])
+        first = _description(split.leads[start])
+        draws.epoch[:] = first.epoch
+        draws.has_loss[:] += first.has_loss
+        if not math.isnan(first.epoch) and _description(split.leads[stop - 1]).epoch != first.epoch:
+            draws.epoch[:] = [_description(lead).epoch for lead in split.leads[start:stop]]
+        noun = split.texts["unit"][start].removeprefix("s/").removesuffix("/s").lower()
+        self._drawn_last = Identity(first.words, int(split.texts["total"][start] or 0), noun)
+        self._draws[self._drawn_last].append(columns[:, start:stop])
+
+    def feed(self, block: Block, signs: Sequence[str] = tuple(_STYLES)) -> None:
+        """What is no draw in the first style goes on to the next."""
+        signs = [sign for sign in signs if sign in block.text]
+        if not signs:
+            self._add_printed(block)
+            return
+        split = _split(_STYLES[signs[0]], block)
+        if split.leads:
+            self._count += len(split.leads)
+            check_count(self._count)
+            self._add_draws(split, signs[1:])
+        self.feed(Block(int(split.starts[-1]), split.tail), signs[1:])
+
+    def _add_draws(self, split: _Split, other_signs: Sequence[str]) -> None:
+        """What was printed before a draw belongs to the bar that was drawn before it."""
+        columns, outlines = np.array(_columns(split)), _outlines(split.leads)
+        parts = {outline: outline.rpartition(b"\n") for outline in set(outlines)}
+        descriptions = {outline: description for outline, (_, _, description) in parts.items()}
+        with_output = {outline for outline, (output, _, _) in parts.items() if output.strip(b"]\n<s:")}
+
+        def add_output(indices: range) -> None:
+            for index in (index for index in indices if outlines[index] in with_output) if with_output else ():
+                self.feed(Block(int(split.starts[index]), split.leads[index].rpartition("\n")[0]), other_signs)
+
+        start = 0
+        for _, stretch in groupby(zip(map(descriptions.get, outlines), split.texts["total"], strict=True)):
+            stop = start + len(list(stretch))
+            add_output(range(start, start + 1))
+            self._add_stretch(split, columns, start, stop)
+            add_output(range(start + 1, stop))
+            start = stop
 
 
 def _without_drawing(text: str) -> str:
@@ -128,22 +196,6 @@ def _described(text: str) -> Description:
         return Description("train", float(epoch[2]), has_loss=True)
     words = " ".join(re.sub(_VALUES, " ", re.sub(r"(?i)\b(epoch|step|iter)\w*\W*\d", r" \1 ", text)).lower().split())
     return Description(words, float(epoch[1]) if epoch else np.nan, "oss" in text)
-
-
-@lru_cache(maxsize=256)
-def _identity(words: str, total: str, unit: str) -> Identity:
-    return Identity(words, int(total[:15] or 0), unit.removeprefix("s/").removesuffix("/s").lower())
-
-
-_seconds = lru_cache(maxsize=256)(seconds_of)
-
-
-@lru_cache(maxsize=4096)
-def _shown_s(rate: str, unit: str) -> float:
-    value = seconds_of(rate)
-    if not value > 0:
-        return np.nan
-    return value if unit.startswith("s/") else 1 / value
 
 
 def bars_in(log: LogText) -> Bars:

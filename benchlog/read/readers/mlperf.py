@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from benchlog.errors import UnreadableError
-from benchlog.files import library_read, uncompressed
+from benchlog.files import library_read
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import TIME_TO_TRAIN
 from benchlog.model.notes import note
@@ -21,7 +21,7 @@ from benchlog.read.result_reader import as_settings
 from benchlog.read.text import Block
 
 _EVENT = re.compile(r':::MLLOG (\{[^\n]{0,400}?"key": *"(?:run_start|run_stop|submission_benchmark)"[^\n]*)')
-_RESULT_NAME = r"result_(\d+)\b.*"
+_RESULT_NAME = r"result_(\d+)\b"
 _DROPPED_RUNS = {"unet3d": 4}
 
 
@@ -97,13 +97,8 @@ class FileReader(Reader):
 
     def readings(self, request: Request) -> list[Reading]:
         events = self._events or {}
-        name = os.path.basename(uncompressed(self.log.path))
-        numbered = re.fullmatch(_RESULT_NAME, name)
-        if (
-            request.phase != "train"
-            or not re.match(self.format.file_name, name)
-            or not (numbered or "run_stop" in events)
-        ):
+        numbered = re.match(_RESULT_NAME, os.path.basename(self.log.path))
+        if request.phase != "train" or not (numbered or "run_stop" in events):
             return []
         start, stop = events.get("run_start"), events.get("run_stop")
         reading = self.new_reading(request)
