@@ -39,6 +39,7 @@ def test_the_worked_format():
     (run,) = benchlog.parse().runs
     assert (run.format, run.labels["gpus"], run.labels["batch_size"], run.window.start) == ("video", 4, 16, 1)
     assert (run.unit, run.throughput["sustained"]) == ("frames/s", pytest.approx(5000))
+    assert run.metrics["power_w"] == pytest.approx(350)
     assert benchlog.parse(phase="eval").runs[0].throughput["mean"] == 16000
     assert "video" in cli("formats").stdout
 

@@ -355,11 +355,24 @@ def test_tables(row, name, saved):
         as_csv(rows(), ", ") + ",,,\n\n",
         as_csv([row | {"note": '"a, ""b""\nc"'} for row in rows()]),
         as_csv(rows())[:-40],
+        "sep=,\nA title\n\n" + as_csv(rows()),
+        "step;loss;steps/s;elapsed_ms\n" + "".join(f"{4 * n};1,5;4;{n}.000,5\n" for n in range(1, 30)),
+        json.dumps(rows(), indent=2),
     ],
-    ids=["excel", "decimal commas", "tabs", "padding", "quotes", "cut off"],
+    ids=[
+        "excel",
+        "decimal commas",
+        "tabs",
+        "padding",
+        "quotes",
+        "cut off",
+        "a title",
+        "thousands points",
+        "a JSON list",
+    ],
 )
 def test_tables_as_people_save_them(text):
-    assert one_run(text, "m.csv").throughput["sustained"] == approx(4, rel=0.01)
+    assert one_run(text, "m.json" if text[0] == "[" else "m.csv").throughput["sustained"] == approx(4, rel=0.01)
 
 
 def test_a_table_without_a_clock_says_so():

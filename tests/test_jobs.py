@@ -140,3 +140,10 @@ def test_only_crashes_are_no_table():
     write("logs/net/workerlog.0", OOM)
     assert only_run().status == "failed"
     assert "workerlog.0:1: It ran out of memory" in error_of("table")
+
+
+@pytest.mark.parametrize(
+    "line", ["The run is slow and runs out of memory at times.", "- Fixed: Segmentation fault on start"]
+)
+def test_prose_under_any_name_is_no_crash(line):
+    assert "no log recognised" in error_of("parse", write("logs/diary.txt", line + "\n").parent)

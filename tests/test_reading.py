@@ -230,3 +230,10 @@ def test_the_fast_path_reads_no_other_value(monkeypatch, case, changes):
         key: value for key, value in fast.items() if value not in true_values and repr(slow.get(key)) != repr(value)
     } == {}
     assert fast == slow or changes
+
+
+def test_a_header_of_lines_that_are_nearly_alike():
+    """Their shared start is taken for a prefix, whose pattern must not backtrack over each of its numbers."""
+    line = "INFO: " + "123456789, " * 30 + "{end}: [Train][Epoch 1/9][Iter: 10/99] ips: {rate} images/sec\n"
+    lines = [line.format(end="x", rate=0)] * 20 + ["INFO: " + "123456789, " * 29 + "!\n", line.format(end="x", rate=5)]
+    assert one_run(lines).throughput["sustained"] == 5

@@ -57,7 +57,7 @@ def _with_rate_per(run: Run, name: str, stat: str) -> Run:
     amount, rate = labels.amount(run.labels, name), run.figure(stat)
     if not amount or not rate:
         return run
-    metric = Metric(f"throughput_per_{name}", f"per {name}", "", "higher")
+    metric = Metric(f"throughput_per_{name}", f"throughput per {name}", "", "higher")
     definitions = tuple(dict.fromkeys((*run.definitions, metric)))
     return replace(run, metrics=run.metrics | {metric.name: rate / amount}, definitions=definitions)
 

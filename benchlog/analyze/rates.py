@@ -248,7 +248,7 @@ def _from_times(records: Records, time: Floats, context: Context, source: str) -
     if records.global_batch is None and "tokens_per_step" in context.facts:
         unit = units.TOKENS
     amount: Floats | float
-    if records.global_batch is not None:
+    if records.global_batch is not None and not np.isnan(records.global_batch).all():
         amount, reason = _filled(records.global_batch), "the line's global batch"
     elif work := work_of_step(context, unit):
         amount, reason = work.amount, work.reason

@@ -41,7 +41,7 @@ MEAN_LENGTHS = {"input": "mean_input_len", "output": "mean_output_len"}
 WITH_A_FIELD = (TFLOPS, MFU)
 """The document has a field for each of these, so they are not repeated in `metrics`."""
 
-PER_GPU = Metric("throughput_per_gpu", "per GPU", "", "higher")
+PER_GPU = Metric("throughput_per_gpu", "throughput per GPU", "", "higher")
 ALWAYS_KNOWN = {metric.name: metric for metric in (THROUGHPUT, PER_GPU, *LATENCIES.values(), *WITH_A_FIELD)}
 OF_CONFIGS = {
     metric.name: metric

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from benchlog.model.metrics import WITH_A_FIELD, Metric
 from benchlog.model.records import Records
 from benchlog.read.clocks import clock_column
 from benchlog.read.numbers import numbers
-from benchlog.stats import Floats
+from benchlog.stats import Flags, Floats
 
 Columns = dict[str, Floats]
 """By the name of the group."""
+Name = TypeVar("Name")
 
 _MAY_BE_ZERO = ("step", "epoch", "clock_s", "data_time_s", "mean_data_time_s", "data_share", "skipped", "after_pause")
 _MEASURES = ("rate", "step_time_s", "mean_rate", "clock_s")
@@ -83,6 +84,10 @@ def _sensible(values: Floats, least: float) -> Floats | None:
     return np.where(good, values, np.nan) if good.any() else None
 
 
+def _selected(columns: Mapping[Name, Floats], which: Flags) -> dict[Name, Floats]:
+    return {name: values[which] for name, values in columns.items()}
+
+
 def sifted(positions: Floats, columns: Mapping[str, Floats], metrics: Mapping[Metric, Floats]) -> Sifted:
     """The records whose measure is usable, and the positions of the rest. `columns` are named as in `Records`.
 
@@ -103,4 +108,9 @@ def sifted(positions: Floats, columns: Mapping[str, Floats], metrics: Mapping[Me
     if measure and kept[measure] is columns[measure]:
         return Sifted(records, [])
     bad = np.isnan(kept[measure]) if measure else np.ones(len(positions), dtype=np.bool_)
-    return Sifted(records.select(~bad), positions[bad].astype(int).tolist())
+    if bad.all():
+        return Sifted(records.select(~bad), positions.astype(int).tolist())
+    # A column may have had its only values in the bad lines.
+    good = ~bad
+    rest = sifted(positions[good], _selected(kept, good), _selected(kept_metrics, good))
+    return Sifted(rest.records, positions[bad].astype(int).tolist())

@@ -35,10 +35,14 @@ _SOURCE_SUFFIXES = (
     *(".py", ".pyi", ".ipynb", ".sh", ".bash", ".sbatch", ".c", ".cc", ".cpp", ".cu", ".h", ".rs", ".go", ".js"),
     *(".md", ".rst", ".tex", ".html", ".yaml", ".yml", ".toml", ".cfg", ".ini", ".patch", ".diff"),
 )
-_PROSE_NAMES = r"(?i)(?:readme|notes?|changelog|changes|todo|faq|issues?|troubleshooting|license|makefile|dockerfile)\b"
+_PROSE_NAMES = (
+    r"(?i)(?:readme|news|notes?|changelog|changes|todo|faq|issues?|troubleshooting|license|makefile|dockerfile)\b"
+)
 _SOURCE_START = r"#!|(?:#.*\n|\s)*(?:import \w+|from [\w.]+ import |#include )"
 # A quotation has a quote or a comment sign in front of it, or stands in a sentence.
-_QUOTED = r"""(?:["'`]|^\s*[#>]|\b(?:if|when|saw|see|got|get|says?|avoid|may|can|could)\b.*)[ (]*$"""
+_QUOTED = r"""(?:["'`]|^\s*[#>]|^\s*[-*+] .*|\b(?:if|when|saw|see|got|get|says?|avoid|may|can|could)\b.*)[ (]*$"""
+
+_ERROR_LEAD = r"(?i)error|fatal|cuda|\bhip\b|\bgpu|exception|oom|kernel|slurm|: $|\] $"
 
 
 def _line_around(text: str, offset: int) -> str:
@@ -81,6 +85,12 @@ def _judged(block: Block, event: re.Match[str]) -> Ending:
     return Ending(position, f"crashed ({cause})", cause)
 
 
+def _is_in_prose(lead: str, event: str) -> bool:
+    """`lead` is what stands before the event in its line."""
+    is_bare_phrase = event.lower() == "out of memory" and re.search(r"[a-z]", lead) and not re.search(_ERROR_LEAD, lead)
+    return bool(is_bare_phrase or re.search(_QUOTED, lead))
+
+
 def ending_of(blocks: Sequence[Block], *, may_quote: bool = False) -> Ending | None:
     """The first event decides, since errors that follow a signal are its effect."""
     for block in blocks:
@@ -88,7 +98,7 @@ def ending_of(blocks: Sequence[Block], *, may_quote: bool = False) -> Ending | N
             *earlier, lead = block.text[max(0, event.start() - 400) : event.start()].split("\n")
             if re.search(_SURVIVED, "".join(earlier[-1:]) + lead):
                 continue
-            if not (may_quote and re.search(_QUOTED, lead)):
+            if not (may_quote and _is_in_prose(lead, event[0])):
                 return _judged(block, event)
     return None
 

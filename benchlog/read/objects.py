@@ -27,16 +27,19 @@ def _salvaged(text: str) -> dict[str, Any]:
     return values
 
 
-def _with_key(value: object, keys: tuple[str, ...], depth: int = 0) -> Iterator[dict[str, Any]]:
-    if isinstance(value, dict) and any(key in value for key in keys):
+def _with_key(value: object, keys: tuple[str, ...] | None, depth: int = 0) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict) and (keys is None or any(key in value for key in keys)):
         yield value
     elif isinstance(value, dict | list) and depth < _DEEPEST:
         for item in value.values() if isinstance(value, dict) else value:
             yield from _with_key(item, keys, depth + 1)
 
 
-def objects_with(keys: tuple[str, ...], text: str) -> Iterator[Found]:
-    """Those that have one of the keys, also inside others. Of one that is cut off, the values that are whole."""
+def objects_with(keys: tuple[str, ...] | None, text: str) -> Iterator[Found]:
+    """Those that have one of the keys, also inside others, or without keys the outermost.
+
+    Of one that is cut off, it gives the values that are whole.
+    """
     decoder, done = json.JSONDecoder(), 0
     while match := _START.search(text, done):
         start, is_whole = match.start(), True

@@ -39,8 +39,7 @@ class ResultReader(Reader):
         return list(self.results()) if request.phase == "eval" and not is_code_or_guide(self.log) else []
 
     def text(self) -> str:
-        """All of it. An offset into it is a position."""
-        return "".join(block.text for block in self.log.each_block() if block.start < limits.JSON_FILE_CHARS)
+        return self.log.joined(limits.JSON_FILE_CHARS)
 
     def result(self, position: int, rate: float, latency_ms: Mapping[str, float], dump: str) -> Reading:
         """A zero is no data. `dump` is the text that `--label` looks in."""

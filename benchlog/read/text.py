@@ -54,6 +54,11 @@ def _next_chunk(file: IO[str], chars: int) -> _Chunk:
         return _Chunk(text[:line_start] + "\n", True)
 
 
+def _check_size(chars: int, most_chars: int) -> None:
+    if chars > most_chars:
+        raise UnreadableError(f"over the limit of {most_chars >> 20} MB for a file that is read whole")
+
+
 def _plain(text: str) -> str:
     if "\x1b" in text:
         text = _ESCAPE.sub("", text)
@@ -130,6 +135,14 @@ class LogText:
         if self._is_whole and len(self._kept) == len(self._starts):
             return map(Block, self._starts, [self._kept[index] for index in range(len(self._starts))])
         return self.blocks()
+
+    def joined(self, most_chars: int) -> str:
+        """All of it, for a parser that needs that. An offset into it is a position."""
+        texts = []
+        for block in self.each_block():
+            _check_size(block.start, most_chars)
+            texts.append(block.text)
+        return "".join(texts)
 
     def release(self) -> None:
         """Free the text in memory. Look-ups still work."""
@@ -230,8 +243,7 @@ class LogText:
     def whole(self, most_chars: int) -> str:
         """For a parser that needs all of it."""
         text = self.start(most_chars + 1)
-        if len(text) > most_chars:
-            raise UnreadableError(f"over the limit of {most_chars >> 20} MB for a file that is read whole")
+        _check_size(len(text), most_chars)
         return _plain(text)
 
 

@@ -198,7 +198,10 @@ def configs_view(configs: Sequence[Config], settings: Settings, columns: Sequenc
             configs, [*keys, *asked_keys(configs, settings)], caption, is_ranked=bool(settings.ranks_by)
         )
     source = flat.of_configs(configs).only(columns)
-    figures = [figure_column(key, known_metrics(configs)) for key in source.figures]
+    metrics = known_metrics(configs)
+    shows_a_rate = any(key.startswith(THROUGHPUT.name) for key in source.figures)
+    keys = ["unit", *source.figures] if shows_a_rate and "unit" not in source.figures else source.figures
+    figures = [figure_column(key, metrics) for key in keys]
     notes = _config_notes(configs, source.figures)
     return View(source, table_of(source, figures, gathered(notes), caption), notes)
 

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlog import units
+from benchlog import limits, units
 from benchlog.formats.registry import shared_metrics
 from benchlog.model.metrics import Metric
 from benchlog.model.notes import note
@@ -231,9 +231,17 @@ def _counting(rows: Rows) -> tuple[Counting, bool]:
     return counting, False
 
 
+def _without_damage(field: Field) -> Field:
+    """With NaN for each value that would overflow the arithmetic."""
+    size = np.abs(field.values)
+    is_sound = (size < limits.MOST_VALUE) & ((size > limits.LEAST_VALUE) | (size == 0))
+    return field._replace(values=np.where(is_sound, field.values, np.nan))
+
+
 def interpret(rows: Rows) -> Inferred:
     if not shows_training(rows.fields):
         raise LackingError("has no loss and no rate with a unit")
+    rows = rows._replace(fields=[_without_damage(field) for field in rows.fields])
     counting, includes_pauses = _counting(rows)
     inference = Inference(counting=counting)
     _take_counter(inference)

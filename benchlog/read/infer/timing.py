@@ -145,6 +145,6 @@ def work_behind_mean(rate: Field, clock: Clock, counting: Counting) -> float | N
     rates = rate.values[rows]
     for first_step in (0, 1):
         work = rates * clock.seconds[rows] / (counting.step[rows] + first_step)
-        if np.ptp(work) / work.max() < np.ptp(rates) / rates.max() / 3:
+        if np.ptp(work) < work.max() * np.ptp(rates) / rates.max() / 3:
             return float(f"{stats.median(work):.4g}")
     return None

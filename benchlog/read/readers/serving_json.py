@@ -1,5 +1,6 @@
 """Serving results as JSON, and those of vLLM's offline benchmark."""
 
+import re
 from collections.abc import Iterator
 
 from benchlog import limits
@@ -27,7 +28,7 @@ class FileReader(ServingReader):
             is_result = any(f'"{key}"' in log.start(_HEAD_CHARS) for key in _KEYS)
             return log.whole(limits.DOCUMENT_BYTES) if is_result else ""
         head = log.head(_HEAD_CHARS)
-        is_result = head.lstrip().startswith(("{", "[")) and any(f'"{key}"' in head for key in _KEYS)
+        is_result = any(f'"{key}"' in head for key in _KEYS) and re.search(r'(?m)^\[?\s*\{\s*"', head)
         return self.text() if is_result else ""
 
     def results(self) -> Iterator[Reading]:

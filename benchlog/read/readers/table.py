@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import dropwhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,11 +20,13 @@ from benchlog.read.infer.counting import Field
 from benchlog.read.infer.interpret import LackingError, Rows, interpret, shows_training
 from benchlog.read.infer.names import EVALUATION, quantity_of
 from benchlog.read.numbers import number, numbers
+from benchlog.read.objects import objects_with
 from benchlog.read.reader import Reader, Request
 from benchlog.stats import Flags, Floats
 from benchlog.wording import listing
 
 _SAMPLE_CHARS = 1 << 16
+_MOST_LINES_ABOVE_HEADER = 12
 _PHASE_NAMES = ("type", "mode", "split", "phase", "stage", "subset", "event")
 _SPEED_ROLES = ("time", "rate")
 
@@ -49,6 +52,19 @@ def _json_row(line: str) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return dict(_flattened(row)) if isinstance(row, dict) else {}
+
+
+def _with_decimal_points(cells: list[str]) -> list[str]:
+    """`1.159,5` is 1159.5."""
+    if not any("," in cell for cell in cells):
+        return cells
+    return [re.sub(r"(?<=\d)[. '\u202f](?=\d{3}\b)", "", cell).replace(",", ".") for cell in cells]
+
+
+def _is_readable(field: Field, cells: Sequence[str | None]) -> bool:
+    """Of a column that is mostly something else, the few numbers would mislead."""
+    filled = sum(cell.lower() not in ("", "nan", "none", "null", "na", "n/a", "-") for cell in cells if cell)
+    return bool(np.count_nonzero(~np.isnan(field.values)) >= filled / 2)
 
 
 def _field(name: str, cells: Sequence[str | None]) -> Field:
@@ -86,6 +102,9 @@ def _evaluation_rows(table: _Table, fields: Sequence[Field]) -> Flags:
 
 def _rows(table: _Table) -> Rows:
     fields = [_field(name, cells) for name, cells in table.cells.items() if name.lower() not in _PHASE_NAMES]
+    fields = [
+        one for one in fields if one.quantity.role not in _SPEED_ROLES or _is_readable(one, table.cells[one.name])
+    ]
     evaluates = _evaluation_rows(table, fields)
     trains = ~evaluates
     after_pause = np.diff(np.cumsum(evaluates)[trains], prepend=0) > 0
@@ -108,7 +127,7 @@ class FileReader(Reader):
     def _may_show_speed(self, names: Iterable[str]) -> bool:
         fields = [Field(name, quantity_of(name), np.empty(0)) for name in names]
         roles = {field.quantity.role for field in fields}
-        if not shows_training(fields):
+        if len(fields) < 2 or not shows_training(fields):
             return False
         if not roles & {"step", "work", "epoch"} or not roles.intersection(_SPEED_ROLES):
             self._note_lack([field.name for field in fields], "has no step counter with a time or a rate")
@@ -118,28 +137,40 @@ class FileReader(Reader):
     def _note_lack(self, names: Iterable[str], lack: object) -> None:
         self.lack = f"its table, with the columns {listing(name[:40] for name in names)}, {lack}"
 
+    def _json_rows(self, sample: str) -> Iterator[tuple[int, dict[str, Any]]]:
+        if not sample.lstrip().startswith("["):
+            return ((position, _json_row(line)) for position, line in self._lines())
+        found = objects_with(None, self.log.joined(limits.JSON_FILE_CHARS))
+        return ((one.offset, dict(_flattened(one.values))) for one in found)
+
     def _json_table(self, sample: str) -> _Table | None:
-        names = dict.fromkeys(name for line in sample.split("\n") for name in _json_row(line))
+        """Objects one to a line, or in a list."""
+        names = dict.fromkeys(name for one in objects_with(None, sample) for name, _ in _flattened(one.values))
         if not self._may_show_speed(names):
             return None
         positions, rows = [], []
-        for position, line in self._lines():
+        for position, row in self._json_rows(sample):
             positions.append(position)
-            rows.append({name: str(value) for name, value in _json_row(line).items() if _is_wanted(name)})
+            rows.append({name: str(value) for name, value in row.items() if _is_wanted(name)})
         names = dict.fromkeys(name for row in rows for name in row)
         return _Table(np.array(positions, np.float64), {name: [row.get(name) for row in rows] for name in names})
 
     def _delimited_table(self, sample: str) -> _Table | None:
-        header = sample.lstrip("\n").partition("\n")[0]
-        delimiter = max(DELIMITERS, key=header.count)
-        with library_read():
-            names = [name.strip() for name in next(csv.reader([header], delimiter=delimiter))]
-        if not self._may_show_speed(names):
-            return None
+        """A title or comments may stand above the header."""
+        for header in sample.split("\n")[:_MOST_LINES_ABOVE_HEADER]:
+            delimiter = max(DELIMITERS, key=header.count)
+            with library_read():
+                names = [name.strip() for name in next(csv.reader([header], delimiter=delimiter))]
+            if self._may_show_speed(names):
+                return self._rows_under(header, delimiter, names)
+        return None
+
+    def _rows_under(self, header: str, delimiter: str, names: Sequence[str]) -> _Table:
         import pandas as pd
 
         # Each row's position goes in front of it, so that a note can name its line.
-        text = "".join(f"{position}{delimiter}{line}\n" for position, line in self._lines() if line != header)
+        lines = dropwhile(lambda numbered: numbered[1] != header, self._lines())
+        text = "".join(f"{position}{delimiter}{line}\n" for position, line in lines if line != header)
         wanted = {index: name for index, name in enumerate(names, 1) if _is_wanted(name)}
         with library_read():
             frame = pd.read_csv(
@@ -153,7 +184,7 @@ class FileReader(Reader):
             )
         positions, *columns = (frame.iloc[:, index].tolist() for index in range(frame.shape[1]))
         if delimiter == ";":  # as spreadsheets save it where the comma is the decimal sign
-            columns = [[cell.replace(",", ".") for cell in column] for column in columns]
+            columns = list(map(_with_decimal_points, columns))
         return _Table(np.array(positions, np.float64), dict(zip(wanted.values(), columns, strict=True)))
 
     def _table(self) -> _Table | None:
@@ -174,6 +205,6 @@ class FileReader(Reader):
             self._note_lack(table.cells, error)
             return []
         reading = self.reading_of_records(request, records)
-        reading.ending = reading.fault = None
+        reading.ending = reading.fault = None  # a cell may quote an error
         inference.describe(reading)
         return [reading]
