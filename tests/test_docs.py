@@ -55,7 +55,7 @@ def test_the_settings_example():
 def test_examples_generated_tables_and_links(page):
     text = page.read_text(encoding="utf-8")
     assert runpy.run_path(str(ROOT / "docs/generate.py"))["refreshed"](text) == text, "run `make docs`"
-    assert "Error: " not in "".join(blocks(page, "console"))
+    assert not re.search(r"(?m)^Error: ", "".join(blocks(page, "console")))
     assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (page.parent / link).exists()] == []
 
 

@@ -90,6 +90,18 @@ STEPS = {
     "explicit": "| epoch {0.epoch} | {0.step}/ 300 batches | lr 5.00 | ms/batch {ms:5.2f} | loss 5.5 | ppl 244.69",
     "seconds a step": "step {0.total_step}, loss = 1.5 ({0.dt:.3f} sec/batch)",
     "total beside the step time": "Iter {0.total_step}: loss 1.5, step time {0.dt:.3f}s, total time {0.elapsed:.0f}s",
+    "counter before its name": "{0.now} After {0.total_step} training steps, loss is 1.5",
+    "glued to its name": "{0.now} INFO: {0.epoch}epoch:train:1-{0.step}batch: loss=1.5, train_time={0.dt:.3f}",
+    "leading counter": "{0.total_step} | loss 1.5 | {ms:.1f} ms/iter",
+    "cost": "{0.now} Pass 1, Batch {0.total_step}, Cost 1.5",
+    "unix time": "17000{0.elapsed:09.3f} step {0.total_step} loss 1.5",
+    "an epoch to a line": "{0.now} [epoch: {0.total_step}, iter: {0.total_step:,}, lr: 1e-4]",
+    "time of several steps": "step {0.total_step} loss 1.5 time per 10 steps: {0.interval:.2f}s",
+    "unit of several steps": "step {0.total_step} loss 1.5 ({0.interval:.2f} sec/10 iters)",
+    "tabs": "Train: [{0.epoch}][{0.step}/300]\tBT {0.dt:.3f} (0.251)\tDT 0.001 (0.002)\tloss 1.5 (1.6)",
+    "a time called batch": "Epoch: [{0.epoch}/3][{0.step}/300] Data 0.001 (0.010) Batch {0.dt:.3f} (0.251) Loss 1.5",
+    "words behind": "step {0.total_step} | loss 1.5 | {0.clock} elapsed | 0:10:00 remaining",
+    "as a bar has it": "step {0.total_step}/900 [{0.clock}<0:10:00] loss 1.5",
     "dict": "{{'step': {0.total_step}, 'loss': {0.loss}, 'step_time_ms': {ms}}}",
 }
 
@@ -118,6 +130,9 @@ RATES = {
         '"ups": "4", "num_updates": "{0.total_step}", "train_wall": "{0.interval:.0f}", "wall": "{0.elapsed:.0f}"}}',
         "words/s",
     ),
+    "in thousands": ("step {0.total_step} | loss 1.5 | tokens_per_sec: 0.256K | lr 0.1", "tokens/s"),
+    "in thousands, with the unit behind": ("step {0.total_step} | loss 1.5 | 0.256k tok/s", "tokens/s"),
+    "between colons": ("Ep. 1 : Up. {0.total_step} : Cost 1.5 : {0.rate:.1f} words/s : L.r. 1e-4", "words/s"),
     "epochs only": ("Epoch {0.total_step} loss 1.5 speed {0.rate:.1f} samples/s", None),
 }
 
@@ -181,6 +196,10 @@ def test_the_batch_shows_a_rate_to_be_one_devices():
     ("template", "lack"),
     [
         ("step {0.total_step} loss {0.loss:.2f}", "no timestamp"),
+        ("step {0.total_step} loss 1.5 t {0.elapsed:.0f}", "no timestamp"),
+        ("step {0.total_step} loss 1.5 | {0.loss:.2f}h left", "no timestamp"),
+        ("step {0.total_step} loss 1.5 | tok/s (k): 0.256", "no timestamp"),
+        ("step {0.total_step} loss 1.5 | 3.9 ms/img", "no timestamp"),
         ("{0.now} Epoch {0.total_step} loss 1.5 time {0.interval:.1f}s", "counts epochs"),
         ("{0.now} GET /items/{0.total_step} served in {ms:.0f}ms", "no known step lines"),
         ("{0.now} Processing batch {0.total_step}/900, {0.rate:.0f} samples/s", "no known step lines"),
@@ -235,6 +254,12 @@ BARS = {
         + draw(f"Epoch {n}: ", 200, 200, 63, ", val_loss=1")
         for n in range(3)
     ),
+    "evaluation looks alike": (bar("Epoch 1: ", 200, ", loss=1") + bar("Epoch 1: ", 300, ", loss=1", 0.1)) * 2,
+    "evaluation looks alike, once": bar("", 200, ", loss=1") + bar("", 300, ", loss=1", 0.1),
+    "named like other work": bar("Train autoencoder: ", 200, ", loss=1"),
+    "with the last validation": bar("Train loss 1.5 | Val loss 1.7: ", 200),
+    "not drawn": bar("Training: ", 200).replace("|██  |", ""),
+    "unknown total": bar("Epoch 0: ", 200).replace("/200", "/?"),
     "only the last draws": "".join(draw(f"Epoch {n}: ", 400, 400, 100) + "\n" for n in range(5)),
     "short passes": "".join(bar(f"Epoch {n}: ", 12) for n in range(5)),
     "a resume": bar("Steps: ", 900, step_s=0.01)[:-1]
@@ -258,6 +283,11 @@ BARS = {
 def test_bars(text):
     run = one_run(text)
     assert (run.throughput["sustained"], codes(run)) == (approx(4, rel=0.03), set())
+
+
+def test_a_short_bar_before_one_that_looks_alike_is_a_warning():
+    run = one_run((bar("", 50, ", loss=1", 0.5) + bar("", 400, ", loss=1")) * 2)
+    assert "400 counts" in note_of(run, "unconfirmed").message
 
 
 @pytest.mark.parametrize("options", [{}, {"header": False}, {"closing": False}])
@@ -310,6 +340,10 @@ def as_json_lines(rows):
 ROWS = {
     "unix": lambda line: {"step": line.total_step, "loss": line.loss, "timestamp": line.now.timestamp()},
     "dates": lambda line: {"Step": line.total_step, "Loss": line.loss, "Time": line.now.isoformat()},
+    "dates with a zone": lambda line: {"info/step": line.total_step, "loss": 1, "ts": f"{line.now.isoformat()}+01:00"},
+    "a vague name": lambda line: {"step": line.total_step, "loss": 1, "t": line.now.timestamp()},
+    "hours": lambda line: {"step": line.total_step, "loss": 1, "hours": line.elapsed / 3600},
+    "it_s": lambda line: {"step": line.total_step, "loss": 1, "it_s": 1 / line.dt},
     "durations": lambda line: {
         "current_steps": line.total_step,
         "loss": 1,
@@ -433,3 +467,22 @@ def test_events_win_over_the_trainers_closing_figure():
     events("logs/a/runs/x", list(lines())[:40])
     (run,) = benchlog.parse().runs
     assert (run.unit, run.throughput["sustained"]) == ("samples/s", approx(256, rel=0.01))
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("#Iters Seconds Loss", "{0.total_step} {0.elapsed:.3f} 1.5"),
+        ("epoch   iteration   train loss   elapsed time", "{0.epoch}  {0.total_step:8}  1.5  {0.elapsed:.3f}"),
+        ("| step | loss | time (s) |\n|---|---|---|", "| {0.total_step} | 1.5 | {0.elapsed:.3f} |"),
+    ],
+)
+def test_printed_columns(header, row):
+    run = one_run(f"Starting\n{header}\n{log(row)}")
+    assert (run.throughput["sustained"], codes(run)) == (approx(4, rel=0.02), set())
+
+
+@pytest.mark.parametrize("counters", ["Train: [{0.epoch}/3]", "epoch [{0.epoch}/3] iter ", "[{0.epoch}/3], "])
+def test_the_epoch_in_brackets_is_not_the_step(counters):
+    run = one_run(log("{0.now} " + counters + "[{0.step}/300]\ttime {0.dt:.4f} (0.2500)\tloss 1.5 (1.6)"))
+    assert (run.format, run.checked_by, codes(run)) == ("imagenet", ("total", "clock"), set())

@@ -137,14 +137,15 @@ def test_a_runaway_pattern_is_refused(monkeypatch):
         ("old.json", lambda path: cli("parse", "logs", "-o", path), "saved results"),
     ],
 )
-def test_a_bad_file_is_named_and_costs_nothing_else(name, make, reason):
+def test_a_bad_file_is_listed_and_costs_nothing_else(name, make, reason):
     arcface_run(steady())
     make(f"logs/{name}")
     result = cli("parse", "logs")
     document = strict_json(result.stdout)
     assert [run["window"]["records"] for run in document["runs"]] == [100]
     assert [(entry["path"], reason in entry["reason"]) for entry in document["skipped"]] == [(f"logs/{name}", True)]
-    assert name in result.stderr
+    is_foreign = reason in ("no known step lines", "empty", "checkpoint")
+    assert ("Skipped 1 file with no sign of a run" if is_foreign else name) in result.stderr
 
 
 JUNK = [

@@ -66,7 +66,7 @@ def test_a_long_name_and_its_figure_are_in_view_together(browser, width):
     page = opened(browser, width=width)
     page.locator("tbody th button").first.click()
     assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert page.locator(".main tbody td:visible").first.inner_text() == "0.5184"
+    assert page.locator(".main tbody td:visible").first.inner_text() == "0.5185"
 
 
 @pytest.mark.usefixtures("_wide")

@@ -185,3 +185,20 @@ def test_a_users_own_metric_works_everywhere():
     assert cli("table", "old", "--format", "csv").stdout.splitlines()[0].endswith(",power_w")
     assert "power W" in cli("table", "old.json", "--columns", "power_w").stdout
     assert "+33.3% regressed" in flowing(cli("compare", "old.json", "new", "--metric", "power_w", status=1).stdout)
+
+
+@pytest.mark.parametrize(
+    ("line", "evaluation"),
+    [
+        (" iter: {}  total_loss: 1.5  time: 0.2500  data_time: 0.01", "Start inference on 500 batches"),
+        ("Iter(train) [{}/900]  time: 0.2500  data_time: 0.01", "Iter(val) [50/500]  time: 0.1000"),
+    ],
+)
+def test_the_clock_leaves_out_an_evaluation_between_iterations(line, evaluation):
+    text = ""
+    for step in range(20, 401, 20):
+        seconds = step // 4 + 60 * (step > 200)
+        text += f"2025-03-04 10:{seconds // 60:02}:{seconds % 60:02} {line.format(step)}\n"
+        text += f"{evaluation}\n" * (step == 200)
+    run = one_run(text)
+    assert (run.latency_ms["p50"], run.checked_by, codes(run)) == (approx(250), ("clock",), set())

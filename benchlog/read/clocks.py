@@ -16,6 +16,7 @@ _STAMP = re.compile(
     r"(?:(?P<year>20\d\d)[-/]?|\b[IWE]|\[)(?P<month>[01]\d)[-/]?(?P<day>[0-3]\d)[ T]"
     r"(?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?"
 )
+_ZONE = re.compile(r"(?<=\d)(?:Z| ?[-+]\d\d:\d\d| ?\+\d{4}| ?-[01]\d[03]0| UTC)$", re.MULTILINE)
 _PREFIX_CHARS = 400
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _SECONDS_BY_UNIT = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
@@ -77,7 +78,7 @@ def seconds_of(text: str | None) -> float:
     """Of a number, `1:02:03`, `23m 30s`, or a date with a time."""
     if not text:
         return math.nan
-    minute, colon, second = re.sub(r"(?<=:\d\d)([.,]\d+)?(Z|[-+]\d\d:?\d\d)$", r"\1", text).rpartition(":")
+    minute, colon, second = _ZONE.sub("", text).rpartition(":")
     if colon:
         return _start_of_minute(minute) + number(second.replace(",", "."))
     if parts := re.findall(r"([\d.]+) ?(ms|[dhms])", text):
@@ -91,6 +92,8 @@ def clock_column(texts: Sequence[str | None]) -> Floats:
         joined = "\n".join(map(str, texts))
         if not re.search(r"[:dhms]", joined):
             return numbers(texts)
+        if _ZONE.search(str(texts[0])):
+            joined = _ZONE.sub("", joined)
         parts = [text.rpartition(":") for text in joined.replace(",", ".").split("\n")]
         minutes = np.array([_start_of_minute(minute) for minute, _, _ in parts])
         seconds: Floats = minutes + numbers([second for _, _, second in parts])

@@ -24,6 +24,11 @@ def is_json(head: str) -> bool:
     return all(re.match(r'\s*(?:[\[\]{}"\d-]|true|false|null|$)', line) for line in lines)
 
 
+def _has_values(line: str) -> bool:
+    """Many logs put tabs or commas between fields such as `loss 2.5`."""
+    return bool(re.search(r"[ :]\d+\.\d", line))
+
+
 def is_delimited(head: str, name: str) -> bool:
     if name.lower().endswith((".csv", ".tsv")):
         return True
@@ -32,7 +37,7 @@ def is_delimited(head: str, name: str) -> bool:
         return False
     for delimiter in DELIMITERS:
         cells = first.split(delimiter)
-        has_header = all(re.fullmatch(_HEADER_CELL, cell) for cell in cells)
+        has_header = all(re.fullmatch(_HEADER_CELL, cell) for cell in cells) and not _has_values(first)
         is_numeric = not re.search(r"[^-+.\deE\s,;]", first)
         if (
             len(cells) > 1

@@ -13,6 +13,7 @@ from benchlog.stats import Floats
 
 _THOUSANDS = re.compile(r"[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]*)?")
 _COLUMN_WITH_THOUSANDS = re.compile(r"(?:[0-9]{1,3}+(?:,[0-9]{3})*+(?:\.[0-9]*+)?+(?:\n|$))*+")
+_MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
 _decode_floats = msgspec.json.Decoder(list[float]).decode
 
 
@@ -20,6 +21,8 @@ def number(text: object) -> float:
     """NaN for anything else. A comma counts only between thousands, so `12,5` is never read as 125."""
     if isinstance(text, str):
         text = text.strip().rstrip(",.")
+        if text[-1:] in _MULTIPLES and text[-2:-1].isdigit():  # as in 25.6K
+            return number(text[:-1]) * _MULTIPLES[text[-1]]
         if "," in text and _THOUSANDS.fullmatch(text):
             text = text.replace(",", "")
     if isinstance(text, bool) or not isinstance(text, str | int | float):

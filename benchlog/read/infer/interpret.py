@@ -181,9 +181,13 @@ def _replace_rate(inference: Inference, rate: Field, work: float) -> None:
     inference.reasons.append(f"the work of a step: {work:,g}, since {rate.title} × the clock ÷ the counter is constant")
 
 
+def _holds_dates(field: Field) -> bool:
+    return bool(field.quantity.seconds or np.nanmin(field.values) > timing.UNIX_TIME)
+
+
 def _take_times(inference: Inference, fields: Sequence[Field]) -> None:
     counting = inference.counting
-    logged = with_role(fields, "time")
+    logged = [field for field in with_role(fields, "time") if field.quantity.covers != "date" or _holds_dates(field)]
     growing = [timing.grows(field, counting) for field in logged]
     clock = _take_clock(inference, [field for field, grows in zip(logged, growing, strict=True) if grows])
     if counting.field.quantity.role != "step":
@@ -220,13 +224,21 @@ def _take_speed(inference: Inference, fields: Sequence[Field]) -> None:
         _take_rate(inference, rates[0])
 
 
+def _has_far_fewer_spans(counting: Counting, other: Counting) -> bool:
+    return len(counting.spans(counting.step).later) <= len(other.spans(other.step).later) / 10
+
+
 def _counting(rows: Rows) -> tuple[Counting, bool]:
     """Also whether the pauses had to be left in, since one follows nearly every row."""
     counting = counting_of(rows.fields, rows.after_pause)
     if not counting:
         raise LackingError("has no step counter that rises")
+    if counting.epoch is not None and not counting.starts_over:
+        undivided = counting._replace(epoch=None)
+        if _has_far_fewer_spans(counting, undivided):  # an epoch is shorter than the gap between lines
+            counting = undivided
     unpaused = counting._replace(after_pause=np.zeros(len(rows.positions), dtype=np.bool_))
-    if len(counting.spans(counting.step).later) <= len(unpaused.spans(counting.step).later) / 10:
+    if _has_far_fewer_spans(counting, unpaused):
         return unpaused, bool(rows.after_pause.any())
     return counting, False
 

@@ -6,23 +6,27 @@ from typing import NamedTuple
 
 from benchlog.formats.patterns import NUMBER, builtin_pattern
 from benchlog.read.infer.counting import UNNAMED_RANK
-from benchlog.read.infer.names import SECONDS_BY_UNIT, Quantity, quantity_of
+from benchlog.read.infer.names import SECONDS_BY_UNIT, STEP, Quantity, quantity_of
 
 _CLOCK = r"(?:\d++ days?, )?\d++:\d\d(?::\d\d)?(?:[.,]\d++)?+"
 _TIME_OF_DAY = r"\d\d:\d\d:\d\d(?:[.,]\d++)?+"
 _SPELLED = r"(?:[\d.]++ ?(?:ms|[dhms])[a-z]*+[ :]?)*[\d.]++ ?(?:ms|[dhms])[a-z]*+"
+_MULTIPLE = r"(?:[kKMB](?![A-Za-z]))?+"
 _VALUE = re.compile(
     rf"(?<!\d)(?<!\d:)(?P<clock>{_CLOCK})(?!\d)"
     r"|(?<![\w.])(?P<spelled>(?:\d++(?:[dh]|m(?:in)?)[ :]?)++[\d.]++[hms])(?![A-Za-z])"
-    rf"|(?:(?<![\w.@])|(?<=[Ss]tep)|(?<=[Ii]ter)|(?<=poch))(?P<number>{NUMBER})(?<!\.)(?:(?<=\d)|\b)",
+    rf"|(?:(?<![\w.@])|(?<=[Ss]tep)|(?<=[Ii]ter)|(?<=poch))(?P<number>{NUMBER}(?<!\.){_MULTIPLE})(?:(?<=\d)|\b)",
     re.ASCII,
 )
 _TIME_UNITS = "|".join(sorted(SECONDS_BY_UNIT, key=len, reverse=True))
 _UNIT = re.compile(
-    rf" ?\(?(?:[A-Za-z]++(?: ?/ ?[A-Za-z]++| per [a-z]++)++|(?:{_TIME_UNITS}|[itwf]ps)(?![\w/]))(?![\w@])\)?"
+    rf" ?\(?(?:[A-Za-z]++(?:(?: ?/ ?| per )(?:\d++ ?{STEP}\b|[A-Za-z]++))++|(?:{_TIME_UNITS}|[itwf]ps)(?![\w/]))"
+    r"(?![\w@])\)?"
 )
+_NOUN = re.compile(rf" ?(?:training |global )?(?:{STEP}|epochs?)(?![\w/])(?![ :=#\[(]*\d)")
+_WORD_BEHIND = re.compile(r" (?:elapsed|left|remaining)\b(?![\w :=]{0,8}\d)")
 _TOTAL = re.compile(r"(?: ?/ *| of )(\d[\d,]*)")
-_SEPARATOR = r"[|,;\t]|(?<=\S)[:=\])}>] +(?=[\"'\[(]?[A-Za-z])| -+ |\s{2,}(?=[A-Za-z])"
+_SEPARATOR = r"[|,;\t]|(?<=\S)[:=\])}>] +(?=[\"'\[(]?[A-Za-z])| -+ | : (?=[A-Za-z])|\s{2,}(?=[A-Za-z])"
 _MOST_NAME_WORDS = 6
 
 
@@ -57,7 +61,7 @@ def _name(line: str, start: int, stop: int) -> tuple[str, int]:
 def _unit(line: str, stop: int, name: str) -> str:
     """In `loss 2.5 tok/s 900`, `tok/s` is the next number's name."""
     match = _UNIT.match(line, stop)
-    if not match or re.match(r"""["']? ?[:=]""", line[match.end() :]):
+    if not match or re.match(r"""(?! : [A-Za-z])["']? ?[:=]""", line[match.end() :]):
         return ""
     leads_a_number = line[stop] == " " and re.match(r" +\d", line[match.end() :])
     if leads_a_number and quantity_of(name).role not in ("none", "time", "data_time", "rate"):
@@ -65,19 +69,48 @@ def _unit(line: str, stop: int, name: str) -> str:
     return match[0]
 
 
+def _is_unix_time(text: str) -> bool:
+    return bool(re.fullmatch(r"1[4-9]\d{8}(?:\.\d+)?", text))
+
+
+def _is_in_a_name(line: str, match: re.Match[str], after: int) -> bool:
+    """As the 100 of `time per 100 steps: 2.5`."""
+    follows_preposition = re.search(r"(?i)(?:\b(?:per|for|last|every|over)|/) ?$", line[after : match.start()])
+    return bool(follows_preposition and re.match(rf" ?{STEP}\b", line[match.end() :]))
+
+
+def _quantity_of_number(text: str, name: str, unit: str) -> Quantity:
+    by_name = quantity_of(name)
+    has_fraction = re.search(r"\.\d*[1-9]", text)
+    if has_fraction and re.fullmatch(r"(?i)batch|step|iter", name):  # as in `Data 0.01 Batch 0.25`
+        return quantity_of(f"{name} time", unit)
+    if by_name.role in ("step", "epoch", "loss") and not re.search("/| per ", unit):
+        return by_name
+    return quantity_of(name, unit)
+
+
+def _quantity_of_duration(name: str) -> Quantity:
+    quantity = quantity_of(name)
+    return quantity._replace(seconds=1.0) if quantity.role == "time" else Quantity("none")
+
+
 def _place(line: str, match: re.Match[str], after: int) -> Place:
     start, stop = match.span()
     name, name_start = _name(line, after, start)
     kind = str(match.lastgroup)
+    if _is_unix_time(match[0]) and not name:
+        return Place(name, "", Quantity("time", seconds=1.0, covers="run"), start, stop, name_start, kind)
+    noun = _NOUN.match(line, stop)
+    if noun and match[0].isdecimal() and quantity_of(name).role == "none":  # as in `After 200 steps`
+        return Place("", noun[0], quantity_of(noun[0]), start, stop, start, kind)
     unit = _unit(line, stop, name) if kind == "number" else ""
-    quantity = quantity_of(name, unit)
-    if unit and quantity_of(name).role in ("step", "epoch", "loss", "training") and not re.search("/| per ", unit):
-        quantity = quantity_of(name)
-    if kind != "number" and quantity.role == "time":
-        quantity = quantity._replace(seconds=1.0)
-    elif kind != "number":
-        quantity = Quantity("none")
-    return Place(name, unit, quantity, start, stop, name_start, kind)
+    words = name
+    if behind := _WORD_BEHIND.match(line, stop + len(unit)):
+        words += behind[0]
+    elif line.startswith("<", stop):  # as in `[04:48<00:11]`
+        words += " elapsed"
+    quantity = _quantity_of_number(match[0], words, unit) if kind == "number" else _quantity_of_duration(words)
+    return Place(name, unit + (behind[0] if behind else ""), quantity, start, stop, name_start, kind)
 
 
 def _as_counter(line: str, place: Place, total: re.Match[str] | None) -> Place:
@@ -105,11 +138,19 @@ def _with_stamp(line: str, places: list[Place]) -> list[Place]:
     return places
 
 
+def _with_leading_counter(line: str, places: list[Place]) -> list[Place]:
+    """In a line that has no other counter, as in `200 | loss 2.5 | 310 ms`."""
+    has_counter = any(place.quantity.role in ("step", "epoch") for place in places)
+    if places and not has_counter and re.match(r"[ \[]*\d{1,9}(?::| \|| -) ", line):
+        places[0] = places[0]._replace(quantity=Quantity("step", UNNAMED_RANK))
+    return places
+
+
 def places_in(line: str) -> list[Place]:
     places: list[Place] = []
     after = 0
     for match in _VALUE.finditer(line):
-        if match.start() < after:
+        if match.start() < after or _is_in_a_name(line, match, after):
             continue
         place = _place(line, match, after)
         total = _TOTAL.match(line, place.stop) if place.kind == "number" else None
@@ -119,7 +160,7 @@ def places_in(line: str) -> list[Place]:
         else:
             total, after = None, place.stop + len(place.unit)
         places.append(_as_counter(line, place, total))
-    return _with_stamp(line, places)
+    return _with_leading_counter(line, _with_stamp(line, places))
 
 
 def _template(text: str) -> str:
@@ -149,7 +190,8 @@ def _contexts(line: str, place: Place, places: Sequence[Place]) -> Iterator[str]
 
 def pattern_of(line: str, place: Place, places: Sequence[Place], group: str) -> str | None:
     """The shortest that finds this very number in its line."""
-    value = {"number": "{number}", "clock": _CLOCK, "stamp": _TIME_OF_DAY, "spelled": _SPELLED}[place.kind]
+    number = "{number}" + _MULTIPLE
+    value = {"number": number, "clock": _CLOCK, "stamp": _TIME_OF_DAY, "spelled": _SPELLED}[place.kind]
     unit = "" if place.kind == "spelled" else _template(place.unit.rstrip(")")) + r"(?![A-Za-z])" * bool(place.unit)
     for context in _contexts(line, place, places):
         source = f"{context}(?P<{group}>{value}){unit}"

@@ -8,7 +8,8 @@ from benchlog import units
 
 Role = Literal["step", "epoch", "work", "time", "data_time", "rate", "loss", "training", "evaluation", "none"]
 """`work` counts samples or tokens. `training` and `evaluation` only show which of the two is going on."""
-Covers = Literal["step", "interval", "run", "unknown"]
+Covers = Literal["step", "interval", "run", "date", "unknown"]
+"""`date` is for a name so vague that it is a time only if its values are dates."""
 
 EVALUATION = r"(?:[Ee]val|EVAL|[Tt]est|TEST)(?<![A-Za-z]{5})|(?:[Vv]al|VAL)(?<![A-Za-z]{4})(?![uU])"
 """The start of a word such as `val`, `Validation` or `testing`. It is written for a fast search."""
@@ -21,14 +22,14 @@ SECONDS_BY_UNIT = {
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60.0),
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600.0),
 }
-_STEP = r"(?:steps?|its?|itr|iters?|iterations?|batch(?:es)?|minibatch|updates?)"
+STEP = r"(?:steps?|its?|itr|iters?|iterations?|batch(?:es)?|minibatch|updates?)"
 _WORK = (
     r"(?:samples?|examples?|ex|im|imgs?|images?|tok|toks|tokens?|words?|seqs?|sequences?|sentences|instances|frames)"
 )
 _DEVICE = r"(?:gpu|device|dev|chip|rank|card|core|worker)"
 _SECOND = r"(?:s|secs?|seconds?)"
 _WORK_RATE = rf"\b({_WORK})(?: (?:per )?{_DEVICE})?(?: per)? {_SECOND}\b"
-_STEP_RATE = rf"\b(?:{_STEP} per|steps|iters) {_SECOND}\b"
+_STEP_RATE = rf"\b(?:{STEP} per|steps|iters|it) {_SECOND}\b"
 _SHORT_RATES = {
     **dict.fromkeys(("ips", "fps"), "images/s"),
     **dict.fromkeys(("tps", "tgs"), units.TOKENS),
@@ -40,18 +41,24 @@ _PART_OF_STEP = (
     r"\b(?:forward|fwd|backward|bwd|optim\w*|opt|comm\w*|reduce|sync|wait\w*|model|net|loss|log\w*|sav\w*|gen\w*"
     r"|start)\b"
 )
-_TIME = r"\b(?:\w*time|timing|timestamp|ts|date|elapsed|dt|bt|duration|took|taken|used|spent|cost|wall|clock|latency)\b"
+_TIME = (
+    r"\b(?:\w*time|timing|timestamp|ts|date|elapsed|dt|bt|duration|took|taken|used|spent|cost|wall\w*|clock|latency)\b"
+)
 _WHOLE_RUN = r"\b(?:total|cum\w*|runtime|wall\w*|timestamp|datetime|date|ts|clock|since|relative)\b"
 _MEAN = r"\b(?:avg|average|mean|running|overall|smoothed|ema)\b"
 # The first that fits gives the rank.
 _COUNTERS = (
     r"(?:global|optim\w*|opt) (?:steps?|iter\w*)$|\bupdates?$|^global step per max steps$",
     r"\bsteps?(?: (?:id|idx|num))?$",
-    r"\b(?:it|itr|iters?|iterations?)(?: (?:id|idx|num))?$",
+    r"\b(?:it|itr|iters?|iterations?)(?: (?:id|idx|num))?$|^up$",
     r"\b(?:mini)?batch(?:es)?(?: (?:id|idx|num|no))?$",
 )
 _NO_COUNTER = r"\b(?:total|max|warmup|per|skipped|nan|accum\w*|size|best|global batch)\b"
-_TRAINING = r"\b(?:lr|learning rate|acc|accuracy|ppl|perplexity|gnorm|grad norm|mfu|bpb|nll|cross entropy)\b"
+_TRAINING = (
+    r"\b(?:lr|learning rate|acc|accuracy|ppl|perplexity|gnorm|grad norm|mfu|bpb|nll|cross entropy|ce|xent|r?mse|elbo)\b"
+)
+_COST = r"(?:(?:train|training|avg|average) )?cost"
+_DATE = r"t|now|utc|unix|(?:created|logged|updated|recorded) at"
 
 
 class Quantity(NamedTuple):
@@ -68,9 +75,12 @@ class Quantity(NamedTuple):
 
 
 def words_of(name: str) -> str:
-    """`train/tokensPerSec` and `train tokens/sec` are both `train tokens per sec`."""
+    """`train/tokensPerSec` and `train tokens/sec` are both `train tokens per sec`, and `info/step` is `info step`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower()
-    spaced = re.sub(rf"(?<!train)/ ?(?=(?:{_SECOND}|{_STEP}|{_DEVICE}|max_steps)(?![a-z]))", " per ", spaced)
+    spaced = re.sub(rf"/ ?(?=(?:{_SECOND}|{_DEVICE}|max_steps)(?![a-z]))", " per ", spaced)
+    spaced = re.sub(
+        rf"((?:time|cost|{_WORK}|(?<![a-z])(?:m?{_SECOND}))\)? ?)/ ?(?=(?:{STEP}|{_WORK})(?![a-z]))", r"\1 per ", spaced
+    )
     return " ".join(re.findall(r"[a-zµ]+", spaced))
 
 
@@ -86,7 +96,7 @@ def _rate(words: str) -> Quantity | None:
         unit = ""
     if unit is None:
         return None
-    if re.search(rf"\b[km] {_WORK}", words):  # in thousands or millions
+    if re.search(r"\b(?:k|m|thousands?|millions?)\b", words):
         return Quantity("none")
     is_per_device = bool(re.search(rf"\b(?:{_DEVICE}|tgs)\b", words))
     is_mean = bool(re.search(_MEAN, words))
@@ -98,13 +108,15 @@ def _seconds(words: str, unit_words: str) -> float | None:
     if unit_words:
         return SECONDS_BY_UNIT.get(unit_words.split()[0])
     for word in words.split():
-        if word in SECONDS_BY_UNIT and (SECONDS_BY_UNIT[word] <= 1 or re.search(rf"{_TIME}.* {word}$", words)):
+        if word not in SECONDS_BY_UNIT:
+            continue
+        if SECONDS_BY_UNIT[word] <= 1 or word in ("minutes", "hours") or re.search(rf"{_TIME}.* {word}$", words):
             return SECONDS_BY_UNIT[word]
     return None
 
 
 def _covers(words: str) -> Covers:
-    if re.search(rf"\b(?:{_STEP}|(?:step|iter|batch)time|dt|bt)\b", words):
+    if re.search(rf"\b(?:{STEP}|(?:step|iter|batch)time|dt|bt)\b", words):
         return "step"
     if re.search(_WHOLE_RUN, words):
         return "run"
@@ -118,6 +130,8 @@ def _time(words: str, unit_words: str) -> Quantity | None:
     if re.search(r"\b(?:data\w*|reader|load\w*|io)\b", words):
         return Quantity("data_time", seconds=seconds)
     if re.search(_PART_OF_STEP, words) or re.search(r"\b(?:max|epoch)\b", words):
+        return Quantity("none")
+    if re.search(rf"\bper (?:{_WORK}|{_SECOND}|k[a-z]+)\b", f"{words} {unit_words}"):
         return Quantity("none")
     covers = _covers(f"{words} {unit_words}")
     is_mean = bool(re.search(_MEAN, words))
@@ -135,10 +149,7 @@ def _count(words: str) -> Quantity | None:
     return None
 
 
-@lru_cache(maxsize=1024)
-def quantity_of(name: str, unit: str = "") -> Quantity:
-    """`unit` is what stands behind the number, such as `ms` or `img/s`."""
-    words, unit_words = words_of(name), words_of(unit)
+def _quantity(words: str, unit_words: str) -> Quantity:
     if re.search(_FORECAST, words):
         return Quantity("none")
     if re.search(EVALUATION, words) or re.search(r"\bvalidate\b", words):
@@ -149,6 +160,18 @@ def quantity_of(name: str, unit: str = "") -> Quantity:
         return quantity
     if re.search(r"loss", words) and not re.search(r"\b(?:scale|scaler|weight|time)\b", words):
         return Quantity("loss", len(words))
-    if re.search(_TRAINING, words):
+    if re.search(_TRAINING, words) or re.fullmatch(_COST, words):
         return Quantity("training")
+    if re.fullmatch(_DATE, words):
+        return Quantity("time", 2, covers="date")
     return _time(words, unit_words) or _count(words) or Quantity("none")
+
+
+@lru_cache(maxsize=1024)
+def quantity_of(name: str, unit: str = "") -> Quantity:
+    """`unit` is what stands behind the number, such as `ms` or `img/s`."""
+    quantity = _quantity(words_of(name), words_of(unit))
+    several = re.search(rf"(?<![\d.])([1-9]\d{{0,8}})[ _]?{STEP}(?![a-z])", f"{name} {unit}".lower())
+    if several and quantity.role == "time":  # as in `time per 100 steps`
+        return quantity._replace(seconds=(quantity.seconds or 1) / int(several[1]), covers="step")
+    return quantity

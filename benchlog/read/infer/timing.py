@@ -14,7 +14,7 @@ _MOST_CHUNKS = 9
 _LEAST_TICKS = 3
 _TICKS_A_CHUNK = 30
 _LEAST_SPANS_TO_SEE_A_TREND = 12
-_UNIX_TIME = 1e9
+UNIX_TIME = 1e9
 
 
 class Clock(NamedTuple):
@@ -40,7 +40,7 @@ def grows(field: Field, counting: Counting) -> bool:
         return field.is_stamp or field.quantity.covers == "run"
     if np.count_nonzero(rises < 0) > 0.1 * len(rises) or not np.any(rises > 0):
         return False
-    if field.is_stamp or np.nanmin(field.values) > _UNIX_TIME:
+    if field.is_stamp or np.nanmin(field.values) > UNIX_TIME:
         return True
     if field.quantity.is_mean or len(rises) < 2:
         return False
@@ -52,7 +52,7 @@ def grows(field: Field, counting: Counting) -> bool:
 
 
 def _clock(field: Field, counting: Counting) -> Clock:
-    factor = field.quantity.seconds or (1e-3 if np.nanmin(field.values) > 1000 * _UNIX_TIME else 1)
+    factor = field.quantity.seconds or (1e-3 if np.nanmin(field.values) > 1000 * UNIX_TIME else 1)
     spans = counting.spans(field.values)
     rises = spans.change(field.values)
     resolution = stats.resolution_of(field.values)

@@ -19,12 +19,13 @@ from benchlog.stats import Floats
 
 _RATE = r"(?P<rate>[\d.]++|\?) ?(?P<unit>[A-Za-z/]++)"
 _ELAPSED = r"(?P<elapsed>\d[\d:.]*+s?)"
-_COUNT = r"(?P<done>\d{1,15}+)/(?P<total>\d{1,15}+)"
+_COUNT = r"(?P<done>\d{1,15}+)/(?P<total>\d{0,15}+)\??"
 _REST = r"(?P<rest>[^\]\n]*+)"
 # By a text that only that style has. The outer group is the whole draw but for its description.
 _STYLES = {
     "| ": rf"(\| *+{_COUNT} \[{_ELAPSED}<[^,\]\n]*+, *+{_RATE}{_REST})",
     "it [": rf"((?<![\d/])(?P<done>\d{{1,15}}+)(?P<total>)it \[{_ELAPSED}, *+{_RATE}{_REST})",
+    "% ": rf"( (?<=% ){_COUNT} \[{_ELAPSED}<[^,\]\n]*+, *+{_RATE}{_REST})",
     " • ": rf"([━─╸╺ ] {_COUNT} ++{_ELAPSED} • \S++ ++{_RATE}{_REST})",
     "━": rf"([━─╸][━─╸]*+ {_COUNT} {_RATE} {_ELAPSED}(?P<rest>))",
 }

@@ -1,7 +1,5 @@
 """The progress bar that trains. Its elapsed time is the clock, since the rate that it shows is smoothed."""
 
-import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,71 +11,13 @@ from benchlog.model.readings import Claim, Reading
 from benchlog.model.records import Records
 from benchlog.read.columns import sifted
 from benchlog.read.ending import is_source_or_prose
-from benchlog.read.infer.names import EVALUATION
 from benchlog.read.reader import Reader, Request
-from benchlog.read.readers.bar_draws import Bars, Draws, Identity, bars_in
+from benchlog.read.readers.bar_choice import Choice, choose, pauses_of
+from benchlog.read.readers.bar_draws import Bars, Draws, bars_in
 from benchlog.stats import Flags, Floats
 
-OTHER_WORK = (
-    rf"{EVALUATION}|load|\bmap|fetch|token|predict|sanity|sav|writ|generat|sampling|extract|cach|scan|process|convert"
-    r"|filter|infer|captur|compil|pars|resolv|read|index|embed|encod|decod|comput|build|creat|prepar|copy|find|search"
-    r"|calibrat|quantiz|render|class images|warm|request"
-)
-_TRAINING = r"train|epoch|\bep\b|\bsteps?\b|\biter|fine ?tun|fit"
 _LEAST_CLOCKED_S = 10
 _ADVICE = "If it is not the training loop's, read the right line with --pattern."
-
-
-class Choice(NamedTuple):
-    identities: list[Identity]
-    why: str
-    """Empty where nothing shows that the bar trains."""
-
-
-def _counts_epochs(identity: Identity, bars: Bars) -> bool:
-    draws = bars.draws(identity)
-    if identity.noun.startswith("epoch"):
-        return True
-    if not np.isnan(draws.epoch).all():
-        return bool(len(np.unique(draws.done)) > 2 and np.mean(np.abs(draws.epoch - draws.done) <= 1) > 0.9)
-    printed = bars.printed[identity]
-    reports_epochs = printed and all(re.match(r"(?i)\W*epoch(?!.*(?:step|iter|batch))", line) for line in printed)
-    is_one_pass = not np.any(np.diff(draws.done) < 0)
-    return "epoch" in identity.words or bool(reports_epochs and is_one_pass and len(printed) > 1)
-
-
-def _evidence(identity: Identity, bars: Bars) -> str:
-    if bars.draws(identity).has_loss.any():
-        return "it shows a loss"
-    if re.search(_TRAINING, identity.words):
-        return f"it is called '{identity.words}'"
-    return "losses are printed while it runs" if len(bars.printed[identity]) > 1 else ""
-
-
-def _is_outer(identity: Identity, others: Sequence[Identity], bars: Bars) -> bool:
-    """Another training bar starts over about once for each of its counts."""
-    counts = len(np.unique(bars.draws(identity).done))
-    restarts = (np.count_nonzero(np.diff(bars.draws(other).done) < 0) for other in others if other != identity)
-    return any(count >= max(1, counts - 2) for count in restarts)
-
-
-def _steps_shown(identity: Identity, bars: Bars) -> float:
-    done = bars.draws(identity).done
-    return float(np.abs(np.diff(done, prepend=0)).sum())
-
-
-def choose(bars: Bars) -> Choice | None:
-    """The bars with the words of the longest one that trains, or else the longest that has no words."""
-    possible = [one for one in bars if not re.search(OTHER_WORK, one.words)]
-    possible = sorted(possible, key=lambda one: -_steps_shown(one, bars))[:50]
-    possible = [one for one in possible if not _counts_epochs(one, bars)]
-    evidence = {one: why for one in possible if (why := _evidence(one, bars))}
-    training = [one for one in evidence if not _is_outer(one, list(evidence), bars)]
-    if training:
-        best = min(training, key=lambda one: not bars.draws(one).has_loss.any())
-        return Choice([one for one in training if one.words == best.words], evidence[best])
-    unnamed = [one for one in possible if not one.words and one.noun in ("it", "batch", "step")]
-    return Choice(unnamed[:1], "") if unnamed else None
 
 
 def _selected(draws: Draws, which: Flags) -> Draws:
@@ -142,11 +82,6 @@ class FileReader(Reader):
             wanted[: int(draws.has_loss.argmax())] = False
         return wanted
 
-    def _pauses(self, bars: Bars, choice: Choice) -> Floats:
-        others = [one for one in bars if one not in choice.identities and not _counts_epochs(one, bars)]
-        others = [one for one in others if re.search(OTHER_WORK, one.words) or not _evidence(one, bars)]
-        return np.sort(np.concatenate([bars.pauses, *(bars.draws(other).position for other in others)]))
-
     def reading_of_bar(self, request: Request, bars: Bars, choice: Choice) -> Reading | None:
         draws = bars.draws(*choice.identities)
         draws = _selected(draws, self.training_draws(draws))
@@ -155,7 +90,7 @@ class FileReader(Reader):
         passes = _passes(draws)
         advancing = _advancing(draws, passes)
         draws, passes = _selected(draws, advancing), passes[advancing]
-        timed = _timed(draws, passes, self._pauses(bars, choice))
+        timed = _timed(draws, passes, pauses_of(bars, choice))
         records = timed.records
         if not len(records):
             return None
@@ -179,8 +114,8 @@ class FileReader(Reader):
             reading.facts.setdefault("epoch_steps" if self.has_epochs and has_passes else "total_steps", identity.total)
         reading.reasons = [f"the bar: {choice.why or 'the longest, since the file was given by name'}"]
         reading.notes.append(note("inferred", f"It was read from a progress bar, with {timed.how}.", path))
-        if not choice.why:
-            reading.notes.append(note("unconfirmed", "The bar does not say what it counts.", path, advice=_ADVICE))
+        if choice.doubt:
+            reading.notes.append(note("unconfirmed", choice.doubt, path, advice=_ADVICE))
         if timed.doubt:
             reading.notes.append(note("unconfirmed", timed.doubt, path, advice="Time the steps with benchlog.record."))
 

@@ -20,15 +20,18 @@ _OFFLINE_NAMES = {
 _HEAD_CHARS = 1 << 16
 
 
+def _has_result_key(text: str) -> bool:
+    return any(f'"{key}"' in text for key in _KEYS)
+
+
 class FileReader(ServingReader):
     def _json(self) -> str:
         """With every request's text, a result is one line of many megabytes."""
         log = self.log
         if log.overlong and uncompressed(log.path).endswith((".json", ".jsonl")):
-            is_result = any(f'"{key}"' in log.start(_HEAD_CHARS) for key in _KEYS)
-            return log.whole(limits.DOCUMENT_BYTES) if is_result else ""
+            return log.whole(limits.DOCUMENT_BYTES) if _has_result_key(log.start(_HEAD_CHARS)) else ""
         head = log.head(_HEAD_CHARS)
-        is_result = any(f'"{key}"' in head for key in _KEYS) and re.search(r'(?m)^\[?\s*\{\s*"', head)
+        is_result = _has_result_key(head) and re.search(r'(?m)^\[?\s*\{\s*"', head)
         return self.text() if is_result else ""
 
     def results(self) -> Iterator[Reading]:

@@ -1,4 +1,4 @@
-"""Metrics as CSV, TSV or JSON lines. The names in the first rows decide whether the rest is read at all."""
+"""Metrics as CSV, TSV, JSON lines or printed columns. The first names decide whether the rest is read at all."""
 
 import csv
 import io
@@ -16,9 +16,10 @@ from benchlog.model.readings import Reading
 from benchlog.read.clocks import clock_column
 from benchlog.read.columns import check_count
 from benchlog.read.datasets import DELIMITERS, is_delimited, is_json
+from benchlog.read.ending import is_source_or_prose
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.interpret import LackingError, Rows, interpret, shows_training
-from benchlog.read.infer.names import EVALUATION, quantity_of
+from benchlog.read.infer.names import EVALUATION, PAUSE, quantity_of
 from benchlog.read.numbers import number, numbers
 from benchlog.read.objects import objects_with
 from benchlog.read.reader import Reader, Request
@@ -29,6 +30,8 @@ _SAMPLE_CHARS = 1 << 16
 _MOST_LINES_ABOVE_HEADER = 12
 _PHASE_NAMES = ("type", "mode", "split", "phase", "stage", "subset", "event")
 _SPEED_ROLES = ("time", "rate")
+_PRINTED_ROW = r"[ \t|]*+\d[-+\d.e:,%/| \t]*+"
+_PRINTED_HEADER = re.compile(rf"^[ #|]*+([A-Za-z].*+)\n(?:[-+=|: ]++\n)?({_PRINTED_ROW})\n", re.MULTILINE)
 
 Cells = dict[str, Sequence[str | None]]
 
@@ -59,6 +62,19 @@ def _with_decimal_points(cells: list[str]) -> list[str]:
     if not any("," in cell for cell in cells):
         return cells
     return [re.sub(r"(?<=\d)[. '\u202f](?=\d{3}\b)", "", cell).replace(",", ".") for cell in cells]
+
+
+def _printed_cells(row: str) -> list[str]:
+    return row.replace("|", " ").split()
+
+
+def _printed_names(header: str, count: int) -> list[str]:
+    """A name may have a space in it, where bars or wider gaps part the columns."""
+    for separator in (r"\s*\|\s*", r"\s{2,}|\t", r"\s+"):
+        names = re.split(separator, header.strip(" |"))
+        if len(names) == count and not any(name[:1].isdigit() for name in names):
+            return names
+    return []
 
 
 def _is_readable(field: Field, cells: Sequence[str | None]) -> bool:
@@ -187,13 +203,33 @@ class FileReader(Reader):
             columns = list(map(_with_decimal_points, columns))
         return _Table(np.array(positions, np.float64), dict(zip(wanted.values(), columns, strict=True)))
 
+    def _printed_table(self, sample: str) -> _Table | None:
+        """Columns of numbers under a header, with any other lines around and between them."""
+        for match in _PRINTED_HEADER.finditer(sample):
+            names = _printed_names(match[1], len(_printed_cells(match[2])))
+            if self._may_show_speed(names) and not is_source_or_prose(self.log):
+                return self._printed_rows(names, match.start(2))
+        return None
+
+    def _printed_rows(self, names: Sequence[str], start: int) -> _Table:
+        """A line about evaluation or saving becomes an empty row of that phase."""
+        rows = {}
+        for position, line in dropwhile(lambda numbered: numbered[0] < start, self._lines()):
+            cells = _printed_cells(line)
+            if len(cells) == len(names) and re.fullmatch(_PRINTED_ROW, line):
+                rows[position] = [*cells, "train"]
+            elif re.search(PAUSE, line):
+                rows[position] = [""] * len(names) + ["eval"]
+        columns = zip([*names, "phase"], zip(*rows.values(), strict=True), strict=False)
+        return _Table(np.array(list(rows), np.float64), {name: cells for name, cells in columns if _is_wanted(name)})
+
     def _table(self) -> _Table | None:
         head = self.log.head(limits.DATA_SET_CHARS)
         if is_json(head):
             return self._json_table(head[:_SAMPLE_CHARS])
         if head.strip() and is_delimited(head, uncompressed(self.log.path)):
             return self._delimited_table(head[:_SAMPLE_CHARS])
-        return None
+        return self._printed_table(head[:_SAMPLE_CHARS])
 
     def readings(self, request: Request) -> list[Reading]:
         table = self._table() if request.phase == "train" else None

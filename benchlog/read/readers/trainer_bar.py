@@ -8,6 +8,7 @@ from benchlog.model.readings import Reading, numeric_fact
 from benchlog.read.numbers import number
 from benchlog.read.reader import Request
 from benchlog.read.readers import bars
+from benchlog.read.readers.bar_choice import OTHER_WORK, Choice
 from benchlog.read.readers.bar_draws import Bars, Draws, Identity, bars_in
 from benchlog.read.readers.trainer import note_work
 from benchlog.stats import Flags
@@ -28,7 +29,7 @@ class FileReader(bars.FileReader):
 
     def _trains(self, identity: Identity, found: Bars, sample: str) -> bool:
         """Evaluation draws the same kind of bar."""
-        if re.search(bars.OTHER_WORK, identity.words) or identity.noun != "it":
+        if re.search(OTHER_WORK, identity.words) or identity.noun != "it":
             return False
         if any(re.search(_LOSS, line) for line in found.printed[identity]):
             return True
@@ -49,7 +50,7 @@ class FileReader(bars.FileReader):
         identities = [identity for identity in found if self._trains(identity, found, sample)]
         if not identities or len(np.unique(found.draws(*identities).done)) < 4:  # the closing figure says as much
             return []
-        reading = self.reading_of_bar(request, found, bars.Choice(identities, "the Trainer's lines go with it"))
+        reading = self.reading_of_bar(request, found, Choice(identities, "the Trainer's lines go with it"))
         if not reading:
             return []
         note_work(reading)
