@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import dropwhile, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -152,7 +152,7 @@ class Bars:
 
     def feed(self, block: Block, signs: Sequence[str] = tuple(_STYLES)) -> None:
         """What is no draw in the first style goes on to the next."""
-        signs = [sign for sign in signs if sign in block.text]
+        signs = list(dropwhile(lambda sign: sign not in block.text, signs))
         if not signs:
             self._add_printed(block)
             return
