@@ -10,6 +10,7 @@ from pytest import approx
 
 import benchlog
 from benchlog.analyze.trends import course_of
+from benchlog.render.plots.histories import histories
 from benchlog.render.verdicts import sparkline
 
 
@@ -74,6 +75,12 @@ def test_the_command_the_api_and_every_output():
     for name, start in (("a.png", b"\x89PNG"), ("a.html", b"<!DOCTYPE"), ("a.csv", b"model")):
         assert "FAILED" in cli("trend", *paths, "-o", name, status=1).stderr
         assert Path(name).read_bytes().lstrip().startswith(start)
+
+
+def test_the_picture_names_the_point_of_a_shift():
+    history = benchlog.trend(nights([1000] * 5 + [1100] * 7))
+    panel = histories(history.trends, history.points, "throughput").axes[0]
+    assert [label.get_text() for label in panel.get_xticklabels()] == ["1", "6", "12"]
 
 
 def test_configs_that_come_go_and_break():

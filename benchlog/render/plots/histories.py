@@ -15,7 +15,21 @@ from benchlog.wording import joined, printable
 
 _MOST_PANELS = 24
 _LEAST_RANGE = 0.05
-_TICKS = 4
+_EVEN_TICKS = 4
+_LEAST_TICK_GAP = 0.19  # as a share of the axis
+
+
+def _ticks(row: ConfigTrend, points: Sequence[str]) -> list[int]:
+    """The points of its shifts, largest first, and then evenly spaced ones, as far as their names have room."""
+    shifts = sorted(row.shifts, key=lambda shift: abs(shift.change), reverse=True)
+    wanted = [points.index(shift.point) for shift in shifts]
+    wanted += np.linspace(0, len(points) - 1, _EVEN_TICKS).round().astype(int).tolist()
+    least_gap = _LEAST_TICK_GAP * (len(points) - 1)
+    ticks: list[int] = []
+    for tick in wanted:
+        if all(abs(tick - other) > least_gap for other in ticks):
+            ticks.append(tick)
+    return sorted(ticks)
 
 
 def _draw(panel: Axes, row: ConfigTrend, points: Sequence[str]) -> None:
@@ -39,13 +53,13 @@ def histories(rows: Sequence[ConfigTrend], points: Sequence[str], metric: str) -
     lines = -(-len(shown) // columns)
     extent = style.extent(len(shown), len(rows), "that changed most")
     figure = style.new_figure(0.6 + 2.4 * lines, printable(f"Trend of {metric}"), shared, extent)
-    ticks = np.unique(np.linspace(0, len(points) - 1, _TICKS).round().astype(int))
     short = short_names(points)
     for index, (row, name) in enumerate(zip(shown, names, strict=True), 1):
         panel = figure.add_subplot(lines, columns, index)
         _draw(panel, row, points)
         verdict = row.verdict if row.change is None else f"{row.verdict}, {row.change:+.1%}"
         panel.set_title(style.folded(joined(": ", name, verdict), 126 // columns), fontsize=8)
+        ticks = _ticks(row, points)
         panel.set_xticks(ticks, [printable(short[points[tick]][-16:]) for tick in ticks], fontsize=7, rotation=15)
         panel.set(ylabel=printable(row.unit or ""), xlim=(-0.6, len(points) - 0.4))
         style.plain_numbers(panel.yaxis)
