@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import Struct
 
 from benchlog import stats
 from benchlog.errors import BenchlogError
@@ -23,7 +25,7 @@ def _frame(table: flat.Flat) -> "pd.DataFrame":
     return pd.DataFrame(list(table.rows), columns=table.names)
 
 
-class Origin(NamedTuple):
+class Origin(Struct, frozen=True):
     """What results were read from."""
 
     name: str = ""

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlog import stats
@@ -18,7 +19,7 @@ _TICKS_A_RECORD = 20
 _LEAST_TICKS = 3
 
 
-class Clocked(NamedTuple):
+class Clocked(Struct, frozen=True):
     """Some spans of a window, by the log's own account and by its clock."""
 
     claimed_s: float

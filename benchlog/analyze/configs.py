@@ -4,7 +4,8 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from benchlog import stats, units
 from benchlog.analyze import score
@@ -20,7 +21,7 @@ from benchlog.wording import counted, listing
 _UNKNOWN_BEFORE_STEPS = frozenset((*labels.FROM_HEADER, *TOPOLOGY, *labels.SHAPING_FACTS))
 
 
-class Kind(NamedTuple):
+class Kind(Struct, frozen=True):
     """Figures of different kinds cannot be compared."""
 
     phase: str | None
@@ -33,7 +34,7 @@ def kind_of(item: Run | Config) -> Kind | None:
     return Kind(item.phase, units.kind(item.unit), item.scope) if item.phase else None
 
 
-class _Key(NamedTuple):
+class _Key(Struct, frozen=True):
     labels: tuple[tuple[str, Value], ...]
     kind: Kind | None
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from benchlog import stats
 from benchlog.analyze.rates import Timeline
@@ -24,7 +25,7 @@ class Place(NamedTuple):
     line: int | None
 
 
-class Scene(NamedTuple):
+class Scene(Struct, frozen=True):
     """What the checks look at."""
 
     timeline: Timeline

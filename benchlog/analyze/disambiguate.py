@@ -23,7 +23,7 @@ def _relabelled(run: Run, added: Labels, source: str) -> Run:
 def _with_variant(candidate: Candidate, words: str) -> Candidate:
     variant = "/".join(filter(None, [str(candidate.run.labels.get("variant", "")), words]))
     source = "the part of the path that tells it from another run"
-    return candidate._replace(run=_relabelled(candidate.run, {"variant": variant}, source))
+    return replace(candidate, run=_relabelled(candidate.run, {"variant": variant}, source))
 
 
 def _alike(runs: Iterable[Run], also: Callable[[int], Hashable] = lambda _: None) -> list[list[int]]:
@@ -59,7 +59,7 @@ def _with_settings(candidates: Sequence[Candidate]) -> list[Candidate]:
             for index, value in values.items() if len(set(values.values()) - {None}) > 1 else ():
                 if value is not None and name not in result[index].run.labels:
                     run = _relabelled(result[index].run, {name: value}, "the result, to tell it from another")
-                    result[index] = result[index]._replace(run=run)
+                    result[index] = replace(result[index], run=run)
     return result
 
 
@@ -70,7 +70,7 @@ def _with_places_in_file(candidates: Sequence[Candidate]) -> list[Candidate]:
         for group in _alike((candidate.run for candidate in result), lambda index: result[index].run.path):
             for number, index in enumerate(group, 1):
                 run = _relabelled(result[index].run, {"result": str(number)}, "its place in the file")
-                result[index] = result[index]._replace(run=run)
+                result[index] = replace(result[index], run=run)
     return result
 
 

@@ -1,7 +1,8 @@
 """A run's labels from all their sources."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from benchlog.model import labels
 from benchlog.model.labels import Labels
@@ -13,7 +14,7 @@ HEADER = "the log's header"
 _GUESS = "a guess from the log's header"
 
 
-class Statements(NamedTuple):
+class Statements(Struct, frozen=True):
     """What a file says of its run."""
 
     file: str
@@ -24,7 +25,7 @@ class Statements(NamedTuple):
     is_result: bool = False
 
 
-class Labelled(NamedTuple):
+class Labelled(Struct, frozen=True):
     labels: Labels
     sources: dict[str, str]
     given: Labels

@@ -24,7 +24,7 @@ from benchlog.settings import Cut
 from benchlog.wording import counted
 
 
-class Method(NamedTuple):
+class Method(Struct, frozen=True):
     """What the user asked for."""
 
     cut: Cut
@@ -74,7 +74,7 @@ def from_summaries(readings: Sequence[Reading], context: Context) -> Measured:
     lead = readings[0]
     summaries = [reading.summary for reading in readings if reading.summary]
     if not context.meaning.unit:
-        context = context._replace(wanted_unit=None)
+        context = replace(context, wanted_unit=None)
     scale = rates.scale_of(context, context.meaning.unit, rates.stated_scope(context))
     sample = Sample(lead.source, summaries[0].position)
     measured = Measured(scale=scale, basis="summary", measured_by="total", sample=sample)
@@ -110,7 +110,7 @@ def _ranks_of(readings: Sequence[Reading], gpus: int | None) -> list[Records]:
     return [records for records in ranks if getattr(records, measure) is not None]
 
 
-class _Chosen(NamedTuple):
+class _Chosen(Struct, frozen=True):
     """The records in the reading that the witnesses confirm."""
 
     records: Records
@@ -153,10 +153,10 @@ def _with_step_times(chosen: _Chosen, meaning: Meaning, *, as_logged: bool) -> _
     if records.step_time_s is None and records.clock_s is not None and not (has_rate and as_logged):
         timed = clock.timed_by_clock(records, meaning.clock_resolution_s)
         if len(timed):
-            chosen = chosen._replace(records=timed, basis=chosen.basis if has_rate else "interval", by_clock=True)
+            chosen = replace(chosen, records=timed, basis=chosen.basis if has_rate else "interval", by_clock=True)
         elif not has_rate:
             raise UnreadableError("its clock does not advance enough to time a step")
-    return chosen._replace(records=clock.as_rates(chosen.records)) if meaning.counts_work else chosen
+    return replace(chosen, records=clock.as_rates(chosen.records)) if meaning.counts_work else chosen
 
 
 def _arithmetic(kept: Timeline, unit: str, sustained: float) -> str:
@@ -194,7 +194,7 @@ def _hear_clock(measured: Measured, scene: Scene, lead: Reading, context: Contex
         return kept
     if (passes := witnesses.micro_steps(clocked, kept, context)) > 1:
         measured.reasons["steps"] = f"the clock shows that the log counts micro-steps, {passes:g} to an update"
-        clocked = clocked._replace(claimed_s=clocked.claimed_s / passes)
+        clocked = replace(clocked, claimed_s=clocked.claimed_s / passes)
         kept = replace(kept, steps=kept.steps / passes, duration_s=kept.duration_s / passes)
     measured.hear(witnesses.of_clock(clocked, scene))
     return kept

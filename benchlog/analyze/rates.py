@@ -16,7 +16,7 @@ from benchlog.model.records import Records
 from benchlog.stats import Floats
 
 
-class Context(NamedTuple):
+class Context(Struct, frozen=True):
     """What the format, the labels, the header and the flags say about a run's numbers."""
 
     meaning: Meaning
@@ -39,7 +39,7 @@ class Work(NamedTuple):
     is_stated: bool = True
 
 
-class ScopeChoice(NamedTuple):
+class ScopeChoice(Struct, frozen=True):
     scope: Scope
     reason: str
     is_guess: bool = False

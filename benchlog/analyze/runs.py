@@ -1,7 +1,8 @@
 """The readings of one job to one run."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from benchlog.analyze import measure, status
 from benchlog.analyze.labelling import HEADER, Labelled, Statements, label_run
@@ -17,7 +18,7 @@ from benchlog.model.results import FOREIGN, Run, Status, Trace
 from benchlog.settings import Settings
 
 
-class Identity(NamedTuple):
+class Identity(Struct, frozen=True):
     path: str
     files: tuple[str, ...]
     naming: Naming
@@ -25,7 +26,7 @@ class Identity(NamedTuple):
     """The attempts that have folders of their own."""
 
 
-class Extent(NamedTuple):
+class Extent(Struct, frozen=True):
     """What tells whether a metrics table or an event file is of the same run as another file."""
 
     is_side_file: bool
@@ -34,7 +35,7 @@ class Extent(NamedTuple):
     """Only of a summary that includes evaluation, whose place such a file takes."""
 
 
-class Candidate(NamedTuple):
+class Candidate(Struct, frozen=True):
     """A run, before it has been held against the others."""
 
     run: Run

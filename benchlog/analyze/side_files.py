@@ -111,13 +111,13 @@ def _joined(host: Candidate, side: Run) -> Candidate:
     run = replace(host.run, files=(*host.run.files, *side.files))
     samples = host.extent and host.extent.samples_of_step
     if samples and run.basis == "summary" and _summary_share(host, side):
-        return host._replace(run=_with_steps_of(run, side, samples))
+        return replace(host, run=_with_steps_of(run, side, samples))
     if run.trace and side.measured_by:
         says = f"{side.path} shows the same steps, at {side.figure('median'):,.5g} {side.unit}."
         testimonies = (*run.trace.testimonies, Testimony(side.measured_by, says, True))
         run = replace(run, trace=replace(run.trace, testimonies=testimonies))
     witnesses = dict.fromkeys((*run.checked_by, side.measured_by, *side.checked_by))
-    return host._replace(run=replace(run, checked_by=tuple(one for one in witnesses if one and one != run.measured_by)))
+    return replace(host, run=replace(run, checked_by=tuple(one for one in witnesses if one and one != run.measured_by)))
 
 
 def with_side_files(candidates: Sequence[Candidate]) -> list[Candidate]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from fractions import Fraction
 from typing import Literal
 
 import numpy as np
@@ -101,7 +100,7 @@ class _Bases:
         batch = count(config.labels, "global_batch")
         if not batch or not self._baseline.scales:
             return []
-        return [("strong", batch), ("weak", Fraction(batch, _gpus(config)))]
+        return [("strong", batch), ("weak", batch / _gpus(config))]
 
     def of(self, config: Config) -> Config | None:
         if not self._baseline.figure(config) or not self._baseline.can_place(config):

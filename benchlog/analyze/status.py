@@ -1,14 +1,15 @@
 """Whether a run failed, ended early, restarted, or has parts that could not be read."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from benchlog.model.notes import Note, note
 from benchlog.model.readings import Ending, Reading, Silence, Source
 from benchlog.wording import counted
 
 
-class Failure(NamedTuple):
+class Failure(Struct, frozen=True):
     note: Note
     cause: str
 

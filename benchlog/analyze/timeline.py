@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlog import stats
@@ -15,7 +16,7 @@ _IDENTITY = ("position", "file", "epoch", "step", "retry", "clock_s", "after_pau
 _LONGEST_JUMP = 20
 
 
-class Merged(NamedTuple):
+class Merged(Struct, frozen=True):
     records: Records
     ranks: list[Records]
     """Each with every step once."""

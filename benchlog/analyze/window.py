@@ -1,8 +1,8 @@
 """Which records count."""
 
-from typing import NamedTuple
-
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from benchlog import stats
 from benchlog.analyze.rates import Timeline
@@ -13,7 +13,7 @@ from benchlog.wording import counted
 _MOST_CUT_FROM_END = 2
 
 
-class Band(NamedTuple):
+class Band(Struct, frozen=True):
     """The step times that count as steady."""
 
     centre: float
@@ -30,7 +30,7 @@ class Band(NamedTuple):
         return np.abs(pace_s - self.centre) <= self.half_width
 
 
-class Choice(NamedTuple):
+class Choice(Struct, frozen=True):
     start: int
     stop: int
     reason: str
@@ -79,5 +79,5 @@ def choose(timeline: Timeline, cut: Cut) -> Choice:
     elif isinstance(cut.warmup, int):
         start = cut.warmup
     elif stop:
-        return _automatic(timeline, stop, trim_end=cut.until is None)._replace(is_short=is_short)
+        return replace(_automatic(timeline, stop, trim_end=cut.until is None), is_short=is_short)
     return Choice(min(start, stop), stop, f"as asked by {cut}", is_short=is_short or start >= stop)

@@ -1,6 +1,6 @@
 """Holding a run's figure against everything else that its log says of its speed."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from benchlog import stats, units
 from benchlog.analyze.clock import Clocked
@@ -13,7 +13,7 @@ from benchlog.model.results import Figures, Testimony
 _TOLERANCE = 0.1
 
 
-class Hearing(NamedTuple):
+class Hearing(Struct, frozen=True):
     testimony: Testimony
     note: Note | None = None
 

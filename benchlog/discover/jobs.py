@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from benchlog.discover.walk import File
 from benchlog.files import uncompressed
 
@@ -46,7 +48,7 @@ class Job(NamedTuple):
         return sum(member.file.size for member in self.files)
 
 
-class _Group(NamedTuple):
+class _Group(Struct, frozen=True):
     """The kind of job that a file may be part of, and what its parts have in common."""
 
     kind: Kind

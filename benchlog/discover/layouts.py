@@ -2,7 +2,8 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from benchlog.discover.tokens import PRECISION
 from benchlog.errors import BenchlogError
@@ -23,7 +24,7 @@ _VALUES = {
 _KNOWN_VALUES = _VALUES | {"repeat": "[0-9]+", "mode": "[^/_]+", "precision": rf"(?ai:{PRECISION})|[^/_]+"}
 
 
-class Fit(NamedTuple):
+class Fit(Struct, frozen=True):
     labels: Labels
     above: str
     """The part of the path that the template does not cover."""

@@ -2,7 +2,9 @@
 
 import os
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from benchlog.discover import layouts
 from benchlog.discover.jobs import Job
@@ -13,7 +15,7 @@ from benchlog.model.naming import Naming
 from benchlog.model.readings import Dialect
 
 
-class _Layout(NamedTuple):
+class _Layout(Struct, frozen=True):
     """What a layout made of a path."""
 
     source: str | None
@@ -57,7 +59,7 @@ def name_job(job: Job, parent: str, users_layout: str | None, dialect: Dialect =
     if dialect == "none" and not layout.source:
         return Naming({}, {}, {}, (), is_run=True)
     if dialect == "folder" and not layout.source:
-        layout = layout._replace(above=layout.above.rpartition("/")[0])
+        layout = replace(layout, above=layout.above.rpartition("/")[0])
     is_serving = dialect == "serving"
     labels = expanded(layout.labels)
     marks = [str(labels.pop("repeat"))] if "repeat" in labels else []

@@ -2,7 +2,8 @@
 
 import re
 from functools import cache, lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from benchlog.model.labels import Labels, typed
 
@@ -59,7 +60,7 @@ _GENERIC = re.compile(
 )
 
 
-class Name(NamedTuple):
+class Name(Struct, frozen=True):
     labels: Labels
     marks: tuple[str, ...]
     words: str

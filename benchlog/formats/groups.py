@@ -1,6 +1,6 @@
 """The named groups of a format's patterns, and the column of `Records` that each one fills."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from benchlog.model.metrics import MFU, TFLOPS
 
@@ -20,7 +20,7 @@ COLUMNS = {
 }
 
 
-class Scaled(NamedTuple):
+class Scaled(Struct, frozen=True):
     """A group that gives another group, or a metric, in a different unit."""
 
     group: str

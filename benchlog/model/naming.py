@@ -1,11 +1,11 @@
 """What a path says of its run."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from benchlog.model.labels import Labels
 
 
-class Naming(NamedTuple):
+class Naming(Struct, frozen=True):
     labels: Labels
     """From a layout or from tokens."""
     words: Labels

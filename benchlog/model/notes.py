@@ -1,7 +1,5 @@
 """The note catalogue. A message is what was seen, followed by the likely cause and what to do."""
 
-from typing import NamedTuple
-
 from msgspec import Struct
 
 from benchlog.wording import joined
@@ -33,7 +31,7 @@ class Note(Struct, frozen=True):
         return self.seen or self.message
 
 
-class Entry(NamedTuple):
+class Entry(Struct, frozen=True):
     title: str
     advice: str
     level: str = "warning"

@@ -27,7 +27,7 @@ def numeric_fact(facts: Facts, name: str) -> float | None:
     return None if isinstance(value, str) else value
 
 
-class Stamp(NamedTuple):
+class Stamp(Struct, frozen=True):
     """NaN for a line without a time. Only differences mean anything."""
 
     seconds: float
@@ -72,14 +72,14 @@ class Summary(Struct, frozen=True):
     includes_pauses: bool = False
 
 
-class Total(NamedTuple):
+class Total(Struct, frozen=True):
     """What a log says of the whole job's rate over the whole run."""
 
     rate: float
     includes_pauses: bool = False
 
 
-class Claim(NamedTuple):
+class Claim(Struct, frozen=True):
     """A further witness that a reader met: one figure for the whole run."""
 
     witness: Witness
@@ -100,7 +100,7 @@ class Ending(Struct, frozen=True):
     """A rank that loses its peers fails this way even when they were merely stopped."""
 
 
-class Attempts(NamedTuple):
+class Attempts(Struct, frozen=True):
     """A file's attempts, and where the last one lies."""
 
     number: int = 1

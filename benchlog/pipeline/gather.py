@@ -4,6 +4,8 @@ import os
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
+from msgspec.structs import replace
+
 from benchlog.analyze import selection
 from benchlog.analyze.configs import configs_of
 from benchlog.analyze.derived import check_per, with_derived_metrics
@@ -38,7 +40,7 @@ def _read_logs(inputs: Inputs, settings: Settings, workers: Workers) -> tuple[li
         outcomes.extend(run_jobs(find_jobs(files), parent, settings, workers))
     for stream in inputs.streams:
         unnamed = settings._replace(layout=None)
-        outcomes.extend(run_jobs(find_jobs([stream]), stream.location, unnamed, workers._replace(executor=None)))
+        outcomes.extend(run_jobs(find_jobs([stream]), stream.location, unnamed, replace(workers, executor=None)))
     adopted = broken_repeats(outcomes.possible_repeats, outcomes.candidates)
     adopted_files = {file for candidate in adopted for file in candidate.run.files}
     skipped += [entry for entry in outcomes.skipped if entry.path not in adopted_files]

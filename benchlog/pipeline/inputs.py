@@ -4,7 +4,8 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from benchlog.discover.walk import File, common_parent
 from benchlog.errors import BenchlogError, UnreadableError
@@ -17,7 +18,7 @@ _DEFAULT_PATH = "logs"
 _STREAM_FOLDERS = ("/dev", "/dev/fd", "/proc/self/fd")
 
 
-class Inputs(NamedTuple):
+class Inputs(Struct, frozen=True):
     given: Sequence[str]
     logs: list[str]
     streams: list[File]

@@ -1,7 +1,6 @@
 """One job to its runs: a pure function of its files and the settings, so any executor can call it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -24,7 +23,7 @@ _FILES_KEPT_IN_MEMORY = 8
 Files = dict[RankFile, LogFile]
 
 
-class Task(NamedTuple):
+class Task(Struct, frozen=True):
     jobs: Sequence[Job]
     parent: str
     settings: Settings

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from benchlog.discover.jobs import Job
 from benchlog.errors import BenchlogError, BugError
@@ -21,7 +23,7 @@ _MOST_PROCESSES = 61  # as many as Windows allows
 POOL_PAYS_BYTES = 24 << 20
 
 
-class Workers(NamedTuple):
+class Workers(Struct, frozen=True):
     """Who does the work, and who is told how far it is."""
 
     executor: "Executor | None" = None

@@ -4,9 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlog.model.labels import natural
@@ -20,7 +20,7 @@ from benchlog.stats import Floats
 _RETRY_PAUSE_S = 1
 
 
-class LastAttempt(NamedTuple):
+class LastAttempt(Struct, frozen=True):
     ranks: list[Records]
     number: int = 1
     boundary: int = 0

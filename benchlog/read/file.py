@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from benchlog import limits, stats, units
 from benchlog.errors import UnreadableError, working_on
@@ -28,7 +29,7 @@ _DIGITS = b"0123456789"
 _SHARE_OF_LIMIT_TO_CHECK_AT = 0.04
 
 
-class LogFile(NamedTuple):
+class LogFile(Struct, frozen=True):
     """A file has readings or a silence."""
 
     log: LogText

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from benchlog import units
 from benchlog.formats import groups
@@ -23,27 +23,27 @@ _MILLISECONDS = r" ?ms\b"
 _WORD = r"[A-Za-z]+|.?"
 
 
-class Kind(NamedTuple):
+class Kind(Struct, frozen=True):
     """Lines of different kinds are never averaged."""
 
     phase: Phase
     unit: str | None
 
 
-class StepLine(NamedTuple):
+class StepLine(Struct, frozen=True):
     match: re.Match[str]
     start: int
     stop: int
 
 
-class Found(NamedTuple):
+class Found(Struct, frozen=True):
     tables: dict[Kind, Table]
     damaged: list[int]
     sample: str
     """One of the step lines, or empty where there is none."""
 
 
-class LearnedShape(NamedTuple):
+class LearnedShape(Struct, frozen=True):
     shape: Shape
     kind: Kind
     follower: str

@@ -4,8 +4,8 @@ import importlib
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlog.formats.schema import Format
@@ -23,7 +23,7 @@ _PRINTOUT_CHARS = 2000
 _FACTS_OF_BOTH_PHASES = ("gpus", "seq_len")
 
 
-class Request(NamedTuple):
+class Request(Struct, frozen=True):
     phase: Phase
     beside_training: bool = False
     """Whether this is the evaluation of a log that also trains."""

@@ -8,9 +8,9 @@ block. Whatever is left over goes back to the reader.
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from benchlog.read.text import Block
 from benchlog.stats import Floats
@@ -24,7 +24,7 @@ _NUMERIC_STRETCH = re.compile(rf"([ -/:]*+[0-9](?:[{_NUMERIC}]|[eE](?=[-+]?[0-9]
 _DIGITS_OR_PADDING = re.compile(r"([0-9]+| +)")
 
 
-class Taken(NamedTuple):
+class Taken(Struct, frozen=True):
     """The lines of a block that have the shape, and the text between them."""
 
     positions: Floats
@@ -45,7 +45,7 @@ class Taken(NamedTuple):
         return blocks
 
 
-class Shape(NamedTuple):
+class Shape(Struct, frozen=True):
     pattern: re.Pattern[str]
     names: tuple[str, ...]
 

@@ -8,7 +8,9 @@ import re
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, NamedTuple
+from typing import IO
+
+from msgspec import Struct
 
 from benchlog import limits
 from benchlog.errors import UnreadableError
@@ -23,18 +25,18 @@ _ESCAPE = re.compile(r"\x1b\[[0-9;?]{0,40}+[A-Za-z]")
 _LAST_NUMBER = r"[0-9][0-9,]*(?:\.[0-9]*)?(?:[eE][-+]?[0-9]*)?$"
 
 
-class Block(NamedTuple):
+class Block(Struct, frozen=True):
     start: int
     text: str
 
 
-class Line(NamedTuple):
+class Line(Struct, frozen=True):
     text: str
     column: int
     """Of the position that was asked for."""
 
 
-class _Chunk(NamedTuple):
+class _Chunk(Struct, frozen=True):
     text: str
     ends_overlong: bool
 

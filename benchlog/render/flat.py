@@ -1,7 +1,9 @@
 """Results as rows of unrounded values: what CSV, DataFrames and every table are made from."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from benchlog.errors import BenchlogError
 from benchlog.model.labels import names_in
@@ -16,7 +18,7 @@ _SHORT_NAMES = {"throughput": "throughput_median"}
 _RECORD_COLUMNS = ("record", "step", "throughput", "latency_ms", "in_window")
 
 
-class Flat(NamedTuple):
+class Flat(Struct, frozen=True):
     labels: list[str]
     figures: list[str]
     """Every column that is no label."""

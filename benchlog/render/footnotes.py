@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from benchlog.model import labels
 from benchlog.model.notes import Note
@@ -13,22 +14,22 @@ _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 MOST_CASES = 6
 
 
-class RowNotes(NamedTuple):
+class RowNotes(Struct, frozen=True):
     name: str
     notes: Sequence[Note]
 
 
-class _Case(NamedTuple):
+class _Case(Struct, frozen=True):
     row_name: str
     note: Note
 
 
-class _Kind(NamedTuple):
+class _Kind(Struct, frozen=True):
     code: str
     advice: str
 
 
-class Footnote(NamedTuple):
+class Footnote(Struct, frozen=True):
     number: int | None
     """None for a remark that holds for every row."""
     is_warning: bool
@@ -45,7 +46,7 @@ class Footnote(NamedTuple):
         return self.cases
 
 
-class Gathered(NamedTuple):
+class Gathered(Struct, frozen=True):
     footnotes: list[Footnote]
     marks: list[tuple[int, ...]]
     """For each row, the numbers of its footnotes."""

@@ -4,6 +4,8 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from benchlog.model import labels
 from benchlog.model.results import Change, ConfigTrend
 from benchlog.render import flat
@@ -74,7 +76,7 @@ def _history(row: ConfigTrend, names: dict[str, str]) -> flat.Row:
 
 def trends_view(rows: Sequence[ConfigTrend], points: Sequence[str], metric: str, *, passed: bool) -> View:
     source, names = flat.of_trends(rows, points), short_names(points)
-    shown = source._replace(rows=[own | _history(row, names) for own, row in zip(source.rows, rows, strict=True)])
+    shown = replace(source, rows=[own | _history(row, names) for own, row in zip(source.rows, rows, strict=True)])
     keys = ["phase", "unit", "history", "latest", "change", "verdict", "largest_shift"]
     notes = [RowNotes(name, row.notes) for name, row in zip(row_names(rows), rows, strict=True)]
     subject = f"The trend of {metric} over {len(points)} points, {names[points[0]]} to {names[points[-1]]},"

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from benchlog.analyze.ranking import figure_named
 from benchlog.analyze.speedup import Baseline
 from benchlog.errors import BenchlogError
@@ -113,7 +115,7 @@ def records_view(runs: Sequence[Run], columns: Sequence[str], *, with_table: boo
         return View(source, Table([], []), notes)
     if not any(run.records for run in runs):
         raise BenchlogError("these logs have no records, only summaries or crashes. Leave out --records.")
-    unnumbered = [footnote._replace(number=None) for footnote in gathered(notes).footnotes]
+    unnumbered = [replace(footnote, number=None) for footnote in gathered(notes).footnotes]
     figures = [figure_column(key, {}) for key in source.figures]
     return View(source, table_of(source, figures, Gathered(unnumbered, []), ""), notes)
 
@@ -180,7 +182,7 @@ def default_view(
         keys = ["scope", *keys]
     figures = default_columns(source, ["phase", "unit", *keys], known_metrics(configs), of_runs=False)
     notes = _config_notes(configs, [column.key for column in figures])
-    notes = [row._replace(notes=[one for one in row.notes if one.code not in without]) for row in notes]
+    notes = [replace(row, notes=[one for one in row.notes if one.code not in without]) for row in notes]
     table = table_of(source, figures, gathered(notes), caption)
     if is_ranked:
         table = table._replace(

@@ -4,11 +4,10 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from msgspec import UNSET
+from msgspec import UNSET, Struct
 
 from benchlog import limits
 from benchlog.errors import BenchlogError, UnreadableError
@@ -25,7 +24,7 @@ _LEAST_FIGURE = 1e-100
 _CHUNK_BYTES = 1 << 20
 
 
-class Saved(NamedTuple):
+class Saved(Struct, frozen=True):
     path: str
     options: Options
     runs: list[Run]
