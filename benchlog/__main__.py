@@ -9,7 +9,9 @@ def main() -> None:
     # benchlog does no linear algebra, and starting BLAS threads is a third of numpy's import time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Reading makes millions of short-lived objects and almost no cycles.
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(4_000_000)
+    # Once glibc has freed a buffer this large, it reuses the memory of each block of text and stops returning it.
+    bytes(4 << 20)
     try:
         from benchlog.cli import cli
 

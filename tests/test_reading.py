@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ import benchlog
 from benchlog import limits
 from benchlog.formats.registry import Formats
 from benchlog.read import scanner, text
+from benchlog.read.colours import without_colours
 from benchlog.read.file import read_files
 from benchlog.read.readers import dllogger
 from benchlog.settings import Settings
@@ -45,6 +47,12 @@ def test_any_block_size_gives_the_same_records(case, block_chars, cut):
         content = ("é\0\n" + SAMPLES[case]).replace("\n", newline)
         path = write("a.log", content[: len(content) - cut])
         assert records(path, block_chars) == records(path, 1 << 20)
+
+
+@given(st.lists(st.sampled_from(["\x1b", "[", "\x1b[", "3", ";", "?", "m", "K", " ", "\n", "é", "\udc80"])))
+def test_control_codes_go_and_all_other_text_stays(pieces):
+    line = "".join(pieces)
+    assert without_colours(line) == re.sub(r"\x1b\[[0-9;?]*[A-Za-z]?", "", line)
 
 
 @given(st.integers(500, 200_000), st.sets(st.integers(0, 29), max_size=3))

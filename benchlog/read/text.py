@@ -17,11 +17,11 @@ from benchlog.errors import UnreadableError
 from benchlog.files import library_read, open_file
 from benchlog.model.readings import Stamp
 from benchlog.read.clocks import NO_STAMP, stamp_of
+from benchlog.read.colours import without_colours
 
-BLOCK_CHARS = 1 << 16  # larger blocks are slower: the allocator returns each one to the system
+BLOCK_CHARS = 1 << 18  # where step lines are rare, the fixed cost of smaller blocks shows
 KEPT_CHARS = 1 << 20
 _EXCERPT_CHARS = 600
-_ESCAPE = re.compile(r"\x1b\[[0-9;?]{0,40}+[A-Za-z]")
 _LAST_NUMBER = r"[0-9][0-9,]*(?:\.[0-9]*)?(?:[eE][-+]?[0-9]*)?$"
 
 
@@ -62,8 +62,7 @@ def _check_size(chars: int, most_chars: int) -> None:
 
 
 def _plain(text: str) -> str:
-    if "\x1b" in text:
-        text = _ESCAPE.sub("", text)
+    text = without_colours(text)
     if not text.isascii():
         text = text.removeprefix("\ufeff").replace("\xa0", " ")
     return text
