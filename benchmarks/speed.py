@@ -3,11 +3,13 @@
 import statistics
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from workloads import BENCHLOG, LINES, seconds_and_mb, write_tree
 
 ROUNDS = 5
+LEAST_SECONDS = 20  # a short workload is the noisiest, so it gets more rounds
 PARSE = (*BENCHLOG, "parse")
 SCRIPT = (sys.executable, Path(__file__).with_name("one_field.py"))
 AGAINST_THE_SCRIPT = {
@@ -29,7 +31,10 @@ def against_the_script() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             write_tree(logs := Path(scratch, "logs"), **shape)
             field = LINES[shape.get("line", "arcface")].field
-            rounds = [(seconds_and_mb(*SCRIPT, logs, field)[0], *seconds_and_mb(*PARSE, logs)) for _ in range(ROUNDS)]
+            rounds = []
+            deadline = time.monotonic() + LEAST_SECONDS
+            while len(rounds) < ROUNDS or time.monotonic() < deadline:
+                rounds.append((seconds_and_mb(*SCRIPT, logs, field)[0], *seconds_and_mb(*PARSE, logs)))
         ratio = statistics.median(theirs / ours for theirs, ours, _ in rounds)
         _, seconds, peaks = zip(*rounds, strict=True)
         print(f"| {name} | {ratio:.2f}× | {statistics.median(seconds):.2f} s | {max(peaks):.0f} MB |", flush=True)
