@@ -3,9 +3,9 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import dropwhile, groupby
+from itertools import accumulate, dropwhile, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +17,13 @@ from benchlog.read.numbers import numbers
 from benchlog.read.text import Block, LogText
 from benchlog.stats import Floats
 
-_RATE = r"(?P<rate>[\d.]++|\?) ?(?P<unit>[A-Za-z/]++)"
-_ELAPSED = r"(?P<elapsed>\d[\d:.]*+s?)"
-_COUNT = r"(?P<done>\d{1,15}+)/(?P<total>\d{0,15}+)\??"
+_RATE = r"(?P<rate>[0-9.?]++) ?+(?P<unit>[A-Za-z/]++)"
+_ELAPSED = r"(?P<elapsed>[0-9][0-9:.]*+s?+)"
+_COUNT = r"(?P<done>[0-9]{1,15}+)/(?P<total>[0-9]{0,15}+)\??+"
 _REST = r"(?P<rest>[^\]\n]*+)"
 # By a text that only that style has. The outer group is the whole draw but for its description.
 _STYLES = {
-    "| ": rf"(\| *+{_COUNT} \[{_ELAPSED}<[^,\]\n]*+, *+{_RATE}{_REST})",
+    "| ": rf"(\|[ ] *+{_COUNT} \[{_ELAPSED}<[^,\]\n]*+, *+{_RATE}{_REST})",
     "it [": rf"((?<![\d/])(?P<done>\d{{1,15}}+)(?P<total>)it \[{_ELAPSED}, *+{_RATE}{_REST})",
     "% ": rf"( (?<=% ){_COUNT} \[{_ELAPSED}<[^,\]\n]*+, *+{_RATE}{_REST})",
     " • ": rf"([━─╸╺ ] {_COUNT} ++{_ELAPSED} • \S++ ++{_RATE}{_REST})",
@@ -78,9 +78,9 @@ def _split(style: str, block: Block) -> _Split:
     parts = pattern.split(block.text)
     stride = pattern.groups + 1
     leads, wholes = parts[:-1:stride], parts[1::stride]
-    lengths = np.fromiter(map(len, leads), np.float64) + np.fromiter(map(len, wholes), np.float64)
+    lengths = np.fromiter(map(len, leads), np.int64) + np.fromiter(map(len, wholes), np.int64)
     texts = {name: parts[group::stride] for name, group in pattern.groupindex.items()}
-    return _Split(leads, texts, block.start + np.append(0, np.cumsum(lengths)), parts[-1])
+    return _Split(leads, texts, block.start + np.append(0.0, np.cumsum(lengths)), parts[-1])
 
 
 def _outlines(leads: Sequence[str]) -> list[bytes]:
@@ -92,6 +92,24 @@ def _description(lead: str) -> Description:
     return _described(_without_drawing(lead.rpartition("\n")[2][-_LONGEST_DESCRIPTION:]))
 
 
+def _looked_up(values: Mapping[str, float], texts: Sequence[str]) -> Floats:
+    if len(values) == 1:
+        return np.full(len(texts), float(values[texts[0]]))
+    return np.fromiter(map(values.__getitem__, texts), np.float64, len(texts))
+
+
+def _holding(word: str, texts: Sequence[str]) -> Floats:
+    """1 for each text that holds the word."""
+    if word not in "\n".join(texts):
+        return np.zeros(len(texts))
+    return np.frombuffer(bytes([word in text for text in texts]), np.uint8).astype(np.float64)
+
+
+def _stretch_ends(values: Sequence[object]) -> list[int]:
+    """Where each stretch of equal values stops."""
+    return list(accumulate(len(list(stretch)) for _, stretch in groupby(values)))
+
+
 def _columns(split: _Split) -> Draws:
     """Without what the descriptions say."""
     texts = split.texts
@@ -99,14 +117,15 @@ def _columns(split: _Split) -> Draws:
     rates[rates == 0] = np.nan
     clocks = list(set(texts["elapsed"]))
     seconds = dict(zip(clocks, clock_column(clocks).tolist(), strict=True))
+    is_inverted = {unit: unit.startswith("s/") for unit in set(texts["unit"])}
     return Draws(
         position=split.starts[1:] - 1,
         done=numbers(texts["done"]),
-        elapsed_s=np.fromiter(map(seconds.__getitem__, texts["elapsed"]), np.float64),
-        shown_s=np.where([unit.startswith("s/") for unit in texts["unit"]], rates, 1 / rates),
+        elapsed_s=_looked_up(seconds, texts["elapsed"]),
+        shown_s=np.where(_looked_up(is_inverted, texts["unit"]), rates, 1 / rates),
         epoch=np.full(len(rates), np.nan),
-        has_loss=np.array(["oss" in rest for rest in texts["rest"]], np.float64),
-        has_validation=np.array(["val" in rest for rest in texts["rest"]], np.float64),
+        has_loss=_holding("oss", texts["rest"]),
+        has_validation=_holding("val", texts["rest"]),
     )
 
 
@@ -174,13 +193,13 @@ class Bars:
             for index in (index for index in indices if outlines[index] in with_output) if with_output else ():
                 self.feed(Block(int(split.starts[index]), split.leads[index].rpartition("\n")[0]), other_signs)
 
-        start = 0
-        for _, stretch in groupby(zip(map(descriptions.get, outlines), split.texts["total"], strict=True)):
-            stop = start + len(list(stretch))
+        edges = {0, *_stretch_ends(split.texts["total"])}
+        if len(set(descriptions.values())) > 1:
+            edges.update(_stretch_ends([descriptions[outline] for outline in outlines]))
+        for start, stop in pairwise(sorted(edges)):
             add_output(range(start, start + 1))
             self._add_stretch(split, columns, start, stop)
             add_output(range(start + 1, stop))
-            start = stop
 
 
 def _without_drawing(text: str) -> str:
