@@ -17,6 +17,7 @@ import benchlog
 from benchlog import limits
 from benchlog.formats.registry import Formats
 from benchlog.read import scanner, text
+from benchlog.read.clocks import clock_column, seconds_of
 from benchlog.read.colours import without_colours
 from benchlog.read.file import read_files
 from benchlog.read.readers import dllogger
@@ -53,6 +54,14 @@ def test_any_block_size_gives_the_same_records(case, block_chars, cut):
 def test_control_codes_go_and_all_other_text_stays(pieces):
     line = "".join(pieces)
     assert without_colours(line) == re.sub(r"\x1b\[[0-9;?]*[A-Za-z]?", "", line)
+
+
+CLOCKS = ["2025-03-04 10:00:05,125", "2025-03-04 10:00:59.5", "2025-03-04 10:01:00", "1:02:03", "1:02", "1:59", "2m 3s"]
+
+
+@given(st.lists(st.sampled_from([*CLOCKS, "7.5", "", None]), min_size=1))
+def test_a_column_of_clocks_reads_as_each_does_alone(clocks):
+    assert repr(clock_column(clocks).tolist()) == repr([float(seconds_of(clock)) for clock in clocks])
 
 
 @given(st.integers(500, 200_000), st.sets(st.integers(0, 29), max_size=3))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 
@@ -17,6 +18,7 @@ _STAMP = re.compile(
     r"(?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?"
 )
 _ZONE = re.compile(r"(?<=\d)(?:Z| ?[-+]\d\d:\d\d| ?\+\d{4}| ?-[01]\d[03]0| UTC)$", re.MULTILINE)
+_SAME_MINUTE = r"(?m)^(?P<minute>.*:)[^:\n]*+\n(?:(?P=minute)[^:\n]*+\n)*"
 _PREFIX_CHARS = 400
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _SECONDS_BY_UNIT = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
@@ -86,17 +88,26 @@ def seconds_of(text: str | None) -> float:
     return number(text)
 
 
+def _by_minute(lines: str) -> Floats:
+    """Of the lines that have a colon. Most clocks change only their seconds from line to line."""
+    minutes, counts, seconds = [], [], []
+    for stretch in re.finditer(_SAME_MINUTE, lines):
+        own_seconds = stretch[0].replace(stretch["minute"], "").split("\n")[:-1]
+        minutes.append(_start_of_minute(stretch["minute"].removesuffix(":")))
+        counts.append(len(own_seconds))
+        seconds += own_seconds
+    return np.repeat(minutes, counts) + numbers(seconds) if seconds else np.empty(0)
+
+
 def clock_column(texts: Sequence[str | None]) -> Floats:
-    """`seconds_of` each. Most clocks change only their seconds from line to line, which this makes use of."""
-    if None not in texts:
-        joined = "\n".join(map(str, texts))
+    """`seconds_of` each, by the quickest way that gives the same."""
+    if all(texts):
+        joined = "\n".join(cast("Sequence[str]", texts))
         if not re.search(r"[:dhms]", joined):
             return numbers(texts)
         if _ZONE.search(str(texts[0])):
             joined = _ZONE.sub("", joined)
-        parts = [text.rpartition(":") for text in joined.replace(",", ".").split("\n")]
-        minutes = np.array([_start_of_minute(minute) for minute, _, _ in parts])
-        seconds: Floats = minutes + numbers([second for _, _, second in parts])
-        if not np.isnan(seconds).any():
+        seconds = _by_minute(joined.replace(",", ".") + "\n")
+        if len(seconds) == len(texts) and not np.isnan(seconds).any():
             return seconds
     return np.array([seconds_of(text) for text in texts])
