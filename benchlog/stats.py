@@ -32,11 +32,18 @@ def _sorted(values: Floats) -> Floats:
 
 
 def median(values: Floats) -> float:
-    return percentile(_sorted(values), 50)
+    """As `percentile` gives it. A run needs ten of these, so it takes the shortest way."""
+    ordered = _sorted(values)
+    middle, is_odd = divmod(len(ordered), 2)
+    high: float = ordered.item(middle)
+    if is_odd:
+        return high
+    low: float = ordered.item(middle - 1)
+    return low + (high - low) / 2
 
 
 def median_of_known(values: Iterable[float | None]) -> float | None:
-    known = sorted(value for value in values if value is not None)
+    known = sorted([value for value in values if value is not None])
     return percentile(known, 50) if known else None
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import struct
 from collections.abc import Mapping, Sequence
 from typing import cast
 
@@ -39,7 +40,11 @@ def _plain_numbers(joined: str, count: int) -> Floats | None:
         values = _decode_floats(f"[{joined}]")
     except (msgspec.DecodeError, UnicodeError):
         return None
-    return np.fromiter(values, np.float64, count) if len(values) == count else None
+    if len(values) != count:
+        return None
+    column = np.empty(count)
+    struct.pack_into(f"{count}d", column.data, 0, *values)  # in half the time of `np.array`
+    return column
 
 
 def numbers(texts: Sequence[str | None]) -> Floats:
