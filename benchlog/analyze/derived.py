@@ -43,8 +43,7 @@ def _with_tflops(run: Run, stat: str) -> Run:
 
 
 def _with_mfu(run: Run) -> Run:
-    peak = labels.amount(run.labels, "peak_tflops")
-    if not peak or not run.tflops_per_gpu:
+    if not run.tflops_per_gpu or not (peak := labels.amount(run.labels, "peak_tflops")):
         return run
     mfu = run.tflops_per_gpu / peak
     notes = [one for one in run.notes if one.code != "impossible-mfu"]

@@ -95,9 +95,10 @@ def _with_facts(run: Run, names: Collection[str]) -> Run:
 def with_facts_as_labels(runs: Sequence[Run], wanted: Collection[str]) -> list[Run]:
     """Promotes the `wanted` facts, and for each model those that shape speed and differ between its repeats."""
     needed = defaultdict(set)
-    for group in _alike(runs):
+    stated = {name for run in runs for name in run.facts}.intersection(labels.SHAPING_FACTS)
+    for group in _alike(runs) if stated else ():
         members = [runs[index] for index in group]
-        for name in labels.SHAPING_FACTS:
+        for name in stated:
             if len({run.facts[name] for run in members if name in run.facts}) > 1:
                 needed[members[0].labels.get("model")].add(name)
     if not needed and not wanted:

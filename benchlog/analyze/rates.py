@@ -80,6 +80,8 @@ class Timeline(Struct, frozen=True):
         return len(self.step)
 
     def between(self, start: int, stop: int) -> "Timeline":
+        if stop - start == len(self):
+            return self
         part = slice(start, stop)
         return Timeline(
             self.records.select(part),

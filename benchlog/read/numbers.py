@@ -34,11 +34,19 @@ def number(text: object) -> float:
         return math.nan
 
 
-def _plain_numbers(joined: str, count: int) -> Floats | None:
-    """Of numbers with commas between them. Nearly all are valid JSON, whose parser is twice as quick as `float`."""
+def _joined(texts: Sequence[str]) -> str:
+    """With commas between the numbers, and none between their thousands."""
+    if "," in texts[0] and _COLUMN_WITH_THOUSANDS.fullmatch(lines := "\n".join(texts)):
+        return lines.replace(",", "").replace("\n", ",")
+    return ",".join(texts)
+
+
+def _plain_numbers(texts: Sequence[str]) -> Floats | None:
+    """Nearly all numbers are valid JSON, whose parser is twice as quick as `float`."""
+    count = len(texts)
     try:
-        values = _decode_floats(f"[{joined}]")
-    except (msgspec.DecodeError, UnicodeError):
+        values = _decode_floats(f"[{_joined(texts)}]")
+    except (msgspec.DecodeError, UnicodeError, TypeError):  # the last is for a None among them
         return None
     if len(values) != count:
         return None
@@ -52,12 +60,8 @@ def numbers(texts: Sequence[str | None]) -> Floats:
     first = texts[0]
     if first == texts[-1] and texts.count(first) == len(texts):  # an epoch, say
         return np.full(len(texts), number(first))
-    if first and all(texts):
-        known = cast("Sequence[str]", texts)
-        has_thousands = "," in first and _COLUMN_WITH_THOUSANDS.fullmatch(lines := "\n".join(known))
-        joined = lines.replace(",", "").replace("\n", ",") if has_thousands else ",".join(known)
-        if (values := _plain_numbers(joined, len(texts))) is not None:
-            return values
+    if (values := _plain_numbers(cast("Sequence[str]", texts))) is not None:
+        return values
     try:
         return np.fromiter(texts, np.float64, len(texts))
     except (ValueError, TypeError):

@@ -32,11 +32,15 @@ class Taken(Struct, frozen=True):
     texts: dict[str, list[str]]
     gaps: list[str]
     gap_starts: Floats
+    is_unbroken: bool
+    """Whether these lines are the whole block, as they mostly are."""
 
     def leftovers(self, markers: tuple[str, ...]) -> list[Block]:
         """The gaps that may hold something for the reader."""
+        if self.is_unbroken:
+            return []
         rest = "".join(self.gaps)
-        if rest == "\n" or (markers and not any(marker in rest for marker in markers)):
+        if markers and not any(marker in rest for marker in markers):
             return []
         blocks = []
         for gap, start in zip(self.gaps, self.gap_starts.tolist(), strict=True):
@@ -56,12 +60,13 @@ class Shape(Struct, frozen=True):
         gaps, lines = parts[::stride], parts[1::stride]
         lengths = np.zeros(2 * len(gaps))
         lengths[0] = block.start
-        if any(gaps[:-1]):  # in most blocks, step lines follow each other
-            lengths[1::2] = np.fromiter(map(len, gaps), np.int64, len(gaps))
         lengths[2::2] = np.fromiter(map(len, lines), np.int64, len(lines))
+        is_unbroken = gaps[-1] == "\n" and gaps.count("") == len(lines)
+        if not is_unbroken:
+            lengths[1::2] = np.fromiter(map(len, gaps), np.int64, len(gaps))
         gap_starts = lengths.cumsum()[::2]
         texts = {name: parts[index::stride] for index, name in enumerate(self.names, 2)}
-        return Taken(gap_starts[1:] - 1, texts, gaps, gap_starts)
+        return Taken(gap_starts[1:] - 1, texts, gaps, gap_starts, is_unbroken)
 
 
 def _exactly(text: str) -> str:

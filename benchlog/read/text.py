@@ -107,7 +107,9 @@ class LogText:
             file = open_file(self.location, "rt", encoding=self.encoding, errors="replace")
         start = 0
         with file:
-            while (chunk := _next_chunk(file, self._block_chars)).text:
+            is_at_end = False
+            while not is_at_end and (chunk := _next_chunk(file, self._block_chars)).text:
+                is_at_end = len(chunk.text) < self._block_chars and not chunk.ends_overlong
                 text = _plain(chunk.text)
                 if not text.endswith("\n"):
                     text = self._ended(text)
