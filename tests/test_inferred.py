@@ -285,6 +285,11 @@ def test_bars(text):
     assert (run.throughput["sustained"], codes(run)) == (approx(4, rel=0.03), set())
 
 
+def test_a_bar_needs_no_space_before_its_count():
+    draws = (f"Epoch 1: {n:3}%|{'#' * (n // 5):10}|{n}/50 [00:{n:02}<01:00,  1.00it/s, loss=1]\n" for n in range(1, 51))
+    assert one_run("".join(draws)).throughput["sustained"] == approx(1)
+
+
 def test_a_short_bar_before_one_that_looks_alike_is_a_warning():
     run = one_run((bar("", 50, ", loss=1", 0.5) + bar("", 400, ", loss=1")) * 2)
     assert "400 counts" in note_of(run, "unconfirmed").message

@@ -17,13 +17,13 @@ from benchlog.read.numbers import numbers
 from benchlog.read.text import Block, LogText
 from benchlog.stats import Floats
 
-_RATE = r"(?P<rate>[0-9.?]++) ?+(?P<unit>[A-Za-z/]++)"
+_RATE = r"(?P<rate>[0-9.]++|\?) ?+(?P<unit>[A-Za-z/]++)"
 _ELAPSED = r"(?P<elapsed>[0-9][0-9:.]*+s?+)"
 _COUNT = r"(?P<done>[0-9]{1,15}+)/(?P<total>[0-9]{0,15}+)\??+"
 _REST = r"(?P<rest>[^\]\n]*+)"
 # By a text that only that style has. The outer group is the whole draw but for its description.
 _STYLES = {
-    "| ": rf"(\|[ ] *+{_COUNT} \[{_ELAPSED}<[^,\]\n]*+, *+{_RATE}{_REST})",
+    "| ": rf"(\| *+{_COUNT} \[{_ELAPSED}<[^,\]\n]*+, *+{_RATE}{_REST})",
     "it [": rf"((?<![\d/])(?P<done>\d{{1,15}}+)(?P<total>)it \[{_ELAPSED}, *+{_RATE}{_REST})",
     "% ": rf"( (?<=% ){_COUNT} \[{_ELAPSED}<[^,\]\n]*+, *+{_RATE}{_REST})",
     " • ": rf"([━─╸╺ ] {_COUNT} ++{_ELAPSED} • \S++ ++{_RATE}{_REST})",
