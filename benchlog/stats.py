@@ -32,14 +32,7 @@ def _sorted(values: Floats) -> Floats:
 
 
 def median(values: Floats) -> float:
-    """As `percentile` gives it. A run needs ten of these, so it takes the shortest way."""
-    ordered = _sorted(values)
-    middle, is_odd = divmod(len(ordered), 2)
-    high: float = ordered.item(middle)
-    if is_odd:
-        return high
-    low: float = ordered.item(middle - 1)
-    return low + (high - low) / 2
+    return percentile(_sorted(values), 50)
 
 
 def median_of_known(values: Iterable[float | None]) -> float | None:

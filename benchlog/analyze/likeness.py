@@ -21,16 +21,15 @@ def _differ(one: float | None, other: float | None) -> bool:
 
 def unlike_work(base: Config, config: Config, whose: str) -> Iterator[Note]:
     """`whose` names the base, as in "the baseline's"."""
-    stated = {name for run in config.used for name in run.facts}
     if config.unit == units.STEPS:
         steps, base_steps = _fact(config, "epoch_steps"), _fact(base, "epoch_steps")
         if _differ(steps, base_steps):
             seen = f"Its epochs have {steps:,.0f} steps and {whose} {base_steps:,.0f}, so a step is not the same work."
             yield note("unlike-runs", seen, config.used[0].path, advice="Give each its batch, as gbsN in its name.")
     for side, fact in MEAN_LENGTHS.items():
-        if fact not in stated:
+        if not (length := _fact(config, fact)):
             continue
-        length, base_length = _fact(config, fact), _fact(base, fact)
+        base_length = _fact(base, fact)
         is_named_alike = config.labels.get(f"{side}_len") == base.labels.get(f"{side}_len")
         if is_named_alike and _differ(length, base_length):
             seen = f"Its requests averaged {length:,.0f} {side} tokens, and {whose} {base_length:,.0f}."

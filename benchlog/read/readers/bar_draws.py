@@ -102,7 +102,7 @@ def _holding(word: str, texts: Sequence[str]) -> Floats:
     """1 for each text that holds the word."""
     if word not in "\n".join(texts):
         return np.zeros(len(texts))
-    return np.frombuffer(bytes([word in text for text in texts]), np.uint8).astype(np.float64)
+    return np.array([word in text for text in texts], np.float64)
 
 
 def _stretch_ends(values: Sequence[object]) -> list[int]:
