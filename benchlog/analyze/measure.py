@@ -11,7 +11,8 @@ from benchlog import limits, stats
 from benchlog.analyze import averages, clock, diagnose, figures, rates, window, witnesses
 from benchlog.analyze.diagnose import Place, Scene
 from benchlog.analyze.ranks import ranks_in, straggler
-from benchlog.analyze.rates import Context, Scale, Timeline
+from benchlog.analyze.rates import Timeline
+from benchlog.analyze.scale import Context, Scale, scale_of, stated_scope
 from benchlog.analyze.timeline import merge
 from benchlog.analyze.witnesses import Hearing
 from benchlog.errors import UnreadableError
@@ -75,7 +76,7 @@ def from_summaries(readings: Sequence[Reading], context: Context) -> Measured:
     summaries = [reading.summary for reading in readings if reading.summary]
     if not context.meaning.unit:
         context = replace(context, wanted_unit=None)
-    scale = rates.scale_of(context, context.meaning.unit, rates.stated_scope(context))
+    scale = scale_of(context, context.meaning.unit, stated_scope(context))
     sample = Sample(lead.source, summaries[0].position)
     measured = Measured(scale=scale, basis="summary", measured_by="total", sample=sample)
     logged = stats.mean_by_key([summary.throughput for summary in summaries])

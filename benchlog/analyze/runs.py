@@ -7,7 +7,7 @@ from msgspec import Struct
 from benchlog.analyze import measure, status
 from benchlog.analyze.labelling import HEADER, Labelled, Statements, label_run
 from benchlog.analyze.measure import Measured, Method
-from benchlog.analyze.rates import Context
+from benchlog.analyze.scale import Context
 from benchlog.model import labels
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import ALWAYS_KNOWN, LATENCIES, MFU, TFLOPS

@@ -1,0 +1,193 @@
+"""What a logged rate stands for: one device or the job, and how much work a step does."""
+
+import math
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from benchlog import stats, units
+from benchlog.model.labels import Labels, count
+from benchlog.model.notes import Note, note
+from benchlog.model.readings import Facts, Meaning, Scope, Total, numeric_fact
+from benchlog.stats import Floats
+
+
+class Context(Struct, frozen=True):
+    """What the format, the labels, the header and the flags say about a run's numbers."""
+
+    meaning: Meaning
+    labels: Labels
+    facts: Facts
+    total: Total | None
+    given_scope: Scope | None
+    wanted_unit: str | None
+
+    @property
+    def gpus(self) -> int | None:
+        return count(self.labels, "gpus")
+
+
+class Work(NamedTuple):
+    """What one step of the whole job does, and how that is known."""
+
+    amount: float
+    reason: str
+    is_stated: bool = True
+
+
+class ScopeChoice(Struct, frozen=True):
+    scope: Scope
+    reason: str
+    is_guess: bool = False
+
+
+class Scale(Struct):
+    """How a logged rate becomes the run's throughput."""
+
+    unit: str
+    scope: Scope
+    workers: float = 1
+    conversion: float = 1
+    reasons: dict[str, str] = {}
+    notes: list[Note] = []
+
+    @property
+    def factor(self) -> float:
+        return self.workers * self.conversion
+
+
+def _samples_of_step(context: Context) -> Work | None:
+    labels = context.labels
+    if total := count(labels, "global_batch"):
+        return Work(total, f"global batch {total:,}")
+    if samples := numeric_fact(context.facts, "samples_per_update"):
+        return Work(samples, f"{samples:,g} samples a step")
+    batch = count(labels, "batch_size")
+    if not batch or not context.gpus or context.meaning.accumulates:
+        return None
+    ranks = count(labels, "dp") or context.gpus / math.prod(count(labels, name) or 1 for name in ("tp", "pp", "cp"))
+    passes = numeric_fact(context.facts, "accumulation") or 1
+    accumulated = f" × {passes:g} accumulated" if passes != 1 else ""
+    return Work(batch * ranks * passes, f"batch {batch:,} × {ranks:g} data-parallel ranks{accumulated}", False)
+
+
+def _tokens_of_step(context: Context) -> Work | None:
+    if tokens := numeric_fact(context.facts, "tokens_per_step"):
+        return Work(tokens, f"{tokens:,.0f} tokens a step")
+    samples, length = _samples_of_step(context), count(context.labels, "seq_len")
+    if not samples or not length:
+        return None
+    return Work(samples.amount * length, f"{samples.reason} × sequence length {length:,}", samples.is_stated)
+
+
+def work_of_step(context: Context, unit: str) -> Work | None:
+    if units.kind(unit) == units.SAMPLES:
+        return _samples_of_step(context)
+    return _tokens_of_step(context) if units.kind(unit) == units.TOKENS else None
+
+
+def device_batch(context: Context) -> float | None:
+    return numeric_fact(context.facts, "samples_per_step") or count(context.labels, "batch_size")
+
+
+def is_about(ratio: float) -> bool:
+    """Whether rate × step time is one batch. Batches of tokens are not full."""
+    return 0.6 <= ratio <= 1.2
+
+
+def _scope_by_step_time(rate: Floats, step_time_s: Floats, context: Context) -> ScopeChoice | None:
+    """Rate × step time ÷ batch is near 1 for a device and near the GPU count for the job."""
+    batch, gpus = device_batch(context), context.gpus
+    if not batch:
+        return None
+    ratio = stats.median(rate * step_time_s) / batch
+    seen = f"rate × step time ÷ batch {batch:g} is {ratio:.2f}"
+    if gpus and is_about(ratio):
+        return ScopeChoice("device", f"{seen}, near 1")
+    if gpus and is_about(ratio / gpus):
+        return ScopeChoice("global", f"{seen}, near the GPU count")
+    counts_samples = "samples_per_step" in context.facts and units.kind(context.meaning.unit) != units.TOKENS
+    if not gpus and ratio > 1.5 and counts_samples:
+        return ScopeChoice("global", f"{seen}, more than one device's")
+    return None
+
+
+def _workers(context: Context) -> float | None:
+    """How many processes print a rate of their own."""
+    return context.gpus and context.gpus / (numeric_fact(context.facts, "gpus_per_worker") or 1)
+
+
+def _scope_by_total(rate: Floats, total: Total, context: Context) -> ScopeChoice | None:
+    ratio, workers = total.rate / stats.median(rate), _workers(context)
+    if abs(ratio - 1) < 0.2:
+        return ScopeChoice("global", "the log's total is about the same")
+    if workers and abs(ratio / workers - 1) < 0.2:
+        return ScopeChoice("device", f"the log's total is {ratio:.2f} times as high")
+    return None
+
+
+def stated_scope(context: Context) -> ScopeChoice:
+    if context.given_scope:
+        return ScopeChoice(context.given_scope, "--scope says so")
+    if context.meaning.scope_is_guess:
+        return ScopeChoice(context.meaning.scope, "the log does not say otherwise", is_guess=True)
+    return ScopeChoice(context.meaning.scope, "that is how this format logs it")
+
+
+def _scope_by_work(rate: Floats, step_time_s: Floats, context: Context) -> ScopeChoice | None:
+    work = work_of_step(context, context.meaning.unit)
+    if not work or not context.gpus:
+        return None
+    ratio = stats.median(rate * step_time_s) / work.amount
+    seen = f"rate × step time is {ratio:.2f} of a step's work ({work.reason})"
+    if is_about(ratio):
+        return ScopeChoice("global", seen)
+    # Only a stated global batch tells one device's rate from the job's rate beside the job's batch.
+    return ScopeChoice("device", seen) if work.is_stated and is_about(ratio * context.gpus) else None
+
+
+def checked_scope(rate: Floats, step_time_s: Floats | None, context: Context) -> ScopeChoice:
+    choice = None
+    is_open = not context.given_scope and context.gpus != 1
+    if is_open and context.meaning.scope_is_guess and step_time_s is not None:
+        choice = _scope_by_work(rate, step_time_s, context)
+    elif is_open and context.meaning.check_scope:
+        if step_time_s is not None:
+            choice = _scope_by_step_time(rate, step_time_s, context)
+        elif context.total:
+            choice = _scope_by_total(rate, context.total, context)
+    return choice or stated_scope(context)
+
+
+def _convert(scale: Scale, context: Context) -> None:
+    wanted = f"{context.wanted_unit}/s"
+    if not context.wanted_unit or units.kind(scale.unit) == wanted:
+        return
+    length = numeric_fact(context.facts, "tokens_per_sample") or count(context.labels, "seq_len")
+    if not length or units.kind(scale.unit) not in (units.SAMPLES, units.TOKENS):
+        scale.notes.append(note("unknown-seq-len", f"The figures stay in {scale.unit}."))
+        return
+    to_tokens = wanted == units.TOKENS
+    scale.conversion = length if to_tokens else 1 / length
+    scale.reasons["unit"] = f"{scale.unit} {'×' if to_tokens else '÷'} sequence length {length:,g} = {wanted}"
+    scale.unit = wanted
+
+
+def scale_of(context: Context, unit: str, choice: ScopeChoice) -> Scale:
+    """Multiplies a per-device rate by the GPU count, and converts the unit."""
+    scale = Scale(unit, "global")
+    if choice.scope == "global":
+        scale.reasons["scope"] = f"global: {choice.reason}. It is not multiplied."
+        if choice.is_guess and (context.gpus or 1) > 1:
+            seen = f"Nothing shows whether the rate is one GPU's or that of all {context.gpus}; it was taken for all."
+            scale.notes.append(note("unconfirmed", seen, advice="Settle it with --scope."))
+    elif workers := _workers(context):
+        scale.workers = workers
+        noun = "GPUs" if workers == context.gpus else "workers"
+        scale.reasons["scope"] = f"per device: {choice.reason}. It is multiplied by {workers:g} {noun}."
+    else:
+        scale.scope = "device"
+        scale.reasons["scope"] = f"per device: {choice.reason}. The GPU count is unknown, so it stays per device."
+        scale.notes.append(note("unknown-gpus", "The rate is one device's, not the job's."))
+    _convert(scale, context)
+    return scale
