@@ -1,0 +1,98 @@
+"""Undisturbed, the figure is right and has no warning. Disturbed, it is right, or warned of, or refused."""
+
+import os
+import random
+from dataclasses import replace
+
+import pytest
+from helpers import codes
+from pytest import approx
+
+import benchlog
+from benchlog import units
+from benchlog.formats.registry import Formats
+from benchlog.settings import Settings
+from simulator import disturbances
+from simulator.job import random_job
+from simulator.known_faults import KNOWN_FAULTS
+from simulator.printing import EventWriter
+from simulator.writers import RESULTS, WRITERS
+
+JOBS_A_CASE = int(os.environ.get("BENCHLOG_JOBS", "2"))
+TOLERANCE = 0.02
+FEATURES = {
+    "plain": lambda job: job,
+    "pauses": lambda job: replace(job, pauses=True),
+    "ranks": lambda job: replace(job, gpus=max(job.gpus, 2), ranks=2),
+    "restart": lambda job: replace(job, restarts=True),
+}
+
+
+def features_of(name):
+    if name in RESULTS:
+        return ["plain"]
+    return [feature for feature in FEATURES if feature != "ranks" or WRITERS[name].is_log]
+
+
+def disturbances_of(name):
+    writer = WRITERS[name]
+    if isinstance(writer, EventWriter):
+        return []
+    names = list(disturbances.OF_ANY_FILE)
+    if ".json" in writer.name:
+        names.remove("decimal comma")
+    if writer.is_log:
+        names += disturbances.OF_LOGS
+    if disturbances.has_stamps(writer.printout(random_job(0))):
+        names += disturbances.OF_STAMPS
+    return names
+
+
+def cases(variations_of):
+    for name in WRITERS:
+        for variation in variations_of(name):
+            fault = KNOWN_FAULTS.get((name, variation))
+            marks = [pytest.mark.xfail(reason=fault, raises=AssertionError)] if fault else []
+            yield pytest.param(name, variation, marks=marks, id=f"{name}, {variation}")
+
+
+def jobs(name, variation):
+    return [WRITERS[name].fitted(random_job(f"{name} {variation} {number}")) for number in range(JOBS_A_CASE)]
+
+
+def figure_and_truth(run, job):
+    if "time_to_train_min" in run.metrics:
+        return run.metrics["time_to_train_min"], job.steps * job.step_s / 60
+    return run.figure("sustained"), job.true_rate(units.kind(run.unit))
+
+
+def test_every_format_has_a_writer():
+    assert {writer.format for writer in WRITERS.values()} == {one.name for one in Formats(Settings())}
+
+
+@pytest.mark.parametrize(("name", "feature"), list(cases(features_of)))
+def test_undisturbed_the_figure_is_right_and_has_no_warning(name, feature):
+    writer = WRITERS[name]
+    for number, job in enumerate(map(FEATURES[feature], jobs(name, feature))):
+        writer.printout(job).save(number)
+        (run,) = benchlog.parse(str(number)).runs
+        figure, truth = figure_and_truth(run, job)
+        assert (run.format, units.kind(run.unit) or "min", run.status) == (writer.format, writer.unit, "ok"), job
+        assert figure == approx(truth, rel=TOLERANCE), job
+        assert run.latency_ms["mean"] in (None, approx(1000 * job.step_s, rel=TOLERANCE)), job
+        assert codes(run) == ({"restart"} if job.restarts else set()), job
+
+
+@pytest.mark.parametrize(("name", "disturbance"), list(cases(disturbances_of)))
+def test_disturbed_the_figure_is_right_or_warned_of_or_refused(name, disturbance):
+    disturb = disturbances.DISTURBANCES[disturbance]
+    for number, job in enumerate(jobs(name, disturbance)):
+        printout = disturb(WRITERS[name].printout(job), random.Random(job.seed))
+        printout.save(number)
+        try:
+            (run,) = benchlog.parse(str(number)).runs
+        except benchlog.BenchlogError as refusal:
+            assert f"{printout.name}: " in str(refusal)  # noqa: PT017
+            continue
+        figure, truth = figure_and_truth(run, job)
+        assert codes(run) or figure in (None, approx(truth, rel=TOLERANCE)), job
