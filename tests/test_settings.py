@@ -119,14 +119,23 @@ def holds(new, old):
     return new == pytest.approx(old)
 
 
-def test_version_1_results_open_whole_and_pair_with_their_logs(monkeypatch):
-    saved = FROZEN / "v1" / "results.json"
-    assert holds(benchlog.load(saved).to_dict(), json.loads(saved.read_text()))
-    monkeypatch.chdir(FROZEN / "v1")
+@pytest.mark.parametrize("sample", ["v1", "release-2"])
+def test_frozen_results_open_whole_and_pair_with_their_logs(sample, monkeypatch):
+    monkeypatch.chdir(FROZEN / sample)
+    saved = json.loads(Path("results.json").read_text())
+    assert holds(benchlog.load("results.json").to_dict(), saved)
     rows = strict_json(cli("compare", "results.json", "logs", "--format", "json").stdout)["comparisons"]
-    assert [(row["verdict"], row["change"]) for row in rows] == [("unchanged", pytest.approx(0, abs=1e-9))] * 3
+    unchanged = ("unchanged", pytest.approx(0, abs=1e-9))
+    assert [(row["verdict"], row["change"]) for row in rows] == [unchanged] * len(saved["configs"])
 
 
-def test_version_1_settings_and_recorder_files(monkeypatch):
-    monkeypatch.chdir(FROZEN / "v1")
+@pytest.mark.parametrize("sample", ["v1", "release-2"])
+def test_frozen_settings_and_logs_give_the_frozen_runs(sample, monkeypatch):
+    monkeypatch.chdir(FROZEN / sample)
     assert holds(benchlog.parse(records=True).to_dict()["runs"], json.loads(Path("results.json").read_text())["runs"])
+
+
+def test_a_frozen_serving_result_is_still_a_servers():
+    saved = FROZEN / "release-2" / "results.json"
+    assert [config.is_serving for config in benchlog.load(saved).configs] == [False, True]
+    assert "output tokens a second" in cli("table", saved, "--where", "model=tiny").stdout
