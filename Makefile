@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test lint mutants bench docs
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -23,6 +23,9 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+mutants: .venv/dev
+	$(BIN)/python benchmarks/mutants.py
 
 # An installed package has its bytecode compiled, and a checkout may not.
 bench: .venv/base
