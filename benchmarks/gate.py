@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchlog.analyze.gate import Samples, judge
+from benchlog.analyze.verdicts.gate import Samples, judge
 
 RUNS, DROP, TABLES, SEED = 3, 0.05, 5000, 0
 # The spread between repeats over 1,257 configs of Lambda's public benchmark logs, at five quantiles.

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from benchlog.analyze.trends import course_of
+from benchlog.analyze.verdicts.trends import course_of
 
 CONFIGS, POINTS, RUNS, NOISE, DROP, HISTORIES, SEED = 30, 30, 3, 0.01, 0.05, 1000, 0
 

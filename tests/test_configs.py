@@ -11,7 +11,7 @@ from pytest import approx
 from scipy import stats
 
 import benchlog
-from benchlog.analyze.gate import Samples, judge
+from benchlog.analyze.verdicts.gate import Samples, judge
 
 
 def runs_at(rates, *args, **options):

@@ -9,7 +9,7 @@ from helpers import OOM, ROOT, cli, document, error_of, flowing, repeats, write
 from pytest import approx
 
 import benchlog
-from benchlog.analyze.trends import course_of
+from benchlog.analyze.verdicts.trends import course_of
 from benchlog.render.plots.histories import histories
 from benchlog.render.verdicts import sparkline
 

@@ -6,13 +6,13 @@ from collections.abc import Hashable, Sequence
 
 from msgspec.structs import replace
 
-from benchlog.analyze import selection
-from benchlog.analyze.configs import configs_of
-from benchlog.analyze.derived import check_per, with_derived_metrics
-from benchlog.analyze.disambiguate import broken_repeats, disambiguate_labels, with_facts_as_labels
-from benchlog.analyze.ranking import ranked
-from benchlog.analyze.side_files import with_side_files
-from benchlog.analyze.speedup import with_speedups
+from benchlog.analyze.configs import selection
+from benchlog.analyze.configs.derived import check_per, with_derived_metrics
+from benchlog.analyze.configs.pooling import configs_of
+from benchlog.analyze.configs.ranking import ranked
+from benchlog.analyze.configs.speedup import with_speedups
+from benchlog.analyze.runs.disambiguate import broken_repeats, disambiguate_labels, with_facts_as_labels
+from benchlog.analyze.runs.side_files import with_side_files
 from benchlog.discover.jobs import find_jobs
 from benchlog.discover.layouts import compile_layout
 from benchlog.discover.walk import common_parent, walk

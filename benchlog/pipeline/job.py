@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from benchlog.analyze.companions import same_results
-from benchlog.analyze.runs import Candidate, Identity, measured_run, stepless_run
-from benchlog.analyze.side_files import attempt_numbers
+from benchlog.analyze.runs.assembly import Candidate, Identity, measured_run, stepless_run
+from benchlog.analyze.runs.companions import same_results
+from benchlog.analyze.runs.side_files import attempt_numbers
 from benchlog.discover.jobs import Job, RankFile, job_of_file, split_launches
 from benchlog.discover.naming import name_job
 from benchlog.errors import UnreadableError, working_on

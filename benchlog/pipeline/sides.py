@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from benchlog.analyze.compare import changes
-from benchlog.analyze.pairing import Side
-from benchlog.analyze.trends import trends
+from benchlog.analyze.verdicts.compare import changes
+from benchlog.analyze.verdicts.pairing import Side
+from benchlog.analyze.verdicts.trends import trends
 from benchlog.errors import BenchlogError
 from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.results import metric_named

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from benchlog.analyze.ranking import figure_named
+from benchlog.analyze.configs.ranking import figure_named
 from benchlog.model.metrics import SCORE, THROUGHPUT
 from benchlog.model.results import Config, Run, metric_named
 from benchlog.settings import Settings

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from benchlog import units
-from benchlog.analyze.ranking import figure_named, ranked
+from benchlog.analyze.configs.ranking import figure_named, ranked
 from benchlog.errors import BenchlogError
 from benchlog.model.metrics import OF_CONFIGS, THROUGHPUT, Metric
 from benchlog.model.results import Config

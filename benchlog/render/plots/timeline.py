@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from benchlog.analyze.diagnose import stalled
+from benchlog.analyze.measure.diagnose import stalled
 from benchlog.errors import BenchlogError
 from benchlog.model.results import Config, Run
 from benchlog.render.flat import with_records

@@ -4,7 +4,7 @@ import glob
 import json
 from collections.abc import Sequence
 
-from benchlog.analyze.joining import Join, joins
+from benchlog.analyze.configs.joining import Join, joins
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.results import Config, Run, Skipped, known_metrics, metric_named

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from benchlog import units
-from benchlog.analyze.ranking import figure_named
+from benchlog.analyze.configs.ranking import figure_named
 from benchlog.model import labels
 from benchlog.model.metrics import SCORE, THROUGHPUT, Metric
 from benchlog.model.notes import CATALOGUE

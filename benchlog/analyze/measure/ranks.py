@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchlog import stats
-from benchlog.analyze.timeline import Merged
+from benchlog.analyze.measure.merging import Merged
 from benchlog.model.notes import Note, note
 from benchlog.model.records import Records
 from benchlog.model.results import Rank

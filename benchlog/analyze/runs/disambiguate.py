@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 
 from msgspec.structs import replace
 
-from benchlog.analyze.runs import Candidate
+from benchlog.analyze.runs.assembly import Candidate
 from benchlog.model import labels
 from benchlog.model.labels import Labels
 from benchlog.model.results import Run

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from benchlog.analyze.configs import kind_of
-from benchlog.analyze.runs import Candidate
+from benchlog.analyze.configs.pooling import kind_of
+from benchlog.analyze.runs.assembly import Candidate
 from benchlog.model.results import Run
 
 _SAME_READING = 0.002

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from benchlog.analyze import measure, status
-from benchlog.analyze.labelling import HEADER, Labelled, Statements, label_run
-from benchlog.analyze.measure import Measured, Method
-from benchlog.analyze.scale import Context
+from benchlog.analyze.measure import measurement
+from benchlog.analyze.measure.measurement import Measured, Method
+from benchlog.analyze.measure.scale import Context
+from benchlog.analyze.runs import status
+from benchlog.analyze.runs.labelling import HEADER, Labelled, Statements, label_run
 from benchlog.model import labels
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import ALWAYS_KNOWN, LATENCIES, MFU, TFLOPS
@@ -129,8 +130,8 @@ def _extent(lead: Reading, measured: Measured) -> Extent:
 
 def _measured(readings: Sequence[Reading], context: Context, method: Method) -> Measured:
     if readings[0].summary:
-        return measure.from_summaries(readings, context)
-    return measure.from_records(readings, context, method)
+        return measurement.from_summaries(readings, context)
+    return measurement.from_records(readings, context, method)
 
 
 def measured_run(

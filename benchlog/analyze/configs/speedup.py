@@ -8,8 +8,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchlog import stats, units
-from benchlog.analyze.configs import kind_of
-from benchlog.analyze.likeness import unlike_work
+from benchlog.analyze.configs.likeness import unlike_work
+from benchlog.analyze.configs.pooling import kind_of
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, Value, count

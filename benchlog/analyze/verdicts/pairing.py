@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from benchlog.analyze.configs import config_of, could_be, kind_of, named_part
+from benchlog.analyze.configs.pooling import config_of, could_be, kind_of, named_part
 from benchlog.model import labels
 from benchlog.model.results import Config, Run, Skipped
 from benchlog.settings import Settings

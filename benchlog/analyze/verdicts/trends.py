@@ -6,12 +6,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from benchlog import stats
-from benchlog.analyze import gate
-from benchlog.analyze.compare import known_before, plain_verdict, unit_of, warnings_on
-from benchlog.analyze.configs import kind_of
-from benchlog.analyze.gate import Samples
-from benchlog.analyze.levels import Level, levels_of
-from benchlog.analyze.pairing import Pair, Side, pairs
+from benchlog.analyze.configs.pooling import kind_of
+from benchlog.analyze.verdicts import gate
+from benchlog.analyze.verdicts.compare import known_before, plain_verdict, unit_of, warnings_on
+from benchlog.analyze.verdicts.gate import Samples
+from benchlog.analyze.verdicts.levels import Level, levels_of
+from benchlog.analyze.verdicts.pairing import Pair, Side, pairs
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.metrics import Better, Metric

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from benchlog import units
-from benchlog.analyze.configs import kind_of
-from benchlog.analyze.runs import Candidate
+from benchlog.analyze.configs.pooling import kind_of
+from benchlog.analyze.runs.assembly import Candidate
 from benchlog.model.records import Records
 from benchlog.model.results import Run, Testimony
 

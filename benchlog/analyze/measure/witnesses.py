@@ -3,10 +3,10 @@
 from msgspec import Struct
 
 from benchlog import stats, units
-from benchlog.analyze.clock import Clocked
-from benchlog.analyze.diagnose import Scene
-from benchlog.analyze.rates import Timeline
-from benchlog.analyze.scale import Context, Scale, device_batch, is_about, work_of_step
+from benchlog.analyze.measure.clock import Clocked
+from benchlog.analyze.measure.diagnose import Scene
+from benchlog.analyze.measure.scale import Context, Scale, device_batch, is_about, work_of_step
+from benchlog.analyze.measure.timeline import Timeline
 from benchlog.model.notes import Note, note
 from benchlog.model.readings import Claim, Total, Witness, numeric_fact
 from benchlog.model.results import Figures, Testimony

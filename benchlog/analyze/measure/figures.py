@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchlog import stats
-from benchlog.analyze.rates import Timeline
+from benchlog.analyze.measure.timeline import Timeline
 from benchlog.model.metrics import LATENCY_FIGURES, Metric
 from benchlog.model.readings import Meaning
 from benchlog.model.results import Figures

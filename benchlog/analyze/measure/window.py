@@ -5,7 +5,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlog import stats
-from benchlog.analyze.rates import Timeline
+from benchlog.analyze.measure.timeline import Timeline
 from benchlog.settings import Cut
 from benchlog.stats import Flags, Floats
 from benchlog.wording import counted

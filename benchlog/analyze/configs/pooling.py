@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from benchlog import stats, units
-from benchlog.analyze import score
-from benchlog.analyze.selection import label_names
+from benchlog.analyze.configs import score
+from benchlog.analyze.configs.selection import label_names
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, Labels, Value
 from benchlog.model.metrics import LATENCY_FIGURES, SCORE, SPREAD_FIGURES

@@ -8,13 +8,13 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from benchlog import limits, stats
-from benchlog.analyze import averages, clock, diagnose, figures, rates, window, witnesses
-from benchlog.analyze.diagnose import Place, Scene
-from benchlog.analyze.ranks import ranks_in, straggler
-from benchlog.analyze.rates import Timeline
-from benchlog.analyze.scale import Context, Scale, scale_of, stated_scope
-from benchlog.analyze.timeline import merge
-from benchlog.analyze.witnesses import Hearing
+from benchlog.analyze.measure import averages, clock, diagnose, figures, window, witnesses
+from benchlog.analyze.measure.diagnose import Place, Scene
+from benchlog.analyze.measure.merging import merge
+from benchlog.analyze.measure.ranks import ranks_in, straggler
+from benchlog.analyze.measure.scale import Context, Scale, scale_of, stated_scope
+from benchlog.analyze.measure.timeline import Timeline, derive
+from benchlog.analyze.measure.witnesses import Hearing
 from benchlog.errors import UnreadableError
 from benchlog.model.metrics import FIRST_STEP, LATENCY_FIGURES, THROUGHPUT_FIGURES, Metric
 from benchlog.model.notes import Note, note
@@ -231,7 +231,7 @@ def from_records(readings: Sequence[Reading], context: Context, method: Method) 
     records = replace(merged.records, global_batch=None) if method.batch_is_given else merged.records
     chosen = _own_values(records, lead, as_logged=method.as_logged)
     chosen = _with_step_times(chosen, lead.meaning, as_logged=method.as_logged)
-    timeline, scale = rates.derive(chosen.records, context, by_clock=chosen.by_clock)
+    timeline, scale = derive(chosen.records, context, by_clock=chosen.by_clock)
     choice = window.choose(timeline, method.cut)
 
     measured = Measured(

@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import Struct
 
 from benchlog import stats
-from benchlog.analyze.rates import Timeline
-from benchlog.analyze.window import Band, Choice
+from benchlog.analyze.measure.timeline import Timeline
+from benchlog.analyze.measure.window import Band, Choice
 from benchlog.model.notes import Note, note
 from benchlog.stats import Flags, Floats
 from benchlog.wording import counted

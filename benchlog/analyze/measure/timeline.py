@@ -7,8 +7,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlog import stats, units
-from benchlog.analyze.scale import Context, Scale, ScopeChoice, checked_scope, scale_of, stated_scope, work_of_step
-from benchlog.analyze.timeline import count_steps
+from benchlog.analyze.measure.merging import count_steps
+from benchlog.analyze.measure.scale import (
+    Context,
+    Scale,
+    ScopeChoice,
+    checked_scope,
+    scale_of,
+    stated_scope,
+    work_of_step,
+)
 from benchlog.model.notes import note
 from benchlog.model.readings import Witness
 from benchlog.model.records import Records

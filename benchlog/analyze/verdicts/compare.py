@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from benchlog import stats
-from benchlog.analyze import gate
-from benchlog.analyze.gate import Judgement, Samples
-from benchlog.analyze.likeness import unlike_work
-from benchlog.analyze.pairing import Pair, Side, below_root, pairs, root_depths
+from benchlog.analyze.configs.likeness import unlike_work
+from benchlog.analyze.verdicts import gate
+from benchlog.analyze.verdicts.gate import Judgement, Samples
+from benchlog.analyze.verdicts.pairing import Pair, Side, below_root, pairs, root_depths
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import Labels

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from benchlog.analyze.speedup import Baseline, obstacles
+from benchlog.analyze.configs.speedup import Baseline, obstacles
 from benchlog.model import labels
 from benchlog.model.labels import Labels
 from benchlog.model.results import Config

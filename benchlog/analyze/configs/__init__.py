@@ -1,0 +1,1 @@
+"""Runs to configs: pooling, selection, speedup and ranking."""

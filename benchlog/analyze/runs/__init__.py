@@ -1,0 +1,1 @@
+"""Which files, attempts and readings make a run, and its status and labels."""

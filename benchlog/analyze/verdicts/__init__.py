@@ -1,0 +1,1 @@
+"""Results held against each other: pairing, the gate and trends."""
