@@ -149,7 +149,7 @@ def test_no_worker_outlives_a_sigterm():
     assert python(script, "parse", FIXTURES, "--jobs", 2).returncode == -signal.SIGTERM
 
 
-@pytest.mark.parametrize("where", ["benchlog.read.reader.last_attempt", "benchlog.pipeline.gather.configs_of"])
+@pytest.mark.parametrize("where", ["benchlog.read.readers.base.last_attempt", "benchlog.pipeline.gather.configs_of"])
 def test_a_bug_does_not_pass_as_a_bad_file(where, monkeypatch):
     monkeypatch.setattr(where, lambda *_, **__: {}["step"])
     assert "a bug in benchlog" in error_of("table", FIXTURES, "--jobs", 1)

@@ -16,11 +16,12 @@ from xopen import xopen
 import benchlog
 from benchlog import limits
 from benchlog.formats.registry import Formats
-from benchlog.read import scanner, text
-from benchlog.read.clocks import clock_column, seconds_of
-from benchlog.read.colours import without_colours
 from benchlog.read.file import read_files
-from benchlog.read.readers import dllogger
+from benchlog.read.patterns import scanner
+from benchlog.read.readers.dllogger import reader as dllogger
+from benchlog.read.text import log as text
+from benchlog.read.text.clocks import clock_column, seconds_of
+from benchlog.read.text.colours import without_colours
 from benchlog.settings import Settings
 
 LOG = arcface(steady(count=30))

@@ -71,7 +71,7 @@ class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
     name: str
     origin: str = ""
     """Where a user wrote it. Empty for a built-in one."""
-    reader: str = "lines"
+    reader: str = "patterns"
     """A module of `benchlog.read.readers`."""
     shares: Patterns = ()
     """Header tables of shared.toml, whose patterns are tried after the format's own."""

@@ -14,8 +14,8 @@ from benchlog.formats.registry import Formats
 from benchlog.model.readings import Dialect, Reading, Silence
 from benchlog.model.results import Skipped
 from benchlog.read.file import LogFile, read_files
-from benchlog.read.job import share
-from benchlog.read.text import LogText
+from benchlog.read.sharing import share
+from benchlog.read.text.log import LogText
 from benchlog.settings import Settings
 
 _FILES_KEPT_IN_MEMORY = 8

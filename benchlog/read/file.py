@@ -14,12 +14,12 @@ from benchlog.formats.registry import Formats
 from benchlog.formats.schema import Format
 from benchlog.model.readings import Claim, Phase, Reading, Silence
 from benchlog.model.results import DATA_SET, EMPTY, NO_STEPS
-from benchlog.read.columns import check_count
-from benchlog.read.datasets import starts_like_data
-from benchlog.read.ending import ending_of_tail, is_source_or_prose
-from benchlog.read.header import arguments
-from benchlog.read.reader import Reader, Request, reader_for
-from benchlog.read.text import Block, LogText
+from benchlog.read.context.ending import ending_of_tail, is_source_or_prose
+from benchlog.read.context.header import arguments
+from benchlog.read.patterns.columns import check_count
+from benchlog.read.readers.base import Reader, Request, reader_for
+from benchlog.read.text.datasets import starts_like_data
+from benchlog.read.text.log import Block, LogText
 from benchlog.settings import Settings
 from benchlog.store.load import opens_like_results
 

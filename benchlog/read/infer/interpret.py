@@ -13,10 +13,10 @@ from benchlog.model.metrics import Metric
 from benchlog.model.notes import note
 from benchlog.model.readings import Claim, Facts, Meaning, Reading
 from benchlog.model.records import Records
-from benchlog.read.columns import sifted
 from benchlog.read.infer import timing
 from benchlog.read.infer.counting import UNNAMED_RANK, Counting, Field, counting_of, with_role
 from benchlog.read.infer.timing import Clock, StepTime
+from benchlog.read.patterns.columns import sifted
 from benchlog.stats import Flags, Floats
 from benchlog.wording import listing
 

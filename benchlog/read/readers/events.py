@@ -12,12 +12,12 @@ from msgspec.structs import replace
 from benchlog import stats
 from benchlog.files import library_read, open_file
 from benchlog.model.readings import Attempts, Reading
-from benchlog.read.columns import check_count
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.interpret import LackingError, Rows, interpret
 from benchlog.read.infer.names import Quantity, quantity_of, words_of
-from benchlog.read.reader import Reader, Request
-from benchlog.read.text import Unnumbered
+from benchlog.read.patterns.columns import check_count
+from benchlog.read.readers.base import Reader, Request
+from benchlog.read.text.log import Unnumbered
 from benchlog.stats import Floats
 
 _HEADER_BYTES, _CHECKSUM_BYTES = 12, 4

@@ -1,143 +1,184 @@
-"""The reader of formats that are described by patterns."""
+"""Step lines that no format describes: the line that recurs and trains gives the patterns to read the rest with."""
 
-import math
-from collections import Counter
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
-from benchlog import limits, stats, units
-from benchlog.formats import groups
-from benchlog.formats.registry import metrics_of
+from benchlog import limits
 from benchlog.formats.schema import Format
-from benchlog.model.metrics import Metric
-from benchlog.model.readings import Phase, Reading, Summary
-from benchlog.read.columns import Sifted, Table, sifted
-from benchlog.read.grammar import Kind
-from benchlog.read.numbers import finite_numbers
-from benchlog.read.reader import Reader, Request
-from benchlog.read.scanner import Scanner
-from benchlog.read.text import Block, LogText
-from benchlog.settings import Settings
-from benchlog.stats import Floats
+from benchlog.model.readings import Reading
+from benchlog.read.context.ending import is_source_or_prose
+from benchlog.read.infer.counting import Field
+from benchlog.read.infer.interpret import Inferred, LackingError, Rows, interpret, shows_training
+from benchlog.read.infer.line_fields import Place, pattern_of, places_in
+from benchlog.read.infer.names import EVALUATION, PAUSE
+from benchlog.read.patterns.grammar import Kind
+from benchlog.read.patterns.scanner import Scanner
+from benchlog.read.readers.base import Reader, Request
+from benchlog.read.text.datasets import starts_like_data
 
-_ONE_PRINTOUT_CHARS = 8192
-_ONE_RESULT_SPREAD = 0.02
-_MEASURES = ("throughput", "step_time", "clock")
+_SAMPLE_CHARS = 1 << 18
+_LONGEST_LINE = 4000
+_LEAST_LINES = 3
+_MOST_OUTLINES = 60
+_MOST_TRIED = 4
+_MOST_FIELDS_OF_A_ROLE = 4
+_CUE = re.compile(r"oss|OSS|tep|TEP|ter|TER|poch|POCH|atch|/s|lr")
+_BAR = r"\d%\||━|\[=*>?\.*\] - |(?:it/s|s/it)[,\]]"
+_NOT_TRAINING = r"(?i)download|upload|\bload|process|tokeniz|extract|convert|generat|request|infer|predict"
+_USED_ROLES = ("step", "epoch", "work", "time", "data_time", "rate", "loss", "training")
 
 
-def _has_measure(table: Table) -> bool:
-    columns = (table.columns[name] for name in _MEASURES if name in table.columns)
-    return any(limits.LEAST_VALUE < value < limits.MOST_VALUE for values in columns for value in values)
+class _Family(NamedTuple):
+    """Lines that have the same names. `line` is the last of the commonest kind among them."""
+
+    line: str
+    places: list[Place]
+    lines: int
+
+    def has(self, *roles: str) -> bool:
+        return any(place.quantity.role in roles for place in self.places)
 
 
-def _increments(totals: Floats) -> Floats:
-    return np.maximum(np.diff(np.fmax.accumulate(np.nan_to_num(totals)), prepend=0), 0)
+def _placeholders(places: Sequence[Place]) -> list[Field]:
+    return [Field(place.name, place.quantity, np.empty(0)) for place in places]
+
+
+def _trains(line: str, places: Sequence[Place]) -> bool:
+    """Evaluation shows in the words before the first loss or rate, or in having no loss but its own."""
+    roles = [place.quantity.role for place in places]
+    if not {"step", "work", "epoch"}.intersection(roles) or not shows_training(_placeholders(places)):
+        return False
+    if "loss" not in roles and "training" not in roles and re.search(_NOT_TRAINING, line):
+        return False
+    first = next((place.start for place in places if place.quantity.role in ("loss", "training")), len(line))
+    lead = re.sub(r"\S*\.py\b", "", line[:first])
+    return not re.search(EVALUATION, lead) or bool(
+        re.search(r"(?i)(?<![a-z])train(?!er|ing:)", lead) and "loss" in roles
+    )
+
+
+def _with_any_duration(family: _Family, kinds: Sequence[Sequence[Place]]) -> _Family:
+    """A time may be `45s` in one line and `1m 5s` in another."""
+    spellings = defaultdict(set)
+    for place in (place for places in kinds for place in places):
+        spellings[place.name].add(place.quantity.seconds if place.kind == "number" else place.kind)
+    places = [
+        place._replace(kind="spelled", quantity=place.quantity._replace(seconds=1.0))
+        if place.name and place.unit and place.quantity.role == "time" and len(spellings[place.name]) > 1
+        else place
+        for place in family.places
+    ]
+    return family._replace(places=places)
+
+
+def _families(text: str) -> list[_Family]:
+    """Those that look like training, the likeliest first."""
+    counts: Counter[str] = Counter()
+    last_lines = {}
+    for line in filter(_CUE.search, text.split("\n")):
+        if len(line) <= _LONGEST_LINE:
+            outline = re.sub(r"[-+\d.,: ]+(?:[eE][-+]\d+)?", "0", line)
+            counts[outline] += 1
+            last_lines[outline] = line
+    kinds_by_names = defaultdict(list)
+    for outline, count in counts.most_common(_MOST_OUTLINES):
+        line = last_lines[outline]
+        places = [] if re.search(_BAR, line) else places_in(line)
+        if _trains(line, places):
+            names = tuple(place.name for place in places if place.quantity.role in _USED_ROLES)
+            kinds_by_names[names].append(_Family(line, places, count))
+    families = [
+        _with_any_duration(kinds[0], [kind.places for kind in kinds])._replace(lines=sum(kind.lines for kind in kinds))
+        for kinds in kinds_by_names.values()
+    ]
+    families = [family for family in families if family.lines >= _LEAST_LINES]
+    return sorted(families, key=lambda one: (not one.has("time", "rate"), not one.has("step", "work"), -one.lines))
+
+
+def _wanted(family: _Family) -> Iterator[Place]:
+    for role in _USED_ROLES:
+        places = sorted((one for one in family.places if one.quantity.role == role), key=lambda one: one.quantity.rank)
+        yield from places[: 1 if role in ("loss", "training") else _MOST_FIELDS_OF_A_ROLE]
+
+
+class _Grammar(NamedTuple):
+    format: Format
+    places: dict[str, Place]
+    """By the name of the group."""
+
+
+def _grammar(family: _Family) -> _Grammar:
+    places, sources = {}, {}
+    for number, place in enumerate(_wanted(family)):
+        group = f"{'value' if place.kind == 'number' else 'clock'}_{number}"
+        if source := pattern_of(family.line, place, family.places, group):
+            places[group], sources[group] = place, source
+    if not sources:
+        raise LackingError("has no step counter that rises")
+    counter, *others = sources.values()
+    signs = [sources[group] for group, place in places.items() if place.quantity.role in ("loss", "training", "rate")]
+    evaluates = re.search(EVALUATION, family.line)
+    log_format = Format(
+        name="inferred",
+        pattern=counter,
+        fields=tuple(others),
+        require=signs[0] if signs else "",
+        ignore="" if evaluates else EVALUATION,
+        pause="" if re.search(PAUSE, family.line) else PAUSE,
+    )
+    return _Grammar(log_format, places)
 
 
 class FileReader(Reader):
-    def __init__(self, log: LogText, log_format: Format, trust: int, settings: Settings) -> None:
-        super().__init__(log, log_format, trust, settings)
-        self._metrics = metrics_of(log_format)
-        # Of a metric such as the loss only the last value counts, so it is not looked for in every line.
-        self._last_line_fields = [source for source in log_format.fields if self._is_for_last_line(source)]
-        self._scanner = Scanner(log_format, [one for one in log_format.fields if one not in self._last_line_fields])
+    def _sample(self) -> str:
+        log = self.log
+        if log.size <= 2 * _SAMPLE_CHARS:
+            return log.head(log.size)
+        return log.head(_SAMPLE_CHARS).rpartition("\n")[0] + "\n" + log.tail(_SAMPLE_CHARS).partition("\n")[2]
 
-    def _is_for_last_line(self, source: str) -> bool:
-        names = self.format.compiled(source).groupindex
-        return all(name in self._metrics and self._metrics[name].over == "last" for name in names)
-
-    def feed(self, block: Block) -> None:
-        for kind, table in self._scanner.feed(block):
-            if self.counts[kind.phase] or self.format.after or _has_measure(table):
-                self.counts[kind.phase] += len(table.positions)
-
-    def _chosen_kinds(self, phase: Phase) -> list[Kind]:
-        """Of lines in several units, those in the commonest. Lines without a unit join a log's only one."""
-        kinds = [kind for kind in self._scanner.tables if kind.phase == phase]
-        if len(kinds) == 1:
-            return kinds
-        counts = Counter({kind: sum(len(table.positions) for table in self._scanner.tables[kind]) for kind in kinds})
-        with_unit = [kind for kind, _ in counts.most_common() if kind.unit]
-        if len({units.kind(kind.unit) for kind in with_unit}) < 2:
-            return [*with_unit, *(kind for kind in counts if not kind.unit)]
-        # A rate of steps says the least, since any other may be had from it only through the batch.
-        ordered = sorted(with_unit, key=lambda kind: kind.unit == units.STEPS)
-        return [kind for kind in ordered if units.kind(kind.unit) == units.kind(ordered[0].unit)]
+    def _inferred(self, family: _Family) -> Inferred:
+        grammar = _grammar(family)
+        scanner = Scanner(grammar.format, grammar.format.fields)
+        for block in self.log.each_block():
+            scanner.feed(block)
+        if not scanner.tables:
+            raise LackingError("does not recur")
+        positions, columns = scanner.table_of([Kind("train", None)])
+        fields = [
+            Field(
+                place.name or place.unit.strip(" ()"),
+                place.quantity,
+                columns[group],
+                place.total,
+                place.kind == "stamp",
+            )
+            for group, place in grammar.places.items()
+        ]
+        inferred = interpret(Rows(positions, fields, columns.get("after_pause", np.zeros(len(positions))) > 0))
+        columns = inferred.inference.columns
+        if family.has("evaluation") and not columns.keys() & {"rate", "step_time_s"}:
+            inferred.inference.doubts.append(
+                "Each line also has an evaluation's figures, so its clock may include that."
+            )
+        return inferred
 
     def readings(self, request: Request) -> list[Reading]:
-        if not self.counts[request.phase]:
+        log = self.log
+        if request.phase != "train" or starts_like_data(log.head(limits.DATA_SET_CHARS), log.path):
             return []
-        kinds = self._chosen_kinds(request.phase)
-        table = self._scanner.table_of(kinds)
-        records, bad_lines = self._sifted(table)
-        if not len(records):
-            return []
-        if self.format.basis == "summary":
-            reading = self._of_summaries(request, table, np.isin(table.positions, records.position))
-        else:
-            reading = self.reading_of_records(request, records, bad_lines + self._damaged(records.position))
-        reading.meaning = replace(
-            reading.meaning,
-            unit=kinds[0].unit or units.spell(self.format.unit),
-            clock_resolution_s=0.0 if records.clock_s is None else stats.resolution_of(records.clock_s),
-        )
-        reading.metrics |= self._last_values(reading.attempts.last_step)
-        return [reading]
-
-    def _sifted(self, table: Table) -> Sifted:
-        named = {groups.COLUMNS[name]: values for name, values in table.columns.items() if name in groups.COLUMNS}
-        if "after_pause" in table.columns:
-            named["after_pause"] = table.columns["after_pause"]
-        if (pace := table.columns.get("steps_per_s")) is not None:
-            named["step_time_s"] = 1 / np.where(pace > 0, pace, np.nan)
-        if "skipped_total" in table.columns:
-            named["skipped"] = _increments(table.columns["skipped_total"])
-        metrics = {self._metrics[name]: values for name, values in table.columns.items() if name in self._metrics}
-        return sifted(table.positions, named, metrics)
-
-    def _damaged(self, positions: Floats) -> list[int]:
-        """A header may quote a step line, so damage counts only after the first record."""
-        damaged = [position for position in self._scanner.damaged if position > positions[0]]
-        log, pattern = self.log, self.format.compiled(self.format.pattern)
-        if log.cut_off and pattern.search(log.cut_off):
-            last_line = log.line(log.size - 1)
-            line_start = log.size - 1 - len(last_line)
-            if line_start > max([positions[-1], *damaged]) and not pattern.search(last_line):
-                damaged.append(line_start)
-        return damaged
-
-    def _last_values(self, position: int) -> dict[Metric, float]:
-        line = self.log.line(position)
-        texts: dict[str, str] = {}
-        for source in self._last_line_fields:
-            if match := self.format.compiled(source).search(line):
-                texts = match.groupdict() | texts
-        return {self._metrics[name]: value for name, value in finite_numbers(texts).items()}
-
-    def _of_summaries(self, request: Request, table: Table, usable: stats.Flags) -> Reading:
-        """Summaries that stand close together are one printout, by several ranks. The last printout counts."""
-        positions = table.positions[usable]
-        columns = {name: values[usable] for name, values in table.columns.items()}
-        is_last_of_printout = np.diff(positions) > _ONE_PRINTOUT_CHARS
-        if self.format.scope == "global" and "throughput" in columns:  # every rank prints the same figure
-            is_last_of_printout |= np.abs(np.diff(np.log(columns["throughput"]))) > _ONE_RESULT_SPREAD
-        ends = np.flatnonzero(is_last_of_printout)
-        first = int(ends[-1]) + 1 if len(ends) else 0
-
-        def mean_of(name: str, factor: int = 1) -> float:
-            values = columns.get(name, np.empty(0))[first:]
-            known = values[(values > limits.LEAST_VALUE) & (values < limits.MOST_VALUE)]
-            return stats.mean(known * factor) if len(known) else math.nan
-
-        summary = Summary(
-            throughput=finite_numbers({"sustained": mean_of("throughput"), "median": mean_of("median")}),
-            latency_ms=finite_numbers({"mean": mean_of("step_time", 1000)}),
-            position=int(positions[first]),
-            ranks=len(positions) - first,
-        )
-        earlier = positions[ends].astype(int).tolist() if request.phase == "train" else []
-        reading = self.reading_of_summary(request, summary, earlier)
-        last_values = {name: values[-1] for name, values in columns.items() if name in self._metrics}
-        reading.metrics = {self._metrics[name]: value for name, value in finite_numbers(last_values).items()}
-        return reading
+        for family in _families(self._sample())[:_MOST_TRIED]:
+            if is_source_or_prose(log):
+                break
+            try:
+                records, inference = self._inferred(family)
+            except LackingError as error:
+                self.lack = self.lack or f"its likeliest line, `{family.line.strip()[:200]}`, {error}"
+                continue
+            reading = self.reading_of_records(request, records)
+            inference.describe(reading)
+            return [reading]
+        return []

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from benchlog.files import library_read
 from benchlog.model.labels import Labels
 from benchlog.model.readings import Reading
-from benchlog.read.datasets import DELIMITERS
-from benchlog.read.numbers import number, usable, whole_numbers
-from benchlog.read.objects import objects_with
-from benchlog.read.result_reader import ResultReader, as_settings
+from benchlog.read.readers.result_base import ResultReader, as_settings
+from benchlog.read.text.datasets import DELIMITERS
+from benchlog.read.text.numbers import number, usable, whole_numbers
+from benchlog.read.text.objects import objects_with
 
 # Markdown's headings are the names of the labels, whichever way the rows were saved.
 _HEADINGS = {

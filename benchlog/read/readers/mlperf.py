@@ -14,11 +14,11 @@ from benchlog.model.labels import Labels
 from benchlog.model.metrics import TIME_TO_TRAIN
 from benchlog.model.notes import note
 from benchlog.model.readings import Ending, Reading, Summary
-from benchlog.read.ending import ending_of_tail
-from benchlog.read.numbers import number, usable, whole_numbers
-from benchlog.read.reader import Reader, Request
-from benchlog.read.result_reader import as_settings
-from benchlog.read.text import Block
+from benchlog.read.context.ending import ending_of_tail
+from benchlog.read.readers.base import Reader, Request
+from benchlog.read.readers.result_base import as_settings
+from benchlog.read.text.log import Block
+from benchlog.read.text.numbers import number, usable, whole_numbers
 
 _EVENT = re.compile(r':::MLLOG (\{[^\n]{0,400}?"key": *"(?:run_start|run_stop|submission_benchmark)"[^\n]*)')
 _RESULT_NAME = r"result_(\d+)\b"

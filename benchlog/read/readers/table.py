@@ -13,16 +13,16 @@ import numpy as np
 from benchlog import limits
 from benchlog.files import library_read, uncompressed
 from benchlog.model.readings import Reading
-from benchlog.read.clocks import clock_column
-from benchlog.read.columns import check_count
-from benchlog.read.datasets import DELIMITERS, is_delimited, is_json
-from benchlog.read.ending import is_source_or_prose
+from benchlog.read.context.ending import is_source_or_prose
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.interpret import LackingError, Rows, interpret, shows_training
 from benchlog.read.infer.names import EVALUATION, PAUSE, quantity_of
-from benchlog.read.numbers import number, numbers
-from benchlog.read.objects import objects_with
-from benchlog.read.reader import Reader, Request
+from benchlog.read.patterns.columns import check_count
+from benchlog.read.readers.base import Reader, Request
+from benchlog.read.text.clocks import clock_column
+from benchlog.read.text.datasets import DELIMITERS, is_delimited, is_json
+from benchlog.read.text.numbers import number, numbers
+from benchlog.read.text.objects import objects_with
 from benchlog.stats import Flags, Floats
 from benchlog.wording import listing
 

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from benchlog.formats.patterns import NUMBER
 from benchlog.model.notes import note
 from benchlog.model.readings import Reading, numeric_fact
-from benchlog.read.numbers import number
-from benchlog.read.reader import Request, header_of
-from benchlog.read.readers import lines
+from benchlog.read.readers import patterns
+from benchlog.read.readers.base import Request, header_of
+from benchlog.read.text.numbers import number
 
 _LOGGED_LOSS = rf"\{{'loss': '?({NUMBER})"
 _CLOSING_LOSS = rf"'train_loss': '?({NUMBER})"
@@ -53,7 +53,7 @@ def note_work(reading: Reading) -> None:
         reading.facts["samples_per_update"] = max(1, round(samples / steps))
 
 
-class FileReader(lines.FileReader):
+class FileReader(patterns.FileReader):
     def readings(self, request: Request) -> list[Reading]:
         readings = super().readings(request)
         for reading in readings if request.phase == "train" else ():

@@ -11,8 +11,8 @@ from benchlog.formats.patterns import NUMBER
 from benchlog.model.metrics import LATENCY_FIGURES
 from benchlog.model.notes import note
 from benchlog.model.readings import Reading
-from benchlog.read.numbers import number, usable
-from benchlog.read.result_reader import ResultReader, as_settings
+from benchlog.read.readers.result_base import ResultReader, as_settings
+from benchlog.read.text.numbers import number, usable
 
 _RATE = rf"(?:\] |^)[Tt]hroughput: ({NUMBER}) qps"
 # The first that fits wins.

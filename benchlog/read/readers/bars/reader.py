@@ -9,11 +9,11 @@ from benchlog import stats, units
 from benchlog.model.notes import note
 from benchlog.model.readings import Claim, Reading
 from benchlog.model.records import Records
-from benchlog.read.columns import sifted
-from benchlog.read.ending import is_source_or_prose
-from benchlog.read.reader import Reader, Request
-from benchlog.read.readers.bar_choice import Choice, choose, pauses_of
-from benchlog.read.readers.bar_draws import Bars, Draws, bars_in
+from benchlog.read.context.ending import is_source_or_prose
+from benchlog.read.patterns.columns import sifted
+from benchlog.read.readers.bars.choice import Choice, choose, pauses_of
+from benchlog.read.readers.bars.draws import Bars, Draws, bars_in
+from benchlog.read.readers.base import Reader, Request
 from benchlog.stats import Flags, Floats
 
 _LEAST_CLOCKED_S = 10

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from benchlog import limits
 from benchlog.model.labels import Labels
 from benchlog.model.readings import Dialect, Reading, Summary
-from benchlog.read.ending import is_code_or_guide
-from benchlog.read.header import arguments
-from benchlog.read.numbers import usable
-from benchlog.read.reader import Reader, Request
-from benchlog.read.text import Block
+from benchlog.read.context.ending import is_code_or_guide
+from benchlog.read.context.header import arguments
+from benchlog.read.readers.base import Reader, Request
+from benchlog.read.text.log import Block
+from benchlog.read.text.numbers import usable
 
 _LONGEST_SETTING = 200
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from benchlog import limits
 from benchlog.files import uncompressed
 from benchlog.model.readings import Reading
-from benchlog.read.objects import objects_with
-from benchlog.read.readers.serving_result import ServingReader
-from benchlog.read.text import Unnumbered
+from benchlog.read.readers.serving.result import ServingReader
+from benchlog.read.text.log import Unnumbered
+from benchlog.read.text.objects import objects_with
 
 _KEYS = ("output_throughput", "request_throughput", "total_input_tokens", "requests_per_second")
 _OFFLINE_NAMES = {

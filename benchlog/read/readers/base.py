@@ -13,10 +13,10 @@ from benchlog.model.notes import note
 from benchlog.model.readings import Attempts, Ending, Facts, Phase, Reading, Silence, Summary, Total
 from benchlog.model.records import Records
 from benchlog.model.results import NO_STEPS
-from benchlog.read.attempts import last_attempt, numbered
-from benchlog.read.ending import ending_of, has_nan_loss
-from benchlog.read.header import arguments, header_facts, last_figure
-from benchlog.read.text import Block, LogText
+from benchlog.read.context.attempts import last_attempt, numbered
+from benchlog.read.context.ending import ending_of, has_nan_loss
+from benchlog.read.context.header import arguments, header_facts, last_figure
+from benchlog.read.text.log import Block, LogText
 from benchlog.settings import Settings
 
 _PRINTOUT_CHARS = 2000

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from benchlog.formats.patterns import NUMBER
 from benchlog.model.readings import Reading
-from benchlog.read.header import arguments
-from benchlog.read.readers.serving_result import ServingReader
+from benchlog.read.context.header import arguments
+from benchlog.read.readers.serving.result import ServingReader
 
 _START = re.compile(
     r"=+ ?(?:Serving|Offline Throughput) Benchmark Result ?=*"

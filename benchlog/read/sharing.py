@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from benchlog.model.labels import FROM_HEADER
 from benchlog.model.readings import Reading
-from benchlog.read.ending import ending_of, ending_of_tail
+from benchlog.read.context.ending import ending_of, ending_of_tail
+from benchlog.read.context.header import arguments, header_facts
 from benchlog.read.file import LogFile
-from benchlog.read.header import arguments, header_facts
-from benchlog.read.reader import header_of
-from benchlog.read.text import Block
+from benchlog.read.readers.base import header_of
+from benchlog.read.text.log import Block
 from benchlog.settings import Settings
 
 

@@ -11,11 +11,11 @@ from benchlog import units
 from benchlog.formats.registry import shared_metrics
 from benchlog.model.notes import note
 from benchlog.model.readings import Reading
-from benchlog.read.clocks import seconds_of
-from benchlog.read.columns import check_count, sifted
 from benchlog.read.infer.names import SECONDS_BY_UNIT
-from benchlog.read.numbers import number
-from benchlog.read.reader import Reader, Request
+from benchlog.read.patterns.columns import check_count, sifted
+from benchlog.read.readers.base import Reader, Request
+from benchlog.read.text.clocks import seconds_of
+from benchlog.read.text.numbers import number
 
 _LINE = re.compile(
     r"Epoch (?P<epoch>\d{1,9})/\d+ *$|Train on (?P<samples>\d+) samples"

@@ -13,8 +13,8 @@ from benchlog.formats import groups
 from benchlog.formats.patterns import Pattern
 from benchlog.formats.schema import Format
 from benchlog.model.readings import Phase
-from benchlog.read.columns import Table, converted
-from benchlog.read.shape import Shape, Span, learn
+from benchlog.read.patterns.columns import Table, converted
+from benchlog.read.patterns.shape import Shape, Span, learn
 
 # What follows a whole number. After anything else, other output may have cut into it.
 _END_OF_NUMBER = re.compile(r"""[\s;|)\]}'"%/]|[,.](?!\d)|$""")

@@ -10,7 +10,7 @@ from typing import cast
 import numpy as np
 
 from benchlog.model.readings import Stamp
-from benchlog.read.numbers import number, numbers
+from benchlog.read.text.numbers import number, numbers
 from benchlog.stats import Floats
 
 _STAMP = re.compile(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchlog.read.infer.names import EVALUATION
-from benchlog.read.readers.bar_draws import Bars, Identity
+from benchlog.read.readers.bars.draws import Bars, Identity
 from benchlog.stats import Floats
 
 OTHER_WORK = (

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from benchlog.read.shape import Span
-from benchlog.read.text import Block
+from benchlog.read.patterns.shape import Span
+from benchlog.read.text.log import Block
 
 _START = re.compile(r"DLL(?:L (?=\{|\[)| \d{4}-\d\d-\d\d[ T][0-9:.+]++ - )")
 _STEP = re.compile(

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from benchlog.model.readings import Facts, Phase, Summary
-from benchlog.read.numbers import usable, whole_numbers
+from benchlog.read.text.numbers import usable, whole_numbers
 
 # In order of preference. `compute_ips` is absent because it leaves out data loading.
 _RATES = {

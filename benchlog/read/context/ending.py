@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from benchlog.files import uncompressed
 from benchlog.model.readings import Ending
-from benchlog.read.text import Block, LogText
+from benchlog.read.text.log import Block, LogText
 
 _STOPPED = (
     r"Terminating with signal|DUE TO TIME LIMIT|CANCELLED AT|DUE TO PREEMPTION|death signal|SignalException"

@@ -9,8 +9,8 @@ from benchlog.model.labels import Labels
 from benchlog.model.metrics import LATENCY_FIGURES, MEAN_LENGTHS, REQUESTS, Metric
 from benchlog.model.notes import note
 from benchlog.model.readings import Ending, Reading
-from benchlog.read.numbers import number, usable, whole_numbers
-from benchlog.read.result_reader import ResultReader, as_settings
+from benchlog.read.readers.result_base import ResultReader, as_settings
+from benchlog.read.text.numbers import number, usable, whole_numbers
 
 Values = Mapping[str, Any]
 

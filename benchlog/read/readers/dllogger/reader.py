@@ -12,13 +12,13 @@ from benchlog.formats.registry import shared_metrics
 from benchlog.formats.schema import Format
 from benchlog.model.labels import Labels, typed
 from benchlog.model.readings import Ending, Phase, Reading, Silence, Summary, Total
-from benchlog.read.columns import Sifted, Table, check_count, concatenated, converted, sifted
-from benchlog.read.numbers import finite_numbers, number, usable
-from benchlog.read.reader import Reader, Request
-from benchlog.read.readers import dllogger_keys as keys
-from benchlog.read.readers.dllogger_entries import Entry, entries, spans_in
-from benchlog.read.shape import Shape, learn
-from benchlog.read.text import Block, LogText
+from benchlog.read.patterns.columns import Sifted, Table, check_count, concatenated, converted, sifted
+from benchlog.read.patterns.shape import Shape, learn
+from benchlog.read.readers.base import Reader, Request
+from benchlog.read.readers.dllogger import keys
+from benchlog.read.readers.dllogger.entries import Entry, entries, spans_in
+from benchlog.read.text.log import Block, LogText
+from benchlog.read.text.numbers import finite_numbers, number, usable
 from benchlog.settings import Settings
 from benchlog.versions import RECORDER_VERSION
 

@@ -13,10 +13,10 @@ from benchlog import limits
 from benchlog.errors import UnreadableError
 from benchlog.model.metrics import LATENCIES
 from benchlog.model.readings import Reading
-from benchlog.read.columns import sifted
-from benchlog.read.numbers import finite_numbers, number, whole_numbers
-from benchlog.read.reader import Reader, Request
-from benchlog.read.text import Unnumbered
+from benchlog.read.patterns.columns import sifted
+from benchlog.read.readers.base import Reader, Request
+from benchlog.read.text.log import Unnumbered
+from benchlog.read.text.numbers import finite_numbers, number, whole_numbers
 from benchlog.stats import Floats
 
 _PREFIXES = {"train": "train.", "eval": "val."}

@@ -5,12 +5,12 @@ import re
 import numpy as np
 
 from benchlog.model.readings import Reading, numeric_fact
-from benchlog.read.numbers import number
-from benchlog.read.reader import Request
-from benchlog.read.readers import bars
-from benchlog.read.readers.bar_choice import OTHER_WORK, Choice
-from benchlog.read.readers.bar_draws import Bars, Draws, Identity, bars_in
+from benchlog.read.readers.bars import reader
+from benchlog.read.readers.bars.choice import OTHER_WORK, Choice
+from benchlog.read.readers.bars.draws import Bars, Draws, Identity, bars_in
+from benchlog.read.readers.base import Request
 from benchlog.read.readers.trainer import note_work
+from benchlog.read.text.numbers import number
 from benchlog.stats import Flags
 
 _LOSS = r"""\{['"]loss['"]: """
@@ -19,7 +19,7 @@ _SIGN = rf"Total optimization steps|{_LOSS}|'train_runtime': "
 _SAMPLE_CHARS = 1 << 19
 
 
-class FileReader(bars.FileReader):
+class FileReader(reader.FileReader):
     has_epochs = False
     _resumed_step = 0
 

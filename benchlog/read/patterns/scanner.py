@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchlog.formats.schema import Format
-from benchlog.read.columns import Columns, Table, check_count, concatenated, converted, fill
-from benchlog.read.grammar import Grammar, Kind, LearnedShape
-from benchlog.read.text import Block
+from benchlog.read.patterns.columns import Columns, Table, check_count, concatenated, converted, fill
+from benchlog.read.patterns.grammar import Grammar, Kind, LearnedShape
+from benchlog.read.text.log import Block
 from benchlog.stats import Floats
 
 _WORTH_LEARNING = 24

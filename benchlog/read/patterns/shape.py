@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 from msgspec import Struct
 
-from benchlog.read.text import Block
+from benchlog.read.text.log import Block
 from benchlog.stats import Floats
 
 Span = tuple[int, int]

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from benchlog.read.text import Line
+from benchlog.read.text.log import Line
 
 _GLOBAL_RANK = r"\[[Rr]ank[ _-]?(\d+)(?:/\d+)?\]|\[(?:\d+,)?(\d+)\]<std"
 # srun's task, pdsh's host and torchrun's local rank, which only together name a rank.

@@ -9,8 +9,8 @@ from benchlog.errors import BenchlogError
 from benchlog.formats.schema import Format, Patterns, PatternTable
 from benchlog.model.labels import Labels, as_given
 from benchlog.model.readings import Facts, numeric_fact
-from benchlog.read.numbers import number, usable
-from benchlog.read.prefixes import without_prefixes
+from benchlog.read.text.numbers import number, usable
+from benchlog.read.text.prefixes import without_prefixes
 
 _NUMBERS = r"[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
 _LONGEST_TEXT = 200

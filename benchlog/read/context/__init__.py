@@ -1,0 +1,1 @@
+"""What a log says around its steps: its header, its attempts and its ending."""

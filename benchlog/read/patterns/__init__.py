@@ -1,0 +1,1 @@
+"""A format's patterns applied to text, which gives columns of numbers."""

@@ -1,0 +1,1 @@
+"""DLLogger's text and JSON, which `benchlog.record` also writes."""

@@ -1,0 +1,143 @@
+"""The reader of formats that are described by patterns."""
+
+import math
+from collections import Counter
+
+import numpy as np
+from msgspec.structs import replace
+
+from benchlog import limits, stats, units
+from benchlog.formats import groups
+from benchlog.formats.registry import metrics_of
+from benchlog.formats.schema import Format
+from benchlog.model.metrics import Metric
+from benchlog.model.readings import Phase, Reading, Summary
+from benchlog.read.patterns.columns import Sifted, Table, sifted
+from benchlog.read.patterns.grammar import Kind
+from benchlog.read.patterns.scanner import Scanner
+from benchlog.read.readers.base import Reader, Request
+from benchlog.read.text.log import Block, LogText
+from benchlog.read.text.numbers import finite_numbers
+from benchlog.settings import Settings
+from benchlog.stats import Floats
+
+_ONE_PRINTOUT_CHARS = 8192
+_ONE_RESULT_SPREAD = 0.02
+_MEASURES = ("throughput", "step_time", "clock")
+
+
+def _has_measure(table: Table) -> bool:
+    columns = (table.columns[name] for name in _MEASURES if name in table.columns)
+    return any(limits.LEAST_VALUE < value < limits.MOST_VALUE for values in columns for value in values)
+
+
+def _increments(totals: Floats) -> Floats:
+    return np.maximum(np.diff(np.fmax.accumulate(np.nan_to_num(totals)), prepend=0), 0)
+
+
+class FileReader(Reader):
+    def __init__(self, log: LogText, log_format: Format, trust: int, settings: Settings) -> None:
+        super().__init__(log, log_format, trust, settings)
+        self._metrics = metrics_of(log_format)
+        # Of a metric such as the loss only the last value counts, so it is not looked for in every line.
+        self._last_line_fields = [source for source in log_format.fields if self._is_for_last_line(source)]
+        self._scanner = Scanner(log_format, [one for one in log_format.fields if one not in self._last_line_fields])
+
+    def _is_for_last_line(self, source: str) -> bool:
+        names = self.format.compiled(source).groupindex
+        return all(name in self._metrics and self._metrics[name].over == "last" for name in names)
+
+    def feed(self, block: Block) -> None:
+        for kind, table in self._scanner.feed(block):
+            if self.counts[kind.phase] or self.format.after or _has_measure(table):
+                self.counts[kind.phase] += len(table.positions)
+
+    def _chosen_kinds(self, phase: Phase) -> list[Kind]:
+        """Of lines in several units, those in the commonest. Lines without a unit join a log's only one."""
+        kinds = [kind for kind in self._scanner.tables if kind.phase == phase]
+        if len(kinds) == 1:
+            return kinds
+        counts = Counter({kind: sum(len(table.positions) for table in self._scanner.tables[kind]) for kind in kinds})
+        with_unit = [kind for kind, _ in counts.most_common() if kind.unit]
+        if len({units.kind(kind.unit) for kind in with_unit}) < 2:
+            return [*with_unit, *(kind for kind in counts if not kind.unit)]
+        # A rate of steps says the least, since any other may be had from it only through the batch.
+        ordered = sorted(with_unit, key=lambda kind: kind.unit == units.STEPS)
+        return [kind for kind in ordered if units.kind(kind.unit) == units.kind(ordered[0].unit)]
+
+    def readings(self, request: Request) -> list[Reading]:
+        if not self.counts[request.phase]:
+            return []
+        kinds = self._chosen_kinds(request.phase)
+        table = self._scanner.table_of(kinds)
+        records, bad_lines = self._sifted(table)
+        if not len(records):
+            return []
+        if self.format.basis == "summary":
+            reading = self._of_summaries(request, table, np.isin(table.positions, records.position))
+        else:
+            reading = self.reading_of_records(request, records, bad_lines + self._damaged(records.position))
+        reading.meaning = replace(
+            reading.meaning,
+            unit=kinds[0].unit or units.spell(self.format.unit),
+            clock_resolution_s=0.0 if records.clock_s is None else stats.resolution_of(records.clock_s),
+        )
+        reading.metrics |= self._last_values(reading.attempts.last_step)
+        return [reading]
+
+    def _sifted(self, table: Table) -> Sifted:
+        named = {groups.COLUMNS[name]: values for name, values in table.columns.items() if name in groups.COLUMNS}
+        if "after_pause" in table.columns:
+            named["after_pause"] = table.columns["after_pause"]
+        if (pace := table.columns.get("steps_per_s")) is not None:
+            named["step_time_s"] = 1 / np.where(pace > 0, pace, np.nan)
+        if "skipped_total" in table.columns:
+            named["skipped"] = _increments(table.columns["skipped_total"])
+        metrics = {self._metrics[name]: values for name, values in table.columns.items() if name in self._metrics}
+        return sifted(table.positions, named, metrics)
+
+    def _damaged(self, positions: Floats) -> list[int]:
+        """A header may quote a step line, so damage counts only after the first record."""
+        damaged = [position for position in self._scanner.damaged if position > positions[0]]
+        log, pattern = self.log, self.format.compiled(self.format.pattern)
+        if log.cut_off and pattern.search(log.cut_off):
+            last_line = log.line(log.size - 1)
+            line_start = log.size - 1 - len(last_line)
+            if line_start > max([positions[-1], *damaged]) and not pattern.search(last_line):
+                damaged.append(line_start)
+        return damaged
+
+    def _last_values(self, position: int) -> dict[Metric, float]:
+        line = self.log.line(position)
+        texts: dict[str, str] = {}
+        for source in self._last_line_fields:
+            if match := self.format.compiled(source).search(line):
+                texts = match.groupdict() | texts
+        return {self._metrics[name]: value for name, value in finite_numbers(texts).items()}
+
+    def _of_summaries(self, request: Request, table: Table, usable: stats.Flags) -> Reading:
+        """Summaries that stand close together are one printout, by several ranks. The last printout counts."""
+        positions = table.positions[usable]
+        columns = {name: values[usable] for name, values in table.columns.items()}
+        is_last_of_printout = np.diff(positions) > _ONE_PRINTOUT_CHARS
+        if self.format.scope == "global" and "throughput" in columns:  # every rank prints the same figure
+            is_last_of_printout |= np.abs(np.diff(np.log(columns["throughput"]))) > _ONE_RESULT_SPREAD
+        ends = np.flatnonzero(is_last_of_printout)
+        first = int(ends[-1]) + 1 if len(ends) else 0
+
+        def mean_of(name: str, factor: int = 1) -> float:
+            values = columns.get(name, np.empty(0))[first:]
+            known = values[(values > limits.LEAST_VALUE) & (values < limits.MOST_VALUE)]
+            return stats.mean(known * factor) if len(known) else math.nan
+
+        summary = Summary(
+            throughput=finite_numbers({"sustained": mean_of("throughput"), "median": mean_of("median")}),
+            latency_ms=finite_numbers({"mean": mean_of("step_time", 1000)}),
+            position=int(positions[first]),
+            ranks=len(positions) - first,
+        )
+        earlier = positions[ends].astype(int).tolist() if request.phase == "train" else []
+        reading = self.reading_of_summary(request, summary, earlier)
+        last_values = {name: values[-1] for name, values in columns.items() if name in self._metrics}
+        reading.metrics = {self._metrics[name]: value for name, value in finite_numbers(last_values).items()}
+        return reading

@@ -1,0 +1,1 @@
+"""The results of vLLM's and SGLang's benchmarks."""

@@ -1,0 +1,1 @@
+"""A file as text, and the numbers, timestamps and prefixes in it."""
