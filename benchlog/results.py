@@ -10,7 +10,7 @@ from benchlog import stats
 from benchlog.errors import BenchlogError
 from benchlog.model.notes import Note
 from benchlog.model.results import FAILING_VERDICTS, Change, Config, ConfigTrend, Run, Skipped
-from benchlog.render import flat
+from benchlog.render.tables import flat
 from benchlog.settings import Settings
 from benchlog.store.document import Document, as_dict, document_of, verdict_document
 from benchlog.wording import unknown

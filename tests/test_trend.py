@@ -11,7 +11,7 @@ from pytest import approx
 import benchlog
 from benchlog.analyze.verdicts.trends import course_of
 from benchlog.render.plots.histories import histories
-from benchlog.render.verdicts import sparkline
+from benchlog.render.tables.verdicts import sparkline
 
 
 def points(levels, runs=3, noise=0.005):

@@ -24,7 +24,7 @@ def extract(log_dir: str, output_dir: str, warmup_batches: int, train_batches: i
     from benchlog.cli import session
     from benchlog.cli.output import Output, warn
     from benchlog.compat import arcface
-    from benchlog.render.footnotes import RowNotes
+    from benchlog.render.tables.footnotes import RowNotes
 
     if 0 <= train_batches <= warmup_batches:
         raise BenchlogError(

@@ -20,7 +20,7 @@ def formats(output_format: str | None, output: str | None, **flags: Any) -> None
     from benchlog.cli import session
     from benchlog.cli.output import Output
     from benchlog.formats.registry import Formats
-    from benchlog.render import views
+    from benchlog.render.tables import views
     from benchlog.settings import Settings
     from benchlog.store.document import dumps
 

@@ -10,7 +10,7 @@ from benchlog.cli import options, streams
 
 if TYPE_CHECKING:
     from benchlog.cli.output import Output
-    from benchlog.render.views import View
+    from benchlog.render.tables.views import View
     from benchlog.results import Comparison, Results, Trend
 
 
@@ -71,7 +71,7 @@ def compare(
     from benchlog import api
     from benchlog.cli import session
     from benchlog.cli.output import PAGE_SUFFIXES, Output
-    from benchlog.render import verdicts
+    from benchlog.render.tables import verdicts
 
     target = Output(output)
     output_format = target.table_format(output_format, also=PAGE_SUFFIXES)
@@ -112,7 +112,7 @@ def trend(
     from benchlog import api
     from benchlog.cli import session
     from benchlog.cli.output import PAGE_SUFFIXES, PICTURE_SUFFIXES, Output, warn
-    from benchlog.render import verdicts
+    from benchlog.render.tables import verdicts
 
     target = Output(output)
     output_format = target.table_format(output_format, also=(*PAGE_SUFFIXES, *PICTURE_SUFFIXES))

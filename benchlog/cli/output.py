@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from benchlog.cli import streams
 from benchlog.errors import BenchlogError
 from benchlog.files import replace_file, uncompressed
-from benchlog.render import footnotes
-from benchlog.render.footnotes import RowNotes
+from benchlog.render.tables import footnotes
+from benchlog.render.tables.footnotes import RowNotes
 from benchlog.wording import listing
 
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from benchlog.render.views import View
+    from benchlog.render.tables.views import View
 
 _FORMATS_BY_SUFFIX = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".txt": "text"}
 # A name that promises one of these must not get text.
@@ -88,7 +88,7 @@ class Output:
             self.write(content.plain)
 
     def write_view(self, view: "View", table_format: str) -> None:
-        from benchlog.render import markup
+        from benchlog.render.tables import markup
 
         if table_format == "csv":
             self.write(markup.as_csv(view.flat))
@@ -97,7 +97,7 @@ class Output:
         elif table_format == "latex":
             self.write(markup.latex(view.table))
         else:
-            from benchlog.render import text
+            from benchlog.render.tables import text
 
             self.write_styled(text.write(view.table, _FILE_WIDTH if self.path else terminal_width()))
         if table_format == "csv" or self.path:

@@ -28,7 +28,7 @@ def plot(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:
     """
     from benchlog.cli import session
     from benchlog.cli.output import PICTURE_SUFFIXES, Output, warn
-    from benchlog.render import footnotes
+    from benchlog.render.tables import footnotes
 
     suffix = os.path.splitext(output)[1].lower()
     if suffix not in PICTURE_SUFFIXES:

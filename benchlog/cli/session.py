@@ -16,7 +16,7 @@ from benchlog.cli.output import Output
 from benchlog.errors import BenchlogError
 from benchlog.model.results import FOREIGN, NO_STEPS, Skipped
 from benchlog.pipeline.pool import POOL_PAYS_BYTES, Workers
-from benchlog.render import footnotes
+from benchlog.render.tables import footnotes
 from benchlog.results import Results, warnings_of
 from benchlog.settings import Options, gather_options
 from benchlog.settings.options import settings_file, settings_text

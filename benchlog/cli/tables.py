@@ -7,14 +7,14 @@ import click
 from benchlog.cli import options
 
 if TYPE_CHECKING:
-    from benchlog.render.views import View
+    from benchlog.render.tables.views import View
     from benchlog.results import Results
 
 _output = options.output(*options.TABLE_FORMATS, "github-benchmark")
 
 
 def _view(command: str, results: "Results", output_format: str, columns: list[str], pivot: str | None) -> "View":
-    from benchlog.render import views
+    from benchlog.render.tables import views
 
     speedups = command == "speedup"
     if pivot:
@@ -37,7 +37,7 @@ def _run(
 ) -> None:
     from benchlog.cli import session
     from benchlog.cli.output import Output, warn
-    from benchlog.render import flat, footnotes
+    from benchlog.render.tables import flat, footnotes
     from benchlog.results import document
     from benchlog.store.document import dumps
     from benchlog.store.github import github_benchmark

@@ -6,9 +6,9 @@ import numpy as np
 
 from benchlog.model.notes import Note
 from benchlog.model.results import History, Rank, Run, Testimony, Trace, Window
-from benchlog.render import text
-from benchlog.render.footnotes import place, wrapped
-from benchlog.render.table import Column, Line, Table, each, quantities, words
+from benchlog.render.tables import text
+from benchlog.render.tables.footnotes import place, wrapped
+from benchlog.render.tables.table import Column, Line, Table, each, quantities, words
 from benchlog.wording import counted, joined, listing, printable
 
 _MARGIN = 12

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from benchlog.model.results import FAILING_VERDICTS, ConfigTrend
-from benchlog.render.names import names_of
 from benchlog.render.plots import style
-from benchlog.render.verdicts import short_names
+from benchlog.render.tables.names import names_of
+from benchlog.render.tables.verdicts import short_names
 from benchlog.wording import joined, printable
 
 _MOST_PANELS = 24

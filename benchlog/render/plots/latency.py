@@ -10,9 +10,9 @@ from matplotlib.patches import Patch
 
 from benchlog.errors import BenchlogError
 from benchlog.model.results import Config
-from benchlog.render.names import names_of
 from benchlog.render.plots import style
-from benchlog.render.table import quantities
+from benchlog.render.tables.names import names_of
+from benchlog.render.tables.table import quantities
 from benchlog.settings import Settings
 from benchlog.stats import Floats
 

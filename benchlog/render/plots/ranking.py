@@ -10,9 +10,9 @@ from benchlog.analyze.configs.ranking import figure_named, ranked
 from benchlog.errors import BenchlogError
 from benchlog.model.metrics import OF_CONFIGS, THROUGHPUT, Metric
 from benchlog.model.results import Config
-from benchlog.render.columns import figure_column
-from benchlog.render.names import names_of
 from benchlog.render.plots import style
+from benchlog.render.tables.columns import figure_column
+from benchlog.render.tables.names import names_of
 from benchlog.settings import Settings
 from benchlog.wording import joined, printable
 

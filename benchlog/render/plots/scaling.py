@@ -16,8 +16,8 @@ from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.results import Config, metric_named
-from benchlog.render.names import names_of
 from benchlog.render.plots import style
+from benchlog.render.tables.names import names_of
 from benchlog.settings import Settings
 from benchlog.wording import printable
 

@@ -12,9 +12,9 @@ from matplotlib.ticker import MaxNLocator
 from benchlog.analyze.measure.diagnose import stalled
 from benchlog.errors import BenchlogError
 from benchlog.model.results import Config, Run
-from benchlog.render.flat import with_records
-from benchlog.render.names import names_of
 from benchlog.render.plots import style
+from benchlog.render.tables.flat import with_records
+from benchlog.render.tables.names import names_of
 from benchlog.settings import Settings
 from benchlog.stats import thinned
 from benchlog.wording import printable

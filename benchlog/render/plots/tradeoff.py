@@ -14,8 +14,8 @@ from benchlog.model import labels
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import LATENCIES, PER_GPU, THROUGHPUT, Metric
 from benchlog.model.results import Config, known_metrics, metric_named
-from benchlog.render.names import names_of
 from benchlog.render.plots import style
+from benchlog.render.tables.names import names_of
 from benchlog.settings import Settings
 from benchlog.wording import printable
 

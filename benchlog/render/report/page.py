@@ -11,8 +11,8 @@ from markupsafe import Markup, escape
 from benchlog import units
 from benchlog.model.notes import Note
 from benchlog.model.results import Skipped
-from benchlog.render.footnotes import Footnote, place
-from benchlog.render.table import Column, Grid, Line, Table, grids, with_one_name_column
+from benchlog.render.tables.footnotes import Footnote, place
+from benchlog.render.tables.table import Column, Grid, Line, Table, grids, with_one_name_column
 from benchlog.settings import Settings
 from benchlog.wording import printable
 

@@ -8,10 +8,11 @@ from benchlog.analyze.configs.joining import Join, joins
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.results import Config, Run, Skipped, known_metrics, metric_named
-from benchlog.render import captions, plots, views
+from benchlog.render import plots
 from benchlog.render.report import charts, summary
 from benchlog.render.report.page import Detail, Page, Picture, Recipe, html, sections_of, themed
-from benchlog.render.table import quantities
+from benchlog.render.tables import captions, views
+from benchlog.render.tables.table import quantities
 from benchlog.settings import Settings
 from benchlog.wording import joined
 

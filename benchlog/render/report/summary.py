@@ -9,10 +9,10 @@ from benchlog.model import labels
 from benchlog.model.metrics import SCORE, THROUGHPUT, Metric
 from benchlog.model.notes import CATALOGUE
 from benchlog.model.results import Config
-from benchlog.render.columns import figure_column
-from benchlog.render.footnotes import Footnote
-from benchlog.render.names import names_of
 from benchlog.render.report.page import Finding, row_anchor
+from benchlog.render.tables.columns import figure_column
+from benchlog.render.tables.footnotes import Footnote
+from benchlog.render.tables.names import names_of
 from benchlog.settings import Settings
 from benchlog.wording import counted, joined, listing
 

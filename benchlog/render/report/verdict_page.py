@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from benchlog.model import labels
 from benchlog.model.results import FAILING_VERDICTS, Change, ConfigTrend
 from benchlog.render import plots
-from benchlog.render.names import names_of
 from benchlog.render.report import charts, summary
 from benchlog.render.report.page import Detail, Finding, Page, Picture, Recipe, html, row_anchor, sections_of, themed
-from benchlog.render.table import quantities
-from benchlog.render.views import View
+from benchlog.render.tables.names import names_of
+from benchlog.render.tables.table import quantities
+from benchlog.render.tables.views import View
 from benchlog.wording import counted, joined, listing
 
 _MAIN_KEYS = ("change", "verdict")

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from benchlog import units
 from benchlog.model.labels import Labels, describe
-from benchlog.render.flat import Row
-from benchlog.render.footnotes import Footnote
-from benchlog.render.names import shortened
+from benchlog.render.tables.flat import Row
+from benchlog.render.tables.footnotes import Footnote
+from benchlog.render.tables.names import shortened
 from benchlog.wording import printable
 
 Cells = Callable[[Sequence[Any]], list[str]]

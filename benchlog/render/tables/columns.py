@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from benchlog.model import labels
 from benchlog.model.metrics import LATENCIES, Metric
-from benchlog.render.table import Cells, Column, each, quantities, words
+from benchlog.render.tables.table import Cells, Column, each, quantities, words
 from benchlog.wording import printable
 
 

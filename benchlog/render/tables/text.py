@@ -10,8 +10,8 @@ from itertools import pairwise, zip_longest
 from rich.cells import cell_len, chop_cells
 from rich.text import Text
 
-from benchlog.render.footnotes import as_lines, superscript, wrapped
-from benchlog.render.table import Grid, Table, grids, with_one_name_column
+from benchlog.render.tables.footnotes import as_lines, superscript, wrapped
+from benchlog.render.tables.table import Grid, Table, grids, with_one_name_column
 
 _GAP = 2
 _NARROWEST_TEXT = 24

@@ -9,7 +9,7 @@ from benchlog.errors import BenchlogError
 from benchlog.model.labels import names_in
 from benchlog.model.notes import Note
 from benchlog.model.results import Change, Config, ConfigTrend, Figures, Run
-from benchlog.render.footnotes import place
+from benchlog.render.tables.footnotes import place
 from benchlog.store.document import stored_records
 from benchlog.wording import unknown
 

@@ -8,7 +8,7 @@ from benchlog import stats, units
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY
-from benchlog.render.flat import Flat, Row
+from benchlog.render.tables.flat import Flat, Row
 from benchlog.wording import unknown
 
 Groups = list[list[int]]

@@ -12,12 +12,12 @@ from benchlog.model import labels
 from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.notes import Note, note
 from benchlog.model.results import Change, Config, ConfigTrend, Run, definitions_of, known_metrics, metric_named
-from benchlog.render import captions, flat
-from benchlog.render.columns import figure_column, label_column
-from benchlog.render.flat import Flat, Row
-from benchlog.render.footnotes import Gathered, RowNotes, gathered
-from benchlog.render.pivot import pivot, with_geomean
-from benchlog.render.table import Column, Line, Table, words
+from benchlog.render.tables import captions, flat
+from benchlog.render.tables.columns import figure_column, label_column
+from benchlog.render.tables.flat import Flat, Row
+from benchlog.render.tables.footnotes import Gathered, RowNotes, gathered
+from benchlog.render.tables.pivot import pivot, with_geomean
+from benchlog.render.tables.table import Column, Line, Table, words
 from benchlog.settings import Settings
 from benchlog.wording import counted, printable
 

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from benchlog.model import labels
 from benchlog.model.results import Change, ConfigTrend
-from benchlog.render import flat
-from benchlog.render.footnotes import RowNotes, gathered
-from benchlog.render.table import Line
-from benchlog.render.views import View, default_columns, row_names, table_of
+from benchlog.render.tables import flat
+from benchlog.render.tables.footnotes import RowNotes, gathered
+from benchlog.render.tables.table import Line
+from benchlog.render.tables.views import View, default_columns, row_names, table_of
 from benchlog.wording import counted, listing, printable
 
 _BARS = "▁▂▃▄▅▆▇█"

@@ -5,9 +5,9 @@ import io
 import re
 from collections.abc import Iterable
 
-from benchlog.render.flat import Flat
-from benchlog.render.footnotes import superscript
-from benchlog.render.table import Grid, Table, grids
+from benchlog.render.tables.flat import Flat
+from benchlog.render.tables.footnotes import superscript
+from benchlog.render.tables.table import Grid, Table, grids
 from benchlog.wording import joined
 
 _LATEX = str.maketrans(

@@ -1,0 +1,1 @@
+"""Flat rows, one table model, and its writers."""
