@@ -1,6 +1,5 @@
-import os
-
 import pytest
+from helpers import EXAMPLES
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -8,7 +7,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=int(os.environ.get("BENCHLOG_EXAMPLES", "60")),
+    max_examples=EXAMPLES,
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

@@ -16,6 +16,8 @@ from benchlog.cli import cli as commands
 
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "fixtures" / "logs"
+EXAMPLES = int(os.environ.get("BENCHLOG_EXAMPLES", "60"))
+"""Raise it for a longer search by the seeded properties."""
 CRASH = 'Traceback (most recent call last):\n  File "t.py", line 3, in <module>\n    go()\nValueError: bad shape\n'
 OOM = CRASH.replace("ValueError: bad shape", "torch.OutOfMemoryError: CUDA out of memory")
 

@@ -17,8 +17,6 @@ import benchlog
 from benchlog import limits
 from benchlog.formats.registry import Formats
 from benchlog.read.file import read_files
-from benchlog.read.patterns import scanner
-from benchlog.read.readers.dllogger import reader as dllogger
 from benchlog.read.text import log as text
 from benchlog.read.text.clocks import clock_column, seconds_of
 from benchlog.read.text.colours import without_colours
@@ -219,36 +217,6 @@ def test_damaged_results_are_read_or_refused(changes):
     except benchlog.BenchlogError as error:
         outcome = str(error)
     assert outcome == "ok" or "saved.json" in outcome
-
-
-def measures_by_line(path):
-    log = text.LogText(str(path), str(path), block_chars=700)
-    (reading,) = read_files([log], Formats(Settings()), Settings())[0].readings
-    return {
-        (log.line_number(int(position)), name): value
-        for rank in reading.ranks
-        for name, values in rank.columns()
-        for position, value in zip(rank.position, values, strict=True)
-        if name in ("rate", "step_time_s")
-    }
-
-
-@given(st.sampled_from([case for case in CASES if case in SAMPLES]), edits)
-def test_the_fast_path_reads_no_other_value(monkeypatch, case, changes):
-    clean = log_of(case, 120)
-    path = write("a.log", clean[:900].encode() + damaged(clean[900:].encode(), changes))
-    outcomes = []
-    for worth_learning in (2, 10**9):
-        scanner._last_shapes.clear()
-        for module in (scanner, dllogger):
-            monkeypatch.setattr(module, "_WORTH_LEARNING", worth_learning)
-        outcomes.append(measures_by_line(path))
-    fast, slow = outcomes
-    true_values = set(measures_by_line(write("clean.log", clean)).values())
-    assert {
-        key: value for key, value in fast.items() if value not in true_values and repr(slow.get(key)) != repr(value)
-    } == {}
-    assert fast == slow or changes
 
 
 def test_a_header_of_lines_that_are_nearly_alike():

@@ -42,8 +42,11 @@ class Printout:
         prefix = self.prefix.format(rank=line.rank)
         return "".join(f"{prefix}{part}\n" for part in line.text.replace(STAMP, stamp).splitlines())
 
+    def text(self):
+        return self.edit("".join(map(self._text, self.lines)))
+
     def save(self, folder):
-        write(f"{folder}/{self.name}", self.edit("".join(map(self._text, self.lines))))
+        write(f"{folder}/{self.name}", self.text())
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,10 @@
 """Undisturbed, the figure is right and has no warning. Disturbed, it is right, or warned of, or refused."""
 
-import os
 import random
 from dataclasses import replace
 
 import pytest
-from helpers import codes
+from helpers import EXAMPLES, codes
 from pytest import approx
 
 import benchlog
@@ -18,7 +17,7 @@ from simulator.known_faults import KNOWN_FAULTS
 from simulator.printing import EventWriter
 from simulator.writers import RESULTS, WRITERS
 
-JOBS_A_CASE = int(os.environ.get("BENCHLOG_JOBS", "2"))
+JOBS_A_CASE = EXAMPLES // 30
 TOLERANCE = 0.02
 FEATURES = {
     "plain": lambda job: job,

@@ -23,7 +23,9 @@ _MAY_BE_ZERO = ("step", "epoch", "clock_s", "data_time_s", "mean_data_time_s", "
 _MEASURES = ("rate", "step_time_s", "mean_rate", "clock_s")
 
 
-class Table(NamedTuple):
+class RawRecords(NamedTuple):
+    """Step lines as they were found, before their values are checked."""
+
     positions: Floats
     columns: Columns
 
@@ -56,21 +58,17 @@ def converted(texts: Mapping[str, Sequence[str | None]]) -> Columns:
     return columns
 
 
-def concatenated(tables: Sequence[Table]) -> Table:
-    """In the order of the file."""
-    if len(tables) == 1:
-        return tables[0]
-    positions = np.concatenate([np.empty(0), *(table.positions for table in tables)])
-    is_ordered = not np.count_nonzero(positions[1:] < positions[:-1])
-    order = slice(None) if is_ordered else np.argsort(positions, kind="stable")
+def concatenated(parts: Sequence[RawRecords]) -> RawRecords:
+    """Joins records, in the order of the file. A column that one part lacks is NaN there."""
+    positions = np.concatenate([np.empty(0), *(part.positions for part in parts)])
+    order = np.argsort(positions, kind="stable")
     columns = {}
-    for name in dict.fromkeys(name for table in tables for name in table.columns):
-        parts = [
-            table.columns[name] if name in table.columns else np.full(len(table.positions), math.nan)
-            for table in tables
+    for name in dict.fromkeys(name for part in parts for name in part.columns):
+        values = [
+            part.columns[name] if name in part.columns else np.full(len(part.positions), math.nan) for part in parts
         ]
-        columns[name] = np.concatenate(parts)[order]
-    return Table(positions[order], columns)
+        columns[name] = np.concatenate(values)[order]
+    return RawRecords(positions[order], columns)
 
 
 def _sensible(values: Floats, least: float) -> Floats | None:

@@ -1,4 +1,4 @@
-"""Gathers the step lines of a file, block by block: by their shape where it can, and else by the format's patterns."""
+"""Gathers the step lines of a file, block by block, with what the lines around them add."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -6,20 +6,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchlog.formats.schema import Format
-from benchlog.read.patterns.columns import Columns, Table, check_count, concatenated, converted, fill
-from benchlog.read.patterns.grammar import Grammar, Kind, LearnedShape
+from benchlog.model.readings import Phase
+from benchlog.read.patterns.columns import Columns, RawRecords, check_count, concatenated, converted, fill
+from benchlog.read.patterns.grammar import Grammar, LineKind, ParsedLine, StepMatch
+from benchlog.read.patterns.outlines import AlikeLines, found_then_grouped, grouped_then_found
 from benchlog.read.text.log import Block
 from benchlog.stats import Floats
 
-_WORTH_LEARNING = 24
-_MOST_SHAPES_A_FILE = 12
-_MOST_REMEMBERED = 64
-# The files of a folder tend to share a shape, so each format's last one is tried first on the next file.
-_last_shapes: dict[tuple[str, ...], LearnedShape] = {}
+_CHARS_BETWEEN_RARE_LINES = 1000
 
 
-def _attached(neighbours: Table, positions: Floats, *, to_following: bool) -> Columns:
-    """Each value goes to the record that follows it, or to the one before it."""
+def _attached(neighbours: RawRecords, positions: Floats, *, to_following: bool) -> Columns:
+    """Gives each value to the record that follows it, or to the one before it. The nearest value wins."""
     owners = np.searchsorted(positions, neighbours.positions, side="left" if to_following else "right")
     owners = owners if to_following else owners - 1
     columns = {}
@@ -31,87 +29,91 @@ def _attached(neighbours: Table, positions: Floats, *, to_following: bool) -> Co
     return columns
 
 
+def _records_of(steps: Sequence[tuple[AlikeLines, StepMatch]]) -> RawRecords:
+    """The values that the lines hold where the grammar found them in their outlines."""
+    texts: dict[str, list[str | None]] = {name: [] for _, step in steps for name in step.spans}
+    for lines, step in steps:
+        for name, column in texts.items():
+            column += lines.texts(step.spans[name]) if name in step.spans else [None] * len(lines.starts)
+    positions = np.concatenate([lines.starts + step.column for lines, step in steps], dtype=np.float64)
+    return RawRecords(positions, converted(texts))
+
+
 class Scanner:
     def __init__(self, log_format: Format, fields: Sequence[str]) -> None:
         self._format = log_format
         self._grammar = Grammar(log_format, fields)
-        self._shape = _last_shapes.get(self._grammar.sources)
-        self._shapes_learned = 0
-        self._before: list[Table] = []
-        self._after: list[Table] = []
+        self._records: dict[LineKind, list[RawRecords]] = defaultdict(list)
+        self._counts: Counter[LineKind] = Counter()
+        self._before: list[RawRecords] = []
+        self._after: list[RawRecords] = []
         self._pauses: list[int] = []
-        self._count = 0
-        self._missed = 0
-        """Step lines in a row that the shape did not take."""
-        self.tables: dict[Kind, list[Table]] = defaultdict(list)
-        self.damaged: list[int] = []
+        self._damaged: list[int] = []
 
-    def feed(self, block: Block) -> list[tuple[Kind, Table]]:
+    def feed(self, block: Block) -> dict[LineKind, RawRecords]:
         """Returns the step lines that the block holds."""
-        found = []
-        leftovers = [block]
-        by_shape = 0
-        if self._shape:
-            taken = self._shape.shape.take(block)
-            if by_shape := len(taken.positions):
-                found.append((self._shape.kind, Table(taken.positions, converted(taken.texts))))
-                leftovers = taken.leftovers(self._format.marker)
-        if leftovers:
-            found += self._search(leftovers, by_shape)
-        for kind, table in found:
-            self.tables[kind].append(table)
-            self._count += len(table.positions)
-        check_count(self._count)
+        self._before += self._neighbours(self._format.before, block)
+        self._after += self._neighbours(self._format.after, block)
+        steps = defaultdict(list)
+        for lines, parsed in self._parsed(block):
+            for step in parsed.steps:
+                steps[step.kind].append((lines, step))
+            if parsed.damaged_at is not None:
+                self._damaged += (lines.starts + parsed.damaged_at).tolist()
+            if parsed.is_pause:
+                self._pauses += lines.starts.tolist()
+        found = {kind: _records_of(own) for kind, own in steps.items()}
+        for kind, records in found.items():
+            self._records[kind].append(records)
+            self._counts[kind] += len(records.positions)
+        check_count(self._counts.total())
         return found
 
-    def _search(self, leftovers: Sequence[Block], by_shape: int) -> list[tuple[Kind, Table]]:
-        """The leftovers are searched as one text, since each search has a fixed cost."""
-        text = "".join(leftover.text for leftover in leftovers)
-        offsets = np.cumsum([0, *(len(leftover.text) for leftover in leftovers[:-1])])
-        shifts = np.array([leftover.start for leftover in leftovers]) - offsets
+    def _groups(self, block: Block) -> list[AlikeLines]:
+        find, markers = self._grammar.find_lines, self._format.marker
+        if self._grammar.tells_digits_apart:
+            return found_then_grouped(block, find, keep_digits=True)
+        are_rare = markers and sum(map(block.text.count, markers)) < len(block.text) / _CHARS_BETWEEN_RARE_LINES
+        return found_then_grouped(block, find) if are_rare else grouped_then_found(block, find)
 
-        def in_file(places: Floats | Sequence[int]) -> Floats:
-            positions: Floats = np.asarray(places, np.float64) + shifts[np.searchsorted(offsets, places, "right") - 1]
-            return positions
+    def _parsed(self, block: Block) -> list[tuple[AlikeLines, ParsedLine]]:
+        """What the grammar finds in each outline. An outline would lose a unit's digits, as of `fp16/s`."""
+        parsed = [(lines, self._grammar.parse(lines.outline)) for lines in self._groups(block)]
+        if not any("0" in (step.kind.unit or "") for _, line in parsed for step in line.steps):
+            return parsed
+        groups = found_then_grouped(block, self._grammar.find_lines, keep_digits=True)
+        return [(lines, self._grammar.parse(lines.outline)) for lines in groups]
 
-        found = self._grammar.find(text, Counter({self._shape.follower: by_shape} if self._shape else {}))
-        self.damaged += in_file(found.damaged).astype(int).tolist()
-        if self._format.pause:
-            matches = self._format.compiled(self._format.pause).finditer(text)
-            pauses = [text.rfind("\n", 0, match.start()) + 1 for match in matches]
-            self._pauses += in_file(pauses).astype(int).tolist()
-        for sources, tables in ((self._format.before, self._before), (self._format.after, self._after)):
-            tables += [Table(in_file(one.positions), one.columns) for one in self._neighbours(sources, text)]
-        by_search = sum(len(table.positions) for table in found.tables.values())
-        self._missed = self._missed + by_search if by_search >= by_shape else 0
-        if self._missed >= _WORTH_LEARNING:
-            self._missed = 0
-            self._learn(found.sample)
-        return [(kind, Table(in_file(table.positions), table.columns)) for kind, table in found.tables.items()]
-
-    def _neighbours(self, sources: Sequence[str], text: str) -> list[Table]:
-        tables = []
+    def _neighbours(self, sources: Sequence[str], block: Block) -> list[RawRecords]:
+        found = []
         for pattern in map(self._format.compiled, sources):
-            if matches := list(pattern.finditer(text)):
+            if matches := list(pattern.finditer(block.text)):
+                positions = np.array([block.start + match.start() for match in matches], np.float64)
                 texts = {name: [match[name] for match in matches] for name in pattern.groupindex}
-                tables.append(Table(np.array([float(match.start()) for match in matches]), converted(texts)))
-        return tables
+                found.append(RawRecords(positions, converted(texts)))
+        return found
 
-    def _learn(self, sample: str) -> None:
-        self._shapes_learned += 1
-        if self._shapes_learned <= _MOST_SHAPES_A_FILE and (shape := self._grammar.learn(sample)):
-            if len(_last_shapes) >= _MOST_REMEMBERED:
-                _last_shapes.clear()
-            self._shape = _last_shapes[self._grammar.sources] = shape
+    def _is_cut_into(self, kind: LineKind) -> bool:
+        """Whether its measure runs into something that follows it in few other lines, which is other output."""
+        alike = sum(count for other, count in self._counts.items() if other.follower == kind.follower)
+        return bool(kind.follower) and alike < self._counts.total() / 2
 
-    def table_of(self, kinds: Sequence[Kind]) -> Table:
-        """With the values of neighbouring lines, and the column `after_pause`. It can be taken once."""
-        positions, columns = concatenated([table for kind in kinds for table in self.tables.pop(kind)])
-        for tables, to_following in ((self._before, True), (self._after, False)):
-            if tables:
-                for name, values in _attached(concatenated(tables), positions, to_following=to_following).items():
-                    fill(columns, name, values)
+    def kinds(self, phase: Phase) -> list[LineKind]:
+        """Those of a phase's sound step lines, the commonest first."""
+        return [kind for kind, _ in self._counts.most_common() if kind.phase == phase and not self._is_cut_into(kind)]
+
+    def damaged(self) -> list[int]:
+        """The positions of the lines that look like step lines, and are no records."""
+        cut_into = [part for kind in filter(self._is_cut_into, self._counts) for part in self._records[kind]]
+        return self._damaged + [int(position) for part in cut_into for position in part.positions]
+
+    def take(self, kinds: Sequence[LineKind]) -> RawRecords:
+        """Hands over these kinds' records, with the values of neighbouring lines and the column `after_pause`."""
+        positions, columns = concatenated([part for kind in kinds for part in self._records.pop(kind)])
+        for neighbours, to_following in ((self._before, True), (self._after, False)):
+            for name, values in _attached(concatenated(neighbours), positions, to_following=to_following).items():
+                fill(columns, name, values)
         if self._pauses:
             pauses_before = np.searchsorted(sorted(self._pauses), positions, "right")
             columns["after_pause"] = (np.diff(pauses_before, prepend=0) > 0).astype(np.float64)
-        return Table(positions, columns)
+        return RawRecords(positions, columns)

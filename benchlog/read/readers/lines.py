@@ -15,7 +15,6 @@ from benchlog.read.infer.counting import Field
 from benchlog.read.infer.interpret import Inferred, LackingError, Rows, interpret, shows_training
 from benchlog.read.infer.line_fields import Place, pattern_of, places_in
 from benchlog.read.infer.names import EVALUATION, PAUSE
-from benchlog.read.patterns.grammar import Kind
 from benchlog.read.patterns.scanner import Scanner
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.datasets import starts_like_data
@@ -145,14 +144,14 @@ class FileReader(Reader):
         scanner = Scanner(grammar.format, grammar.format.fields)
         for block in self.log.each_block():
             scanner.feed(block)
-        if not scanner.tables:
+        if not (kinds := scanner.kinds("train")):
             raise LackingError("does not recur")
-        positions, columns = scanner.table_of([Kind("train", None)])
+        positions, columns = scanner.take(kinds)
         fields = [
             Field(
                 place.name or place.unit.strip(" ()"),
                 place.quantity,
-                columns[group],
+                columns.get(group, np.full(len(positions), np.nan)),
                 place.total,
                 place.kind == "stamp",
             )

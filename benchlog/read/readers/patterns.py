@@ -1,7 +1,6 @@
 """The reader of formats that are described by patterns."""
 
 import math
-from collections import Counter
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,8 +11,8 @@ from benchlog.formats.registry import metrics_of
 from benchlog.formats.schema import Format
 from benchlog.model.metrics import Metric
 from benchlog.model.readings import Phase, Reading, Summary
-from benchlog.read.patterns.columns import Sifted, Table, sifted
-from benchlog.read.patterns.grammar import Kind
+from benchlog.read.patterns.columns import RawRecords, Sifted, sifted
+from benchlog.read.patterns.grammar import LineKind
 from benchlog.read.patterns.scanner import Scanner
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.log import Block, LogText
@@ -26,7 +25,7 @@ _ONE_RESULT_SPREAD = 0.02
 _MEASURES = ("throughput", "step_time", "clock")
 
 
-def _has_measure(table: Table) -> bool:
+def _has_measure(table: RawRecords) -> bool:
     columns = (table.columns[name] for name in _MEASURES if name in table.columns)
     return any(limits.LEAST_VALUE < value < limits.MOST_VALUE for values in columns for value in values)
 
@@ -48,19 +47,16 @@ class FileReader(Reader):
         return all(name in self._metrics and self._metrics[name].over == "last" for name in names)
 
     def feed(self, block: Block) -> None:
-        for kind, table in self._scanner.feed(block):
+        for kind, table in self._scanner.feed(block).items():
             if self.counts[kind.phase] or self.format.after or _has_measure(table):
                 self.counts[kind.phase] += len(table.positions)
 
-    def _chosen_kinds(self, phase: Phase) -> list[Kind]:
+    def _chosen_kinds(self, phase: Phase) -> list[LineKind]:
         """Of lines in several units, those in the commonest. Lines without a unit join a log's only one."""
-        kinds = [kind for kind in self._scanner.tables if kind.phase == phase]
-        if len(kinds) == 1:
-            return kinds
-        counts = Counter({kind: sum(len(table.positions) for table in self._scanner.tables[kind]) for kind in kinds})
-        with_unit = [kind for kind, _ in counts.most_common() if kind.unit]
+        kinds = self._scanner.kinds(phase)
+        with_unit = [kind for kind in kinds if kind.unit]
         if len({units.kind(kind.unit) for kind in with_unit}) < 2:
-            return [*with_unit, *(kind for kind in counts if not kind.unit)]
+            return [*with_unit, *(kind for kind in kinds if not kind.unit)]
         # A rate of steps says the least, since any other may be had from it only through the batch.
         ordered = sorted(with_unit, key=lambda kind: kind.unit == units.STEPS)
         return [kind for kind in ordered if units.kind(kind.unit) == units.kind(ordered[0].unit)]
@@ -69,7 +65,7 @@ class FileReader(Reader):
         if not self.counts[request.phase]:
             return []
         kinds = self._chosen_kinds(request.phase)
-        table = self._scanner.table_of(kinds)
+        table = self._scanner.take(kinds)
         records, bad_lines = self._sifted(table)
         if not len(records):
             return []
@@ -85,7 +81,7 @@ class FileReader(Reader):
         reading.metrics |= self._last_values(reading.attempts.last_step)
         return [reading]
 
-    def _sifted(self, table: Table) -> Sifted:
+    def _sifted(self, table: RawRecords) -> Sifted:
         named = {groups.COLUMNS[name]: values for name, values in table.columns.items() if name in groups.COLUMNS}
         if "after_pause" in table.columns:
             named["after_pause"] = table.columns["after_pause"]
@@ -98,7 +94,7 @@ class FileReader(Reader):
 
     def _damaged(self, positions: Floats) -> list[int]:
         """A header may quote a step line, so damage counts only after the first record."""
-        damaged = [position for position in self._scanner.damaged if position > positions[0]]
+        damaged = [position for position in self._scanner.damaged() if position > positions[0]]
         log, pattern = self.log, self.format.compiled(self.format.pattern)
         if log.cut_off and pattern.search(log.cut_off):
             last_line = log.line(log.size - 1)
@@ -115,7 +111,7 @@ class FileReader(Reader):
                 texts = match.groupdict() | texts
         return {self._metrics[name]: value for name, value in finite_numbers(texts).items()}
 
-    def _of_summaries(self, request: Request, table: Table, usable: stats.Flags) -> Reading:
+    def _of_summaries(self, request: Request, table: RawRecords, usable: stats.Flags) -> Reading:
         """Summaries that stand close together are one printout, by several ranks. The last printout counts."""
         positions = table.positions[usable]
         columns = {name: values[usable] for name, values in table.columns.items()}

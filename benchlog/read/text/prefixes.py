@@ -13,7 +13,8 @@ _LOCAL_RANK = r"\[default(\d+)\]"
 _PREFIX_CHARS = 400
 _MOST_PREFIX_WORDS = 12
 _TIME = r"(?:\d{2,4}[-/]\d\d(?:[-/]\d\d)?[ T])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d)?"
-_START_OF_FIELDS = r"(?i)(?<![a-z])(?:loss|steps?|iter(?:s|ation)?|epochs?|lr|ips|throughput|speed)(?![a-z])"
+_FIELD_NAME = r"(?i:(?<![a-z])(?:loss|steps?|iter(?:s|ation)?|epochs?|lr|ips|throughput|speed)(?![a-z]))"
+_START_OF_FIELDS = rf"{_FIELD_NAME}|(?<!\d)\d++%|[━─╸]"  # or of a progress bar
 _NUMBERED_WORD = r"[^\W\d_]*+\d[^\W_]*+"
 _SAMPLED_LINES = 200
 

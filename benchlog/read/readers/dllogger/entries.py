@@ -5,14 +5,16 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from benchlog.read.patterns.shape import Span
+from benchlog.read.patterns.outlines import Span
 from benchlog.read.text.log import Block
+from benchlog.read.text.numbers import number
 
 _START = re.compile(r"DLL(?:L (?=\{|\[)| \d{4}-\d\d-\d\d[ T][0-9:.+]++ - )")
 _STEP = re.compile(
     r" *+(?:(?P<parameter>PARAMETER|\('PARAMETER',\))|Summary:|RUN |[(\[](?P<numbers>[0-9, ]{0,80})[)\]]"
     r"|(?P<named>(?:(?:[A-Z][a-z]{2,12} )?(?i:epoch|iter(?:ation)?|step):? \d{1,15}\b *+){1,4})|(?P<lone>\d{1,15}) )?"
 )
+_DECODER = json.JSONDecoder()
 _NUMBER = re.compile(r"\d{1,15}")
 
 
@@ -42,9 +44,9 @@ def _pairs(text: str) -> tuple[dict[str, str], dict[str, str]]:
     """`key : value unit key : value  key : value`. Keys may hold spaces; two spaces follow a value without a unit."""
     key, *pieces = text.split(" : ")
     data, units = {}, {}
-    for number, piece in enumerate(pieces, 1):
+    for count, piece in enumerate(pieces, 1):
         next_key = ""
-        if number < len(pieces):
+        if count < len(pieces):
             piece, _, next_key = piece.rpartition("  " if "  " in piece else " ")
         value, _, unit = piece.strip().partition(" ")
         data[key.strip()] = value
@@ -66,7 +68,7 @@ def _from_text(position: int, text: str) -> Entry:
 
 def _from_json(position: int, text: str) -> Entry:
     try:
-        entry, _ = json.JSONDecoder().raw_decode(text)
+        entry, _ = _DECODER.raw_decode(text)
     except (ValueError, RecursionError):
         return Entry(position, "damaged")
     match entry:
@@ -96,8 +98,8 @@ def entries(block: Block) -> Iterator[Entry]:
         yield parse(block.start + match.start(), text[match.end() : next_start if stop < 0 else stop])
 
 
-def spans_in(line: str, place: Place, keys: dict[str, str]) -> dict[str, Span] | None:
-    """Where a step's numbers stand in its line: its `step`, its `epoch`, and the value of each key by its name."""
+def spans_in(line: str, entry: Entry, keys: dict[str, str]) -> dict[str, Span] | None:
+    """Where the `step`, the `epoch` and each key's value stand in an entry's line, or None if that is not plain."""
     start = _START.search(line)
     if not start or _START.search(line, start.end()):
         return None
@@ -107,11 +109,11 @@ def spans_in(line: str, place: Place, keys: dict[str, str]) -> dict[str, Span] |
     if not counts:
         return None
     spans = {"step": counts[-1].span()}
-    if place.epoch is not None:
+    if entry.place.epoch is not None:
         spans["epoch"] = counts[0].span()
     for name, key in keys.items():
         value = re.search(rf'(?<=[ "]){re.escape(key)}(?:":| :) ([0-9][-+.0-9eE]*)', line)
-        if not value:
+        if not value or number(value[1]) != number(entry.data[key]):
             return None
         spans[name] = value.span(1)
     return spans

@@ -1,6 +1,7 @@
 """DLLogger, as text or JSON."""
 
 import math
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +13,8 @@ from benchlog.formats.registry import shared_metrics
 from benchlog.formats.schema import Format
 from benchlog.model.labels import Labels, typed
 from benchlog.model.readings import Ending, Phase, Reading, Silence, Summary, Total
-from benchlog.read.patterns.columns import Sifted, Table, check_count, concatenated, converted, sifted
-from benchlog.read.patterns.shape import Shape, learn
+from benchlog.read.patterns.columns import RawRecords, Sifted, check_count, concatenated, converted, sifted
+from benchlog.read.patterns.outlines import AlikeLines, Span, grouped_then_found
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.readers.dllogger import keys
 from benchlog.read.readers.dllogger.entries import Entry, entries, spans_in
@@ -22,8 +23,7 @@ from benchlog.read.text.numbers import finite_numbers, number, usable
 from benchlog.settings import Settings
 from benchlog.versions import RECORDER_VERSION
 
-_WORTH_LEARNING = 24
-_MOST_SHAPES = 12
+_LEAST_REPEATS = 3
 _COLUMNS = ("epoch", "step", "rate", "step_time_s", "compute_rate", "loss")
 
 
@@ -38,7 +38,7 @@ class _Rows:
     """Entries of steps, or of epochs."""
 
     def __init__(self) -> None:
-        self.tables: list[Table] = []
+        self.tables: list[RawRecords] = []
         self._pending: list[dict[str, float]] = []
 
     def add(self, entry: Entry, entry_keys: dict[str, str]) -> None:
@@ -50,7 +50,7 @@ class _Rows:
         if rows := self._pending:
             names = [name for name in _COLUMNS if any(name in row for row in rows)]
             columns = {name: np.array([row.get(name, math.nan) for row in rows], np.float64) for name in names}
-            self.tables.append(Table(np.array([row["position"] for row in rows], np.float64), columns))
+            self.tables.append(RawRecords(np.array([row["position"] for row in rows], np.float64), columns))
             self._pending = []
 
 
@@ -65,7 +65,11 @@ class _PhaseEntries:
         self.unit: str | None = None
 
 
-def _add_lone_values(table: Table, lone: Table) -> None:
+def _lines_with_entries(text: str) -> list[Span]:
+    return [line.span() for line in re.finditer(r"[^\n]+", text) if "DLL" in line[0]]
+
+
+def _add_lone_values(table: RawRecords, lone: RawRecords) -> None:
     """A step's time may stand on a line after its rate, and its loss on one before."""
     following = np.searchsorted(table.positions, lone.positions)
     for name, owners in (("step_time_s", following - 1), ("loss", following)):
@@ -103,41 +107,46 @@ class FileReader(Reader):
         self._has_steps = False
         self._damaged: list[int] = []
         self._failure: Ending | None = None
-        self._shape: Shape | None = None
-        self._shape_phase: Phase = "train"
-        self._shapes_learned = 0
 
     def feed(self, block: Block) -> None:
-        leftovers, by_shape = [block], 0
-        if self._shape:
-            taken = self._shape.take(block)
-            if by_shape := len(taken.positions):
-                self._phases[self._shape_phase].steps.tables.append(Table(taken.positions, converted(taken.texts)))
-                self.counts[self._shape_phase] += by_shape
-                leftovers = taken.leftovers(self.format.marker)
-        rest = [entry for leftover in leftovers for entry in entries(leftover)]
-        for entry in rest:
+        """Parameters say what the keys after them mean, so lines are read by their outlines only behind the last."""
+        split = block.text.find("\n", block.text.rfind("PARAMETER")) + 1 if "PARAMETER" in block.text else 0
+        for entry in entries(Block(block.start, block.text[:split])):
+            self._add(entry)
+        groups = grouped_then_found(Block(block.start + split, block.text[split:]), _lines_with_entries)
+        for entry in sorted(entry for lines in groups for entry in self._take_repeats(lines)):
             self._add(entry)
         for phase in self._phases.values():
             for rows in (phase.steps, phase.epochs, phase.without_rate):
                 rows.pack()
-        if len(rest) >= _WORTH_LEARNING and len(rest) > by_shape and self._shapes_learned < _MOST_SHAPES:
-            self._learn(rest[len(rest) // 2])
         check_count(sum(self.counts.values()))
 
     def _keys_by_phase(self, entry: Entry) -> dict[Phase, dict[str, str]]:
         mode = keys.phase_of_mode(self._parameters)
         return {phase: found for phase in self._phases if (found := keys.keys_of(entry.data, phase, mode))}
 
-    def _learn(self, entry: Entry) -> None:
-        self._shapes_learned += 1
-        keys_by_phase = self._keys_by_phase(entry)
-        if entry.kind != "log" or entry.place.step is None or len(keys_by_phase) != 1:
-            return
+    def _take_repeats(self, lines: AlikeLines) -> list[Entry]:
+        """Takes the lines that repeat a first step with other numbers. Returns the entries that are left to add."""
+        blocks = map(Block, lines.starts.tolist(), lines.lines)
+        found = list(entries(next(blocks)))
+        if len(found) == 1 and len(lines.lines) > _LEAST_REPEATS and self._take_steps(found[0], lines):
+            return found
+        return found + [entry for block in blocks for entry in entries(block)]
+
+    def _take_steps(self, first: Entry, lines: AlikeLines) -> bool:
+        """Adds the steps of all but the first line, if that is a plain step of one phase."""
+        keys_by_phase = self._keys_by_phase(first)
+        if first.place.step is None or len(keys_by_phase) != 1:
+            return False
         ((phase, entry_keys),) = keys_by_phase.items()
-        line = self.log.line(entry.position)
-        if "rate" in entry_keys and self.counts[phase] and (spans := spans_in(line, entry.place, entry_keys)):
-            self._shape, self._shape_phase = learn(line, spans), phase
+        has_rate = "rate" in entry_keys and usable(number(first.data[entry_keys["rate"]]))
+        if not has_rate or not (spans := spans_in(lines.lines[0], first, entry_keys)):
+            return False
+        positions = (first.position + lines.starts[1:] - lines.starts[0]).astype(np.float64)
+        texts = {name: lines.texts(span)[1:] for name, span in spans.items()}
+        self._phases[phase].steps.tables.append(RawRecords(positions, converted(texts)))
+        self.counts[phase] += len(positions)
+        return True
 
     def _add(self, entry: Entry) -> None:
         if entry.kind == "log":

@@ -1,0 +1,69 @@
+"""The fast path: lines that differ only in their digits are read once.
+
+A line's outline is the line with every digit made a 0. A reader that does not tell one digit from another finds the
+same things at the same columns in all lines of one outline. So it reads the outline, and the values are then cut out
+of the lines. Nothing is kept from one block to the next.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from itertools import count
+from operator import itemgetter
+
+import numpy as np
+from msgspec import Struct
+
+from benchlog.read.text.log import Block
+from benchlog.stats import Indices
+
+Span = tuple[int, int]
+"""The columns at which a value starts and stops."""
+FindLines = Callable[[str], Iterable[Span]]
+"""Gives the start and the stop of each line of a text that is worth reading."""
+
+
+class AlikeLines(Struct, frozen=True):
+    """The lines of a block that have one outline."""
+
+    outline: str
+    lines: list[str]
+    starts: Indices
+    """The position of each."""
+
+    def texts(self, span: Span) -> list[str]:
+        """What each line holds between these columns."""
+        return list(map(itemgetter(slice(*span)), self.lines))
+
+
+def _with_zeros(text: str) -> str:
+    """Makes each digit a 0. `translate` takes four times as long, which was a quarter of the time of reading."""
+    characters = np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)
+    digits = characters - ord("0")
+    return (characters - digits * (digits < 10)).tobytes().decode(errors="surrogatepass")
+
+
+def _alike(block: Block, outline: str, offsets: Indices) -> AlikeLines:
+    text, length = block.text, len(outline)
+    return AlikeLines(outline, [text[offset : offset + length] for offset in offsets.tolist()], block.start + offsets)
+
+
+def found_then_grouped(block: Block, find: FindLines, *, keep_digits: bool = False) -> list[AlikeLines]:
+    """Groups the wanted lines by outline. This is the quicker way where they are rare."""
+    spans = list(find(block.text))
+    lines = "\n".join(block.text[start:stop] for start, stop in spans)
+    offsets = defaultdict(list)
+    for (start, _), outline in zip(spans, (lines if keep_digits else _with_zeros(lines)).split("\n"), strict=False):
+        offsets[outline].append(start)
+    return [_alike(block, outline, np.array(own)) for outline, own in offsets.items()]
+
+
+def grouped_then_found(block: Block, find: FindLines) -> list[AlikeLines]:
+    """Gives the same, but searches only the outlines. This is the quicker way where most lines are wanted."""
+    of_lines = _with_zeros(block.text).split("\n")[:-1]
+    indices: dict[str, int] = defaultdict(count().__next__)
+    index_of_line = np.fromiter(map(indices.__getitem__, of_lines), np.intp, len(of_lines))
+    lengths = np.array([len(outline) + 1 for outline in indices])[index_of_line]
+    offsets = np.cumsum(lengths) - lengths
+    outlines = "\n".join(indices) + "\n"
+    wanted = (outlines[start:stop] for start, stop in find(outlines))
+    return [_alike(block, outline, offsets[index_of_line == indices[outline]]) for outline in wanted]
