@@ -18,8 +18,8 @@ from benchlog import limits
 from benchlog.formats.registry import Formats
 from benchlog.read.file import read_files
 from benchlog.read.text import log as text
-from benchlog.read.text.clocks import clock_column, seconds_of
 from benchlog.read.text.colours import without_colours
+from benchlog.read.text.timestamps import clock_column, seconds_of
 from benchlog.settings import Settings
 
 LOG = arcface(steady(count=30))

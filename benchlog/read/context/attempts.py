@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from benchlog.model.labels import natural
 from benchlog.model.readings import Scope
 from benchlog.model.records import Records
-from benchlog.read.text.clocks import stamp_of
 from benchlog.read.text.log import LogText
 from benchlog.read.text.prefixes import prefix_words, rank_of
+from benchlog.read.text.timestamps import stamp_of
 from benchlog.stats import Floats
 
 _RETRY_PAUSE_S = 1

@@ -11,8 +11,8 @@ from benchlog.errors import UnreadableError
 from benchlog.formats import groups
 from benchlog.model.metrics import WITH_A_FIELD, Metric
 from benchlog.model.records import Records
-from benchlog.read.text.clocks import clock_column
 from benchlog.read.text.numbers import numbers
+from benchlog.read.text.timestamps import clock_column
 from benchlog.stats import Flags, Floats
 
 Columns = dict[str, Floats]

@@ -19,10 +19,10 @@ from benchlog.read.infer.interpret import LackingError, Rows, interpret, shows_t
 from benchlog.read.infer.names import EVALUATION, PAUSE, quantity_of
 from benchlog.read.patterns.columns import check_count
 from benchlog.read.readers.base import Reader, Request
-from benchlog.read.text.clocks import clock_column
 from benchlog.read.text.datasets import DELIMITERS, is_delimited, is_json
 from benchlog.read.text.numbers import number, numbers
 from benchlog.read.text.objects import objects_with
+from benchlog.read.text.timestamps import clock_column
 from benchlog.stats import Flags, Floats
 from benchlog.wording import listing
 

@@ -16,8 +16,8 @@ from benchlog import limits
 from benchlog.errors import UnreadableError
 from benchlog.files import library_read, open_file
 from benchlog.model.readings import Stamp
-from benchlog.read.text.clocks import NO_STAMP, stamp_of
 from benchlog.read.text.colours import without_colours
+from benchlog.read.text.timestamps import NO_STAMP, stamp_of
 
 BLOCK_CHARS = 1 << 18  # where step lines are rare, the fixed cost of smaller blocks shows
 KEPT_CHARS = 1 << 20

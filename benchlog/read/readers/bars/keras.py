@@ -14,8 +14,8 @@ from benchlog.model.readings import Reading
 from benchlog.read.infer.names import SECONDS_BY_UNIT
 from benchlog.read.patterns.columns import check_count, sifted
 from benchlog.read.readers.base import Reader, Request
-from benchlog.read.text.clocks import seconds_of
 from benchlog.read.text.numbers import number
+from benchlog.read.text.timestamps import seconds_of
 
 _LINE = re.compile(
     r"Epoch (?P<epoch>\d{1,9})/\d+ *$|Train on (?P<samples>\d+) samples"
