@@ -1,14 +1,20 @@
 """What a reader gives back. Everything that later stages know of a file is here."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple, Protocol
 
+import numpy as np
 from msgspec import Struct
 
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import Metric
 from benchlog.model.notes import Note
 from benchlog.model.records import Records
+from benchlog.stats import Floats
+
+DAY_S = 86400
+_MOST_SETBACK_S = 3600
 
 Phase = Literal["train", "eval"]
 Scope = Literal["global", "device"]
@@ -28,10 +34,22 @@ def numeric_fact(facts: Facts, name: str) -> float | None:
 
 
 class Stamp(Struct, frozen=True):
-    """NaN for a line without a time. Only differences mean anything."""
+    """The time at which a line was logged, or NaN. Only differences mean anything."""
 
     seconds: float
     resolution_s: float
+    is_day_known: bool = True
+
+    def since(self, earlier: "Stamp") -> float:
+        """The seconds between two stamps. Without their days, they are taken to be less than a day apart."""
+        elapsed_s = self.seconds - earlier.seconds
+        if self.is_day_known and earlier.is_day_known:
+            return elapsed_s
+        return (elapsed_s + _MOST_SETBACK_S) % DAY_S - _MOST_SETBACK_S
+
+
+def gaps_s(stamps: Sequence[Stamp]) -> Floats:
+    return np.array([later.since(earlier) for earlier, later in pairwise(stamps)])
 
 
 class Source(Protocol):

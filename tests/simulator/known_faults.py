@@ -12,5 +12,4 @@ KNOWN_FAULTS = {
         for name in ("megatron", "torchtitan", "paddlenlp", "detectron2", "olmo", "deepspeed 0.6")
     },
     ("interval's time", "interleaving"): "after a lost line, an interval's time is spread over two intervals",
-    ("csv", "time of day"): "a column of whole seconds of the day is taken for step times",
 }

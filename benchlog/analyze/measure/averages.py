@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchlog import stats
-from benchlog.model.readings import Stamp
+from benchlog.model.readings import Stamp, gaps_s
 from benchlog.model.records import Records
 from benchlog.stats import Flags, Floats
 
@@ -141,7 +141,7 @@ def is_running(records: Records, stamps: Sequence[Stamp], skipped_steps: int) ->
     steps = np.diff(count)[inner]
     running_s = np.diff(time * count)[inner]
     if records.step_time_s is not None:
-        elapsed_s = np.diff([stamp.seconds for stamp in stamps])[inner]
+        elapsed_s = gaps_s(stamps)[inner]
         verdict = _running_by_clock(running_s, time[1:][inner] * steps, elapsed_s, stamps[-1].resolution_s)
         if verdict is not None:
             return verdict

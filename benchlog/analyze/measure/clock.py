@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlog import stats
-from benchlog.model.readings import Reading, Stamp
+from benchlog.model.readings import DAY_S, Reading, Stamp
 from benchlog.model.records import Records
 from benchlog.stats import Floats, Indices
 
@@ -55,9 +55,11 @@ def clocked(records: Records, duration_s: Floats, lead: Reading) -> Clocked | No
     claimed_s = elapsed_s = resolution_s = 0.0
     firsts = []
     for (first, last), start, end in zip(spans, stamps[::2], stamps[1::2], strict=True):
-        if not math.isnan(end.seconds - start.seconds):
-            claimed_s += stats.total(duration_s[first + 1 : last + 1])
-            elapsed_s += end.seconds - start.seconds
+        span_s = stats.total(duration_s[first + 1 : last + 1])
+        may_hide_a_day = span_s > DAY_S / 2 and not end.is_day_known
+        if not math.isnan(end.since(start)) and not may_hide_a_day:
+            claimed_s += span_s
+            elapsed_s += end.since(start)
             resolution_s = start.resolution_s
             firsts.append(first)
     if elapsed_s <= 0:

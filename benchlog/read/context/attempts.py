@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlog.model.labels import natural
-from benchlog.model.readings import Scope
+from benchlog.model.readings import Scope, gaps_s
 from benchlog.model.records import Records
 from benchlog.read.text.log import LogText
 from benchlog.read.text.prefixes import prefix_words, rank_of
@@ -91,7 +91,7 @@ def _ranks_are_attempts(log: LogText, ranks: Sequence[Records], scope: Scope) ->
     if not handovers or any(end > start for end, start in handovers):
         return False
     end, start = handovers[-1]
-    pause_s = stamp_of(log.line(start)).seconds - stamp_of(log.line(end)).seconds
+    pause_s = stamp_of(log.line(start)).since(stamp_of(log.line(end)))
     return scope == "global" if math.isnan(pause_s) else pause_s > 0
 
 
@@ -128,9 +128,9 @@ def _ends_in_echo(log: LogText, records: Records, starts: Sequence[int]) -> bool
 
 def _with_retries(log: LogText, records: Records) -> Records:
     """A step number that comes again seconds later is a new record: loss scaling skipped an update."""
-    clock_s = np.array([stamp.seconds for stamp in log.stamps(_positions(records))])
+    pauses_s = np.append(0, gaps_s(log.stamps(_positions(records))))
     repeated = np.diff(records.order(), prepend=np.nan) == 0
-    retries = np.cumsum(repeated & (np.diff(clock_s, prepend=np.nan) > _RETRY_PAUSE_S), dtype=np.float64)
+    retries = np.cumsum(repeated & (pauses_s > _RETRY_PAUSE_S), dtype=np.float64)
     return replace(records, retry=retries - np.maximum.accumulate(np.where(repeated, 0, retries)))
 
 

@@ -27,9 +27,9 @@ class Field(NamedTuple):
 
     @property
     def title(self) -> str:
-        if self.is_stamp:
-            return "the timestamps"
-        return f"'{self.name}'" if self.name else "a number without a name"
+        if self.name:
+            return f"'{self.name}'"
+        return "the timestamps" if self.is_stamp else "a number without a name"
 
 
 class Spans(NamedTuple):

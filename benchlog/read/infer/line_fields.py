@@ -7,9 +7,9 @@ from typing import NamedTuple
 from benchlog.formats.patterns import NUMBER, builtin_pattern
 from benchlog.read.infer.counting import UNNAMED_RANK
 from benchlog.read.infer.names import SECONDS_BY_UNIT, STEP, Quantity, quantity_of
+from benchlog.read.text.timestamps import TIME_OF_DAY, UNIX_TIME, find_stamp
 
 _CLOCK = r"(?:\d++ days?, )?\d++:\d\d(?::\d\d)?(?:[.,]\d++)?+"
-_TIME_OF_DAY = r"\d\d:\d\d:\d\d(?:[.,]\d++)?+"
 _SPELLED = r"(?:[\d.]++ ?(?:ms|[dhms])[a-z]*+[ :]?)*[\d.]++ ?(?:ms|[dhms])[a-z]*+"
 _MULTIPLE = r"(?:[kKMB](?![A-Za-z]))?+"
 _VALUE = re.compile(
@@ -69,10 +69,6 @@ def _unit(line: str, stop: int, name: str) -> str:
     return match[0]
 
 
-def _is_unix_time(text: str) -> bool:
-    return bool(re.fullmatch(r"1[4-9]\d{8}(?:\.\d+)?", text))
-
-
 def _is_in_a_name(line: str, match: re.Match[str], after: int) -> bool:
     """As the 100 of `time per 100 steps: 2.5`."""
     follows_preposition = re.search(r"(?i)(?:\b(?:per|for|last|every|over)|/) ?$", line[after : match.start()])
@@ -98,7 +94,7 @@ def _place(line: str, match: re.Match[str], after: int) -> Place:
     start, stop = match.span()
     name, name_start = _name(line, after, start)
     kind = str(match.lastgroup)
-    if _is_unix_time(match[0]) and not name:
+    if re.fullmatch(UNIX_TIME, match[0]) and not name:
         return Place(name, "", Quantity("time", seconds=1.0, covers="run"), start, stop, name_start, kind)
     noun = _NOUN.match(line, stop)
     if noun and match[0].isdecimal() and quantity_of(name).role == "none":  # as in `After 200 steps`
@@ -126,15 +122,11 @@ def _as_counter(line: str, place: Place, total: re.Match[str] | None) -> Place:
 
 
 def _with_stamp(line: str, places: list[Place]) -> list[Place]:
-    """The first time of day before the counter, or behind a date."""
+    """Marks the timestamp. Only its time of day is read, since no step is timed across a clock that goes back."""
+    stamp = find_stamp(line)
     for index, place in enumerate(places):
-        if place.kind != "clock" or not re.fullmatch(_TIME_OF_DAY, line[place.start : place.stop]):
-            continue
-        leads = not any(earlier.quantity.role in ("loss", "epoch") or earlier.name for earlier in places[: index + 1])
-        follows_date = re.search(r"(?:\d[-/.]\d\d?|\b[A-Z][a-z]{2} +\d\d?|\b[IWE]\d{4})[ T_-]$", line[: place.start])
-        if (leads or follows_date or place.name in ("INFO", "T")) and not re.search("(?i)eta|finish", place.name):
+        if stamp and place.start == stamp.start("time"):
             places[index] = place._replace(quantity=Quantity("time", seconds=1.0, covers="run"), kind="stamp")
-            break
     return places
 
 
@@ -191,7 +183,7 @@ def _contexts(line: str, place: Place, places: Sequence[Place]) -> Iterator[str]
 def pattern_of(line: str, place: Place, places: Sequence[Place], group: str) -> str | None:
     """The shortest that finds this very number in its line."""
     number = "{number}" + _MULTIPLE
-    value = {"number": number, "clock": _CLOCK, "stamp": _TIME_OF_DAY, "spelled": _SPELLED}[place.kind]
+    value = {"number": number, "clock": _CLOCK, "stamp": TIME_OF_DAY, "spelled": _SPELLED}[place.kind]
     unit = "" if place.kind == "spelled" else _template(place.unit.rstrip(")")) + r"(?![A-Za-z])" * bool(place.unit)
     for context in _contexts(line, place, places):
         source = f"{context}(?P<{group}>{value}){unit}"

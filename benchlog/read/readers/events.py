@@ -102,7 +102,7 @@ def _rows(series: dict[str, _Series], tag: str, lead: _Series) -> Rows:
         raise LackingError("count epochs, since an evaluation follows each point")
     fields = [
         Field(f"the step of {tag}", Quantity("step"), lead.step),
-        Field("wall time", Quantity("time", seconds=1.0, covers="run"), lead.clock_s, is_stamp=True),
+        Field("", Quantity("time", seconds=1.0, covers="run"), lead.clock_s, is_stamp=True),
     ]
     for name, one in series.items():
         field = Field(name, quantity_of(name), _at_steps(one, lead.step))

@@ -18,6 +18,7 @@ from benchlog.read.infer.names import EVALUATION, PAUSE
 from benchlog.read.patterns.scanner import Scanner
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.datasets import starts_like_data
+from benchlog.stats import Floats
 
 _SAMPLE_CHARS = 1 << 18
 _LONGEST_LINE = 4000
@@ -132,6 +133,12 @@ def _grammar(family: _Family) -> _Grammar:
     return _Grammar(log_format, places)
 
 
+def _field(place: Place, values: Floats) -> Field:
+    if place.kind == "stamp":
+        return Field("", place.quantity, values, is_stamp=True)
+    return Field(place.name or place.unit.strip(" ()"), place.quantity, values, place.total)
+
+
 class FileReader(Reader):
     def _sample(self) -> str:
         log = self.log
@@ -147,16 +154,8 @@ class FileReader(Reader):
         if not (kinds := scanner.kinds("train")):
             raise LackingError("does not recur")
         positions, columns = scanner.take(kinds)
-        fields = [
-            Field(
-                place.name or place.unit.strip(" ()"),
-                place.quantity,
-                columns.get(group, np.full(len(positions), np.nan)),
-                place.total,
-                place.kind == "stamp",
-            )
-            for group, place in grammar.places.items()
-        ]
+        missing = np.full(len(positions), np.nan)
+        fields = [_field(place, columns.get(group, missing)) for group, place in grammar.places.items()]
         inferred = interpret(Rows(positions, fields, columns.get("after_pause", np.zeros(len(positions))) > 0))
         columns = inferred.inference.columns
         if family.has("evaluation") and not columns.keys() & {"rate", "step_time_s"}:

@@ -22,12 +22,13 @@ from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.datasets import DELIMITERS, is_delimited, is_json
 from benchlog.read.text.numbers import number, numbers
 from benchlog.read.text.objects import objects_with
-from benchlog.read.text.timestamps import clock_column
+from benchlog.read.text.timestamps import clock_column, find_stamp
 from benchlog.stats import Flags, Floats
 from benchlog.wording import listing
 
 _SAMPLE_CHARS = 1 << 16
 _MOST_LINES_ABOVE_HEADER = 12
+_LONGEST_INTERVAL_S = 3600
 _PHASE_NAMES = ("type", "mode", "split", "phase", "stage", "subset", "event")
 _SPEED_ROLES = ("time", "rate")
 _PRINTED_ROW = r"[ \t|]*+\d[-+\d.e:,%/| \t]*+"
@@ -88,7 +89,9 @@ def _field(name: str, cells: Sequence[str | None]) -> Field:
     quantity = quantity_of(name)
     example = next((cell for cell in reversed(cells) if cell), "")
     if quantity.role == "time" and re.search(r"\d:\d\d|\d ?[dhms]", example):
-        return Field(name, quantity._replace(seconds=1.0), clock_column(cells))
+        seconds = clock_column(cells)
+        is_stamp = bool(find_stamp(example)) and bool(np.any(seconds > _LONGEST_INTERVAL_S))
+        return Field(name, quantity._replace(seconds=1.0), seconds, is_stamp=is_stamp)
     if "/" in example:
         counts = [cell and cell.partition("/")[0] for cell in cells]
         total = number(example.partition("/")[2])

@@ -6,7 +6,6 @@ _SAMPLE_CHARS = 16384
 _NOT_TEXT = re.compile(r"[\x01-\x07\x0e-\x1a\x1c-\x1f\ufffd]")
 # Containers and log shippers wrap each line of a text log in JSON.
 _WRAPPED_LOG = r'"(?:log|msg|message)"\s*:(?=.*"(?:stream|level|levelname|severity)"\s*:)|"(?:stream|level)"\s*:'
-_STAMPED = r"\W{0,3}\d{2,4}[-/]\d\d[-/]\d\d.{0,30}\b(?:INFO|DEBUG|WARN)"
 _HEADER_CELL = r'"?[^\W\d][\w ./%()\[\]@:-]{0,60}"?|'
 DELIMITERS = (",", "\t", ";")
 
@@ -33,7 +32,7 @@ def is_delimited(head: str, name: str) -> bool:
     if name.lower().endswith((".csv", ".tsv")):
         return True
     first, *rest = head[:_SAMPLE_CHARS].split("\n")[:21]
-    if len(rest) < 20 or re.match(_STAMPED, first):
+    if len(rest) < 20:
         return False
     for delimiter in DELIMITERS:
         cells = first.split(delimiter)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from benchlog.read.text.log import Line
+from benchlog.read.text.timestamps import END_OF_PREFIX, without_stamps
 
 _GLOBAL_RANK = r"\[[Rr]ank[ _-]?(\d+)(?:/\d+)?\]|\[(?:\d+,)?(\d+)\]<std"
 # srun's task, pdsh's host and torchrun's local rank, which only together name a rank.
@@ -12,9 +13,6 @@ _TASK = r"(?: *(\d+): |\[(\d+)\] |(?!(?:step|iter|epoch|time)\d)([a-z][\w.-]*\d[
 _LOCAL_RANK = r"\[default(\d+)\]"
 _PREFIX_CHARS = 400
 _MOST_PREFIX_WORDS = 12
-_TIME = r"(?:\d{2,4}[-/]\d\d(?:[-/]\d\d)?[ T])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d)?"
-_FIELD_NAME = r"(?i:(?<![a-z])(?:loss|steps?|iter(?:s|ation)?|epochs?|lr|ips|throughput|speed)(?![a-z]))"
-_START_OF_FIELDS = rf"{_FIELD_NAME}|(?<!\d)\d++%|[━─╸]"  # or of a progress bar
 _NUMBERED_WORD = r"[^\W\d_]*+\d[^\W_]*+"
 _SAMPLED_LINES = 200
 
@@ -33,8 +31,8 @@ def rank_of(line: Line) -> str:
 
 def prefix_words(line: Line) -> list[str]:
     """The words in front of a step line's fields, without its timestamps. Any of them may name the writer."""
-    prefix = re.split(_START_OF_FIELDS, line.text[: min(line.column, _PREFIX_CHARS)], maxsplit=1)[0]
-    words = re.findall(r"[^\s\[\]()|:]+", re.sub(_TIME, " ", prefix))[:_MOST_PREFIX_WORDS]
+    prefix = END_OF_PREFIX.split(line.text[: min(line.column, _PREFIX_CHARS)], maxsplit=1)[0]
+    words = re.findall(r"[^\s\[\]()|:]+", without_stamps(prefix))[:_MOST_PREFIX_WORDS]
     return words + [""] * (_MOST_PREFIX_WORDS - len(words))
 
 
@@ -65,6 +63,6 @@ def without_prefixes(text: str) -> str:
     lines_by_writer: dict[str, list[str]] = {}
     for line in lines:
         match = prefix.match(line + " ")
-        writer = re.sub(_TIME, "", match[0]) if match else ""
+        writer = without_stamps(match[0]) if match else ""
         lines_by_writer.setdefault(writer, []).append(line[match.end() :] if match else line)
     return "\n".join(line for written in lines_by_writer.values() for line in written)

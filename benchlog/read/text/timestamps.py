@@ -1,113 +1,123 @@
-"""Timestamps and durations as seconds."""
+"""The one grammar of timestamps, for formats, inference, tables and prefixes. It also reads durations."""
 
 import math
 import re
 from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
-from typing import cast
 
 import numpy as np
 
-from benchlog.model.readings import Stamp
+from benchlog.model.readings import DAY_S, Stamp
 from benchlog.read.text.numbers import number, numbers
 from benchlog.stats import Floats
 
-_STAMP = re.compile(
-    r"(?:(?P<year>20\d\d)[-/]?|\b[IWE]|\[)(?P<month>[01]\d)[-/]?(?P<day>[0-3]\d)[ T]"
-    r"(?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?"
-)
-_ZONE = re.compile(r"(?<=\d)(?:Z| ?[-+]\d\d:\d\d| ?\+\d{4}| ?-[01]\d[03]0| UTC)$", re.MULTILINE)
-_SAME_MINUTE = r"(?m)^(?P<minute>.*:)[^:\n]*+\n(?:(?P=minute)[^:\n]*+\n)*"
-_PREFIX_CHARS = 400
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_SECONDS_BY_UNIT = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
-_DAY_S = 86400
+_MONTH = rf"(?i:{'|'.join(_MONTHS)})[a-z]{{0,6}}"
+_WEEKDAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)"
+_DATES = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    r"\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?",
+    r"[01]\d[-/][0-3]\d",
+    r"(?:20\d\d|[IWE]|(?<=\[))[01]\d[0-3]\d",
+    rf"{_MONTH} +\d\d?,?(?: \d{{4}})?",
+    rf"\d\d?[-/ ]{_MONTH}[-/ ]\d{{4}}",
+)
+UNIX_TIME = r"1[4-9]\d{8}(?:\.\d++)?+"
+TIME_OF_DAY = r"\d\d?:\d\d:\d\d(?:[.,]\d++)?+"
+_ZONE = r"Z| ?[-+]\d\d:\d\d| ?\+\d{4}| ?-[01]\d[03]0| UTC"
+_STAMP = re.compile(
+    rf"(?:(?<![^\W_])(?:{_WEEKDAY},? )?(?P<date>{'|'.join(_DATES)})[ T_:-] ?|(?<![\d.<])(?<!\d:)(?=\d\d))"
+    rf"(?P<time>{TIME_OF_DAY})(?![\d<])(?: ?(?P<half>[AP])M\b)?(?:{_ZONE})?(?: (?P<year>20\d\d)\b)?"
+    rf"|(?<![\w.])(?P<unix>{UNIX_TIME})(?![\w.])"
+)
+_FIELD_NAME = r"(?i:(?<![a-z])(?:loss|steps?|iter(?:s|ation)?|epochs?|lr|ips|throughput|speed)(?![a-z]))"
+END_OF_PREFIX = re.compile(rf"{_FIELD_NAME}|(?<!\d)\d++%|[━─╸]")
+"""Where a step's own fields or its progress bar begin."""
+_NAME_BEFORE = re.compile(r"(?<![^\W_])(?!(?:INFO|DEBUG|WARN(?:ING)?)\b)[A-Za-z_]+[\"']?[ :=\[(\"'-]*$")
+_FORECAST_BEFORE = re.compile(r"(?i)\b(?:eta|etc|estimated?|expected|finish)\b[^\d|,]{0,20}$")
+_SEARCHED_CHARS = 4000
+_SECONDS_BY_UNIT = {"d": DAY_S, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
+_LEAP_YEAR = 2000
 NO_STAMP = Stamp(math.nan, math.nan)
 
 
+def _is_time_of_logging(match: re.Match[str]) -> bool:
+    """Whether it has a date, or stands without a name before the step's fields. A forecast is neither."""
+    before = match.string[: match.start()]
+    if _FORECAST_BEFORE.search(before):
+        return False
+    return bool(match["date"]) or not (END_OF_PREFIX.search(before) or _NAME_BEFORE.search(before))
+
+
+def find_stamp(line: str) -> re.Match[str] | None:
+    """Finds the time at which a line was logged. Where a launcher adds its own, the finer wins."""
+    stamps = filter(_is_time_of_logging, _STAMP.finditer(line, 0, _SEARCHED_CHARS))
+    return min(stamps, key=lambda match: _stamp(match).resolution_s, default=None)
+
+
+def without_stamps(text: str) -> str:
+    return _STAMP.sub(" ", text)
+
+
 @lru_cache(maxsize=64)
-def _midnight(year: int, month: int, day: int) -> float:
+def _midnight_s(text: str, year: str | None) -> float:
+    """When a date's day began. Where either number could be the month, the first is."""
+    parts = re.findall(r"\d+", text)
+    if len(parts) == 1 and not re.search(_MONTH, text):  # MMDD or YYYYMMDD
+        parts = list(filter(None, [parts[0][:-4], parts[0][-4:-2], parts[0][-2:]]))
+    year = next((part for part in parts if len(part) == 4), year)
+    counts = [int(part) for part in parts if len(part) < 4]
+    if name := re.search(_MONTH, text):
+        counts.insert(0, _MONTHS.index(name[0][:3].lower()) + 1)
+    if not year and len(counts) == 3 and counts[0] > 12:  # YY-MM-DD
+        counts = counts[1:]
+    month, day = counts[:2] if counts[0] <= 12 else counts[1::-1]
     try:
-        return date(year, month, day).toordinal() * _DAY_S
-    except (ValueError, OverflowError):
+        return date(int(year or _LEAP_YEAR), month, day).toordinal() * DAY_S
+    except ValueError:
         return math.nan
+
+
+def _stamp(match: re.Match[str]) -> Stamp:
+    text = (match["unix"] or match["time"]).replace(",", ".")
+    resolution_s = 10.0 ** -len(text.partition(".")[2])
+    if match["unix"]:
+        return Stamp(float(text), resolution_s)
+    hours, minutes, seconds = text.split(":")
+    hour = int(hours)
+    if match["half"]:
+        hour = hour % 12 + (12 if match["half"] == "P" else 0)
+    midnight_s = _midnight_s(match["date"], match["year"]) if match["date"] else 0
+    is_day_known = bool(match["date"]) and not re.fullmatch(_DATES[1], match["date"])
+    return Stamp(midnight_s + hour * 3600 + int(minutes) * 60 + float(seconds), resolution_s, is_day_known)
 
 
 def stamp_of(line: str) -> Stamp:
-    """The date and time that a logger put in front of a line."""
-    match = _STAMP.search(line, 0, _PREFIX_CHARS)
-    if not match:
-        return NO_STAMP
-    year, month, day, hour, minute, second, fraction = match.groups("")
-    midnight = _midnight(int(year or 2000), int(month), int(day))
-    seconds = midnight + int(hour) * 3600 + int(minute) * 60 + float(f"{second}.{fraction}")
-    return Stamp(seconds, 10.0 ** -len(fraction))
-
-
-def _start_of_day(text: str) -> float:
-    """Only differences matter, and steps are seconds apart, so a day and a month taken in the wrong order do no harm
-    beyond one span at midnight."""
-    counts = [int(digits) for digits in re.findall(r"\d{1,8}", text)]
-    if not counts:
-        return 0
-    if "day" in text:  # as in `1 day, 2:03:04`
-        return counts[0] * _DAY_S
-    for month, name in enumerate(_MONTHS, 1):
-        if name in text.lower():
-            return _midnight(2000, month, min(counts))
-    if len(counts) == 1:  # MMDD, or YYYYMMDD
-        return _midnight(counts[0] // 10000 or 2000, counts[0] // 100 % 100, counts[0] % 100)
-    if counts[0] > 31:
-        counts = counts[1:]
-    if len(counts) < 2:
-        return math.nan
-    month, day = counts[:2]
-    return _midnight(2000, day, month) if month > 12 else _midnight(2000, month, day)
-
-
-@lru_cache(maxsize=4096)
-def _start_of_minute(text: str) -> float:
-    """Of a clock without its seconds: `2025-03-04 10:00`, `1:02` or `02`."""
-    match = re.fullmatch(r"(.*?)(?:(\d{1,4}):)?(\d{1,6})", text.strip())
-    if not match:
-        return math.nan
-    day, hours, minutes = match.groups("")
-    return _start_of_day(day) + int(hours or 0) * 3600 + int(minutes) * 60
+    match = find_stamp(line)
+    return _stamp(match) if match else NO_STAMP
 
 
 def seconds_of(text: str | None) -> float:
-    """Of a number, `1:02:03`, `23m 30s`, or a date with a time."""
-    if not text:
-        return math.nan
-    minute, colon, second = _ZONE.sub("", text).rpartition(":")
-    if colon:
-        return _start_of_minute(minute) + number(second.replace(",", "."))
-    if parts := re.findall(r"([\d.]+) ?(ms|[dhms])", text):
-        return sum(number(amount) * _SECONDS_BY_UNIT[unit] for amount, unit in parts)
-    return number(text)
-
-
-def _by_minute(lines: str) -> Floats:
-    """Of the lines that have a colon. Most clocks change only their seconds from line to line."""
-    minutes, counts, seconds = [], [], []
-    for stretch in re.finditer(_SAME_MINUTE, lines):
-        own_seconds = stretch[0].replace(stretch["minute"], "").split("\n")[:-1]
-        minutes.append(_start_of_minute(stretch["minute"].removesuffix(":")))
-        counts.append(len(own_seconds))
-        seconds += own_seconds
-    return np.repeat(minutes, counts) + numbers(seconds) if seconds else np.empty(0)
+    """Reads a clock's value: a number, `1:02:03`, `1 day, 2:03:04`, `23m 30s` or a timestamp. NaN for anything else."""
+    text = (text or "").strip()
+    if ":" not in text:
+        parts = re.findall(r"([\d.]+) ?(ms|[dhms])", text)
+        return sum(number(amount) * _SECONDS_BY_UNIT[unit] for amount, unit in parts) if parts else number(text)
+    if clock := re.fullmatch(r"(?:(\d{1,6}) days?, )?(?:(\d{1,4}):)?(\d{1,6}):([\d.,]+)", text):
+        days, hours, minutes, seconds = clock.groups("0")
+        return int(days) * DAY_S + int(hours) * 3600 + int(minutes) * 60 + number(seconds.replace(",", "."))
+    match = _STAMP.search(text)
+    return _stamp(match).seconds if match else math.nan
 
 
 def clock_column(texts: Sequence[str | None]) -> Floats:
-    """`seconds_of` each, by the quickest way that gives the same."""
-    if all(texts):
-        joined = "\n".join(cast("Sequence[str]", texts))
-        if not re.search(r"[:dhms]", joined):
-            return numbers(texts)
-        if _ZONE.search(str(texts[0])):
-            joined = _ZONE.sub("", joined)
-        seconds = _by_minute(joined.replace(",", ".") + "\n")
-        if len(seconds) == len(texts) and not np.isnan(seconds).any():
-            return seconds
+    """`seconds_of` each. Times of day are read all at once, since one by one they take half the time of reading."""
+    joined = ":".join(text or "nan" for text in texts)
+    if not re.search("[dhms]", joined) and joined.count(":") < len(texts):
+        return numbers(texts)
+    if all(text and text.count(":") == 2 for text in texts) and re.fullmatch(r"[\d:.,]*", joined):
+        hours, minutes, seconds = numbers(joined.replace(",", ".").split(":")).reshape(-1, 3).T
+        total: Floats = hours * 3600 + minutes * 60 + seconds
+        return total
     return np.array([seconds_of(text) for text in texts])
