@@ -1,20 +1,20 @@
 """Running averages: telling them from a step's own values, and undoing them."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from benchlog import stats
+from benchlog import running_means, stats
 from benchlog.model.readings import Stamp, gaps_s
 from benchlog.model.records import Records
+from benchlog.running_means import Moves
 from benchlog.stats import Flags, Floats
 
 _MOST_ROUNDING_ERROR = 0.02
 _SAMPLE_MAY_BE_OFF = 0.05
-_CLEAR_LOG_ODDS = 5
+_LEAST_MOVES_FOR_THE_CLOCK = 3
 _RESUMED_AFTER_GAPS = 12
 RECORDS_TO_DECIDE = 300
 
@@ -103,49 +103,16 @@ def undo_running(records: Records, skipped_steps: int) -> Records:
     )
 
 
-def _running_by_clock(running_s: Floats, interval_s: Floats, elapsed_s: Floats, resolution_s: float) -> bool | None:
-    """Which reading follows the clock better from line to line, if one does clearly."""
-    known = ~np.isnan(elapsed_s)
-    running_error = stats.total(np.cumsum((running_s - elapsed_s)[known]) ** 2)
-    interval_error = stats.total(np.cumsum((interval_s - elapsed_s)[known]) ** 2)
-    least, most = sorted((running_error, interval_error))
-    if not known.any() or most <= 3 * least + 2 * resolution_s**2:
-        return None
-    return running_error < interval_error
-
-
-def _favours_intervals(offsets: Floats, undone_offsets: Floats, magnification: Floats) -> bool:
-    """Whether the logged times are clearly likelier than what undoing them gives, by the size of their offsets."""
-    size, undone_size = stats.total(np.abs(offsets)), stats.total(np.abs(undone_offsets))
-    if not size or not undone_size:
-        return False
-    log_odds = len(magnification) * math.log(undone_size / size) - stats.total(np.log(magnification))
-    return log_odds > _CLEAR_LOG_ODDS
-
-
-def _settles(time: Floats, undone: Floats, magnification: Floats) -> bool:
-    """A running average moves less and less. An interval's keeps its jitter, or jumps to a level and stays there."""
-    if _favours_intervals(time - stats.median(time), undone - stats.median(undone), magnification):
-        return False
-    moves = np.diff(time)
-    is_one_jump = np.abs(moves).max() > 0.3 * stats.total(np.abs(moves))
-    return not (is_one_jump and _favours_intervals(moves, np.diff(undone), magnification))
-
-
 def is_running(records: Records, stamps: Sequence[Stamp], skipped_steps: int) -> bool:
-    """For a format that has printed both. On a tie it is."""
+    """Whether the values are running averages, in a format that has printed both; true if that cannot be decided."""
     time, count, fresh, _ = _averages(records, skipped_steps)
-    inner = ~fresh[1:]
-    if np.count_nonzero(inner) < 3:
-        return True
-    steps = np.diff(count)[inner]
-    running_s = np.diff(time * count)[inner]
-    if records.step_time_s is not None:
-        elapsed_s = gaps_s(stamps)[inner]
-        verdict = _running_by_clock(running_s, time[1:][inner] * steps, elapsed_s, stamps[-1].resolution_s)
+    later = np.flatnonzero(~fresh)
+    moves = Moves(time[later - 1], time[later], count[later - 1], count[later])
+    if records.step_time_s is not None and len(later) >= _LEAST_MOVES_FOR_THE_CLOCK:
+        verdict = running_means.by_clock(moves, gaps_s(stamps)[later - 1], stamps[-1].resolution_s)
         if verdict is not None:
             return verdict
-    return _settles(time[1:][inner], running_s / steps, count[1:][inner] / steps)
+    return running_means.is_running_mean(moves, expected=True)
 
 
 def from_means(records: Records) -> Records | None:

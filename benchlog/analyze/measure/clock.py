@@ -9,14 +9,14 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlog import stats
+from benchlog import agreement, stats
 from benchlog.model.readings import DAY_S, Reading, Stamp
 from benchlog.model.records import Records
 from benchlog.stats import Floats, Indices
 
 _MOST_SPANS = 500
 _TICKS_A_RECORD = 20
-_LEAST_TICKS = 3
+_LOGGING_JITTER_S = 0.25
 
 
 class Clocked(Struct, frozen=True):
@@ -24,7 +24,7 @@ class Clocked(Struct, frozen=True):
 
     claimed_s: float
     elapsed_s: float
-    tolerance_s: float
+    error_s: float
     first: int
 
 
@@ -64,14 +64,15 @@ def clocked(records: Records, duration_s: Floats, lead: Reading) -> Clocked | No
             firsts.append(first)
     if elapsed_s <= 0:
         return None
-    return Clocked(claimed_s, elapsed_s, max(0.25, 1.5 * resolution_s * math.sqrt(len(firsts))), firsts[0])
+    error_s = max(_LOGGING_JITTER_S, agreement.clock_error_s(resolution_s, len(firsts)))
+    return Clocked(claimed_s, elapsed_s, error_s, firsts[0])
 
 
 def _span_ends(clock_s: Floats, resolution_s: float) -> Indices:
     """Records far enough apart for the clock's resolution, each the first to show its time."""
     ticks = np.flatnonzero(np.diff(clock_s, prepend=-np.inf) > 0)
     span_s = _TICKS_A_RECORD * resolution_s
-    if len(ticks) < 2 or clock_s[-1] - clock_s[0] < _LEAST_TICKS * resolution_s:
+    if len(ticks) < 2 or clock_s[-1] - clock_s[0] < agreement.LEAST_TICKS * resolution_s:
         return ticks[:1]
     if np.diff(clock_s[ticks]).min() >= span_s:
         return ticks

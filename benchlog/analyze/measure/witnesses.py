@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from benchlog import stats, units
+from benchlog.agreement import TOLERANCE, agrees_with_clock, is_near
 from benchlog.analyze.measure.clock import Clocked
 from benchlog.analyze.measure.diagnose import Scene
 from benchlog.analyze.measure.scale import Context, Scale, device_batch, is_about, work_of_step
@@ -11,16 +12,10 @@ from benchlog.model.notes import Note, note
 from benchlog.model.readings import Claim, Total, Witness, numeric_fact
 from benchlog.model.results import Figures, Testimony
 
-_TOLERANCE = 0.1
-
 
 class Hearing(Struct, frozen=True):
     testimony: Testimony
     note: Note | None = None
-
-
-def _is_near(ratio: float) -> bool:
-    return abs(ratio - 1) <= _TOLERANCE
 
 
 def micro_steps(clocked: Clocked, window: Timeline, context: Context) -> float:
@@ -29,7 +24,7 @@ def micro_steps(clocked: Clocked, window: Timeline, context: Context) -> float:
     if passes < 2 or window.records.step_time_s is not None:
         return 1
     ratio = clocked.claimed_s / clocked.elapsed_s
-    return passes if abs(ratio / passes - 1) < abs(ratio - 1) and ratio / passes <= 1 + _TOLERANCE else 1
+    return passes if abs(ratio / passes - 1) < abs(ratio - 1) and ratio / passes <= 1 + TOLERANCE else 1
 
 
 def of_clock(clocked: Clocked, scene: Scene) -> Hearing | None:
@@ -40,10 +35,8 @@ def of_clock(clocked: Clocked, scene: Scene) -> Hearing | None:
     source = "its step times" if time_is_logged else "its rate and batch"
     ratio = elapsed_s / claimed_s
     says = f"By {source}, the steps took {claimed_s:,.1f} s; by its clock, {elapsed_s:,.1f} s ({ratio:.2f}×)."
-    if _is_near(ratio):
-        return Hearing(Testimony("clock", says, True))
-    if abs(elapsed_s - claimed_s) <= clocked.tolerance_s:
-        return Hearing(Testimony("clock", says, None))
+    if (agrees := agrees_with_clock(claimed_s, elapsed_s, clocked.error_s)) is not False:
+        return Hearing(Testimony("clock", says, agrees))
     return Hearing(Testimony("clock", says, False), note("clock-mismatch", says, *scene.place(clocked.first)))
 
 
@@ -64,7 +57,7 @@ def of_step_time(scene: Scene, context: Context, scale: Scale) -> Hearing | None
     witness: Witness = "clock" if window.is_timed_by_clock else "step_time"
     source = "clock's" if window.is_timed_by_clock else "logged"
     says = f"The figure is {ratio:.2f}× what {reason} ÷ the {source} step time gives."
-    if _is_near(ratio):
+    if is_near(ratio):
         return Hearing(Testimony(witness, says, True))
     counts_tokens = units.kind(context.meaning.unit) == units.TOKENS
     if is_about(ratio) or not is_sure or (counts_tokens and context.meaning.check_scope):
@@ -78,10 +71,10 @@ def of_total(total: Total, rates: list[float], scale: Scale, file: str) -> Heari
         return None
     rate = total.rate * scale.conversion
     says = f"The log's total is {rate:,.6g} {scale.unit}, {rate / rates[0]:.2f}× the figure."
-    if _is_near(rate / rates[0]):
+    if is_near(rate / rates[0]):
         return Hearing(Testimony("total", says, True))
-    least = 0 if total.includes_pauses else (1 - _TOLERANCE) * min(rates)
-    if least <= rate <= (1 + _TOLERANCE) * max(rates):
+    least = 0 if total.includes_pauses else (1 - TOLERANCE) * min(rates)
+    if least <= rate <= (1 + TOLERANCE) * max(rates):
         return Hearing(Testimony("total", f"{says} It covers more than the window does.", None))
     return Hearing(Testimony("total", says, False), note("witness-mismatch", says, file))
 
@@ -95,5 +88,5 @@ def of_claim(claim: Claim, throughput: Figures, latency_ms: Figures, scale: Scal
         figures = [throughput["sustained"], throughput["median"]]
     if not value > 0 or not any(figures):
         return None
-    is_near = any(figure and _is_near(value / figure) for figure in figures)
-    return Hearing(Testimony(claim.witness, f"By {claim.source}: {value:,.5g} {unit}.", is_near or None))
+    confirms = any(figure and is_near(value / figure) for figure in figures)
+    return Hearing(Testimony(claim.witness, f"By {claim.source}: {value:,.5g} {unit}.", confirms or None))

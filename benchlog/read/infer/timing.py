@@ -5,15 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchlog import stats
+from benchlog import agreement, running_means, stats
 from benchlog.read.infer.counting import Counting, Field, Spans
 from benchlog.stats import Floats
 
-_AGREEMENT = 0.1
 _MOST_CHUNKS = 9
-_LEAST_TICKS = 3
 _TICKS_A_CHUNK = 30
-_LEAST_SPANS_TO_SEE_A_TREND = 12
 UNIX_TIME = 1e9
 
 
@@ -69,7 +66,7 @@ def _elapsed_s(clock: Clock) -> float:
 def best_clock(fields: Sequence[Field], counting: Counting) -> Clock | None:
     """The finest whose unit is known or confirmed. Timestamps come second, since a buffer can delay them."""
     clocks = [_clock(field, counting) for field in fields]
-    clocks = [clock for clock in clocks if _elapsed_s(clock) > _LEAST_TICKS * clock.resolution_s]
+    clocks = [clock for clock in clocks if _elapsed_s(clock) > agreement.LEAST_TICKS * clock.resolution_s]
     sure = [clock for clock in clocks if clock.field.quantity.seconds]
 
     def preference(clock: Clock) -> tuple[bool, float, bool]:
@@ -94,7 +91,11 @@ def ratio_to_clock(step_time_s: Floats, clock: Clock, counting: Counting) -> flo
 
 
 def agrees(ratio: float, clock: Clock) -> bool:
-    return abs(ratio - 1) <= _AGREEMENT + clock.resolution_s / _elapsed_s(clock)
+    """Whether the clock allows a logged time, given their `ratio_to_clock`."""
+    if not ratio:
+        return False
+    error_s = agreement.clock_error_s(clock.resolution_s)
+    return agreement.agrees_with_clock(_elapsed_s(clock) / ratio, _elapsed_s(clock), error_s) is not False
 
 
 def _gaps(counting: Counting, values: Floats) -> Floats:
@@ -120,21 +121,14 @@ def step_times(field: Field, counting: Counting) -> Iterator[StepTime]:
 
 
 def is_running_mean(time: Floats, counting: Counting, *, is_named_mean: bool) -> bool:
-    """A running mean moves less and less, and differencing it gives plausible times. `time` may be 1 ÷ a rate."""
+    """Whether `time`, which may be 1 ÷ a rate, is a mean so far. Its name decides only in a short log."""
     spans = counting.spans(time)
     if counting.epoch is not None and counting.starts_over and len(spans.later):
         in_first_epoch = counting.epoch[spans.later] == counting.epoch[spans.later[0]]
         spans = Spans(spans.earlier[in_first_epoch], spans.later[in_first_epoch])
-    count = len(spans.later)
-    if not count:
-        return False
-    undone = spans.change(time * counting.step) / spans.change(counting.step)
-    is_plausible = np.mean((undone > 0.2 * stats.median(undone)) & (undone < 5 * stats.median(undone))) >= 0.9
-    if count < _LEAST_SPANS_TO_SEE_A_TREND:
-        return bool(is_plausible) and is_named_mean
-    moves = np.abs(spans.change(time))
-    settles = stats.median(moves[: count // 4]) > 3 * stats.median(moves[count // 2 :])
-    return bool(is_plausible) and settles
+    moves = running_means.Moves(*(values[rows] for values in (time, counting.step) for rows in spans))
+    is_short = 0 < len(spans.later) < running_means.LEAST_MOVES_TO_SETTLE
+    return running_means.is_running_mean(moves, expected=is_named_mean and is_short)
 
 
 def work_behind_mean(rate: Field, clock: Clock, counting: Counting) -> float | None:

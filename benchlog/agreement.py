@@ -1,0 +1,23 @@
+"""When two accounts of a run's speed agree. Inference and the witnesses both ask."""
+
+import math
+
+TOLERANCE = 0.1
+LEAST_TICKS = 3
+"""A clock that advances by fewer can time nothing."""
+
+
+def is_near(ratio: float) -> bool:
+    return abs(ratio - 1) <= TOLERANCE
+
+
+def clock_error_s(resolution_s: float, spans: int = 1) -> float:
+    """How far a clock's rounding may move the sum of so many spans."""
+    return 1.5 * resolution_s * math.sqrt(spans)
+
+
+def agrees_with_clock(claimed_s: float, elapsed_s: float, error_s: float) -> bool | None:
+    """Whether the clock confirms the time that a log claims. None where they differ by no more than its error."""
+    if is_near(elapsed_s / claimed_s):
+        return True
+    return None if abs(elapsed_s - claimed_s) <= error_s else False

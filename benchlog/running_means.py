@@ -1,0 +1,78 @@
+"""Telling a running mean from each interval's own value. Inference and the formats that have printed both ask."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from benchlog import stats
+from benchlog.stats import Floats
+
+LEAST_MOVES_TO_SETTLE = 12
+_LEAST_MOVES = 3
+_CLEAR_LOG_ODDS = 5
+
+
+class Moves(NamedTuple):
+    """A logged time from each line to the next, and over how many steps it would be a mean. It may be 1 ÷ a rate."""
+
+    time_before: Floats
+    time: Floats
+    steps_before: Floats
+    steps: Floats
+
+    @property
+    def gaps(self) -> Floats:
+        return self.steps - self.steps_before
+
+    @property
+    def undone(self) -> Floats:
+        """The time of a step between the lines, if the logged time is a running mean."""
+        return (self.time * self.steps - self.time_before * self.steps_before) / self.gaps
+
+
+def by_clock(moves: Moves, elapsed_s: Floats, resolution_s: float) -> bool | None:
+    """Whether a running mean follows the clock better from line to line. None where neither reading clearly does."""
+    known = ~np.isnan(elapsed_s)
+    running_error, interval_error = (
+        stats.total(np.cumsum((time * moves.gaps - elapsed_s)[known]) ** 2) for time in (moves.undone, moves.time)
+    )
+    least, most = sorted((running_error, interval_error))
+    is_clear = most > 3 * least + 2 * resolution_s**2
+    return running_error < interval_error if is_clear else None
+
+
+def _favours_intervals(offsets: Floats, undone_offsets: Floats, magnification: Floats) -> bool:
+    """Whether the logged times are clearly likelier than what undoing them gives, by the size of their offsets."""
+    size, undone_size = stats.total(np.abs(offsets)), stats.total(np.abs(undone_offsets))
+    if not size or not undone_size:
+        return False
+    log_odds = len(magnification) * math.log(undone_size / size) - stats.total(np.log(magnification))
+    return log_odds > _CLEAR_LOG_ODDS
+
+
+def _moves_like_intervals(moves: Moves) -> bool:
+    """Whether the times keep their jitter, or jump to a level and stay there."""
+    time, undone, magnification = moves.time, moves.undone, moves.steps / moves.gaps
+    if _favours_intervals(time - stats.median(time), undone - stats.median(undone), magnification):
+        return True
+    changes = np.diff(time)
+    is_one_jump = np.abs(changes).max() > 0.3 * stats.total(np.abs(changes))
+    return bool(is_one_jump) and _favours_intervals(changes, np.diff(undone), magnification)
+
+
+def _settles(moves: Moves) -> bool:
+    """Whether the times move less and less, and undoing them gives plausible ones."""
+    count, sizes, undone = len(moves.time), np.abs(moves.time - moves.time_before), moves.undone
+    is_plausible = np.mean((undone > 0.2 * stats.median(undone)) & (undone < 5 * stats.median(undone))) >= 0.9
+    return bool(is_plausible) and stats.median(sizes[: count // 4]) > 3 * stats.median(sizes[count // 2 :])
+
+
+def is_running_mean(moves: Moves, *, expected: bool) -> bool:
+    """Whether the times move as a running mean does; `expected` where that cannot be decided."""
+    count = len(moves.time)
+    if np.count_nonzero(moves.undone <= 0) > count / 10:
+        return False
+    if count >= _LEAST_MOVES and _moves_like_intervals(moves):
+        return False
+    return expected or (count >= LEAST_MOVES_TO_SETTLE and _settles(moves))
