@@ -90,20 +90,20 @@ class Summary(Struct, frozen=True):
     includes_pauses: bool = False
 
 
-class Total(Struct, frozen=True):
-    """What a log says of the whole job's rate over the whole run."""
-
-    rate: float
-    includes_pauses: bool = False
-
-
 class Claim(Struct, frozen=True):
-    """A further witness that a reader met: one figure for the whole run."""
+    """One figure that a log states for the whole run, beside those that it is measured by."""
 
     witness: Witness
     source: str
     step_time_s: float | None = None
     rate: float | None = None
+    is_closing: bool = False
+    """Whether it is the whole job's rate, printed at the end."""
+    includes_pauses: bool = False
+
+    @classmethod
+    def closing(cls, rate: float, *, includes_pauses: bool) -> "Claim":
+        return cls("total", "the log's total", rate=rate, is_closing=True, includes_pauses=includes_pauses)
 
 
 class Ending(Struct, frozen=True):
@@ -149,7 +149,6 @@ class Reading(Struct, kw_only=True):
     file_rank: int | None = None
     """The rank that the file is named for."""
     summary: Summary | None = None
-    total: Total | None = None
     claims: list[Claim] = []
     reasons: list[str] = []
     """Why its numbers were read as they were, where no format says."""
@@ -185,6 +184,13 @@ class Reading(Struct, kw_only=True):
     @property
     def is_doubtful(self) -> bool:
         return any(note.is_warning for note in self.notes)
+
+    @property
+    def closing_rate(self) -> float | None:
+        return next((claim.rate for claim in self.claims if claim.is_closing), None)
+
+    def drop_closing_claim(self) -> None:
+        self.claims = [claim for claim in self.claims if not claim.is_closing]
 
     def preference(self) -> Preference:
         return Preference(self.phase == "eval", self.trust, not self.ranks)

@@ -94,12 +94,13 @@ class Rank(NamedTuple):
     steadily_slow: bool = False
 
 
-class Testimony(NamedTuple):
+class CrossCheck(NamedTuple):
     """What one witness says, against the run's figure. `agrees` is None where it cannot tell."""
 
     witness: Witness
     says: str
     agrees: bool | None
+    warning: Note | None = None
 
 
 class Trace(Struct, frozen=True, kw_only=True):
@@ -111,7 +112,7 @@ class Trace(Struct, frozen=True, kw_only=True):
     place: str = ""
     line: str = ""
     ranks: tuple[Rank, ...] = ()
-    testimonies: tuple[Testimony, ...] = ()
+    checks: tuple[CrossCheck, ...] = ()
 
 
 class RunFields(Struct, frozen=True, kw_only=True):

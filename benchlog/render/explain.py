@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from benchlog.model.notes import Note
-from benchlog.model.results import History, Rank, Run, Testimony, Trace, Window
+from benchlog.model.results import CrossCheck, History, Rank, Run, Trace, Window
 from benchlog.render.tables import text
 from benchlog.render.tables.footnotes import place, wrapped
 from benchlog.render.tables.table import Column, Line, Table, each, quantities, words
@@ -78,10 +78,10 @@ def _labels(run: Run) -> list[str]:
     return lines or ["none"]
 
 
-def _witnesses(run: Run, testimonies: Sequence[Testimony]) -> list[str]:
+def _witnesses(run: Run, checks: Sequence[CrossCheck]) -> list[str]:
     if not run.measured_by:
         return []
-    lines = [f"{one.witness} {_STANCES[one.agrees]}. {one.says}" for one in testimonies]
+    lines = [f"{one.witness} {_STANCES[one.agrees]}. {one.says}" for one in checks]
     lines = lines or [f"{witness} agrees." for witness in run.checked_by]
     return [f"{run.measured_by} gives the figure.", *(lines or ["Nothing else in the log can check it."])]
 
@@ -113,7 +113,7 @@ def _lines(run: Run, width: int) -> Iterator[str]:
     yield from _entry("throughput", [_figures(run.throughput, run.unit)], width)
     yield from _entry("latency", [_figures(run.latency_ms, "ms")], width)
     yield from _entry("metrics", [_figures(run.metrics)], width)
-    yield from _entry("witnesses", _witnesses(run, trace.testimonies), width)
+    yield from _entry("witnesses", _witnesses(run, trace.checks), width)
     yield from _entry("reported", [_figures(run.reported)], width)
     if trace.ranks:
         yield from _rank_table(trace.ranks, width)

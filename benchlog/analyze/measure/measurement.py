@@ -14,13 +14,12 @@ from benchlog.analyze.measure.merging import merge
 from benchlog.analyze.measure.ranks import ranks_in, straggler
 from benchlog.analyze.measure.scale import Context, Scale, scale_of, stated_scope
 from benchlog.analyze.measure.timeline import Timeline, derive
-from benchlog.analyze.measure.witnesses import Hearing
 from benchlog.errors import UnreadableError
 from benchlog.model.metrics import FIRST_STEP, LATENCY_FIGURES, THROUGHPUT_FIGURES, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.readings import Basis, Claim, Meaning, Reading, Source, Witness
+from benchlog.model.readings import Basis, Meaning, Reading, Source, Witness
 from benchlog.model.records import Records
-from benchlog.model.results import Figures, History, Rank, Testimony, Window
+from benchlog.model.results import CrossCheck, Figures, History, Rank, Window
 from benchlog.settings import Cut
 from benchlog.wording import counted
 
@@ -55,20 +54,22 @@ class Measured(Struct, kw_only=True):
     """The global batches that the window's lines state."""
     history: History | None = None
     ranks: list[Rank] = []
-    testimonies: list[Testimony] = []
+    checks: list[CrossCheck] = []
     notes: list[Note] = []
     reasons: dict[str, str] = {}
     last_step: float = 0
 
-    def hear_claims(self, claims: Sequence[Claim]) -> None:
-        for claim in claims:
-            self.hear(witnesses.of_claim(claim, self.throughput, self.latency_ms, self.scale))
+    def check_claims(self, lead: Reading, rates: Sequence[float]) -> None:
+        """`rates` are the ways to take the run's rate, the figure first."""
+        for claim in lead.claims:
+            figures = self.throughput, self.latency_ms
+            self.add_check(witnesses.check_claim(claim, *figures, self.scale, rates=rates, file=lead.source.path))
 
-    def hear(self, hearing: Hearing | None) -> None:
-        if hearing:
-            self.testimonies.append(hearing.testimony)
-            if hearing.note:
-                self.notes.append(hearing.note)
+    def add_check(self, check: CrossCheck | None) -> None:
+        if check:
+            self.checks.append(check)
+        if check and check.warning:
+            self.notes.append(check.warning)
 
 
 def from_summaries(readings: Sequence[Reading], context: Context) -> Measured:
@@ -86,9 +87,7 @@ def from_summaries(readings: Sequence[Reading], context: Context) -> Measured:
     if not lead.is_result:
         measured.notes.append(note("summary", "The log prints no rate for its steps; these are its own figures."))
     measured.reasons["window"] = "none: the log gives only a summary"
-    measured.hear_claims(lead.claims)
-    if lead.total and throughput:
-        measured.hear(witnesses.of_total(lead.total, list(throughput.values()), scale, lead.source.path))
+    measured.check_claims(lead, list(throughput.values()))
     return measured
 
 
@@ -117,7 +116,7 @@ class _Chosen(Struct, frozen=True):
     records: Records
     basis: Basis
     note: Note | None = None
-    hearing: Hearing | None = None
+    check: CrossCheck | None = None
     by_clock: bool = False
 
 
@@ -143,8 +142,8 @@ def _own_values(records: Records, lead: Reading, *, as_logged: bool) -> _Chosen:
     if averages.sample_misleads(records, means):
         seen = "The logged steps are not typical, so the averages beside them were differenced."
         return _Chosen(means, "running", note("running-average", seen))
-    testimony = Testimony("total", "The running average over every step is within 5% of the logged steps.", True)
-    return _Chosen(records, basis, hearing=Hearing(testimony) if len(records) > 1 else None)
+    check = CrossCheck("total", "The running average over every step is within 5% of the logged steps.", True)
+    return _Chosen(records, basis, check=check if len(records) > 1 else None)
 
 
 def _with_step_times(chosen: _Chosen, meaning: Meaning, *, as_logged: bool) -> _Chosen:
@@ -185,7 +184,7 @@ def _window_notes(timeline: Timeline, choice: window.Choice, cut: Cut, file: str
     return notes
 
 
-def _hear_clock(measured: Measured, scene: Scene, lead: Reading, context: Context) -> Timeline:
+def _check_clock(measured: Measured, scene: Scene, lead: Reading, context: Context) -> Timeline:
     """Returns the window, in updates where the log turns out to count micro-steps."""
     kept = scene.window
     if kept.step_time_s is None or kept.is_timed_by_clock or lead.meaning.counts_work:
@@ -197,7 +196,7 @@ def _hear_clock(measured: Measured, scene: Scene, lead: Reading, context: Contex
         measured.reasons["steps"] = f"the clock shows that the log counts micro-steps, {passes:g} to an update"
         clocked = replace(clocked, claimed_s=clocked.claimed_s / passes)
         kept = replace(kept, steps=kept.steps / passes, duration_s=kept.duration_s / passes)
-    measured.hear(witnesses.of_clock(clocked, scene))
+    measured.add_check(witnesses.check_clock(clocked, scene))
     return kept
 
 
@@ -208,13 +207,12 @@ def _examine(measured: Measured, scene: Scene, lead: Reading, context: Context) 
     measured.latency_ms = figures.latency_ms(scene.window)
     measured.metrics |= figures.metrics(timeline, scene.window)
     measured.notes += diagnose.findings(scene)
-    measured.hear(witnesses.of_step_time(scene, context, measured.scale))
-    kept = _hear_clock(measured, scene, lead, context)
+    measured.add_check(witnesses.check_step_time(scene, context, measured.scale))
+    kept = _check_clock(measured, scene, lead, context)
     sustained = measured.throughput["sustained"] or 0
-    if lead.total:
+    if lead.claims:
         whole_run = [stats.weighted_mean(timeline.throughput, timeline.duration_s), stats.mean(timeline.throughput)]
-        measured.hear(witnesses.of_total(lead.total, [sustained, *whole_run], measured.scale, lead.source.path))
-    measured.hear_claims(lead.claims)
+        measured.check_claims(lead, [sustained, *whole_run])
     measured.last_step = float(timeline.step[-1])
     if kept.records.global_batch is not None:
         stated = kept.records.global_batch
@@ -257,7 +255,7 @@ def from_records(readings: Sequence[Reading], context: Context, method: Method) 
         return Place(source.path, source.line_number(position))
 
     kept = timeline.between(choice.start, choice.stop)
-    measured.hear(chosen.hearing)
+    measured.add_check(chosen.check)
     _examine(measured, Scene(timeline, kept, choice, method.cut.is_automatic, scale.unit, locate), lead, context)
     if len(merged.ranks) > 1 or method.in_full:
         measured.ranks = ranks_in(kept.records, merged, [reading.source.path for reading in readings])

@@ -8,7 +8,7 @@ from msgspec import Struct
 from benchlog import stats, units
 from benchlog.model.labels import Labels, count
 from benchlog.model.notes import Note, note
-from benchlog.model.readings import Facts, Meaning, Scope, Total, numeric_fact
+from benchlog.model.readings import Facts, Meaning, Scope, numeric_fact
 from benchlog.stats import Floats
 
 
@@ -18,7 +18,7 @@ class Context(Struct, frozen=True):
     meaning: Meaning
     labels: Labels
     facts: Facts
-    total: Total | None
+    closing_rate: float | None
     given_scope: Scope | None
     wanted_unit: str | None
 
@@ -117,8 +117,8 @@ def _workers(context: Context) -> float | None:
     return context.gpus and context.gpus / (numeric_fact(context.facts, "gpus_per_worker") or 1)
 
 
-def _scope_by_total(rate: Floats, total: Total, context: Context) -> ScopeChoice | None:
-    ratio, workers = total.rate / stats.median(rate), _workers(context)
+def _scope_by_total(rate: Floats, total: float, context: Context) -> ScopeChoice | None:
+    ratio, workers = total / stats.median(rate), _workers(context)
     if abs(ratio - 1) < 0.2:
         return ScopeChoice("global", "the log's total is about the same")
     if workers and abs(ratio / workers - 1) < 0.2:
@@ -154,8 +154,8 @@ def checked_scope(rate: Floats, step_time_s: Floats | None, context: Context) ->
     elif is_open and context.meaning.check_scope:
         if step_time_s is not None:
             choice = _scope_by_step_time(rate, step_time_s, context)
-        elif context.total:
-            choice = _scope_by_total(rate, context.total, context)
+        elif context.closing_rate:
+            choice = _scope_by_total(rate, context.closing_rate, context)
     return choice or stated_scope(context)
 
 

@@ -1,6 +1,6 @@
 """Holding a run's figure against everything else that its log says of its speed."""
 
-from msgspec import Struct
+from collections.abc import Sequence
 
 from benchlog import stats, units
 from benchlog.agreement import TOLERANCE, agrees_with_clock, is_near
@@ -8,42 +8,41 @@ from benchlog.analyze.measure.clock import Clocked
 from benchlog.analyze.measure.diagnose import Scene
 from benchlog.analyze.measure.scale import Context, Scale, device_batch, is_about, work_of_step
 from benchlog.analyze.measure.timeline import Timeline
-from benchlog.model.notes import Note, note
-from benchlog.model.readings import Claim, Total, Witness, numeric_fact
-from benchlog.model.results import Figures, Testimony
+from benchlog.model.notes import note
+from benchlog.model.readings import Claim, Witness, numeric_fact
+from benchlog.model.results import CrossCheck, Figures
 
-
-class Hearing(Struct, frozen=True):
-    testimony: Testimony
-    note: Note | None = None
+_BURST_SHARE = 0.05
 
 
 def micro_steps(clocked: Clocked, window: Timeline, context: Context) -> float:
     """How many of the counter's steps make one update: more than 1 where only that makes the clock agree."""
-    passes = numeric_fact(context.facts, "accumulation") or 1
-    if passes < 2 or window.records.step_time_s is not None:
+    if window.records.step_time_s is not None:
         return 1
+    passes = numeric_fact(context.facts, "accumulation") or 1
     ratio = clocked.claimed_s / clocked.elapsed_s
     return passes if abs(ratio / passes - 1) < abs(ratio - 1) and ratio / passes <= 1 + TOLERANCE else 1
 
 
-def of_clock(clocked: Clocked, scene: Scene) -> Hearing | None:
+def check_clock(clocked: Clocked, scene: Scene) -> CrossCheck | None:
+    """Holds the window's steps against its timestamps, unless those were all printed in one burst."""
     claimed_s, elapsed_s = clocked.claimed_s, clocked.elapsed_s
     time_is_logged = scene.window.records.step_time_s is not None
-    if time_is_logged and elapsed_s < 0.05 * claimed_s:  # stamped when printed in one burst, not when run
+    if time_is_logged and elapsed_s < _BURST_SHARE * claimed_s:
         return None
     source = "its step times" if time_is_logged else "its rate and batch"
     ratio = elapsed_s / claimed_s
     says = f"By {source}, the steps took {claimed_s:,.1f} s; by its clock, {elapsed_s:,.1f} s ({ratio:.2f}×)."
-    if (agrees := agrees_with_clock(claimed_s, elapsed_s, clocked.error_s)) is not False:
-        return Hearing(Testimony("clock", says, agrees))
-    return Hearing(Testimony("clock", says, False), note("clock-mismatch", says, *scene.place(clocked.first)))
+    agrees = agrees_with_clock(claimed_s, elapsed_s, clocked.error_s)
+    if agrees is False:
+        return CrossCheck("clock", says, False, note("clock-mismatch", says, *scene.place(clocked.first)))
+    return CrossCheck("clock", says, agrees)
 
 
-def of_step_time(scene: Scene, context: Context, scale: Scale) -> Hearing | None:
-    """For a log that prints both a rate and a step time."""
+def check_step_time(scene: Scene, context: Context, scale: Scale) -> CrossCheck | None:
+    """Holds rate × step time against the work of a step, in a log that gives both."""
     window = scene.window
-    if window.records.rate is None or window.records.step_time_s is None or window.step_time_s is None:
+    if window.records.rate is None or window.records.step_time_s is None:
         return None
     gpus = context.gpus if scale.scope == "global" else 1
     batch = device_batch(context)
@@ -53,34 +52,41 @@ def of_step_time(scene: Scene, context: Context, scale: Scale) -> Hearing | None
         amount, reason, is_sure = work
     else:
         return None
+    assert window.step_time_s is not None
     ratio = stats.median(window.throughput * window.step_time_s) / (amount * scale.conversion)
     witness: Witness = "clock" if window.is_timed_by_clock else "step_time"
     source = "clock's" if window.is_timed_by_clock else "logged"
     says = f"The figure is {ratio:.2f}× what {reason} ÷ the {source} step time gives."
     if is_near(ratio):
-        return Hearing(Testimony(witness, says, True))
+        return CrossCheck(witness, says, True)
     counts_tokens = units.kind(context.meaning.unit) == units.TOKENS
     if is_about(ratio) or not is_sure or (counts_tokens and context.meaning.check_scope):
-        return Hearing(Testimony(witness, says, None))
-    return Hearing(Testimony(witness, says, False), note("witness-mismatch", says, *scene.place(0)))
+        return CrossCheck(witness, says, None)
+    return CrossCheck(witness, says, False, note("witness-mismatch", says, *scene.place(0)))
 
 
-def of_total(total: Total, rates: list[float], scale: Scale, file: str) -> Hearing | None:
-    """`rates` are the ways to take the run's rate, of which a total may be any: with warm-up or not, and so on."""
-    if scale.scope == "device":
+def _check_closing(claim: Claim, rates: Sequence[float], scale: Scale, file: str) -> CrossCheck | None:
+    if scale.scope == "device" or not rates or not claim.rate:
         return None
-    rate = total.rate * scale.conversion
+    rate = claim.rate * scale.conversion
     says = f"The log's total is {rate:,.6g} {scale.unit}, {rate / rates[0]:.2f}× the figure."
     if is_near(rate / rates[0]):
-        return Hearing(Testimony("total", says, True))
-    least = 0 if total.includes_pauses else (1 - TOLERANCE) * min(rates)
+        return CrossCheck(claim.witness, says, True)
+    least = 0 if claim.includes_pauses else (1 - TOLERANCE) * min(rates)
     if least <= rate <= (1 + TOLERANCE) * max(rates):
-        return Hearing(Testimony("total", f"{says} It covers more than the window does.", None))
-    return Hearing(Testimony("total", says, False), note("witness-mismatch", says, file))
+        return CrossCheck(claim.witness, f"{says} It covers more than the window does.", None)
+    return CrossCheck(claim.witness, says, False, note("witness-mismatch", says, file))
 
 
-def of_claim(claim: Claim, throughput: Figures, latency_ms: Figures, scale: Scale) -> Hearing | None:
-    """A claim is smoothed, or covers more than the window, so it can confirm a figure and cannot refute one."""
+def check_claim(
+    claim: Claim, throughput: Figures, latency_ms: Figures, scale: Scale, *, rates: Sequence[float], file: str
+) -> CrossCheck | None:
+    """Holds a claim against the figures. Only a closing one can refute them, since the others are smoothed.
+
+    `rates` are the ways to take the run's rate, of which a closing claim may be any. The figure comes first.
+    """
+    if claim.is_closing:
+        return _check_closing(claim, rates, scale, file)
     if claim.step_time_s:
         value, unit, figures = 1000 * claim.step_time_s, "ms a step", [latency_ms["p50"], latency_ms["mean"]]
     else:
@@ -89,4 +95,4 @@ def of_claim(claim: Claim, throughput: Figures, latency_ms: Figures, scale: Scal
     if not value > 0 or not any(figures):
         return None
     confirms = any(figure and is_near(value / figure) for figure in figures)
-    return Hearing(Testimony(claim.witness, f"By {claim.source}: {value:,.5g} {unit}.", confirms or None))
+    return CrossCheck(claim.witness, f"By {claim.source}: {value:,.5g} {unit}.", confirms or None)

@@ -82,8 +82,8 @@ def _facts(readings: Sequence[Reading]) -> Facts:
     if not lead.summary or lead.meaning.scope != "device" or "gpus" in lead.facts:
         return lead.facts
     ranks = sum(reading.summary.ranks for reading in readings if reading.summary)
-    if lead.total and (rate := lead.summary.throughput.get("sustained")):
-        return lead.facts | {"gpus": max(1, round(lead.total.rate / rate))}
+    if lead.closing_rate and (rate := lead.summary.throughput.get("sustained")):
+        return lead.facts | {"gpus": max(1, round(lead.closing_rate / rate))}
     return lead.facts | {"gpus": ranks} if ranks > 1 else lead.facts
 
 
@@ -117,7 +117,7 @@ def _trace(lead: Reading, labelled: Labelled, measured: Measured) -> Trace:
         place=f"{source.path}:{line}" if line else source.path,
         line=source.excerpt(position),
         ranks=tuple(measured.ranks),
-        testimonies=tuple(measured.testimonies),
+        checks=tuple(measured.checks),
     )
 
 
@@ -141,7 +141,7 @@ def measured_run(
     lead, facts = readings[0], _facts(readings)
     statements = Statements(lead.source.path, lead.labels, lead.arguments, facts, lead.guessed_facts, lead.is_result)
     labelled = _labelled(identity, statements, settings)
-    context = Context(lead.meaning, labelled.labels, facts, lead.total, settings.scope, settings.unit)
+    context = Context(lead.meaning, labelled.labels, facts, lead.closing_rate, settings.scope, settings.unit)
     method = Method(
         cut=settings.cut_for(identity.path, *identity.files),
         as_logged=settings.as_logged,
@@ -167,7 +167,7 @@ def measured_run(
         *_doubts(labelled, measured, lead, by_name.get(MFU.name)),
     ]
     result_settings = lead.settings if lead.is_result else None
-    agreeing = (one.witness for one in measured.testimonies if one.agrees and one.witness != measured.measured_by)
+    agreeing = (one.witness for one in measured.checks if one.agrees and one.witness != measured.measured_by)
     run = Run(
         path=identity.path,
         files=identity.files,

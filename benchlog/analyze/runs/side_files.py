@@ -10,7 +10,7 @@ from benchlog import units
 from benchlog.analyze.configs.pooling import kind_of
 from benchlog.analyze.runs.assembly import Candidate
 from benchlog.model.records import Records
-from benchlog.model.results import Run, Testimony
+from benchlog.model.results import CrossCheck, Run
 
 _SAME_SPEED = 0.05
 _SAME_SPEED_AND_NAME = 0.1
@@ -114,8 +114,8 @@ def _joined(host: Candidate, side: Run) -> Candidate:
         return replace(host, run=_with_steps_of(run, side, samples))
     if run.trace and side.measured_by:
         says = f"{side.path} shows the same steps, at {side.figure('median'):,.5g} {side.unit}."
-        testimonies = (*run.trace.testimonies, Testimony(side.measured_by, says, True))
-        run = replace(run, trace=replace(run.trace, testimonies=testimonies))
+        checks = (*run.trace.checks, CrossCheck(side.measured_by, says, True))
+        run = replace(run, trace=replace(run.trace, checks=checks))
     witnesses = dict.fromkeys((*run.checked_by, side.measured_by, *side.checked_by))
     return replace(host, run=replace(run, checked_by=tuple(one for one in witnesses if one and one != run.measured_by)))
 

@@ -55,7 +55,7 @@ class Inference(Struct, kw_only=True):
         path = reading.source.path
         reading.meaning = self.meaning
         reading.facts = self.facts | reading.facts
-        reading.claims = self.claims
+        reading.claims += self.claims
         reading.reasons = self.reasons
         reading.notes = [note("inferred", f"It was read with {listing(self.used)}.", path)]
         reading.notes += [note("unconfirmed", doubt, path, advice=_SAY_IT) for doubt in self.doubts]

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from benchlog.formats.schema import Format
 from benchlog.model.notes import note
-from benchlog.model.readings import Attempts, Ending, Facts, Phase, Reading, Silence, Summary, Total
+from benchlog.model.readings import Attempts, Claim, Ending, Facts, Phase, Reading, Silence, Summary
 from benchlog.model.records import Records
 from benchlog.model.results import NO_STEPS
 from benchlog.read.context.attempts import last_attempt, numbered
@@ -140,12 +140,9 @@ class Reader:
         for name, sources in log_format.reported.items():
             if figure := last_figure(log_format, sources, text):
                 reading.reported[name] = figure
-        if (
-            log_format.total
-            and reading.phase == "train"
-            and (rate := last_figure(log_format, (log_format.total,), text))
-        ):
-            reading.total = Total(rate, log_format.total_includes_pauses)
+        rate = last_figure(log_format, (log_format.total,), text) if log_format.total else None
+        if rate and reading.phase == "train":
+            reading.claims.append(Claim.closing(rate, includes_pauses=log_format.total_includes_pauses))
 
     def _read_ending(self, reading: Reading) -> None:
         log, last_step = self.log, reading.attempts.last_step

@@ -108,7 +108,7 @@ class FileReader(Reader):
         if (unit := units.of_noun(identity.noun)) and unit != units.STEPS:
             reading.meaning = replace(reading.meaning, unit=unit, counts_work=True, scope_is_guess=True)
         elif timed.records.clock_s is not None and not np.isnan(draws.shown_s).all():
-            reading.claims = [Claim("rate", "the rate that the bar shows", float(np.nanmedian(draws.shown_s)))]
+            reading.claims += [Claim("rate", "the rate that the bar shows", float(np.nanmedian(draws.shown_s)))]
         has_passes = not np.isnan(draws.epoch).all() or np.any(np.diff(draws.done) < 0)
         if identity.total:
             reading.facts.setdefault("epoch_steps" if self.has_epochs and has_passes else "total_steps", identity.total)

@@ -56,5 +56,5 @@ class FileReader(reader.FileReader):
         note_work(reading)
         planned, step = numeric_fact(reading.facts, "total_steps"), reading.ranks[0].step
         if planned and step is not None and step[0] > 0.05 * planned + 1:
-            reading.total = None  # after a resume, it may count steps that this run did not take
+            reading.drop_closing_claim()  # after a resume, it may count steps that this run did not take
         return [reading]

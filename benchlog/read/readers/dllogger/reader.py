@@ -12,7 +12,7 @@ from benchlog.errors import BenchlogError, UnreadableError
 from benchlog.formats.registry import shared_metrics
 from benchlog.formats.schema import Format
 from benchlog.model.labels import Labels, typed
-from benchlog.model.readings import Ending, Phase, Reading, Silence, Summary, Total
+from benchlog.model.readings import Claim, Ending, Phase, Reading, Silence, Summary
 from benchlog.read.patterns.columns import RawRecords, Sifted, check_count, concatenated, converted, sifted
 from benchlog.read.patterns.outlines import AlikeLines, Span, grouped_then_found
 from benchlog.read.readers.base import Reader, Request
@@ -225,7 +225,7 @@ class FileReader(Reader):
             scope="device" if keys.is_per_device(phase.rate_key, unit) and not self._recorder else "global",
         )
         if reading.meaning.scope == "global" and reading.summary:
-            reading.total = None  # SSD then adds up the ranks' copies of the job's rate
+            reading.drop_closing_claim()  # SSD then adds up the ranks' copies of the job's rate
         reading.labels = self._labels()
         reading.facts |= keys.facts_of(self._recorder or self._parameters, request.phase)
         since = max(self._earlier_summaries, default=-1)
@@ -254,7 +254,7 @@ class FileReader(Reader):
             closing = phase.summaries[-1]
             reading.finished = not reading.ending or closing.position < reading.ending.position
             if not self._recorder and (rate := closing.throughput.get("sustained") or closing.throughput.get("mean")):
-                reading.total = Total(rate, includes_pauses=True)
+                reading.claims = [Claim.closing(rate, includes_pauses=True)]
         return reading
 
     def _summary(self, phase: _PhaseEntries) -> Summary:
