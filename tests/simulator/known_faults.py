@@ -3,13 +3,8 @@
 from simulator.writers import FORMATS
 
 _DECIMAL_COMMA = "a number in a line is read only up to its decimal comma, or that is taken for a thousands mark"
-_EVALUATION = "an evaluation that the log announces is held against its step times"
 
 KNOWN_FAULTS = {
     **{(name, "decimal comma"): _DECIMAL_COMMA for name in [*FORMATS, "trainer summary"]},
-    **{
-        (name, "pauses"): _EVALUATION
-        for name in ("megatron", "torchtitan", "paddlenlp", "detectron2", "olmo", "deepspeed 0.6")
-    },
     ("interval's time", "interleaving"): "after a lost line, an interval's time is spread over two intervals",
 }

@@ -48,7 +48,19 @@ def _stretch_starts(records: Records) -> Indices:
 
 
 def clocked(records: Records, duration_s: Floats, lead: Reading) -> Clocked | None:
-    """Between the first and the last record of each epoch."""
+    """Times a window by its clock. Where that takes too long, evaluation and saving are looked for and left out."""
+    whole = _clocked(records, duration_s, lead)
+    if not whole or whole.elapsed_s <= (1 + agreement.TOLERANCE) * whole.claimed_s:
+        return whole
+    after_pause = np.diff(np.searchsorted(lead.source.pauses(), records.position), prepend=0) > 0
+    if records.after_pause is not None:
+        after_pause |= records.after_pause > 0
+    parts = _clocked(replace(records, after_pause=after_pause.astype(np.float64)), duration_s, lead)
+    return parts if parts and parts.claimed_s >= whole.claimed_s / 2 else whole
+
+
+def _clocked(records: Records, duration_s: Floats, lead: Reading) -> Clocked | None:
+    """Adds up the spans between the first and the last record of each stretch."""
     edges = [*_stretch_starts(records).tolist(), len(records)]
     spans = [(first, stop - 1) for first, stop in pairwise(edges) if stop - 1 > first][:_MOST_SPANS]
     stamps = stamps_at(records, [end for span in spans for end in span], lead)

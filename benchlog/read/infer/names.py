@@ -5,15 +5,12 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from benchlog import units
+from benchlog.read.text.words import EVALUATION
 
 Role = Literal["step", "epoch", "work", "time", "data_time", "rate", "loss", "training", "evaluation", "none"]
 """`work` counts samples or tokens. `training` and `evaluation` only show which of the two is going on."""
 Covers = Literal["step", "interval", "run", "date", "unknown"]
 """`date` is for a name so vague that it is a time only if its values are dates."""
-
-EVALUATION = r"(?:[Ee]val|EVAL|[Tt]est|TEST)(?<![A-Za-z]{5})|(?:[Vv]al|VAL)(?<![A-Za-z]{4})(?![uU])"
-"""The start of a word such as `val`, `Validation` or `testing`. It is written for a fast search."""
-PAUSE = rf"{EVALUATION}|[Ss]av(?:e|ing)|SAV(?:E|ING)|[Cc]heckpoint|[Ss]napshot"
 
 SECONDS_BY_UNIT = {
     **dict.fromkeys(("us", "µs"), 1e-6),

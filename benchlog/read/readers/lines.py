@@ -14,10 +14,10 @@ from benchlog.read.context.ending import is_source_or_prose
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.interpret import Inferred, LackingError, Rows, interpret, shows_training
 from benchlog.read.infer.line_fields import Place, pattern_of, places_in
-from benchlog.read.infer.names import EVALUATION, PAUSE
 from benchlog.read.patterns.scanner import Scanner
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.datasets import starts_like_data
+from benchlog.read.text.words import EVALUATION, PAUSE
 from benchlog.stats import Floats
 
 _SAMPLE_CHARS = 1 << 18

@@ -16,13 +16,14 @@ from benchlog.model.readings import Reading
 from benchlog.read.context.ending import is_source_or_prose
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.interpret import LackingError, Rows, interpret, shows_training
-from benchlog.read.infer.names import EVALUATION, PAUSE, quantity_of
+from benchlog.read.infer.names import quantity_of
 from benchlog.read.patterns.columns import check_count
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.datasets import DELIMITERS, is_delimited, is_json
 from benchlog.read.text.numbers import number, numbers
 from benchlog.read.text.objects import objects_with
 from benchlog.read.text.timestamps import clock_column, find_stamp
+from benchlog.read.text.words import EVALUATION, PAUSE
 from benchlog.stats import Flags, Floats
 from benchlog.wording import listing
 

@@ -18,6 +18,7 @@ from benchlog.files import library_read, open_file
 from benchlog.model.readings import Stamp
 from benchlog.read.text.colours import without_colours
 from benchlog.read.text.timestamps import NO_STAMP, stamp_of
+from benchlog.read.text.words import PAUSE
 
 BLOCK_CHARS = 1 << 18  # where step lines are rare, the fixed cost of smaller blocks shows
 KEPT_CHARS = 1 << 20
@@ -218,6 +219,10 @@ class LogText:
         stamps = {position: stamp_of(line.text) for position, line in zip(ordered, self.lines(ordered), strict=True)}
         return [stamps[position] for position in positions]
 
+    def pauses(self) -> list[int]:
+        """The positions at which the file speaks of evaluating or saving."""
+        return [block.start + match.start() for block in self.each_block() for match in re.finditer(PAUSE, block.text)]
+
     def stretches(self, start: int, stop: int) -> list[Block]:
         """The text between two positions. Of a long stretch, its beginning and its end."""
         if stop - start > 2 * limits.HEADER_CHARS:
@@ -265,3 +270,6 @@ class Unnumbered:
 
     def stamps(self, positions: Sequence[int]) -> list[Stamp]:
         return [NO_STAMP] * len(positions)
+
+    def pauses(self) -> list[int]:
+        return []

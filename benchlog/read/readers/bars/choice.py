@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchlog.read.infer.names import EVALUATION
 from benchlog.read.readers.bars.draws import Bars, Identity
+from benchlog.read.text.words import EVALUATION
 from benchlog.stats import Floats
 
 OTHER_WORK = (

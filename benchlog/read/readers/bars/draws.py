@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchlog.read.infer.names import PAUSE
 from benchlog.read.patterns.columns import check_count
 from benchlog.read.text.log import Block, LogText
 from benchlog.read.text.numbers import numbers
 from benchlog.read.text.timestamps import clock_column
+from benchlog.read.text.words import PAUSE
 from benchlog.stats import Floats
 
 _RATE = r"(?P<rate>[0-9.]++|\?) ?+(?P<unit>[A-Za-z/]++)"
