@@ -4,7 +4,4 @@ from simulator.writers import FORMATS
 
 _DECIMAL_COMMA = "a number in a line is read only up to its decimal comma, or that is taken for a thousands mark"
 
-KNOWN_FAULTS = {
-    **{(name, "decimal comma"): _DECIMAL_COMMA for name in [*FORMATS, "trainer summary"]},
-    ("interval's time", "interleaving"): "after a lost line, an interval's time is spread over two intervals",
-}
+KNOWN_FAULTS = {(name, "decimal comma"): _DECIMAL_COMMA for name in [*FORMATS, "trainer summary"]}

@@ -99,10 +99,13 @@ def agrees(ratio: float, clock: Clock) -> bool:
 
 
 def _gaps(counting: Counting, values: Floats) -> Floats:
-    gaps = np.full(len(values), counting.usual_gap())
+    """The steps that each interval's time covers. After a lost line that is the usual number, as its size shows."""
+    usual = counting.usual_gap()
+    gaps = np.full(len(values), usual)
     spans = counting.spans(values)
     gaps[spans.later] = spans.change(counting.step)
-    return gaps
+    follows_lost_line = (gaps >= 2 * usual) & (values < 1.5 * np.nanmedian(values))
+    return np.where(follows_lost_line, usual, gaps)
 
 
 def step_times(field: Field, counting: Counting) -> Iterator[StepTime]:
