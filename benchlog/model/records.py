@@ -44,8 +44,8 @@ class Records(Struct, frozen=True, kw_only=True):
     """The updates lost since the record before."""
     steps: Floats | None = None
     """How many steps each stands for, where that is not the distance between step numbers."""
-    error_s: Floats | None = None
-    """How far a coarse clock or rounding may have moved each step time."""
+    error_share: Floats | None = None
+    """The share by which a coarse clock or rounding may have moved each step time."""
     metrics: dict[Metric, Floats] = {}
 
     def __len__(self) -> int:

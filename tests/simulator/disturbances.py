@@ -108,3 +108,5 @@ OF_STAMPS = {
 OF_LOGS = {"prefixes": prefixes, "chatter": chatter, "interleaving": interleaving}
 OF_ANY_FILE = {"decimal comma": decimal_comma, "cut": cut, "windows": windows}
 DISTURBANCES = OF_STAMPS | OF_LOGS | OF_ANY_FILE
+HARMLESS = DISTURBANCES.keys() - {"summer time begins", "summer time ends", "interleaving", "decimal comma", "cut"}
+"""Those that lose nothing, so that the figure must be right with no warning."""

@@ -13,7 +13,7 @@ from benchlog.formats.registry import Formats
 from benchlog.settings import Settings
 from simulator import disturbances
 from simulator.job import random_job
-from simulator.known_faults import KNOWN_FAULTS
+from simulator.known_faults import KNOWN_FAULTS, WARNED_OF
 from simulator.printing import EventWriter
 from simulator.writers import RESULTS, WRITERS
 
@@ -92,6 +92,9 @@ def test_disturbed_the_figure_is_right_or_warned_of_or_refused(name, disturbance
             (run,) = benchlog.parse(str(number)).runs
         except benchlog.BenchlogError as refusal:
             assert f"{printout.name}: " in str(refusal)  # noqa: PT017
+            assert disturbance not in disturbances.HARMLESS, job
             continue
         figure, truth = figure_and_truth(run, job)
+        if disturbance in disturbances.HARMLESS and (name, disturbance) not in WARNED_OF:
+            assert (figure, codes(run)) == (approx(truth, rel=TOLERANCE), set()), job
         assert codes(run) or figure in (None, approx(truth, rel=TOLERANCE)), job

@@ -144,7 +144,7 @@ def timed_by_clock(records: Records, resolution_s: float) -> Records:
         step=logged_step[stops],
         steps=steps,
         step_time_s=(clock_s[stops] - clock_s[starts]) / steps,
-        error_s=resolution_s / steps,
+        error_share=resolution_s / (clock_s[stops] - clock_s[starts]),
     )
 
 
@@ -153,4 +153,4 @@ def as_rates(records: Records) -> Records:
     assert records.step_time_s is not None
     work = records.steps if records.steps is not None else np.ones(len(records))
     rate = 1 / records.step_time_s
-    return replace(records, rate=rate, step=None, steps=work / stats.median(work), step_time_s=None, error_s=None)
+    return replace(records, rate=rate, step=None, steps=work / stats.median(work), step_time_s=None)

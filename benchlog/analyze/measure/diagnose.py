@@ -58,7 +58,7 @@ def _period(window: Timeline, slow: Flags) -> float | None:
 
 def _stalls(scene: Scene) -> Note | None:
     window = scene.window
-    band = Band.of(window.pace_s, window.records.error_s)
+    band = Band.of(window.pace_s, window.error_s)
     excess_s = window.pace_s - band.centre
     lost = stats.total((excess_s * window.steps)[np.abs(excess_s) > band.half_width]) / stats.total(window.duration_s)
     if lost <= 0.02:

@@ -42,6 +42,11 @@ class Timeline(Struct, frozen=True):
     def __len__(self) -> int:
         return len(self.step)
 
+    @property
+    def error_s(self) -> Floats | None:
+        """How far a coarse clock or rounding may have moved each `pace_s`."""
+        return None if self.records.error_share is None else self.records.error_share * self.pace_s
+
     def between(self, start: int, stop: int) -> "Timeline":
         if stop - start == len(self):
             return self

@@ -43,7 +43,7 @@ def _automatic(timeline: Timeline, count: int, *, trim_end: bool) -> Choice:
     pace_s = timeline.pace_s[:count]
     half = count // 2
     streak = min(5, max(1, count // 4))
-    band = Band.of(pace_s[half:], timeline.records.error_s)
+    band = Band.of(pace_s[half:], timeline.error_s)
     inside = band.holds(pace_s).tobytes()
     first = inside.find(b"\1" * streak, 0, half + streak)
     is_steady = first >= 0

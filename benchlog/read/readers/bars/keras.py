@@ -110,7 +110,7 @@ class FileReader(Reader):
             "step": np.array([draw.done for draw in lasts], np.float64),
             "steps": np.array([draw.done for draw in lasts], np.float64),
             "step_time_s": seconds,
-            "error_s": seconds * [timed.estimate.error for _, timed in epochs],
+            "error_share": np.array([timed.estimate.error for _, timed in epochs]),
         }
         metrics = {shared_metrics()["loss"]: np.array([number(loss and loss[1]) for loss in losses])}
         records = sifted(np.array([draw.position for draw in lasts], np.float64), columns, metrics).records
