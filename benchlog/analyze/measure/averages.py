@@ -85,8 +85,9 @@ def undo_running(records: Records, skipped_steps: int) -> Records:
     rounding = stats.resolution_of(logged) / stats.median(logged) if np.ptp(logged) else 0
     keep = _far_enough_apart(averages, rounding)
     keep[keep] = _advancing(_selected(averages, keep))
-    skipped = None if records.skipped is None else np.diff(np.nancumsum(records.skipped)[keep], prepend=0)
-    records = records.select(keep)
+    events = {name: values for name, values in records.columns() if name in ("skipped", "after_pause")}
+    since_last_kept = {name: np.diff(np.nancumsum(values)[keep], prepend=0) for name, values in events.items()}
+    records = replace(records.select(keep), **since_last_kept)
     time, count, fresh, work = _selected(averages, keep)
     steps = np.where(fresh, count, np.diff(count, prepend=0))
 
@@ -96,7 +97,6 @@ def undo_running(records: Records, skipped_steps: int) -> Records:
     return replace(
         records,
         steps=steps,
-        skipped=skipped,
         rate=None if records.rate is None else work / undone(time),
         step_time_s=None if records.step_time_s is None else undone(time),
         data_time_s=None if records.data_time_s is None else undone(records.data_time_s),

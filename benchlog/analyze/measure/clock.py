@@ -48,9 +48,9 @@ def _stretch_starts(records: Records) -> Indices:
 
 
 def clocked(records: Records, duration_s: Floats, lead: Reading) -> Clocked | None:
-    """Times a window by its clock. Where that takes too long, evaluation and saving are looked for and left out."""
+    """Times a window by its clock. Where that disagrees, evaluation and saving are looked for and left out."""
     whole = _clocked(records, duration_s, lead)
-    if not whole or whole.elapsed_s <= (1 + agreement.TOLERANCE) * whole.claimed_s:
+    if not whole or agreement.is_near(whole.elapsed_s / whole.claimed_s):
         return whole
     after_pause = np.diff(np.searchsorted(lead.source.pauses(), records.position), prepend=0) > 0
     if records.after_pause is not None:
