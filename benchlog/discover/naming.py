@@ -10,6 +10,7 @@ from benchlog.discover import layouts
 from benchlog.discover.jobs import Job
 from benchlog.discover.tokens import read_name
 from benchlog.files import uncompressed
+from benchlog.model.facts import Facts, Source
 from benchlog.model.labels import Labels, additions, count, expanded
 from benchlog.model.naming import Naming
 from benchlog.model.readings import Dialect
@@ -53,17 +54,33 @@ def _gpus_of_server(labels: Labels, names: list[str]) -> int | None:
     return tp * (pp or 1) * (dp or 1)
 
 
+def _add_words(facts: Facts, names: list[str], *, is_serving: bool) -> None:
+    """The words of the innermost name that has any are the model, and those of the others the variant."""
+    model = facts.of(Source.PATH).get("model")
+    leftovers = []
+    for name in names:
+        tokens = read_name(name, is_serving)
+        if tokens.words and tokens.can_be_model and not model:
+            model = tokens.words
+            facts.add(Source.WORDS, {"model": model}, f"the words left of {name}")
+        elif tokens.words and tokens.words != model:
+            leftovers.append(tokens.words)
+    if leftovers and "variant" not in facts.of(Source.PATH):
+        facts.add(Source.WORDS, {"variant": "/".join(reversed(leftovers))})
+
+
 def name_job(job: Job, parent: str, users_layout: str | None, dialect: Dialect = "training") -> Naming:
     """An inner name wins over an outer one. `parent` gives tokens but no words, and names above it give nothing."""
     layout = _first_fit(job, users_layout)
     if dialect == "none" and not layout.source:
-        return Naming({}, {}, {}, (), is_run=True)
+        return Naming(Facts(), (), is_run=True)
     if dialect == "folder" and not layout.source:
         layout = replace(layout, above=layout.above.rpartition("/")[0])
     is_serving = dialect == "serving"
     labels = expanded(layout.labels)
     marks = [str(labels.pop("repeat"))] if "repeat" in labels else []
-    sources = dict.fromkeys(labels, layout.source or "")
+    facts = Facts()
+    facts.add(Source.PATH, labels, layout.source or "")
 
     parent = _posix(parent).rstrip("/")
     reaches_parent = f"{layout.above}/".startswith(f"{parent}/")
@@ -75,27 +92,11 @@ def name_job(job: Job, parent: str, users_layout: str | None, dialect: Dialect =
     for name in (*names, *parent_name):
         tokens = read_name(name, is_serving)
         marks += tokens.marks
-        for label, value in additions(labels, tokens.labels).items():
-            labels[label] = value
-            sources[label] = f"the name {name}"
-
-    if is_serving and (gpus := _gpus_of_server(labels, names)):
-        labels["gpus"], sources["gpus"] = gpus, "tp × pp × dp"
-
-    words: Labels = {}
-    leftovers = []
-    for name in names:
-        tokens = read_name(name, is_serving)
-        model = labels.get("model", words.get("model"))
-        if tokens.words and tokens.can_be_model and not model:
-            words["model"] = tokens.words
-            sources["model"] = f"the words left of {name}"
-        elif tokens.words and tokens.words != model:
-            leftovers.append(tokens.words)
-    if leftovers and "variant" not in labels:
-        words["variant"] = "/".join(reversed(leftovers))
-        sources["variant"] = "the other words of the path"
+        facts.add(Source.PATH, additions(facts.of(Source.PATH), tokens.labels), f"the name {name}")
+    if is_serving and (gpus := _gpus_of_server(facts.of(Source.PATH), names)):
+        facts.add(Source.PATH, {"gpus": gpus}, "tp × pp × dp")
+    _add_words(facts, names, is_serving=is_serving)
 
     has_ranks = any(member.rank is not None for member in job.files)
     fits_layout = bool(layout.source) and not layout.below
-    return Naming(labels, words, sources, tuple(marks), is_run=has_ranks or fits_layout)
+    return Naming(facts, tuple(marks), is_run=has_ranks or fits_layout)

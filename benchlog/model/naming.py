@@ -2,15 +2,12 @@
 
 from msgspec import Struct
 
-from benchlog.model.labels import Labels
+from benchlog.model.facts import Facts
 
 
 class Naming(Struct, frozen=True):
-    labels: Labels
-    """From a layout or from tokens."""
-    words: Labels
-    """`model` and `variant`, made of what is left."""
-    sources: dict[str, str]
+    facts: Facts
+    """Labels from a layout or from tokens, and `model` and `variant` from the words that are left."""
     marks: tuple[str, ...]
     """The repeat marks, innermost first."""
     is_run: bool

@@ -5,9 +5,9 @@ from itertools import pairwise
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
-from benchlog.model.labels import Labels
+from benchlog.model.facts import Facts
 from benchlog.model.metrics import Metric
 from benchlog.model.notes import Note
 from benchlog.model.records import Records
@@ -25,12 +25,6 @@ Dialect = Literal["training", "serving", "inference", "folder", "none"]
 
 `serving` knows more tokens, `folder` leaves out the file's name, and `none` the whole path.
 """
-Facts = dict[str, int | float | str]
-
-
-def numeric_fact(facts: Facts, name: str) -> float | None:
-    value = facts.get(name)
-    return None if isinstance(value, str) else value
 
 
 class Stamp(Struct, frozen=True):
@@ -52,7 +46,7 @@ def gaps_s(stamps: Sequence[Stamp]) -> Floats:
     return np.array([later.since(earlier) for earlier, later in pairwise(stamps)])
 
 
-class Source(Protocol):
+class Locator(Protocol):
     """Looks up what stands at a position of a file."""
 
     path: str
@@ -139,7 +133,7 @@ class Preference(NamedTuple):
 class Reading(Struct, kw_only=True):
     """One result in one file: the last attempt of one phase."""
 
-    source: Source
+    source: Locator
     format: str
     title: str
     trust: int
@@ -157,14 +151,8 @@ class Reading(Struct, kw_only=True):
     """Whether it is a metrics table or an event file, which may belong to another file's run."""
     metrics: dict[Metric, float] = {}
     """Those that need no window."""
-    labels: Labels = {}
-    arguments: Labels = {}
-    """Those that `--label` asked for."""
-    settings: Labels = {}
-    """They become labels where they tell results apart."""
     dialect: Dialect = "training"
-    facts: Facts = {}
-    guessed_facts: Facts = {}
+    facts: Facts = field(default_factory=Facts)
     reported: dict[str, float] = {}
     notes: list[Note] = []
     attempts: Attempts = Attempts()
@@ -198,15 +186,13 @@ class Reading(Struct, kw_only=True):
 
 
 class Silence(Struct, kw_only=True):
-    """A file without a result. A recorder's file has labels and facts even then."""
+    """A file without a result. A recorder's file has facts even then."""
 
-    source: Source
+    source: Locator
     reason: str
     has_other_phase: bool = False
     is_unreadable: bool = False
     is_log: bool = True
     """False for source code, prose and data."""
-    labels: Labels = {}
-    arguments: Labels = {}
-    facts: Facts = {}
+    facts: Facts = field(default_factory=Facts)
     ending: Ending | None = None

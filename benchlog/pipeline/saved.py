@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from benchlog.analyze.runs.labelling import given_facts, label_run
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
+from benchlog.model.facts import Facts, Source
 from benchlog.model.results import Run
 from benchlog.pipeline.inputs import Inputs
 from benchlog.settings import WINDOW_KEYS, Options, Settings, overlay
@@ -70,15 +72,13 @@ def _check_unchanged(document: Saved, options: Options) -> None:
 
 
 def _relabelled(run: Run, asked: Settings, document: Saved) -> Run:
-    given = labels.expanded(asked.rule_labels(run.path, *run.files) | dict(asked.set))
-    if not given:
-        return run
+    labelled = label_run(
+        given_facts(asked, [run.path, *run.files]) | Facts.stating(Source.FILE, run.labels), run.repeat
+    )
     for name in labels.FROM_HEADER:
-        if name in given and given[name] != run.labels.get(name):
+        if labelled.labels.get(name) != run.labels.get(name):
             raise BenchlogError(f"{document.path} holds finished figures, and {name} would change them. {_WAY_OUT}")
-    repeat = given.pop("repeat", run.repeat)
-    new_labels = labels.completed(given | labels.additions(given, run.labels))
-    return replace(run, labels=new_labels, repeat=None if repeat is None else str(repeat))
+    return replace(run, labels=labelled.labels, repeat=labelled.repeat)
 
 
 def runs_of(document: Saved, options: Options) -> list[Run]:

@@ -12,6 +12,7 @@ from benchlog.errors import UnreadableError, working_on
 from benchlog.files import uncompressed
 from benchlog.formats.registry import Formats
 from benchlog.formats.schema import Format
+from benchlog.model.facts import Source
 from benchlog.model.readings import Claim, Phase, Reading, Silence
 from benchlog.model.results import DATA_SET, EMPTY, NO_STEPS
 from benchlog.read.context.ending import ending_of_tail, is_source_or_prose
@@ -189,7 +190,7 @@ def _silence(log: LogText, search: _Search, settings: Settings) -> Silence:
     is_log = not is_source_or_prose(log) and not starts_like_data(log.head(limits.DATA_SET_CHARS), log.path)
     silence = Silence(source=log, reason=NO_STEPS, is_log=is_log, ending=ending_of_tail(log) if is_log else None)
     if settings.label:
-        silence.arguments = arguments(settings.label, log.between(0, log.size))
+        silence.facts.add(Source.ARGUMENTS, arguments(settings.label, log.between(0, log.size)))
     for reader in readers:
         reader.describe_silence(silence)
     return silence

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from benchlog.model.facts import Source
 from benchlog.model.labels import FROM_HEADER
 from benchlog.model.readings import Reading
 from benchlog.read.context.ending import ending_of, ending_of_tail
@@ -16,18 +17,18 @@ def _borrow_facts(reading: Reading, lead: LogFile, others: Sequence[LogFile]) ->
     """Often one rank prints the header and another the steps."""
     if not lead.format or reading.beside_training:
         return
-    wanted = lead.format.header.keys() & FROM_HEADER - reading.facts.keys()
+    wanted = lead.format.header.keys() & FROM_HEADER - reading.facts.of(Source.HEADER).keys()
     for other in others if wanted else ():
         facts = header_facts(lead.format, lead.format.header, other.log.between(0, other.log.size))
         if facts.keys() & wanted:
-            reading.facts = facts | reading.facts
+            reading.facts.fill(Source.HEADER, facts)
             return
 
 
 def _borrow_arguments(reading: Reading, others: Sequence[LogFile], names: Sequence[str]) -> None:
     for other in others:
-        if missing := [name for name in names if name not in reading.arguments]:
-            reading.arguments |= arguments(missing, other.log.between(0, other.log.size))
+        if missing := [name for name in names if name not in reading.facts.of(Source.ARGUMENTS)]:
+            reading.facts.add(Source.ARGUMENTS, arguments(missing, other.log.between(0, other.log.size)))
 
 
 def _forget_earlier_errors(reading: Reading, lead: LogFile, others: Sequence[LogFile]) -> None:

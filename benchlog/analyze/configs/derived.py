@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from benchlog import units
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
+from benchlog.model.facts import numeric_fact
 from benchlog.model.metrics import Metric
 from benchlog.model.notes import note
-from benchlog.model.readings import numeric_fact
 from benchlog.model.results import Run
 from benchlog.settings import Settings
 from benchlog.wording import unknown

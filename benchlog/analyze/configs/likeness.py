@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from benchlog import stats, units
+from benchlog.model.facts import numeric_fact
 from benchlog.model.metrics import MEAN_LENGTHS
 from benchlog.model.notes import Note, note
-from benchlog.model.readings import numeric_fact
 from benchlog.model.results import Config
 
 _SAME = 0.1

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from benchlog.model.facts import numeric_fact
 from benchlog.model.metrics import TIME_TO_TRAIN
 from benchlog.model.notes import Note, note
-from benchlog.model.readings import numeric_fact
 from benchlog.model.results import Run
 from benchlog.wording import counted
 

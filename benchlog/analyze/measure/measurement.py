@@ -17,7 +17,7 @@ from benchlog.analyze.measure.timeline import Timeline, derive
 from benchlog.errors import UnreadableError
 from benchlog.model.metrics import FIRST_STEP, LATENCY_FIGURES, THROUGHPUT_FIGURES, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.readings import Basis, Meaning, Reading, Source, Witness
+from benchlog.model.readings import Basis, Locator, Meaning, Reading, Witness
 from benchlog.model.records import Records
 from benchlog.model.results import CrossCheck, Figures, History, Rank, Window
 from benchlog.settings import Cut
@@ -35,7 +35,7 @@ class Method(Struct, frozen=True):
 
 
 class Sample(NamedTuple):
-    source: Source
+    source: Locator
     position: int
 
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from benchlog import stats, units
+from benchlog.model.facts import HeaderFacts, numeric_fact
 from benchlog.model.labels import Labels, count
 from benchlog.model.notes import Note, note
-from benchlog.model.readings import Facts, Meaning, Scope, numeric_fact
+from benchlog.model.readings import Meaning, Scope
 from benchlog.stats import Floats
 
 
@@ -17,7 +18,7 @@ class Context(Struct, frozen=True):
 
     meaning: Meaning
     labels: Labels
-    facts: Facts
+    facts: HeaderFacts
     closing_rate: float | None
     given_scope: Scope | None
     wanted_unit: str | None

@@ -8,8 +8,9 @@ from benchlog.analyze.measure.clock import Clocked
 from benchlog.analyze.measure.diagnose import Scene
 from benchlog.analyze.measure.scale import Context, Scale, device_batch, is_about, work_of_step
 from benchlog.analyze.measure.timeline import Timeline
+from benchlog.model.facts import numeric_fact
 from benchlog.model.notes import note
-from benchlog.model.readings import Claim, Witness, numeric_fact
+from benchlog.model.readings import Claim, Witness
 from benchlog.model.results import CrossCheck, Figures
 
 _BURST_SHARE = 0.05

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from benchlog.analyze.measure import measurement
 from benchlog.analyze.measure.measurement import Measured, Method
 from benchlog.analyze.measure.scale import Context
 from benchlog.analyze.runs import status
-from benchlog.analyze.runs.labelling import HEADER, Labelled, Statements, label_run
+from benchlog.analyze.runs.labelling import Labelled, conflicts, given_facts, label_run, origins, overruled_words
 from benchlog.model import labels
+from benchlog.model.facts import Facts, Source
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import ALWAYS_KNOWN, LATENCIES, MFU, TFLOPS
 from benchlog.model.naming import Naming
 from benchlog.model.notes import Note, note
-from benchlog.model.readings import Facts, Reading, Silence, numeric_fact
+from benchlog.model.readings import Reading, Silence
 from benchlog.model.results import FOREIGN, Run, Status, Trace
 from benchlog.settings import Settings
 
@@ -40,24 +41,22 @@ class Candidate(Struct, frozen=True):
     """A run, before it has been held against the others."""
 
     run: Run
-    naming: Naming
-    displaced: str
-    """What the path said and a stronger source overruled."""
+    facts: Facts = field(default_factory=Facts)
+    marks: tuple[str, ...] = ()
+    """The repeat marks in its path."""
+    overruled_words: str = ""
     extent: Extent | None = None
-    settings: Labels | None = None
-    """Of a result. They become labels where they tell it from another."""
 
 
-def _labelled(identity: Identity, statements: Statements, settings: Settings) -> Labelled:
-    given = {"--set": dict(settings.set), "a [[runs]] rule": settings.rule_labels(identity.path, *identity.files)}
-    return label_run(identity.naming, given, statements)
+def _labelled(identity: Identity, in_file: Facts, settings: Settings) -> tuple[Facts, Labelled]:
+    """All the facts about a run, and its labels by them."""
+    facts = given_facts(settings, [identity.path, *identity.files]) | identity.naming.facts | in_file
+    return facts, label_run(facts, next(iter(identity.naming.marks), None))
 
 
 def stepless_run(identity: Identity, silences: Sequence[Silence], settings: Settings) -> Candidate:
     first = silences[0]
-    labelled = _labelled(
-        identity, Statements(first.source.path, first.labels, first.arguments, first.facts, {}), settings
-    )
+    facts, labelled = _labelled(identity, first.facts, settings)
     failure = status.failure_at_start(silences)
     lack = next((f": {one.reason}" for one in silences if one.reason not in FOREIGN and not one.is_unreadable), "")
     notes = [failure.note if failure else note("empty", f"It printed no known step line{lack}.", first.source.path)]
@@ -71,25 +70,25 @@ def stepless_run(identity: Identity, silences: Sequence[Silence], settings: Sett
         labels=labelled.labels,
         notes=(*notes, *status.unreadable_files(silences)),
         cause=failure.cause if failure else None,
-        trace=Trace(label_sources=labelled.sources) if settings.records else None,
+        trace=Trace(label_sources=origins(labelled.chosen)) if settings.records else None,
     )
-    return Candidate(run, identity.naming, labelled.displaced)
+    return Candidate(run, facts, identity.naming.marks, overruled_words(facts, labelled))
 
 
-def _facts(readings: Sequence[Reading]) -> Facts:
-    """Ranks that each print their own summary show how many they are, and so does the job's total."""
+def _gpus_by_summaries(readings: Sequence[Reading]) -> int | None:
+    """Counts the GPUs from summaries of one device each: by the job's total, or else by how many there are."""
     lead = readings[0]
-    if not lead.summary or lead.meaning.scope != "device" or "gpus" in lead.facts:
-        return lead.facts
-    ranks = sum(reading.summary.ranks for reading in readings if reading.summary)
+    if not lead.summary or lead.meaning.scope != "device":
+        return None
     if lead.closing_rate and (rate := lead.summary.throughput.get("sustained")):
-        return lead.facts | {"gpus": max(1, round(lead.closing_rate / rate))}
-    return lead.facts | {"gpus": ranks} if ranks > 1 else lead.facts
+        return max(1, round(lead.closing_rate / rate))
+    ranks = sum(reading.summary.ranks for reading in readings if reading.summary)
+    return ranks if ranks > 1 else None
 
 
 def _with_windows_batch(labelled: Labelled, batches: Sequence[float]) -> Labels:
     """The header has the first batch, which may not have lasted."""
-    if not batches or labelled.sources.get("global_batch", HEADER) != HEADER:
+    if not batches or labelled.source_of("global_batch") not in (Source.HEADER, None):
         return labelled.labels
     others = labels.without(labelled.labels, ["global_batch"])
     return labels.completed(others | {"global_batch": int(batches[0])}) if len(batches) == 1 else others
@@ -98,7 +97,7 @@ def _with_windows_batch(labelled: Labelled, batches: Sequence[float]) -> Labels:
 def _doubts(labelled: Labelled, measured: Measured, lead: Reading, mfu: float | None) -> list[Note]:
     notes = []
     uses_gpus = measured.scale.workers != 1 or (measured.measured_by != "rate" and not lead.meaning.accumulates)
-    if labelled.gpus_are_guessed and uses_gpus:
+    if labelled.source_of("gpus") is Source.GUESS and uses_gpus:
         seen = f"The figure rests on a count of {labelled.labels['gpus']} GPUs, which the log only suggests."
         notes.append(note("unconfirmed", seen, lead.source.path, advice="Settle it with --set gpus=N."))
     if mfu and mfu > 1:
@@ -111,7 +110,7 @@ def _trace(lead: Reading, labelled: Labelled, measured: Measured) -> Trace:
     line = source.line_number(position)
     title = f"{lead.format} ({lead.title})" if lead.title else lead.format
     return Trace(
-        label_sources=labelled.sources,
+        label_sources=origins(labelled.chosen),
         reasons={"format": f"{title}; basis {measured.basis}", **measured.scale.reasons, **measured.reasons},
         inferences=tuple(lead.reasons),
         place=f"{source.path}:{line}" if line else source.path,
@@ -124,8 +123,8 @@ def _trace(lead: Reading, labelled: Labelled, measured: Measured) -> Trace:
 def _extent(lead: Reading, measured: Measured) -> Extent:
     if not lead.summary or not lead.summary.includes_pauses:
         return Extent(lead.is_side_file, measured.last_step)
-    samples = numeric_fact(lead.facts, "global_batch") or numeric_fact(lead.facts, "samples_per_update")
-    return Extent(lead.is_side_file, numeric_fact(lead.facts, "total_steps") or 0, samples)
+    samples = lead.facts.number("global_batch") or lead.facts.number("samples_per_update")
+    return Extent(lead.is_side_file, lead.facts.number("total_steps") or 0, samples)
 
 
 def _measured(readings: Sequence[Reading], context: Context, method: Method) -> Measured:
@@ -138,14 +137,16 @@ def measured_run(
     identity: Identity, readings: Sequence[Reading], others: Sequence[Reading | Silence], settings: Settings
 ) -> Candidate:
     """`readings` give the figures, one for each rank's file. `others` are of the job's remaining files."""
-    lead, facts = readings[0], _facts(readings)
-    statements = Statements(lead.source.path, lead.labels, lead.arguments, facts, lead.guessed_facts, lead.is_result)
-    labelled = _labelled(identity, statements, settings)
-    context = Context(lead.meaning, labelled.labels, facts, lead.closing_rate, settings.scope, settings.unit)
+    lead = readings[0]
+    gpus = _gpus_by_summaries(readings)
+    counted = Facts.stating(Source.HEADER, {"gpus": gpus} if gpus else {})
+    facts, labelled = _labelled(identity, counted | lead.facts, settings)
+    header = facts.of(Source.HEADER)
+    context = Context(lead.meaning, labelled.labels, header, lead.closing_rate, settings.scope, settings.unit)
     method = Method(
         cut=settings.cut_for(identity.path, *identity.files),
         as_logged=settings.as_logged,
-        batch_is_given="global_batch" in labelled.given,
+        batch_is_given=labelled.is_given("global_batch"),
         in_full=settings.records,
     )
     measured = _measured(readings, context, method)
@@ -154,19 +155,18 @@ def measured_run(
     logged_latency = {figure: by_name[one.name] for figure, one in LATENCIES.items() if one.name in by_name}
     definitions = tuple(sorted((one for one in values if one.name not in ALWAYS_KNOWN), key=lambda one: one.name))
 
-    planned_steps = numeric_fact(facts, "total_steps")
+    planned_steps = facts.number("total_steps")
     failure = status.failure(readings, others, planned_steps)
     run_status: Status = "short" if measured.is_short else "ok"
     notes = [
         failure.note if failure else status.early_end(readings, planned_steps),
         *status.reading_notes(readings, identity.launches),
         *status.unreadable_files(others),
-        *labelled.notes,
+        *conflicts(facts, labelled, lead.source.path),
         *measured.scale.notes,
         *measured.notes,
         *_doubts(labelled, measured, lead, by_name.get(MFU.name)),
     ]
-    result_settings = lead.settings if lead.is_result else None
     agreeing = (one.witness for one in measured.checks if one.agrees and one.witness != measured.measured_by)
     run = Run(
         path=identity.path,
@@ -184,7 +184,7 @@ def measured_run(
         latency_ms=measured.latency_ms | logged_latency,
         tflops_per_gpu=by_name.get(TFLOPS.name),
         mfu=by_name.get(MFU.name),
-        facts={name: value for name, value in facts.items() if name not in labels.FROM_HEADER},
+        facts={name: value for name, value in header.items() if name not in labels.FROM_HEADER},
         reported=lead.reported,
         notes=tuple(filter(None, notes)),
         metrics={metric.name: values[metric] for metric in definitions},
@@ -195,4 +195,4 @@ def measured_run(
         trace=_trace(lead, labelled, measured) if settings.records else None,
         definitions=definitions,
     )
-    return Candidate(run, identity.naming, labelled.displaced, _extent(lead, measured), result_settings)
+    return Candidate(run, facts, identity.naming.marks, overruled_words(facts, labelled), _extent(lead, measured))

@@ -8,22 +8,20 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from msgspec.structs import replace
 
 from benchlog.analyze.runs.assembly import Candidate
+from benchlog.analyze.runs.labelling import with_labels
 from benchlog.model import labels
-from benchlog.model.labels import Labels
+from benchlog.model.facts import Fact, Source
 from benchlog.model.results import Run
 
 
-def _relabelled(run: Run, added: Labels, source: str) -> Run:
-    trace = run.trace
-    if trace:
-        trace = replace(trace, label_sources=trace.label_sources | dict.fromkeys(added, source))
-    return replace(run, labels=labels.completed(run.labels | added), trace=trace)
+def _with_label(candidate: Candidate, name: str, fact: Fact) -> Candidate:
+    return replace(candidate, run=with_labels(candidate.run, {name: fact}))
 
 
 def _with_variant(candidate: Candidate, words: str) -> Candidate:
     variant = "/".join(filter(None, [str(candidate.run.labels.get("variant", "")), words]))
-    source = "the part of the path that tells it from another run"
-    return replace(candidate, run=_relabelled(candidate.run, {"variant": variant}, source))
+    fact = Fact(variant, Source.WORDS, "the part of the path that tells it from another run")
+    return _with_label(candidate, "variant", fact)
 
 
 def _alike(runs: Iterable[Run], also: Callable[[int], Hashable] = lambda _: None) -> list[list[int]]:
@@ -34,50 +32,47 @@ def _alike(runs: Iterable[Run], also: Callable[[int], Hashable] = lambda _: None
     return [group for group in groups.values() if len(group) > 1]
 
 
-def _with_displaced_words(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Where `--set` or a file's own labels overruled what told two paths apart."""
-    if not any(candidate.displaced for candidate in candidates):
-        return list(candidates)
-    clashing = {
+def _with_overruled_words(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Gives runs back the words that told their paths apart, where a stronger source overruled those."""
+    clashing_models = {
         candidates[group[0]].run.labels.get("model")
         for group in _alike(candidate.run for candidate in candidates)
-        if len({candidates[index].displaced for index in group}) > 1
+        if len({candidates[index].overruled_words for index in group}) > 1
     }
-    return [
-        _with_variant(one, one.displaced) if one.displaced and one.run.labels.get("model") in clashing else one
-        for one in candidates
-    ]
+    result = list(candidates)
+    for index, candidate in enumerate(candidates):
+        if candidate.overruled_words and candidate.run.labels.get("model") in clashing_models:
+            result[index] = _with_variant(candidate, candidate.overruled_words)
+    return result
 
 
 def _with_settings(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Results that look alike get, one at a time, the settings that tell them apart."""
+    """Gives results that look alike, one at a time, the settings that tell them apart."""
     result = list(candidates)
-    names = dict.fromkeys(name for candidate in candidates for name in candidate.settings or ())
-    for name in names:
+    settings = [candidate.facts.of(Source.SETTING) for candidate in candidates]
+    for name in dict.fromkeys(name for own in settings for name in own):
         for group in _alike(candidate.run for candidate in result):
-            values = {index: (result[index].settings or {}).get(name) for index in group}
-            for index, value in values.items() if len(set(values.values()) - {None}) > 1 else ():
-                if value is not None and name not in result[index].run.labels:
-                    run = _relabelled(result[index].run, {name: value}, "the result, to tell it from another")
-                    result[index] = replace(result[index], run=run)
+            values = {index: settings[index][name] for index in group if name in settings[index]}
+            if len(set(values.values())) > 1 and name not in result[group[0]].run.labels:
+                for index, value in values.items():
+                    result[index] = _with_label(result[index], name, Fact(value, Source.SETTING))
     return result
 
 
 def _with_places_in_file(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Results of one file are never repeats. Those that nothing else tells apart are numbered."""
+    """Numbers the results of one file that nothing else tells apart, since they are never repeats."""
     result = list(candidates)
-    if any(candidate.settings is not None for candidate in candidates):
-        for group in _alike((candidate.run for candidate in result), lambda index: result[index].run.path):
-            for number, index in enumerate(group, 1):
-                run = _relabelled(result[index].run, {"result": str(number)}, "its place in the file")
-                result[index] = replace(result[index], run=run)
+    for group in _alike((candidate.run for candidate in result), lambda index: result[index].run.files):
+        for number, index in enumerate(group, 1):
+            fact = Fact(str(number), Source.SETTING, "its place in the file")
+            result[index] = _with_label(result[index], "result", fact)
     return result
 
 
 def disambiguate_labels(candidates: Sequence[Candidate]) -> list[Run]:
-    """Only a mark makes runs repeats. Others with equal labels get back, as `variant`, what their paths differ in."""
-    result = _with_places_in_file(_with_settings(_with_displaced_words(candidates)))
-    marks = [(candidate.naming.marks, candidate.run.repeat) for candidate in result]
+    """Gives different labels to all runs but repeats. The last resort is what their paths differ in, as `variant`."""
+    result = _with_places_in_file(_with_settings(_with_overruled_words(candidates)))
+    marks = [(candidate.marks, candidate.run.repeat) for candidate in result]
     for group in _alike((candidate.run for candidate in result), marks.__getitem__):
         paths = [result[index].run.path.split(os.sep) for index in group]
         common = set.intersection(*map(set, paths))
@@ -88,35 +83,30 @@ def disambiguate_labels(candidates: Sequence[Candidate]) -> list[Run]:
 
 
 def _with_facts(run: Run, names: Collection[str]) -> Run:
-    added: Labels = {name: str(value) for name, value in run.facts.items() if name in names and name not in run.labels}
-    return _relabelled(run, added, "the log's header") if added else run
+    wanted = [name for name in run.facts if name in names and name not in run.labels]
+    return with_labels(run, {name: Fact(str(run.facts[name]), Source.HEADER) for name in wanted}) if wanted else run
 
 
 def with_facts_as_labels(runs: Sequence[Run], wanted: Collection[str]) -> list[Run]:
-    """Promotes the `wanted` facts, and for each model those that shape speed and differ between its repeats."""
+    """Makes labels of the `wanted` facts, and for each model of those that shape speed and differ between repeats."""
     needed = defaultdict(set)
-    stated = {name for run in runs for name in run.facts}.intersection(labels.SHAPING_FACTS)
-    for group in _alike(runs) if stated else ():
+    for group in _alike(runs):
         members = [runs[index] for index in group]
-        for name in stated:
+        for name in labels.SHAPING_FACTS:
             if len({run.facts[name] for run in members if name in run.facts}) > 1:
                 needed[members[0].labels.get("model")].add(name)
-    if not needed and not wanted:
-        return list(runs)
     return [_with_facts(run, {*wanted, *needed[run.labels.get("model")]}) for run in runs]
 
 
 def _series_of_repeats(candidate: Candidate) -> Hashable:
-    naming = candidate.naming
     name = re.sub(r"\d+", "", os.path.basename(candidate.run.path)).removesuffix(".gz")
-    return *naming.labels.items(), *naming.words.items(), name
+    return *candidate.facts.of(Source.PATH).items(), *candidate.facts.of(Source.WORDS).items(), name
 
 
-def broken_repeats(silent: Sequence[Candidate], measured: Sequence[Candidate]) -> list[Candidate]:
+def broken_repeats(stepless: Sequence[Candidate], measured: Sequence[Candidate]) -> list[Candidate]:
     """The files without steps that are named as one more repeat of a run that has some."""
-    marked = [candidate for candidate in silent if candidate.naming.marks]
     marks = defaultdict(set)
-    for candidate in measured if marked else ():
-        if candidate.naming.marks:
-            marks[_series_of_repeats(candidate)].add(candidate.naming.marks)
-    return [one for one in marked if (known := marks.get(_series_of_repeats(one))) and one.naming.marks not in known]
+    for candidate in measured:
+        if candidate.marks:
+            marks[_series_of_repeats(candidate)].add(candidate.marks)
+    return [one for one in stepless if (known := marks.get(_series_of_repeats(one))) and one.marks not in known]

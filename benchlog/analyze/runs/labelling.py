@@ -1,89 +1,68 @@
-"""A run's labels from all their sources."""
+"""A run's labels, from all the facts about it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from benchlog.model import labels
+from benchlog.model.facts import Fact, Facts, Source
 from benchlog.model.labels import Labels
-from benchlog.model.naming import Naming
 from benchlog.model.notes import Note, note
-from benchlog.model.readings import Facts
-
-HEADER = "the log's header"
-_GUESS = "a guess from the log's header"
-
-
-class Statements(Struct, frozen=True):
-    """What a file says of its run."""
-
-    file: str
-    labels: Labels
-    arguments: Labels
-    facts: Facts
-    guessed_facts: Facts
-    is_result: bool = False
+from benchlog.model.results import Run
+from benchlog.settings import Settings
 
 
 class Labelled(Struct, frozen=True):
+    chosen: dict[str, Fact]
     labels: Labels
-    sources: dict[str, str]
-    given: Labels
-    """Those that the user stated."""
     repeat: str | None
-    displaced: str
+
+    def source_of(self, name: str) -> Source | None:
+        return self.chosen[name].source if name in self.chosen else None
+
+    def is_given(self, name: str) -> bool:
+        """Whether the user stated this label."""
+        return self.source_of(name) in (Source.SET, Source.RULE)
+
+
+def given_facts(settings: Settings, paths: Sequence[str]) -> Facts:
+    """What the user says of the run with these paths."""
+    return Facts.stating(Source.SET, settings.set) | Facts.stating(Source.RULE, settings.rule_labels(*paths))
+
+
+def label_run(facts: Facts, mark: str | None) -> Labelled:
+    """`mark` is the repeat, unless a fact gives one."""
+    chosen = facts.chosen()
+    values = {name: fact.value for name, fact in chosen.items()}
+    repeat = values.pop("repeat", mark)
+    return Labelled(chosen, labels.completed(values), None if repeat is None else str(repeat))
+
+
+def origins(chosen: Mapping[str, Fact]) -> dict[str, str]:
+    return {name: fact.origin for name, fact in chosen.items()}
+
+
+def overruled_words(facts: Facts, labelled: Labelled) -> str:
     """What the path said and a stronger source overruled."""
-    notes: list[Note]
-
-    @property
-    def gpus_are_guessed(self) -> bool:
-        return self.sources.get("gpus") == _GUESS
+    said = facts.of(Source.PATH) | facts.of(Source.WORDS)
+    used = {name: fact.value for name, fact in labelled.chosen.items()}
+    return "/".join(str(value) for name, value in said.items() if used.get(name) != value)
 
 
-def _header_labels(facts: Facts) -> Labels:
-    counts = {name: facts.get(name) for name in labels.FROM_HEADER}
-    return {name: count for name, count in counts.items() if isinstance(count, int)}
+def conflicts(facts: Facts, labelled: Labelled, file: str) -> list[Note]:
+    """Warns of each label in which the path and the log differ, unless the user has settled it."""
+    in_path = facts.of(Source.PATH)
+    in_log = facts.labels_of(Source.HEADER) | labels.without(facts.of(Source.FILE), ["model"])
+    return [
+        note("label-conflict", f"The path says {name} {in_path[name]}, which is used, but the log says {value}.", file)
+        for name, value in in_log.items()
+        if in_path.get(name, value) != value and not labelled.is_given(name)
+    ]
 
 
-def _conflicts(naming: Naming, given: Labels, statements: Statements) -> list[Note]:
-    stated = _header_labels(statements.facts) | labels.without(statements.labels, ["model"])
-    notes = []
-    for name, value in () if statements.is_result else stated.items():
-        if name not in given and naming.labels.get(name, value) != value:
-            seen = f"The path says {name} {naming.labels[name]}, which is used, but the log says {value}."
-            notes.append(note("label-conflict", seen, statements.file))
-    return notes
-
-
-def label_run(naming: Naming, given: Mapping[str, Labels], statements: Statements) -> Labelled:
-    """`given` has the labels that the user stated, by source, strongest first."""
-    merged: Labels = {}
-    sources: dict[str, str] = {}
-
-    def add(layer: Labels, source: str | None) -> None:
-        for name, value in labels.additions(merged, layer).items() if layer else ():
-            merged[name] = value
-            sources[name] = source or naming.sources[name]
-
-    for source, layer in given.items():
-        add(layer, source)
-    by_user = dict(merged)
-    add(statements.arguments, "the log's arguments")
-    if statements.is_result:  # a file of several results has one name
-        add(statements.labels, "the result")
-    add(naming.labels, None)
-    add(statements.labels, "the file's own labels")
-    add(naming.words, None)
-    add(_header_labels(statements.facts), HEADER)
-    add(_header_labels(statements.guessed_facts), _GUESS)
-
-    displaced = [str(value) for name, value in (naming.labels | naming.words).items() if merged.get(name) != value]
-    repeat = merged.pop("repeat", naming.marks[0] if naming.marks else None)
-    return Labelled(
-        labels=labels.completed(merged),
-        sources=sources,
-        given=by_user,
-        repeat=None if repeat is None else str(repeat),
-        displaced="/".join(displaced),
-        notes=_conflicts(naming, by_user, statements),
-    )
+def with_labels(run: Run, added: Mapping[str, Fact]) -> Run:
+    """Gives a finished run more labels."""
+    values = {name: fact.value for name, fact in added.items()}
+    trace = run.trace and replace(run.trace, label_sources=run.trace.label_sources | origins(added))
+    return replace(run, labels=labels.completed(run.labels | values), trace=trace)

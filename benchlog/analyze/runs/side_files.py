@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from benchlog import units
 from benchlog.analyze.configs.pooling import kind_of
 from benchlog.analyze.runs.assembly import Candidate
+from benchlog.model.facts import Source
 from benchlog.model.records import Records
 from benchlog.model.results import CrossCheck, Run
 
@@ -71,7 +72,7 @@ def _distance(host: Candidate, side: Candidate) -> float | None:
     """How far their speeds are apart, or None where they are of different runs."""
     if not host.extent or not side.extent or not side.extent.last_step or host.run.format == side.run.format:
         return None
-    if any(host.naming.labels.get(name, value) != value for name, value in side.naming.labels.items()):
+    if any(host.facts.of(Source.PATH).get(name, value) != value for name, value in side.facts.of(Source.PATH).items()):
         return None
     length = (host.extent.last_step or side.extent.last_step) / side.extent.last_step
     if share := _summary_share(host, side.run):
@@ -79,7 +80,7 @@ def _distance(host: Candidate, side: Candidate) -> float | None:
         return abs(share - 1) if is_plausible else None
     steps_ratio = max(1, round(length)) if length >= 1 else 1 / round(1 / length)
     gap = _speed_gap(host.run, side.run, steps_ratio)
-    most = _SAME_SPEED_AND_NAME if host.naming.words == side.naming.words else _SAME_SPEED
+    most = _SAME_SPEED_AND_NAME if host.facts.of(Source.WORDS) == side.facts.of(Source.WORDS) else _SAME_SPEED
     return gap if gap <= most and abs(length / steps_ratio - 1) <= _SAME_LENGTH else None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from benchlog.model.notes import Note, note
-from benchlog.model.readings import Ending, Reading, Silence, Source
+from benchlog.model.readings import Ending, Locator, Reading, Silence
 from benchlog.wording import counted
 
 
@@ -14,7 +14,7 @@ class Failure(Struct, frozen=True):
     cause: str
 
 
-def _failure(source: Source, ending: Ending, when: str) -> Failure:
+def _failure(source: Locator, ending: Ending, when: str) -> Failure:
     line = source.line_number(ending.position)
     return Failure(note("failed", f"It {ending.failure}{when}.", source.path, line), ending.cause)
 

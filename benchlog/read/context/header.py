@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from benchlog.errors import BenchlogError
 from benchlog.formats.schema import Format, Patterns, PatternTable
+from benchlog.model.facts import HeaderFacts, numeric_fact
 from benchlog.model.labels import Labels, as_given
-from benchlog.model.readings import Facts, numeric_fact
 from benchlog.read.text.numbers import number, usable
 from benchlog.read.text.prefixes import without_prefixes
 
@@ -56,7 +56,7 @@ def _fact(log_format: Format, sources: Patterns, text: str) -> int | float | str
     return None
 
 
-def _facts(log_format: Format, table: PatternTable, text: str) -> Facts:
+def _facts(log_format: Format, table: PatternTable, text: str) -> HeaderFacts:
     return {name: value for name, sources in table.items() if (value := _fact(log_format, sources, text))}
 
 
@@ -65,7 +65,7 @@ def _depends_on_line_starts(sources: Patterns) -> bool:
     return any(source.startswith("^") or r"\n" in re.sub(r"\[\^[^]]*]", "", source) for source in sources)
 
 
-def _facts_behind_any_prefix(log_format: Format, table: PatternTable, text: str) -> Facts:
+def _facts_behind_any_prefix(log_format: Format, table: PatternTable, text: str) -> HeaderFacts:
     facts = _facts(log_format, table, text)
     missing = {name: sources for name, sources in table.items() if name not in facts}
     if "\n" in text and (missing := {name: one for name, one in missing.items() if _depends_on_line_starts(one)}):
@@ -73,7 +73,7 @@ def _facts_behind_any_prefix(log_format: Format, table: PatternTable, text: str)
     return facts
 
 
-def header_facts(log_format: Format, table: PatternTable, text: str) -> Facts:
+def header_facts(log_format: Format, table: PatternTable, text: str) -> HeaderFacts:
     """What follows a traceback is a new attempt, and wins."""
     facts = _facts_behind_any_prefix(log_format, table, text)
     _, crashed, after = text.rpartition(_TRACEBACK)

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from benchlog import limits, units
 from benchlog.formats.registry import shared_metrics
+from benchlog.model.facts import HeaderFacts, Source
 from benchlog.model.metrics import Metric
 from benchlog.model.notes import note
-from benchlog.model.readings import Claim, Facts, Meaning, Reading
+from benchlog.model.readings import Claim, Meaning, Reading
 from benchlog.model.records import Records
 from benchlog.read.infer import timing
 from benchlog.read.infer.counting import UNNAMED_RANK, Counting, Field, counting_of, with_role
@@ -40,7 +41,7 @@ class Inference(Struct, kw_only=True):
     counting: Counting
     meaning: Meaning = Meaning()
     columns: dict[str, Floats] = {}
-    facts: Facts = {}
+    facts: HeaderFacts = {}
     claims: list[Claim] = []
     used: list[str] = []
     reasons: list[str] = []
@@ -54,7 +55,7 @@ class Inference(Struct, kw_only=True):
         """Adds all but the records to a reading."""
         path = reading.source.path
         reading.meaning = self.meaning
-        reading.facts = self.facts | reading.facts
+        reading.facts.fill(Source.HEADER, self.facts)
         reading.claims += self.claims
         reading.reasons = self.reasons
         reading.notes = [note("inferred", f"It was read with {listing(self.used)}.", path)]

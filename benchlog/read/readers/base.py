@@ -9,8 +9,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlog.formats.schema import Format
+from benchlog.model.facts import HeaderFacts, Source
 from benchlog.model.notes import note
-from benchlog.model.readings import Attempts, Claim, Ending, Facts, Phase, Reading, Silence, Summary
+from benchlog.model.readings import Attempts, Claim, Ending, Phase, Reading, Silence, Summary
 from benchlog.model.records import Records
 from benchlog.model.results import NO_STEPS
 from benchlog.read.context.attempts import last_attempt, numbered
@@ -103,9 +104,9 @@ class Reader:
 
     def _with_surroundings(self, reading: Reading) -> Reading:
         header = header_of(self.log, reading)
-        reading.facts = self._facts(reading, header)
+        reading.facts.add(Source.HEADER, self._facts(reading, header))
         if self.format.guessed_header:
-            reading.guessed_facts = header_facts(self.format, self.format.guessed_header, header)
+            reading.facts.add(Source.GUESS, header_facts(self.format, self.format.guessed_header, header))
         if self.format.device_if and re.search(self.format.device_if, header):
             reading.meaning = replace(reading.meaning, scope="device")
         if self.format.unsure_if and not self.settings.scope and re.search(self.format.unsure_if, header):
@@ -113,14 +114,15 @@ class Reader:
             reading.notes.append(note("unconfirmed", seen, self.log.path, advice="Settle it with --scope."))
         if self.settings.label:
             whole = self.log.between(0, self.log.line_end(reading.attempts.first_step))
-            reading.arguments = arguments(self.settings.label, whole) | arguments(self.settings.label, header)
+            for text in (whole, header):
+                reading.facts.add(Source.ARGUMENTS, arguments(self.settings.label, text))
         bad_lines = {*reading.bad_lines, *self.log.overlong}
         reading.bad_lines = sorted(position for position in bad_lines if position >= reading.attempts.header)
         self._read_closing_figures(reading)
         self._read_ending(reading)
         return reading
 
-    def _facts(self, reading: Reading, header: str) -> Facts:
+    def _facts(self, reading: Reading, header: str) -> HeaderFacts:
         table = self.format.header
         if reading.phase == "eval":
             table = table | self.format.eval_header

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from benchlog.files import library_read
-from benchlog.model.labels import Labels
+from benchlog.model.facts import Source
+from benchlog.model.labels import Labels, only
 from benchlog.model.readings import Reading
 from benchlog.read.readers.result_base import ResultReader, as_settings
 from benchlog.read.text.datasets import DELIMITERS
@@ -105,6 +106,6 @@ class FileReader(ResultReader):
         telling = {"model", "test"} | {name for name in names if len({one.get(name) for one in all_settings}) > 1}
         for row, settings in zip(rows, all_settings, strict=True):
             reading = self.result(row.position, row.rate, {}, row.text)
-            reading.labels = {name: value for name, value in settings.items() if name in telling}
-            reading.settings = settings
+            reading.facts.add(Source.RESULT, only(settings, telling))
+            reading.facts.add(Source.SETTING, settings)
             yield reading

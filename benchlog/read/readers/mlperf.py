@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from benchlog.errors import UnreadableError
 from benchlog.files import library_read
+from benchlog.model.facts import Source
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import TIME_TO_TRAIN
 from benchlog.model.notes import note
@@ -74,16 +75,17 @@ class FileReader(Reader):
         """The layout is `<org>/results/<system>/<benchmark>/result_<k>.txt`."""
         folder = Path(self.log.location).parent
         stated = events["submission_benchmark"].value if "submission_benchmark" in events else None
-        reading.labels = as_settings({"model": stated})
+        reading.facts.add(Source.RESULT, as_settings({"model": stated}))
         system, organization = folder.parent.name, folder.parent.parent.parent
         described = self._beside(reading, organization / "systems" / f"{system}.json")
         if described or folder.parent.parent.name == "results":
             reading.dialect = "none" if described else reading.dialect
-            reading.labels |= {"model": folder.name, "submitter": organization.name} | _system_labels(described)
-            reading.settings = {"system": system}
-        reading.facts["score_drops"] = _DROPPED_RUNS.get(str(stated or folder.name), 1)
+            reading.facts.add(Source.RESULT, {"model": folder.name, "submitter": organization.name})
+            reading.facts.add(Source.RESULT, _system_labels(described))
+            reading.facts.add(Source.SETTING, {"system": system})
+        reading.facts.add(Source.HEADER, {"score_drops": _DROPPED_RUNS.get(str(stated or folder.name), 1)})
         if usable(factor := number(self._beside(reading, folder / "scaling.json").get("scaling_factor"))):
-            reading.facts["scaling_factor"] = factor
+            reading.facts.add(Source.HEADER, {"scaling_factor": factor})
 
     def _time(self, reading: Reading, start: _Event | None, stop: _Event | None) -> None:
         minutes = (stop.time_ms - start.time_ms) / 60_000 if start and stop else 0
@@ -107,6 +109,6 @@ class FileReader(Reader):
         reading.summary = Summary({}, {}, stop.position if stop else 0)
         self._describe(reading, events)
         if numbered:
-            reading.labels["repeat"] = numbered[1]
+            reading.facts.add(Source.RESULT, {"repeat": numbered[1]})
         self._time(reading, start, stop)
         return [reading]

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from benchlog import limits
 from benchlog.errors import UnreadableError
+from benchlog.model.facts import Source
 from benchlog.model.metrics import LATENCIES
 from benchlog.model.readings import Reading
 from benchlog.read.patterns.columns import sifted
@@ -65,9 +66,9 @@ class FileReader(Reader):
         reading.source = Unnumbered(self.log.path, f"the list {prefix}total_ips")
         reading.ranks = [records]
         reading.finished = True
-        reading.facts |= whole_numbers({"gpus": report.get("ngpus"), "global_batch": self._batch()})
+        reading.facts.add(Source.HEADER, whole_numbers({"gpus": report.get("ngpus"), "global_batch": self._batch()}))
         if report.get("model") and isinstance(report["model"], str):
-            reading.labels = {"model": report["model"]}
+            reading.facts.add(Source.FILE, {"model": report["model"]})
         last_values = {key: values[-1] for key, values in lists.items() if values}
         reading.reported = finite_numbers({"total_duration": report.get("total_duration"), **last_values})
         return [reading]

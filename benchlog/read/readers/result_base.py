@@ -6,6 +6,7 @@ from typing import ClassVar
 from msgspec.structs import replace
 
 from benchlog import limits
+from benchlog.model.facts import Source
 from benchlog.model.labels import Labels
 from benchlog.model.readings import Dialect, Reading, Summary
 from benchlog.read.context.ending import is_code_or_guide
@@ -51,6 +52,6 @@ class ResultReader(Reader):
             latency_ms={figure: value for figure, value in latency_ms.items() if usable(value)},
             position=min(position, self.log.size - 1),
         )
-        reading.arguments = arguments(self.settings.label, dump)
+        reading.facts.add(Source.ARGUMENTS, arguments(self.settings.label, dump))
         reading.finished = True
         return reading

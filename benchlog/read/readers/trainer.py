@@ -6,8 +6,9 @@ import re
 from msgspec.structs import replace
 
 from benchlog.formats.patterns import NUMBER
+from benchlog.model.facts import Source
 from benchlog.model.notes import note
-from benchlog.model.readings import Reading, numeric_fact
+from benchlog.model.readings import Reading
 from benchlog.read.readers import patterns
 from benchlog.read.readers.base import Request, header_of
 from benchlog.read.text.numbers import number
@@ -45,12 +46,12 @@ def note_work(reading: Reading) -> None:
     if not samples:
         return
     if tokens:
-        reading.facts["tokens_per_sample"] = tokens / samples
-    if steps and "global_batch" not in reading.facts:
-        seconds, planned = reading.reported.get("train_runtime"), numeric_fact(reading.facts, "total_steps")
+        reading.facts.add(Source.HEADER, {"tokens_per_sample": tokens / samples})
+    if steps and not reading.facts.number("global_batch"):
+        seconds, planned = reading.reported.get("train_runtime"), reading.facts.number("total_steps")
         if seconds and planned and abs(planned / seconds - steps) <= 0.0005:  # it is printed with three decimals
             steps = planned / seconds
-        reading.facts["samples_per_update"] = max(1, round(samples / steps))
+        reading.facts.add(Source.HEADER, {"samples_per_update": max(1, round(samples / steps))})
 
 
 class FileReader(patterns.FileReader):
@@ -69,12 +70,12 @@ class FileReader(patterns.FileReader):
 
     def _correct_resume(self, reading: Reading) -> None:
         """Up to version 5.0, a resumed run divides the whole schedule's samples by the time since the resume."""
-        resumed = numeric_fact(reading.facts, "resumed_step")
+        resumed = reading.facts.number("resumed_step")
         if not resumed:
             if _closing_loss_is_too_low(header_of(self.log, reading)):
                 self._warn(reading, "Its train_loss is below every logged loss, as it is after a resume.")
             return
-        planned = numeric_fact(reading.facts, "total_steps") or 0
+        planned = reading.facts.number("total_steps") or 0
         counted, tolerance = _counted_steps(reading) or (math.nan, 0)
         if abs(counted - (planned - resumed)) <= tolerance < abs(counted - planned):
             return

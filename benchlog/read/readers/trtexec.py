@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from benchlog import units
 from benchlog.formats.patterns import NUMBER
+from benchlog.model.facts import Source
 from benchlog.model.metrics import LATENCY_FIGURES
 from benchlog.model.notes import note
 from benchlog.model.readings import Reading
@@ -57,12 +58,12 @@ class FileReader(ResultReader):
         latency_ms = _latency_ms(after) or _latency_ms(before[-2000:] if rate[0].count("throughput") else "")
         reading = self.result(rate.start(1), number(rate[1]) * factor, latency_ms, before)
         reading.meaning = replace(reading.meaning, unit=units.SAMPLES if batch else "queries/s")
-        reading.labels = {"batch_size": int(batch)} if batch else {}
+        reading.facts.add(Source.RESULT, {"batch_size": int(batch)} if batch else {})
         settings = {name: _first(before, pattern) for name, pattern in _SETTINGS.items()}
         precision = settings.pop("precision")
         if precision and "--loadEngine" not in before:  # a loaded engine keeps the precision that it was built with
             settings["precision"] = precision.lower()
-        reading.settings = as_settings(settings)
+        reading.facts.add(Source.SETTING, as_settings(settings))
         if not usable(number(rate[1])):
             reading.notes.append(note("no-throughput", "This version of trtexec prints 0 qps.", self.log.path))
         return reading

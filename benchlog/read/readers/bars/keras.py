@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from benchlog import units
 from benchlog.formats.registry import shared_metrics
+from benchlog.model.facts import Source
 from benchlog.model.notes import note
 from benchlog.model.readings import Reading
 from benchlog.read.infer.names import SECONDS_BY_UNIT
@@ -116,7 +117,7 @@ class FileReader(Reader):
         records = sifted(np.array([draw.position for draw in lasts], np.float64), columns, metrics).records
         reading = self.reading_of_records(request, records)
         reading.meaning = replace(reading.meaning, unit=units.SAMPLES, counts_work=counts_samples)
-        reading.facts["epoch_steps"] = lasts[-1].total
+        reading.facts.add(Source.HEADER, {"epoch_steps": lasts[-1].total})
         self._add_doubts(reading, [timed for _, timed in epochs[-len(reading.ranks[0]) :]])
         return [reading]
 

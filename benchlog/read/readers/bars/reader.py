@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchlog import stats, units
+from benchlog.model.facts import Source
 from benchlog.model.notes import note
 from benchlog.model.readings import Claim, Reading
 from benchlog.model.records import Records
@@ -111,7 +112,8 @@ class FileReader(Reader):
             reading.claims += [Claim("rate", "the rate that the bar shows", float(np.nanmedian(draws.shown_s)))]
         has_passes = not np.isnan(draws.epoch).all() or np.any(np.diff(draws.done) < 0)
         if identity.total:
-            reading.facts.setdefault("epoch_steps" if self.has_epochs and has_passes else "total_steps", identity.total)
+            name = "epoch_steps" if self.has_epochs and has_passes else "total_steps"
+            reading.facts.fill(Source.HEADER, {name: identity.total})
         reading.reasons = [f"the bar: {choice.why or 'the longest, since the file was given by name'}"]
         reading.notes.append(note("inferred", f"It was read from a progress bar, with {timed.how}.", path))
         if choice.doubt:

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from benchlog.model.readings import Reading, numeric_fact
+from benchlog.model.readings import Reading
 from benchlog.read.readers.bars import reader
 from benchlog.read.readers.bars.choice import OTHER_WORK, Choice
 from benchlog.read.readers.bars.draws import Bars, Draws, Identity, bars_in
@@ -54,7 +54,7 @@ class FileReader(reader.FileReader):
         if not reading:
             return []
         note_work(reading)
-        planned, step = numeric_fact(reading.facts, "total_steps"), reading.ranks[0].step
+        planned, step = reading.facts.number("total_steps"), reading.ranks[0].step
         if planned and step is not None and step[0] > 0.05 * planned + 1:
             reading.drop_closing_claim()  # after a resume, it may count steps that this run did not take
         return [reading]

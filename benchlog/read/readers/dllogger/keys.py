@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from benchlog.model.readings import Facts, Phase, Summary
+from benchlog.model.facts import HeaderFacts
+from benchlog.model.readings import Phase, Summary
 from benchlog.read.text.numbers import usable, whole_numbers
 
 # In order of preference. `compute_ips` is absent because it leaves out data loading.
@@ -76,9 +77,9 @@ def summary_of(rate_key: str, data: Mapping[str, float], position: int) -> Summa
     )
 
 
-def facts_of(parameters: Mapping[str, Any], phase: Phase) -> Facts:
+def facts_of(parameters: Mapping[str, Any], phase: Phase) -> HeaderFacts:
     keys = {fact: _first_key(parameters, choices) for fact, choices in _FACTS.items()}
-    facts: Facts = dict(whole_numbers({fact: parameters[key] for fact, key in keys.items() if key}))
+    facts: HeaderFacts = dict(whole_numbers({fact: parameters[key] for fact, key in keys.items() if key}))
     if "batch_size" in facts and any(key in parameters for key in _WITH_GLOBAL_BATCH):
         facts["global_batch"] = facts.pop("batch_size")
     if phase == "eval" and "eval_batch_size" in facts:

@@ -11,6 +11,7 @@ from benchlog import stats, units
 from benchlog.errors import BenchlogError, UnreadableError
 from benchlog.formats.registry import shared_metrics
 from benchlog.formats.schema import Format
+from benchlog.model.facts import Source
 from benchlog.model.labels import Labels, typed
 from benchlog.model.readings import Claim, Ending, Phase, Reading, Silence, Summary
 from benchlog.read.patterns.columns import RawRecords, Sifted, check_count, concatenated, converted, sifted
@@ -208,8 +209,8 @@ class FileReader(Reader):
         raise UnreadableError("its first line, with the recorder's labels, is damaged")
 
     def describe_silence(self, silence: Silence) -> None:
-        silence.labels = self._labels()
-        silence.facts = keys.facts_of(self._recorder or self._parameters, "train")
+        silence.facts.add(Source.FILE, self._labels())
+        silence.facts.add(Source.HEADER, keys.facts_of(self._recorder or self._parameters, "train"))
         silence.ending = self._failure or silence.ending
 
     def readings(self, request: Request) -> list[Reading]:
@@ -226,8 +227,8 @@ class FileReader(Reader):
         )
         if reading.meaning.scope == "global" and reading.summary:
             reading.drop_closing_claim()  # SSD then adds up the ranks' copies of the job's rate
-        reading.labels = self._labels()
-        reading.facts |= keys.facts_of(self._recorder or self._parameters, request.phase)
+        reading.facts.add(Source.FILE, self._labels())
+        reading.facts.add(Source.HEADER, keys.facts_of(self._recorder or self._parameters, request.phase))
         since = max(self._earlier_summaries, default=-1)
         reading.reported |= stats.mean_by_key([one.values for one in self._figures if one.position > since])
         reading.ending = self._failure or reading.ending

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from benchlog.model.facts import Source
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import LATENCY_FIGURES, MEAN_LENGTHS, REQUESTS, Metric
 from benchlog.model.notes import note
@@ -103,11 +104,11 @@ class ServingReader(ResultReader):
         if not usable(rate) and not latency_ms and not reading.metrics:
             self.lack = "its serving result is cut off before any figure"
             return None
-        reading.labels = _labels(values)
+        reading.facts.add(Source.RESULT, _labels(values))
         completed = _first(values, "completed")
         lengths = {fact: _first(values, f"total_{side}_tokens") / completed for side, fact in MEAN_LENGTHS.items()}
-        reading.facts = {fact: round(length, 1) for fact, length in lengths.items() if usable(length)}
-        reading.settings = self._settings(values, reading)
+        reading.facts.add(Source.HEADER, {fact: round(length, 1) for fact, length in lengths.items() if usable(length)})
+        reading.facts.add(Source.SETTING, self._settings(values, reading))
         self._judge(reading, values, is_whole=is_whole)
         return reading
 
@@ -117,8 +118,8 @@ class ServingReader(ResultReader):
         if not settings["num_prompts"] and _COMPLETED in reading.metrics:
             settings["num_prompts"] = int(reading.metrics[_COMPLETED] + reading.metrics.get(_FAILED, 0))
         for side, fact in MEAN_LENGTHS.items():
-            length = reading.facts.get(fact)
-            if isinstance(length, float) and length >= 1 and f"{side}_len" not in reading.labels:
+            length = reading.facts.number(fact)
+            if length and length >= 1 and f"{side}_len" not in reading.facts.of(Source.RESULT):
                 settings[f"{side}_len"] = f"~{2 ** round(math.log2(length))}"
         return as_settings(settings)
 

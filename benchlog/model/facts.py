@@ -1,0 +1,108 @@
+"""What is said of a run, by whom, and whose word wins."""
+
+from collections.abc import Mapping
+from enum import IntEnum, auto
+from typing import Any
+
+from msgspec import Struct
+
+from benchlog.model import labels
+from benchlog.model.labels import Labels, Value
+
+HeaderFacts = dict[str, int | float | str]
+
+
+class Source(IntEnum):
+    """Where a fact comes from, the strongest first."""
+
+    SET = auto()
+    RULE = auto()
+    ARGUMENTS = auto()
+    RESULT = auto()
+    PATH = auto()
+    FILE = auto()
+    WORDS = auto()
+    HEADER = auto()
+    GUESS = auto()
+    SETTING = auto()
+    """A setting of a finished result. It is a label only where it tells that result from another."""
+
+
+_DESCRIPTIONS = {
+    Source.SET: "--set",
+    Source.RULE: "a [[runs]] rule",
+    Source.ARGUMENTS: "the log's arguments",
+    Source.RESULT: "the result",
+    Source.PATH: "the path",
+    Source.FILE: "the file's own labels",
+    Source.WORDS: "the other words of the path",
+    Source.HEADER: "the log's header",
+    Source.GUESS: "a guess from the log's header",
+    Source.SETTING: "the result, to tell it from another",
+}
+
+
+class Fact(Struct, frozen=True):
+    value: Value
+    source: Source
+    detail: str = ""
+    """Says more exactly where it stands, such as `the name bert_fp16`."""
+
+    @property
+    def origin(self) -> str:
+        return self.detail or _DESCRIPTIONS[self.source]
+
+
+def numeric_fact(facts: HeaderFacts, name: str) -> float | None:
+    value = facts.get(name)
+    return None if isinstance(value, str) else value
+
+
+class Facts(Struct):
+    """All that the sources say of one run. Each has at most one value for a name."""
+
+    _values: dict[Source, dict[str, Any]] = {}
+    _details: dict[tuple[Source, str], str] = {}
+
+    @classmethod
+    def stating(cls, source: Source, values: Mapping[str, Any]) -> "Facts":
+        return cls({source: dict(values)} if values else {})
+
+    def add(self, source: Source, values: Mapping[str, Any], detail: str = "") -> None:
+        """These replace what the source said before under the same names."""
+        self._values[source] = self.of(source) | dict(values)
+        if detail:
+            self._details.update({(source, name): detail for name in values})
+
+    def fill(self, source: Source, values: Mapping[str, Any]) -> None:
+        """Adds those of the values that the source has not given yet."""
+        self._values[source] = dict(values) | self.of(source)
+
+    def of(self, source: Source) -> dict[str, Any]:
+        return self._values.get(source, {})
+
+    def number(self, name: str) -> float | None:
+        """A number that the header states."""
+        return numeric_fact(self.of(Source.HEADER), name)
+
+    def __or__(self, other: "Facts") -> "Facts":
+        """Both together. Where both have a value of one source under one name, `other`'s counts."""
+        values = {source: self.of(source) | other.of(source) for source in self._values | other._values}
+        return Facts(values, self._details | other._details)
+
+    def labels_of(self, source: Source) -> Labels:
+        """Those of a source's values that are labels. Of a header, these are only the GPUs and the work of a step."""
+        values = self.of(source)
+        if source in (Source.HEADER, Source.GUESS):
+            return {name: values[name] for name in labels.FROM_HEADER if isinstance(values.get(name), int)}
+        return {} if source is Source.SETTING else values
+
+    def chosen(self) -> dict[str, Fact]:
+        """For each label, the fact from the strongest source that gives one."""
+        known: Labels = {}
+        chosen = {}
+        for source in sorted(self._values):
+            for name, value in labels.additions(known, self.labels_of(source)).items():
+                known[name] = value
+                chosen[name] = Fact(value, source, self._details.get((source, name), ""))
+        return chosen
