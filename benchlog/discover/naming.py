@@ -13,7 +13,7 @@ from benchlog.files import uncompressed
 from benchlog.model.facts import Facts, Source
 from benchlog.model.labels import Labels, additions, count, expanded
 from benchlog.model.naming import Naming
-from benchlog.model.readings import Dialect
+from benchlog.model.readings import PathStyle
 
 
 class _Layout(Struct, frozen=True):
@@ -69,14 +69,14 @@ def _add_words(facts: Facts, names: list[str], *, is_serving: bool) -> None:
         facts.add(Source.WORDS, {"variant": "/".join(reversed(leftovers))})
 
 
-def name_job(job: Job, parent: str, users_layout: str | None, dialect: Dialect = "training") -> Naming:
+def name_job(job: Job, parent: str, users_layout: str | None, path_style: PathStyle = "plain") -> Naming:
     """An inner name wins over an outer one. `parent` gives tokens but no words, and names above it give nothing."""
     layout = _first_fit(job, users_layout)
-    if dialect == "none" and not layout.source:
+    if path_style == "none" and not layout.source:
         return Naming(Facts(), (), is_run=True)
-    if dialect == "folder" and not layout.source:
+    if path_style == "folder" and not layout.source:
         layout = replace(layout, above=layout.above.rpartition("/")[0])
-    is_serving = dialect == "serving"
+    is_serving = path_style == "serving"
     labels = expanded(layout.labels)
     marks = [str(labels.pop("repeat"))] if "repeat" in labels else []
     facts = Facts()

@@ -11,7 +11,7 @@ from benchlog.errors import BenchlogError
 from benchlog.formats import groups
 from benchlog.formats.patterns import Pattern, UserPattern, builtin_pattern
 from benchlog.model.metrics import ALWAYS_KNOWN, FIRST_STEP, Better, Metric, Reduction
-from benchlog.model.readings import Basis, Meaning, Scope
+from benchlog.model.readings import Basis, Meaning, ResultKind, Scope
 from benchlog.wording import listing, unknown
 
 Patterns = tuple[str, ...]
@@ -88,8 +88,7 @@ class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
     is_inferred: bool = False
     """Its reader works out what the numbers mean. It is asked only where no other format has training steps."""
     is_side_file: bool = False
-    has_results: bool = False
-    """It holds an inference benchmark's finished results, which win over all else in the file."""
+    kind: ResultKind = "training"
     file_name: str = ""
     """It applies only to files whose name matches this."""
     check_basis: bool = False

@@ -20,11 +20,10 @@ Phase = Literal["train", "eval"]
 Scope = Literal["global", "device"]
 Basis = Literal["step", "interval", "sliding", "running", "summary"]
 Witness = Literal["rate", "step_time", "clock", "total"]
-Dialect = Literal["training", "serving", "inference", "folder", "none"]
-"""How the path is read. All but `training` are for a benchmark's finished result, whose own labels win over the path's.
-
-`serving` knows more tokens, `folder` leaves out the file's name, and `none` the whole path.
-"""
+ResultKind = Literal["training", "serving", "inference", "mlperf"]
+"""What a run is. All but `training` are a benchmark's finished result, and `inference` is one without a server."""
+PathStyle = Literal["plain", "serving", "folder", "none"]
+"""How a run's path is read: `serving` knows more tokens, `folder` leaves out the file's name, and `none` all of it."""
 
 
 class Stamp(Struct, frozen=True):
@@ -138,6 +137,7 @@ class Reading(Struct, kw_only=True):
     title: str
     trust: int
     """Lower is more trusted."""
+    kind: ResultKind
     phase: Phase
     meaning: Meaning
     ranks: list[Records] = []
@@ -151,7 +151,7 @@ class Reading(Struct, kw_only=True):
     """Whether it is a metrics table or an event file, which may belong to another file's run."""
     metrics: dict[Metric, float] = {}
     """Those that need no window."""
-    dialect: Dialect = "training"
+    path_style: PathStyle = "plain"
     facts: Facts = field(default_factory=Facts)
     reported: dict[str, float] = {}
     notes: list[Note] = []
@@ -165,10 +165,6 @@ class Reading(Struct, kw_only=True):
     """Whether it said that it was done, before any error."""
     beside_training: bool = False
     """Whether this is the evaluation of a log that also trains."""
-
-    @property
-    def is_result(self) -> bool:
-        return self.dialect != "training"
 
     @property
     def is_doubtful(self) -> bool:

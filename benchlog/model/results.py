@@ -16,7 +16,7 @@ from benchlog.model import metrics as catalogue
 from benchlog.model.labels import Labels, count
 from benchlog.model.metrics import LATENCY_FIGURES, SPREAD_FIGURES, THROUGHPUT_FIGURES, Metric
 from benchlog.model.notes import Note
-from benchlog.model.readings import Basis, Phase, Scope, Witness
+from benchlog.model.readings import Basis, Phase, ResultKind, Scope, Witness
 from benchlog.stats import Floats
 from benchlog.wording import unknown
 
@@ -140,6 +140,7 @@ class RunFields(Struct, frozen=True, kw_only=True):
     measured_by: Witness | None = None
     checked_by: tuple[Witness, ...] = ()
     cause: str | None = None
+    kind: ResultKind | None = None
 
 
 class ConfigFields(Struct, frozen=True, kw_only=True):
@@ -225,7 +226,7 @@ class Config(ConfigFields, frozen=True, kw_only=True):
 
     @property
     def is_serving(self) -> bool:
-        return catalogue.REQUESTS.name in self.metrics
+        return any(run.kind == "serving" for run in self.members)
 
     def value(self, metric: str) -> float | None:
         if metric in catalogue.OF_CONFIGS:
@@ -248,9 +249,10 @@ class Config(ConfigFields, frozen=True, kw_only=True):
 
 def definitions_of(runs: Iterable[Run]) -> dict[str, Metric]:
     """The metrics that any of these runs has, by name."""
-    definitions = {metric.name: metric for run in runs for metric in run.definitions}
-    if catalogue.TIME_TO_TRAIN.name in definitions:
-        definitions[catalogue.SCORE.name] = catalogue.SCORE
+    definitions: dict[str, Metric] = {}
+    for run in runs:
+        is_scored = run.kind == "mlperf" and catalogue.TIME_TO_TRAIN.name in run.metrics
+        definitions |= {metric.name: metric for metric in (*run.definitions, *([catalogue.SCORE] if is_scored else []))}
     return dict(sorted(definitions.items()))
 
 

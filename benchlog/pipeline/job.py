@@ -11,7 +11,7 @@ from benchlog.discover.jobs import Job, RankFile, job_of_file, split_launches
 from benchlog.discover.naming import name_job
 from benchlog.errors import UnreadableError, working_on
 from benchlog.formats.registry import Formats
-from benchlog.model.readings import Dialect, Reading, Silence
+from benchlog.model.readings import PathStyle, Reading, Silence
 from benchlog.model.results import Skipped
 from benchlog.read.file import LogFile, read_files
 from benchlog.read.sharing import share
@@ -43,8 +43,8 @@ class Outcomes(Struct):
 
 def _identity(job: Job, files: Files, task: Task, launches: int = 1) -> Identity:
     paths = tuple(member.file.path for member in files)
-    dialect: Dialect = next((file.readings[0].dialect for file in files.values() if file.readings), "training")
-    return Identity(job.path, paths, name_job(job, task.parent, task.settings.layout, dialect), launches)
+    path_style: PathStyle = next((file.readings[0].path_style for file in files.values() if file.readings), "plain")
+    return Identity(job.path, paths, name_job(job, task.parent, task.settings.layout, path_style), launches)
 
 
 def _crashed(file: LogFile) -> bool:

@@ -26,6 +26,7 @@ from benchlog.store.load import opens_like_results
 
 # More trusted formats are looked for until the best so far has this many records.
 _DECIDED_AT = 1000
+_INFERENCE = ("serving", "inference")
 _DIGITS = b"0123456789"
 _SHARE_OF_LIMIT_TO_CHECK_AT = 0.04
 
@@ -160,12 +161,12 @@ def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
     inferring = [reader for reader in readers if reader.format.is_inferred]
     doubtful = None
     if phase != "train":
-        for file in _first_readings([reader for reader in known if reader.format.has_results], Request("eval")):
+        for file in _first_readings([reader for reader in known if reader.format.kind in _INFERENCE], Request("eval")):
             return file
-        known = [reader for reader in known if not reader.format.has_results]
+        known = [reader for reader in known if reader.format.kind not in _INFERENCE]
     if phase != "eval":
         for file in _first_readings(known, Request("train")):
-            if file.readings[0].summary and not file.readings[0].is_result:
+            if file.readings[0].summary and file.readings[0].kind == "training":
                 _add_witness(file.readings[0], inferring)
             return file
         for file in _first_readings(inferring, Request("train")):

@@ -14,12 +14,19 @@ from benchlog.errors import BenchlogError, UnreadableError
 from benchlog.files import library_read, open_file
 from benchlog.model.labels import as_given, completed
 from benchlog.model.metrics import LATENCY_FIGURES, THROUGHPUT_FIGURES, Metric
+from benchlog.model.readings import ResultKind
 from benchlog.model.results import Figures, History, Run, RunFields, Skipped, fields_of
 from benchlog.settings import Options, checked
 from benchlog.store.document import Document, StoredRecords, StoredRun
 from benchlog.versions import SCHEMA_VERSION
 
 _OPENING = re.compile(r'\ufeff?\s*\{\s*"(schema_version|settings|runs|configs|skipped|comparisons|trends)"\s*:')
+_KINDS_BY_FORMAT: dict[str, ResultKind] = {
+    "serving": "serving",
+    "llama-bench": "inference",
+    "trtexec": "inference",
+    "mlperf": "mlperf",
+}
 _LEAST_FIGURE = 1e-100
 _CHUNK_BYTES = 1 << 20
 
@@ -62,6 +69,13 @@ def _history(records: StoredRecords, count: int) -> History:
     return history
 
 
+def _kind_by_format(stored: StoredRun) -> ResultKind | None:
+    """The kind of a run that release 1 or 2 saved, which stored none."""
+    if not stored.format:
+        return None
+    return _KINDS_BY_FORMAT.get(stored.format, "training") if stored.basis == "summary" else "training"
+
+
 def _run(stored: StoredRun, metrics: Mapping[str, Metric]) -> Run:
     window = stored.window
     if not window.start <= window.stop <= window.records:
@@ -70,6 +84,7 @@ def _run(stored: StoredRun, metrics: Mapping[str, Metric]) -> Run:
         raise BenchlogError(f"the metric {min(undefined)!r} is not defined under 'metrics'")
     fields = fields_of(stored, RunFields)
     fields["labels"] = completed({name: as_given(name, value) for name, value in stored.labels.items()})
+    fields["kind"] = stored.kind or _kind_by_format(stored)
     fields["throughput"] = _figures(stored.throughput, THROUGHPUT_FIGURES)
     fields["latency_ms"] = _figures(stored.latency_ms, LATENCY_FIGURES)
     return Run(

@@ -21,7 +21,7 @@ from benchlog.wording import counted, listing
 _UNKNOWN_BEFORE_STEPS = frozenset((*labels.FROM_HEADER, *TOPOLOGY, *labels.SHAPING_FACTS))
 
 
-class Kind(Struct, frozen=True):
+class FigureKind(Struct, frozen=True):
     """Figures of different kinds cannot be compared."""
 
     phase: str | None
@@ -29,14 +29,14 @@ class Kind(Struct, frozen=True):
     scope: str | None
 
 
-def kind_of(item: Run | Config) -> Kind | None:
+def figure_kind(item: Run | Config) -> FigureKind | None:
     """None where there were no steps."""
-    return Kind(item.phase, units.kind(item.unit), item.scope) if item.phase else None
+    return FigureKind(item.phase, units.kind(item.unit), item.scope) if item.phase else None
 
 
 class _Key(Struct, frozen=True):
     labels: tuple[tuple[str, Value], ...]
-    kind: Kind | None
+    kind: FigureKind | None
 
 
 def _config_labels(run: Run, settings: Settings) -> Labels:
@@ -64,7 +64,7 @@ def _groups(runs: Sequence[Run], settings: Settings) -> dict[_Key, list[Run]]:
     """A run without steps joins the one config that it could belong to."""
     groups: dict[_Key, list[Run]] = defaultdict(list)
     for run in runs:
-        groups[_Key(tuple(_config_labels(run, settings).items()), kind_of(run))].append(run)
+        groups[_Key(tuple(_config_labels(run, settings).items()), figure_kind(run))].append(run)
     stepless = [key for key in groups if not key.kind]
     keys_by_name = defaultdict(list)
     for key in groups if stepless else ():

@@ -11,7 +11,8 @@ from benchlog.wording import counted
 
 def _dropped_at_each_end(runs: Sequence[Run]) -> int:
     """0 for runs that are not scored."""
-    return int(max(numeric_fact(run.facts, "score_drops") or 0 for run in runs))
+    counts = (numeric_fact(run.facts, "score_drops") or 0 for run in runs if run.kind == "mlperf")
+    return int(max(counts, default=0))
 
 
 def _times(runs: Sequence[Run]) -> list[float]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from benchlog import stats, units
 from benchlog.analyze.configs.likeness import unlike_work
-from benchlog.analyze.configs.pooling import kind_of
+from benchlog.analyze.configs.pooling import figure_kind
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, Value, count
@@ -59,7 +59,7 @@ class Baseline:
         return self.can_place(config) and (self.value is None or labels.has(config.labels, self.name, self.value))
 
     def series_of(self, config: Config) -> Hashable:
-        return *labels.without(config.labels, self.free_in(config)).items(), kind_of(config)
+        return *labels.without(config.labels, self.free_in(config)).items(), figure_kind(config)
 
 
 def _gpus(config: Config) -> int:
@@ -164,7 +164,7 @@ def obstacles(config: Config, other: Config, baseline: Baseline) -> list[str]:
     names = [name for name in labels.differing([config.labels, other.labels]) if name not in baseline.free_in(config)]
     if baseline.scales and not _scaling(config, other):
         names.append("global_batch")
-    if kind_of(config) != kind_of(other):
+    if figure_kind(config) != figure_kind(other):
         names.append("unit")
     return names
 

@@ -84,7 +84,7 @@ def from_summaries(readings: Sequence[Reading], context: Context) -> Measured:
     throughput = {name: rate * scale.factor for name, rate in logged.items()}
     measured.throughput |= throughput
     measured.latency_ms |= stats.mean_by_key([summary.latency_ms for summary in summaries])
-    if not lead.is_result:
+    if lead.kind == "training":
         measured.notes.append(note("summary", "The log prints no rate for its steps; these are its own figures."))
     measured.reasons["window"] = "none: the log gives only a summary"
     measured.check_claims(lead, list(throughput.values()))

@@ -172,6 +172,7 @@ def measured_run(
         path=identity.path,
         files=identity.files,
         format=lead.format,
+        kind=lead.kind,
         phase=lead.phase,
         status="failed" if failure else run_status,
         repeat=labelled.repeat,

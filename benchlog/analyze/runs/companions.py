@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from benchlog.analyze.configs.pooling import kind_of
+from benchlog.analyze.configs.pooling import figure_kind
 from benchlog.analyze.runs.assembly import Candidate
 from benchlog.model.results import Run
 
@@ -20,7 +20,7 @@ def _same_result(one: Run, other: Run) -> bool:
         return False
     if one.basis == other.basis == "summary" and not one.figure("median") and not other.figure("median"):
         return one.metrics.keys() == other.metrics.keys()
-    if kind_of(one) == kind_of(other):
+    if figure_kind(one) == figure_kind(other):
         ratio = _ratio(one.figure("median"), other.figure("median"))
     else:
         ratio = _ratio(one.latency_ms["p50"], other.latency_ms["p50"])

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from benchlog import units
-from benchlog.analyze.configs.pooling import kind_of
+from benchlog.analyze.configs.pooling import figure_kind
 from benchlog.analyze.runs.assembly import Candidate
 from benchlog.model.facts import Source
 from benchlog.model.records import Records
@@ -54,7 +54,7 @@ def _speed_gap(host: Run, side: Run, steps_ratio: float) -> float:
     """One of them may count micro-batches where the other counts updates."""
     pairs = [(host.latency_ms[name], side.latency_ms[name]) for name in ("p50", "mean")]
     ratios = [own * steps_ratio / other for own, other in pairs if own and other]
-    if not ratios and kind_of(host) == kind_of(side):
+    if not ratios and figure_kind(host) == figure_kind(side):
         ratios = [(host.figure("median") or 0) / (side.figure("median") or 1)]
     return min((abs(ratio - 1) for ratio in ratios), default=1)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from benchlog.analyze.configs.pooling import config_of, could_be, kind_of, named_part
+from benchlog.analyze.configs.pooling import config_of, could_be, figure_kind, named_part
 from benchlog.model import labels
 from benchlog.model.results import Config, Run, Skipped
 from benchlog.settings import Settings
@@ -70,7 +70,7 @@ def below_root(path: str, depth: int) -> Parts:
 
 
 def _comparable(one: Config | Run, other: Config) -> bool:
-    return not kind_of(one) or not kind_of(other) or kind_of(one) == kind_of(other)
+    return not figure_kind(one) or not figure_kind(other) or figure_kind(one) == figure_kind(other)
 
 
 def _may_pool(runs: Sequence[Run], new: Config) -> bool:
@@ -112,7 +112,7 @@ class _Pairing:
         self.waiting = [config for config in self.waiting if id(config) not in paired]
 
     def by_labels(self) -> None:
-        self._by_key(lambda config: (*config.labels.items(), kind_of(config)))
+        self._by_key(lambda config: (*config.labels.items(), figure_kind(config)))
 
     def single_logs(self) -> None:
         sides = self._old, self._new

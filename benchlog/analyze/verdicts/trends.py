@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from benchlog import stats
-from benchlog.analyze.configs.pooling import kind_of
+from benchlog.analyze.configs.pooling import figure_kind
 from benchlog.analyze.verdicts import gate
 from benchlog.analyze.verdicts.compare import known_before, plain_verdict, unit_of, warnings_on
 from benchlog.analyze.verdicts.gate import Samples
@@ -76,7 +76,7 @@ def _histories(sides: Sequence[Side]) -> list[History]:
         paired = [Pair(config, config) for config in side.configs] if is_last else pairs(side, sides[-1])
         for old, new in paired:
             if old:
-                key = id(new) if new else (*old.labels.items(), kind_of(old))
+                key = id(new) if new else (*old.labels.items(), figure_kind(old))
                 histories.setdefault(key, [None] * len(sides))[index] = old
     return list(histories.values())
 

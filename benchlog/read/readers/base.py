@@ -64,6 +64,7 @@ class Reader:
             format=self.format.name,
             title=self.format.title,
             trust=self.trust,
+            kind=self.format.kind,
             phase=request.phase,
             meaning=self.format.meaning(),
             beside_training=request.beside_training,

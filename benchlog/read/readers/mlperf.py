@@ -79,7 +79,7 @@ class FileReader(Reader):
         system, organization = folder.parent.name, folder.parent.parent.parent
         described = self._beside(reading, organization / "systems" / f"{system}.json")
         if described or folder.parent.parent.name == "results":
-            reading.dialect = "none" if described else reading.dialect
+            reading.path_style = "none" if described else reading.path_style
             reading.facts.add(Source.RESULT, {"model": folder.name, "submitter": organization.name})
             reading.facts.add(Source.RESULT, _system_labels(described))
             reading.facts.add(Source.SETTING, {"system": system})
@@ -104,7 +104,7 @@ class FileReader(Reader):
             return []
         start, stop = events.get("run_start"), events.get("run_stop")
         reading = self.new_reading(request)
-        reading.dialect = "folder" if numbered else "inference"
+        reading.path_style = "folder" if numbered else "plain"
         reading.meaning = replace(reading.meaning, unit="", basis="summary")
         reading.summary = Summary({}, {}, stop.position if stop else 0)
         self._describe(reading, events)

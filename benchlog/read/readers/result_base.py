@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from benchlog import limits
 from benchlog.model.facts import Source
 from benchlog.model.labels import Labels
-from benchlog.model.readings import Dialect, Reading, Summary
+from benchlog.model.readings import PathStyle, Reading, Summary
 from benchlog.read.context.ending import is_code_or_guide
 from benchlog.read.context.header import arguments
 from benchlog.read.readers.base import Reader, Request
@@ -28,7 +28,7 @@ def as_settings(values: Mapping[str, object]) -> Labels:
 class ResultReader(Reader):
     """A subclass gives `results`."""
 
-    dialect: ClassVar[Dialect] = "inference"
+    path_style: ClassVar[PathStyle] = "plain"
 
     def results(self) -> Iterator[Reading]:
         raise NotImplementedError
@@ -45,7 +45,7 @@ class ResultReader(Reader):
     def result(self, position: int, rate: float, latency_ms: Mapping[str, float], dump: str) -> Reading:
         """A zero is no data. `dump` is the text that `--label` looks in."""
         reading = self.new_reading(Request("eval"))
-        reading.dialect = self.dialect
+        reading.path_style = self.path_style
         reading.meaning = replace(reading.meaning, basis="summary")
         reading.summary = Summary(
             throughput={"sustained": rate} if usable(rate) else {},

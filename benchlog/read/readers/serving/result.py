@@ -7,7 +7,7 @@ from typing import Any
 
 from benchlog.model.facts import Source
 from benchlog.model.labels import Labels
-from benchlog.model.metrics import LATENCY_FIGURES, MEAN_LENGTHS, REQUESTS, Metric
+from benchlog.model.metrics import LATENCY_FIGURES, MEAN_LENGTHS, Metric
 from benchlog.model.notes import note
 from benchlog.model.readings import Ending, Reading
 from benchlog.read.readers.result_base import ResultReader, as_settings
@@ -15,6 +15,7 @@ from benchlog.read.text.numbers import number, usable, whole_numbers
 
 Values = Mapping[str, Any]
 
+_REQUESTS = Metric("requests_per_s", "requests/s", "", "higher")
 _TOTAL_TOKENS = Metric("total_tokens_per_s", "total tokens/s", "", "higher")
 _COMPLETED = Metric("completed", "completed", "", "higher")
 _FAILED = Metric("failed", "failed", "", "lower")
@@ -61,7 +62,7 @@ def _counts(values: Values) -> dict[Metric, float]:
         failed = missing
     tokens = _first(values, "total_input_tokens") + _first(values, "total_output_tokens")
     rates = {
-        REQUESTS: _rate(values, ("request_throughput",), completed),
+        _REQUESTS: _rate(values, ("request_throughput",), completed),
         _TOTAL_TOKENS: _rate(values, ("total_token_throughput", "total_throughput"), tokens),
     }
     counts = {metric: count for metric, count in ((_COMPLETED, completed), (_FAILED, failed)) if 0 <= count < 1e15}
@@ -94,7 +95,7 @@ def _labels(values: Values) -> Labels:
 
 
 class ServingReader(ResultReader):
-    dialect = "serving"
+    path_style = "serving"
 
     def serving_result(self, values: Values, position: int, dump: str, *, is_whole: bool = True) -> Reading | None:
         latency_ms, times = _times(values)
