@@ -55,19 +55,19 @@ def compare(old: Results, new: Results, *, metric: str = "throughput", threshold
     """The regression gate. `threshold` is in percent: by default 2, or 5 where a side has a single run."""
     if not (isinstance(old, Results) and isinstance(new, Results)):
         raise BenchlogError("compare takes two results. Get them from benchlog.parse or benchlog.load.")
-    from benchlog.pipeline.sides import compared
+    from benchlog.pipeline.sides import comparison_of
 
-    return compared(old, new, metric, threshold)
+    return comparison_of(old, new, metric, threshold)
 
 
 def trend(
     points: Iterable[Results | Path], *, metric: str = "throughput", threshold: float | None = None, **options: Any
 ) -> Trend:
     """The gate on a history, the oldest point first. A point is results, or a path that is read with `options`."""
-    from benchlog.pipeline.sides import followed, read_sides
+    from benchlog.pipeline.sides import read_sides, trend_of
 
     given = [points] if isinstance(points, str | os.PathLike | Results) else list(points)
     paths = [os.fspath(point) for point in given if not isinstance(point, Results)]
     checked = gather_options(options | {"jobs": options.get("jobs") or 1}) if paths or options else {}
     from_paths = iter(read_sides(paths, checked, Workers()) if paths else ())
-    return followed([point if isinstance(point, Results) else next(from_paths) for point in given], metric, threshold)
+    return trend_of([point if isinstance(point, Results) else next(from_paths) for point in given], metric, threshold)

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from benchlog.analyze.verdicts.trends import course_of
+from benchlog.analyze.verdicts.trends import judge_history
 
 CONFIGS, POINTS, RUNS, NOISE, DROP, HISTORIES, SEED = 30, 30, 3, 0.01, 0.05, 1000, 0
 
@@ -14,15 +14,15 @@ def flat(rng: np.random.Generator) -> np.ndarray:
 
 
 def fails(rng: np.random.Generator) -> bool:
-    return any(course_of(flat(rng).tolist(), None, "higher").verdict == "regressed" for _ in range(CONFIGS))
+    return any(judge_history(flat(rng).tolist(), None, "higher").verdict == "regressed" for _ in range(CONFIGS))
 
 
 def places_the_step(rng: np.random.Generator) -> bool:
     """The step may be at any point but the first, and must be the only shift."""
     figures, point = flat(rng), rng.integers(1, POINTS)
     figures[point:] *= 1 - DROP
-    course = course_of(figures.tolist(), None, "higher")
-    return course.verdict == "regressed" and [index for index, _ in course.shifts] == [point]
+    judged = judge_history(figures.tolist(), None, "higher")
+    return judged.verdict == "regressed" and [index for index, _ in judged.shifts] == [point]
 
 
 def shares(histories: int = HISTORIES) -> tuple[float, float]:

@@ -9,7 +9,7 @@ from helpers import OOM, ROOT, cli, document, error_of, flowing, repeats, write
 from pytest import approx
 
 import benchlog
-from benchlog.analyze.verdicts.trends import course_of
+from benchlog.analyze.verdicts.trends import judge_history
 from benchlog.render.plots.histories import histories
 from benchlog.render.tables.verdicts import sparkline
 
@@ -32,21 +32,21 @@ def points(levels, runs=3, noise=0.005):
     ],
 )
 def test_levels_and_verdicts(levels, verdict, shifts):
-    course = course_of(points(levels), None, "higher")
-    assert (course.verdict, [index for index, _ in course.shifts]) == (verdict, shifts)
+    judged = judge_history(points(levels), None, "higher")
+    assert (judged.verdict, [index for index, _ in judged.shifts]) == (verdict, shifts)
 
 
 def test_a_slow_slide_a_threshold_and_a_metric_that_should_fall():
     slide = points(0.99 ** np.arange(10))
-    assert [course_of(slide, *rest).verdict for rest in ((None, "higher"), (0.2, "higher"), (None, "lower"))] == [
+    assert [judge_history(slide, *rest).verdict for rest in ((None, "higher"), (0.2, "higher"), (None, "lower"))] == [
         *("regressed", "unchanged", "improved")
     ]
 
 
 def test_single_runs_and_zeros():
-    assert course_of(points([1] * 8 + [0.9] * 8, runs=1, noise=0.01), None, "higher").shifts[0][0] == 8
-    assert course_of([[1], [0.97]], None, "higher").verdict == "unchanged"
-    assert course_of([[0, 0]] * 3 + [[4, 4]], None, "lower").verdict == "regressed"
+    assert judge_history(points([1] * 8 + [0.9] * 8, runs=1, noise=0.01), None, "higher").shifts[0][0] == 8
+    assert judge_history([[1], [0.97]], None, "higher").verdict == "unchanged"
+    assert judge_history([[0, 0]] * 3 + [[4, 4]], None, "lower").verdict == "regressed"
 
 
 def test_the_simulations_error_rates():

@@ -23,10 +23,10 @@ _STREAM_NAME = r"(?i)(?:^|(?<=[_.-]))std(?:out|err)(?=$|[_.-])"
 _LAUNCH_SUFFIX = r"_[a-z0-9_]{8}$"
 _DEFAULT_LAUNCH_ID = r"none|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
-Kind = Literal["folder", "torchrun", "mpirun", "named", "events", "companions"]
+JobStyle = Literal["folder", "torchrun", "mpirun", "named", "events", "companions"]
 
 
-class RankFile(NamedTuple):
+class JobFile(NamedTuple):
     file: File
     rank: int | None = None
     launch: str | None = None
@@ -38,7 +38,7 @@ class Job(NamedTuple):
     path: str
     location: str
     """The absolute path whose names give the labels."""
-    files: tuple[RankFile, ...]
+    files: tuple[JobFile, ...]
     is_folder: bool = False
     has_companions: bool = False
     """Whether its files differ only in suffix. Only their content tells whether they are one run."""
@@ -51,7 +51,7 @@ class Job(NamedTuple):
 class _Group(Struct, frozen=True):
     """The kind of job that a file may be part of, and what its parts have in common."""
 
-    kind: Kind
+    kind: JobStyle
     location: str
 
 
@@ -59,31 +59,31 @@ def _above(path: str, levels: int) -> str:
     return os.path.normpath(os.path.join(path, *[os.pardir] * levels))
 
 
-def _place(file: File) -> tuple[_Group, RankFile]:
+def _place(file: File) -> tuple[_Group, JobFile]:
     location = uncompressed(file.location)
     folder, _, name = location.rpartition(os.sep)
     if ".tfevents." in name:
-        return _Group("events", folder or os.sep), RankFile(file)
+        return _Group("events", folder or os.sep), JobFile(file)
     if match := _RANK_FILE.fullmatch(name):
-        return _Group("folder", folder or os.sep), RankFile(file, int(match[1] or match[2]))
+        return _Group("folder", folder or os.sep), JobFile(file, int(match[1] or match[2]))
     if match := re.fullmatch(_REPORT, name):
-        return _Group("folder", folder or os.sep), RankFile(file, int(match[1]) if match[1] else None)
+        return _Group("folder", folder or os.sep), JobFile(file, int(match[1]) if match[1] else None)
     if match := re.search(_TORCHRUN, location):
         launch = location[: match.start()]
-        return _Group("torchrun", os.path.dirname(launch)), RankFile(file, int(match[2]), launch, int(match[1]))
+        return _Group("torchrun", os.path.dirname(launch)), JobFile(file, int(match[2]), launch, int(match[1]))
     if match := re.search(_MPIRUN, location):
-        return _Group("mpirun", folder.rpartition(os.sep)[0]), RankFile(file, int(match[1]))
+        return _Group("mpirun", folder.rpartition(os.sep)[0]), JobFile(file, int(match[1]))
     if match := re.fullmatch(_NAMED_RANK_FILE, name):
-        return _Group("named", folder + os.sep + match[1] + match[3]), RankFile(file, int(match[2]))
+        return _Group("named", folder + os.sep + match[1] + match[3]), JobFile(file, int(match[2]))
     stem = re.sub(_STREAM_NAME, "stdout", re.sub(_COMPANION_SUFFIXES, "", name))
-    return _Group("companions", folder + os.sep + stem), RankFile(file)
+    return _Group("companions", folder + os.sep + stem), JobFile(file)
 
 
 def job_of_file(file: File) -> Job:
-    return Job(file.path, file.location, (RankFile(file),))
+    return Job(file.path, file.location, (JobFile(file),))
 
 
-def _jobs_of(group: _Group, members: tuple[RankFile, ...]) -> list[Job]:
+def _jobs_of(group: _Group, members: tuple[JobFile, ...]) -> list[Job]:
     first = members[0]
     if group.kind == "torchrun":
         return [Job(_above(first.file.path, 4), group.location, members, is_folder=True)]

@@ -160,8 +160,8 @@ def _check_patterns(log_format: Format, metrics: Mapping[str, Metric]) -> None:
     sources = (log_format.pattern, *log_format.fields, *log_format.before, *log_format.after)
     named = {group for source in sources for group in log_format.compiled(source).groupindex}
     known = {*groups.FIXED, *metrics, *log_format.metrics}
-    if strangers := named - known:
-        raise BenchlogError(f"{origin}: {unknown('group', min(strangers), known)}")
+    if unknown_groups := named - known:
+        raise BenchlogError(f"{origin}: {unknown('group', min(unknown_groups), known)}")
     if not log_format.pattern or not named.intersection(groups.MEASURES):
         raise BenchlogError(
             f"{origin} needs a pattern with a group named throughput, step_time, step_time_ms or clock, "

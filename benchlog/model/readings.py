@@ -108,7 +108,7 @@ class Ending(Struct, frozen=True):
     """What the run did, such as `ran out of memory`. None if it was stopped."""
     cause: str = ""
     """The error, in a line."""
-    may_be_fallout: bool = False
+    may_be_secondary: bool = False
     """A rank that loses its peers fails this way even when they were merely stopped."""
 
 
@@ -181,7 +181,7 @@ class Reading(Struct, kw_only=True):
         return Preference(self.phase == "eval", self.trust, not self.ranks)
 
 
-class Silence(Struct, kw_only=True):
+class UnmeasuredFile(Struct, kw_only=True):
     """A file without a result. A recorder's file has facts even then."""
 
     source: Locator

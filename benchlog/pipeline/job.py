@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from benchlog.analyze.runs.assembly import Candidate, Identity, measured_run, stepless_run
+from benchlog.analyze.runs.assembly import Candidate, RunFiles, measured_run, stepless_run
 from benchlog.analyze.runs.companions import same_results
 from benchlog.analyze.runs.side_files import attempt_numbers
-from benchlog.discover.jobs import Job, RankFile, job_of_file, split_launches
+from benchlog.discover.jobs import Job, JobFile, job_of_file, split_launches
 from benchlog.discover.naming import name_job
 from benchlog.errors import UnreadableError, working_on
 from benchlog.formats.registry import Formats
-from benchlog.model.readings import PathStyle, Reading, Silence
+from benchlog.model.readings import PathStyle, Reading, UnmeasuredFile
 from benchlog.model.results import Skipped
 from benchlog.read.file import LogFile, read_files
 from benchlog.read.sharing import share
@@ -20,7 +20,7 @@ from benchlog.settings import Settings
 
 _FILES_KEPT_IN_MEMORY = 8
 
-Files = dict[RankFile, LogFile]
+Files = dict[JobFile, LogFile]
 
 
 class Task(Struct, frozen=True):
@@ -41,42 +41,46 @@ class Outcomes(Struct):
         self.possible_repeats += other.possible_repeats
 
 
-def _identity(job: Job, files: Files, task: Task, launches: int = 1) -> Identity:
+def _identity(job: Job, files: Files, task: Task, launches: int = 1) -> RunFiles:
     paths = tuple(member.file.path for member in files)
     path_style: PathStyle = next((file.readings[0].path_style for file in files.values() if file.readings), "plain")
-    return Identity(job.path, paths, name_job(job, task.parent, task.settings.layout, path_style), launches)
+    return RunFiles(job.path, paths, name_job(job, task.parent, task.settings.layout, path_style), launches)
 
 
 def _crashed(file: LogFile) -> bool:
-    holders: list[Reading | Silence] = [file.silence] if file.silence else [*file.readings]
+    holders: list[Reading | UnmeasuredFile] = [file.unmeasured] if file.unmeasured else [*file.readings]
     return any(holder.ending and holder.ending.failure for holder in holders)
 
 
 def _stepless(job: Job, files: Files, task: Task) -> Outcomes:
-    silences = [file.silence for file in files.values() if file.silence]
-    skipped = [Skipped(silence.source.path, silence.reason) for silence in silences]
-    if any(silence.has_other_phase for silence in silences):
+    unmeasured_files = [file.unmeasured for file in files.values() if file.unmeasured]
+    skipped = [Skipped(unmeasured.source.path, unmeasured.reason) for unmeasured in unmeasured_files]
+    if any(unmeasured.has_other_phase for unmeasured in unmeasured_files):
         return Outcomes(skipped=skipped)
     identity = _identity(job, files, task)
-    candidate = stepless_run(identity, silences, task.settings)
+    candidate = stepless_run(identity, unmeasured_files, task.settings)
     if identity.naming.is_run or candidate.run.status == "failed":
-        unreadable = [Skipped(silence.source.path, silence.reason) for silence in silences if silence.is_unreadable]
+        unreadable = [
+            Skipped(unmeasured.source.path, unmeasured.reason)
+            for unmeasured in unmeasured_files
+            if unmeasured.is_unreadable
+        ]
         return Outcomes(candidates=[candidate], skipped=unreadable)
-    may_be_repeat = identity.naming.marks and any(silence.is_log for silence in silences)
+    may_be_repeat = identity.naming.marks and any(unmeasured.is_log for unmeasured in unmeasured_files)
     return Outcomes(skipped=skipped, possible_repeats=[candidate] if may_be_repeat else [])
 
 
-def _measured(identity: Identity, leads: Files, others: Sequence[LogFile], settings: Settings) -> list[Candidate]:
+def _measured(identity: RunFiles, leads: Files, others: Sequence[LogFile], settings: Settings) -> list[Candidate]:
     """`leads` give the figures, a file for each rank. One file alone may hold many results."""
     first, *rest = leads.values()
     share(first, others, settings)
     for member, file in leads.items():
         for reading in file.readings:
             reading.file_rank = member.rank
-    bystanders = [file.silence or file.readings[0] for file in others]
+    other_files = [file.unmeasured or file.readings[0] for file in others]
     if rest:
-        return [measured_run(identity, [file.readings[0] for file in leads.values()], bystanders, settings)]
-    return [measured_run(identity, [reading], bystanders, settings) for reading in first.readings]
+        return [measured_run(identity, [file.readings[0] for file in leads.values()], other_files, settings)]
+    return [measured_run(identity, [reading], other_files, settings) for reading in first.readings]
 
 
 def _without_failed_launches(files: Files) -> Files:
@@ -117,7 +121,7 @@ def _of_ranks(job: Job, all_files: Files, task: Task) -> Outcomes:
 def _of_companions(job: Job, files: Files, task: Task) -> Outcomes:
     """They are one run, led by the most trusted, unless they hold different results."""
 
-    def runs_of(lead: RankFile, others: Sequence[RankFile]) -> list[Candidate]:
+    def runs_of(lead: JobFile, others: Sequence[JobFile]) -> list[Candidate]:
         own = {member: files[member] for member in (lead, *others)}
         identity = _identity(job_of_file(lead.file), own, task)
         return _measured(identity, {lead: files[lead]}, [files[member] for member in others], task.settings)
@@ -127,7 +131,7 @@ def _of_companions(job: Job, files: Files, task: Task) -> Outcomes:
         return _stepless(job, files, task)
     speaking.sort(key=lambda member: (files[member].readings[0].preference(), -member.file.size))
     alone = {member: runs_of(member, []) for member in speaking} if len(speaking) > 1 else {}
-    followers: dict[RankFile, list[RankFile]] = {}
+    followers: dict[JobFile, list[JobFile]] = {}
     for member in speaking:
         if lead := next((lead for lead in followers if same_results(alone[lead], alone[member])), None):
             followers[lead].append(member)
@@ -137,7 +141,7 @@ def _of_companions(job: Job, files: Files, task: Task) -> Outcomes:
     return Outcomes(candidates=[run for lead, others in followers.items() for run in runs_of(lead, others)])
 
 
-def _log_text(member: RankFile, settings: Settings) -> LogText:
+def _log_text(member: JobFile, settings: Settings) -> LogText:
     file = member.file
     return LogText(file.path, file.location, settings.encoding, is_named=file.is_named)
 

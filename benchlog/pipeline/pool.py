@@ -69,7 +69,7 @@ def _on_executor(executor: "Executor", tasks: Sequence[Task], started: Callable[
 
 
 def _start_worker() -> None:
-    """A worker ends at once and in silence on Ctrl-C, and when its parent is gone, whatever ended that."""
+    """A worker ends at once and without a message on Ctrl-C, and when its parent is gone, whatever ended that."""
     import signal
     import threading
     from multiprocessing import parent_process

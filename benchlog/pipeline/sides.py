@@ -63,14 +63,14 @@ def _metric(name: str, sides: Sequence[Results]) -> tuple[str, Metric]:
     return metric.name if name == THROUGHPUT.name else name, metric
 
 
-def compared(old: Results, new: Results, metric: str, threshold: float | None) -> Comparison:
+def comparison_of(old: Results, new: Results, metric: str, threshold: float | None) -> Comparison:
     """`threshold` is in percent."""
     name, definition = _metric(metric, [old, new])
     check_read_alike(old, new)
     return Comparison(name, threshold, tuple(changes(_side(old), _side(new), definition, as_fraction(threshold))))
 
 
-def followed(points: Sequence[Results], metric: str, threshold: float | None) -> Trend:
+def trend_of(points: Sequence[Results], metric: str, threshold: float | None) -> Trend:
     """`threshold` is in percent."""
     if len(points) < 2:
         raise BenchlogError("a trend needs at least two points. Give a PATH for each, the oldest first.")

@@ -13,7 +13,7 @@ from benchlog.files import uncompressed
 from benchlog.formats.registry import Formats
 from benchlog.formats.schema import Format
 from benchlog.model.facts import Source
-from benchlog.model.readings import Claim, Phase, Reading, Silence
+from benchlog.model.readings import Claim, Phase, Reading, UnmeasuredFile
 from benchlog.model.results import DATA_SET, EMPTY, NO_STEPS
 from benchlog.read.context.ending import ending_of_tail, is_source_or_prose
 from benchlog.read.context.header import arguments
@@ -32,12 +32,12 @@ _SHARE_OF_LIMIT_TO_CHECK_AT = 0.04
 
 
 class LogFile(Struct, frozen=True):
-    """A file has readings or a silence."""
+    """A file has readings or a unmeasured."""
 
     log: LogText
     readings: list[Reading]
     format: Format | None = None
-    silence: Silence | None = None
+    unmeasured: UnmeasuredFile | None = None
 
 
 def _has_marker(log_format: Format, block: Block) -> bool:
@@ -179,26 +179,28 @@ def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
     return next(_first_readings(known, request), doubtful)
 
 
-def _silence(log: LogText, search: _Search, settings: Settings) -> Silence:
+def _unmeasured(log: LogText, search: _Search, settings: Settings) -> UnmeasuredFile:
     if not log.size:
-        return Silence(source=log, reason=EMPTY)
+        return UnmeasuredFile(source=log, reason=EMPTY)
     readers = search.readers()
     if settings.phase and any(any(reader.counts.values()) for reader in readers):
-        return Silence(source=log, reason="only steps of the other phase; see --phase", has_other_phase=True)
+        return UnmeasuredFile(source=log, reason="only steps of the other phase; see --phase", has_other_phase=True)
     if search.is_data_set:
         lack = next((reader.lack for reader in readers if reader.lack), DATA_SET)
-        return Silence(source=log, reason=lack, is_log=False)
+        return UnmeasuredFile(source=log, reason=lack, is_log=False)
     is_log = not is_source_or_prose(log) and not starts_like_data(log.head(limits.DATA_SET_CHARS), log.path)
-    silence = Silence(source=log, reason=NO_STEPS, is_log=is_log, ending=ending_of_tail(log) if is_log else None)
+    unmeasured = UnmeasuredFile(
+        source=log, reason=NO_STEPS, is_log=is_log, ending=ending_of_tail(log) if is_log else None
+    )
     if settings.label:
-        silence.facts.add(Source.ARGUMENTS, arguments(settings.label, log.between(0, log.size)))
+        unmeasured.facts.add(Source.ARGUMENTS, arguments(settings.label, log.between(0, log.size)))
     for reader in readers:
-        reader.describe_silence(silence)
-    return silence
+        reader.describe_unmeasured(unmeasured)
+    return unmeasured
 
 
 def _unreadable(log: LogText, error: UnreadableError) -> LogFile:
-    return LogFile(log, [], silence=Silence(source=log, reason=str(error), is_unreadable=True))
+    return LogFile(log, [], unmeasured=UnmeasuredFile(source=log, reason=str(error), is_unreadable=True))
 
 
 def _log_file(search: _Search, settings: Settings) -> LogFile:
@@ -206,7 +208,9 @@ def _log_file(search: _Search, settings: Settings) -> LogFile:
     if search.error:
         return _unreadable(log, search.error)
     try:
-        return _best(search.readers(), settings.phase) or LogFile(log, [], silence=_silence(log, search, settings))
+        return _best(search.readers(), settings.phase) or LogFile(
+            log, [], unmeasured=_unmeasured(log, search, settings)
+        )
     except UnreadableError as error:
         return _unreadable(log, error)
 

@@ -35,7 +35,7 @@ def _forget_earlier_errors(reading: Reading, lead: LogFile, others: Sequence[Log
     """After a restart, or where the steps follow the same error, another file's error is an earlier attempt's."""
     survived = ending_of([Block(0, header_of(lead.log, reading))]) if reading.source is lead.log else None
     for other in others:
-        for holder in other.readings or filter(None, [other.silence]):
+        for holder in other.readings or filter(None, [other.unmeasured]):
             ending = holder.ending or (ending_of_tail(other.log) if other.readings else None)
             is_earlier = reading.attempts.number > 1 or (survived and ending and survived.failure == ending.failure)
             holder.ending = None if is_earlier else ending
@@ -43,7 +43,7 @@ def _forget_earlier_errors(reading: Reading, lead: LogFile, others: Sequence[Log
 
 def share(lead: LogFile, others: Sequence[LogFile], settings: Settings) -> None:
     """`lead` gives the job's figures. `others` are its files that do not."""
-    others = [other for other in others if not (other.silence and other.silence.is_unreadable)]
+    others = [other for other in others if not (other.unmeasured and other.unmeasured.is_unreadable)]
     for reading in lead.readings if others else ():
         _borrow_facts(reading, lead, others)
         _borrow_arguments(reading, others, settings.label)

@@ -26,7 +26,7 @@ class _Mean:
         return self.total / self.count if self.count else None
 
 
-class Phase:
+class PhaseSteps:
     def __init__(self, name: str, mode: str, warmup: int) -> None:
         self.name = name
         self.prefix = f"{name}."

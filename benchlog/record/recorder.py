@@ -15,8 +15,8 @@ from typing import Any, Literal, Self, SupportsFloat
 from benchlog.errors import BenchlogError
 from benchlog.model.labels import expanded, typed
 from benchlog.record.distributed import as_float
-from benchlog.record.ledger import Ledger
-from benchlog.record.phase import Phase
+from benchlog.record.output import RankOutput
+from benchlog.record.phase import PhaseSteps
 from benchlog.record.timing import Timer, start_timer
 from benchlog.wording import unknown
 
@@ -53,7 +53,7 @@ class _Step:
     __slots__ = ("_recorder", "began", "phase", "samples", "timer", "values")
     timer: Timer
 
-    def __init__(self, recorder: "Recorder", samples: SupportsFloat, phase: Phase) -> None:
+    def __init__(self, recorder: "Recorder", samples: SupportsFloat, phase: PhaseSteps) -> None:
         self._recorder = recorder
         self.samples = samples
         self.phase = phase
@@ -102,7 +102,7 @@ class Recorder:
             raise BenchlogError("warmup and log_interval count steps. Give whole numbers of 0 or more.")
         given = {"model": model, "batch_size": batch_size} | labels
         run_labels = expanded({name: typed(name, value) for name, value in given.items() if value is not None})
-        self._ledger = Ledger(
+        self._output = RankOutput(
             os.path.abspath(folder), run_labels, batch_size=batch_size, warmup=warmup, log_interval=log_interval
         )
         self._batch_size = batch_size
@@ -138,7 +138,7 @@ class Recorder:
         """Store hyperparameters, such as `vars(args)`. They are no labels."""
         self._check_open()
         if self._is_own_process():
-            self._ledger.stream.log("PARAMETER", params)
+            self._output.stream.log("PARAMETER", params)
 
     def step(self, samples: SupportsFloat | None = None, phase: PhaseName = "train") -> AbstractContextManager[None]:
         """Time a block as one step, in which this rank handles `samples` (by default, `batch_size`)."""
@@ -176,7 +176,7 @@ class Recorder:
         if self._is_own_process():
             with self._lock:
                 self._read_steps()
-                self._ledger.end_epoch(self._phase(phase), _numbers(values))
+                self._output.end_epoch(self._phase(phase), _numbers(values))
 
     def summary(self, phase: PhaseName = "train") -> dict[str, float | None]:
         """The figures after `warmup`, with latencies in ms. They are None until there is such a step."""
@@ -193,18 +193,18 @@ class Recorder:
         if self._is_closed:
             raise BenchlogError("the recorder has ended. Record inside its `with` block, or before close().")
 
-    def _phase(self, name: str) -> Phase:
-        if name not in self._ledger.phases:
-            raise BenchlogError(unknown("phase", name, self._ledger.phases))
-        return self._ledger.phases[name]
+    def _phase(self, name: str) -> PhaseSteps:
+        if name not in self._output.phases:
+            raise BenchlogError(unknown("phase", name, self._output.phases))
+        return self._output.phases[name]
 
     def _add(
-        self, phase: Phase, samples: SupportsFloat, seconds: float, values: Mapping[str, Any], began: float
+        self, phase: PhaseSteps, samples: SupportsFloat, seconds: float, values: Mapping[str, Any], began: float
     ) -> None:
         count = samples if type(samples) is int else as_float(samples)
         if not (0 < count < math.inf and 0 < seconds < math.inf):
             raise BenchlogError(f"a step needs positive samples and seconds, not {count} and {seconds}. Leave it out.")
-        self._ledger.add(phase, count, seconds, _numbers(values), began)
+        self._output.add(phase, count, seconds, _numbers(values), began)
 
     def _read_steps(self, leave: int = 0) -> None:
         """Reads the steps that are done, and waits for as many more as it takes to `leave` no more unread."""
@@ -232,4 +232,4 @@ class Recorder:
                 with suppress(RuntimeError) if error else nullcontext():  # after a CUDA error, no event can be read
                     self._read_steps()
             finally:
-                self._ledger.finish(error if _is_failure(error) else None)
+                self._output.finish(error if _is_failure(error) else None)

@@ -27,7 +27,7 @@ class StepEntry(NamedTuple):
     samples: float
 
 
-class Entry(NamedTuple):
+class PendingLine(NamedTuple):
     """The writer's thread makes the text."""
 
     nanoseconds: int
@@ -60,7 +60,7 @@ def _date(second: int) -> str:
     return f"{datetime.fromtimestamp(second, UTC):%Y-%m-%d %H:%M:%S}"
 
 
-def _line(entry: Entry) -> str:
+def _line(entry: PendingLine) -> str:
     second, microseconds = divmod(entry.nanoseconds // 1000, 1_000_000)
     fraction = f"{microseconds:06}"
     times = f'"timestamp": "{second}.{fraction}", "datetime": "{_date(second)}.{fraction}+00:00"'
@@ -97,7 +97,7 @@ class Stream:
             self._file = open(self._path, "xb", buffering=0)  # noqa: SIM115
         except OSError as error:
             raise BenchlogError(f"cannot record in {folder}: {reason(error)}. Choose another folder.") from None
-        self._pending: deque[Entry] = deque()
+        self._pending: deque[PendingLine] = deque()
         self._lock = threading.Lock()
         self._closing = threading.Event()
         self._error: OSError | None = None
@@ -106,7 +106,7 @@ class Stream:
 
     def _add(self, fields: Mapping[str, object]) -> None:
         without_braces = json.dumps(plain(fields)).removeprefix("{").removesuffix("}")
-        self._pending.append(Entry(time.time_ns(), "%s", (without_braces,)))
+        self._pending.append(PendingLine(time.time_ns(), "%s", (without_braces,)))
 
     def log(self, step: object, data: Mapping[str, object]) -> None:
         self._add({"type": "LOG", "step": step, "data": data})
@@ -114,7 +114,7 @@ class Stream:
     def log_step(self, prefix: str, entry: StepEntry, values: Mapping[str, float]) -> None:
         if math.isfinite(sum(values.values())):
             template = _step_template(prefix, tuple(values))
-            self._pending.append(Entry(time.time_ns(), template, (*entry, *values.values())))
+            self._pending.append(PendingLine(time.time_ns(), template, (*entry, *values.values())))
         else:
             data = {"total_ips": entry.rate, "time": entry.seconds, "samples": entry.samples, **values}
             self.log([entry.epoch, entry.step], {prefix + name: value for name, value in data.items()})

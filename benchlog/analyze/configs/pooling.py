@@ -72,9 +72,9 @@ def _groups(runs: Sequence[Run], settings: Settings) -> dict[_Key, list[Run]]:
             keys_by_name[named_part(dict(key.labels), settings)].append(key)
     for key in stepless:
         relatives = keys_by_name[named_part(dict(key.labels), settings)]
-        homes = [other for other in relatives if could_be(dict(key.labels), dict(other.labels))]
-        if len(homes) == 1:
-            groups[homes[0]] += groups.pop(key)
+        matching = [other for other in relatives if could_be(dict(key.labels), dict(other.labels))]
+        if len(matching) == 1:
+            groups[matching[0]] += groups.pop(key)
     return groups
 
 

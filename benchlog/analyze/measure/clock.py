@@ -19,7 +19,7 @@ _TICKS_A_RECORD = 20
 _LOGGING_JITTER_S = 0.25
 
 
-class Clocked(Struct, frozen=True):
+class ClockedSpans(Struct, frozen=True):
     """Some spans of a window, by the log's own account and by its clock."""
 
     claimed_s: float
@@ -47,7 +47,7 @@ def _stretch_starts(records: Records) -> Indices:
     return starts
 
 
-def clocked(records: Records, duration_s: Floats, lead: Reading) -> Clocked | None:
+def clocked(records: Records, duration_s: Floats, lead: Reading) -> ClockedSpans | None:
     """Times a window by its clock. Where that disagrees, evaluation and saving are looked for and left out."""
     whole = _clocked(records, duration_s, lead)
     if not whole or agreement.is_near(whole.elapsed_s / whole.claimed_s):
@@ -59,7 +59,7 @@ def clocked(records: Records, duration_s: Floats, lead: Reading) -> Clocked | No
     return parts if parts and parts.claimed_s >= whole.claimed_s / 2 else whole
 
 
-def _clocked(records: Records, duration_s: Floats, lead: Reading) -> Clocked | None:
+def _clocked(records: Records, duration_s: Floats, lead: Reading) -> ClockedSpans | None:
     """Adds up the spans between the first and the last record of each stretch."""
     edges = [*_stretch_starts(records).tolist(), len(records)]
     spans = [(first, stop - 1) for first, stop in pairwise(edges) if stop - 1 > first][:_MOST_SPANS]
@@ -77,7 +77,7 @@ def _clocked(records: Records, duration_s: Floats, lead: Reading) -> Clocked | N
     if elapsed_s <= 0:
         return None
     error_s = max(_LOGGING_JITTER_S, agreement.clock_error_s(resolution_s, len(firsts)))
-    return Clocked(claimed_s, elapsed_s, error_s, firsts[0])
+    return ClockedSpans(claimed_s, elapsed_s, error_s, firsts[0])
 
 
 def _span_ends(clock_s: Floats, resolution_s: float) -> Indices:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from benchlog import stats
 from benchlog.analyze.measure.timeline import Timeline
-from benchlog.analyze.measure.window import Band, Choice
+from benchlog.analyze.measure.window import Band, WindowChoice
 from benchlog.model.notes import Note, note
 from benchlog.stats import Flags, Floats
 from benchlog.wording import counted
@@ -20,23 +20,23 @@ _CLEARLY_OFF = 0.1
 _PERIODIC_ADVICE = "At a fixed period that is probably real work, such as a gradient sync, which the figure includes."
 
 
-class Place(NamedTuple):
+class FileLine(NamedTuple):
     file: str
     line: int | None
 
 
-class Scene(Struct, frozen=True):
+class WindowedRun(Struct, frozen=True):
     """What the checks look at."""
 
     timeline: Timeline
     window: Timeline
-    choice: Choice
+    choice: WindowChoice
     is_automatic: bool
     unit: str
-    locate: Callable[[int], Place]
+    locate: Callable[[int], FileLine]
     """Takes an index of the timeline."""
 
-    def place(self, index_in_window: int) -> Place:
+    def place(self, index_in_window: int) -> FileLine:
         return self.locate(self.choice.start + index_in_window)
 
 
@@ -56,8 +56,8 @@ def _period(window: Timeline, slow: Flags) -> float | None:
     return usual if is_regular and usual > stats.median(window.steps) else None
 
 
-def _stalls(scene: Scene) -> Note | None:
-    window = scene.window
+def _stalls(run: WindowedRun) -> Note | None:
+    window = run.window
     band = Band.of(window.pace_s, window.error_s)
     excess_s = window.pace_s - band.centre
     lost = stats.total((excess_s * window.steps)[np.abs(excess_s) > band.half_width]) / stats.total(window.duration_s)
@@ -71,7 +71,7 @@ def _stalls(scene: Scene) -> Note | None:
         f"{np.count_nonzero(slow):,} of {len(window):,} records cost {lost:.1%} of the time{rhythm}; the worst, "
         f"at step {window.step[worst]:.0f}, took {window.pace_s[worst] / band.centre:.3g}× the median."
     )
-    return note("stalls", seen, *scene.place(worst), advice=_PERIODIC_ADVICE if period else "")
+    return note("stalls", seen, *run.place(worst), advice=_PERIODIC_ADVICE if period else "")
 
 
 def _midhinge(values: Floats) -> float:
@@ -79,12 +79,12 @@ def _midhinge(values: Floats) -> float:
     return (stats.percentile(ordered, 25) + stats.percentile(ordered, 75)) / 2
 
 
-def _drift(scene: Scene) -> Note | None:
+def _drift(run: WindowedRun) -> Note | None:
     """The medians must differ by three standard errors, and the quartiles must move too.
 
     Where fast and slow steps alternate, a median can jump from the one kind to the other with no drift at all.
     """
-    rates = scene.window.throughput
+    rates = run.window.throughput
     half = len(rates) // 2
     if len(rates) < _LEAST_RECORDS_FOR_DRIFT:
         return None
@@ -98,7 +98,7 @@ def _drift(scene: Scene) -> Note | None:
     if (_midhinge(rates[half:]) / _midhinge(rates[:half]) - 1) / change < 0.5:
         return None
     seen = f"The window's second half is {abs(change):.1%} {'faster' if change > 0 else 'slower'} than its first."
-    return note("drift", seen, *scene.place(half))
+    return note("drift", seen, *run.place(half))
 
 
 def _best_split(values: Floats) -> int:
@@ -108,9 +108,9 @@ def _best_split(values: Floats) -> int:
     return int(np.argmax(sums**2 / (sizes * (len(values) - sizes)))) + 1
 
 
-def _level_change(scene: Scene) -> Note | None:
+def _level_change(run: WindowedRun) -> Note | None:
     """Two levels over 10% apart, near one of which nine records in ten of each side lie."""
-    window = scene.window
+    window = run.window
     if len(window) < 6:
         return None
     split = _best_split(np.log(window.throughput))
@@ -121,20 +121,20 @@ def _level_change(scene: Scene) -> Note | None:
     for rates, level in zip(sides, (before, after), strict=True):
         if np.count_nonzero(np.abs(rates - level) < abs(after - before) / 4) < 0.9 * len(rates):
             return None
-    seen = f"At step {window.step[split]:.0f} it goes from {before:,.5g} to {after:,.5g} {scene.unit}."
-    return note("level-change", seen, *scene.place(split))
+    seen = f"At step {window.step[split]:.0f} it goes from {before:,.5g} to {after:,.5g} {run.unit}."
+    return note("level-change", seen, *run.place(split))
 
 
-def _unsteadiness(scene: Scene) -> list[Note | None]:
+def _unsteadiness(run: WindowedRun) -> list[Note | None]:
     """A change of level looks like stalls or drift, and explains them better."""
-    notes = [_stalls(scene), _drift(scene)]
-    if (any(notes) or len(scene.window) < _LEAST_RECORDS_FOR_DRIFT) and (change := _level_change(scene)):
+    notes = [_stalls(run), _drift(run)]
+    if (any(notes) or len(run.window) < _LEAST_RECORDS_FOR_DRIFT) and (change := _level_change(run)):
         return [change]
     return notes
 
 
-def _input_bound(scene: Scene) -> Note | None:
-    window, records = scene.window, scene.window.records
+def _input_bound(run: WindowedRun) -> Note | None:
+    window, records = run.window, run.window.records
     if records.data_share is not None:
         waiting_s = records.data_share * window.pace_s
     elif records.data_time_s is not None and window.step_time_s is not None:
@@ -145,15 +145,15 @@ def _input_bound(scene: Scene) -> Note | None:
     share = stats.total(waiting_s) / stats.total(window.duration_s)
     if share <= 0.1:
         return None
-    return note("input-bound", f"Data loading takes {share:.0%} of the step.", *scene.place(int(waiting_s.argmax())))
+    return note("input-bound", f"Data loading takes {share:.0%} of the step.", *run.place(int(waiting_s.argmax())))
 
 
-def _long_warmup(scene: Scene) -> Note | None:
+def _long_warmup(run: WindowedRun) -> Note | None:
     """A slow start is expected, so it must be long. A long fast start is a run that slowed down."""
-    timeline, start = scene.timeline, scene.choice.start
-    if not scene.is_automatic or not scene.choice.is_steady or start <= len(timeline) / 10:
+    timeline, start = run.timeline, run.choice.start
+    if not run.is_automatic or not run.choice.is_steady or start <= len(timeline) / 10:
         return None
-    level = stats.median(scene.window.throughput)
+    level = stats.median(run.window.throughput)
     offsets = timeline.throughput[:start] / level - 1
     is_long = start > len(timeline) / 4
     off = (np.abs(offsets) if is_long else offsets) > _CLEARLY_OFF
@@ -162,68 +162,68 @@ def _long_warmup(scene: Scene) -> Note | None:
         return None
     before = stats.median(timeline.throughput[:start][off])
     seen = (
-        f"Before step {timeline.step[start]:.0f}, {steps:,.0f} steps ran at about {before:,.5g} {scene.unit}, "
+        f"Before step {timeline.step[start]:.0f}, {steps:,.0f} steps ran at about {before:,.5g} {run.unit}, "
         f"against {level:,.5g} from there on."
     )
-    return note("long-warmup", seen, *scene.locate(start))
+    return note("long-warmup", seen, *run.locate(start))
 
 
-def _slow_end(scene: Scene) -> Note | None:
-    timeline, stop = scene.timeline, scene.choice.stop
-    if not scene.is_automatic or not 0 < len(timeline) - stop <= 2:
+def _slow_end(run: WindowedRun) -> Note | None:
+    timeline, stop = run.timeline, run.choice.stop
+    if not run.is_automatic or not 0 < len(timeline) - stop <= 2:
         return None
-    usual_s = stats.median(scene.window.pace_s)
+    usual_s = stats.median(run.window.pace_s)
     excess_s = stats.total((timeline.pace_s[stop:] - usual_s) * timeline.steps[stop:])
-    lost = excess_s / stats.total(timeline.duration_s[scene.choice.start :])
+    lost = excess_s / stats.total(timeline.duration_s[run.choice.start :])
     if lost <= 0.1:
         return None
     seen = (
-        f"From step {timeline.step[stop]:.0f} it falls from {stats.median(scene.window.throughput):,.5g} to "
-        f"{timeline.throughput[stop:].min():,.5g} {scene.unit}, which costs {lost:.0%} of the time."
+        f"From step {timeline.step[stop]:.0f} it falls from {stats.median(run.window.throughput):,.5g} to "
+        f"{timeline.throughput[stop:].min():,.5g} {run.unit}, which costs {lost:.0%} of the time."
     )
-    return note("slow-end", seen, *scene.locate(stop))
+    return note("slow-end", seen, *run.locate(stop))
 
 
-def _few_records(scene: Scene) -> Note | None:
+def _few_records(run: WindowedRun) -> Note | None:
     """A window of one record is held against those that automatic warm-up cut."""
-    is_alone = len(scene.window) == 1 and scene.is_automatic
-    rates = scene.timeline.throughput if is_alone else scene.window.throughput
+    is_alone = len(run.window) == 1 and run.is_automatic
+    rates = run.timeline.throughput if is_alone else run.window.throughput
     if len(rates) >= _FEW_RECORDS or rates.max() / rates.min() - 1 <= _CLEARLY_OFF:
         return None
-    seen = f"Its {counted(len(rates), 'record')} range from {rates.min():,.5g} to {rates.max():,.5g} {scene.unit}."
-    return note("few-records", seen, *scene.place(0))
+    seen = f"Its {counted(len(rates), 'record')} range from {rates.min():,.5g} to {rates.max():,.5g} {run.unit}."
+    return note("few-records", seen, *run.place(0))
 
 
-def _skipped_updates(scene: Scene) -> Note | None:
-    skipped = scene.window.records.skipped
+def _skipped_updates(run: WindowedRun) -> Note | None:
+    skipped = run.window.records.skipped
     if skipped is None:
         return None
-    share = min(1.0, float(np.nansum(skipped)) / stats.total(scene.window.steps))
+    share = min(1.0, float(np.nansum(skipped)) / stats.total(run.window.steps))
     if share <= 0.5:
         return None
     seen = f"{share:.0%} of the window's updates were skipped."
-    return note("skipped-updates", seen, *scene.place(int(np.nanargmax(skipped))))
+    return note("skipped-updates", seen, *run.place(int(np.nanargmax(skipped))))
 
 
-def _stated_batch_change(scene: Scene, batch: Floats) -> Note | None:
+def _stated_batch_change(run: WindowedRun, batch: Floats) -> Note | None:
     """With an automatic window, a change before it counts too, since the user has not chosen a stretch."""
-    first = 0 if scene.is_automatic else scene.choice.start
-    indices = first + np.flatnonzero(~np.isnan(batch[first : scene.choice.stop]))
+    first = 0 if run.is_automatic else run.choice.start
+    indices = first + np.flatnonzero(~np.isnan(batch[first : run.choice.stop]))
     if not len(indices) or batch[indices[0]] == batch[indices[-1]]:
         return None
     change = int(indices[np.argmax(batch[indices] != batch[indices[0]])])
     seen = (
         f"The global batch goes from {batch[indices[0]]:,.0f} to {batch[indices[-1]]:,.0f}, "
-        f"beginning at step {scene.timeline.step[change]:.0f}."
+        f"beginning at step {run.timeline.step[change]:.0f}."
     )
-    return note("batch-change", seen, *scene.locate(change))
+    return note("batch-change", seen, *run.locate(change))
 
 
-def _batch_change(scene: Scene) -> Note | None:
+def _batch_change(run: WindowedRun) -> Note | None:
     """Rate × step time shows the work of a step where no line states it."""
-    window, records = scene.window, scene.window.records
-    if scene.timeline.records.global_batch is not None:
-        return _stated_batch_change(scene, scene.timeline.records.global_batch)
+    window, records = run.window, run.window.records
+    if run.timeline.records.global_batch is not None:
+        return _stated_batch_change(run, run.timeline.records.global_batch)
     if records.rate is None or records.step_time_s is None or len(window) < _LEAST_RECORDS_FOR_DRIFT:
         return None
     work = window.throughput * window.pace_s
@@ -233,12 +233,12 @@ def _batch_change(scene: Scene) -> Note | None:
         return None
     split = _best_split(np.log(work))
     seen = (
-        f"The batch goes from about {before:,.4g} to {after:,.4g} {scene.unit.removesuffix('/s')} "
+        f"The batch goes from about {before:,.4g} to {after:,.4g} {run.unit.removesuffix('/s')} "
         f"around step {window.step[split]:.0f}."
     )
-    return note("batch-change", seen, *scene.place(split))
+    return note("batch-change", seen, *run.place(split))
 
 
-def findings(scene: Scene) -> Iterator[Note]:
+def findings(run: WindowedRun) -> Iterator[Note]:
     checks = (_input_bound, _long_warmup, _slow_end, _few_records, _skipped_updates, _batch_change)
-    return filter(None, [*_unsteadiness(scene), *(check(scene) for check in checks)])
+    return filter(None, [*_unsteadiness(run), *(check(run) for check in checks)])

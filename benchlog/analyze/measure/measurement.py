@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from benchlog import limits, stats
 from benchlog.analyze.measure import averages, clock, diagnose, figures, window, witnesses
-from benchlog.analyze.measure.diagnose import Place, Scene
+from benchlog.analyze.measure.diagnose import FileLine, WindowedRun
 from benchlog.analyze.measure.merging import merge
 from benchlog.analyze.measure.ranks import ranks_in, straggler
-from benchlog.analyze.measure.scale import Context, Scale, scale_of, stated_scope
+from benchlog.analyze.measure.scale import RateContext, Scale, scale_of, stated_scope
 from benchlog.analyze.measure.timeline import Timeline, derive
 from benchlog.errors import UnreadableError
 from benchlog.model.metrics import FIRST_STEP, LATENCY_FIGURES, THROUGHPUT_FIGURES, Metric
@@ -34,7 +34,7 @@ class Method(Struct, frozen=True):
     """Whether to keep the records, and the arithmetic for `explain`."""
 
 
-class Sample(NamedTuple):
+class RecordPlace(NamedTuple):
     source: Locator
     position: int
 
@@ -43,7 +43,7 @@ class Measured(Struct, kw_only=True):
     scale: Scale
     basis: Basis
     measured_by: Witness
-    sample: Sample
+    sample: RecordPlace
     """A record inside the window."""
     window: Window = Window()
     throughput: Figures = field(default_factory=lambda: dict.fromkeys(THROUGHPUT_FIGURES))
@@ -72,13 +72,13 @@ class Measured(Struct, kw_only=True):
             self.notes.append(check.warning)
 
 
-def from_summaries(readings: Sequence[Reading], context: Context) -> Measured:
+def from_summaries(readings: Sequence[Reading], context: RateContext) -> Measured:
     lead = readings[0]
     summaries = [reading.summary for reading in readings if reading.summary]
     if not context.meaning.unit:
         context = replace(context, wanted_unit=None)
     scale = scale_of(context, context.meaning.unit, stated_scope(context))
-    sample = Sample(lead.source, summaries[0].position)
+    sample = RecordPlace(lead.source, summaries[0].position)
     measured = Measured(scale=scale, basis="summary", measured_by="total", sample=sample)
     logged = stats.mean_by_key([summary.throughput for summary in summaries])
     throughput = {name: rate * scale.factor for name, rate in logged.items()}
@@ -169,12 +169,12 @@ def _arithmetic(kept: Timeline, unit: str, sustained: float) -> str:
     )
 
 
-def _sample_at(records: Records, index: int, readings: Sequence[Reading]) -> Sample:
+def _sample_at(records: Records, index: int, readings: Sequence[Reading]) -> RecordPlace:
     reading = readings[0 if records.file is None else int(records.file[index])]
-    return Sample(reading.source, int(records.position[index]))
+    return RecordPlace(reading.source, int(records.position[index]))
 
 
-def _window_notes(timeline: Timeline, choice: window.Choice, cut: Cut, file: str) -> list[Note]:
+def _window_notes(timeline: Timeline, choice: window.WindowChoice, cut: Cut, file: str) -> list[Note]:
     notes = []
     if choice.is_short:
         end = f"step {timeline.step[-1]:.0f}" if cut.steps else counted(len(timeline), "record")
@@ -184,9 +184,9 @@ def _window_notes(timeline: Timeline, choice: window.Choice, cut: Cut, file: str
     return notes
 
 
-def _check_clock(measured: Measured, scene: Scene, lead: Reading, context: Context) -> Timeline:
+def _check_clock(measured: Measured, run: WindowedRun, lead: Reading, context: RateContext) -> Timeline:
     """Returns the window, in updates where the log turns out to count micro-steps."""
-    kept = scene.window
+    kept = run.window
     if kept.step_time_s is None or kept.is_timed_by_clock or lead.meaning.counts_work:
         return kept
     clocked = clock.clocked(kept.records, kept.duration_s, lead)
@@ -196,19 +196,19 @@ def _check_clock(measured: Measured, scene: Scene, lead: Reading, context: Conte
         measured.reasons["steps"] = f"the clock shows that the log counts micro-steps, {passes:g} to an update"
         clocked = replace(clocked, claimed_s=clocked.claimed_s / passes)
         kept = replace(kept, steps=kept.steps / passes, duration_s=kept.duration_s / passes)
-    measured.add_check(witnesses.check_clock(clocked, scene))
+    measured.add_check(witnesses.check_clock(clocked, run))
     return kept
 
 
-def _examine(measured: Measured, scene: Scene, lead: Reading, context: Context) -> None:
+def _examine(measured: Measured, run: WindowedRun, lead: Reading, context: RateContext) -> None:
     """Adds the figures of a window that has records, and what the witnesses say of them."""
-    timeline = scene.timeline
-    measured.throughput = figures.throughput(scene.window)
-    measured.latency_ms = figures.latency_ms(scene.window)
-    measured.metrics |= figures.metrics(timeline, scene.window)
-    measured.notes += diagnose.findings(scene)
-    measured.add_check(witnesses.check_step_time(scene, context, measured.scale))
-    kept = _check_clock(measured, scene, lead, context)
+    timeline = run.timeline
+    measured.throughput = figures.throughput(run.window)
+    measured.latency_ms = figures.latency_ms(run.window)
+    measured.metrics |= figures.metrics(timeline, run.window)
+    measured.notes += diagnose.findings(run)
+    measured.add_check(witnesses.check_step_time(run, context, measured.scale))
+    kept = _check_clock(measured, run, lead, context)
     sustained = measured.throughput["sustained"] or 0
     if lead.claims:
         whole_run = [stats.weighted_mean(timeline.throughput, timeline.duration_s), stats.mean(timeline.throughput)]
@@ -220,10 +220,10 @@ def _examine(measured: Measured, scene: Scene, lead: Reading, context: Context) 
     if kept.records.step is not None:
         measured.window = replace(measured.window, steps=round(stats.total(kept.steps)))
     if measured.history:
-        measured.reasons["sustained"] = _arithmetic(kept, scene.unit, sustained)
+        measured.reasons["sustained"] = _arithmetic(kept, run.unit, sustained)
 
 
-def from_records(readings: Sequence[Reading], context: Context, method: Method) -> Measured:
+def from_records(readings: Sequence[Reading], context: RateContext, method: Method) -> Measured:
     lead = readings[0]
     merged = merge(_ranks_of(readings, context.gpus))
     records = replace(merged.records, global_batch=None) if method.batch_is_given else merged.records
@@ -250,13 +250,13 @@ def from_records(readings: Sequence[Reading], context: Context, method: Method) 
     if choice.start == choice.stop:
         return measured
 
-    def locate(index: int) -> Place:
+    def locate(index: int) -> FileLine:
         source, position = _sample_at(timeline.records, index, readings)
-        return Place(source.path, source.line_number(position))
+        return FileLine(source.path, source.line_number(position))
 
     kept = timeline.between(choice.start, choice.stop)
     measured.add_check(chosen.check)
-    _examine(measured, Scene(timeline, kept, choice, method.cut.is_automatic, scale.unit, locate), lead, context)
+    _examine(measured, WindowedRun(timeline, kept, choice, method.cut.is_automatic, scale.unit, locate), lead, context)
     if len(merged.ranks) > 1 or method.in_full:
         measured.ranks = ranks_in(kept.records, merged, [reading.source.path for reading in readings])
         measured.notes += filter(None, [straggler(measured.ranks)])

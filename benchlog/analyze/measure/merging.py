@@ -92,13 +92,13 @@ def merge(ranks: Sequence[Records]) -> Merged:
     return Merged(_averaged(_concatenated(once), all_keys), once, places)
 
 
-class Counted(NamedTuple):
+class StepCounts(NamedTuple):
     step: Floats
     """It counts on across epochs."""
     gaps: Floats
 
 
-def _counted_unevenly(records: Records, step: Floats, gaps: Floats) -> Counted:
+def _counted_unevenly(records: Records, step: Floats, gaps: Floats) -> StepCounts:
     starts = records.epoch_starts()[1:]
     resets = starts[gaps[starts] <= 0]
     forward = gaps[1:][gaps[1:] > 0]
@@ -109,15 +109,15 @@ def _counted_unevenly(records: Records, step: Floats, gaps: Floats) -> Counted:
     gaps[resets] = np.minimum(step[resets], usual)
     # A jump far beyond its neighbours is a resume or a hole in the log, for which one record cannot stand.
     beside = np.maximum(np.maximum(np.roll(gaps, 1), np.append(gaps[1:], 0)), usual)
-    return Counted(step + np.cumsum(carried), np.where(gaps > _LONGEST_JUMP * beside, beside, gaps))
+    return StepCounts(step + np.cumsum(carried), np.where(gaps > _LONGEST_JUMP * beside, beside, gaps))
 
 
-def count_steps(records: Records) -> Counted:
+def count_steps(records: Records) -> StepCounts:
     """Each record's step, and how many steps it stands for."""
     step = records.step
     if step is None:
         steps = np.ones(len(records)) if records.steps is None else records.steps
-        return Counted(np.arange(1.0, len(records) + 1), steps)
+        return StepCounts(np.arange(1.0, len(records) + 1), steps)
     gaps = np.empty(len(step))
     gaps[0] = step[0]
     gaps[1:] = step[1:] - step[:-1]
@@ -127,7 +127,7 @@ def count_steps(records: Records) -> Counted:
     else:
         step, gaps = _counted_unevenly(records, step, gaps)
     if records.steps is not None:
-        return Counted(step, records.steps)
+        return StepCounts(step, records.steps)
     if records.after_pause is not None:
         gaps[records.after_pause > 0] = 1
-    return Counted(step, np.maximum(gaps, 1))
+    return StepCounts(step, np.maximum(gaps, 1))

@@ -13,7 +13,7 @@ from benchlog.model.readings import Meaning, Scope
 from benchlog.stats import Floats
 
 
-class Context(Struct, frozen=True):
+class RateContext(Struct, frozen=True):
     """What the format, the labels, the header and the flags say about a run's numbers."""
 
     meaning: Meaning
@@ -57,7 +57,7 @@ class Scale(Struct):
         return self.workers * self.conversion
 
 
-def _samples_of_step(context: Context) -> Work | None:
+def _samples_of_step(context: RateContext) -> Work | None:
     labels = context.labels
     if total := count(labels, "global_batch"):
         return Work(total, f"global batch {total:,}")
@@ -72,7 +72,7 @@ def _samples_of_step(context: Context) -> Work | None:
     return Work(batch * ranks * passes, f"batch {batch:,} × {ranks:g} data-parallel ranks{accumulated}", False)
 
 
-def _tokens_of_step(context: Context) -> Work | None:
+def _tokens_of_step(context: RateContext) -> Work | None:
     if tokens := numeric_fact(context.facts, "tokens_per_step"):
         return Work(tokens, f"{tokens:,.0f} tokens a step")
     samples, length = _samples_of_step(context), count(context.labels, "seq_len")
@@ -81,31 +81,31 @@ def _tokens_of_step(context: Context) -> Work | None:
     return Work(samples.amount * length, f"{samples.reason} × sequence length {length:,}", samples.is_stated)
 
 
-def work_of_step(context: Context, unit: str) -> Work | None:
+def work_of_step(context: RateContext, unit: str) -> Work | None:
     if units.kind(unit) == units.SAMPLES:
         return _samples_of_step(context)
     return _tokens_of_step(context) if units.kind(unit) == units.TOKENS else None
 
 
-def device_batch(context: Context) -> float | None:
+def device_batch(context: RateContext) -> float | None:
     return numeric_fact(context.facts, "samples_per_step") or count(context.labels, "batch_size")
 
 
-def is_about(ratio: float) -> bool:
+def is_about_one_batch(ratio: float) -> bool:
     """Whether rate × step time is one batch. Batches of tokens are not full."""
     return 0.6 <= ratio <= 1.2
 
 
-def _scope_by_step_time(rate: Floats, step_time_s: Floats, context: Context) -> ScopeChoice | None:
+def _scope_by_step_time(rate: Floats, step_time_s: Floats, context: RateContext) -> ScopeChoice | None:
     """Rate × step time ÷ batch is near 1 for a device and near the GPU count for the job."""
     batch, gpus = device_batch(context), context.gpus
     if not batch:
         return None
     ratio = stats.median(rate * step_time_s) / batch
     seen = f"rate × step time ÷ batch {batch:g} is {ratio:.2f}"
-    if gpus and is_about(ratio):
+    if gpus and is_about_one_batch(ratio):
         return ScopeChoice("device", f"{seen}, near 1")
-    if gpus and is_about(ratio / gpus):
+    if gpus and is_about_one_batch(ratio / gpus):
         return ScopeChoice("global", f"{seen}, near the GPU count")
     counts_samples = "samples_per_step" in context.facts and units.kind(context.meaning.unit) != units.TOKENS
     if not gpus and ratio > 1.5 and counts_samples:
@@ -113,12 +113,12 @@ def _scope_by_step_time(rate: Floats, step_time_s: Floats, context: Context) -> 
     return None
 
 
-def _workers(context: Context) -> float | None:
+def _workers(context: RateContext) -> float | None:
     """How many processes print a rate of their own."""
     return context.gpus and context.gpus / (numeric_fact(context.facts, "gpus_per_worker") or 1)
 
 
-def _scope_by_total(rate: Floats, total: float, context: Context) -> ScopeChoice | None:
+def _scope_by_total(rate: Floats, total: float, context: RateContext) -> ScopeChoice | None:
     ratio, workers = total / stats.median(rate), _workers(context)
     if abs(ratio - 1) < 0.2:
         return ScopeChoice("global", "the log's total is about the same")
@@ -127,7 +127,7 @@ def _scope_by_total(rate: Floats, total: float, context: Context) -> ScopeChoice
     return None
 
 
-def stated_scope(context: Context) -> ScopeChoice:
+def stated_scope(context: RateContext) -> ScopeChoice:
     if context.given_scope:
         return ScopeChoice(context.given_scope, "--scope says so")
     if context.meaning.scope_is_guess:
@@ -135,19 +135,19 @@ def stated_scope(context: Context) -> ScopeChoice:
     return ScopeChoice(context.meaning.scope, "that is how this format logs it")
 
 
-def _scope_by_work(rate: Floats, step_time_s: Floats, context: Context) -> ScopeChoice | None:
+def _scope_by_work(rate: Floats, step_time_s: Floats, context: RateContext) -> ScopeChoice | None:
     work = work_of_step(context, context.meaning.unit)
     if not work or not context.gpus:
         return None
     ratio = stats.median(rate * step_time_s) / work.amount
     seen = f"rate × step time is {ratio:.2f} of a step's work ({work.reason})"
-    if is_about(ratio):
+    if is_about_one_batch(ratio):
         return ScopeChoice("global", seen)
     # Only a stated global batch tells one device's rate from the job's rate beside the job's batch.
-    return ScopeChoice("device", seen) if work.is_stated and is_about(ratio * context.gpus) else None
+    return ScopeChoice("device", seen) if work.is_stated and is_about_one_batch(ratio * context.gpus) else None
 
 
-def checked_scope(rate: Floats, step_time_s: Floats | None, context: Context) -> ScopeChoice:
+def checked_scope(rate: Floats, step_time_s: Floats | None, context: RateContext) -> ScopeChoice:
     choice = None
     is_open = not context.given_scope and context.gpus != 1
     if is_open and context.meaning.scope_is_guess and step_time_s is not None:
@@ -160,7 +160,7 @@ def checked_scope(rate: Floats, step_time_s: Floats | None, context: Context) ->
     return choice or stated_scope(context)
 
 
-def _convert(scale: Scale, context: Context) -> None:
+def _convert(scale: Scale, context: RateContext) -> None:
     wanted = f"{context.wanted_unit}/s"
     if not context.wanted_unit or units.kind(scale.unit) == wanted:
         return
@@ -174,7 +174,7 @@ def _convert(scale: Scale, context: Context) -> None:
     scale.unit = wanted
 
 
-def scale_of(context: Context, unit: str, choice: ScopeChoice) -> Scale:
+def scale_of(context: RateContext, unit: str, choice: ScopeChoice) -> Scale:
     """Multiplies a per-device rate by the GPU count, and converts the unit."""
     scale = Scale(unit, "global")
     if choice.scope == "global":

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from benchlog import stats, units
 from benchlog.analyze.measure.merging import count_steps
 from benchlog.analyze.measure.scale import (
-    Context,
+    RateContext,
     Scale,
     ScopeChoice,
     checked_scope,
@@ -76,7 +76,7 @@ class _Derived(NamedTuple):
     scale: Scale
 
 
-def _from_times(records: Records, time: Floats, context: Context, source: str) -> _Derived:
+def _from_times(records: Records, time: Floats, context: RateContext, source: str) -> _Derived:
     unit = context.meaning.unit if units.kind(context.meaning.unit) == units.SAMPLES else units.SAMPLES
     if records.global_batch is None and "tokens_per_step" in context.facts:
         unit = units.TOKENS
@@ -97,7 +97,7 @@ def _from_times(records: Records, time: Floats, context: Context, source: str) -
 
 
 def _from_rates_and_times(
-    records: Records, rate: Floats, time: Floats, context: Context, *, by_clock: bool
+    records: Records, rate: Floats, time: Floats, context: RateContext, *, by_clock: bool
 ) -> _Derived:
     if np.count_nonzero(missing := np.isnan(time)):
         time = np.where(missing, np.nanmedian(rate * time) / rate, time)
@@ -110,7 +110,7 @@ def _from_rates_and_times(
     return _Derived(rate * scale.factor, time, pace_s, scale)
 
 
-def _from_rates(rate: Floats, context: Context) -> _Derived:
+def _from_rates(rate: Floats, context: RateContext) -> _Derived:
     scale = scale_of(context, context.meaning.unit, checked_scope(rate, None, context))
     work = work_of_step(context, context.meaning.unit)
     if not work or scale.scope == "device":
@@ -121,7 +121,7 @@ def _from_rates(rate: Floats, context: Context) -> _Derived:
     return _Derived(rate * scale.factor, time, time, scale)
 
 
-def derive(records: Records, context: Context, *, by_clock: bool) -> tuple[Timeline, Scale]:
+def derive(records: Records, context: RateContext, *, by_clock: bool) -> tuple[Timeline, Scale]:
     """`by_clock` says that the records' step times were taken from their clock."""
     measured_by: Witness = "clock" if by_clock and context.meaning.counts_work else "rate"
     rate = records.rate

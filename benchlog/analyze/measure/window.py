@@ -30,7 +30,7 @@ class Band(Struct, frozen=True):
         return np.abs(pace_s - self.centre) <= self.half_width
 
 
-class Choice(Struct, frozen=True):
+class WindowChoice(Struct, frozen=True):
     start: int
     stop: int
     reason: str
@@ -38,7 +38,7 @@ class Choice(Struct, frozen=True):
     is_steady: bool = True
 
 
-def _automatic(timeline: Timeline, count: int, *, trim_end: bool) -> Choice:
+def _automatic(timeline: Timeline, count: int, *, trim_end: bool) -> WindowChoice:
     """Among the first `count` records."""
     pace_s = timeline.pace_s[:count]
     half = count // 2
@@ -61,10 +61,10 @@ def _automatic(timeline: Timeline, count: int, *, trim_end: bool) -> Choice:
         reason += f"no {streak} consecutive records in it begin in the first half, so the second half is kept"
     if stop < count:
         reason += f", and leaves out the last {counted(count - stop, 'record')}, outside it"
-    return Choice(start, stop, reason, is_steady=is_steady)
+    return WindowChoice(start, stop, reason, is_steady=is_steady)
 
 
-def choose(timeline: Timeline, cut: Cut) -> Choice:
+def choose(timeline: Timeline, cut: Cut) -> WindowChoice:
     """A run is short if it ends before the window does."""
     _, stop, _ = slice(cut.until).indices(len(timeline))
     is_short = cut.until is not None and cut.until > len(timeline)
@@ -80,4 +80,4 @@ def choose(timeline: Timeline, cut: Cut) -> Choice:
         start = cut.warmup
     elif stop:
         return replace(_automatic(timeline, stop, trim_end=cut.until is None), is_short=is_short)
-    return Choice(min(start, stop), stop, f"as asked by {cut}", is_short=is_short or start >= stop)
+    return WindowChoice(min(start, stop), stop, f"as asked by {cut}", is_short=is_short or start >= stop)

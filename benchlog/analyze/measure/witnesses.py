@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from benchlog import stats, units
 from benchlog.agreement import TOLERANCE, agrees_with_clock, is_near
-from benchlog.analyze.measure.clock import Clocked
-from benchlog.analyze.measure.diagnose import Scene
-from benchlog.analyze.measure.scale import Context, Scale, device_batch, is_about, work_of_step
+from benchlog.analyze.measure.clock import ClockedSpans
+from benchlog.analyze.measure.diagnose import WindowedRun
+from benchlog.analyze.measure.scale import RateContext, Scale, device_batch, is_about_one_batch, work_of_step
 from benchlog.analyze.measure.timeline import Timeline
 from benchlog.model.facts import numeric_fact
 from benchlog.model.notes import note
@@ -16,7 +16,7 @@ from benchlog.model.results import CrossCheck, Figures
 _BURST_SHARE = 0.05
 
 
-def micro_steps(clocked: Clocked, window: Timeline, context: Context) -> float:
+def micro_steps(clocked: ClockedSpans, window: Timeline, context: RateContext) -> float:
     """How many of the counter's steps make one update: more than 1 where only that makes the clock agree."""
     if window.records.step_time_s is not None:
         return 1
@@ -25,10 +25,10 @@ def micro_steps(clocked: Clocked, window: Timeline, context: Context) -> float:
     return passes if abs(ratio / passes - 1) < abs(ratio - 1) and ratio / passes <= 1 + TOLERANCE else 1
 
 
-def check_clock(clocked: Clocked, scene: Scene) -> CrossCheck | None:
+def check_clock(clocked: ClockedSpans, run: WindowedRun) -> CrossCheck | None:
     """Holds the window's steps against its timestamps, unless those were all printed in one burst."""
     claimed_s, elapsed_s = clocked.claimed_s, clocked.elapsed_s
-    time_is_logged = scene.window.records.step_time_s is not None
+    time_is_logged = run.window.records.step_time_s is not None
     if time_is_logged and elapsed_s < _BURST_SHARE * claimed_s:
         return None
     source = "its step times" if time_is_logged else "its rate and batch"
@@ -36,13 +36,13 @@ def check_clock(clocked: Clocked, scene: Scene) -> CrossCheck | None:
     says = f"By {source}, the steps took {claimed_s:,.1f} s; by its clock, {elapsed_s:,.1f} s ({ratio:.2f}×)."
     agrees = agrees_with_clock(claimed_s, elapsed_s, clocked.error_s)
     if agrees is False:
-        return CrossCheck("clock", says, False, note("clock-mismatch", says, *scene.place(clocked.first)))
+        return CrossCheck("clock", says, False, note("clock-mismatch", says, *run.place(clocked.first)))
     return CrossCheck("clock", says, agrees)
 
 
-def check_step_time(scene: Scene, context: Context, scale: Scale) -> CrossCheck | None:
+def check_step_time(run: WindowedRun, context: RateContext, scale: Scale) -> CrossCheck | None:
     """Holds rate × step time against the work of a step, in a log that gives both."""
-    window = scene.window
+    window = run.window
     if window.records.rate is None or window.records.step_time_s is None:
         return None
     gpus = context.gpus if scale.scope == "global" else 1
@@ -61,9 +61,9 @@ def check_step_time(scene: Scene, context: Context, scale: Scale) -> CrossCheck 
     if is_near(ratio):
         return CrossCheck(witness, says, True)
     counts_tokens = units.kind(context.meaning.unit) == units.TOKENS
-    if is_about(ratio) or not is_sure or (counts_tokens and context.meaning.check_scope):
+    if is_about_one_batch(ratio) or not is_sure or (counts_tokens and context.meaning.check_scope):
         return CrossCheck(witness, says, None)
-    return CrossCheck(witness, says, False, note("witness-mismatch", says, *scene.place(0)))
+    return CrossCheck(witness, says, False, note("witness-mismatch", says, *run.place(0)))
 
 
 def _check_closing(claim: Claim, rates: Sequence[float], scale: Scale, file: str) -> CrossCheck | None:

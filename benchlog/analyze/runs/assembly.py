@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from benchlog.analyze.measure import measurement
 from benchlog.analyze.measure.measurement import Measured, Method
-from benchlog.analyze.measure.scale import Context
+from benchlog.analyze.measure.scale import RateContext
 from benchlog.analyze.runs import status
 from benchlog.analyze.runs.labelling import Labelled, conflicts, given_facts, label_run, origins, overruled_words
 from benchlog.model import labels
@@ -15,12 +15,12 @@ from benchlog.model.labels import Labels
 from benchlog.model.metrics import ALWAYS_KNOWN, LATENCIES, MFU, TFLOPS
 from benchlog.model.naming import Naming
 from benchlog.model.notes import Note, note
-from benchlog.model.readings import Reading, Silence
+from benchlog.model.readings import Reading, UnmeasuredFile
 from benchlog.model.results import FOREIGN, Run, Status, Trace
 from benchlog.settings import Settings
 
 
-class Identity(Struct, frozen=True):
+class RunFiles(Struct, frozen=True):
     path: str
     files: tuple[str, ...]
     naming: Naming
@@ -28,7 +28,7 @@ class Identity(Struct, frozen=True):
     """The attempts that have folders of their own."""
 
 
-class Extent(Struct, frozen=True):
+class RunLength(Struct, frozen=True):
     """What tells whether a metrics table or an event file is of the same run as another file."""
 
     is_side_file: bool
@@ -45,20 +45,22 @@ class Candidate(Struct, frozen=True):
     marks: tuple[str, ...] = ()
     """The repeat marks in its path."""
     overruled_words: str = ""
-    extent: Extent | None = None
+    extent: RunLength | None = None
 
 
-def _labelled(identity: Identity, in_file: Facts, settings: Settings) -> tuple[Facts, Labelled]:
+def _labelled(identity: RunFiles, in_file: Facts, settings: Settings) -> tuple[Facts, Labelled]:
     """All the facts about a run, and its labels by them."""
     facts = given_facts(settings, [identity.path, *identity.files]) | identity.naming.facts | in_file
     return facts, label_run(facts, next(iter(identity.naming.marks), None))
 
 
-def stepless_run(identity: Identity, silences: Sequence[Silence], settings: Settings) -> Candidate:
-    first = silences[0]
+def stepless_run(identity: RunFiles, unmeasured_files: Sequence[UnmeasuredFile], settings: Settings) -> Candidate:
+    first = unmeasured_files[0]
     facts, labelled = _labelled(identity, first.facts, settings)
-    failure = status.failure_at_start(silences)
-    lack = next((f": {one.reason}" for one in silences if one.reason not in FOREIGN and not one.is_unreadable), "")
+    failure = status.failure_at_start(unmeasured_files)
+    lack = next(
+        (f": {one.reason}" for one in unmeasured_files if one.reason not in FOREIGN and not one.is_unreadable), ""
+    )
     notes = [failure.note if failure else note("empty", f"It printed no known step line{lack}.", first.source.path)]
     run = Run(
         path=identity.path,
@@ -68,7 +70,7 @@ def stepless_run(identity: Identity, silences: Sequence[Silence], settings: Sett
         status="failed" if failure else "empty",
         repeat=labelled.repeat,
         labels=labelled.labels,
-        notes=(*notes, *status.unreadable_files(silences)),
+        notes=(*notes, *status.unreadable_files(unmeasured_files)),
         cause=failure.cause if failure else None,
         trace=Trace(label_sources=origins(labelled.chosen)) if settings.records else None,
     )
@@ -120,21 +122,21 @@ def _trace(lead: Reading, labelled: Labelled, measured: Measured) -> Trace:
     )
 
 
-def _extent(lead: Reading, measured: Measured) -> Extent:
+def _extent(lead: Reading, measured: Measured) -> RunLength:
     if not lead.summary or not lead.summary.includes_pauses:
-        return Extent(lead.is_side_file, measured.last_step)
+        return RunLength(lead.is_side_file, measured.last_step)
     samples = lead.facts.number("global_batch") or lead.facts.number("samples_per_update")
-    return Extent(lead.is_side_file, lead.facts.number("total_steps") or 0, samples)
+    return RunLength(lead.is_side_file, lead.facts.number("total_steps") or 0, samples)
 
 
-def _measured(readings: Sequence[Reading], context: Context, method: Method) -> Measured:
+def _measured(readings: Sequence[Reading], context: RateContext, method: Method) -> Measured:
     if readings[0].summary:
         return measurement.from_summaries(readings, context)
     return measurement.from_records(readings, context, method)
 
 
 def measured_run(
-    identity: Identity, readings: Sequence[Reading], others: Sequence[Reading | Silence], settings: Settings
+    identity: RunFiles, readings: Sequence[Reading], others: Sequence[Reading | UnmeasuredFile], settings: Settings
 ) -> Candidate:
     """`readings` give the figures, one for each rank's file. `others` are of the job's remaining files."""
     lead = readings[0]
@@ -142,7 +144,7 @@ def measured_run(
     counted = Facts.stating(Source.HEADER, {"gpus": gpus} if gpus else {})
     facts, labelled = _labelled(identity, counted | lead.facts, settings)
     header = facts.of(Source.HEADER)
-    context = Context(lead.meaning, labelled.labels, header, lead.closing_rate, settings.scope, settings.unit)
+    context = RateContext(lead.meaning, labelled.labels, header, lead.closing_rate, settings.scope, settings.unit)
     method = Method(
         cut=settings.cut_for(identity.path, *identity.files),
         as_logged=settings.as_logged,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from benchlog.model.notes import Note, note
-from benchlog.model.readings import Ending, Locator, Reading, Silence
+from benchlog.model.readings import Ending, Locator, Reading, UnmeasuredFile
 from benchlog.wording import counted
 
 
@@ -37,15 +37,15 @@ def _did_its_work(readings: Sequence[Reading], planned_steps: float | None) -> b
     return any(reading.finished or _took_last_step(reading, planned_steps) for reading in readings)
 
 
-def failure_at_start(silences: Sequence[Silence]) -> Failure | None:
-    for silence in silences:
-        if silence.ending and silence.ending.failure:
-            return _failure(silence.source, silence.ending, " before its first step")
+def failure_at_start(unmeasured_files: Sequence[UnmeasuredFile]) -> Failure | None:
+    for unmeasured in unmeasured_files:
+        if unmeasured.ending and unmeasured.ending.failure:
+            return _failure(unmeasured.source, unmeasured.ending, " before its first step")
     return None
 
 
 def failure(
-    readings: Sequence[Reading], others: Sequence[Reading | Silence], planned_steps: float | None
+    readings: Sequence[Reading], others: Sequence[Reading | UnmeasuredFile], planned_steps: float | None
 ) -> Failure | None:
     """`readings` give the run's figures, and `others` are of its other files."""
     step = _last_step(readings[0])
@@ -57,10 +57,10 @@ def failure(
     errors = [(source, ending) for source, ending in endings if ending.failure]
     was_stopped = len(errors) < len(endings)
     if was_stopped:
-        errors = [(source, ending) for source, ending in errors if not ending.may_be_fallout]
+        errors = [(source, ending) for source, ending in errors if not ending.may_be_secondary]
     if not errors or _did_its_work(readings, planned_steps):
         return None
-    source, ending = min(errors, key=lambda error: error[1].may_be_fallout)
+    source, ending = min(errors, key=lambda error: error[1].may_be_secondary)
     return _failure(source, ending, when)
 
 
@@ -71,9 +71,9 @@ def early_end(readings: Sequence[Reading], planned_steps: float | None) -> Note 
     return note("ended-early", f"It ends at step {step:,.0f} of {planned_steps:,.0f}.", readings[0].source.path)
 
 
-def unreadable_files(others: Sequence[Reading | Silence]) -> Iterator[Note]:
+def unreadable_files(others: Sequence[Reading | UnmeasuredFile]) -> Iterator[Note]:
     for other in others:
-        if isinstance(other, Silence) and other.is_unreadable:
+        if isinstance(other, UnmeasuredFile) and other.is_unreadable:
             yield note("unreadable-file", f"One of its files is left out ({other.reason}).", other.source.path)
 
 

@@ -35,8 +35,8 @@ def known_before(old: Side, new: Side) -> Callable[[Run], bool]:
     def was_skipped(run: Run) -> bool:
         if not run.phase:
             return all(below_root(file, depths.new) in skipped for file in run.files)
-        culprits = [one.file for one in run.notes if one.code == "failed" and one.file]
-        return any(below_root(file, depths.new) in skipped for file in culprits)
+        failed_files = [one.file for one in run.notes if one.code == "failed" and one.file]
+        return any(below_root(file, depths.new) in skipped for file in failed_files)
 
     return was_skipped
 

@@ -120,22 +120,22 @@ class _Pairing:
         if have_one_run and any(side.is_one_log for side in sides):
             self._by_key(lambda _: None, _comparable)
 
-    def _homes(self, config: Config, home_by_file: dict[Parts, int], depth: int) -> dict[int, list[Run]]:
+    def _runs_by_new_config(self, config: Config, index_by_file: dict[Parts, int], depth: int) -> dict[int, list[Run]]:
         """Its runs by the new config that has their files. Runs that are gone go where the others went."""
-        homes, gone = defaultdict(list), []
+        by_new_config, gone = defaultdict(list), []
         for run in config.members:
-            found = (home_by_file.get(below_root(file, depth)) for file in run.files)
-            home = next((index for index in found if index is not None), None)
-            if home is not None and _comparable(run, self._new.configs[home]):
-                homes[home].append(run)
+            found = (index_by_file.get(below_root(file, depth)) for file in run.files)
+            new_index = next((index for index in found if index is not None), None)
+            if new_index is not None and _comparable(run, self._new.configs[new_index]):
+                by_new_config[new_index].append(run)
             else:
                 gone.append(run)
-        if len(homes) == 1:
-            next(iter(homes.values())).extend(gone)
-        return homes
+        if len(by_new_config) == 1:
+            next(iter(by_new_config.values())).extend(gone)
+        return by_new_config
 
     def by_paths(self, depths: Depths) -> None:
-        home_by_file = {
+        index_by_file = {
             below_root(file, depths.new): index
             for index, config in enumerate(self._new.configs)
             for run in config.members
@@ -143,12 +143,14 @@ class _Pairing:
         }
         still_waiting = []
         for config in self.waiting:
-            homes = self._homes(config, home_by_file, depths.old)
-            for index, runs in homes.items():
+            by_new_config = self._runs_by_new_config(config, index_by_file, depths.old)
+            for index, runs in by_new_config.items():
                 if index in self.partners:
-                    homes[index] = [*self.partners[index].members, *runs]
-            if homes and all(_may_pool(runs, self._new.configs[index]) for index, runs in homes.items()):
-                for index, runs in homes.items():
+                    by_new_config[index] = [*self.partners[index].members, *runs]
+            if by_new_config and all(
+                _may_pool(runs, self._new.configs[index]) for index, runs in by_new_config.items()
+            ):
+                for index, runs in by_new_config.items():
                     shared = labels.without(config.labels, labels.differing(run.labels for run in runs))
                     self.partners[index] = config_of(shared, runs, config.stat)
             else:

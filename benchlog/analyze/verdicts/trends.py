@@ -20,11 +20,11 @@ from benchlog.model.results import Config, ConfigTrend, Shift, Verdict
 
 _POINTS_THAT_LAST = 3
 
-History = list[Config | None]
+ConfigHistory = list[Config | None]
 """One config at each point."""
 
 
-class Course(NamedTuple):
+class HistoryVerdict(NamedTuple):
     """What the figures of one history show. `shifts` has the index of each new level's first point, and its change."""
 
     verdict: Verdict
@@ -41,7 +41,7 @@ def _scaled(points: Sequence[Sequence[float]]) -> tuple[list[list[float]], Calla
     return [[value / size for value in runs] for runs in points], float
 
 
-def course_of(points: Sequence[Sequence[float]], threshold: float | None, better: Better) -> Course:
+def judge_history(points: Sequence[Sequence[float]], threshold: float | None, better: Better) -> HistoryVerdict:
     """The latest level against the first, and against the best that lasted. `threshold` is a fraction."""
     scaled, as_change = _scaled(points)
     sign = 1 if better == "higher" else -1
@@ -59,18 +59,18 @@ def course_of(points: Sequence[Sequence[float]], threshold: float | None, better
     best = max([first, *lasting], key=lambda level: sign * level.value)
     loss, change = (as_change(latest.value - level.value) for level in (best, first))
     if sign * loss < -limit(best, latest):
-        return Course("regressed", loss, shifts)
+        return HistoryVerdict("regressed", loss, shifts)
     if sign * change > limit(first, latest):
-        return Course("improved", change, shifts)
+        return HistoryVerdict("improved", change, shifts)
     ends = as_change(stats.mean(scaled[-1]) - stats.mean(scaled[0]))
     if len(points) <= _POINTS_THAT_LAST and not shifts and abs(ends) > limit(first):
-        return Course("inconclusive", ends, shifts)
-    return Course("unchanged", change, shifts)
+        return HistoryVerdict("inconclusive", ends, shifts)
+    return HistoryVerdict("unchanged", change, shifts)
 
 
-def _histories(sides: Sequence[Side]) -> list[History]:
+def _histories(sides: Sequence[Side]) -> list[ConfigHistory]:
     """Each point is paired with the last. Configs that the last lacks are followed by their labels."""
-    histories: dict[Hashable, History] = {}
+    histories: dict[Hashable, ConfigHistory] = {}
     for index, side in enumerate(sides):
         is_last = index == len(sides) - 1
         paired = [Pair(config, config) for config in side.configs] if is_last else pairs(side, sides[-1])
@@ -82,20 +82,20 @@ def _histories(sides: Sequence[Side]) -> list[History]:
 
 
 def _trend(
-    history: History, names: Sequence[str], sides: Sequence[Side], metric: Metric, threshold: float | None
+    history: ConfigHistory, names: Sequence[str], sides: Sequence[Side], metric: Metric, threshold: float | None
 ) -> ConfigTrend:
     samples = [config.values_of_runs(metric.name) if config else [] for config in history]
     measured = [index for index, runs in enumerate(samples) if runs]
     present = [index for index, config in enumerate(history) if config]
     start = min(measured or present)
     ends = Pair(history[start] if start < len(history) - 1 else None, history[-1])
-    course = course_of([samples[index] for index in measured], threshold, metric.better) if measured else None
+    judged = judge_history([samples[index] for index in measured], threshold, metric.better) if measured else None
     end_samples = Samples(samples[start] if ends.old else [], samples[-1])
     verdict = plain_verdict(ends, end_samples, known_before(sides[start], sides[-1]))
-    verdict = verdict or (course.verdict if course else "inconclusive")
+    verdict = verdict or (judged.verdict if judged else "inconclusive")
     notes = list(warnings_on(ends))
     if verdict == "inconclusive":
-        seen = "The change is beyond the threshold but within the noise." if course else f"It has no {metric.name}."
+        seen = "The change is beyond the threshold but within the noise." if judged else f"It has no {metric.name}."
         notes.append(note("inconclusive", seen))
     named = history[max(measured or present)]
     assert named
@@ -104,8 +104,8 @@ def _trend(
         phase=named.phase,
         unit=unit_of(named, metric),
         values=tuple(gate.centre(runs) if runs else None for runs in samples),
-        shifts=tuple(Shift(names[measured[index]], change) for index, change in (course.shifts if course else ())),
-        change=course.change if course and len(measured) > 1 else None,
+        shifts=tuple(Shift(names[measured[index]], change) for index, change in (judged.shifts if judged else ())),
+        change=judged.change if judged and len(measured) > 1 else None,
         verdict=verdict,
         notes=tuple(dict.fromkeys(notes)),
     )

@@ -1,4 +1,4 @@
-"""Sorting out a file whose steps repeat or go back: which are ranks, echoes, and earlier attempts."""
+"""Sorting out a file whose steps repeat or go back: which are ranks, reprints, and earlier attempts."""
 
 import math
 from collections import defaultdict
@@ -115,15 +115,15 @@ def _as_passes(records: Records, starts: Sequence[int]) -> Records:
     return replace(records, epoch=np.cumsum(begins))
 
 
-def _ends_in_echo(log: LogText, records: Records, starts: Sequence[int]) -> bool:
+def _ends_in_reprint(log: LogText, records: Records, starts: Sequence[int]) -> bool:
     """A launcher that sees a rank die prints the end of its log again."""
     if len(starts) < 2:
         return False
-    echoed = len(records) - starts[-1]
-    if echoed >= starts[-1] - starts[-2]:
+    reprinted = len(records) - starts[-1]
+    if reprinted >= starts[-1] - starts[-2]:
         return False
-    original, echo = (int(records.position[index]) for index in (starts[-1] - echoed, starts[-1]))
-    return log.line(original) == log.line(echo)
+    original, reprint = (int(records.position[index]) for index in (starts[-1] - reprinted, starts[-1]))
+    return log.line(original) == log.line(reprint)
 
 
 def _with_retries(log: LogText, records: Records) -> Records:
@@ -154,7 +154,7 @@ def last_attempt(log: LogText, records: Records, scope: Scope, *, in_passes: boo
         starts = _attempt_starts(rank)
         if in_passes and rank.step is not None:
             rank, starts = _as_passes(rank, starts), [0]
-        if _ends_in_echo(log, rank, starts):
+        if _ends_in_reprint(log, rank, starts):
             rank = rank.select(slice(starts.pop()))
         if len(starts) > 1:
             number = max(number, len(starts))

@@ -74,9 +74,9 @@ def _judged(block: Block, event: re.Match[str]) -> Ending:
         is_named = re.search(_MEMORY, cause)
         return Ending(position, "ran out of memory", cause if is_named else _line_around(following, memory.start()))
     if re.search(_NCCL, event[0] + exception):
-        return Ending(position, "hit an NCCL error", cause, may_be_fallout=True)
+        return Ending(position, "hit an NCCL error", cause, may_be_secondary=True)
     if re.search(_KILLED, event[0]):
-        return Ending(position, "was killed", cause, may_be_fallout=True)
+        return Ending(position, "was killed", cause, may_be_secondary=True)
     if exception:
         return Ending(position, f"raised {exception.rstrip('.: ')}", cause, bool(re.search(_LOST_PEER, exception)))
     if is_traceback:

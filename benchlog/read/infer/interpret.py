@@ -14,10 +14,10 @@ from benchlog.model.metrics import Metric
 from benchlog.model.notes import note
 from benchlog.model.readings import Claim, Meaning, Reading
 from benchlog.model.records import Records
-from benchlog.read.infer import timing
+from benchlog.read.infer import times
 from benchlog.read.infer.counting import UNNAMED_RANK, Counting, Field, counting_of, with_role
-from benchlog.read.infer.timing import Clock, StepTime
-from benchlog.read.patterns.columns import sifted
+from benchlog.read.infer.times import Clock, StepTime
+from benchlog.read.patterns.columns import usable_records
 from benchlog.stats import Flags, Floats
 from benchlog.wording import listing
 
@@ -94,7 +94,7 @@ def _take_counter(inference: Inference) -> None:
 def _take_clock(inference: Inference, fields: Sequence[Field]) -> Clock | None:
     """`fields` are those that grow."""
     counting = inference.counting
-    clock = timing.best_clock(fields, counting)
+    clock = times.best_clock(fields, counting)
     if not clock:
         return None
     inference.use(clock.field, "the clock", "which grows with the counter")
@@ -115,17 +115,17 @@ def _take_step_time(inference: Inference, step_time: StepTime, fields: Sequence[
 
 
 def _is_running(step_time: StepTime, counting: Counting) -> bool:
-    return timing.is_running_mean(step_time.seconds, counting, is_named_mean=step_time.field.quantity.is_mean)
+    return times.is_running_mean(step_time.seconds, counting, is_named_mean=step_time.field.quantity.is_mean)
 
 
-def _time_beside_clock(inference: Inference, times: Sequence[Field], clock: Clock, fields: Sequence[Field]) -> None:
+def _time_beside_clock(inference: Inference, durations: Sequence[Field], clock: Clock, fields: Sequence[Field]) -> None:
     """A logged time is used where the clock confirms it, since it has more digits. Else the clock times the steps."""
     counting = inference.counting
     stated = None
-    for field in times:
-        for step_time in timing.step_times(field, counting):
-            ratio = timing.ratio_to_clock(step_time.seconds, clock, counting)
-            if not timing.agrees(ratio, clock):
+    for field in durations:
+        for step_time in times.step_times(field, counting):
+            ratio = times.ratio_to_clock(step_time.seconds, clock, counting)
+            if not times.agrees(ratio, clock):
                 if not stated and field.quantity.covers == "step" and not field.quantity.is_mean:
                     stated = f"Its clock gives {ratio:.2f}× the step time in {field.title}, and is used."
             elif field.quantity.is_mean or _is_running(step_time, counting):
@@ -139,7 +139,7 @@ def _time_beside_clock(inference: Inference, times: Sequence[Field], clock: Cloc
 
 def _time_without_clock(inference: Inference, field: Field, fields: Sequence[Field]) -> None:
     counting, quantity = inference.counting, field.quantity
-    step_time = next(timing.step_times(field, counting))
+    step_time = next(times.step_times(field, counting))
     is_running = _is_running(step_time, counting)
     if is_running and "rate" in inference.columns and inference.meaning.basis != "running":
         return
@@ -157,7 +157,7 @@ def _time_without_clock(inference: Inference, field: Field, fields: Sequence[Fie
 def _take_rate(inference: Inference, field: Field) -> None:
     quantity = field.quantity
     time = 1 / np.where(field.values > 0, field.values, np.nan)
-    is_running = timing.is_running_mean(time, inference.counting, is_named_mean=quantity.is_mean)
+    is_running = times.is_running_mean(time, inference.counting, is_named_mean=quantity.is_mean)
     inference.use(field, "the rate", "a running mean, since it settles" if is_running else "")
     inference.columns["rate"] = field.values
     inference.meaning = replace(
@@ -183,27 +183,27 @@ def _replace_rate(inference: Inference, rate: Field, work: float) -> None:
 
 
 def _holds_dates(field: Field) -> bool:
-    return bool(field.quantity.seconds or np.nanmin(field.values) > timing.UNIX_TIME)
+    return bool(field.quantity.seconds or np.nanmin(field.values) > times.UNIX_TIME)
 
 
 def _take_times(inference: Inference, fields: Sequence[Field]) -> None:
     counting = inference.counting
     logged = [field for field in with_role(fields, "time") if field.quantity.covers != "date" or _holds_dates(field)]
-    growing = [timing.grows(field, counting) for field in logged]
+    growing = [times.grows(field, counting) for field in logged]
     clock = _take_clock(inference, [field for field, grows in zip(logged, growing, strict=True) if grows])
     if counting.field.quantity.role != "step":
         return
     rates = [field for field in with_role(fields, "rate") if field.values is inference.columns.get("rate")]
-    if clock and rates and (work := timing.work_behind_mean(rates[0], clock, counting)):
+    if clock and rates and (work := times.work_behind_mean(rates[0], clock, counting)):
         _replace_rate(inference, rates[0], work)
-    times = [field for field, grows in zip(logged, growing, strict=True) if not grows and not field.is_stamp]
-    times = [field for field in times if np.nanmax(field.values) < 1e6]  # a date is no duration
-    times += [field for field in with_role(fields, "rate") if field.quantity.unit == units.STEPS]
-    times.sort(key=lambda field: field.quantity.rank)
+    durations = [field for field, grows in zip(logged, growing, strict=True) if not grows and not field.is_stamp]
+    durations = [field for field in durations if np.nanmax(field.values) < 1e6]  # a date is no duration
+    durations += [field for field in with_role(fields, "rate") if field.quantity.unit == units.STEPS]
+    durations.sort(key=lambda field: field.quantity.rank)
     if clock:
-        _time_beside_clock(inference, times, clock, fields)
-    elif times:
-        _time_without_clock(inference, times[0], fields)
+        _time_beside_clock(inference, durations, clock, fields)
+    elif durations:
+        _time_without_clock(inference, durations[0], fields)
 
 
 def _take_speed(inference: Inference, fields: Sequence[Field]) -> None:
@@ -278,7 +278,7 @@ def _measured_rows(positions: Floats, columns: dict[str, Floats], metrics: dict[
     pauses = np.cumsum(columns.pop("after_pause", np.zeros(len(positions))))
     if "step" in columns:
         columns = {name: np.where(np.isnan(columns["step"]), np.nan, values) for name, values in columns.items()}
-    records = sifted(positions, columns, metrics).records
+    records = usable_records(positions, columns, metrics).records
     if not len(records):
         raise LackingError("has no usable number")
     if not pauses[-1]:

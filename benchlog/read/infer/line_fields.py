@@ -30,7 +30,7 @@ _SEPARATOR = r"[|,;\t]|(?<=\S)[:=\])}>] +(?=[\"'\[(]?[A-Za-z])| -+ | : (?=[A-Za-
 _MOST_NAME_WORDS = 6
 
 
-class Place(NamedTuple):
+class NumberInLine(NamedTuple):
     """One number of a line."""
 
     name: str
@@ -90,15 +90,15 @@ def _quantity_of_duration(name: str) -> Quantity:
     return quantity._replace(seconds=1.0) if quantity.role == "time" else Quantity("none")
 
 
-def _place(line: str, match: re.Match[str], after: int) -> Place:
+def _place(line: str, match: re.Match[str], after: int) -> NumberInLine:
     start, stop = match.span()
     name, name_start = _name(line, after, start)
     kind = str(match.lastgroup)
     if re.fullmatch(UNIX_TIME, match[0]) and not name:
-        return Place(name, "", Quantity("time", seconds=1.0, covers="run"), start, stop, name_start, kind)
+        return NumberInLine(name, "", Quantity("time", seconds=1.0, covers="run"), start, stop, name_start, kind)
     noun = _NOUN.match(line, stop)
     if noun and match[0].isdecimal() and quantity_of(name).role == "none":  # as in `After 200 steps`
-        return Place("", noun[0], quantity_of(noun[0]), start, stop, start, kind)
+        return NumberInLine("", noun[0], quantity_of(noun[0]), start, stop, start, kind)
     unit = _unit(line, stop, name) if kind == "number" else ""
     words = name
     if behind := _WORD_BEHIND.match(line, stop + len(unit)):
@@ -106,10 +106,10 @@ def _place(line: str, match: re.Match[str], after: int) -> Place:
     elif line.startswith("<", stop):  # as in `[04:48<00:11]`
         words += " elapsed"
     quantity = _quantity_of_number(match[0], words, unit) if kind == "number" else _quantity_of_duration(words)
-    return Place(name, unit + (behind[0] if behind else ""), quantity, start, stop, name_start, kind)
+    return NumberInLine(name, unit + (behind[0] if behind else ""), quantity, start, stop, name_start, kind)
 
 
-def _as_counter(line: str, place: Place, total: re.Match[str] | None) -> Place:
+def _as_counter(line: str, place: NumberInLine, total: re.Match[str] | None) -> NumberInLine:
     """A whole number in brackets, or before a total, may count steps whatever stands before it."""
     if total:
         place = place._replace(total=float(total[1].replace(",", "")))
@@ -121,7 +121,7 @@ def _as_counter(line: str, place: Place, total: re.Match[str] | None) -> Place:
     return place._replace(quantity=Quantity("step", UNNAMED_RANK))
 
 
-def _with_stamp(line: str, places: list[Place]) -> list[Place]:
+def _with_stamp(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
     """Marks the timestamp. Only its time of day is read, since no step is timed across a clock that goes back."""
     stamp = find_stamp(line)
     for index, place in enumerate(places):
@@ -130,7 +130,7 @@ def _with_stamp(line: str, places: list[Place]) -> list[Place]:
     return places
 
 
-def _with_leading_counter(line: str, places: list[Place]) -> list[Place]:
+def _with_leading_counter(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
     """In a line that has no other counter, as in `200 | loss 2.5 | 310 ms`."""
     has_counter = any(place.quantity.role in ("step", "epoch") for place in places)
     if places and not has_counter and re.match(r"[ \[]*\d{1,9}(?::| \|| -) ", line):
@@ -138,8 +138,8 @@ def _with_leading_counter(line: str, places: list[Place]) -> list[Place]:
     return places
 
 
-def places_in(line: str) -> list[Place]:
-    places: list[Place] = []
+def places_in(line: str) -> list[NumberInLine]:
+    places: list[NumberInLine] = []
     after = 0
     for match in _VALUE.finditer(line):
         if match.start() < after or _is_in_a_name(line, match, after):
@@ -166,7 +166,7 @@ def _template(text: str) -> str:
     return "".join(pieces)
 
 
-def _contexts(line: str, place: Place, places: Sequence[Place]) -> Iterator[str]:
+def _contexts(line: str, place: NumberInLine, places: Sequence[NumberInLine]) -> Iterator[str]:
     """Patterns for what stands before a number, from the shortest to the whole line's."""
     if place.kind == "stamp":
         yield r"(?<![\d:])"
@@ -180,7 +180,7 @@ def _contexts(line: str, place: Place, places: Sequence[Place]) -> Iterator[str]
     yield rf"^[ \t]*+{_template(line[: place.start])}[ \t]*+"
 
 
-def pattern_of(line: str, place: Place, places: Sequence[Place], group: str) -> str | None:
+def pattern_of(line: str, place: NumberInLine, places: Sequence[NumberInLine], group: str) -> str | None:
     """The shortest that finds this very number in its line."""
     number = "{number}" + _MULTIPLE
     value = {"number": number, "clock": _CLOCK, "stamp": TIME_OF_DAY, "spelled": _SPELLED}[place.kind]

@@ -30,7 +30,7 @@ class RawRecords(NamedTuple):
     columns: Columns
 
 
-class Sifted(NamedTuple):
+class CheckedRecords(NamedTuple):
     records: Records
     bad_lines: list[int]
 
@@ -86,7 +86,9 @@ def _selected(columns: Mapping[Name, Floats], which: Flags) -> dict[Name, Floats
     return {name: values[which] for name, values in columns.items()}
 
 
-def sifted(positions: Floats, columns: Mapping[str, Floats], metrics: Mapping[Metric, Floats]) -> Sifted:
+def usable_records(
+    positions: Floats, columns: Mapping[str, Floats], metrics: Mapping[Metric, Floats]
+) -> CheckedRecords:
     """The records whose measure is usable, and the positions of the rest. `columns` are named as in `Records`.
 
     The measure is the rate, or else the step time, or else the clock.
@@ -104,11 +106,11 @@ def sifted(positions: Floats, columns: Mapping[str, Floats], metrics: Mapping[Me
     records = Records(position=positions, metrics=kept_metrics, **kept)
     measure = next((name for name in _MEASURES if name in kept), None)
     if measure and kept[measure] is columns[measure]:
-        return Sifted(records, [])
+        return CheckedRecords(records, [])
     bad = np.isnan(kept[measure]) if measure else np.ones(len(positions), dtype=np.bool_)
     if bad.all():
-        return Sifted(records.select(~bad), positions.astype(int).tolist())
+        return CheckedRecords(records.select(~bad), positions.astype(int).tolist())
     # A column may have had its only values in the bad lines.
     good = ~bad
-    rest = sifted(positions[good], _selected(kept, good), _selected(kept_metrics, good))
-    return Sifted(rest.records, positions[bad].astype(int).tolist())
+    rest = usable_records(positions[good], _selected(kept, good), _selected(kept_metrics, good))
+    return CheckedRecords(rest.records, positions[bad].astype(int).tolist())

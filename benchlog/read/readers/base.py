@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from benchlog.formats.schema import Format
 from benchlog.model.facts import HeaderFacts, Source
 from benchlog.model.notes import note
-from benchlog.model.readings import Attempts, Claim, Ending, Phase, Reading, Silence, Summary
+from benchlog.model.readings import Attempts, Claim, Ending, Phase, Reading, Summary, UnmeasuredFile
 from benchlog.model.records import Records
 from benchlog.model.results import NO_STEPS
 from benchlog.read.context.attempts import last_attempt, numbered
@@ -53,10 +53,10 @@ class Reader:
         """One for each result in the file."""
         raise NotImplementedError
 
-    def describe_silence(self, silence: Silence) -> None:
+    def describe_unmeasured(self, unmeasured: UnmeasuredFile) -> None:
         """Adds what this reader knows of a file that has no result."""
-        if self.lack and silence.reason == NO_STEPS:
-            silence.reason = self.lack
+        if self.lack and unmeasured.reason == NO_STEPS:
+            unmeasured.reason = self.lack
 
     def new_reading(self, request: Request) -> Reading:
         return Reading(

@@ -13,7 +13,7 @@ from benchlog.model.readings import Reading
 from benchlog.read.context.ending import is_source_or_prose
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.interpret import Inferred, LackingError, Rows, interpret, shows_training
-from benchlog.read.infer.line_fields import Place, pattern_of, places_in
+from benchlog.read.infer.line_fields import NumberInLine, pattern_of, places_in
 from benchlog.read.patterns.scanner import Scanner
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.datasets import starts_like_data
@@ -36,18 +36,18 @@ class _Family(NamedTuple):
     """Lines that have the same names. `line` is the last of the commonest kind among them."""
 
     line: str
-    places: list[Place]
+    places: list[NumberInLine]
     lines: int
 
     def has(self, *roles: str) -> bool:
         return any(place.quantity.role in roles for place in self.places)
 
 
-def _placeholders(places: Sequence[Place]) -> list[Field]:
+def _placeholders(places: Sequence[NumberInLine]) -> list[Field]:
     return [Field(place.name, place.quantity, np.empty(0)) for place in places]
 
 
-def _trains(line: str, places: Sequence[Place]) -> bool:
+def _trains(line: str, places: Sequence[NumberInLine]) -> bool:
     """Evaluation shows in the words before the first loss or rate, or in having no loss but its own."""
     roles = [place.quantity.role for place in places]
     if not {"step", "work", "epoch"}.intersection(roles) or not shows_training(_placeholders(places)):
@@ -61,7 +61,7 @@ def _trains(line: str, places: Sequence[Place]) -> bool:
     )
 
 
-def _with_any_duration(family: _Family, kinds: Sequence[Sequence[Place]]) -> _Family:
+def _with_any_duration(family: _Family, kinds: Sequence[Sequence[NumberInLine]]) -> _Family:
     """A time may be `45s` in one line and `1m 5s` in another."""
     spellings = defaultdict(set)
     for place in (place for places in kinds for place in places):
@@ -99,19 +99,19 @@ def _families(text: str) -> list[_Family]:
     return sorted(families, key=lambda one: (not one.has("time", "rate"), not one.has("step", "work"), -one.lines))
 
 
-def _wanted(family: _Family) -> Iterator[Place]:
+def _wanted(family: _Family) -> Iterator[NumberInLine]:
     for role in _USED_ROLES:
         places = sorted((one for one in family.places if one.quantity.role == role), key=lambda one: one.quantity.rank)
         yield from places[: 1 if role in ("loss", "training") else _MOST_FIELDS_OF_A_ROLE]
 
 
-class _Grammar(NamedTuple):
+class _InferredFormat(NamedTuple):
     format: Format
-    places: dict[str, Place]
+    places: dict[str, NumberInLine]
     """By the name of the group."""
 
 
-def _grammar(family: _Family) -> _Grammar:
+def _inferred_format(family: _Family) -> _InferredFormat:
     places, sources = {}, {}
     for number, place in enumerate(_wanted(family)):
         group = f"{'value' if place.kind == 'number' else 'clock'}_{number}"
@@ -130,10 +130,10 @@ def _grammar(family: _Family) -> _Grammar:
         ignore="" if evaluates else EVALUATION,
         pause="" if re.search(PAUSE, family.line) else PAUSE,
     )
-    return _Grammar(log_format, places)
+    return _InferredFormat(log_format, places)
 
 
-def _field(place: Place, values: Floats) -> Field:
+def _field(place: NumberInLine, values: Floats) -> Field:
     if place.kind == "stamp":
         return Field("", place.quantity, values, is_stamp=True)
     return Field(place.name or place.unit.strip(" ()"), place.quantity, values, place.total)
@@ -147,7 +147,7 @@ class FileReader(Reader):
         return log.head(_SAMPLE_CHARS).rpartition("\n")[0] + "\n" + log.tail(_SAMPLE_CHARS).partition("\n")[2]
 
     def _inferred(self, family: _Family) -> Inferred:
-        grammar = _grammar(family)
+        grammar = _inferred_format(family)
         scanner = Scanner(grammar.format, grammar.format.fields)
         for block in self.log.each_block():
             scanner.feed(block)

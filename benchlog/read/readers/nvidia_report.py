@@ -14,7 +14,7 @@ from benchlog.errors import UnreadableError
 from benchlog.model.facts import Source
 from benchlog.model.metrics import LATENCIES
 from benchlog.model.readings import Reading
-from benchlog.read.patterns.columns import sifted
+from benchlog.read.patterns.columns import usable_records
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.log import Unnumbered
 from benchlog.read.text.numbers import finite_numbers, number, whole_numbers
@@ -58,7 +58,7 @@ class FileReader(Reader):
             if key in of_phase
         }
         metrics = {one: _padded(of_phase[key], epochs) * 1000 for key, one in _PERCENTILES.items() if key in of_phase}
-        records, _ = sifted(np.arange(float(epochs)), columns, metrics)
+        records, _ = usable_records(np.arange(float(epochs)), columns, metrics)
         if not len(records):
             return []
         report = self._report

@@ -11,7 +11,7 @@ from benchlog.formats.registry import metrics_of
 from benchlog.formats.schema import Format
 from benchlog.model.metrics import Metric
 from benchlog.model.readings import Phase, Reading, Summary
-from benchlog.read.patterns.columns import RawRecords, Sifted, sifted
+from benchlog.read.patterns.columns import CheckedRecords, RawRecords, usable_records
 from benchlog.read.patterns.grammar import LineKind
 from benchlog.read.patterns.scanner import Scanner
 from benchlog.read.readers.base import Reader, Request
@@ -66,7 +66,7 @@ class FileReader(Reader):
             return []
         kinds = self._chosen_kinds(request.phase)
         table = self._scanner.take(kinds)
-        records, bad_lines = self._sifted(table)
+        records, bad_lines = self._usable_records(table)
         if not len(records):
             return []
         if self.format.basis == "summary":
@@ -81,7 +81,7 @@ class FileReader(Reader):
         reading.metrics |= self._last_values(reading.attempts.last_step)
         return [reading]
 
-    def _sifted(self, table: RawRecords) -> Sifted:
+    def _usable_records(self, table: RawRecords) -> CheckedRecords:
         named = {groups.COLUMNS[name]: values for name, values in table.columns.items() if name in groups.COLUMNS}
         if "after_pause" in table.columns:
             named["after_pause"] = table.columns["after_pause"]
@@ -90,7 +90,7 @@ class FileReader(Reader):
         if "skipped_total" in table.columns:
             named["skipped"] = _increments(table.columns["skipped_total"])
         metrics = {self._metrics[name]: values for name, values in table.columns.items() if name in self._metrics}
-        return sifted(table.positions, named, metrics)
+        return usable_records(table.positions, named, metrics)
 
     def _damaged(self, positions: Floats) -> list[int]:
         """A header may quote a step line, so damage counts only after the first record."""

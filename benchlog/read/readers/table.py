@@ -38,7 +38,7 @@ _PRINTED_HEADER = re.compile(rf"^[ #|]*+([A-Za-z].*+)\n(?:[-+=|: ]++\n)?({_PRINT
 Cells = dict[str, Sequence[str | None]]
 
 
-class _Table(NamedTuple):
+class _CellTable(NamedTuple):
     positions: Floats
     cells: Cells
 
@@ -104,7 +104,7 @@ def _is_wanted(name: str) -> bool:
     return quantity_of(name).role != "none" or name.lower() in _PHASE_NAMES
 
 
-def _evaluation_rows(table: _Table, fields: Sequence[Field]) -> Flags:
+def _evaluation_rows(table: _CellTable, fields: Sequence[Field]) -> Flags:
     """Those that say so, or that have an evaluation's figures and no training loss."""
 
     def with_any(*roles: str) -> Flags:
@@ -120,7 +120,7 @@ def _evaluation_rows(table: _Table, fields: Sequence[Field]) -> Flags:
     return evaluates
 
 
-def _rows(table: _Table) -> Rows:
+def _rows(table: _CellTable) -> Rows:
     fields = [_field(name, cells) for name, cells in table.cells.items() if name.lower() not in _PHASE_NAMES]
     fields = [
         one for one in fields if one.quantity.role not in _SPEED_ROLES or _is_readable(one, table.cells[one.name])
@@ -163,7 +163,7 @@ class FileReader(Reader):
         found = objects_with(None, self.log.joined(limits.JSON_FILE_CHARS))
         return ((one.offset, dict(_flattened(one.values))) for one in found)
 
-    def _json_table(self, sample: str) -> _Table | None:
+    def _json_table(self, sample: str) -> _CellTable | None:
         """Objects one to a line, or in a list."""
         names = dict.fromkeys(name for one in objects_with(None, sample) for name, _ in _flattened(one.values))
         if not self._may_show_speed(names):
@@ -173,9 +173,9 @@ class FileReader(Reader):
             positions.append(position)
             rows.append({name: str(value) for name, value in row.items() if _is_wanted(name)})
         names = dict.fromkeys(name for row in rows for name in row)
-        return _Table(np.array(positions, np.float64), {name: [row.get(name) for row in rows] for name in names})
+        return _CellTable(np.array(positions, np.float64), {name: [row.get(name) for row in rows] for name in names})
 
-    def _delimited_table(self, sample: str) -> _Table | None:
+    def _delimited_table(self, sample: str) -> _CellTable | None:
         """A title or comments may stand above the header."""
         for header in sample.split("\n")[:_MOST_LINES_ABOVE_HEADER]:
             delimiter = max(DELIMITERS, key=header.count)
@@ -185,7 +185,7 @@ class FileReader(Reader):
                 return self._rows_under(header, delimiter, names)
         return None
 
-    def _rows_under(self, header: str, delimiter: str, names: Sequence[str]) -> _Table:
+    def _rows_under(self, header: str, delimiter: str, names: Sequence[str]) -> _CellTable:
         import pandas as pd
 
         # Each row's position goes in front of it, so that a note can name its line.
@@ -205,9 +205,9 @@ class FileReader(Reader):
         positions, *columns = (frame.iloc[:, index].tolist() for index in range(frame.shape[1]))
         if delimiter == ";":  # as spreadsheets save it where the comma is the decimal sign
             columns = list(map(_with_decimal_points, columns))
-        return _Table(np.array(positions, np.float64), dict(zip(wanted.values(), columns, strict=True)))
+        return _CellTable(np.array(positions, np.float64), dict(zip(wanted.values(), columns, strict=True)))
 
-    def _printed_table(self, sample: str) -> _Table | None:
+    def _printed_table(self, sample: str) -> _CellTable | None:
         """Columns of numbers under a header, with any other lines around and between them."""
         for match in _PRINTED_HEADER.finditer(sample):
             names = _printed_names(match[1], len(_printed_cells(match[2])))
@@ -215,7 +215,7 @@ class FileReader(Reader):
                 return self._printed_rows(names, match.start(2))
         return None
 
-    def _printed_rows(self, names: Sequence[str], start: int) -> _Table:
+    def _printed_rows(self, names: Sequence[str], start: int) -> _CellTable:
         """A line about evaluation or saving becomes an empty row of that phase."""
         rows = {}
         for position, line in dropwhile(lambda numbered: numbered[0] < start, self._lines()):
@@ -225,9 +225,11 @@ class FileReader(Reader):
             elif re.search(PAUSE, line):
                 rows[position] = [""] * len(names) + ["eval"]
         columns = zip([*names, "phase"], zip(*rows.values(), strict=True), strict=False)
-        return _Table(np.array(list(rows), np.float64), {name: cells for name, cells in columns if _is_wanted(name)})
+        return _CellTable(
+            np.array(list(rows), np.float64), {name: cells for name, cells in columns if _is_wanted(name)}
+        )
 
-    def _table(self) -> _Table | None:
+    def _table(self) -> _CellTable | None:
         head = self.log.head(limits.DATA_SET_CHARS)
         if is_json(head):
             return self._json_table(head[:_SAMPLE_CHARS])

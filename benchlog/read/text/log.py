@@ -31,7 +31,7 @@ class Block(Struct, frozen=True):
     text: str
 
 
-class Line(Struct, frozen=True):
+class LineAtPosition(Struct, frozen=True):
     text: str
     column: int
     """Of the position that was asked for."""
@@ -170,7 +170,7 @@ class LogText:
         if wanted:
             raise UnreadableError("cannot be read: it shrank while it was being read")
 
-    def lines(self, positions: Iterable[int]) -> Iterator[Line]:
+    def lines(self, positions: Iterable[int]) -> Iterator[LineAtPosition]:
         """`line_at` for many ascending positions, in one pass."""
         offsets_by_block: dict[int, list[int]] = {}
         for position in positions:
@@ -183,14 +183,14 @@ class LogText:
                     start = text.rfind("\n", 0, offset) + 1
                     stop = text.find("\n", offset)
                     line = text[start:stop]
-                yield Line(line, offset - start)
+                yield LineAtPosition(line, offset - start)
 
-    def line_at(self, position: int) -> Line:
+    def line_at(self, position: int) -> LineAtPosition:
         index = self._index(position)
         text = self._kept.get(index) or next(self._fetch([index]))
         offset = position - self._starts[index]
         start = text.rfind("\n", 0, offset) + 1
-        return Line(text[start : text.find("\n", offset)], offset - start)
+        return LineAtPosition(text[start : text.find("\n", offset)], offset - start)
 
     def line(self, position: int) -> str:
         return self.line_at(position).text

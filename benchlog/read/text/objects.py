@@ -13,7 +13,7 @@ _WHOLE_PAIR = r'"(\w+)": *("(?:[^"\\\n]|\\.)*+"|[-+\w.]++)(?=\s*[,}])'
 _DEEPEST = 6
 
 
-class Found(NamedTuple):
+class JsonObject(NamedTuple):
     values: dict[str, Any]
     offset: int
     text: str
@@ -35,7 +35,7 @@ def _with_key(value: object, keys: tuple[str, ...] | None, depth: int = 0) -> It
             yield from _with_key(item, keys, depth + 1)
 
 
-def objects_with(keys: tuple[str, ...] | None, text: str) -> Iterator[Found]:
+def objects_with(keys: tuple[str, ...] | None, text: str) -> Iterator[JsonObject]:
     """Those that have one of the keys, also inside others, or without keys the outermost.
 
     Of one that is cut off, it gives the values that are whole.
@@ -52,4 +52,4 @@ def objects_with(keys: tuple[str, ...] | None, text: str) -> Iterator[Found]:
             done = following.end() if following else len(text)
             value, is_whole = _salvaged(text[start:done]), False
         for values in _with_key(value, keys):
-            yield Found(values, start, text[start:done], is_whole)
+            yield JsonObject(values, start, text[start:done], is_whole)

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from benchlog.read.text.log import Line
+from benchlog.read.text.log import LineAtPosition
 from benchlog.read.text.timestamps import END_OF_PREFIX, without_stamps
 
 _GLOBAL_RANK = r"\[[Rr]ank[ _-]?(\d+)(?:/\d+)?\]|\[(?:\d+,)?(\d+)\]<std"
@@ -17,7 +17,7 @@ _NUMBERED_WORD = r"[^\W\d_]*+\d[^\W_]*+"
 _SAMPLED_LINES = 200
 
 
-def rank_of(line: Line) -> str:
+def rank_of(line: LineAtPosition) -> str:
     """The rank that a known launcher's prefix gives for the record at this column, or ''."""
     before = line.text[max(0, line.column - 4 * _PREFIX_CHARS) : line.column]
     task = re.match(_TASK, line.text[:_PREFIX_CHARS])
@@ -29,7 +29,7 @@ def rank_of(line: Line) -> str:
     return "/".join(dict.fromkeys(filter(None, parts)))
 
 
-def prefix_words(line: Line) -> list[str]:
+def prefix_words(line: LineAtPosition) -> list[str]:
     """The words in front of a step line's fields, without its timestamps. Any of them may name the writer."""
     prefix = END_OF_PREFIX.split(line.text[: min(line.column, _PREFIX_CHARS)], maxsplit=1)[0]
     words = re.findall(r"[^\s\[\]()|:]+", without_stamps(prefix))[:_MOST_PREFIX_WORDS]

@@ -73,7 +73,7 @@ class Cell(NamedTuple):
     sort_value: object
 
 
-class Row(NamedTuple):
+class PageRow(NamedTuple):
     anchor: str
     name: str
     cells: list[Cell]
@@ -88,7 +88,7 @@ class Section(NamedTuple):
     title: str
     shared: str
     columns: list[Column]
-    rows: list[Row]
+    rows: list[PageRow]
     terms: list[tuple[str, str]]
 
 
@@ -138,7 +138,7 @@ def _section(number: int, grid: Grid, index_of: Mapping[int, int], details: Sequ
     for line, (name, *texts) in zip(grid.lines, zip(*grid.cells, strict=True), strict=True):
         cells = [Cell(text, _sort_value(column, line)) for column, text in zip(grid.columns[1:], texts, strict=True)]
         index = index_of[id(line)]
-        rows.append(Row(row_anchor(index), name or grid.heading or "the run", cells, line.marks, details[index]))
+        rows.append(PageRow(row_anchor(index), name or grid.heading or "the run", cells, line.marks, details[index]))
     return Section(f"table-{number}", title, grid.heading, grid.columns[1:], rows, terms)
 
 

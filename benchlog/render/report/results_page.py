@@ -26,7 +26,7 @@ _STATS = {
 }
 
 
-def _with_loners_placed(configs: Sequence[Config], found: dict[int, Join]) -> list[int]:
+def _with_joinable_placed(configs: Sequence[Config], found: dict[int, Join]) -> list[int]:
     """The indices of the configs, with each that could join a series right behind it."""
     followers: dict[int, list[int]] = {}
     for index, join in found.items():
@@ -131,7 +131,7 @@ def _method(configs: Sequence[Config], settings: Settings) -> list[str]:
 def of_configs(configs: Sequence[Config], skipped: Sequence[Skipped], recipe: Recipe) -> str:
     settings = recipe.settings
     found = joins(configs, settings)
-    order = range(len(configs)) if settings.ranks_by else _with_loners_placed(configs, found)
+    order = range(len(configs)) if settings.ranks_by else _with_joinable_placed(configs, found)
     ordered = [configs[index] for index in order]
     caption = captions.of_configs(ordered, settings, speedups=True)
     has_speedups = any(config.speedup for config in configs)

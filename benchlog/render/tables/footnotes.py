@@ -24,7 +24,7 @@ class _Case(Struct, frozen=True):
     note: Note
 
 
-class _Kind(Struct, frozen=True):
+class _FootnoteKey(Struct, frozen=True):
     code: str
     advice: str
 
@@ -98,16 +98,18 @@ def _footnote(number: int | None, cases: Sequence[_Case], below: str, most: int)
 
 def gathered(rows: Sequence[RowNotes], most: int = MOST_CASES, groups: Sequence[Sequence[int]] = ()) -> Gathered:
     """A footnote for each kind of note, warnings first. `groups` says which rows are shown as one."""
-    cases: dict[_Kind, list[_Case]] = {}
+    cases: dict[_FootnoteKey, list[_Case]] = {}
     for row in rows:
         for note in row.notes:
-            cases.setdefault(_Kind(note.code, note.advice), []).append(_Case(row.name, note))
+            cases.setdefault(_FootnoteKey(note.code, note.advice), []).append(_Case(row.name, note))
     below = _shared_folder({note.file for row in rows for note in row.notes if note.file})
     groups = groups or [[index] for index in range(len(rows))]
-    kinds = [{_Kind(note.code, note.advice) for index in group for note in rows[index].notes} for group in groups]
+    kinds = [
+        {_FootnoteKey(note.code, note.advice) for index in group for note in rows[index].notes} for group in groups
+    ]
     everywhere = set.intersection(*kinds) if kinds else set()
     warnings = {kind for kind, own in cases.items() if own[0].note.is_warning}
-    numbers: dict[_Kind, int] = {}
+    numbers: dict[_FootnoteKey, int] = {}
     footnotes = []
     for kind in sorted(cases, key=lambda kind: (kind not in warnings, kind in everywhere)):
         if kind in warnings or kind not in everywhere:

@@ -14,7 +14,7 @@ from benchlog.wording import unknown
 Groups = list[list[int]]
 
 
-class Origin(NamedTuple):
+class PivotColumn(NamedTuple):
     """What a new column shows."""
 
     value: str
@@ -25,7 +25,7 @@ class Pivoted(NamedTuple):
     flat: Flat
     sources: Groups
     """For each row, the rows that it was made of."""
-    origins: dict[str, Origin]
+    origins: dict[str, PivotColumn]
 
 
 def _by_unit(rows: Sequence[Row], group: Sequence[int]) -> Groups:
@@ -81,7 +81,7 @@ def _with_known_nodes(rows: Sequence[Row]) -> list[Row]:
     return completed
 
 
-class _Layout(NamedTuple):
+class _PivotLayout(NamedTuple):
     rows: list[Row]
     names: list[str]
     """The labels that name a row."""
@@ -91,19 +91,19 @@ class _Layout(NamedTuple):
         return any(len({self.rows[index][label] for index in group}) < len(group) for group in self.groups)
 
 
-def _layout(rows: list[Row], all_names: Sequence[str], label: str) -> _Layout:
+def _layout(rows: list[Row], all_names: Sequence[str], label: str) -> _PivotLayout:
     """The first of several layouts in which no two configs need one cell."""
     others = [name for name in all_names if name != label]
     for variant in (_with_known_nodes(rows), rows):
         if label in TOPOLOGY:
             names = [name for name in others if name not in (*TOPOLOGY, "dp")]
             groups = _across_topologies(variant, [name for name in names if name != "global_batch"])
-            layout = _Layout(variant, names, groups)
+            layout = _PivotLayout(variant, names, groups)
         else:
-            layout = _Layout(variant, others, _grouped(variant, others))
+            layout = _PivotLayout(variant, others, _grouped(variant, others))
         if not layout.hides_a_config(label):
             return layout
-    return _Layout(rows, others, _grouped(rows, others))
+    return _PivotLayout(rows, others, _grouped(rows, others))
 
 
 def _values_in_order(rows: Sequence[Row], label: str) -> list[object]:
@@ -122,7 +122,7 @@ def _head(members: Sequence[Row], names: Sequence[str]) -> Row:
     return head | {"unit": units.kind(unit) if len(spellings) > 1 else unit, "phase": phase}
 
 
-def _name_weak_series(result: Sequence[Row], layout: _Layout) -> None:
+def _name_weak_series(result: Sequence[Row], layout: _PivotLayout) -> None:
     """Rows that differ only in their batch per GPU would look the same."""
     heads = [tuple(row[name] for name in layout.names) for row in result]
     counts = Counter(heads)
@@ -168,7 +168,7 @@ def pivot(whole: Flat, label: str, figures: Sequence[str], descriptive: Sequence
         return title(value) if figure == figures[0] else f"{title(value)} {figure}"
 
     values = _values_in_order(layout.rows, label)
-    origins = {key(value, figure): Origin(title(value), figure) for value in values for figure in figures}
+    origins = {key(value, figure): PivotColumn(title(value), figure) for value in values for figure in figures}
     result = []
     for group in layout.groups:
         members = [layout.rows[index] for index in group]

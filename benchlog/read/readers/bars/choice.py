@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchlog.read.readers.bars.draws import Bars, Identity
+from benchlog.read.readers.bars.draws import BarId, Bars
 from benchlog.read.text.words import EVALUATION
 from benchlog.stats import Floats
 
@@ -19,79 +19,79 @@ _OTHER_WORK_WITH_A_LOSS = rf"{EVALUATION}|sanity|find|search|calibrat|quantiz|pr
 _TRAINING = r"train|epoch|\bep\b|\bsteps?\b|\biter|fine ?tun|fit"
 
 
-class Choice(NamedTuple):
-    identities: list[Identity]
+class BarChoice(NamedTuple):
+    bar_ids: list[BarId]
     why: str
     """Empty where nothing shows that the bar trains."""
     doubt: str = ""
 
 
-def _does_other_work(identity: Identity, bars: Bars) -> bool:
+def _does_other_work(bar: BarId, bars: Bars) -> bool:
     """`Train autoencoder` with a loss does not encode, and `Train loss 2 | Val loss 3` does not validate."""
-    if not bars.draws(identity).has_loss.any():
-        return bool(re.search(OTHER_WORK, identity.words))
-    words = identity.words
+    if not bars.draws(bar).has_loss.any():
+        return bool(re.search(OTHER_WORK, bar.words))
+    words = bar.words
     if "train" in words:
         words = re.sub(r"\w+ (?:loss|acc)", "", words)
     return bool(re.search(_OTHER_WORK_WITH_A_LOSS, words))
 
 
-def _counts_epochs(identity: Identity, bars: Bars) -> bool:
-    draws = bars.draws(identity)
-    if identity.noun.startswith("epoch"):
+def _counts_epochs(bar: BarId, bars: Bars) -> bool:
+    draws = bars.draws(bar)
+    if bar.noun.startswith("epoch"):
         return True
     if not np.isnan(draws.epoch).all():
         return bool(len(np.unique(draws.done)) > 2 and np.mean(np.abs(draws.epoch - draws.done) <= 1) > 0.9)
-    printed = bars.printed[identity]
+    printed = bars.printed[bar]
     reports_epochs = printed and all(re.match(r"(?i)\W*epoch(?!.*(?:step|iter|batch))", line) for line in printed)
     is_one_pass = not np.any(np.diff(draws.done) < 0)
-    return "epoch" in identity.words or bool(reports_epochs and is_one_pass and len(printed) > 1)
+    return "epoch" in bar.words or bool(reports_epochs and is_one_pass and len(printed) > 1)
 
 
-def _evidence(identity: Identity, bars: Bars) -> str:
-    if bars.draws(identity).has_loss.any():
+def _evidence(bar: BarId, bars: Bars) -> str:
+    if bars.draws(bar).has_loss.any():
         return "it shows a loss"
-    if re.search(_TRAINING, identity.words):
-        return f"it is called '{identity.words}'"
-    return "losses are printed while it runs" if len(bars.printed[identity]) > 1 else ""
+    if re.search(_TRAINING, bar.words):
+        return f"it is called '{bar.words}'"
+    return "losses are printed while it runs" if len(bars.printed[bar]) > 1 else ""
 
 
-def _is_outer(identity: Identity, others: Sequence[Identity], bars: Bars) -> bool:
+def _is_outer(bar: BarId, others: Sequence[BarId], bars: Bars) -> bool:
     """Another training bar starts over about once for each of its counts."""
-    counts = len(np.unique(bars.draws(identity).done))
-    restarts = (np.count_nonzero(np.diff(bars.draws(other).done) < 0) for other in others if other != identity)
+    counts = len(np.unique(bars.draws(bar).done))
+    restarts = (np.count_nonzero(np.diff(bars.draws(other).done) < 0) for other in others if other != bar)
     return any(count >= max(1, counts - 2) for count in restarts)
 
 
-def _steps_shown(identity: Identity, bars: Bars) -> float:
-    done = bars.draws(identity).done
+def _steps_shown(bar: BarId, bars: Bars) -> float:
+    done = bars.draws(bar).done
     return float(np.abs(np.diff(done, prepend=0)).sum())
 
 
-def _seconds_shown(identity: Identity, bars: Bars) -> float:
-    return float(np.maximum(np.diff(bars.draws(identity).elapsed_s, prepend=0), 0).sum())
+def _seconds_shown(bar: BarId, bars: Bars) -> float:
+    return float(np.maximum(np.diff(bars.draws(bar).elapsed_s, prepend=0), 0).sum())
 
 
-def _goes_between(identity: Identity, lead: Identity, bars: Bars) -> bool:
+def _goes_between(bar: BarId, lead: BarId, bars: Bars) -> bool:
     """Whether a bar of another length takes turns with the lead, or follows it once, as an evaluation does."""
-    if abs(identity.total - lead.total) <= 0.1 * lead.total:
+    if abs(bar.total - lead.total) <= 0.1 * lead.total:
         return False
-    draws, positions = bars.draws(identity), bars.draws(lead).position
+    draws, positions = bars.draws(bar), bars.draws(lead).position
     takes_turns = np.any((positions[0] < draws.position) & (draws.position < positions[-1]))
     return bool(takes_turns or not np.any(np.diff(draws.done) < 0))
 
 
-def _among_alike(alike: Sequence[Identity], bars: Bars, why: str) -> Choice:
+def _among_alike(alike: Sequence[BarId], bars: Bars, why: str) -> BarChoice:
     """Evaluation may draw a bar with the same words. Training takes longer, and comes first."""
     lead = max(alike, key=lambda one: _seconds_shown(one, bars))
     others = [one for one in alike if _goes_between(one, lead, bars)]
     doubt = ""
     if any(bars.draws(one).position[0] < bars.draws(lead).position[0] for one in others):
         doubt = f"Bars of several lengths look alike. That of {lead.total:,} counts took the longest, and was read."
-    return Choice([lead, *(one for one in alike if one != lead and one not in others)], why, doubt)
+    return BarChoice([lead, *(one for one in alike if one != lead and one not in others)], why, doubt)
 
 
-def choose(bars: Bars) -> Choice | None:
+def choose(bars: Bars) -> BarChoice | None:
     """The bars with the words of the longest one that trains, or else the longest that has no words."""
     possible = [one for one in bars if not _does_other_work(one, bars)]
     possible = sorted(possible, key=lambda one: -_steps_shown(one, bars))[:50]
@@ -102,15 +102,15 @@ def choose(bars: Bars) -> Choice | None:
         best = min(training, key=lambda one: not bars.draws(one).has_loss.any())
         return _among_alike([one for one in training if one.words == best.words], bars, evidence[best])
     unnamed = [one for one in possible if not one.words and one.noun in ("it", "batch", "step")]
-    return Choice(unnamed[:1], "", "The bar does not say what it counts.") if unnamed else None
+    return BarChoice(unnamed[:1], "", "The bar does not say what it counts.") if unnamed else None
 
 
-def pauses_of(bars: Bars, choice: Choice) -> Floats:
+def pauses_of(bars: Bars, choice: BarChoice) -> Floats:
     """The positions of all that is done between the chosen bar's steps."""
-    words = choice.identities[0].words
+    words = choice.bar_ids[0].words
 
-    def interrupts(one: Identity) -> bool:
-        if one in choice.identities or _counts_epochs(one, bars):
+    def interrupts(one: BarId) -> bool:
+        if one in choice.bar_ids or _counts_epochs(one, bars):
             return False
         return one.words == words or _does_other_work(one, bars) or not _evidence(one, bars)
 

@@ -37,7 +37,7 @@ _LONGEST_DESCRIPTION = 400
 _MOST_PRINTED = 20
 
 
-class Identity(NamedTuple):
+class BarId(NamedTuple):
     """What the draws of one bar share."""
 
     words: str
@@ -131,23 +131,23 @@ def _columns(split: _Split) -> Draws:
 
 class Bars:
     def __init__(self) -> None:
-        self._draws: dict[Identity, list[Floats]] = defaultdict(list)
-        self._drawn_last: Identity | None = None
+        self._draws: dict[BarId, list[Floats]] = defaultdict(list)
+        self._drawn_last: BarId | None = None
         self._count = 0
         self.pauses: list[int] = []
-        self.printed: dict[Identity, list[str]] = defaultdict(list)
+        self.printed: dict[BarId, list[str]] = defaultdict(list)
         """The first lines with a loss that were printed while each bar stood."""
 
-    def __iter__(self) -> Iterator[Identity]:
+    def __iter__(self) -> Iterator[BarId]:
         return iter(self._draws)
 
-    def draws(self, *identities: Identity) -> Draws:
-        for identity in identities:
-            if len(parts := self._draws[identity]) > 1:
+    def draws(self, *bar_ids: BarId) -> Draws:
+        for bar in bar_ids:
+            if len(parts := self._draws[bar]) > 1:
                 parts[:] = [np.concatenate(parts, axis=1)]
-        if len(identities) == 1:
-            return Draws(*self._draws[identities[0]][0])
-        columns = np.concatenate([self._draws[identity][0] for identity in identities], axis=1)
+        if len(bar_ids) == 1:
+            return Draws(*self._draws[bar_ids[0]][0])
+        columns = np.concatenate([self._draws[bar][0] for bar in bar_ids], axis=1)
         return Draws(*columns[:, np.argsort(columns[0])])
 
     def _add_printed(self, block: Block) -> None:
@@ -166,7 +166,7 @@ class Bars:
         if not math.isnan(first.epoch) and _description(split.leads[stop - 1]).epoch != first.epoch:
             draws.epoch[:] = [_description(lead).epoch for lead in split.leads[start:stop]]
         noun = split.texts["unit"][start].removeprefix("s/").removesuffix("/s").lower()
-        self._drawn_last = Identity(first.words, int(split.texts["total"][start] or 0), noun)
+        self._drawn_last = BarId(first.words, int(split.texts["total"][start] or 0), noun)
         self._draws[self._drawn_last].append(columns[:, start:stop])
 
     def feed(self, block: Block, signs: Sequence[str] = tuple(_STYLES)) -> None:

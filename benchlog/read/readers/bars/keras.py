@@ -13,7 +13,7 @@ from benchlog.model.facts import Source
 from benchlog.model.notes import note
 from benchlog.model.readings import Reading
 from benchlog.read.infer.names import SECONDS_BY_UNIT
-from benchlog.read.patterns.columns import check_count, sifted
+from benchlog.read.patterns.columns import check_count, usable_records
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.numbers import number
 from benchlog.read.text.timestamps import seconds_of
@@ -57,12 +57,12 @@ def _estimates(draw: _Draw) -> Iterator[_Estimate]:
         yield _Estimate(0.5 / seconds, seconds / steps)
 
 
-class _Timed(NamedTuple):
+class _TimedEpoch(NamedTuple):
     estimate: _Estimate
     includes_validation: bool
 
 
-def _timed(draws: Sequence[_Draw]) -> _Timed | None:
+def _timed(draws: Sequence[_Draw]) -> _TimedEpoch | None:
     """By the draws in progress, unless the last line is free of validation and they are too coarse."""
     last = draws[-1]
     unfinished = [draw for draw in draws if draw.done < draw.total]
@@ -71,8 +71,8 @@ def _timed(draws: Sequence[_Draw]) -> _Timed | None:
     closing = min(_estimates(last), default=None) if last.done == last.total else None
     validates = "val_" in last.rest
     if in_progress and (not closing or in_progress.error <= (0.1 if validates else _GOOD_ENOUGH)):
-        return _Timed(in_progress, includes_validation=False)
-    return _Timed(closing, validates) if closing else None
+        return _TimedEpoch(in_progress, includes_validation=False)
+    return _TimedEpoch(closing, validates) if closing else None
 
 
 class FileReader(Reader):
@@ -114,14 +114,14 @@ class FileReader(Reader):
             "error_share": np.array([timed.estimate.error for _, timed in epochs]),
         }
         metrics = {shared_metrics()["loss"]: np.array([number(loss and loss[1]) for loss in losses])}
-        records = sifted(np.array([draw.position for draw in lasts], np.float64), columns, metrics).records
+        records = usable_records(np.array([draw.position for draw in lasts], np.float64), columns, metrics).records
         reading = self.reading_of_records(request, records)
         reading.meaning = replace(reading.meaning, unit=units.SAMPLES, counts_work=counts_samples)
         reading.facts.add(Source.HEADER, {"epoch_steps": lasts[-1].total})
         self._add_doubts(reading, [timed for _, timed in epochs[-len(reading.ranks[0]) :]])
         return [reading]
 
-    def _add_doubts(self, reading: Reading, timings: Sequence[_Timed]) -> None:
+    def _add_doubts(self, reading: Reading, timings: Sequence[_TimedEpoch]) -> None:
         seen = None
         if any(timed.includes_validation for timed in timings):
             seen = "Only each epoch's last line shows its time, and that includes validation."

@@ -11,8 +11,8 @@ from benchlog.model.notes import note
 from benchlog.model.readings import Claim, Reading
 from benchlog.model.records import Records
 from benchlog.read.context.ending import is_source_or_prose
-from benchlog.read.patterns.columns import sifted
-from benchlog.read.readers.bars.choice import Choice, choose, pauses_of
+from benchlog.read.patterns.columns import usable_records
+from benchlog.read.readers.bars.choice import BarChoice, choose, pauses_of
 from benchlog.read.readers.bars.draws import Bars, Draws, bars_in
 from benchlog.read.readers.base import Reader, Request
 from benchlog.stats import Flags, Floats
@@ -43,13 +43,13 @@ def _advancing(draws: Draws, passes: Floats) -> Flags:
     return is_new
 
 
-class _Timed(NamedTuple):
+class _TimedDraws(NamedTuple):
     records: Records
     how: str
     doubt: str
 
 
-def _timed(draws: Draws, passes: Floats, pauses: Floats) -> _Timed:
+def _timed(draws: Draws, passes: Floats, pauses: Floats) -> _TimedDraws:
     is_last = np.append(np.diff(passes) > 0, True)
     is_first = np.roll(is_last, 1)
     columns = {"step": draws.done, "epoch": passes}
@@ -60,16 +60,16 @@ def _timed(draws: Draws, passes: Floats, pauses: Floats) -> _Timed:
         if not always_pauses:
             columns["after_pause"] = after_pause.astype(np.float64)
         doubt = "It evaluates or saves between all its draws, so the times include that." if always_pauses else ""
-        return _Timed(sifted(draws.position, columns, {}).records, "its elapsed time as the clock", doubt)
+        return _TimedDraws(usable_records(draws.position, columns, {}).records, "its elapsed time as the clock", doubt)
     last = _selected(draws, is_last)
     is_long = last.elapsed_s >= 2 * _LEAST_CLOCKED_S
     step_time_s = np.where(is_long, (last.elapsed_s + 0.5) / last.done, last.shown_s)
     columns = {"step": last.done, "epoch": passes[is_last], "steps": last.done, "step_time_s": step_time_s}
-    records = sifted(last.position, columns, {}).records
+    records = usable_records(last.position, columns, {}).records
     pauses_within = np.searchsorted(pauses, last.position) - np.searchsorted(pauses, draws.position[is_first])
     may_validate = last.has_validation.any() or np.any(pauses_within[is_long])
     doubt = "Only the last draw of each pass can be used, and it may include validation." if may_validate else ""
-    return _Timed(records, "the last draw of each pass", doubt)
+    return _TimedDraws(records, "the last draw of each pass", doubt)
 
 
 class FileReader(Reader):
@@ -83,8 +83,8 @@ class FileReader(Reader):
             wanted[: int(draws.has_loss.argmax())] = False
         return wanted
 
-    def reading_of_bar(self, request: Request, bars: Bars, choice: Choice) -> Reading | None:
-        draws = bars.draws(*choice.identities)
+    def reading_of_bar(self, request: Request, bars: Bars, choice: BarChoice) -> Reading | None:
+        draws = bars.draws(*choice.bar_ids)
         draws = _selected(draws, self.training_draws(draws))
         if not len(draws.done):
             return None
@@ -103,17 +103,17 @@ class FileReader(Reader):
         self._describe(reading, choice, timed, draws)
         return reading
 
-    def _describe(self, reading: Reading, choice: Choice, timed: _Timed, draws: Draws) -> None:
-        path, identity = self.log.path, choice.identities[0]
+    def _describe(self, reading: Reading, choice: BarChoice, timed: _TimedDraws, draws: Draws) -> None:
+        path, bar = self.log.path, choice.bar_ids[0]
         reading.meaning = replace(reading.meaning, clock_resolution_s=1.0)
-        if (unit := units.of_noun(identity.noun)) and unit != units.STEPS:
+        if (unit := units.of_noun(bar.noun)) and unit != units.STEPS:
             reading.meaning = replace(reading.meaning, unit=unit, counts_work=True, scope_is_guess=True)
         elif timed.records.clock_s is not None and not np.isnan(draws.shown_s).all():
             reading.claims += [Claim("rate", "the rate that the bar shows", float(np.nanmedian(draws.shown_s)))]
         has_passes = not np.isnan(draws.epoch).all() or np.any(np.diff(draws.done) < 0)
-        if identity.total:
+        if bar.total:
             name = "epoch_steps" if self.has_epochs and has_passes else "total_steps"
-            reading.facts.fill(Source.HEADER, {name: identity.total})
+            reading.facts.fill(Source.HEADER, {name: bar.total})
         reading.reasons = [f"the bar: {choice.why or 'the longest, since the file was given by name'}"]
         reading.notes.append(note("inferred", f"It was read from a progress bar, with {timed.how}.", path))
         if choice.doubt:

@@ -6,8 +6,8 @@ import numpy as np
 
 from benchlog.model.readings import Reading
 from benchlog.read.readers.bars import reader
-from benchlog.read.readers.bars.choice import OTHER_WORK, Choice
-from benchlog.read.readers.bars.draws import Bars, Draws, Identity, bars_in
+from benchlog.read.readers.bars.choice import OTHER_WORK, BarChoice
+from benchlog.read.readers.bars.draws import BarId, Bars, Draws, bars_in
 from benchlog.read.readers.base import Request
 from benchlog.read.readers.trainer import note_work
 from benchlog.read.text.numbers import number
@@ -27,18 +27,16 @@ class FileReader(reader.FileReader):
         after_resume: Flags = draws.done > self._resumed_step
         return after_resume if after_resume.any() else draws.done > 0
 
-    def _trains(self, identity: Identity, found: Bars, sample: str) -> bool:
+    def _trains(self, bar: BarId, found: Bars, sample: str) -> bool:
         """Evaluation draws the same kind of bar."""
-        if re.search(OTHER_WORK, identity.words) or identity.noun != "it":
+        if re.search(OTHER_WORK, bar.words) or bar.noun != "it":
             return False
-        if any(re.search(_LOSS, line) for line in found.printed[identity]):
+        if any(re.search(_LOSS, line) for line in found.printed[bar]):
             return True
         closings = re.findall(_CLOSING, sample)
-        if any(
-            abs(number(seconds) * number(pace) - identity.total) < 0.02 * identity.total for seconds, pace in closings
-        ):
+        if any(abs(number(seconds) * number(pace) - bar.total) < 0.02 * bar.total for seconds, pace in closings):
             return True
-        return bool(re.search(rf"Total optimization steps = (?:{identity.total}|{identity.total:,})\s", sample))
+        return bool(re.search(rf"Total optimization steps = (?:{bar.total}|{bar.total:,})\s", sample))
 
     def readings(self, request: Request) -> list[Reading]:
         sample = self.log.head(_SAMPLE_CHARS) + self.log.tail(_SAMPLE_CHARS) if request.phase == "train" else ""
@@ -47,10 +45,10 @@ class FileReader(reader.FileReader):
         resumes = re.findall(r"Continuing training from global step (\d{1,15})", sample)
         self._resumed_step = int(resumes[-1]) if resumes else 0
         found = bars_in(self.log)
-        identities = [identity for identity in found if self._trains(identity, found, sample)]
-        if not identities or len(np.unique(found.draws(*identities).done)) < 4:  # the closing figure says as much
+        bar_ids = [bar for bar in found if self._trains(bar, found, sample)]
+        if not bar_ids or len(np.unique(found.draws(*bar_ids).done)) < 4:  # the closing figure says as much
             return []
-        reading = self.reading_of_bar(request, found, Choice(identities, "the Trainer's lines go with it"))
+        reading = self.reading_of_bar(request, found, BarChoice(bar_ids, "the Trainer's lines go with it"))
         if not reading:
             return []
         note_work(reading)

@@ -18,7 +18,7 @@ _DECODER = json.JSONDecoder()
 _NUMBER = re.compile(r"\d{1,15}")
 
 
-class Place(NamedTuple):
+class Counters(NamedTuple):
     """Both are None in an entry about the whole run."""
 
     epoch: int | None = None
@@ -28,16 +28,16 @@ class Place(NamedTuple):
 class Entry(NamedTuple):
     position: int
     kind: Literal["parameter", "metadata", "log", "damaged"]
-    place: Place = Place()
+    counters: Counters = Counters()
     data: dict[str, Any] = {}  # noqa: RUF012
     units: dict[str, str] = {}  # noqa: RUF012
 
 
-def _place(counts: list[int]) -> Place:
+def _counters(counts: list[int]) -> Counters:
     """`()` is the run, `(epoch,)` an epoch and `(epoch, step)` a step. Validation adds its own step at the end."""
     if len(counts) < 2:
-        return Place(*counts)
-    return Place(counts[0], counts[-1])
+        return Counters(*counts)
+    return Counters(counts[0], counts[-1])
 
 
 def _pairs(text: str) -> tuple[dict[str, str], dict[str, str]]:
@@ -63,7 +63,7 @@ def _from_text(position: int, text: str) -> Entry:
         return Entry(position, "parameter", data=data)
     counts = [int(digits) for digits in _NUMBER.findall(step[0])]
     has_no_epoch = step["lone"] or (step["named"] and "epoch" not in step["named"].lower())
-    return Entry(position, "log", Place(step=counts[-1]) if has_no_epoch else _place(counts), data, units)
+    return Entry(position, "log", Counters(step=counts[-1]) if has_no_epoch else _counters(counts), data, units)
 
 
 def _from_json(position: int, text: str) -> Entry:
@@ -77,9 +77,9 @@ def _from_json(position: int, text: str) -> Entry:
         case {"step": "PARAMETER" | ["PARAMETER"], "data": dict(data)}:
             return Entry(position, "parameter", data=data)
         case {"step": list(parts), "data": dict(data)}:
-            return Entry(position, "log", _place(_counts(parts)), data)
+            return Entry(position, "log", _counters(_counts(parts)), data)
         case {"step": step, "data": dict(data)}:
-            return Entry(position, "log", Place(None, *_counts([step])), data)
+            return Entry(position, "log", Counters(None, *_counts([step])), data)
     return Entry(position, "damaged")
 
 
@@ -109,7 +109,7 @@ def spans_in(line: str, entry: Entry, keys: dict[str, str]) -> dict[str, Span] |
     if not counts:
         return None
     spans = {"step": counts[-1].span()}
-    if entry.place.epoch is not None:
+    if entry.counters.epoch is not None:
         spans["epoch"] = counts[0].span()
     for name, key in keys.items():
         value = re.search(rf'(?<=[ "]){re.escape(key)}(?:":| :) ([0-9][-+.0-9eE]*)', line)

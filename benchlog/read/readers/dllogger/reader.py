@@ -13,8 +13,15 @@ from benchlog.formats.registry import shared_metrics
 from benchlog.formats.schema import Format
 from benchlog.model.facts import Source
 from benchlog.model.labels import Labels, typed
-from benchlog.model.readings import Claim, Ending, Phase, Reading, Silence, Summary
-from benchlog.read.patterns.columns import RawRecords, Sifted, check_count, concatenated, converted, sifted
+from benchlog.model.readings import Claim, Ending, Phase, Reading, Summary, UnmeasuredFile
+from benchlog.read.patterns.columns import (
+    CheckedRecords,
+    RawRecords,
+    check_count,
+    concatenated,
+    converted,
+    usable_records,
+)
 from benchlog.read.patterns.outlines import AlikeLines, Span, grouped_then_found
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.readers.dllogger import keys
@@ -44,7 +51,7 @@ class _Rows:
 
     def add(self, entry: Entry, entry_keys: dict[str, str]) -> None:
         row = {name: number(entry.data[key]) for name, key in entry_keys.items()}
-        row |= {name: count for name, count in entry.place._asdict().items() if count is not None}
+        row |= {name: count for name, count in entry.counters._asdict().items() if count is not None}
         self._pending.append(row | {"position": entry.position})
 
     def pack(self) -> None:
@@ -81,7 +88,7 @@ def _add_lone_values(table: RawRecords, lone: RawRecords) -> None:
             column[owners[fits]] = lone.columns[name][fits]
 
 
-def _records(rows: _Rows, lone: _Rows) -> Sifted:
+def _records(rows: _Rows, lone: _Rows) -> CheckedRecords:
     table = concatenated(rows.tables)
     if len(table.positions) and lone.tables:
         _add_lone_values(table, concatenated(lone.tables))
@@ -92,7 +99,7 @@ def _records(rows: _Rows, lone: _Rows) -> Sifted:
                 0, 1 - columns["rate"] / np.where(compute_rate > 0, compute_rate, np.nan)
             )
     metrics = {shared_metrics()["loss"]: columns.pop("loss")} if "loss" in columns else {}
-    return sifted(table.positions, columns, metrics)
+    return usable_records(table.positions, columns, metrics)
 
 
 class FileReader(Reader):
@@ -137,7 +144,7 @@ class FileReader(Reader):
     def _take_steps(self, first: Entry, lines: AlikeLines) -> bool:
         """Adds the steps of all but the first line, if that is a plain step of one phase."""
         keys_by_phase = self._keys_by_phase(first)
-        if first.place.step is None or len(keys_by_phase) != 1:
+        if first.counters.step is None or len(keys_by_phase) != 1:
             return False
         ((phase, entry_keys),) = keys_by_phase.items()
         has_rate = "rate" in entry_keys and usable(number(first.data[entry_keys["rate"]]))
@@ -168,8 +175,8 @@ class FileReader(Reader):
         self._parameters_since_summary = True
 
     def _add_log(self, entry: Entry) -> None:
-        is_step = entry.place.step is not None
-        is_summary = not is_step and entry.place.epoch is None
+        is_step = entry.counters.step is not None
+        is_summary = not is_step and entry.counters.epoch is None
         self._has_steps |= is_step
         if is_summary:
             self._figures.append(_Figures(entry.position, finite_numbers(entry.data)))
@@ -208,10 +215,10 @@ class FileReader(Reader):
             pass
         raise UnreadableError("its first line, with the recorder's labels, is damaged")
 
-    def describe_silence(self, silence: Silence) -> None:
-        silence.facts.add(Source.FILE, self._labels())
-        silence.facts.add(Source.HEADER, keys.facts_of(self._recorder or self._parameters, "train"))
-        silence.ending = self._failure or silence.ending
+    def describe_unmeasured(self, unmeasured: UnmeasuredFile) -> None:
+        unmeasured.facts.add(Source.FILE, self._labels())
+        unmeasured.facts.add(Source.HEADER, keys.facts_of(self._recorder or self._parameters, "train"))
+        unmeasured.ending = self._failure or unmeasured.ending
 
     def readings(self, request: Request) -> list[Reading]:
         if not self.counts[request.phase]:

@@ -10,7 +10,7 @@ from time import perf_counter
 from benchlog.files import replace_file
 from benchlog.model.labels import Labels
 from benchlog.record.distributed import rank_and_size
-from benchlog.record.phase import Phase
+from benchlog.record.phase import PhaseSteps
 from benchlog.record.stream import StepEntry, Stream
 from benchlog.versions import RECORDER_VERSION
 
@@ -26,7 +26,7 @@ def _worded(values: Mapping[str, float | None]) -> str:
     return "  ".join(f"{name} {value:,.6g}" for name, value in values.items() if value is not None)
 
 
-class Ledger:
+class RankOutput:
     def __init__(self, folder: str, labels: Labels, *, batch_size: int, warmup: int, log_interval: int) -> None:
         self._folder = folder
         self._log_interval = log_interval
@@ -34,7 +34,7 @@ class Ledger:
         self._labels = {"gpus": self._size} | labels
         self._began = perf_counter()
         self._epochs: dict[str, list[float | None]] = {}
-        self.phases = {"train": Phase("train", "train", warmup), "eval": Phase("val", "predict", warmup)}
+        self.phases = {"train": PhaseSteps("train", "train", warmup), "eval": PhaseSteps("val", "predict", warmup)}
         self.stream = Stream(folder, self._rank, self._size)
         identity = {"benchlog_recorder": RECORDER_VERSION, "rank": self._rank, "world_size": self._size}
         self.stream.log("PARAMETER", identity | {"batch_size": batch_size, "warmup": warmup, "labels": self._labels})
@@ -43,7 +43,7 @@ class Ledger:
             self.stream.describe(f"{phase.prefix}time", "s")
         self.stream.flush()
 
-    def add(self, phase: Phase, samples: float, seconds: float, values: Mapping[str, float], began: float) -> None:
+    def add(self, phase: PhaseSteps, samples: float, seconds: float, values: Mapping[str, float], began: float) -> None:
         rate = samples * self._size / seconds
         phase.add(rate, seconds, values, began)
         step = len(phase.rates)
@@ -52,7 +52,7 @@ class Ledger:
             figures = _worded({"samples/s": rate, "ms": seconds * 1000, **values})
             _say(f"{phase.name} epoch {phase.epoch} step {step}  {figures}")
 
-    def end_epoch(self, phase: Phase, values: Mapping[str, float]) -> None:
+    def end_epoch(self, phase: PhaseSteps, values: Mapping[str, float]) -> None:
         epoch = phase.epoch
         entries = phase.end_epoch(perf_counter(), values)
         for name in {*entries, *(name for name in self._epochs if name.startswith(phase.prefix))}:
