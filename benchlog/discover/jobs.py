@@ -4,12 +4,12 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from msgspec import Struct
 
-from benchlog.discover.walk import File
 from benchlog.files import uncompressed
+from benchlog.model.jobs import File, Job, JobFile
 
 _RANK_FILE = re.compile(r"(?:workerlog\.(\d+)(?:\.log|\.txt)?|rank[_-]?(\d+)(?:\..*)?)")
 _NAMED_RANK_FILE = r"(.+?)[._-]rank[_-]?(\d+)((?:\.\D.*)?)"
@@ -24,28 +24,6 @@ _LAUNCH_SUFFIX = r"_[a-z0-9_]{8}$"
 _DEFAULT_LAUNCH_ID = r"none|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 JobStyle = Literal["folder", "torchrun", "mpirun", "named", "events", "companions"]
-
-
-class JobFile(NamedTuple):
-    file: File
-    rank: int | None = None
-    launch: str | None = None
-    """Under torchrun, the absolute `<id>` folder: one node's, or one launch's."""
-    attempt: int = 0
-
-
-class Job(NamedTuple):
-    path: str
-    location: str
-    """The absolute path whose names give the labels."""
-    files: tuple[JobFile, ...]
-    is_folder: bool = False
-    has_companions: bool = False
-    """Whether its files differ only in suffix. Only their content tells whether they are one run."""
-
-    @property
-    def size(self) -> int:
-        return sum(member.file.size for member in self.files)
 
 
 class _Group(Struct, frozen=True):
@@ -79,10 +57,6 @@ def _place(file: File) -> tuple[_Group, JobFile]:
     return _Group("companions", folder + os.sep + stem), JobFile(file)
 
 
-def job_of_file(file: File) -> Job:
-    return Job(file.path, file.location, (JobFile(file),))
-
-
 def _jobs_of(group: _Group, members: tuple[JobFile, ...]) -> list[Job]:
     first = members[0]
     if group.kind == "torchrun":
@@ -96,7 +70,7 @@ def _jobs_of(group: _Group, members: tuple[JobFile, ...]) -> list[Job]:
         return [Job(first.file.path, group.location, members)]
     if group.kind == "companions" and len(members) > 1:
         return [Job(first.file.path, first.file.location, members, has_companions=True)]
-    return [job_of_file(member.file) for member in members]
+    return [Job.of_file(member.file) for member in members]
 
 
 def find_jobs(files: Iterable[File]) -> list[Job]:

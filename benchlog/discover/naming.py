@@ -7,10 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlog.discover import layouts
-from benchlog.discover.jobs import Job
 from benchlog.discover.tokens import read_name
 from benchlog.files import uncompressed
 from benchlog.model.facts import Facts, Source
+from benchlog.model.jobs import Job
 from benchlog.model.labels import Labels, additions, count, expanded
 from benchlog.model.naming import Naming
 from benchlog.model.readings import PathStyle

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from benchlog.errors import BenchlogError
 from benchlog.files import reason
+from benchlog.model.jobs import File
 from benchlog.model.results import HIDDEN, NOT_TEXT, Skipped
 
 # Checkpoints, traces and pictures lie beside logs and can be a thousand times their size.
@@ -16,16 +17,6 @@ _NOT_TEXT_SUFFIXES = (
     *(".nsys-rep", ".qdrep", ".sqlite", ".parquet", ".arrow", ".tfrecord", ".wandb", ".pyc", ".so"),
     *(".png", ".jpg", ".jpeg", ".pdf", ".zip", ".tar", ".tar.gz", ".tgz"),
 )
-
-
-class File(NamedTuple):
-    path: str
-    """Spelled from the PATH given."""
-    location: str
-    """Absolute: where to open it."""
-    size: int
-    is_named: bool = False
-    """Whether it was given as a PATH."""
 
 
 def common_parent(paths: Iterable[str]) -> str:

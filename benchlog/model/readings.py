@@ -192,3 +192,14 @@ class UnmeasuredFile(Struct, kw_only=True):
     """False for source code, prose and data."""
     facts: Facts = field(default_factory=Facts)
     ending: Ending | None = None
+
+
+class FileContent(Struct, frozen=True, kw_only=True):
+    """What was read of one file: its readings, or else why it has none."""
+
+    readings: list[Reading] = []
+    unmeasured: UnmeasuredFile | None = None
+
+    @property
+    def parts(self) -> Sequence[Reading | UnmeasuredFile]:
+        return [self.unmeasured] if self.unmeasured else self.readings

@@ -247,6 +247,19 @@ class Config(ConfigFields, frozen=True, kw_only=True):
             yield from run.notes
 
 
+class FigureKind(Struct, frozen=True):
+    """Figures of different kinds cannot be compared."""
+
+    phase: str | None
+    unit: str | None
+    scope: str | None
+
+
+def figure_kind(item: Run | Config) -> FigureKind | None:
+    """What its throughput counts, or None where there were no steps."""
+    return FigureKind(item.phase, units.kind(item.unit), item.scope) if item.phase else None
+
+
 def definitions_of(runs: Iterable[Run]) -> dict[str, Metric]:
     """The metrics that any of these runs has, by name."""
     definitions: dict[str, Metric] = {}

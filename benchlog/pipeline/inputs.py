@@ -7,9 +7,10 @@ from contextlib import ExitStack, contextmanager
 
 from msgspec import Struct
 
-from benchlog.discover.walk import File, common_parent
+from benchlog.discover.walk import common_parent
 from benchlog.errors import BenchlogError, UnreadableError
 from benchlog.files import library_read
+from benchlog.model.jobs import File
 from benchlog.settings import Options
 from benchlog.store.load import Saved, is_results, read_document
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from benchlog.discover.jobs import Job
+from benchlog.analyze.runs.jobs import Outcomes
 from benchlog.errors import BenchlogError, BugError
-from benchlog.pipeline.job import Outcomes, Task, run_task
+from benchlog.model.jobs import Job
+from benchlog.pipeline.job import Task, run_task
 from benchlog.settings import Settings
 
 if TYPE_CHECKING:

@@ -3,9 +3,6 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
-
-from msgspec import Struct
 
 from benchlog import limits, stats, units
 from benchlog.errors import UnreadableError, working_on
@@ -13,7 +10,7 @@ from benchlog.files import uncompressed
 from benchlog.formats.registry import Formats
 from benchlog.formats.schema import Format
 from benchlog.model.facts import Source
-from benchlog.model.readings import Claim, Phase, Reading, UnmeasuredFile
+from benchlog.model.readings import Claim, FileContent, Phase, Reading, UnmeasuredFile
 from benchlog.model.results import DATA_SET, EMPTY, NO_STEPS
 from benchlog.read.context.ending import ending_of_tail, is_source_or_prose
 from benchlog.read.context.header import arguments
@@ -27,37 +24,18 @@ from benchlog.store.load import opens_like_results
 # More trusted formats are looked for until the best so far has this many records.
 _DECIDED_AT = 1000
 _INFERENCE = ("serving", "inference")
-_DIGITS = b"0123456789"
 _SHARE_OF_LIMIT_TO_CHECK_AT = 0.04
 
 
-class LogFile(Struct, frozen=True):
-    """A file has readings or a unmeasured."""
+class LogFile(FileContent, frozen=True, kw_only=True):
+    """With the text that was read, and the format of the readings."""
 
     log: LogText
-    readings: list[Reading]
     format: Format | None = None
-    unmeasured: UnmeasuredFile | None = None
 
 
 def _has_marker(log_format: Format, block: Block) -> bool:
     return not log_format.marker or any(marker in block.text for marker in log_format.marker)
-
-
-@cache
-def _without_digits(marker: str) -> bytes:
-    return marker.encode(errors="replace").translate(None, _DIGITS)
-
-
-def _outline(block: Block) -> bytes:
-    """Its different lines, without their digits. That is a few lines for most logs, and quick to search."""
-    return b"\n".join(set(block.text.encode(errors="replace").translate(None, _DIGITS).split(b"\n")))
-
-
-def _may_have_marker(log_format: Format, outline: bytes | None) -> bool:
-    if outline is None or not log_format.marker or log_format.origin:
-        return True
-    return any(_without_digits(marker) in outline for marker in log_format.marker)
 
 
 class _Search:
@@ -86,11 +64,10 @@ class _Search:
                 self._leader.feed(block)
             return
         leader = None
-        outline = _outline(block) if block.start and not self._leader else None
         for trust, log_format in enumerate(self._formats):
             if leader and not log_format.is_inferred:
                 continue
-            if self._fits_name(log_format) and _may_have_marker(log_format, outline) and _has_marker(log_format, block):
+            if self._fits_name(log_format) and _has_marker(log_format, block):
                 if trust not in self._readers:
                     self._readers[trust] = reader_for(self.log, log_format, trust, self._settings)
                 self._readers[trust].feed(block)
@@ -142,7 +119,7 @@ class _Search:
 def _first_readings(readers: list[Reader], request: Request) -> Iterator[LogFile]:
     for reader in readers:
         if readings := reader.readings(request):
-            yield LogFile(reader.log, readings, reader.format)
+            yield LogFile(log=reader.log, readings=readings, format=reader.format)
 
 
 def _add_witness(summary: Reading, inferring: list[Reader]) -> None:
@@ -200,7 +177,7 @@ def _unmeasured(log: LogText, search: _Search, settings: Settings) -> Unmeasured
 
 
 def _unreadable(log: LogText, error: UnreadableError) -> LogFile:
-    return LogFile(log, [], unmeasured=UnmeasuredFile(source=log, reason=str(error), is_unreadable=True))
+    return LogFile(log=log, unmeasured=UnmeasuredFile(source=log, reason=str(error), is_unreadable=True))
 
 
 def _log_file(search: _Search, settings: Settings) -> LogFile:
@@ -209,7 +186,7 @@ def _log_file(search: _Search, settings: Settings) -> LogFile:
         return _unreadable(log, search.error)
     try:
         return _best(search.readers(), settings.phase) or LogFile(
-            log, [], unmeasured=_unmeasured(log, search, settings)
+            log=log, unmeasured=_unmeasured(log, search, settings)
         )
     except UnreadableError as error:
         return _unreadable(log, error)

@@ -18,7 +18,9 @@ def _borrow_facts(reading: Reading, lead: LogFile, others: Sequence[LogFile]) ->
     if not lead.format or reading.beside_training:
         return
     wanted = lead.format.header.keys() & FROM_HEADER - reading.facts.of(Source.HEADER).keys()
-    for other in others if wanted else ():
+    if not wanted:
+        return
+    for other in others:
         facts = header_facts(lead.format, lead.format.header, other.log.between(0, other.log.size))
         if facts.keys() & wanted:
             reading.facts.fill(Source.HEADER, facts)
@@ -35,16 +37,18 @@ def _forget_earlier_errors(reading: Reading, lead: LogFile, others: Sequence[Log
     """After a restart, or where the steps follow the same error, another file's error is an earlier attempt's."""
     survived = ending_of([Block(0, header_of(lead.log, reading))]) if reading.source is lead.log else None
     for other in others:
-        for holder in other.readings or filter(None, [other.unmeasured]):
-            ending = holder.ending or (ending_of_tail(other.log) if other.readings else None)
+        for part in other.parts:
+            ending = part.ending or (ending_of_tail(other.log) if other.readings else None)
             is_earlier = reading.attempts.number > 1 or (survived and ending and survived.failure == ending.failure)
-            holder.ending = None if is_earlier else ending
+            part.ending = None if is_earlier else ending
 
 
 def share(lead: LogFile, others: Sequence[LogFile], settings: Settings) -> None:
     """`lead` gives the job's figures. `others` are its files that do not."""
     others = [other for other in others if not (other.unmeasured and other.unmeasured.is_unreadable)]
-    for reading in lead.readings if others else ():
+    if not others:
+        return
+    for reading in lead.readings:
         _borrow_facts(reading, lead, others)
         _borrow_arguments(reading, others, settings.label)
         _forget_earlier_errors(reading, lead, others)

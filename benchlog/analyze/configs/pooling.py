@@ -7,31 +7,18 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from benchlog import stats, units
+from benchlog import stats
 from benchlog.analyze.configs import score
 from benchlog.analyze.configs.selection import label_names
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, Labels, Value
 from benchlog.model.metrics import LATENCY_FIGURES, SCORE, SPREAD_FIGURES
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Config, Figures, Run, per_gpu
+from benchlog.model.results import Config, FigureKind, Figures, Run, figure_kind, per_gpu
 from benchlog.settings import Settings
 from benchlog.wording import counted, listing
 
 _UNKNOWN_BEFORE_STEPS = frozenset((*labels.FROM_HEADER, *TOPOLOGY, *labels.SHAPING_FACTS))
-
-
-class FigureKind(Struct, frozen=True):
-    """Figures of different kinds cannot be compared."""
-
-    phase: str | None
-    unit: str | None
-    scope: str | None
-
-
-def figure_kind(item: Run | Config) -> FigureKind | None:
-    """None where there were no steps."""
-    return FigureKind(item.phase, units.kind(item.unit), item.scope) if item.phase else None
 
 
 class _Key(Struct, frozen=True):
@@ -65,12 +52,11 @@ def _groups(runs: Sequence[Run], settings: Settings) -> dict[_Key, list[Run]]:
     groups: dict[_Key, list[Run]] = defaultdict(list)
     for run in runs:
         groups[_Key(tuple(_config_labels(run, settings).items()), figure_kind(run))].append(run)
-    stepless = [key for key in groups if not key.kind]
     keys_by_name = defaultdict(list)
-    for key in groups if stepless else ():
+    for key in groups:
         if key.kind:
             keys_by_name[named_part(dict(key.labels), settings)].append(key)
-    for key in stepless:
+    for key in [key for key in groups if not key.kind]:
         relatives = keys_by_name[named_part(dict(key.labels), settings)]
         matching = [other for other in relatives if could_be(dict(key.labels), dict(other.labels))]
         if len(matching) == 1:

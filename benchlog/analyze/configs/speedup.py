@@ -9,13 +9,12 @@ from msgspec.structs import replace
 
 from benchlog import stats, units
 from benchlog.analyze.configs.likeness import unlike_work
-from benchlog.analyze.configs.pooling import figure_kind
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, Value, count
 from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Config, metric_named
+from benchlog.model.results import Config, figure_kind, metric_named
 from benchlog.settings import Settings
 from benchlog.wording import listing
 

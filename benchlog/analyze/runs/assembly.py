@@ -22,17 +22,16 @@ from benchlog.settings import Settings
 
 class RunFiles(Struct, frozen=True):
     path: str
-    files: tuple[str, ...]
+    paths: tuple[str, ...]
     naming: Naming
     launches: int = 1
     """The attempts that have folders of their own."""
 
 
 class RunLength(Struct, frozen=True):
-    """What tells whether a metrics table or an event file is of the same run as another file."""
+    """How much a run did, which tells whether a metrics table or an event file is of the same run."""
 
-    is_side_file: bool
-    last_step: float
+    last_step: float = 0
     samples_of_step: float | None = None
     """Only of a summary that includes evaluation, whose place such a file takes."""
 
@@ -45,26 +44,27 @@ class Candidate(Struct, frozen=True):
     marks: tuple[str, ...] = ()
     """The repeat marks in its path."""
     overruled_words: str = ""
-    extent: RunLength | None = None
+    length: RunLength = RunLength()
+    is_side_file: bool = False
 
 
-def _labelled(identity: RunFiles, in_file: Facts, settings: Settings) -> tuple[Facts, Labelled]:
+def _labelled(files: RunFiles, in_file: Facts, settings: Settings) -> tuple[Facts, Labelled]:
     """All the facts about a run, and its labels by them."""
-    facts = given_facts(settings, [identity.path, *identity.files]) | identity.naming.facts | in_file
-    return facts, label_run(facts, next(iter(identity.naming.marks), None))
+    facts = given_facts(settings, [files.path, *files.paths]) | files.naming.facts | in_file
+    return facts, label_run(facts, next(iter(files.naming.marks), None))
 
 
-def stepless_run(identity: RunFiles, unmeasured_files: Sequence[UnmeasuredFile], settings: Settings) -> Candidate:
+def stepless_run(files: RunFiles, unmeasured_files: Sequence[UnmeasuredFile], settings: Settings) -> Candidate:
     first = unmeasured_files[0]
-    facts, labelled = _labelled(identity, first.facts, settings)
+    facts, labelled = _labelled(files, first.facts, settings)
     failure = status.failure_at_start(unmeasured_files)
     lack = next(
         (f": {one.reason}" for one in unmeasured_files if one.reason not in FOREIGN and not one.is_unreadable), ""
     )
     notes = [failure.note if failure else note("empty", f"It printed no known step line{lack}.", first.source.path)]
     run = Run(
-        path=identity.path,
-        files=identity.files,
+        path=files.path,
+        files=files.paths,
         format=None,
         phase=None,
         status="failed" if failure else "empty",
@@ -74,7 +74,7 @@ def stepless_run(identity: RunFiles, unmeasured_files: Sequence[UnmeasuredFile],
         cause=failure.cause if failure else None,
         trace=Trace(label_sources=origins(labelled.chosen)) if settings.records else None,
     )
-    return Candidate(run, facts, identity.naming.marks, overruled_words(facts, labelled))
+    return Candidate(run, facts, files.naming.marks, overruled_words(facts, labelled))
 
 
 def _gpus_by_summaries(readings: Sequence[Reading]) -> int | None:
@@ -122,11 +122,11 @@ def _trace(lead: Reading, labelled: Labelled, measured: Measured) -> Trace:
     )
 
 
-def _extent(lead: Reading, measured: Measured) -> RunLength:
+def _length(lead: Reading, measured: Measured) -> RunLength:
     if not lead.summary or not lead.summary.includes_pauses:
-        return RunLength(lead.is_side_file, measured.last_step)
+        return RunLength(measured.last_step)
     samples = lead.facts.number("global_batch") or lead.facts.number("samples_per_update")
-    return RunLength(lead.is_side_file, lead.facts.number("total_steps") or 0, samples)
+    return RunLength(lead.facts.number("total_steps") or 0, samples)
 
 
 def _measured(readings: Sequence[Reading], context: RateContext, method: Method) -> Measured:
@@ -136,17 +136,17 @@ def _measured(readings: Sequence[Reading], context: RateContext, method: Method)
 
 
 def measured_run(
-    identity: RunFiles, readings: Sequence[Reading], others: Sequence[Reading | UnmeasuredFile], settings: Settings
+    files: RunFiles, readings: Sequence[Reading], others: Sequence[Reading | UnmeasuredFile], settings: Settings
 ) -> Candidate:
     """`readings` give the figures, one for each rank's file. `others` are of the job's remaining files."""
     lead = readings[0]
     gpus = _gpus_by_summaries(readings)
     counted = Facts.stating(Source.HEADER, {"gpus": gpus} if gpus else {})
-    facts, labelled = _labelled(identity, counted | lead.facts, settings)
+    facts, labelled = _labelled(files, counted | lead.facts, settings)
     header = facts.of(Source.HEADER)
     context = RateContext(lead.meaning, labelled.labels, header, lead.closing_rate, settings.scope, settings.unit)
     method = Method(
-        cut=settings.cut_for(identity.path, *identity.files),
+        cut=settings.cut_for(files.path, *files.paths),
         as_logged=settings.as_logged,
         batch_is_given=labelled.is_given("global_batch"),
         in_full=settings.records,
@@ -162,7 +162,7 @@ def measured_run(
     run_status: Status = "short" if measured.is_short else "ok"
     notes = [
         failure.note if failure else status.early_end(readings, planned_steps),
-        *status.reading_notes(readings, identity.launches),
+        *status.reading_notes(readings, files.launches),
         *status.unreadable_files(others),
         *conflicts(facts, labelled, lead.source.path),
         *measured.scale.notes,
@@ -171,8 +171,8 @@ def measured_run(
     ]
     agreeing = (one.witness for one in measured.checks if one.agrees and one.witness != measured.measured_by)
     run = Run(
-        path=identity.path,
-        files=identity.files,
+        path=files.path,
+        files=files.paths,
         format=lead.format,
         kind=lead.kind,
         phase=lead.phase,
@@ -198,4 +198,6 @@ def measured_run(
         trace=_trace(lead, labelled, measured) if settings.records else None,
         definitions=definitions,
     )
-    return Candidate(run, facts, identity.naming.marks, overruled_words(facts, labelled), _extent(lead, measured))
+    return Candidate(
+        run, facts, files.naming.marks, overruled_words(facts, labelled), _length(lead, measured), lead.is_side_file
+    )

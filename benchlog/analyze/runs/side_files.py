@@ -6,21 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from benchlog import units
-from benchlog.analyze.configs.pooling import figure_kind
 from benchlog.analyze.runs.assembly import Candidate
-from benchlog.model.facts import Source
+from benchlog.analyze.runs.same_run import distance, summary_share
 from benchlog.model.records import Records
 from benchlog.model.results import CrossCheck, Run
 
-_SAME_SPEED = 0.05
-_SAME_SPEED_AND_NAME = 0.1
-_SAME_LENGTH = 0.1
-_LEAST_SHARE_IN_STEPS = 0.2
-
 
 def attempt_numbers(files: Sequence[Records]) -> list[int]:
-    """A file whose steps go on is of the same attempt. One that begins them again after the last has ended is not."""
+    """Numbers files by attempt. A new one begins where a file starts the steps again after the last has ended."""
 
     def clock_s(index: int, end: int) -> float:
         values = files[index].clock_s
@@ -50,40 +43,6 @@ def _folders_above(run: Run) -> Iterator[str]:
         yield folder
 
 
-def _speed_gap(host: Run, side: Run, steps_ratio: float) -> float:
-    """One of them may count micro-batches where the other counts updates."""
-    pairs = [(host.latency_ms[name], side.latency_ms[name]) for name in ("p50", "mean")]
-    ratios = [own * steps_ratio / other for own, other in pairs if own and other]
-    if not ratios and figure_kind(host) == figure_kind(side):
-        ratios = [(host.figure("median") or 0) / (side.figure("median") or 1)]
-    return min((abs(ratio - 1) for ratio in ratios), default=1)
-
-
-def _summary_share(host: Candidate, side: Run) -> float | None:
-    """The share of a summary's time that the side file's steps account for."""
-    samples = host.extent and host.extent.samples_of_step
-    step_ms, rate = side.latency_ms["mean"], host.run.figure("sustained")
-    if not samples or not step_ms or not rate or host.run.unit != units.SAMPLES:
-        return None
-    return step_ms / 1000 * rate / samples
-
-
-def _distance(host: Candidate, side: Candidate) -> float | None:
-    """How far their speeds are apart, or None where they are of different runs."""
-    if not host.extent or not side.extent or not side.extent.last_step or host.run.format == side.run.format:
-        return None
-    if any(host.facts.of(Source.PATH).get(name, value) != value for name, value in side.facts.of(Source.PATH).items()):
-        return None
-    length = (host.extent.last_step or side.extent.last_step) / side.extent.last_step
-    if share := _summary_share(host, side.run):
-        is_plausible = _LEAST_SHARE_IN_STEPS <= share <= 1 + _SAME_SPEED and abs(length - 1) <= _SAME_LENGTH
-        return abs(share - 1) if is_plausible else None
-    steps_ratio = max(1, round(length)) if length >= 1 else 1 / round(1 / length)
-    gap = _speed_gap(host.run, side.run, steps_ratio)
-    most = _SAME_SPEED_AND_NAME if host.facts.of(Source.WORDS) == side.facts.of(Source.WORDS) else _SAME_SPEED
-    return gap if gap <= most and abs(length / steps_ratio - 1) <= _SAME_LENGTH else None
-
-
 def _with_steps_of(host: Run, side: Run, samples_of_step: float) -> Run:
     """The side file's steps in place of a summary that includes evaluation."""
     work_of_step = (side.throughput["sustained"] or 1) * (side.latency_ms["mean"] or 1) / 1000
@@ -110,8 +69,8 @@ def _with_steps_of(host: Run, side: Run, samples_of_step: float) -> Run:
 
 def _joined(host: Candidate, side: Run) -> Candidate:
     run = replace(host.run, files=(*host.run.files, *side.files))
-    samples = host.extent and host.extent.samples_of_step
-    if samples and run.basis == "summary" and _summary_share(host, side):
+    samples = host.length.samples_of_step
+    if samples and run.basis == "summary" and summary_share(host, side):
         return replace(host, run=_with_steps_of(run, side, samples))
     if run.trace and side.measured_by:
         says = f"{side.path} shows the same steps, at {side.figure('median'):,.5g} {side.unit}."
@@ -122,18 +81,18 @@ def _joined(host: Candidate, side: Run) -> Candidate:
 
 
 def with_side_files(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """A run takes one file of each format, the nearest in speed. A table may take an event file in its turn."""
-    sides = [index for index, one in enumerate(candidates) if one.extent and one.extent.is_side_file]
+    """Joins to each run one side file of each format, the nearest in speed. A table may take an event file too."""
     hosts_by_folder = defaultdict(list)
-    for index, candidate in enumerate(candidates) if sides else ():
-        hosts_by_folder[_folder(candidate.run)].append(index)
-    is_side = set(sides)
+    for index, candidate in enumerate(candidates):
+        if candidate.run.phase:
+            hosts_by_folder[_folder(candidate.run)].append(index)
     matches = sorted(
-        (host in is_side, distance, host, side)
-        for side in sides
-        for folder in _folders_above(candidates[side].run)
+        (candidates[host].is_side_file, gap, host, side)
+        for side, candidate in enumerate(candidates)
+        if candidate.is_side_file
+        for folder in _folders_above(candidate.run)
         for host in hosts_by_folder[folder]
-        if (distance := _distance(candidates[host], candidates[side])) is not None
+        if (gap := distance(candidates[host], candidate, "folder")) is not None
     )
     result = dict(enumerate(candidates))
     formats_taken: dict[int, set[str | None]] = defaultdict(set)

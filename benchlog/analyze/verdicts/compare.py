@@ -8,7 +8,8 @@ from benchlog import stats
 from benchlog.analyze.configs.likeness import unlike_work
 from benchlog.analyze.verdicts import gate
 from benchlog.analyze.verdicts.gate import Judgement, Samples
-from benchlog.analyze.verdicts.pairing import Pair, Side, below_root, pairs, root_depths
+from benchlog.analyze.verdicts.pairing import Pair, below_root, pairs, root_depths
+from benchlog.analyze.verdicts.sides import Side, check_read_alike
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import Labels
@@ -145,7 +146,8 @@ def _change(pair: Pair, verdict: Verdict, judged: Judgement | None, metric: Metr
 
 
 def changes(old: Side, new: Side, metric: Metric, threshold: float | None) -> list[Change]:
-    """`threshold` is a fraction, or None for the defaults."""
+    """Judges each config. `threshold` is a fraction, or None for the defaults."""
+    check_read_alike(old, new)
     paired = pairs(old, new)
     samples = [_samples(pair, metric) for pair in paired]
     if not any(row.old or row.new for row in samples):

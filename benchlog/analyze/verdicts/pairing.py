@@ -6,23 +6,13 @@ from collections.abc import Callable, Hashable, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from benchlog.analyze.configs.pooling import config_of, could_be, figure_kind, named_part
+from benchlog.analyze.configs.pooling import config_of, could_be, named_part
+from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels
-from benchlog.model.results import Config, Run, Skipped
-from benchlog.settings import Settings
+from benchlog.model.results import Config, Run, figure_kind
 
 Parts = tuple[str, ...]
 _MADE_OF_WORDS = ("model", "variant")
-
-
-class Side(NamedTuple):
-    configs: Sequence[Config]
-    skipped: Sequence[Skipped]
-    settings: Settings
-    root: str | None
-    """The folder that its runs' paths start with, where that is known."""
-    is_one_log: bool
-    """Whether it was given as a single file."""
 
 
 class Pair(NamedTuple):

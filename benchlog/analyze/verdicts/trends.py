@@ -6,17 +6,17 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from benchlog import stats
-from benchlog.analyze.configs.pooling import figure_kind
 from benchlog.analyze.verdicts import gate
 from benchlog.analyze.verdicts.compare import known_before, plain_verdict, unit_of, warnings_on
 from benchlog.analyze.verdicts.gate import Samples
 from benchlog.analyze.verdicts.levels import Level, levels_of
-from benchlog.analyze.verdicts.pairing import Pair, Side, pairs
+from benchlog.analyze.verdicts.pairing import Pair, pairs
+from benchlog.analyze.verdicts.sides import Side, check_read_alike
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.metrics import Better, Metric
 from benchlog.model.notes import note
-from benchlog.model.results import Config, ConfigTrend, Shift, Verdict
+from benchlog.model.results import Config, ConfigTrend, Shift, Verdict, figure_kind
 
 _POINTS_THAT_LAST = 3
 
@@ -81,9 +81,7 @@ def _histories(sides: Sequence[Side]) -> list[ConfigHistory]:
     return list(histories.values())
 
 
-def _trend(
-    history: ConfigHistory, names: Sequence[str], sides: Sequence[Side], metric: Metric, threshold: float | None
-) -> ConfigTrend:
+def _trend(history: ConfigHistory, sides: Sequence[Side], metric: Metric, threshold: float | None) -> ConfigTrend:
     samples = [config.values_of_runs(metric.name) if config else [] for config in history]
     measured = [index for index, runs in enumerate(samples) if runs]
     present = [index for index, config in enumerate(history) if config]
@@ -104,16 +102,20 @@ def _trend(
         phase=named.phase,
         unit=unit_of(named, metric),
         values=tuple(gate.centre(runs) if runs else None for runs in samples),
-        shifts=tuple(Shift(names[measured[index]], change) for index, change in (judged.shifts if judged else ())),
+        shifts=tuple(Shift(sides[measured[index]].name, change) for index, change in (judged.shifts if judged else ())),
         change=judged.change if judged and len(measured) > 1 else None,
         verdict=verdict,
         notes=tuple(dict.fromkeys(notes)),
     )
 
 
-def trends(sides: Sequence[Side], names: Sequence[str], metric: Metric, threshold: float | None) -> list[ConfigTrend]:
-    """`threshold` is a fraction, or None for the defaults."""
-    rows = [_trend(history, names, sides, metric, threshold) for history in _histories(sides)]
+def trends(sides: Sequence[Side], metric: Metric, threshold: float | None) -> list[ConfigTrend]:
+    """Judges each config's history. `threshold` is a fraction, or None for the defaults."""
+    if len(sides) < 2:
+        raise BenchlogError("a trend needs at least two points. Give a PATH for each, the oldest first.")
+    for side in sides[1:]:
+        check_read_alike(sides[0], side)
+    rows = [_trend(history, sides, metric, threshold) for history in _histories(sides)]
     if all(value is None for row in rows for value in row.values):
         raise BenchlogError(f"no run at any point has a {metric.name}. `benchlog parse` shows what they have.")
     label_names = labels.names_in(row.labels for row in rows)

@@ -1,0 +1,42 @@
+"""Whether anything came of the inputs, and the error that says why not."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from benchlog.errors import BenchlogError
+from benchlog.model.results import FOREIGN, NO_STEPS, Config, Run, Skipped
+from benchlog.settings import Settings
+from benchlog.wording import counted, listing
+
+
+def nothing_recognised(paths: Sequence[str], runs: Sequence[Run], skipped: Sequence[Skipped]) -> BenchlogError:
+    named = {entry.path for entry in skipped}
+    looked_at = [*skipped, *(Skipped(file, NO_STEPS) for run in runs for file in run.files if file not in named)]
+    examples = {entry.reason: entry.path for entry in reversed(looked_at)}
+    cases = []
+    counts = Counter(entry.reason for entry in looked_at).most_common()
+    for reason, count in sorted(counts, key=lambda case: case[0] in FOREIGN)[:3]:
+        others = f" and {count - 1} more" if count > 1 else ""
+        cases.append(f"{examples[reason]}{others}: {reason}")
+    detail = f" ({'; '.join(cases)})" if cases else ""
+    return BenchlogError(
+        f"no log recognised in {listing(paths, 3)}. Looked at {counted(len(looked_at), 'file')}{detail}. "
+        "For another format give --pattern, and for text that is not UTF-8 give --encoding."
+    )
+
+
+def check_usable(
+    paths: Sequence[str], configs: Sequence[Config], skipped: Sequence[Skipped], settings: Settings
+) -> None:
+    """Refuses runs that were not recognised, or that the options leave nothing of. Runs that crashed are a result."""
+    runs = [run for config in configs for run in config.members]
+    if all(run.status == "empty" for run in runs) and "status" not in settings.where:
+        raise nothing_recognised(paths, runs, skipped)
+    if not any(config.runs for config in configs) and (most := max(run.window.records for run in runs)):
+        raise BenchlogError(
+            f"the window {settings.cut_for(runs[0].path)} is empty in every run. "
+            f"The longest has {counted(most, 'record')}; choose a window inside them, or give none."
+        )
+    measured = [run for run in runs if run.unit]
+    if measured and all(any(note.code == "unknown-seq-len" for note in run.notes) for run in measured):
+        raise BenchlogError(f"--unit {settings.unit} needs a sequence length and a batch. Add --set seq_len=N.")

@@ -1,0 +1,142 @@
+"""Which of a job's files give its runs: the last attempt's, and of those the most trusted."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from msgspec import Struct
+
+from benchlog.analyze.runs.assembly import Candidate, RunFiles, measured_run, stepless_run
+from benchlog.analyze.runs.same_run import distance
+from benchlog.analyze.runs.side_files import attempt_numbers
+from benchlog.errors import UnreadableError
+from benchlog.model.jobs import Job, JobFile
+from benchlog.model.naming import Naming
+from benchlog.model.readings import FileContent, PathStyle
+from benchlog.model.results import Skipped
+from benchlog.settings import Settings
+
+Contents = Mapping[JobFile, FileContent]
+
+
+class Outcomes(Struct):
+    candidates: list[Candidate] = []
+    skipped: list[Skipped] = []
+    possible_repeats: list[Candidate] = []
+    """Skipped files as runs, in case their names show them to be repeats of another."""
+
+    def extend(self, other: "Outcomes") -> None:
+        self.candidates += other.candidates
+        self.skipped += other.skipped
+        self.possible_repeats += other.possible_repeats
+
+
+class JobTools(Struct, frozen=True):
+    """What it takes to make runs, beyond what was read. Only other packages can read a path or a text."""
+
+    settings: Settings
+    name: Callable[[Job, PathStyle], Naming]
+    share: Callable[[JobFile, Sequence[JobFile]], None]
+    """Lets the file that gives the figures take what it lacks from the others."""
+
+
+def _run_files(job: Job, files: Contents, tools: JobTools, launches: int = 1) -> RunFiles:
+    style: PathStyle = next((file.readings[0].path_style for file in files.values() if file.readings), "plain")
+    return RunFiles(job.path, tuple(member.file.path for member in files), tools.name(job, style), launches)
+
+
+def _stepless(job: Job, files: Contents, tools: JobTools) -> Outcomes:
+    """Files without steps are a run if they show a crash, or their path shows a run."""
+    unmeasured = [file.unmeasured for file in files.values() if file.unmeasured]
+    skipped = [Skipped(one.source.path, one.reason) for one in unmeasured]
+    if any(one.has_other_phase for one in unmeasured):
+        return Outcomes(skipped=skipped)
+    run_files = _run_files(job, files, tools)
+    candidate = stepless_run(run_files, unmeasured, tools.settings)
+    if run_files.naming.is_run or candidate.run.status == "failed":
+        return Outcomes([candidate], [Skipped(one.source.path, one.reason) for one in unmeasured if one.is_unreadable])
+    may_be_repeat = candidate.marks and any(one.is_log for one in unmeasured)
+    return Outcomes(skipped=skipped, possible_repeats=[candidate] if may_be_repeat else [])
+
+
+def _measured(run_files: RunFiles, files: Contents, leads: Sequence[JobFile], tools: JobTools) -> list[Candidate]:
+    """`leads` give the figures, a file for each rank. One file alone may hold many results."""
+    leading = set(leads)
+    others = [member for member in files if member not in leading]
+    tools.share(leads[0], others)
+    for member in leads:
+        for reading in files[member].readings:
+            reading.file_rank = member.rank
+    other_files = [files[member].parts[0] for member in others]
+    if len(leads) > 1:
+        return [measured_run(run_files, [files[member].readings[0] for member in leads], other_files, tools.settings)]
+    return [measured_run(run_files, [reading], other_files, tools.settings) for reading in files[leads[0]].readings]
+
+
+def _without_failed_launches(files: Contents) -> Contents:
+    """Leaves out each launch that crashed before any step, where another trained with no error."""
+    trained = {member.launch for member, file in files.items() if file.readings}
+    crashed = {
+        member.launch for member, file in files.items() for part in file.parts if part.ending and part.ending.failure
+    }
+    if not trained or trained & crashed:
+        return files
+    return {member: file for member, file in files.items() if member.launch not in crashed}
+
+
+def _event_attempts(files: Contents) -> dict[JobFile, int]:
+    """Numbers event files by attempt, so that only the last is measured. Empty for any other files."""
+    readings = {member: file.readings[0] for member, file in files.items() if file.readings}
+    if not all(reading.is_side_file and member.rank is None for member, reading in readings.items()):
+        return {}
+    numbers = attempt_numbers([reading.ranks[0] for reading in readings.values()])
+    last = dict.fromkeys(files, max(numbers, default=0))
+    return last | dict(zip(readings, numbers, strict=True)) if any(numbers) else {}
+
+
+def _of_ranks(job: Job, all_files: Contents, tools: JobTools) -> Outcomes:
+    files = _without_failed_launches(all_files)
+    attempts = _event_attempts(files) or {member: member.attempt for member in files}
+    failed_launches = {member.launch for member in all_files if member not in files}
+    launches = len({attempts[member] for member in files}) + len(failed_launches)
+    latest = max([attempts[member] for member, file in files.items() if file.readings] or attempts.values())
+    files = {member: file for member, file in files.items() if attempts[member] == latest}
+    preferences = {member: file.readings[0].preference() for member, file in files.items() if file.readings}
+    if not preferences:
+        return _stepless(job, files, tools)
+    best = min(preferences.values())
+    leads = [member for member, preference in preferences.items() if preference == best]
+    return Outcomes(_measured(_run_files(job, files, tools, launches), files, leads, tools))
+
+
+def _hold_the_same(first: Sequence[Candidate], second: Sequence[Candidate]) -> bool:
+    gaps = (distance(one, other, "name") for one, other in zip(first, second, strict=True))
+    return len(first) == len(second) and None not in gaps
+
+
+def _of_companions(job: Job, files: Contents, tools: JobTools) -> Outcomes:
+    """Files that differ only in suffix are one run, led by the most trusted, unless they hold different results."""
+
+    def runs_of(lead: JobFile, others: Sequence[JobFile]) -> list[Candidate]:
+        own = {member: files[member] for member in (lead, *others)}
+        return _measured(_run_files(Job.of_file(lead.file), own, tools), own, [lead], tools)
+
+    measured = [member for member, file in files.items() if file.readings]
+    if not measured:
+        return _stepless(job, files, tools)
+    measured.sort(key=lambda member: (files[member].readings[0].preference(), -member.file.size))
+    followers: dict[JobFile, list[JobFile]] = {measured[0]: []}
+    for member in measured[1:]:
+        alone = runs_of(member, [])
+        if lead := next((lead for lead in followers if _hold_the_same(runs_of(lead, []), alone)), None):
+            followers[lead].append(member)
+        else:
+            followers[member] = []
+    followers[measured[0]] += [member for member in files if member not in measured]
+    return Outcomes([run for lead, others in followers.items() for run in runs_of(lead, others)])
+
+
+def runs_of_job(job: Job, contents: Contents, tools: JobTools) -> Outcomes:
+    files = {member: contents[member] for member in job.files}
+    try:
+        return _of_companions(job, files, tools) if job.has_companions else _of_ranks(job, files, tools)
+    except UnreadableError as error:
+        return Outcomes(skipped=[Skipped(job.path, str(error))])

@@ -1,0 +1,60 @@
+"""The runs of all jobs and saved results together, each once and with labels that tell them apart."""
+
+import os
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+
+from msgspec.structs import replace
+
+from benchlog.analyze.runs.assembly import Candidate
+from benchlog.analyze.runs.disambiguate import broken_repeats, disambiguate_labels
+from benchlog.analyze.runs.jobs import Outcomes
+from benchlog.analyze.runs.labelling import given_facts, label_run
+from benchlog.analyze.runs.same_run import distance
+from benchlog.analyze.runs.side_files import with_side_files
+from benchlog.errors import BenchlogError
+from benchlog.model import labels
+from benchlog.model.facts import Facts, Source
+from benchlog.model.results import Run, Skipped
+from benchlog.settings import Options, Settings
+from benchlog.store.load import Saved
+from benchlog.store.method import READ_AGAIN, check_unchanged
+
+
+def runs_of_logs(outcomes: Outcomes) -> tuple[list[Run], list[Skipped]]:
+    """Holds the candidates of all jobs against each other. Also returns the files that are no part of a run."""
+    repeats = broken_repeats(outcomes.possible_repeats, outcomes.candidates)
+    their_files = {file for candidate in repeats for file in candidate.run.files}
+    skipped = [entry for entry in outcomes.skipped if entry.path not in their_files]
+    return disambiguate_labels([*with_side_files(outcomes.candidates), *repeats]), skipped
+
+
+def _relabelled(run: Run, asked: Settings, document: Saved) -> Run:
+    facts = given_facts(asked, [run.path, *run.files]) | Facts.stating(Source.FILE, run.labels)
+    labelled = label_run(facts, run.repeat)
+    for name in labels.FROM_HEADER:
+        if labelled.labels.get(name) != run.labels.get(name):
+            raise BenchlogError(f"{document.path} holds finished figures, and {name} would change them. {READ_AGAIN}")
+    return replace(run, labels=labelled.labels, repeat=labelled.repeat)
+
+
+def _key_of_copies(run: Run) -> Hashable:
+    """What a run shares with its copies. One may have another path, if its figures have digits enough to know it by."""
+    name = os.path.basename(run.path) if run.throughput["stdev"] else os.path.normpath(run.path)
+    return name, run.repeat, run.window.records, *run.throughput.values()
+
+
+def with_saved(runs: Sequence[Run], documents: Sequence[Saved], options: Options) -> list[Run]:
+    """Adds the saved runs, with the labels that `options` give. A run given twice counts once, as it was saved."""
+    saved: dict[Hashable, list[Run]] = defaultdict(list)
+
+    def is_new(run: Run) -> bool:
+        earlier = saved.get(_key_of_copies(run), [])
+        return all(distance(Candidate(run), Candidate(other), "copy") is None for other in earlier)
+
+    for document in documents:
+        check_unchanged(document, options)
+        relabelled = [_relabelled(run, Settings(**options), document) for run in document.runs]
+        for run in list(filter(is_new, relabelled)):
+            saved[_key_of_copies(run)].append(run)
+    return [*filter(is_new, runs), *(run for alike in saved.values() for run in alike)]

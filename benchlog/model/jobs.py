@@ -1,0 +1,39 @@
+"""Files, and the jobs that their names make of them."""
+
+from typing import NamedTuple
+
+
+class File(NamedTuple):
+    path: str
+    """Spelled from the PATH given."""
+    location: str
+    """Absolute: where to open it."""
+    size: int
+    is_named: bool = False
+    """Whether it was given as a PATH."""
+
+
+class JobFile(NamedTuple):
+    file: File
+    rank: int | None = None
+    launch: str | None = None
+    """Under torchrun, the absolute `<id>` folder: one node's, or one launch's."""
+    attempt: int = 0
+
+
+class Job(NamedTuple):
+    path: str
+    location: str
+    """The absolute path whose names give the labels."""
+    files: tuple[JobFile, ...]
+    is_folder: bool = False
+    has_companions: bool = False
+    """Whether its files differ only in suffix. Only their content tells whether they are one run."""
+
+    @classmethod
+    def of_file(cls, file: File) -> "Job":
+        return cls(file.path, file.location, (JobFile(file),))
+
+    @property
+    def size(self) -> int:
+        return sum(member.file.size for member in self.files)
