@@ -1,6 +1,8 @@
 """The errors that benchlog raises."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class BenchlogError(Exception):
@@ -25,15 +27,12 @@ def describe_bug(error: BaseException) -> str:
     return f"{type(error).__name__}: {error} ({os.path.basename(innermost.filename)}:{innermost.lineno})"
 
 
-class working_on:
+@contextmanager
+def working_on(path: str) -> Iterator[None]:
     """Names the file in a bug's report, since a traceback does not survive the way back from a worker."""
-
-    def __init__(self, path: str) -> None:
-        self._path = path
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, Exception) and not isinstance(error, BenchlogError | MemoryError):
-            raise BugError(f"{describe_bug(error)}, while reading {self._path}") from error
+    try:
+        yield
+    except (BenchlogError, MemoryError):
+        raise
+    except Exception as error:
+        raise BugError(f"{describe_bug(error)}, while reading {path}") from error

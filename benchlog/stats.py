@@ -1,7 +1,6 @@
 """The statistics that the analyzer and the recorder share.
 
-Order statistics index a sorted array: on runs of a few hundred records, `np.median` and `np.percentile`
-cost more than reading the log does.
+Order statistics index a sorted array, since on a few hundred records `np.median` takes ten times as long.
 """
 
 import math
@@ -25,14 +24,8 @@ def percentile(ordered: Floats | Sequence[float], level: float) -> float:
     return low + (place - below) * (float(ordered[below + 1]) - low)
 
 
-def _sorted(values: Floats) -> Floats:
-    ordered = values.copy()
-    ordered.sort()
-    return ordered
-
-
 def median(values: Floats) -> float:
-    return percentile(_sorted(values), 50)
+    return percentile(np.sort(values), 50)
 
 
 def median_of_known(values: Iterable[float | None]) -> float | None:
@@ -58,7 +51,7 @@ def geometric_mean(values: Sequence[float]) -> float:
 
 
 def weighted_mean(values: Floats, weights: Floats) -> float:
-    return float(np.add.reduce(values * weights) / np.add.reduce(weights))
+    return total(values * weights) / total(weights)
 
 
 def centre_and_spread(values: Floats) -> tuple[float, float]:
@@ -80,7 +73,7 @@ def resolution_of(values: Floats) -> float:
 def throughput_figures(rates: Floats, seconds: Floats) -> dict[str, float | None]:
     """Figures of rates, each of which held for so many seconds."""
     count = len(rates)
-    ordered = _sorted(rates)
+    ordered = np.sort(rates)
     average = mean(rates)
     cut = min(max(5, count // 20), (count - 1) // 2)
     return {
@@ -90,13 +83,13 @@ def throughput_figures(rates: Floats, seconds: Floats) -> dict[str, float | None
         "trimmed": mean(ordered[cut : count - cut]),
         "min": ordered.item(0),
         "max": ordered.item(-1),
-        "stdev": math.sqrt(np.add.reduce((rates - average) ** 2) / (count - 1)) if count > 1 else None,
+        "stdev": math.sqrt(total((rates - average) ** 2) / (count - 1)) if count > 1 else None,
     }
 
 
 def latency_figures(step_time_s: Floats, steps: Floats) -> dict[str, float | None]:
     """Figures in milliseconds of step times, each of which stands for so many steps."""
-    ordered = _sorted(step_time_s) * 1000
+    ordered = np.sort(step_time_s) * 1000
     return {
         "mean": weighted_mean(step_time_s, steps) * 1000,
         **{f"p{level}": percentile(ordered, level) for level in (50, 90, 95, 99)},

@@ -47,7 +47,7 @@ def test_the_same_bytes_from_a_pool(method):
 
 
 def test_a_worker_that_dies():
-    script = write("go.py", f"import os, benchlog.pipeline.job as job\njob.read_files = lambda *_: os._exit(9)\n{MAIN}")
+    script = write("go.py", f"import os, benchlog.pipeline.job as job\njob.read_file = lambda *_: os._exit(9)\n{MAIN}")
     done = python(script, "parse", FIXTURES, "--jobs", 2)
     assert (done.returncode, done.stderr) == (2, "Error: a worker died, perhaps for want of memory. Try --jobs 1.\n")
 
@@ -64,7 +64,7 @@ def test_any_executor():
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_ctrl_c(jobs):
     interrupt = "lambda *_: (os.killpg(0, 2), time.sleep(9))"
-    script = write("go.py", f"import os, time, benchlog.pipeline.job as job\njob.read_files = {interrupt}\n{MAIN}")
+    script = write("go.py", f"import os, time, benchlog.pipeline.job as job\njob.read_file = {interrupt}\n{MAIN}")
     listening = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     done = python(script, "parse", FIXTURES, "--jobs", jobs, "-o", "out.json", **listening)
     assert (done.returncode, done.stderr, os.listdir()) == (130, "", ["go.py"])
@@ -144,7 +144,7 @@ def test_status_1_is_only_for_the_gate(command, status):
 
 def test_no_worker_outlives_a_sigterm():
     hang = "lambda *_: (os.kill(os.getppid(), 15), time.sleep(600))"
-    script = write("go.py", f"import os, time, benchlog.pipeline.job as job\njob.read_files = {hang}\n{MAIN}")
+    script = write("go.py", f"import os, time, benchlog.pipeline.job as job\njob.read_file = {hang}\n{MAIN}")
     # The workers hold the pipes, so this returns only once they are gone.
     assert python(script, "parse", FIXTURES, "--jobs", 2).returncode == -signal.SIGTERM
 

@@ -3,7 +3,6 @@
 import gzip
 import json
 import os
-import re
 from pathlib import Path
 
 import pytest
@@ -16,9 +15,8 @@ from xopen import xopen
 import benchlog
 from benchlog import limits
 from benchlog.formats.registry import Formats
-from benchlog.read.file import read_files
+from benchlog.read.file import read_file
 from benchlog.read.text import log as text
-from benchlog.read.text.colours import without_colours
 from benchlog.read.text.timestamps import clock_column, seconds_of
 from benchlog.settings import Settings
 
@@ -32,7 +30,7 @@ SAMPLES["summary"] = "DLL 2023-01-01 00:00:00.0 - () throughput_train : 30.0  la
 
 def records(path, block_chars):
     log = text.LogText(str(path), str(path), block_chars=block_chars)
-    (reading,) = read_files([log], Formats(Settings()), Settings())[0].readings
+    (reading,) = read_file(log, Formats(Settings()), Settings()).readings
     tables = [dict([*rank.columns(), *rank.metrics.items()]) for rank in reading.ranks]
     positions = [position for table in tables for position in table.pop("position")]
     columns = [sorted((str(name), values.tolist()) for name, values in table.items()) for table in tables]
@@ -49,10 +47,9 @@ def test_any_block_size_gives_the_same_records(case, block_chars, cut):
         assert records(path, block_chars) == records(path, 1 << 20)
 
 
-@given(st.lists(st.sampled_from(["\x1b", "[", "\x1b[", "3", ";", "?", "m", "K", " ", "\n", "é", "\udc80"])))
-def test_control_codes_go_and_all_other_text_stays(pieces):
-    line = "".join(pieces)
-    assert without_colours(line) == re.sub(r"\x1b\[[0-9;?]*[A-Za-z]?", "", line)
+def test_control_codes_go_and_all_other_text_stays():
+    log = text.LogText("a.log", str(write("a.log", "\x1b[1;31mé\x1b[?25l \x1b [3m\x1b[3\n")))
+    assert [block.text for block in log.blocks()] == ["é \x1b [3m\n"]
 
 
 CLOCKS = ["2025-03-04 10:00:05,125", "2025-03-04 10:00:59.5", "2025-03-04 10:01:00", "1:02:03", "1:02", "1:59", "2m 3s"]

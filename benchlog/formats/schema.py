@@ -148,7 +148,9 @@ def _check_keys(table: Mapping[str, Any], kind: type[Struct], origin: str) -> No
 
 
 def _check_metrics(metrics: object, origin: str) -> None:
-    for name, table in metrics.items() if isinstance(metrics, dict) else ():
+    if not isinstance(metrics, dict):
+        return
+    for name, table in metrics.items():
         if name in (*groups.FIXED, *ALWAYS_KNOWN, FIRST_STEP.name) or not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
             raise BenchlogError(f"{origin}: a metric cannot be called {name!r}. Give it a new name, such as power_w.")
         if isinstance(table, dict):

@@ -10,7 +10,7 @@ from benchlog.discover.naming import name_job
 from benchlog.errors import working_on
 from benchlog.formats.registry import Formats
 from benchlog.model.jobs import Job, JobFile
-from benchlog.read.file import LogFile, read_files
+from benchlog.read.file import LogFile, read_file
 from benchlog.read.sharing import share
 from benchlog.read.text.log import LogText
 from benchlog.settings import Settings
@@ -26,24 +26,15 @@ class Task(Struct, frozen=True):
     settings: Settings
 
 
-def _log_text(member: JobFile, settings: Settings) -> LogText:
-    file = member.file
-    return LogText(file.path, file.location, settings.encoding, is_named=file.is_named)
-
-
-def _files_of_jobs(task: Task) -> list[Files]:
-    """A job of many ranks is read a file at a time, and keeps the text of only the first few."""
-    formats, settings = Formats(task.settings), task.settings
-    first_members = [member for job in task.jobs for member in job.files[:_FILES_KEPT_IN_MEMORY]]
-    first_files = iter(read_files([_log_text(member, settings) for member in first_members], formats, settings))
-    result = []
-    for job in task.jobs:
-        files = {member: next(first_files) for member in job.files[:_FILES_KEPT_IN_MEMORY]}
-        for member in job.files[_FILES_KEPT_IN_MEMORY:]:
-            (files[member],) = read_files([_log_text(member, settings)], formats, settings)
-            files[member].log.release()
-        result.append(files)
-    return result
+def _read(job: Job, formats: Formats, settings: Settings) -> Files:
+    """Reads a job's files. Of a job with many ranks, only the first few keep their text in memory."""
+    files = {}
+    for index, member in enumerate(job.files):
+        log = LogText(member.file.path, member.file.location, settings.encoding, is_named=member.file.is_named)
+        files[member] = read_file(log, formats, settings)
+        if index >= _FILES_KEPT_IN_MEMORY:
+            log.release()
+    return files
 
 
 def _outcomes(job: Job, files: Files, task: Task) -> Outcomes:
@@ -60,9 +51,10 @@ def _outcomes(job: Job, files: Files, task: Task) -> Outcomes:
 
 
 def run_task(task: Task) -> Outcomes:
-    """A task is a few megabytes of logs, or one large job. All of it is read before any of it is analyzed."""
-    outcomes = Outcomes()
-    for job, files in zip(task.jobs, _files_of_jobs(task), strict=True):
+    """Turns a task, which is a few megabytes of logs or one large job, into runs."""
+    formats, outcomes = Formats(task.settings), Outcomes()
+    for job in task.jobs:
+        files = _read(job, formats, task.settings)
         with working_on(job.path):
             outcomes.extend(_outcomes(job, files, task))
     return outcomes

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from benchlog import limits, stats, units
 from benchlog.errors import UnreadableError, working_on
@@ -49,7 +49,6 @@ class _Search:
         self._readers: dict[int, Reader] = {}
         self._leader: Reader | None = None
         self.is_data_set = False
-        self.error: UnreadableError | None = None
 
     def readers(self) -> list[Reader]:
         """Most trusted first."""
@@ -94,12 +93,6 @@ class _Search:
         check_count(leader.counts[self._phase] * in_all // max(so_far, 1))
 
     def run(self) -> None:
-        try:
-            self._scan()
-        except UnreadableError as error:
-            self.error = error
-
-    def _scan(self) -> None:
         is_kind_checked = is_size_checked = False
         for block in self.log.blocks():
             if block.start == 0 and opens_like_results(block.text):
@@ -176,30 +169,12 @@ def _unmeasured(log: LogText, search: _Search, settings: Settings) -> Unmeasured
     return unmeasured
 
 
-def _unreadable(log: LogText, error: UnreadableError) -> LogFile:
-    return LogFile(log=log, unmeasured=UnmeasuredFile(source=log, reason=str(error), is_unreadable=True))
-
-
-def _log_file(search: _Search, settings: Settings) -> LogFile:
-    log = search.log
-    if search.error:
-        return _unreadable(log, search.error)
-    try:
-        return _best(search.readers(), settings.phase) or LogFile(
-            log=log, unmeasured=_unmeasured(log, search, settings)
-        )
-    except UnreadableError as error:
-        return _unreadable(log, error)
-
-
-def read_files(logs: Sequence[LogText], formats: Formats, settings: Settings) -> list[LogFile]:
-    """All are scanned before any is made into readings, which is a tenth quicker for small files."""
-    searches = [_Search(log, formats, settings) for log in logs]
-    for search in searches:
-        with working_on(search.log.path):
+def read_file(log: LogText, formats: Formats, settings: Settings) -> LogFile:
+    search = _Search(log, formats, settings)
+    with working_on(log.path):
+        try:
             search.run()
-    files = []
-    for search in searches:
-        with working_on(search.log.path):
-            files.append(_log_file(search, settings))
-    return files
+            best = _best(search.readers(), settings.phase)
+            return best or LogFile(log=log, unmeasured=_unmeasured(log, search, settings))
+        except UnreadableError as error:
+            return LogFile(log=log, unmeasured=UnmeasuredFile(source=log, reason=str(error), is_unreadable=True))

@@ -40,10 +40,13 @@ def _join(config: Config, other: Config, baseline: Baseline) -> Join | None:
 def joins(configs: Sequence[Config], settings: Settings) -> dict[int, Join]:
     """By the index of the config. It must share a word of its name with the series."""
     baseline = Baseline(settings)
+    if not baseline.scales:
+        return {}
     in_series = defaultdict(list)
-    for config in configs if baseline.scales else ():
-        for word in _words(config) if config.base else ():
-            in_series[word].append(config)
+    for config in configs:
+        if config.base:
+            for word in _words(config):
+                in_series[word].append(config)
     result = {}
     for index, config in enumerate(configs):
         if config.base or not config.runs or "gpus" not in config.labels:

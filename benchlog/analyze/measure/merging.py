@@ -41,8 +41,6 @@ def _averaged(records: Records, keys: Floats) -> Records:
     """One record for each key, in the order of the keys."""
     _, first, places = np.unique(keys, return_index=True, return_inverse=True)
     merged = records.select(first)
-    if len(first) == len(keys):
-        return merged
     columns = {name: _mean_by_place(values, places) for name, values in records.columns() if name not in _IDENTITY}
     metrics = {
         metric: (_peak_by_place if metric.over == "max" else _mean_by_place)(values, places)

@@ -48,8 +48,6 @@ class Timeline(Struct, frozen=True):
         return None if self.records.error_share is None else self.records.error_share * self.pace_s
 
     def between(self, start: int, stop: int) -> "Timeline":
-        if stop - start == len(self):
-            return self
         part = slice(start, stop)
         return Timeline(
             self.records.select(part),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,10 @@ from benchlog.model.metrics import WITH_A_FIELD, Metric
 from benchlog.model.records import Records
 from benchlog.read.text.numbers import numbers
 from benchlog.read.text.timestamps import clock_column
-from benchlog.stats import Flags, Floats
+from benchlog.stats import Floats
 
 Columns = dict[str, Floats]
 """By the name of the group."""
-Name = TypeVar("Name")
 
 _MAY_BE_ZERO = ("step", "epoch", "clock_s", "data_time_s", "mean_data_time_s", "data_share", "skipped", "after_pause")
 _MEASURES = ("rate", "step_time_s", "mean_rate", "clock_s")
@@ -71,19 +70,17 @@ def concatenated(parts: Sequence[RawRecords]) -> RawRecords:
     return RawRecords(positions[order], columns)
 
 
+def _least(column: str | Metric) -> float:
+    """The value that those of a column must lie above."""
+    if isinstance(column, Metric):
+        return limits.LEAST_VALUE if column in WITH_A_FIELD else -limits.MOST_VALUE
+    return -limits.LEAST_VALUE if column in _MAY_BE_ZERO else limits.LEAST_VALUE
+
+
 def _sensible(values: Floats, least: float) -> Floats | None:
     """With NaN for each value that makes no sense, or None if none does."""
-    if not len(values):
-        return None
-    # This is false where there is a NaN. On short arrays, `argmin` takes a third of the time of `min`.
-    if least < values[values.argmin()] and values[values.argmax()] < limits.MOST_VALUE:
-        return values
     good = (least < values) & (values < limits.MOST_VALUE)
     return np.where(good, values, np.nan) if good.any() else None
-
-
-def _selected(columns: Mapping[Name, Floats], which: Flags) -> dict[Name, Floats]:
-    return {name: values[which] for name, values in columns.items()}
 
 
 def usable_records(
@@ -93,24 +90,14 @@ def usable_records(
 
     The measure is the rate, or else the step time, or else the clock.
     """
-    kept: dict[str, Any] = {}
-    for name, values in columns.items():
-        sensible = _sensible(values, -limits.LEAST_VALUE if name in _MAY_BE_ZERO else limits.LEAST_VALUE)
-        if sensible is not None:
-            kept[name] = sensible
-    kept_metrics = {}
-    for metric, values in metrics.items():
-        sensible = _sensible(values, limits.LEAST_VALUE if metric in WITH_A_FIELD else -limits.MOST_VALUE)
-        if sensible is not None:
-            kept_metrics[metric] = sensible
-    records = Records(position=positions, metrics=kept_metrics, **kept)
-    measure = next((name for name in _MEASURES if name in kept), None)
-    if measure and kept[measure] is columns[measure]:
-        return CheckedRecords(records, [])
-    bad = np.isnan(kept[measure]) if measure else np.ones(len(positions), dtype=np.bool_)
-    if bad.all():
-        return CheckedRecords(records.select(~bad), positions.astype(int).tolist())
-    # A column may have had its only values in the bad lines.
-    good = ~bad
-    rest = usable_records(positions[good], _selected(kept, good), _selected(kept_metrics, good))
-    return CheckedRecords(rest.records, positions[bad].astype(int).tolist())
+    measures = (_sensible(columns[name], _least(name)) for name in _MEASURES if name in columns)
+    measure = next((values for values in measures if values is not None), np.full(len(positions), np.nan))
+    good = ~np.isnan(measure)
+    kept: dict[str, Any] = {name: _sensible(values[good], _least(name)) for name, values in columns.items()}
+    kept_metrics = {
+        metric: sensible
+        for metric, values in metrics.items()
+        if (sensible := _sensible(values[good], _least(metric))) is not None
+    }
+    records = Records(position=positions[good], metrics=kept_metrics, **kept)
+    return CheckedRecords(records, positions[~good].astype(int).tolist())

@@ -57,7 +57,9 @@ def note_work(reading: Reading) -> None:
 class FileReader(patterns.FileReader):
     def readings(self, request: Request) -> list[Reading]:
         readings = super().readings(request)
-        for reading in readings if request.phase == "train" else ():
+        if request.phase != "train":
+            return readings
+        for reading in readings:
             note_work(reading)
             reading.summary = reading.summary and replace(reading.summary, includes_pauses=True)
             self._correct_resume(reading)

@@ -16,13 +16,13 @@ from benchlog import limits
 from benchlog.errors import UnreadableError
 from benchlog.files import library_read, open_file
 from benchlog.model.readings import Stamp
-from benchlog.read.text.colours import without_colours
 from benchlog.read.text.timestamps import NO_STAMP, stamp_of
 from benchlog.read.text.words import PAUSE
 
 BLOCK_CHARS = 1 << 18  # where step lines are rare, the fixed cost of smaller blocks shows
 KEPT_CHARS = 1 << 20
 _EXCERPT_CHARS = 600
+_CONTROL_CODE = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]?")
 _LAST_NUMBER = r"[0-9][0-9,]*(?:\.[0-9]*)?(?:[eE][-+]?[0-9]*)?$"
 
 
@@ -63,10 +63,10 @@ def _check_size(chars: int, most_chars: int) -> None:
 
 
 def _plain(text: str) -> str:
-    text = without_colours(text)
-    if not text.isascii():
-        text = text.removeprefix("\ufeff").replace("\xa0", " ")
-    return text
+    """Removes colour codes, even one that was cut off before its letter, and a byte order mark."""
+    if "\x1b" in text:
+        text = _CONTROL_CODE.sub("", text)
+    return text.removeprefix("\ufeff").replace("\xa0", " ")
 
 
 class LogText:
@@ -108,9 +108,7 @@ class LogText:
             file = open_file(self.location, "rt", encoding=self.encoding, errors="replace")
         start = 0
         with file:
-            is_at_end = False
-            while not is_at_end and (chunk := _next_chunk(file, self._block_chars)).text:
-                is_at_end = len(chunk.text) < self._block_chars and not chunk.ends_overlong
+            while (chunk := _next_chunk(file, self._block_chars)).text:
                 text = _plain(chunk.text)
                 if not text.endswith("\n"):
                     text = self._ended(text)
@@ -213,8 +211,6 @@ class LogText:
         return line.text[start : start + _EXCERPT_CHARS].strip()
 
     def stamps(self, positions: Sequence[int]) -> list[Stamp]:
-        if len(self._kept) == len(self._starts):
-            return [stamp_of(self.line(position)) for position in positions]
         ordered = sorted(set(positions))
         stamps = {position: stamp_of(line.text) for position, line in zip(ordered, self.lines(ordered), strict=True)}
         return [stamps[position] for position in positions]

@@ -2,9 +2,8 @@
 
 import math
 import re
-import struct
 from collections.abc import Mapping, Sequence
-from typing import cast
+from contextlib import suppress
 
 import msgspec
 import numpy as np
@@ -34,39 +33,16 @@ def number(text: object) -> float:
         return math.nan
 
 
-def _joined(texts: Sequence[str]) -> str:
-    """With commas between the numbers, and none between their thousands."""
-    if "," in texts[0] and _COLUMN_WITH_THOUSANDS.fullmatch(lines := "\n".join(texts)):
-        return lines.replace(",", "").replace("\n", ",")
-    return ",".join(texts)
-
-
-def _plain_numbers(texts: Sequence[str]) -> Floats | None:
-    """Nearly all numbers are valid JSON, whose parser is twice as quick as `float`."""
-    count = len(texts)
-    try:
-        values = _decode_floats(f"[{_joined(texts)}]")
-    except (msgspec.DecodeError, UnicodeError, TypeError):  # the last is for a None among them
-        return None
-    if len(values) != count:
-        return None
-    column = np.empty(count)
-    struct.pack_into(f"{count}d", column.data, 0, *values)  # in half the time of `np.array`
-    return column
-
-
 def numbers(texts: Sequence[str | None]) -> Floats:
-    """`number` of each, by the quickest way that gives the same."""
-    first = texts[0]
-    if first == texts[-1] and texts.count(first) == len(texts):  # an epoch, say
-        return np.full(len(texts), number(first))
-    if (values := _plain_numbers(cast("Sequence[str]", texts))) is not None:
-        return values
-    try:
-        return np.fromiter(texts, np.float64, len(texts))
-    except (ValueError, TypeError):
-        by_text = {text: number(text) for text in set(texts)}
-        return np.fromiter(map(by_text.__getitem__, texts), np.float64, len(texts))
+    """`number` of each. Most columns are valid JSON, whose parser is three times as quick as `float`."""
+    lines = "\n".join(filter(None, texts))
+    if "," not in lines or _COLUMN_WITH_THOUSANDS.fullmatch(lines):
+        with suppress(msgspec.DecodeError, UnicodeError):
+            values = _decode_floats("[" + lines.replace(",", "").replace("\n", ",") + "]")
+            if len(values) == len(texts):
+                return np.array(values)
+    by_text = {text: number(text) for text in set(texts)}
+    return np.array([by_text[text] for text in texts])
 
 
 def usable(value: float) -> bool:

@@ -122,9 +122,10 @@ def tradeoff(configs: Sequence[Config], settings: Settings) -> Figure:
         series.sort(key=lambda point: labels.amount(point.config.labels, load or "") or math.inf)
         panel = panels[units.kind(series[0].config.unit)]
         panel.plot([one.latency for one in series], [one.rate for one in series], linewidth=1, **style.look(index))
-        for point in series if is_captioned else ():
-            text = printable(str(point.config.labels.get(load or "", "")))
-            panel.annotate(text, (point.latency, point.rate), (5, -9), textcoords="offset points", fontsize=7)
+        if is_captioned:
+            for point in series:
+                text = printable(str(point.config.labels.get(load or "", "")))
+                panel.annotate(text, (point.latency, point.rate), (5, -9), textcoords="offset points", fontsize=7)
     for kind, panel in panels.items():
         points = [point for series in shown for point in series if units.kind(point.config.unit) == kind]
         _draw_frontiers(panel, points)

@@ -93,15 +93,11 @@ def _description(lead: str) -> Description:
 
 
 def _looked_up(values: Mapping[str, float], texts: Sequence[str]) -> Floats:
-    if len(values) == 1:
-        return np.full(len(texts), float(values[texts[0]]))
     return np.fromiter(map(values.__getitem__, texts), np.float64, len(texts))
 
 
 def _holding(word: str, texts: Sequence[str]) -> Floats:
     """1 for each text that holds the word."""
-    if word not in "\n".join(texts):
-        return np.zeros(len(texts))
     return np.array([word in text for text in texts], np.float64)
 
 
@@ -190,8 +186,9 @@ class Bars:
         with_output = {outline for outline, (output, _, _) in parts.items() if output.strip(b"]\n<s:")}
 
         def add_output(indices: range) -> None:
-            for index in (index for index in indices if outlines[index] in with_output) if with_output else ():
-                self.feed(Block(int(split.starts[index]), split.leads[index].rpartition("\n")[0]), other_signs)
+            for index in indices:
+                if outlines[index] in with_output:
+                    self.feed(Block(int(split.starts[index]), split.leads[index].rpartition("\n")[0]), other_signs)
 
         edges = {0, *_stretch_ends(split.texts["total"])}
         if len(set(descriptions.values())) > 1:

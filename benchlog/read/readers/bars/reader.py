@@ -22,7 +22,7 @@ _ADVICE = "If it is not the training loop's, read the right line with --pattern.
 
 
 def _selected(draws: Draws, which: Flags) -> Draws:
-    return draws if which.all() else Draws(*(column[which] for column in draws))
+    return Draws(*(column[which] for column in draws))
 
 
 def _passes(draws: Draws) -> Floats:
