@@ -18,7 +18,7 @@ class BugError(Exception):
 
 
 def describe_bug(error: BaseException) -> str:
-    """`KeyError: 'step' (window.py:40)`"""
+    """Words an exception for a bug report: `KeyError: 'step' (window.py:40)`."""
     import traceback
 
     if isinstance(error, BugError):

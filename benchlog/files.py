@@ -30,7 +30,7 @@ def reason(error: BaseException) -> str:
 
 @contextmanager
 def library_read() -> Iterator[None]:
-    """Goes around a library's reading of a file, and around none of benchlog's own logic.
+    """Turns a library's errors into `UnreadableError`. None of benchlog's own logic belongs inside it.
 
     Each decompressor and parser has errors of its own, so all of them are taken.
     """

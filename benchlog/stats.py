@@ -15,7 +15,7 @@ Indices = np.ndarray[Any, np.dtype[np.intp]]
 
 
 def percentile(ordered: Floats | Sequence[float], level: float) -> float:
-    """By linear interpolation, of values in ascending order."""
+    """A percentile of values in ascending order, by linear interpolation."""
     place = (len(ordered) - 1) * level / 100
     below = int(place)
     low = float(ordered[below])

@@ -22,7 +22,7 @@ _PER_SECOND = r"(/| per )s(ec(ond)?)?\.?$"
 
 @lru_cache(maxsize=256)
 def spell(unit: str | None) -> str:
-    """`img/sec` is `images/s`; no unit is `samples/s`."""
+    """Spells a unit in its one way: `img/sec` is `images/s`, and no unit is `samples/s`."""
     noun = re.sub(_PER_SECOND, "", (unit or "").strip().lower())
     return f"{_NOUNS.get(noun, noun)}/s"
 

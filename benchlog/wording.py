@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 
 def listing(items: Iterable[object], most: int = 8, conjunction: str = "and") -> str:
-    """`a, b and c`, cut short after `most` items."""
+    """Words items as `a, b and c`, cut short after `most`."""
     words = [str(item) for item in items]
     if len(words) > most:
         words = [*words[:most], f"{len(words) - most} more"]
@@ -33,7 +33,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
 
 
 def printable(text: str) -> str:
-    """Control characters and undecodable bytes are shown, and never sent to a terminal or a page."""
+    """Spells out control characters and undecodable bytes, so that none reaches a terminal or a page."""
     if text.isprintable():
         return text
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

@@ -20,7 +20,7 @@ _INTERRUPTED = 130
 
 
 def _fail(message: str) -> NoReturn:
-    """Exit status 1 is kept for the gate and `--strict`."""
+    """Exits with status 2, since 1 is kept for the gate and `--strict`."""
     streams.tell([f"Error: {printable(message)}"])
     sys.exit(2)
 

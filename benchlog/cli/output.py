@@ -37,7 +37,7 @@ def terminal_width() -> int:
 
 
 def warn(notes: list[RowNotes]) -> None:
-    """For output that has no footnotes."""
+    """Prints the warnings to stderr, for output that has no footnotes."""
     warnings = [footnote for footnote in footnotes.gathered(notes).footnotes if footnote.is_warning]
     streams.tell(line for footnote in warnings for line in footnotes.as_lines(footnote, terminal_width(), "Warning: "))
 
@@ -58,7 +58,7 @@ class Output:
             raise BenchlogError(f"this command cannot write {self.suffix} files such as {self.path}. {way_out}")
 
     def table_format(self, asked: str | None, default: str = "text", also: Sequence[str] = ()) -> str:
-        """`also` has the suffixes that the command writes in its own way."""
+        """The format to write. `also` has the suffixes that the command writes in its own way."""
         suffixes = listing([*_FORMATS_BY_SUFFIX, *also], 12, "or")
         self.refuse_other_formats(f"End the name in {suffixes}.", *also)
         if asked == "md":

@@ -38,7 +38,7 @@ def options_of(flags: Mapping[str, Any], output: Output) -> Options:
 
 @contextmanager
 def workers() -> Iterator[Workers]:
-    """With a progress bar on a terminal, once the work proves long."""
+    """Gives workers that show a progress bar on a terminal, once the work proves long."""
     with ExitStack() as stack:
         update: Callable[..., None] | None = None
 
@@ -85,7 +85,7 @@ def _names(paths: Sequence[str]) -> Sequence[str]:
 
 
 def _may_matter(entry: Skipped) -> bool:
-    """A file that could not be read, that came close, or that is named as a log and has no steps."""
+    """Whether a skipped file could not be read, came close, or is named as a log and has no steps."""
     return entry.reason not in FOREIGN or (entry.reason == NO_STEPS and bool(re.search(_LOG_NAME, entry.path)))
 
 

@@ -16,7 +16,7 @@ def is_terminal(stream: TextIO | None) -> bool:
 
 
 def silence(*streams: TextIO | None) -> None:
-    """After a failed write, or Python's last flush would fail too and change the exit status."""
+    """Discards further output. After a failed write, Python's last flush would change the exit status."""
     for stream in filter(None, streams):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
@@ -33,7 +33,7 @@ def show(data: bytes) -> None:
 
 
 def tell(lines: Iterable[str]) -> None:
-    """A message that cannot be shown changes nothing else."""
+    """Prints to stderr. A message that cannot be shown changes nothing else."""
     try:
         for line in lines:
             click.echo(line, err=True)

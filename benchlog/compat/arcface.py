@@ -50,7 +50,7 @@ def _logs(log_dir: str) -> tuple[list[str], list[Skipped]]:
 
 
 def _rounded(value: float | np.floating[Any]) -> float:
-    """numpy's rounding, as in the script: it differs from Python's at some ties."""
+    """Rounds with numpy, as the script does. Python differs from it at some ties."""
     return float(np.round(value, 2))
 
 

@@ -74,7 +74,7 @@ def _jobs_of(group: _Group, members: tuple[JobFile, ...]) -> list[Job]:
 
 
 def find_jobs(files: Iterable[File]) -> list[Job]:
-    """Sibling torchrun folders come as one job, since only their content tells whether they are."""
+    """Groups files into jobs. Sibling torchrun folders come as one, since only their content can tell."""
     groups = defaultdict(list)
     for file in files:
         group, member = _place(file)
@@ -87,13 +87,13 @@ def find_jobs(files: Iterable[File]) -> list[Job]:
 
 
 def _launch_name(launch: str) -> str:
-    """Empty where the user gave the launch no id."""
+    """The id that the user gave a launch, or an empty text."""
     name = re.sub(_LAUNCH_SUFFIX, "", os.path.basename(launch))
     return "" if re.fullmatch(_DEFAULT_LAUNCH_ID, name) else name
 
 
 def split_launches(job: Job, printing: Collection[str | None]) -> list[Job]:
-    """Sibling torchrun folders are one job if only one of them prints steps, and else a job each."""
+    """Makes a job of each sibling torchrun folder, if more than one of them prints steps."""
     launches = sorted({member.launch for member in job.files if member.launch})
     if not launches:
         return [job]

@@ -49,7 +49,7 @@ def compile_layout(template: str) -> re.Pattern[str]:
 
 
 def fit(template: str, path: str) -> Fit | None:
-    """`path` is absolute, with forward slashes."""
+    """Reads labels from the end of an absolute path with forward slashes, if it fits the template."""
     above, *names = path.rsplit("/", template.strip("/").count("/") + 1)
     match = compile_layout(template).fullmatch("/".join(names))
     if not match:

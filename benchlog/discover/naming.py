@@ -70,7 +70,7 @@ def _add_words(facts: Facts, names: list[str], *, is_serving: bool) -> None:
 
 
 def name_job(job: Job, parent: str, users_layout: str | None, path_style: PathStyle = "plain") -> Naming:
-    """An inner name wins over an outer one. `parent` gives tokens but no words, and names above it give nothing."""
+    """Reads a path, inner names first. Of `parent`, as in `monday_A100`, only `A100` counts; above it, nothing."""
     layout = _first_fit(job, users_layout)
     if path_style == "none" and not layout.source:
         return Naming(Facts(), (), is_run=True)

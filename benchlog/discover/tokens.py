@@ -70,7 +70,7 @@ class Name(Struct, frozen=True):
 
 @cache
 def _patterns(is_serving: bool) -> list[re.Pattern[str]]:
-    """A token stands alone: `fp16x` holds none, and neither does `bs0.5`."""
+    """The patterns of tokens, each of which must stand alone: `fp16x` and `bs0.5` hold none."""
     marks, others = _TOKENS[:2], _TOKENS[2:]
     tokens = (*marks, *_SERVING_TOKENS, *others) if is_serving else _TOKENS
     return [re.compile(rf"(?<![^\W_])(?ai:{token})(?![^\W_]|\.[0-9](?![0-9]))") for token in tokens]

@@ -80,7 +80,7 @@ class _Walk:
 
 
 def walk(paths: Iterable[str]) -> tuple[list[File], list[Skipped]]:
-    """Links are followed last, so that a run keeps its own name and not that of a `latest` link to it."""
+    """Finds the files. Links come last, so that a run keeps its own name and not that of a `latest` link."""
     walker = _Walk()
     for given in sorted(paths, key=os.path.islink):
         if not os.path.lexists(given):

@@ -24,7 +24,7 @@ def builtin_pattern(source: str) -> re.Pattern[str]:
 
 
 class UserPattern:
-    """A user's pattern may backtrack for ever, so it runs on `regex`, which can stop one in any thread."""
+    """A user's pattern, with a time limit. It runs on `regex`, which can stop one in any thread."""
 
     def __init__(self, source: str, origin: str) -> None:
         import regex

@@ -29,7 +29,7 @@ def _shared() -> dict[str, Any]:
 
 @cache
 def shared_metrics() -> dict[str, Metric]:
-    """Those that any format may use without declaring them."""
+    """The metrics that any format may use without declaring them."""
     declared = msgspec.convert(_shared()["metrics"], dict[str, MetricKeys])
     return {metric.name: metric for metric in WITH_A_FIELD} | {
         name: keys.named(name) for name, keys in declared.items()
@@ -42,7 +42,7 @@ def metrics_of(log_format: Format) -> dict[str, Metric]:
 
 @cache
 def _files() -> list[str]:
-    """`NN-name.toml` or `NN-name.variant.toml`. The number is the order of trust."""
+    """The built-in files in the order of trust, named `NN-name.toml` or `NN-name.variant.toml`."""
     return sorted(name for name in os.listdir(_FOLDER) if name[0].isdigit() and name.endswith(".toml"))
 
 
@@ -61,7 +61,7 @@ def _builtin(file: str) -> Format:
 
 
 class Formats:
-    """Most trusted first. A built-in one is loaded only when its turn comes."""
+    """The formats to try, most trusted first. A built-in one is loaded only when its turn comes."""
 
     def __init__(self, settings: Settings) -> None:
         self._users = [

@@ -38,7 +38,7 @@ class Sample(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Keys(Struct, frozen=True, kw_only=True):
-    """docs/formats.md describes these."""
+    """The keys that users may write. docs/formats.md describes them."""
 
     title: str = ""
     example: str = ""
@@ -66,7 +66,7 @@ class Keys(Struct, frozen=True, kw_only=True):
 
 
 class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """With the keys that only the built-in files have."""
+    """A format, with the keys that only the built-in files have."""
 
     name: str
     origin: str = ""
@@ -129,7 +129,7 @@ def as_list(value: object) -> object:
 
 
 def converted(table: Mapping[str, Any], name: str, origin: str = "") -> Format:
-    """A single pattern may stand where a list is expected."""
+    """Makes a format of a table, in which a single pattern may stand where a list is expected."""
     keys: dict[str, Any] = dict(table, name=name, origin=origin)
     for key in keys.keys() & _LISTS:
         keys[key] = as_list(keys[key])
@@ -178,7 +178,7 @@ def _check_patterns(log_format: Format, metrics: Mapping[str, Metric]) -> None:
 
 
 def users_format(table: Mapping[str, Any], name: str, origin: str, metrics: Mapping[str, Metric]) -> Format:
-    """With every key and pattern checked before any log is read. `metrics` are the built-in ones."""
+    """Makes a user's format, and checks every key and pattern. `metrics` are the built-in ones."""
     _check_keys(table, Keys, origin)
     _check_metrics(table.get("metrics"), origin)
     try:

@@ -69,7 +69,7 @@ class Facts(Struct):
         return cls({source: dict(values)} if values else {})
 
     def add(self, source: Source, values: Mapping[str, Any], detail: str = "") -> None:
-        """These replace what the source said before under the same names."""
+        """Adds values, which replace what the source said before under the same names."""
         self._values[source] = self.of(source) | dict(values)
         if detail:
             self._details.update({(source, name): detail for name in values})

@@ -81,7 +81,7 @@ def typed(name: str, value: object) -> Value:
 
 
 def expanded(labels: Mapping[str, Value]) -> Labels:
-    """With `topology` replaced by the counts that it stands for."""
+    """The labels, with `topology` replaced by the counts that it stands for."""
     result = dict(labels)
     topology = result.pop("topology", None)
     if not topology:
@@ -102,7 +102,7 @@ def additions(known: Mapping[str, Value], weaker: Mapping[str, Value]) -> Labels
 
 
 def completed(labels: Mapping[str, Value]) -> Labels:
-    """In order, and with the topology that follows from `nodes` and `gpus`."""
+    """The labels in order, with the topology that follows from `nodes` and `gpus`."""
     result = expanded(labels)
     if gpus := count(result, "gpus"):
         nodes = 1 if gpus == 1 else count(result, "nodes")
@@ -200,7 +200,7 @@ def spoken(name: str) -> str:
 
 
 def describe(labels: Mapping[str, Value]) -> str:
-    """`r50 · static · fp16 · batch 128 · 1n8g`"""
+    """Words labels for people: `r50 · static · fp16 · batch 128 · 1n8g`."""
     if "topology" in labels:
         labels = without(labels, ("nodes", "gpus"))
     parts = [str(value) if name in _SHOWN_WITHOUT_NAME else f"{spoken(name)} {value}" for name, value in labels.items()]

@@ -23,7 +23,7 @@ class Note(Struct, frozen=True):
 
     @property
     def title(self) -> str:
-        """A saved document may hold a code that this release lacks."""
+        """The catalogue's title, or else the code, since a saved document may hold one that this release lacks."""
         return CATALOGUE[self.code].title if self.code in CATALOGUE else self.code
 
     @property
@@ -134,7 +134,7 @@ CATALOGUE = {
 
 
 def note(code: str, seen: str, file: str | None = None, line: int | None = None, *, advice: str = "") -> Note:
-    """`advice` replaces the catalogue's."""
+    """Makes a note from the catalogue. `advice` replaces the catalogue's."""
     entry = CATALOGUE[code]
     advice = advice or entry.advice
     return Note(code, entry.level, joined(" ", seen, advice), file, line, seen, advice)

@@ -122,7 +122,7 @@ class Attempts(Struct, frozen=True):
 
 
 class Preference(NamedTuple):
-    """Of the readings of one job, the least gives the figures."""
+    """A sort key for the readings of one job. The least gives the figures."""
 
     is_eval: bool
     trust: int

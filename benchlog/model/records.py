@@ -76,7 +76,7 @@ class Records(Struct, frozen=True, kw_only=True):
         return order
 
     def only_advance(self) -> bool:
-        """True of one rank's one attempt."""
+        """Whether each record comes after the one before, as in one attempt of one rank."""
         order = self.order()
         return not np.count_nonzero(order[1:] <= order[:-1])
 

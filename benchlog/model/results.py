@@ -43,7 +43,7 @@ _LATENCY_BY_METRIC = {metric.name: figure for figure, metric in catalogue.LATENC
 
 
 class _Unpackable(Struct, frozen=True):
-    """Programs may unpack these like tuples."""
+    """A struct that programs may unpack like a tuple."""
 
     def __getitem__(self, index: int | slice) -> Any:
         return astuple(self)[index]
@@ -215,7 +215,7 @@ class Config(ConfigFields, frozen=True, kw_only=True):
 
     @property
     def labels_with_phase(self) -> Labels:
-        """For a name that tells an evaluation from its training."""
+        """The labels, with the phase where it tells an evaluation from its training."""
         return self.labels | {"phase": "eval"} if self.phase == "eval" else self.labels
 
     @property
@@ -274,7 +274,7 @@ def known_metrics(configs: Iterable[Config]) -> dict[str, Metric]:
 
 
 def metric_named(name: str, configs: Sequence[Config], flag: str, also: Mapping[str, Metric] = {}) -> Metric:
-    """Where no config has a throughput, the score stands in for it, or else the time to train."""
+    """Looks up a metric. Where no config has a throughput, that name means the score or the time to train."""
     name = catalogue.ALIASES.get(name, name)
     if name == catalogue.THROUGHPUT.name:
         choices = (catalogue.THROUGHPUT, catalogue.SCORE, catalogue.TIME_TO_TRAIN)
@@ -310,7 +310,7 @@ class Change(Struct, frozen=True, kw_only=True):
 
 
 class Shift(Struct, frozen=True):
-    """`point` is the first at the new level."""
+    """A change of level. `point` is the first at the new one."""
 
     point: str
     change: float

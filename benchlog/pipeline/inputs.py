@@ -43,7 +43,7 @@ def _is_stream(path: str) -> bool:
 
 
 def _spooled(path: str, stack: ExitStack) -> File:
-    """A stream can be read only once, and a log may be needed twice."""
+    """Copies a stream to a file, since it can be read only once and a log may be needed twice."""
     import shutil
     import tempfile
 

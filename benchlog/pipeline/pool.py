@@ -70,7 +70,7 @@ def _on_executor(executor: "Executor", tasks: Sequence[Task], started: Callable[
 
 
 def _start_worker() -> None:
-    """A worker ends at once and without a message on Ctrl-C, and when its parent is gone, whatever ended that."""
+    """Makes a worker end at once and without a message on Ctrl-C, or when its parent is gone."""
     import signal
     import threading
     from multiprocessing import parent_process
@@ -94,7 +94,7 @@ def _in_pool(processes: int, tasks: Sequence[Task], started: Callable[[], None])
 
 
 def _processes(total_bytes: int, settings: Settings) -> int:
-    """Unless they were asked for, only where there is enough work to pay for them."""
+    """How many processes to use: as asked, or else as many as there is enough work to pay for."""
     if settings.jobs:
         return settings.jobs
     return min(_usable_cores(), total_bytes // _TASK_BYTES) if total_bytes >= POOL_PAYS_BYTES else 1

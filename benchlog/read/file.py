@@ -28,7 +28,7 @@ _SHARE_OF_LIMIT_TO_CHECK_AT = 0.04
 
 
 class LogFile(FileContent, frozen=True, kw_only=True):
-    """With the text that was read, and the format of the readings."""
+    """A file's content, with the text that was read and the format of the readings."""
 
     log: LogText
     format: Format | None = None
@@ -51,7 +51,7 @@ class _Search:
         self.is_data_set = False
 
     def readers(self) -> list[Reader]:
-        """Most trusted first."""
+        """The readers that were fed, most trusted first."""
         return [self._readers[trust] for trust in sorted(self._readers)]
 
     def _fits_name(self, log_format: Format) -> bool:
@@ -83,7 +83,7 @@ class _Search:
         return starts_like_data(self.log.head(limits.DATA_SET_CHARS), uncompressed(self.log.path))
 
     def _check_size(self, leader: Reader) -> None:
-        """Counting markers takes a fraction of the time of reading lines, so a run over the limit is refused early."""
+        """Refuses a run over the limit early, by counting markers, which is far quicker than reading lines."""
         markers = leader.format.marker or ("\n",)
         so_far = in_all = 0
         for block in self.log.read_again():
@@ -126,7 +126,7 @@ def _add_witness(summary: Reading, inferring: list[Reader]) -> None:
 
 
 def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
-    """In order: a benchmark's results, known training, inferred training, known evaluation, a doubtful inference."""
+    """Takes a benchmark's results, known training, inferred training, known evaluation, or a doubtful inference."""
     known = [reader for reader in readers if not reader.format.is_inferred]
     inferring = [reader for reader in readers if reader.format.is_inferred]
     doubtful = None

@@ -14,7 +14,7 @@ from benchlog.settings import Settings
 
 
 def _borrow_facts(reading: Reading, lead: LogFile, others: Sequence[LogFile]) -> None:
-    """Often one rank prints the header and another the steps."""
+    """Takes missing facts from another file, since often one rank prints the header and another the steps."""
     if not lead.format or reading.beside_training:
         return
     wanted = lead.format.header.keys() & FROM_HEADER - reading.facts.of(Source.HEADER).keys()
@@ -34,7 +34,7 @@ def _borrow_arguments(reading: Reading, others: Sequence[LogFile], names: Sequen
 
 
 def _forget_earlier_errors(reading: Reading, lead: LogFile, others: Sequence[LogFile]) -> None:
-    """After a restart, or where the steps follow the same error, another file's error is an earlier attempt's."""
+    """Drops other files' errors that are an earlier attempt's: after a restart, or where the lead outlived them."""
     survived = ending_of([Block(0, header_of(lead.log, reading))]) if reading.source is lead.log else None
     for other in others:
         for part in other.parts:
@@ -44,7 +44,7 @@ def _forget_earlier_errors(reading: Reading, lead: LogFile, others: Sequence[Log
 
 
 def share(lead: LogFile, others: Sequence[LogFile], settings: Settings) -> None:
-    """`lead` gives the job's figures. `others` are its files that do not."""
+    """Lets `lead`, which gives the job's figures, take what it lacks from the job's other files."""
     others = [other for other in others if not (other.unmeasured and other.unmeasured.is_unreadable)]
     if not others:
         return

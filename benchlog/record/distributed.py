@@ -32,7 +32,7 @@ def rank_and_size() -> tuple[int, int]:
 
 
 def summed_over_ranks(values: list[float], device: object) -> list[float] | None:
-    """In float64. None outside a process group."""
+    """Sums values over the ranks, in float64. None outside a process group."""
     if not (group := _group()):
         return None
     torch = sys.modules["torch"]
@@ -44,6 +44,6 @@ def summed_over_ranks(values: list[float], device: object) -> list[float] | None
 
 
 def as_float(value: Any) -> float:
-    """Of a number, a numpy scalar or a tensor with one element. `item` works where a tensor requires a gradient."""
+    """Converts a number, a numpy scalar or a tensor with one element, also one that requires a gradient."""
     item: Callable[[], Any] | None = getattr(value, "item", None)
     return float(item() if item else value)

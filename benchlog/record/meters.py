@@ -23,7 +23,7 @@ class AverageMeter:
 
     @property
     def avg(self) -> float:
-        """0 before the first update, so that it can always be printed."""
+        """The mean. It is 0 before the first update, so that it can always be printed."""
         return self.sum / self.count if self.count else 0.0
 
     def update(self, val: SupportsFloat, n: SupportsFloat = 1) -> None:

@@ -16,7 +16,7 @@ from benchlog.versions import RECORDER_VERSION
 
 
 def _say(line: str) -> None:
-    """Neither a closed pipe nor a console that lacks a character may end the training."""
+    """Prints a line. Neither a closed pipe nor a console that lacks a character may end the training."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     with suppress(OSError, ValueError):
         print(line.encode(encoding, "backslashreplace").decode(encoding), flush=True)  # noqa: T201

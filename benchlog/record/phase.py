@@ -14,7 +14,7 @@ _SUMMARY_LATENCIES = {"mean": "mean", "90": "p90", "95": "p95", "99": "p99"}
 
 
 class _Mean:
-    """Of the finite values."""
+    """A running mean of the finite values."""
 
     __slots__ = ("count", "total")
 
@@ -44,7 +44,7 @@ class PhaseSteps:
         return len(self.rates) > self._epoch_start
 
     def add(self, rate: float, seconds: float, values: Mapping[str, float], began: float) -> None:
-        """`began` is by `perf_counter`."""
+        """Adds a step. `began` is by `perf_counter`."""
         if self._epoch_began is None:
             self._epoch_began = began
         self.rates.append(rate)

@@ -37,7 +37,7 @@ def _numbers(values: Mapping[str, Any]) -> dict[str, float]:
 
 
 def _is_failure(error: BaseException | None) -> bool:
-    """An interrupt or a clean `sys.exit` is a stop."""
+    """Whether an error fails the run. An interrupt or a clean `sys.exit` only stops it."""
     if isinstance(error, SystemExit):
         return bool(error.code)
     return error is not None and not isinstance(error, KeyboardInterrupt)
@@ -48,7 +48,7 @@ def _uncaught_error() -> BaseException | None:
 
 
 class _Step:
-    """A class, since a generator-based context manager costs twice as much."""
+    """The timing of one step. A generator-based context manager would cost twice as much."""
 
     __slots__ = ("_recorder", "began", "phase", "samples", "timer", "values")
     timer: Timer

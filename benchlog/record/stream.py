@@ -36,7 +36,7 @@ class PendingLine(NamedTuple):
 
 
 def plain(value: Any) -> Any:
-    """As strict JSON can hold it: NaN and infinity become text, and so does an object that JSON does not know."""
+    """Converts a value for strict JSON: NaN, infinity and objects that JSON does not know become text."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
@@ -50,7 +50,7 @@ def plain(value: Any) -> Any:
 
 @lru_cache(maxsize=256)
 def _step_template(prefix: str, names: tuple[str, ...]) -> str:
-    """Twelve digits are finer than any clock, and take a quarter of the time of `repr`."""
+    """The format string of a step. Twelve digits are finer than any clock, and four times as quick as `repr`."""
     keys = (json.dumps(prefix + name).replace("%", "%%") for name in (*_MEASURES, *names))
     return '"type": "LOG", "step": [%d, %d], "data": {' + ", ".join(f"{key}: %.12g" for key in keys) + "}"
 
@@ -83,7 +83,7 @@ def _is_earlier_run(folder: str, name: str, rank: int, size: int) -> bool:
 
 
 class Stream:
-    """A thread writes what has gathered twice a second, so a step that hangs holds nothing back."""
+    """One rank's file. A thread writes it twice a second, so a step that hangs holds nothing back."""
 
     def __init__(self, folder: str, rank: int, size: int) -> None:
         self._path = os.path.join(folder, f"rank{rank}.jsonl")
@@ -123,7 +123,7 @@ class Stream:
         self._add({"type": "METADATA", "metric": metric, "metadata": {"unit": unit}})
 
     def flush(self) -> None:
-        """After a failure nothing more is written, and `close` reports it: a full disk does not stop the training."""
+        """Writes what is pending. After a failure it writes no more, and `close` reports that."""
         with self._lock:
             data = "".join([_line(self._pending.popleft()) for _ in range(len(self._pending))]).encode()
             try:

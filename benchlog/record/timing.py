@@ -9,12 +9,12 @@ _CLOCK_TICK_S = 1e-9
 
 
 class Timer(Protocol):
-    """It starts when it is made."""
+    """Times one step, from when it is made."""
 
     def stop(self) -> None: ...
     def is_done(self) -> bool: ...
     def seconds(self) -> float:
-        """Waits, if the step is not done."""
+        """The step's time. It waits if the step is not done."""
 
     def kept(self, value: Any) -> Any:
         """A logged value, in a form that can be read without waiting once the step is done."""
@@ -54,7 +54,7 @@ class HostTimer:
 
 
 class EventTimer:
-    """Waiting for the GPU would stop the host from working ahead, and so slow the loop that it measures."""
+    """Times a step by CUDA events. Waiting for the GPU would slow the loop that it measures."""
 
     __slots__ = ("_end", "_start")
 
@@ -75,7 +75,7 @@ class EventTimer:
         return float(self._start.elapsed_time(self._end)) / 1000 or _CLOCK_TICK_S
 
     def kept(self, value: Any) -> Any:
-        """Reading a tensor on the GPU waits for all the work queued since. A copy queued now is done with the step.
+        """Queues a copy of a value. Reading a tensor on the GPU would wait for all the work queued since.
 
         A copy also holds no graph alive, and does not change with the original.
         """

@@ -28,14 +28,14 @@ _STANCES = {True: "agrees", False: "disagrees", None: "cannot tell"}
 
 
 def _entry(title: str, paragraphs: Sequence[str | None], width: int) -> Iterator[str]:
-    """Nothing, where no paragraph has text."""
+    """Wraps paragraphs beside a title. Without any text, it gives no line."""
     for index, paragraph in enumerate(filter(None, paragraphs)):
         lead = "" if index else title
         yield from wrapped(printable(paragraph.expandtabs(1)), width, lead.ljust(_MARGIN))
 
 
 def _chart(history: History, window: Window, width: int) -> Iterator[str]:
-    """A column shows the slowest of its records, so that no stall is lost."""
+    """Draws the throughput in text. A column shows the slowest of its records, so that no stall is lost."""
     count, room = len(history.step), max(10, width - _MARGIN - 2)
     if count > room:
         starts = np.arange(room) * count // room

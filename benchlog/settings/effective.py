@@ -104,7 +104,7 @@ class Settings(NamedTuple):
         return {*self.by, *self.shown, *self.per, *(bound.name for bound in self.bounds()), baseline} - {""}
 
     def bounds(self) -> list[Bound]:
-        """`where` holds them as values such as `<500`."""
+        """The thresholds of `--where`, which holds them as values such as `<500`."""
         matches = ((name, re.fullmatch(BOUND, str(value))) for name, values in self.where.items() for value in values)
         return [Bound(name, match[1], float(match[2])) for name, match in matches if match]
 
@@ -134,7 +134,7 @@ def _fits(path: str, glob: str) -> bool:
 
 
 def overlay(under: Options, over: Options) -> Options:
-    """`over` wins, also against the options that do the same job another way."""
+    """Merges options. `over` wins, also against those that do the same job another way."""
     beaten = {_RIVALS.get(key) for key in over}
     merged = {key: value for key, value in under.items() if key not in beaten} | over
     for key in ("set", "where"):

@@ -85,7 +85,7 @@ def _names(value: object) -> tuple[str, ...]:
 
 
 def _raw_pairs(value: object) -> list[tuple[str, object]]:
-    """From a table, or from `LABEL=VALUE` texts."""
+    """Reads names and values from a table, or from `LABEL=VALUE` texts."""
     pairs: list[tuple[str, object]] = []
     if isinstance(value, Mapping):
         pairs += [(str(name), item) for name, items in value.items() for item in _items(items)]
@@ -213,7 +213,7 @@ def _from_file(path: str) -> Options:
 
 
 def _without_window(rules: tuple[Options, ...], flags: Options) -> tuple[Options, ...]:
-    """A flag wins over the window of a rule too."""
+    """Takes out of the rules the parts of the window that a flag gives, since the flag wins."""
     beaten = {"until"} & flags.keys()
     if "warmup" in flags or "steps" in flags:
         beaten |= {"warmup", "steps"}

@@ -102,7 +102,7 @@ def json_schema() -> dict[str, Any]:
 
 
 def _one_line(value: object) -> str:
-    """In ASCII. Only json's encoder escapes other text, and msgspec's is five times as quick."""
+    """Encodes JSON in ASCII. Only json's encoder escapes other text, and msgspec's is five times as quick."""
     with suppress(UnicodeError):
         if (encoded := msgspec.json.encode(value)).isascii():
             return msgspec.json.format(encoded, indent=0).decode()
@@ -110,7 +110,7 @@ def _one_line(value: object) -> str:
 
 
 def dumps(document: object) -> str:
-    """A line for each run or config, which diffs well."""
+    """Writes JSON with a line for each run or config, which diffs well."""
 
     def block(value: object, indent: str) -> str:
         if not isinstance(value, list) or not value:
@@ -127,11 +127,11 @@ def dumps(document: object) -> str:
 
 
 def as_dict(document: object) -> dict[str, Any]:
-    """Equal to the JSON once read, and sharing nothing with `document`."""
+    """The document as it would be read back, sharing nothing with `document`."""
     plain: dict[str, Any] = json.loads(dumps(document))
     return plain
 
 
 def verdict_document(metric: str, threshold: float | None, passed: bool, **rows: object) -> dict[str, Any]:
-    """Of `compare` and `trend`."""
+    """The JSON of `compare` and `trend`."""
     return {"schema_version": SCHEMA_VERSION, "metric": metric, "threshold": threshold, "passed": passed, **rows}

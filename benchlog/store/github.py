@@ -8,7 +8,7 @@ from benchlog.model.results import Config
 
 
 def github_benchmark(configs: Sequence[Config]) -> list[dict[str, Any]]:
-    """A name holds every label, so that it is stable."""
+    """Makes an entry for each config. Its name holds every label, so that it is stable."""
     entries: dict[str, dict[str, Any]] = {}
     for config in configs:
         if not config.throughput["median"]:

@@ -41,7 +41,7 @@ class Saved(Struct, frozen=True):
 
 
 def opens_like_results(text: str) -> bool:
-    """JSON Lines with one of these keys first is a log."""
+    """Whether text opens with a key of saved results, and is not JSON Lines, which is a log."""
     return bool(_OPENING.match(text)) and not re.match(r"[^\n]*\}\s*\n\{", text)
 
 
@@ -109,7 +109,7 @@ def _saved(path: str, document: Document) -> Saved:
 
 
 def _content(path: str, location: str) -> bytearray:
-    """A compressed file shows its size only as it is read."""
+    """Reads a file up to the limit. A compressed one shows its size only as it is read."""
     content = bytearray()
     try:
         with library_read(), open_file(location, "rb") as file:

@@ -30,7 +30,7 @@ def _tokens_per_gpu(run: Run, stat: str) -> float | None:
 
 
 def _with_tflops(run: Run, stat: str) -> Run:
-    """The log's own figure wins. One that saved results derived is derived again."""
+    """Derives TFLOP/s from the label `params`, unless the log gives them. Saved ones are derived again."""
     is_logged = run.tflops_per_gpu and _FROM_PARAMS not in run.facts
     if "params" not in run.labels or is_logged or run.phase != "train":
         return run

@@ -28,7 +28,7 @@ def _words(config: Config) -> set[str]:
 
 
 def _join(config: Config, other: Config, baseline: Baseline) -> Join | None:
-    """A rule can change a name, and add a label. A label that both have and differ in is a real difference."""
+    """The labels that would put a config in another's series, if a rule may give them: a name, or a missing label."""
     names = obstacles(config, other, baseline)
     can_be_given = all(name in other.labels and (name in _NAMES or name not in config.labels) for name in names)
     changes_figures = any(name in labels.FROM_HEADER for name in names)
@@ -38,7 +38,7 @@ def _join(config: Config, other: Config, baseline: Baseline) -> Join | None:
 
 
 def joins(configs: Sequence[Config], settings: Settings) -> dict[int, Join]:
-    """By the index of the config. It must share a word of its name with the series."""
+    """The best join of each config without a baseline, by its index. It must share a word with the series."""
     baseline = Baseline(settings)
     if not baseline.scales:
         return {}

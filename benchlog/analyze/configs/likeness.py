@@ -20,7 +20,7 @@ def _differ(one: float | None, other: float | None) -> bool:
 
 
 def unlike_work(base: Config, config: Config, whose: str) -> Iterator[Note]:
-    """`whose` names the base, as in "the baseline's"."""
+    """Warns where two configs' steps or requests differ in size. `whose` names the base, as in "OLD's"."""
     if config.unit == units.STEPS:
         steps, base_steps = _fact(config, "epoch_steps"), _fact(base, "epoch_steps")
         if _differ(steps, base_steps):

@@ -48,7 +48,7 @@ def could_be(stepless: Labels, other: Labels) -> bool:
 
 
 def _groups(runs: Sequence[Run], settings: Settings) -> dict[_Key, list[Run]]:
-    """A run without steps joins the one config that it could belong to."""
+    """Groups runs by labels and kind of figure. A run without steps joins the one group that it could be of."""
     groups: dict[_Key, list[Run]] = defaultdict(list)
     for run in runs:
         groups[_Key(tuple(_config_labels(run, settings).items()), figure_kind(run))].append(run)
@@ -110,7 +110,7 @@ def _notes(used: Sequence[Run], members: Sequence[Run], values: Sequence[float])
 
 
 def _has_other_figures(run: Run) -> bool:
-    """Such as a time to train, or latencies alone."""
+    """Whether a result has figures other than a throughput, such as a time to train."""
     return run.status == "ok" and run.basis == "summary" and bool(run.metrics or any(run.latency_ms.values()))
 
 
@@ -121,7 +121,7 @@ def _metrics(runs: Sequence[Run]) -> dict[str, float]:
 
 
 def config_of(config_labels: Labels, members: Sequence[Run], stat: str) -> Config:
-    """It uses its `ok` runs, and with none, the others that have a figure."""
+    """Pools the `ok` runs, or where there are none, the others that have a figure."""
     measured = [run for run in members if run.figure(stat)] or list(filter(_has_other_figures, members))
     used = [run for run in measured if run.status == "ok"] or measured
     values = [value for run in used if (value := run.figure(stat))]

@@ -15,7 +15,7 @@ _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.
 
 
 def figure_named(name: str, configs: Sequence[Config], flag: str) -> Metric:
-    """A metric, a figure that only configs have, or a label that is a number."""
+    """Looks up a metric, a figure that only configs have, or a label that is a number."""
     known = known_metrics(configs) | OF_CONFIGS
     if name not in known and any(labels.amount(config.labels, name) for config in configs):
         return Metric(name, labels.spoken(name), "", "lower")
@@ -39,7 +39,7 @@ def _within(configs: Sequence[Config], bound: Bound) -> list[Config]:
 
 
 def _best_first(configs: Sequence[Config], metric: Metric, top: int | None) -> list[Config]:
-    """Within each kind of unit. Those without the figure come last."""
+    """Sorts configs within each kind of unit. Those without the figure come last."""
     sign = -1 if metric.better == "higher" else 1
     ranked = defaultdict(list)
     unranked = []

@@ -10,7 +10,7 @@ from benchlog.wording import counted
 
 
 def _dropped_at_each_end(runs: Sequence[Run]) -> int:
-    """0 for runs that are not scored."""
+    """How many runs the score leaves out at each end, or 0 for runs that are not scored."""
     counts = (numeric_fact(run.facts, "score_drops") or 0 for run in runs if run.kind == "mlperf")
     return int(max(counts, default=0))
 
@@ -21,7 +21,7 @@ def _times(runs: Sequence[Run]) -> list[float]:
 
 
 def counted_times(runs: Sequence[Run]) -> list[float]:
-    """A run that did not converge counts as the slowest. Empty where there is no score."""
+    """The times that make the score, if there is one. A run that did not converge counts as the slowest."""
     dropped = _dropped_at_each_end(runs)
     if not dropped:
         return []

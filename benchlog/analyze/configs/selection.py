@@ -22,7 +22,7 @@ def _properties(run: Run) -> Labels:
 
 
 def keep_wanted(runs: Sequence[Run], settings: Settings) -> list[Run]:
-    """`--where`: any of the values given for a label, and all of the labels."""
+    """Applies `--where`: a run must have, for every label named, one of the values given."""
     for name, wanted in settings.wanted_values().items():
         properties = [_properties(run) for run in runs]
         present = sorted({str(one[name]) for one in properties if name in one}, key=labels.natural)
@@ -38,7 +38,7 @@ def keep_wanted(runs: Sequence[Run], settings: Settings) -> list[Run]:
 
 
 def check_grouping(runs: Sequence[Run], options: Options) -> None:
-    """`options` are those that were asked for, without any that saved results brought along."""
+    """Refuses an unknown label in `--by` or `--ignore`. `options` hold none that saved results brought."""
     if not options.get("by") and not options.get("ignore"):
         return
     known = {*label_names(runs), *(name for run in runs for name in run.facts), *TOPOLOGY, "model", "variant"}

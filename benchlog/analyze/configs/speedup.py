@@ -46,7 +46,7 @@ class Baseline:
         return value if value and value > 0 else None
 
     def free_in(self, config: Config) -> tuple[str, ...]:
-        """A server's parallelism follows its GPU count."""
+        """The labels that may differ within this config's series. A server's parallelism follows its GPUs."""
         if not config.is_serving:
             return self.free
         return (*self.free, *labels.SERVERS_SIZE) if self.name in labels.SERVERS_SIZE else self.free
@@ -91,7 +91,7 @@ class _Bases:
                     self._smallest.setdefault((self._family(config), relation), config)
 
     def _family(self, config: Config) -> Hashable:
-        """A step on more GPUs may be more work, so steps per second compare only at an equal count."""
+        """What a config shares with its baseline. In steps/s that includes the GPUs, as the work is unknown."""
         is_tied_to_gpus = self._baseline.scales and config.unit == units.STEPS
         return self._baseline.series_of(config), _gpus(config) if is_tied_to_gpus else None
 
@@ -209,7 +209,7 @@ def _check_exists(configs: Sequence[Config], baseline: Baseline) -> None:
 
 
 def with_speedups(configs: Sequence[Config], settings: Settings, *, in_full: bool) -> list[Config]:
-    """`in_full` is for those who asked for speedups: it adds intervals, and says why a baseline is missing."""
+    """Gives each config its speedup. `in_full` adds intervals, and says why a baseline is missing."""
     baseline = Baseline(settings, metric_named(settings.metric, configs, "--metric"))
     if in_full:
         _check_exists(configs, baseline)

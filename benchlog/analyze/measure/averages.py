@@ -51,7 +51,7 @@ def _averages(records: Records, skipped_steps: int) -> _Averages:
 
 
 def _far_enough_apart(averages: _Averages, rounding: float) -> Flags:
-    """Late in an epoch, the last digit of an average outweighs a few steps. Such a record joins the next."""
+    """Which records to keep, where the last digit of a late average outweighs the steps between two."""
     least_steps = averages.steps * rounding / _MOST_ROUNDING_ERROR
     keep = averages.fresh | (np.diff(averages.steps, prepend=0) >= least_steps)
     if keep.all():
@@ -69,7 +69,7 @@ def _far_enough_apart(averages: _Averages, rounding: float) -> Flags:
 
 
 def _advancing(averages: _Averages) -> Flags:
-    """Rounding can make the total time go back."""
+    """Which records add to the total time, which rounding can make go back."""
     totals = np.split(averages.steps * averages.time, np.flatnonzero(averages.fresh)[1:])
     return np.concatenate([np.diff(np.maximum.accumulate(total), prepend=0) > 0 for total in totals])
 
@@ -79,7 +79,7 @@ def _selected(averages: _Averages, keep: Flags) -> _Averages:
 
 
 def undo_running(records: Records, skipped_steps: int) -> Records:
-    """Each record's own time, from averages over the epoch so far. The average leaves out `skipped_steps`."""
+    """Turns averages over the epoch so far into each record's own values. They leave out `skipped_steps`."""
     averages = _averages(records, skipped_steps)
     logged = averages.time if records.rate is None else records.rate
     rounding = stats.resolution_of(logged) / stats.median(logged) if np.ptp(logged) else 0
@@ -130,7 +130,7 @@ def from_means(records: Records) -> Records | None:
 
 
 def _mean_pace(records: Records) -> float | None:
-    """Without each epoch's first line, which waits for the loader to start."""
+    """The mean time of a step, without each epoch's first line, which waits for the loader to start."""
     assert records.step is not None
     pace = records.step_time_s if records.rate is None else 1 / records.rate
     steps = np.diff(records.step, prepend=np.inf)
@@ -140,7 +140,7 @@ def _mean_pace(records: Records) -> float | None:
 
 
 def sample_misleads(sampled: Records, means: Records) -> bool:
-    """One step in N misses the loader's stalls, or meets every one of them."""
+    """Whether the logged steps are untypical, as when they miss the loader's stalls or meet them all."""
     if sampled.rate is None and means.rate is not None:
         return True
     sampled_pace, true_pace = _mean_pace(sampled), _mean_pace(means)

@@ -29,7 +29,7 @@ class ClockedSpans(Struct, frozen=True):
 
 
 def stamps_at(records: Records, indices: Sequence[int], lead: Reading) -> list[Stamp]:
-    """Only the first file's timestamps count, since another host has another clock."""
+    """The times of these records. Only the first file's count, since another host has another clock."""
     if records.clock_s is not None:
         return [Stamp(records.clock_s.item(index), lead.meaning.clock_resolution_s) for index in indices]
     own = [index for index in indices if records.file is None or not records.file[index]]
@@ -81,7 +81,7 @@ def _clocked(records: Records, duration_s: Floats, lead: Reading) -> ClockedSpan
 
 
 def _span_ends(clock_s: Floats, resolution_s: float) -> Indices:
-    """Records far enough apart for the clock's resolution, each the first to show its time."""
+    """Picks records far enough apart for the clock's resolution, each the first to show its time."""
     ticks = np.flatnonzero(np.diff(clock_s, prepend=-np.inf) > 0)
     span_s = _TICKS_A_RECORD * resolution_s
     if len(ticks) < 2 or clock_s[-1] - clock_s[0] < agreement.LEAST_TICKS * resolution_s:
@@ -116,14 +116,14 @@ def _spans(clock_s: Floats, stretches: Sequence[slice], resolution_s: float) -> 
 
 
 def _without_gaps(values: Floats, stretches: Sequence[slice]) -> Floats:
-    """As if each stretch began where the one before it ended."""
+    """Shifts each stretch of values so that it begins where the one before it ended."""
     changes = np.diff(values, prepend=values[0])
     changes[[part.start for part in stretches]] = 0
     return np.cumsum(changes)
 
 
 def timed_by_clock(records: Records, resolution_s: float) -> Records:
-    """Step times as Δclock ÷ Δstep. Each record of the result ends a span."""
+    """Gives records their step times as Δclock ÷ Δstep. Each record of the result ends a span."""
     assert records.clock_s is not None
     clock_s = records.clock_s
     logged_step = step = records.order() if records.step is None else records.step
@@ -149,7 +149,7 @@ def timed_by_clock(records: Records, resolution_s: float) -> Records:
 
 
 def as_rates(records: Records) -> Records:
-    """Where the counter counts samples or tokens, the time of a count gives a rate and no step time."""
+    """Turns the time of a count into a rate, for a counter of samples or tokens."""
     assert records.step_time_s is not None
     work = records.steps if records.steps is not None else np.ones(len(records))
     rate = 1 / records.step_time_s

@@ -80,7 +80,7 @@ def _midhinge(values: Floats) -> float:
 
 
 def _drift(run: WindowedRun) -> Note | None:
-    """The medians must differ by three standard errors, and the quartiles must move too.
+    """Warns where the halves' medians differ by three standard errors, and the quartiles move too.
 
     Where fast and slow steps alternate, a median can jump from the one kind to the other with no drift at all.
     """
@@ -109,7 +109,7 @@ def _best_split(values: Floats) -> int:
 
 
 def _level_change(run: WindowedRun) -> Note | None:
-    """Two levels over 10% apart, near one of which nine records in ten of each side lie."""
+    """Warns of two levels over 10% apart, where nine in ten records of each side lie near theirs."""
     window = run.window
     if len(window) < 6:
         return None
@@ -126,7 +126,7 @@ def _level_change(run: WindowedRun) -> Note | None:
 
 
 def _unsteadiness(run: WindowedRun) -> list[Note | None]:
-    """A change of level looks like stalls or drift, and explains them better."""
+    """Finds stalls and drift, or else a change of level, which looks like both and explains them better."""
     notes = [_stalls(run), _drift(run)]
     if (any(notes) or len(run.window) < _LEAST_RECORDS_FOR_DRIFT) and (change := _level_change(run)):
         return [change]
@@ -149,7 +149,7 @@ def _input_bound(run: WindowedRun) -> Note | None:
 
 
 def _long_warmup(run: WindowedRun) -> Note | None:
-    """A slow start is expected, so it must be long. A long fast start is a run that slowed down."""
+    """Warns where warm-up cut a long slow start, or a fast one, which means that the run slowed down."""
     timeline, start = run.timeline, run.choice.start
     if not run.is_automatic or not run.choice.is_steady or start <= len(timeline) / 10:
         return None
@@ -185,7 +185,7 @@ def _slow_end(run: WindowedRun) -> Note | None:
 
 
 def _few_records(run: WindowedRun) -> Note | None:
-    """A window of one record is held against those that automatic warm-up cut."""
+    """Warns of a few records that differ. A window of one is held against those that warm-up cut."""
     is_alone = len(run.window) == 1 and run.is_automatic
     rates = run.timeline.throughput if is_alone else run.window.throughput
     if len(rates) >= _FEW_RECORDS or rates.max() / rates.min() - 1 <= _CLEARLY_OFF:
@@ -206,7 +206,7 @@ def _skipped_updates(run: WindowedRun) -> Note | None:
 
 
 def _stated_batch_change(run: WindowedRun, batch: Floats) -> Note | None:
-    """With an automatic window, a change before it counts too, since the user has not chosen a stretch."""
+    """Warns where the lines' batch changes. With an automatic window, a change before it counts too."""
     first = 0 if run.is_automatic else run.choice.start
     indices = first + np.flatnonzero(~np.isnan(batch[first : run.choice.stop]))
     if not len(indices) or batch[indices[0]] == batch[indices[-1]]:
@@ -220,7 +220,7 @@ def _stated_batch_change(run: WindowedRun, batch: Floats) -> Note | None:
 
 
 def _batch_change(run: WindowedRun) -> Note | None:
-    """Rate × step time shows the work of a step where no line states it."""
+    """Warns where the work of a step changes: as the lines state it, or else as rate × step time shows it."""
     window, records = run.window, run.window.records
     if run.timeline.records.global_batch is not None:
         return _stated_batch_change(run, run.timeline.records.global_batch)

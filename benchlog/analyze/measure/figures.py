@@ -34,7 +34,7 @@ def _reduced(metric: Metric, values: Floats, duration_s: Floats) -> float | None
 
 
 def metrics(timeline: Timeline, window: Timeline) -> dict[Metric, float]:
-    """A last value or a peak is of the whole run. A peak of the latency is of the window, like its other figures."""
+    """Reduces each metric over the window. A last value, or a peak of all but latency, is the whole run's."""
     values = {}
     for metric in timeline.records.metrics:
         is_of_whole_run = metric.over in ("last", "max") and not metric.name.startswith("latency_")

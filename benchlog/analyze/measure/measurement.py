@@ -60,7 +60,7 @@ class Measured(Struct, kw_only=True):
     last_step: float = 0
 
     def check_claims(self, lead: Reading, rates: Sequence[float]) -> None:
-        """`rates` are the ways to take the run's rate, the figure first."""
+        """Checks each claim of the log. `rates` are the ways to take the run's rate, the figure first."""
         for claim in lead.claims:
             figures = self.throughput, self.latency_ms
             self.add_check(witnesses.check_claim(claim, *figures, self.scale, rates=rates, file=lead.source.path))
@@ -92,7 +92,7 @@ def from_summaries(readings: Sequence[Reading], context: RateContext) -> Measure
 
 
 def _ranks_of(readings: Sequence[Reading], gpus: int | None) -> list[Records]:
-    """After a rerun on fewer GPUs, the files of the higher ranks are left over from the earlier attempt."""
+    """Each rank's records, without the files that a rerun on fewer GPUs left over from an earlier attempt."""
     was_rerun = readings[0].attempts.number > 1
     ranks = []
     for index, reading in enumerate(readings):
@@ -147,7 +147,7 @@ def _own_values(records: Records, lead: Reading, *, as_logged: bool) -> _Chosen:
 
 
 def _with_step_times(chosen: _Chosen, meaning: Meaning, *, as_logged: bool) -> _Chosen:
-    """From the clock, where none is logged."""
+    """Times the steps by the clock, where no step time is logged."""
     records = chosen.records
     has_rate = records.rate is not None
     if records.step_time_s is None and records.clock_s is not None and not (has_rate and as_logged):

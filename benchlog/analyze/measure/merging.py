@@ -38,7 +38,7 @@ def _peak_by_place(values: Floats, places: Indices) -> Floats:
 
 
 def _averaged(records: Records, keys: Floats) -> Records:
-    """One record for each key, in the order of the keys."""
+    """Averages the records that have one key, and puts them in the order of the keys."""
     _, first, places = np.unique(keys, return_index=True, return_inverse=True)
     merged = records.select(first)
     columns = {name: _mean_by_place(values, places) for name, values in records.columns() if name not in _IDENTITY}
@@ -50,7 +50,7 @@ def _averaged(records: Records, keys: Floats) -> Records:
 
 
 def _concatenated(ranks: Sequence[Records]) -> Records:
-    """With the columns that every rank has, and the metrics that any has."""
+    """Joins the ranks' records, with the columns that every rank has and the metrics that any has."""
     tables = [dict(rank.columns()) for rank in ranks]
     names = [name for name in tables[0] if all(name in table for table in tables)]
     columns = {name: np.concatenate([table[name] for table in tables]) for name in names}
@@ -78,7 +78,7 @@ def _keys(ranks: Sequence[Records]) -> list[Floats]:
 
 
 def merge(ranks: Sequence[Records]) -> Merged:
-    """The mean over ranks of each step. A line that was printed twice counts once."""
+    """Averages each step over the ranks. A line that was printed twice counts once."""
     if len(ranks) == 1 and ranks[0].retry is None:
         return Merged(ranks[0], list(ranks), [np.arange(len(ranks[0]), dtype=np.float64)])
     keys = _keys(ranks)

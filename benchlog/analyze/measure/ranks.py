@@ -32,7 +32,7 @@ def _place_of(window: Records, index: int, merged: Records) -> int:
 
 
 def ranks_in(window: Records, merged: Merged, files: Sequence[str]) -> list[Rank]:
-    """As logged. A rank is steadily slow if it trails in three of four records."""
+    """Each rank's logged figures in the window. One is steadily slow if it trails in three of four records."""
     first, last = (_place_of(window, index, merged.records) for index in (0, -1))
     inside = [
         records.select((first <= places) & (places <= last))

@@ -97,7 +97,7 @@ def is_about_one_batch(ratio: float) -> bool:
 
 
 def _scope_by_step_time(rate: Floats, step_time_s: Floats, context: RateContext) -> ScopeChoice | None:
-    """Rate × step time ÷ batch is near 1 for a device and near the GPU count for the job."""
+    """Decides the scope by rate × step time ÷ batch: near 1 for a device, near the GPU count for the job."""
     batch, gpus = device_batch(context), context.gpus
     if not batch:
         return None

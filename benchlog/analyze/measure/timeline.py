@@ -120,7 +120,7 @@ def _from_rates(rate: Floats, context: RateContext) -> _Derived:
 
 
 def derive(records: Records, context: RateContext, *, by_clock: bool) -> tuple[Timeline, Scale]:
-    """`by_clock` says that the records' step times were taken from their clock."""
+    """Works out each record's throughput and step time. `by_clock` says that the clock gave the times."""
     measured_by: Witness = "clock" if by_clock and context.meaning.counts_work else "rate"
     rate = records.rate
     if rate is None:

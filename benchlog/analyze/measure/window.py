@@ -21,7 +21,7 @@ class Band(Struct, frozen=True):
 
     @classmethod
     def of(cls, pace_s: Floats, error_s: Floats | None = None) -> "Band":
-        """A coarse clock widens it."""
+        """The band around these step times. A coarse clock widens it."""
         centre, spread = stats.centre_and_spread(pace_s)
         error = 0.0 if error_s is None else 1.5 * stats.median(error_s)
         return cls(centre, max(3 * spread, 0.02 * centre, error))
@@ -39,7 +39,7 @@ class WindowChoice(Struct, frozen=True):
 
 
 def _automatic(timeline: Timeline, count: int, *, trim_end: bool) -> WindowChoice:
-    """Among the first `count` records."""
+    """Finds the end of warm-up among the first `count` records."""
     pace_s = timeline.pace_s[:count]
     half = count // 2
     streak = min(5, max(1, count // 4))
@@ -65,7 +65,7 @@ def _automatic(timeline: Timeline, count: int, *, trim_end: bool) -> WindowChoic
 
 
 def choose(timeline: Timeline, cut: Cut) -> WindowChoice:
-    """A run is short if it ends before the window does."""
+    """Chooses the window. A run is short if it ends before the window does."""
     _, stop, _ = slice(cut.until).indices(len(timeline))
     is_short = cut.until is not None and cut.until > len(timeline)
     start = 0

@@ -89,7 +89,7 @@ def _gpus_by_summaries(readings: Sequence[Reading]) -> int | None:
 
 
 def _with_windows_batch(labelled: Labelled, batches: Sequence[float]) -> Labels:
-    """The header has the first batch, which may not have lasted."""
+    """The labels with the window's own global batch, since the header's first one may not have lasted."""
     if not batches or labelled.source_of("global_batch") not in (Source.HEADER, None):
         return labelled.labels
     others = labels.without(labelled.labels, ["global_batch"])
@@ -138,7 +138,7 @@ def _measured(readings: Sequence[Reading], context: RateContext, method: Method)
 def measured_run(
     files: RunFiles, readings: Sequence[Reading], others: Sequence[Reading | UnmeasuredFile], settings: Settings
 ) -> Candidate:
-    """`readings` give the figures, one for each rank's file. `others` are of the job's remaining files."""
+    """Makes a run of `readings`, one for each rank's file. `others` are of the job's remaining files."""
     lead = readings[0]
     gpus = _gpus_by_summaries(readings)
     counted = Facts.stating(Source.HEADER, {"gpus": gpus} if gpus else {})

@@ -44,7 +44,7 @@ def _run_files(job: Job, files: Contents, tools: JobTools, launches: int = 1) ->
 
 
 def _stepless(job: Job, files: Contents, tools: JobTools) -> Outcomes:
-    """Files without steps are a run if they show a crash, or their path shows a run."""
+    """Makes a run of files without steps, if they show a crash or their path shows a run."""
     unmeasured = [file.unmeasured for file in files.values() if file.unmeasured]
     skipped = [Skipped(one.source.path, one.reason) for one in unmeasured]
     if any(one.has_other_phase for one in unmeasured):
@@ -58,7 +58,7 @@ def _stepless(job: Job, files: Contents, tools: JobTools) -> Outcomes:
 
 
 def _measured(run_files: RunFiles, files: Contents, leads: Sequence[JobFile], tools: JobTools) -> list[Candidate]:
-    """`leads` give the figures, a file for each rank. One file alone may hold many results."""
+    """Measures the runs of `leads`, a file for each rank. One file alone may hold many results."""
     leading = set(leads)
     others = [member for member in files if member not in leading]
     tools.share(leads[0], others)

@@ -32,7 +32,7 @@ def given_facts(settings: Settings, paths: Sequence[str]) -> Facts:
 
 
 def label_run(facts: Facts, mark: str | None) -> Labelled:
-    """`mark` is the repeat, unless a fact gives one."""
+    """Labels a run by its strongest facts. `mark` is its repeat, unless a fact gives one."""
     chosen = facts.chosen()
     values = {name: fact.value for name, fact in chosen.items()}
     repeat = values.pop("repeat", mark)

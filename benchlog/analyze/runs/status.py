@@ -47,13 +47,13 @@ def failure_at_start(unmeasured_files: Sequence[UnmeasuredFile]) -> Failure | No
 def failure(
     readings: Sequence[Reading], others: Sequence[Reading | UnmeasuredFile], planned_steps: float | None
 ) -> Failure | None:
-    """`readings` give the run's figures, and `others` are of its other files."""
+    """Why the run failed, if it did. `readings` give its figures, and `others` are of its other files."""
     step = _last_step(readings[0])
     when = "" if step is None else f" after step {step:.0f}"
     for reading in readings:
         if reading.fault:
             return _failure(reading.source, reading.fault, when)
-    endings = [(holder.source, holder.ending) for holder in (*readings, *others) if holder.ending]
+    endings = [(part.source, part.ending) for part in (*readings, *others) if part.ending]
     errors = [(source, ending) for source, ending in endings if ending.failure]
     was_stopped = len(errors) < len(endings)
     if was_stopped:
@@ -78,7 +78,7 @@ def unreadable_files(others: Sequence[Reading | UnmeasuredFile]) -> Iterator[Not
 
 
 def reading_notes(readings: Sequence[Reading], launches: int) -> Iterator[Note]:
-    """`launches` counts the attempts that have folders of their own."""
+    """The notes on restarts and damaged lines. `launches` counts the attempts with folders of their own."""
     latest = max(readings, key=lambda reading: reading.attempts.number)
     if (attempts := latest.attempts.number + launches - 1) > 1:
         line = latest.source.line_number(latest.attempts.first_step)

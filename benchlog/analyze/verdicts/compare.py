@@ -59,7 +59,7 @@ def plain_verdict(pair: Pair, samples: Samples, was_skipped: Callable[[Run], boo
 
 
 def _steps(run: Run) -> float:
-    """About how many the whole run took."""
+    """About how many steps the whole run took."""
     window = run.window
     if window.steps and window.stop > window.start:
         return window.records * window.steps / (window.stop - window.start)

@@ -48,7 +48,7 @@ class _Test(NamedTuple):
 
 
 def adjusted(p_values: Floats) -> Floats:
-    """By Benjamini and Hochberg."""
+    """Adjusts p values for their number, by Benjamini and Hochberg."""
     order = np.argsort(p_values)[::-1]
     scaled = p_values[order] * len(order) / np.arange(len(order), 0, -1)
     result: Floats = np.minimum.accumulate(scaled)[np.argsort(order)]
@@ -56,7 +56,7 @@ def adjusted(p_values: Floats) -> Floats:
 
 
 def shared_prior(variances: Floats, freedoms: Floats) -> Prior:
-    """Empirical Bayes on the log variances, as limma has it. The more the rows' noise differs, the less it counts."""
+    """Estimates the variance that rows share, as limma does. The more their noise differs, the less it counts."""
     from scipy.special import digamma, polygamma
 
     if len(variances) < 2:
@@ -106,7 +106,7 @@ def centre(values: Sequence[float]) -> float:
 
 
 def _relative(row: Samples) -> Samples:
-    """On a scale where a difference is a relative change: logs, or else shares of the old value."""
+    """Puts the figures on a scale where a difference is a relative change: logs, or shares of the old value."""
     if is_positive([*row.old, *row.new]):
         return Samples([math.log(value) for value in row.old], [math.log(value) for value in row.new])
     size = abs(stats.mean(row.old)) or abs(stats.mean(row.new)) or 1
@@ -114,7 +114,7 @@ def _relative(row: Samples) -> Samples:
 
 
 def _is_plainly_real(row: Samples, change: float) -> bool:
-    """Where the old runs agree, a large change is no noise, however the new ones scatter."""
+    """Whether a change is large and the old runs agree, which is no noise however the new ones scatter."""
     return abs(change) > _PLAINLY_REAL and max(row.old) - min(row.old) <= _TIGHT_REPEATS * abs(min(row.old))
 
 
@@ -138,7 +138,7 @@ def _judged(row: Samples, shift: float, test: _Test | None, threshold: float | N
 
 
 def judge(rows: Sequence[Samples], threshold: float | None, better: Better) -> list[Judgement]:
-    """`threshold` is a fraction, or None for the defaults."""
+    """Judges each row. `threshold` is a fraction, or None for the defaults."""
     relative = [_relative(row) for row in rows]
     repeated = [index for index, row in enumerate(rows) if min(len(row.old), len(row.new)) > 1]
     tests = dict(zip(repeated, _tests([relative[index] for index in repeated]), strict=True))

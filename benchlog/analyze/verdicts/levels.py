@@ -36,7 +36,7 @@ def _noise(points: Sequence[Sequence[float]], means: Floats) -> float:
 
 
 def _best_starts(means: Floats, penalty: float) -> list[int]:
-    """Optimal partitioning: the least squared error, where each further level costs `penalty`."""
+    """Where the levels start that give the least squared error, if each further level costs `penalty`."""
     centred = means - stats.median(means)
     sums, squares = (np.append(0, np.cumsum(values)) for values in (centred, centred**2))
     sizes = np.arange(len(means), 0, -1)
@@ -53,7 +53,7 @@ def _best_starts(means: Floats, penalty: float) -> list[int]:
 
 
 def levels_of(points: Sequence[Sequence[float]], least_shift: float) -> list[Level]:
-    """`points` has the runs of each point, on a scale where a difference is a relative change."""
+    """Splits a history into levels. `points` has each point's runs, on a scale of relative change."""
     means = np.array([math.fsum(runs) / len(runs) for runs in points])
     penalty = (_LEAST_PENALTY + 2 * math.log(len(points))) * _noise(points, means)
     starts = _best_starts(means, max(penalty, least_shift**2 / 2, 1e-12))

@@ -41,7 +41,7 @@ class Depths(NamedTuple):
 
 
 def root_depths(old: Side, new: Side) -> Depths:
-    """Where a root is unknown, the one under which the most paths meet."""
+    """How many leading names are each side's root. An unknown root is the one where the most paths meet."""
     old_files, new_files = _files(old), _files(new)
     choices = [
         Depths(one, other) for one in _possible_depths(old, old_files) for other in _possible_depths(new, new_files)
@@ -64,7 +64,7 @@ def _comparable(one: Config | Run, other: Config) -> bool:
 
 
 def _may_pool(runs: Sequence[Run], new: Config) -> bool:
-    """They may differ in what an older release made of their names, and in nothing that the new config states."""
+    """Whether old runs differ only in the words of their names, or in labels that the new config lacks."""
     differing = labels.differing(run.labels for run in runs if run.phase) if any(run.phase for run in runs) else []
     return all(name in _MADE_OF_WORDS or name not in new.labels for name in differing)
 
@@ -111,7 +111,7 @@ class _Pairing:
             self._by_key(lambda _: None, _comparable)
 
     def _runs_by_new_config(self, config: Config, index_by_file: dict[Parts, int], depth: int) -> dict[int, list[Run]]:
-        """Its runs by the new config that has their files. Runs that are gone go where the others went."""
+        """Sorts an old config's runs by the new config that has their files. Lost runs follow the others."""
         by_new_config, gone = defaultdict(list), []
         for run in config.members:
             found = (index_by_file.get(below_root(file, depth)) for file in run.files)
@@ -157,7 +157,7 @@ class _Pairing:
         self._by_key(key, _comparable)
 
     def stepless(self) -> None:
-        """A config that died before its header lacks the labels that the header gives."""
+        """Pairs the configs that died before their header, and so lack the labels that it gives."""
 
         def fits(old: Config, new: Config) -> bool:
             if not old.phase and could_be(old.labels, new.labels):

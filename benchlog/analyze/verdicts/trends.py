@@ -33,7 +33,7 @@ class HistoryVerdict(NamedTuple):
 
 
 def _scaled(points: Sequence[Sequence[float]]) -> tuple[list[list[float]], Callable[[float], float]]:
-    """On a scale where a difference is a relative change, with the way back to that change."""
+    """Puts the figures on a scale where a difference is a relative change, and gives the way back."""
     values = [value for runs in points for value in runs]
     if gate.is_positive(values):
         return [[math.log(value) for value in runs] for runs in points], math.expm1
@@ -42,7 +42,7 @@ def _scaled(points: Sequence[Sequence[float]]) -> tuple[list[list[float]], Calla
 
 
 def judge_history(points: Sequence[Sequence[float]], threshold: float | None, better: Better) -> HistoryVerdict:
-    """The latest level against the first, and against the best that lasted. `threshold` is a fraction."""
+    """Holds the latest level against the first, and the best that lasted. `threshold` is a fraction."""
     scaled, as_change = _scaled(points)
     sign = 1 if better == "higher" else -1
     levels = levels_of(scaled, (gate.THRESHOLD if threshold is None else threshold) / 4)
@@ -69,7 +69,7 @@ def judge_history(points: Sequence[Sequence[float]], threshold: float | None, be
 
 
 def _histories(sides: Sequence[Side]) -> list[ConfigHistory]:
-    """Each point is paired with the last. Configs that the last lacks are followed by their labels."""
+    """Follows each config through the points, by pairing each with the last, or else by its labels."""
     histories: dict[Hashable, ConfigHistory] = {}
     for index, side in enumerate(sides):
         is_last = index == len(sides) - 1
@@ -95,6 +95,7 @@ def _trend(history: ConfigHistory, sides: Sequence[Side], metric: Metric, thresh
     if verdict == "inconclusive":
         seen = "The change is beyond the threshold but within the noise." if judged else f"It has no {metric.name}."
         notes.append(note("inconclusive", seen))
+    shifts = judged.shifts if judged else []
     named = history[max(measured or present)]
     assert named
     return ConfigTrend(
@@ -102,7 +103,7 @@ def _trend(history: ConfigHistory, sides: Sequence[Side], metric: Metric, thresh
         phase=named.phase,
         unit=unit_of(named, metric),
         values=tuple(gate.centre(runs) if runs else None for runs in samples),
-        shifts=tuple(Shift(sides[measured[index]].name, change) for index, change in (judged.shifts if judged else ())),
+        shifts=tuple(Shift(sides[measured[index]].name, change) for index, change in shifts),
         change=judged.change if judged and len(measured) > 1 else None,
         verdict=verdict,
         notes=tuple(dict.fromkeys(notes)),

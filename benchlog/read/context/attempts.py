@@ -28,7 +28,7 @@ class LastAttempt(Struct, frozen=True):
 
 
 def numbered(records: Records) -> Records:
-    """With a step and an epoch on every record, or on none. Among numbered steps, a line without one is a summary."""
+    """Gives a step and an epoch to every record, or to none. A rare line without a step is a summary, and goes."""
     if records.step is not None and np.count_nonzero(missing := np.isnan(records.step)):
         if missing.mean() > 0.5:
             return replace(records, step=None, epoch=None)
@@ -60,7 +60,7 @@ def _setbacks(order: Floats, writers: Sequence[str]) -> float:
 
 
 def _writers(log: LogText, records: Records) -> list[str]:
-    """A known launcher's rank, and any other word of the prefix that sorts the steps out."""
+    """Who printed each record: a launcher's rank, and any other word of the prefix that sorts the steps out."""
     order = records.order()
     writers = [rank_of(line) for line in log.lines(_positions(records))]
     if (setbacks := _setbacks(order, writers)) == math.inf:
@@ -82,7 +82,7 @@ def _by_rank(log: LogText, records: Records) -> list[Records]:
 
 
 def _ranks_are_attempts(log: LogText, ranks: Sequence[Records], scope: Scope) -> bool:
-    """A rerun may print from another host or task than the run before it.
+    """Whether the writers are reruns, which printed from another host or task than the run before.
 
     Each then begins after the last has ended. Without a clock, only a per-device rate speaks for ranks.
     """
@@ -108,7 +108,7 @@ def _attempt_starts(records: Records) -> list[int]:
 
 
 def _as_passes(records: Records, starts: Sequence[int]) -> Records:
-    """Evaluation between training epochs counts from the start each time. Each pass becomes an epoch."""
+    """Makes each pass of an evaluation an epoch, since it counts from the start each time."""
     begins = np.zeros(len(records))
     begins[records.epoch_starts()] = 1
     begins[list(starts)] = 1
@@ -116,7 +116,7 @@ def _as_passes(records: Records, starts: Sequence[int]) -> Records:
 
 
 def _ends_in_reprint(log: LogText, records: Records, starts: Sequence[int]) -> bool:
-    """A launcher that sees a rank die prints the end of its log again."""
+    """Whether the log ends with its last lines again, as a launcher prints them when a rank dies."""
     if len(starts) < 2:
         return False
     reprinted = len(records) - starts[-1]
@@ -127,7 +127,7 @@ def _ends_in_reprint(log: LogText, records: Records, starts: Sequence[int]) -> b
 
 
 def _with_retries(log: LogText, records: Records) -> Records:
-    """A step number that comes again seconds later is a new record: loss scaling skipped an update."""
+    """Counts a step that comes again seconds later as a new record: loss scaling skipped an update."""
     pauses_s = np.append(0, gaps_s(log.stamps(_positions(records))))
     repeated = np.diff(records.order(), prepend=np.nan) == 0
     retries = np.cumsum(repeated & (pauses_s > _RETRY_PAUSE_S), dtype=np.float64)
@@ -141,7 +141,7 @@ def _is_one_rank(log: LogText, records: Records) -> bool:
 
 
 def last_attempt(log: LogText, records: Records, scope: Scope, *, in_passes: bool) -> LastAttempt:
-    """`in_passes` is for evaluation beside training, which starts over without being a new attempt."""
+    """Splits the last attempt by rank. With `in_passes`, a start is a pass of an evaluation and no attempt."""
     if _is_one_rank(log, records):
         return LastAttempt([records])
     printed = _by_rank(log, records)

@@ -52,7 +52,7 @@ def _line_around(text: str, offset: int) -> str:
 
 
 def _exception_line(text: str, start: int) -> str:
-    """`ValueError: bad shape`, of the traceback that begins at `start`."""
+    """The line such as `ValueError: bad shape`, of the traceback that begins at `start`."""
     match = re.compile(_EXCEPTION).search(text, start, start + _TRACEBACK_CHARS)
     if not match:
         return ""
@@ -86,13 +86,13 @@ def _judged(block: Block, event: re.Match[str]) -> Ending:
 
 
 def _is_in_prose(lead: str, event: str) -> bool:
-    """`lead` is what stands before the event in its line."""
+    """Whether an error is only quoted. `lead` is what stands before it in its line."""
     is_bare_phrase = event.lower() == "out of memory" and re.search(r"[a-z]", lead) and not re.search(_ERROR_LEAD, lead)
     return bool(is_bare_phrase or re.search(_QUOTED, lead))
 
 
 def ending_of(blocks: Sequence[Block], *, may_quote: bool = False) -> Ending | None:
-    """The first event decides, since errors that follow a signal are its effect."""
+    """Finds the crash or the signal. The first decides, since errors that follow a signal are its effect."""
     for block in blocks:
         for event in re.finditer(_EVENT, block.text):
             *earlier, lead = block.text[max(0, event.start() - 400) : event.start()].split("\n")
@@ -104,7 +104,7 @@ def ending_of(blocks: Sequence[Block], *, may_quote: bool = False) -> Ending | N
 
 
 def is_source_or_prose(log: LogText) -> bool:
-    """Such a file may quote a crash."""
+    """Whether a file is source code or prose, which may quote a crash."""
     name = os.path.basename(uncompressed(log.path))
     if name.lower().endswith(_SOURCE_SUFFIXES) or re.match(_PROSE_NAMES, name):
         return True
@@ -114,14 +114,14 @@ def is_source_or_prose(log: LogText) -> bool:
 
 
 def is_code_or_guide(log: LogText) -> bool:
-    """Such a file may quote a result as an example. Other Markdown is where people keep their own."""
+    """Whether a file may quote a result as an example. Other Markdown is where people keep their own."""
     name = os.path.basename(uncompressed(log.path))
     is_code = name.lower().endswith(_SOURCE_SUFFIXES) and not name.lower().endswith(".md")
     return not log.is_named and (is_code or bool(re.match(_PROSE_NAMES, name)))
 
 
 def ending_of_tail(log: LogText) -> Ending | None:
-    """For a file without steps."""
+    """Finds how a file without steps ends."""
     return ending_of(log.stretches(max(0, log.size - _TAIL_CHARS), log.size), may_quote=True)
 
 

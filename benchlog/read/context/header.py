@@ -22,7 +22,7 @@ _VALUE = r"""(?P<value>"[^"\n]*"|'[^'\n]*'|\[[^\]\n]*\]|\([^)\n]*\)|[^\s,;)}{]+)
 
 
 def _product(match: re.Match[str]) -> float:
-    """Of the numbers in the groups. A group in square brackets, or named `list`, gives the length of its list."""
+    """Multiplies the numbers in the groups. A group in square brackets, or named `list`, gives its length."""
     if match.lastgroup == "list":
         return match["list"].count(",") + 1
     factors: list[float] = []
@@ -48,7 +48,7 @@ def _values(log_format: Format, source: str, text: str) -> list[int | float | st
 
 
 def _fact(log_format: Format, sources: Patterns, text: str) -> int | float | str | None:
-    """By the first pattern that gives one value. Several values, as of a training and a test loader, give none."""
+    """The value of the first pattern that finds just one. Two, as of a training and a test loader, are none."""
     for source in sources:
         values = _values(log_format, source, text)
         if len(set(values)) == 1:
@@ -95,7 +95,7 @@ def last_figure(log_format: Format, sources: Patterns, text: str) -> float | Non
 
 
 def arguments(names: Iterable[str], text: str) -> Labels:
-    """These arguments from a log's own dump. No other is looked at, since dumps hold keys and passwords."""
+    """Finds these arguments in a log's own dump. No other is looked at, since dumps hold keys and passwords."""
     found: Labels = {}
     for name in names:
         spelled = "[-_]".join(map(re.escape, re.split("[-_]", name)))

@@ -55,7 +55,7 @@ class Counting(NamedTuple):
         return self.field.values
 
     def spans(self, values: Floats) -> Spans:
-        """Of the last attempt's rows that have a value and go beyond all before them, so that no rank mixes in."""
+        """Pairs the last attempt's rows that have a value and go beyond all before them, so no rank mixes in."""
         known = np.flatnonzero(~np.isnan(values) & ~np.isnan(self.step))
         epoch = np.zeros(len(known)) if self.epoch is None else self.epoch[known]
         order = epoch * (np.nanmax(self.step) + 1) + self.step[known]
@@ -95,7 +95,7 @@ def _filled_forward(values: Floats) -> Floats:
 
 
 def _passes(counter: Field) -> Floats | None:
-    """A counter that starts over after reaching its total, or the same step more than once, goes through epochs."""
+    """Numbers the epochs of a counter that starts over at its total, or at the same step more than once."""
     step = _filled_forward(counter.values)
     before, after = step[:-1], step[1:]
     gap = stats.median((after - before)[after > before])
@@ -121,7 +121,7 @@ def _once_an_epoch(fields: Sequence[Field]) -> Field | None:
 
 
 def counting_of(fields: Sequence[Field], after_pause: Flags) -> Counting | None:
-    """By steps; failing that by samples or tokens; and failing that by epochs."""
+    """Finds the counter: of steps, failing that of samples or tokens, and failing that of epochs."""
     epochs = [field for field in fields if field.quantity.role == "epoch"]
     for role in ("step", "work", "epoch"):
         counters = [(rises, field) for field in with_role(fields, role) if (rises := _rises(field))]

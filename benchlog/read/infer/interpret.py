@@ -36,7 +36,7 @@ class Rows(NamedTuple):
 
 
 class Inference(Struct, kw_only=True):
-    """It is filled in as the fields are understood."""
+    """What has been understood of a log's fields so far."""
 
     counting: Counting
     meaning: Meaning = Meaning()
@@ -92,7 +92,7 @@ def _take_counter(inference: Inference) -> None:
 
 
 def _take_clock(inference: Inference, fields: Sequence[Field]) -> Clock | None:
-    """`fields` are those that grow."""
+    """Takes the best clock among the fields that grow."""
     counting = inference.counting
     clock = times.best_clock(fields, counting)
     if not clock:
@@ -119,7 +119,7 @@ def _is_running(step_time: StepTime, counting: Counting) -> bool:
 
 
 def _time_beside_clock(inference: Inference, durations: Sequence[Field], clock: Clock, fields: Sequence[Field]) -> None:
-    """A logged time is used where the clock confirms it, since it has more digits. Else the clock times the steps."""
+    """Takes a logged time that the clock confirms, since it has more digits. Else the clock times the steps."""
     counting = inference.counting
     stated = None
     for field in durations:
@@ -172,7 +172,7 @@ def _take_rate(inference: Inference, field: Field) -> None:
 
 
 def _replace_rate(inference: Inference, rate: Field, work: float) -> None:
-    """A mean since the start includes every pause, so the clock and the work of a step stand in for it."""
+    """Replaces a mean since the start, which includes every pause, by the clock and the work of a step."""
     kind = units.kind(rate.quantity.unit)
     if not kind or kind not in _WORK_FACTS or rate.quantity.is_per_device:
         return
@@ -230,7 +230,7 @@ def _has_far_fewer_spans(counting: Counting, other: Counting) -> bool:
 
 
 def _counting(rows: Rows) -> tuple[Counting, bool]:
-    """Also whether the pauses had to be left in, since one follows nearly every row."""
+    """Finds the counter, and whether the pauses had to be left in because one follows nearly every row."""
     counting = counting_of(rows.fields, rows.after_pause)
     if not counting:
         raise LackingError("has no step counter that rises")
@@ -245,7 +245,7 @@ def _counting(rows: Rows) -> tuple[Counting, bool]:
 
 
 def _without_damage(field: Field) -> Field:
-    """With NaN for each value that would overflow the arithmetic."""
+    """Puts NaN for each value that would overflow the arithmetic."""
     size = np.abs(field.values)
     is_sound = (size < limits.MOST_VALUE) & ((size > limits.LEAST_VALUE) | (size == 0))
     return field._replace(values=np.where(is_sound, field.values, np.nan))
@@ -274,7 +274,7 @@ def interpret(rows: Rows) -> Inferred:
 
 
 def _measured_rows(positions: Floats, columns: dict[str, Floats], metrics: dict[Metric, Floats]) -> Records:
-    """Rows without the measure are of another kind, and no damage. A pause before one counts for the next."""
+    """Makes records of the rows that have the measure. A pause before any other row counts for the next."""
     pauses = np.cumsum(columns.pop("after_pause", np.zeros(len(positions))))
     if "step" in columns:
         columns = {name: np.where(np.isnan(columns["step"]), np.nan, values) for name, values in columns.items()}

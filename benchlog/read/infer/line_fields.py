@@ -59,7 +59,7 @@ def _name(line: str, start: int, stop: int) -> tuple[str, int]:
 
 
 def _unit(line: str, stop: int, name: str) -> str:
-    """In `loss 2.5 tok/s 900`, `tok/s` is the next number's name."""
+    """The unit behind a number. In `loss 2.5 tok/s 900` there is none, since `tok/s` names the next."""
     match = _UNIT.match(line, stop)
     if not match or re.match(r"""(?! : [A-Za-z])["']? ?[:=]""", line[match.end() :]):
         return ""
@@ -70,7 +70,7 @@ def _unit(line: str, stop: int, name: str) -> str:
 
 
 def _is_in_a_name(line: str, match: re.Match[str], after: int) -> bool:
-    """As the 100 of `time per 100 steps: 2.5`."""
+    """Whether a number is part of a name, as the 100 of `time per 100 steps: 2.5` is."""
     follows_preposition = re.search(r"(?i)(?:\b(?:per|for|last|every|over)|/) ?$", line[after : match.start()])
     return bool(follows_preposition and re.match(rf" ?{STEP}\b", line[match.end() :]))
 
@@ -110,7 +110,7 @@ def _place(line: str, match: re.Match[str], after: int) -> NumberInLine:
 
 
 def _as_counter(line: str, place: NumberInLine, total: re.Match[str] | None) -> NumberInLine:
-    """A whole number in brackets, or before a total, may count steps whatever stands before it."""
+    """Makes a possible counter of a whole number in brackets or before a total, whatever its name."""
     if total:
         place = place._replace(total=float(total[1].replace(",", "")))
     is_bracketed = re.search(r"\[[\d, ]*$", line[: place.start]) and re.match(r"[\d, ]*\]", line[place.stop :])
@@ -131,7 +131,7 @@ def _with_stamp(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
 
 
 def _with_leading_counter(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
-    """In a line that has no other counter, as in `200 | loss 2.5 | 310 ms`."""
+    """Makes the first number the counter of a line that has no other, as in `200 | loss 2.5 | 310 ms`."""
     has_counter = any(place.quantity.role in ("step", "epoch") for place in places)
     if places and not has_counter and re.match(r"[ \[]*\d{1,9}(?::| \|| -) ", line):
         places[0] = places[0]._replace(quantity=Quantity("step", UNNAMED_RANK))

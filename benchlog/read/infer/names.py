@@ -72,7 +72,7 @@ class Quantity(NamedTuple):
 
 
 def words_of(name: str) -> str:
-    """`train/tokensPerSec` and `train tokens/sec` are both `train tokens per sec`, and `info/step` is `info step`."""
+    """Spells a name as plain words: `train/tokensPerSec` gives `train tokens per sec`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower()
     spaced = re.sub(rf"/ ?(?=(?:{_SECOND}|{_DEVICE}|max_steps)(?![a-z]))", " per ", spaced)
     spaced = re.sub(
@@ -101,7 +101,7 @@ def _rate(words: str) -> Quantity | None:
 
 
 def _seconds(words: str, unit_words: str) -> float | None:
-    """In a name, `min`, `m` and `h` may mean other things, so they count only behind a word for time."""
+    """The seconds in a time's unit. In a name, `min`, `m` and `h` count only behind a word for time."""
     if unit_words:
         return SECONDS_BY_UNIT.get(unit_words.split()[0])
     for word in words.split():
@@ -166,7 +166,7 @@ def _quantity(words: str, unit_words: str) -> Quantity:
 
 @lru_cache(maxsize=1024)
 def quantity_of(name: str, unit: str = "") -> Quantity:
-    """`unit` is what stands behind the number, such as `ms` or `img/s`."""
+    """What a number is, by its name and the `unit` behind it, such as `ms` or `img/s`."""
     quantity = _quantity(words_of(name), words_of(unit))
     several = re.search(rf"(?<![\d.])([1-9]\d{{0,8}})[ _]?{STEP}(?![a-z])", f"{name} {unit}".lower())
     if several and quantity.role == "time":  # as in `time per 100 steps`

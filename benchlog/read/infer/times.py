@@ -64,7 +64,7 @@ def _elapsed_s(clock: Clock) -> float:
 
 
 def best_clock(fields: Sequence[Field], counting: Counting) -> Clock | None:
-    """The finest whose unit is known or confirmed. Timestamps come second, since a buffer can delay them."""
+    """The finest clock whose unit is known or confirmed. Timestamps come second, since a buffer delays them."""
     clocks = [_clock(field, counting) for field in fields]
     clocks = [clock for clock in clocks if _elapsed_s(clock) > agreement.LEAST_TICKS * clock.resolution_s]
     sure = [clock for clock in clocks if clock.field.quantity.seconds]

@@ -78,7 +78,7 @@ def _least(column: str | Metric) -> float:
 
 
 def _sensible(values: Floats, least: float) -> Floats | None:
-    """With NaN for each value that makes no sense, or None if none does."""
+    """Puts NaN for each value that makes no sense. None where no value does."""
     good = (least < values) & (values < limits.MOST_VALUE)
     return np.where(good, values, np.nan) if good.any() else None
 

@@ -24,7 +24,7 @@ _DIGIT_OR_BACKREFERENCE = r"\d|\(\?P=|\\[gN]"
 
 
 class LineKind(Struct, frozen=True):
-    """Step lines of different kinds are never averaged."""
+    """What a step line measures. Lines of different kinds are never averaged."""
 
     phase: Phase
     unit: str | None

@@ -99,7 +99,7 @@ class Scanner:
         return bool(kind.follower) and alike < self._counts.total() / 2
 
     def kinds(self, phase: Phase) -> list[LineKind]:
-        """Those of a phase's sound step lines, the commonest first."""
+        """The kinds of a phase's sound step lines, the commonest first."""
         return [kind for kind, _ in self._counts.most_common() if kind.phase == phase and not self._is_cut_into(kind)]
 
     def damaged(self) -> list[int]:

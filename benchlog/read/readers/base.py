@@ -47,10 +47,10 @@ class Reader:
         """What kept it from a reading, where it came close to one."""
 
     def feed(self, block: Block) -> None:
-        """A reader that takes the file as a whole has nothing to do here."""
+        """Takes the next block. A reader that takes the file as a whole has nothing to do here."""
 
     def readings(self, request: Request) -> list[Reading]:
-        """One for each result in the file."""
+        """A reading for each result in the file."""
         raise NotImplementedError
 
     def describe_unmeasured(self, unmeasured: UnmeasuredFile) -> None:
@@ -72,7 +72,7 @@ class Reader:
         )
 
     def reading_of_records(self, request: Request, records: Records, bad_lines: Sequence[int] = ()) -> Reading:
-        """Of a text log: its last attempt, with its header and its ending."""
+        """Makes a reading of a text log's last attempt, with its header and its ending."""
         log = self.log
         reading = self.new_reading(request)
         attempt = last_attempt(log, numbered(records), self.format.scope, in_passes=request.beside_training)
@@ -88,7 +88,7 @@ class Reader:
         return self._with_surroundings(reading)
 
     def reading_of_summary(self, request: Request, summary: Summary, earlier: Sequence[int] = ()) -> Reading:
-        """`earlier` has the position of the last summary of each earlier attempt."""
+        """Makes a reading of a summary. `earlier` has the position of each earlier attempt's last one."""
         reading = self.new_reading(request)
         reading.summary = summary
         reading.meaning = replace(reading.meaning, basis="summary")
@@ -158,7 +158,7 @@ class Reader:
 
 
 def header_of(log: LogText, reading: Reading) -> str:
-    """With the first step line, which also states facts."""
+    """The last attempt's header, with its first step line, which also states facts."""
     return log.between(reading.attempts.header, log.line_end(reading.attempts.first_step))
 
 

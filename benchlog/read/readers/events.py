@@ -36,7 +36,7 @@ class _Series(NamedTuple):
 
 
 def _messages(file: IO[bytes]) -> Iterator[bytes]:
-    """Each stands behind its length. A file that is still being written ends in the middle of one."""
+    """The file's messages, each behind its length. A file that is still being written ends inside one."""
     while len(header := file.read(_HEADER_BYTES)) == _HEADER_BYTES:
         (length,) = struct.unpack_from("<Q", header)
         if length > _LARGEST_SCALAR_EVENT:  # a picture or a graph
@@ -83,7 +83,7 @@ def _leading_tag(series: dict[str, _Series]) -> str:
 
 
 def _last_attempt(lead: _Series) -> tuple[_Series, int]:
-    """Each step once."""
+    """The last attempt's points, each step once, and the number of attempts."""
     setbacks = np.flatnonzero(np.diff(lead.step) < 0) + 1
     start = int(setbacks[-1]) if len(setbacks) else 0
     _, firsts = np.unique(lead.step[start:], return_index=True)

@@ -48,7 +48,7 @@ def _placeholders(places: Sequence[NumberInLine]) -> list[Field]:
 
 
 def _trains(line: str, places: Sequence[NumberInLine]) -> bool:
-    """Evaluation shows in the words before the first loss or rate, or in having no loss but its own."""
+    """Whether a line trains. Evaluation shows in its first words, or in having no loss but its own."""
     roles = [place.quantity.role for place in places]
     if not {"step", "work", "epoch"}.intersection(roles) or not shows_training(_placeholders(places)):
         return False
@@ -62,7 +62,7 @@ def _trains(line: str, places: Sequence[NumberInLine]) -> bool:
 
 
 def _with_any_duration(family: _Family, kinds: Sequence[Sequence[NumberInLine]]) -> _Family:
-    """A time may be `45s` in one line and `1m 5s` in another."""
+    """Lets a time be spelled in several ways, such as `45s` in one line and `1m 5s` in another."""
     spellings = defaultdict(set)
     for place in (place for places in kinds for place in places):
         spellings[place.name].add(place.quantity.seconds if place.kind == "number" else place.kind)
@@ -76,7 +76,7 @@ def _with_any_duration(family: _Family, kinds: Sequence[Sequence[NumberInLine]])
 
 
 def _families(text: str) -> list[_Family]:
-    """Those that look like training, the likeliest first."""
+    """The families of lines that look like training, the likeliest first."""
     counts: Counter[str] = Counter()
     last_lines = {}
     for line in filter(_CUE.search, text.split("\n")):

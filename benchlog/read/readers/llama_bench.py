@@ -40,7 +40,7 @@ class _Row(NamedTuple):
 
 
 def _test(values: dict[str, Any]) -> str:
-    """`pp512`, `tg128 @ d4096` or `pp512+tg128`"""
+    """Names a test as llama-bench does: `pp512`, `tg128 @ d4096` or `pp512+tg128`."""
     counts = whole_numbers({"pp": values.get("n_prompt"), "tg": values.get("n_gen")})
     test = "+".join(f"{name}{count}" for name, count in counts.items())
     depth = number(values.get("n_depth"))

@@ -72,7 +72,7 @@ class FileReader(Reader):
             return {}
 
     def _describe(self, reading: Reading, events: dict[str, _Event]) -> None:
-        """The layout is `<org>/results/<system>/<benchmark>/result_<k>.txt`."""
+        """Adds the facts of a result, which may lie in `<org>/results/<system>/<benchmark>/`."""
         folder = Path(self.log.location).parent
         stated = events["submission_benchmark"].value if "submission_benchmark" in events else None
         reading.facts.add(Source.RESULT, as_settings({"model": stated}))

@@ -52,7 +52,7 @@ class FileReader(Reader):
                 self.counts[kind.phase] += len(table.positions)
 
     def _chosen_kinds(self, phase: Phase) -> list[LineKind]:
-        """Of lines in several units, those in the commonest. Lines without a unit join a log's only one."""
+        """Chooses the lines in the commonest unit. Lines without a unit join a log's only one."""
         kinds = self._scanner.kinds(phase)
         with_unit = [kind for kind in kinds if kind.unit]
         if len({units.kind(kind.unit) for kind in with_unit}) < 2:
@@ -93,7 +93,7 @@ class FileReader(Reader):
         return usable_records(table.positions, named, metrics)
 
     def _damaged(self, positions: Floats) -> list[int]:
-        """A header may quote a step line, so damage counts only after the first record."""
+        """The positions of damaged lines after the first record. A header may quote a step line."""
         damaged = [position for position in self._scanner.damaged() if position > positions[0]]
         log, pattern = self.log, self.format.compiled(self.format.pattern)
         if log.cut_off and pattern.search(log.cut_off):

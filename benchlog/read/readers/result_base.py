@@ -26,7 +26,7 @@ def as_settings(values: Mapping[str, object]) -> Labels:
 
 
 class ResultReader(Reader):
-    """A subclass gives `results`."""
+    """A reader of finished results, whose subclass gives `results`."""
 
     path_style: ClassVar[PathStyle] = "plain"
 
@@ -43,7 +43,7 @@ class ResultReader(Reader):
         return self.log.joined(limits.JSON_FILE_CHARS)
 
     def result(self, position: int, rate: float, latency_ms: Mapping[str, float], dump: str) -> Reading:
-        """A zero is no data. `dump` is the text that `--label` looks in."""
+        """Makes a reading of one result, in which a zero is no data. `--label` looks in `dump`."""
         reading = self.new_reading(Request("eval"))
         reading.path_style = self.path_style
         reading.meaning = replace(reading.meaning, basis="summary")

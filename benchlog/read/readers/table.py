@@ -60,7 +60,7 @@ def _json_row(line: str) -> dict[str, Any]:
 
 
 def _with_decimal_points(cells: list[str]) -> list[str]:
-    """`1.159,5` is 1159.5."""
+    """Respells a column with decimal commas: `1.159,5` becomes `1159.5`."""
     if not any("," in cell for cell in cells):
         return cells
     return [re.sub(r"(?<=\d)[. '\u202f](?=\d{3}\b)", "", cell).replace(",", ".") for cell in cells]
@@ -71,7 +71,7 @@ def _printed_cells(row: str) -> list[str]:
 
 
 def _printed_names(header: str, count: int) -> list[str]:
-    """A name may have a space in it, where bars or wider gaps part the columns."""
+    """Splits a header into so many names. They may hold spaces, where bars or wider gaps part them."""
     for separator in (r"\s*\|\s*", r"\s{2,}|\t", r"\s+"):
         names = re.split(separator, header.strip(" |"))
         if len(names) == count and not any(name[:1].isdigit() for name in names):
@@ -80,13 +80,13 @@ def _printed_names(header: str, count: int) -> list[str]:
 
 
 def _is_readable(field: Field, cells: Sequence[str | None]) -> bool:
-    """Of a column that is mostly something else, the few numbers would mislead."""
+    """Whether most of a column's cells are numbers. If not, the few that are would mislead."""
     filled = sum(cell.lower() not in ("", "nan", "none", "null", "na", "n/a", "-") for cell in cells if cell)
     return bool(np.count_nonzero(~np.isnan(field.values)) >= filled / 2)
 
 
 def _field(name: str, cells: Sequence[str | None]) -> Field:
-    """A cell may be a number, `5/100`, a duration or a date."""
+    """Reads a column, whose cells may be numbers, `5/100`, durations or dates."""
     quantity = quantity_of(name)
     example = next((cell for cell in reversed(cells) if cell), "")
     if quantity.role == "time" and re.search(r"\d:\d\d|\d ?[dhms]", example):
@@ -105,7 +105,7 @@ def _is_wanted(name: str) -> bool:
 
 
 def _evaluation_rows(table: _CellTable, fields: Sequence[Field]) -> Flags:
-    """Those that say so, or that have an evaluation's figures and no training loss."""
+    """Which rows evaluate: they say so, or have an evaluation's figures and no training loss."""
 
     def with_any(*roles: str) -> Flags:
         known = [~np.isnan(field.values) for field in fields if field.quantity.role in roles]
@@ -133,7 +133,7 @@ def _rows(table: _CellTable) -> Rows:
 
 class FileReader(Reader):
     def _lines(self) -> Iterator[tuple[int, str]]:
-        """With their positions."""
+        """The lines that are not empty, with their positions."""
         count = 0
         for block in self.log.each_block():
             position = block.start
@@ -176,7 +176,7 @@ class FileReader(Reader):
         return _CellTable(np.array(positions, np.float64), {name: [row.get(name) for row in rows] for name in names})
 
     def _delimited_table(self, sample: str) -> _CellTable | None:
-        """A title or comments may stand above the header."""
+        """Reads CSV or TSV. A title or comments may stand above the header."""
         for header in sample.split("\n")[:_MOST_LINES_ABOVE_HEADER]:
             delimiter = max(DELIMITERS, key=header.count)
             with library_read():
@@ -216,7 +216,7 @@ class FileReader(Reader):
         return None
 
     def _printed_rows(self, names: Sequence[str], start: int) -> _CellTable:
-        """A line about evaluation or saving becomes an empty row of that phase."""
+        """Reads printed columns. A line about evaluation or saving becomes an empty row of that phase."""
         rows = {}
         for position, line in dropwhile(lambda numbered: numbered[0] < start, self._lines()):
             cells = _printed_cells(line)

@@ -27,7 +27,7 @@ def _counted_steps(reading: Reading) -> tuple[float, float] | None:
 
 
 def _closing_loss_is_too_low(text: str) -> bool:
-    """A resumed run also divides its own losses by the whole schedule's steps."""
+    """Whether the closing loss is under every logged one, as when a resumed run divides by all steps."""
     logged = [number(loss) for loss in re.findall(_LOGGED_LOSS, text)]
     closing = [number(loss) for loss in re.findall(_CLOSING_LOSS, text)]
     if len(logged) < 2 or not closing:
@@ -71,7 +71,7 @@ class FileReader(patterns.FileReader):
         reading.notes.append(note("unconfirmed", seen, self.log.path, line, advice=advice))
 
     def _correct_resume(self, reading: Reading) -> None:
-        """Up to version 5.0, a resumed run divides the whole schedule's samples by the time since the resume."""
+        """Corrects a resumed run's rate. Up to version 5.0, it counts the whole schedule's samples."""
         resumed = reading.facts.number("resumed_step")
         if not resumed:
             if _closing_loss_is_too_low(header_of(self.log, reading)):

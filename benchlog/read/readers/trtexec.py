@@ -37,7 +37,7 @@ def _first(text: str, *patterns: str) -> str | None:
 
 
 def _latency_ms(text: str) -> dict[str, float]:
-    """Since TensorRT 8 they stand in one line, and before that in one each."""
+    """Reads the latencies, which stand in one line since TensorRT 8, and before that in one each."""
     if line := _first(text, r"(?:\] |^)Latency: (min = .*)"):
         pairs = re.findall(rf"(\w+)(?:\((\d+)%\))? = ({NUMBER}) ms", line)
     else:
@@ -51,7 +51,7 @@ def _latency_ms(text: str) -> dict[str, float]:
 
 class FileReader(ResultReader):
     def _result(self, before: str, after: str, rate: re.Match[str]) -> Reading:
-        """With an implicit batch, trtexec multiplies by it itself."""
+        """Makes a reading of one summary. Its queries are multiplied by the batch, unless that is implicit."""
         implicit = _first(before, _IMPLICIT_BATCH)
         batch = implicit or _first(before, *_BATCHES)
         factor = int(batch) if batch and not implicit else 1

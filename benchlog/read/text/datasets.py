@@ -11,7 +11,7 @@ DELIMITERS = (",", "\t", ";")
 
 
 def is_binary(head: str) -> bool:
-    """NUL is no sign of it: rotation leaves holes in logs, and UTF-16 is half NUL."""
+    """Whether text is mostly control bytes. NUL is none: rotation leaves holes, and UTF-16 is half NUL."""
     sample = head[:_SAMPLE_CHARS].replace("\0", "")
     return len(_NOT_TEXT.findall(sample)) > max(100, len(sample) / 4)
 
@@ -24,7 +24,7 @@ def is_json(head: str) -> bool:
 
 
 def _has_values(line: str) -> bool:
-    """Many logs put tabs or commas between fields such as `loss 2.5`."""
+    """Whether a line has fields such as `loss 2.5`, which many logs part with tabs or commas."""
     return bool(re.search(r"[ :]\d+\.\d", line))
 
 

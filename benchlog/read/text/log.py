@@ -43,7 +43,7 @@ class _Chunk(Struct, frozen=True):
 
 
 def _next_chunk(file: IO[str], chars: int) -> _Chunk:
-    """Whole lines. An over-long one at the end is replaced by an empty one."""
+    """Reads whole lines. An over-long one at the end is replaced by an empty one."""
     with library_read():
         text = file.read(chars)
         if not text or text.endswith("\n"):
@@ -70,7 +70,7 @@ def _plain(text: str) -> str:
 
 
 class LogText:
-    """CR, LF and CRLF all end a line. Colour codes are removed, and an over-long line reads as an empty one."""
+    """A log's text. CR, LF and CRLF all end a line, and an over-long line reads as an empty one."""
 
     def __init__(
         self,
@@ -118,7 +118,7 @@ class LogText:
                 start += len(text)
 
     def blocks(self) -> Iterator[Block]:
-        """Look-ups work on what this has yielded. A later call starts over."""
+        """Reads the file. Look-ups work on what this has yielded, and a later call starts over."""
         tail: deque[int] = deque()
         for index, block in enumerate(self.read_again()):
             if index == len(self._starts):
@@ -139,7 +139,7 @@ class LogText:
         return self.blocks()
 
     def joined(self, most_chars: int) -> str:
-        """All of it, for a parser that needs that. An offset into it is a position."""
+        """All the blocks as one text, in which an offset is a position."""
         texts = []
         for block in self.each_block():
             _check_size(block.start, most_chars)
@@ -239,13 +239,13 @@ class LogText:
         return self.between(max(0, self.size - chars), self.size)
 
     def start(self, chars: int) -> str:
-        """Of the file as it stands, with its over-long lines."""
+        """The start of the file as it stands, with its over-long lines."""
         with library_read(), open_file(self.location, "rt", encoding=self.encoding, errors="replace") as file:
             text: str = file.read(chars)
         return text
 
     def whole(self, most_chars: int) -> str:
-        """For a parser that needs all of it."""
+        """The whole file with its over-long lines, for a parser that needs them."""
         text = self.start(most_chars + 1)
         _check_size(len(text), most_chars)
         return _plain(text)

@@ -18,7 +18,7 @@ _decode_floats = msgspec.json.Decoder(list[float]).decode
 
 
 def number(text: object) -> float:
-    """NaN for anything else. A comma counts only between thousands, so `12,5` is never read as 125."""
+    """Reads a number, or gives NaN. A comma counts only between thousands, so `12,5` is never 125."""
     if isinstance(text, str):
         text = text.strip().rstrip(",.")
         if text[-1:] in _MULTIPLES and text[-2:-1].isdigit():  # as in 25.6K

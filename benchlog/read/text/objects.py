@@ -36,7 +36,7 @@ def _with_key(value: object, keys: tuple[str, ...] | None, depth: int = 0) -> It
 
 
 def objects_with(keys: tuple[str, ...] | None, text: str) -> Iterator[JsonObject]:
-    """Those that have one of the keys, also inside others, or without keys the outermost.
+    """Finds the objects that have one of the keys, also inside others, or without keys the outermost.
 
     Of one that is cut off, it gives the values that are whole.
     """

@@ -29,7 +29,7 @@ def _step_times_ms(config: Config) -> Floats:
 
 
 def _histogram(panel: Axes, row: int, times: Floats, edges: Floats) -> None:
-    """Heights are square roots of counts, so that a thin tail can be seen."""
+    """Draws one row. Heights are square roots of counts, so that a thin tail can be seen."""
     heights = np.sqrt(np.histogram(times, edges)[0])
     panel.stairs(row - 0.7 * heights / heights.max(), edges, baseline=row, fill=True, color=_FILL, linewidth=0)
     panel.hlines(row, times.min(), times.max(), color=style.GREY, linewidth=0.8)

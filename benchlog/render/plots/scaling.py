@@ -30,7 +30,7 @@ def _gpus(config: Config) -> int:
 
 
 def _series(configs: Sequence[Config], settings: Settings) -> list[list[Config]]:
-    """Strong and weak scaling from one baseline are two series."""
+    """Groups configs into series. Strong and weak scaling from one baseline are two."""
     measured = [config for config in configs if config.runs and _gpus(config)]
     if not Baseline(settings).scales:
         settings = settings._replace(baseline=None)

@@ -33,7 +33,7 @@ STYLE: dict[Any, Any] = {
 
 
 def folded(text: str, width: int, most_lines: int = 3) -> str:
-    """A very long name loses its middle: the model leads it, and the topology ends it."""
+    """Wraps a name. A very long one loses its middle, since the model leads it and the topology ends it."""
     room = width * most_lines - 12
     if len(text) > room:
         text = f"{text[: room // 2]}…{text[-room // 2 :]}"
@@ -65,7 +65,7 @@ def new_figure(height_inches: float, what: str, shared: str, extent: str = "") -
 
 
 def plain_numbers(axis: Axis) -> None:
-    """Ticks such as 2,000, on a logarithmic axis too. Call it once the data is drawn."""
+    """Words ticks as 2,000, on a logarithmic axis too. Call it once the data is drawn."""
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"))
     if axis.get_scale() == "log":
         low, high = sorted(axis.get_view_interval())

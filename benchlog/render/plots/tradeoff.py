@@ -85,7 +85,7 @@ def _set_axes(panel: Axes, points: Sequence[_Point], latency: Metric, rate: Metr
 
 
 def _draw_frontiers(panel: Axes, points: Sequence[_Point]) -> None:
-    """One for each workload, since a short request beats a long one without being a better setting."""
+    """Draws a frontier for each workload, since a short request beats a long one at any setting."""
     workloads: dict[object, list[_Point]] = {}
     for point in points:
         workloads.setdefault(tuple(labels.only(point.config.labels, _WORKLOADS).items()), []).append(point)

@@ -14,7 +14,7 @@ MOST_RUNS = 3
 
 
 def _line(across: Floats, up: Floats, number: int) -> str:
-    """Both go from 0 to 1. Each point is drawn twice in a short line, so that a lone one shows."""
+    """Draws points whose coordinates go from 0 to 1. A lone one is doubled, so that it shows."""
     xs, ys = np.round(across * _WIDTH), np.round((1 - np.clip(up, 0, 1)) * _HEIGHT)
     points = [f"{x:.0f},{y:.0f}" for x, y in zip(xs, ys, strict=True)]
     return f'<polyline class="s{number}" points="{" ".join(points if len(points) > 1 else points * 2)}"/>'
@@ -26,7 +26,7 @@ def _svg(shapes: Sequence[str]) -> Markup:
 
 
 def timeline(runs: Sequence[Run], buckets: int) -> tuple[Markup, str]:
-    """With its caption. The shading is the first run's."""
+    """Draws the runs' throughput, and returns the caption too. The shading is the first run's."""
     drawn = [(run, run.records) for run in runs if run.records][:MOST_RUNS]
     if not drawn:
         return Markup(), ""

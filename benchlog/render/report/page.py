@@ -143,7 +143,7 @@ def _section(number: int, grid: Grid, index_of: Mapping[int, int], details: Sequ
 
 
 def sections_of(table: Table, details: Sequence[Detail]) -> list[Section]:
-    """`details` has one for each of the table's lines."""
+    """Makes a section for each unit. `details` has one for each of the table's lines."""
     index_of = {id(line): index for index, line in enumerate(table.lines)}
     unit_grids = grids(table._replace(closing=None))
     return [_section(number, grid, index_of, details) for number, grid in enumerate(unit_grids, 1)]
@@ -161,7 +161,7 @@ def themed(svg: bytes) -> Markup:
 
 
 def _with_code(advice: str) -> Markup:
-    """Flags and commands are set as code, so that a line does not break at their hyphens."""
+    """Sets flags and commands as code, so that a line does not break at their hyphens."""
     return Markup(re.sub(r"`([^`]+)`|(--[a-z-]+)", r"<code>\1\2</code>", str(escape(advice))))
 
 

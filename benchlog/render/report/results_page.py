@@ -61,7 +61,7 @@ def _runs(runs: Sequence[Run], stat: str) -> list[list[str]]:
 
 
 def _facts(config: Config) -> str:
-    """Every figure, since the table has room for only some."""
+    """Words every figure of a config, since the table has room for only some."""
     metrics = known_metrics([config])
     values = {metric: config.value(name) for name, metric in metrics.items()}
     figures = [
@@ -90,7 +90,7 @@ def _detail(config: Config, join: Join | None, buckets: int, without: Sequence[s
 
 
 def _pictures(configs: Sequence[Config], settings: Settings) -> list[Picture]:
-    """Those that have something to show."""
+    """Draws the plots that have something to show."""
     is_serving = any(config.is_serving for config in configs)
     wanted = {
         "scaling": ("Scaling with the GPU count", any(config.efficiency for config in configs)),

@@ -31,7 +31,7 @@ def _values(configs: Sequence[Config], name: str) -> list[str]:
 
 
 def _hardware(configs: Sequence[Config]) -> str:
-    """`1 to 32 A100 and V100 GPUs`"""
+    """Words the GPUs: `1 to 32 A100 and V100 GPUs`."""
     counts = sorted(map(int, _values(configs, "gpus")))
     devices = _values(configs, "device")
     amount = " to ".join(f"{count:,}" for count in dict.fromkeys(counts[:1] + counts[-1:]))
@@ -40,7 +40,7 @@ def _hardware(configs: Sequence[Config]) -> str:
 
 
 def title_of(configs: Sequence[Config]) -> str:
-    """`r50 training on 1 to 16 GPUs`"""
+    """Words a page's title: `r50 training on 1 to 16 GPUs`."""
     models = _values(configs, "model")
     subject = listing(models) if len(models) <= 2 and len("".join(models)) <= _LONGEST_TITLE_NAME else ""
     kinds = listing(dict.fromkeys(_kind(config) for config in configs if config.phase)) or "runs"
@@ -91,7 +91,7 @@ def _failures(configs: Sequence[Config], names: Sequence[str]) -> Finding:
 
 
 def doubts(marks: Sequence[Sequence[int]], footnotes: Sequence[Footnote]) -> Finding:
-    """`marks` has the numbers of each row's footnotes. A missing baseline casts no doubt on a figure."""
+    """Sums up the warnings, other than for a missing baseline. `marks` has each row's footnote numbers."""
     warnings = [note for note in footnotes if note.is_warning and note.title != CATALOGUE["no-baseline"].title]
     titles = {note.number: note.title.lower() for note in warnings}
     of_rows = [{titles[mark] for mark in own if mark in titles} for own in marks]

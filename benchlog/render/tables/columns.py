@@ -56,7 +56,7 @@ def _counts_or_quantities(values: Sequence[float | None]) -> list[str]:
 
 
 def label_column(key: str) -> Column:
-    """The topology stays beside the figures, even where every row has the same."""
+    """The column of a label. The topology stays beside the figures, even where every row has the same."""
     return Column(key, printable(labels.spoken(key)), words, numeric=False, is_label=key != "topology", optional=True)
 
 

@@ -29,7 +29,7 @@ class Flat(Struct, frozen=True):
         return [*self.labels, *self.figures]
 
     def only(self, columns: Sequence[str]) -> "Flat":
-        """The labels stay, unless `columns` names some of them."""
+        """Keeps these columns. The labels stay too, unless `columns` names some of them."""
         columns = [name if name in self.names else _SHORT_NAMES.get(name, name) for name in columns]
         for name in columns:
             if name not in self.names:
@@ -45,7 +45,7 @@ def _flat(
     extras: Sequence[Row] = (),
     taken: Iterable[str] = (),
 ) -> Flat:
-    """No column hides another: a label yields its name to one of the `figures`, and one of the `extras` to both."""
+    """Makes rows. Where names clash, a label yields to one of the `figures`, and one of the `extras` to both."""
     figure_names = list(figures[0])
     reserved = {*figure_names, *taken}
     label_keys = {name: f"label_{name}" if name in reserved else name for name in names_in(one.labels for one in items)}
@@ -141,7 +141,7 @@ def of_changes(rows: Sequence[Change]) -> Flat:
 
 
 def of_trends(rows: Sequence[ConfigTrend], points: Sequence[str]) -> Flat:
-    """A column for each point follows the others."""
+    """Makes a row for each history, with a column for each point after the others."""
     figures = [
         {
             **_fields(row, "phase", "unit", "change", "verdict"),
@@ -172,7 +172,7 @@ def _record_rows(run: Run) -> Iterator[Row]:
 
 
 def of_records(runs: Sequence[Run]) -> Flat:
-    """Its rows are made as they are read, once."""
+    """Makes a row for each record, as it is read. The rows can be read once."""
     with_records(runs)
     heads = _flat(runs, [_fields(run, "repeat", "path", "unit") for run in runs], taken=_RECORD_COLUMNS)
     rows = (head | row for run, head in zip(runs, heads.rows, strict=True) for row in _record_rows(run))

@@ -53,7 +53,7 @@ class Gathered(Struct, frozen=True):
 
 
 def notes_of(configs: Sequence[Config]) -> list[RowNotes]:
-    """For output without a table."""
+    """Each config's notes, for output without a table."""
     noted = ((config, list(config.all_notes())) for config in configs)
     return [RowNotes(labels.describe(config.labels), notes) for config, notes in noted if notes]
 

@@ -19,7 +19,7 @@ _LATEX = str.maketrans(
 
 
 def _markdown(text: str) -> str:
-    """An underscore inside a word has no meaning, and stays as it is."""
+    """Escapes text. An underscore inside a word has no meaning, and stays as it is."""
     return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])|^[#+-](?= )", r"\\\g<0>", text)
 
 
@@ -79,7 +79,7 @@ def _latex_grid(grid: Grid) -> list[str]:
 
 
 def latex(table: Table) -> str:
-    """It needs no package."""
+    """Writes LaTeX that needs no package."""
     lines = [line for grid in grids(table) for line in _latex_grid(grid)]
     remarks = [_latex(table.caption)]
     for footnote in table.footnotes:
@@ -92,7 +92,7 @@ def latex(table: Table) -> str:
 
 
 def _inert(value: object) -> object:
-    """A spreadsheet would run text that starts with one of these as a formula."""
+    """Quotes text that a spreadsheet would run as a formula."""
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 

@@ -29,7 +29,7 @@ def _stretches(name: str, shared: set[str]) -> list[tuple[bool, str]]:
 
 
 def shortened(names: Iterable[str]) -> Shortened | None:
-    """None where the names are short, share little, or would no longer be told apart."""
+    """Shortens names, or gives None where they are short, share little, or would no longer differ."""
     distinct = list(dict.fromkeys(names))
     if len(distinct) < 2 or max(map(len, distinct)) <= _LONG_NAME_CHARS:
         return None

@@ -29,7 +29,7 @@ class Pivoted(NamedTuple):
 
 
 def _by_unit(rows: Sequence[Row], group: Sequence[int]) -> Groups:
-    """A config without steps has no unit, and joins the first that has one."""
+    """Splits a group by kind of unit. A config without steps has none, and joins the first."""
     kinds = {index: units.kind(rows[index]["unit"]) for index in group}
     first = next(filter(None, kinds.values()), None)
     groups: dict[str | None, list[int]] = {}
@@ -56,7 +56,7 @@ def _batch_per_gpu(row: Row) -> Hashable:
 
 
 def _across_topologies(rows: Sequence[Row], names: Sequence[str]) -> Groups:
-    """Each series keeps its global batch (strong scaling) or its batch per GPU (weak), whichever makes fewer rows."""
+    """Groups each series by its global batch (strong scaling) or its batch per GPU (weak), for the fewest rows."""
     groups = []
     for series in _grouped(rows, names):
         members = [rows[index] for index in series]
@@ -66,7 +66,7 @@ def _across_topologies(rows: Sequence[Row], names: Sequence[str]) -> Groups:
 
 
 def _with_known_nodes(rows: Sequence[Row]) -> list[Row]:
-    """`8g` is taken for `1n8g`, where that is the only topology of 8 GPUs."""
+    """Takes `8g` for `1n8g`, where that is the only topology of 8 GPUs."""
     with_nodes: dict[int, set[tuple[int, str]]] = {}
     for row in rows:
         if row.get("nodes"):
@@ -139,7 +139,7 @@ def _following(rows: Sequence[Row], label: str, names: Sequence[str]) -> set[str
 
 
 def with_geomean(pivoted: Pivoted, figure: str) -> tuple[Pivoted, int]:
-    """Over the columns that every row has, so that the rows can be compared. Also returns how many those are."""
+    """Adds each row's geomean over the columns that every row has, and returns how many those are."""
     keys = [key for key, origin in pivoted.origins.items() if origin.figure == figure]
     rows = list(pivoted.flat.rows)
     measured = [row for row in rows if any(row[key] for key in keys)]
@@ -151,7 +151,7 @@ def with_geomean(pivoted: Pivoted, figure: str) -> tuple[Pivoted, int]:
 
 
 def pivot(whole: Flat, label: str, figures: Sequence[str], descriptive: Sequence[str] = ()) -> Pivoted:
-    """`whole` has every column of the configs. `descriptive` labels go where they follow from the pivot's."""
+    """Makes columns of a label's values. `descriptive` labels go where they follow from that one."""
     if label not in whole.labels:
         raise BenchlogError(f"--pivot: {unknown('label', label, whole.labels)}")
     rows = list(whole.rows)

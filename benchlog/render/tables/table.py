@@ -65,7 +65,7 @@ def _magnitude(value: float) -> int:
 
 
 def quantities(values: Sequence[float | None]) -> list[str]:
-    """At least four digits. The decimals are the same down the column, unless its values are a thousandfold apart."""
+    """Words numbers with four digits or more, and equal decimals unless they are a thousandfold apart."""
     magnitudes = [_magnitude(value) for value in values if value] or [0]
     if max(magnitudes) - min(magnitudes) > 3:
         return each(lambda value: f"{value:,.{max(0, 3 - _magnitude(value))}f}")(values)
@@ -96,7 +96,7 @@ def _grid(columns: Sequence[Column], lines: Sequence[Line]) -> Grid:
 
 
 def _lines_by_unit(lines: Sequence[Line]) -> list[list[Line]]:
-    """A line without any figure stays with the line before it."""
+    """Groups lines by kind of unit. A line without any figure stays with the line before it."""
     groups: dict[str | None, list[Line]] = {}
     kinds = [units.kind(line.values.get("unit")) for line in lines]
     current = next(filter(None, kinds), None)
@@ -108,7 +108,7 @@ def _lines_by_unit(lines: Sequence[Line]) -> list[list[Line]]:
 
 
 def _with_closing(grid: Grid, closing: Row) -> Grid:
-    """`closing["name"]` stands in the first column."""
+    """Adds a last line, whose `name` stands in the first column."""
     cells = [
         [*own, column.cells([closing[column.key]])[0] if column.key in closing else ""]
         for column, own in zip(grid.columns, grid.cells, strict=True)
@@ -118,7 +118,7 @@ def _with_closing(grid: Grid, closing: Row) -> Grid:
 
 
 def grids(table: Table) -> list[Grid]:
-    """One for each kind of unit."""
+    """Words a table, as a grid for each kind of unit."""
     result = [_grid(table.columns, lines) for lines in _lines_by_unit(table.lines)]
     if table.closing:
         result[-1] = _with_closing(result[-1], table.closing)
@@ -126,7 +126,7 @@ def grids(table: Table) -> list[Grid]:
 
 
 def with_one_name_column(grid: Grid, *, least: int = 2, apart: Sequence[str] = ("unit", "baseline")) -> Grid:
-    """Many label columns are mostly empty. Together they make a name, which can wrap."""
+    """Joins the label columns, which are often mostly empty, into one name that can wrap."""
     merged = [index for index, column in enumerate(grid.columns) if column.is_label and column.key not in apart]
     if len(merged) < least:
         return grid

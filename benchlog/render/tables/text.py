@@ -50,7 +50,7 @@ def _panels(widths: Sequence[int], room: int) -> Iterator[list[int]]:
 
 
 def _folded(cell: str, width: int) -> list[str]:
-    """Between labels where it can, and else between the words of a name."""
+    """Wraps a cell: between labels where it can, and else between the words of a name."""
     if cell_len(cell) <= width:
         return [cell]
     room = width - len(_CONTINUED)
@@ -81,7 +81,7 @@ def _row(grid: Grid, cells: Sequence[str], widths: Sequence[int], panel: Sequenc
 def _write_panel(
     text: Text, grid: Grid, widths: Sequence[int], panel: Sequence[int], names: Sequence[list[str]] = ()
 ) -> None:
-    """`names` has the lines that stand above each row."""
+    """Writes the columns of one panel. `names` has the lines that stand above each row."""
     indent = _CONTINUED if names else ""
     for titles in _row(grid, [column.title for column in grid.columns], widths, panel):
         text.append(indent + titles.rstrip() + "\n", "dim")
@@ -98,7 +98,7 @@ def _write_panel(
 
 
 def _names_above(names: Sequence[str], width: int) -> list[list[str]]:
-    """A name that is too long to stand beside its figures goes above them, once for all its rows."""
+    """The lines of each name that goes above its figures, once for all its rows."""
     return [
         [] if name == before else _folded(name, width) for before, name in pairwise([None, *names]) if name is not None
     ]

@@ -25,7 +25,7 @@ def _caption(subject: str, verdicts: Sequence[str], *, passed: bool) -> str:
 
 
 def _with_old_labels(line: Line, row: Change) -> Line:
-    """`1 → 2` for each label that the sides differ in."""
+    """Shows `1 → 2` for each label that the sides differ in."""
     if row.old_labels is None:
         return line
     names = labels.differing([row.old_labels, row.labels])
@@ -46,7 +46,7 @@ def changes_view(rows: Sequence[Change], metric: str, geomean: float | None, *, 
 
 
 def sparkline(values: Sequence[float | None]) -> str:
-    """Its height stands for at least 10%, so that noise looks flat. A dot is a point without a figure."""
+    """Draws a history in text, at least 10% high so that noise looks flat. A dot is a point without a figure."""
     size = -(-len(values) // _SPARKLINE_CHARS)
     chunks = [values[max(0, stop - size) : stop] for stop in reversed(range(len(values), 0, -size))]
     known_chunks = [[value for value in chunk if value is not None] for chunk in chunks]
@@ -58,7 +58,7 @@ def sparkline(values: Sequence[float | None]) -> str:
 
 
 def short_names(points: Sequence[str]) -> dict[str, str]:
-    """Without the folder and the suffix that all share."""
+    """The points' names, without the folder and the suffix that all share."""
     folder = os.path.commonprefix([point.rstrip(os.sep).split(os.sep)[:-1] for point in points])
     prefix = "".join(name + os.sep for name in folder)
     return {point: point.removeprefix(prefix).rstrip(os.sep).removesuffix(".json") for point in points}

@@ -57,7 +57,7 @@ def table_of(source: Flat, figures: Sequence[Column], notes: Gathered, caption: 
 
 
 def default_columns(source: Flat, keys: Sequence[str], metrics: Mapping[str, Metric], *, of_runs: bool) -> list[Column]:
-    """Those without a value are left out, and so is the phase of training."""
+    """Makes columns that are left out where they have no value. The phase of training is left out too."""
     if not any(row["phase"] == "eval" for row in source.rows):
         keys = [key for key in keys if key != "phase"]
     always_shown = (
@@ -135,7 +135,7 @@ def key_of(metric: Metric) -> str:
 
 
 def own_keys(runs: Sequence[Run]) -> list[str]:
-    """Of the metrics that ask for a column. A count of failures has one where there are any."""
+    """The keys of the metrics that ask for a column. A count of failures has one where there are any."""
     metrics = definitions_of(runs)
     keys = sorted((name for name, metric in metrics.items() if metric.column), key=lambda name: metrics[name].column)
     return [*keys, "failed"] if any(run.metrics.get("failed") for run in runs) else keys
@@ -173,7 +173,7 @@ def default_view(
     is_ranked: bool = False,
     without: Sequence[str] = (),
 ) -> View:
-    """With those of these columns that have something to say. `without` has codes of notes to leave out."""
+    """A view with those columns that have something to say. `without` has codes of notes to leave out."""
     source = flat.of_configs(configs)
     keys = [key for key in keys if key in source.figures or key == "speedup_ci95"]
     if all(config.runs <= 1 for config in configs):

@@ -27,7 +27,7 @@ class BarChoice(NamedTuple):
 
 
 def _does_other_work(bar: BarId, bars: Bars) -> bool:
-    """`Train autoencoder` with a loss does not encode, and `Train loss 2 | Val loss 3` does not validate."""
+    """Whether a bar loads, validates or the like. `Train autoencoder` with a loss does not encode."""
     if not bars.draws(bar).has_loss.any():
         return bool(re.search(OTHER_WORK, bar.words))
     words = bar.words
@@ -57,7 +57,7 @@ def _evidence(bar: BarId, bars: Bars) -> str:
 
 
 def _is_outer(bar: BarId, others: Sequence[BarId], bars: Bars) -> bool:
-    """Another training bar starts over about once for each of its counts."""
+    """Whether another training bar starts over about once for each of this one's counts."""
     counts = len(np.unique(bars.draws(bar).done))
     restarts = (np.count_nonzero(np.diff(bars.draws(other).done) < 0) for other in others if other != bar)
     return any(count >= max(1, counts - 2) for count in restarts)
@@ -82,7 +82,7 @@ def _goes_between(bar: BarId, lead: BarId, bars: Bars) -> bool:
 
 
 def _among_alike(alike: Sequence[BarId], bars: Bars, why: str) -> BarChoice:
-    """Evaluation may draw a bar with the same words. Training takes longer, and comes first."""
+    """Chooses among bars with the same words, as evaluation may draw. Training takes longer, and comes first."""
     lead = max(alike, key=lambda one: _seconds_shown(one, bars))
     others = [one for one in alike if _goes_between(one, lead, bars)]
     doubt = ""

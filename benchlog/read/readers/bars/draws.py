@@ -107,7 +107,7 @@ def _stretch_ends(values: Sequence[object]) -> list[int]:
 
 
 def _columns(split: _Split) -> Draws:
-    """Without what the descriptions say."""
+    """The draws' numbers, without what their descriptions say."""
     texts = split.texts
     rates = numbers(texts["rate"])
     rates[rates == 0] = np.nan
@@ -154,7 +154,7 @@ class Bars:
             self.printed[self._drawn_last] += [line[:200] for line in lines if re.search(r"oss\w*\W{1,6}\d", line)]
 
     def _add_stretch(self, split: _Split, columns: Floats, start: int, stop: int) -> None:
-        """Of draws that differ only in their numbers. The description is read of the first and the last."""
+        """Adds draws that differ only in their numbers, by the descriptions of the first and the last."""
         draws = Draws(*columns[:, start:stop])
         first = _description(split.leads[start])
         draws.epoch[:] = first.epoch

@@ -42,7 +42,7 @@ class _Epoch(NamedTuple):
 
 
 class _Estimate(NamedTuple):
-    """Of the time of a step. The error is a share of it."""
+    """An estimate of the time of a step. The error is a share of it."""
 
     error: float
     seconds: float
@@ -63,7 +63,7 @@ class _TimedEpoch(NamedTuple):
 
 
 def _timed(draws: Sequence[_Draw]) -> _TimedEpoch | None:
-    """By the draws in progress, unless the last line is free of validation and they are too coarse."""
+    """Times an epoch by its draws in progress, or by a last line without validation if they are coarse."""
     last = draws[-1]
     unfinished = [draw for draw in draws if draw.done < draw.total]
     late = [unfinished[-1], unfinished[len(unfinished) // 2]] if unfinished else []
@@ -77,7 +77,7 @@ def _timed(draws: Sequence[_Draw]) -> _TimedEpoch | None:
 
 class FileReader(Reader):
     def _epochs(self) -> Iterator[_Epoch]:
-        """A bar that no `Epoch` line leads is of `evaluate` or `predict`."""
+        """The epochs of training. A bar that no `Epoch` line leads is of `evaluate` or `predict`."""
         epoch, samples, count = None, 0, 0
         for block in self.log.each_block():
             for match in _LINE.finditer(block.text):

@@ -37,7 +37,7 @@ def _passes(draws: Draws) -> Floats:
 
 
 def _advancing(draws: Draws, passes: Floats) -> Flags:
-    """A bar is drawn again with the same count, in Lightning also after validation. The first draw counts."""
+    """Which draws are the first of their count. Lightning draws a count again after validation."""
     order = passes * (draws.done.max() + 1) + draws.done
     is_new: Flags = np.diff(np.maximum.accumulate(order), prepend=-1) > 0
     return is_new
@@ -77,7 +77,7 @@ class FileReader(Reader):
     """Whether a bar that starts over begins an epoch, and not a new attempt."""
 
     def training_draws(self, draws: Draws) -> Flags:
-        """After a resume a bar may race through the batches that it skips, with no loss beside them."""
+        """Which draws train. After a resume, a bar may race through skipped batches with no loss beside it."""
         wanted: Flags = draws.done > 0
         if draws.has_loss.any():
             wanted[: int(draws.has_loss.argmax())] = False

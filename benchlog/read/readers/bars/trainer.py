@@ -28,7 +28,7 @@ class FileReader(reader.FileReader):
         return after_resume if after_resume.any() else draws.done > 0
 
     def _trains(self, bar: BarId, found: Bars, sample: str) -> bool:
-        """Evaluation draws the same kind of bar."""
+        """Whether this is the training bar, and not evaluation's, which looks the same."""
         if re.search(OTHER_WORK, bar.words) or bar.noun != "it":
             return False
         if any(re.search(_LOSS, line) for line in found.printed[bar]):

@@ -19,7 +19,7 @@ _NUMBER = re.compile(r"\d{1,15}")
 
 
 class Counters(NamedTuple):
-    """Both are None in an entry about the whole run."""
+    """An entry's epoch and step. Both are None in an entry about the whole run."""
 
     epoch: int | None = None
     step: int | None = None
@@ -34,14 +34,14 @@ class Entry(NamedTuple):
 
 
 def _counters(counts: list[int]) -> Counters:
-    """`()` is the run, `(epoch,)` an epoch and `(epoch, step)` a step. Validation adds its own step at the end."""
+    """Reads `()` as the run, `(epoch,)` as an epoch and `(epoch, step)` as a step. Validation's own step is last."""
     if len(counts) < 2:
         return Counters(*counts)
     return Counters(counts[0], counts[-1])
 
 
 def _pairs(text: str) -> tuple[dict[str, str], dict[str, str]]:
-    """`key : value unit key : value  key : value`. Keys may hold spaces; two spaces follow a value without a unit."""
+    """Reads the values and units of `key : value unit key : value  key : value`. Keys may hold spaces."""
     key, *pieces = text.split(" : ")
     data, units = {}, {}
     for count, piece in enumerate(pieces, 1):
@@ -88,7 +88,7 @@ def _counts(parts: list[object]) -> list[int]:
 
 
 def entries(block: Block) -> Iterator[Entry]:
-    """An entry ends with its line, or where the next one begins."""
+    """Parses a block's entries. Each ends with its line, or where the next one begins."""
     text = block.text
     matches = list(_START.finditer(text))
     next_starts = [*(match.start() for match in matches[1:]), len(text)]

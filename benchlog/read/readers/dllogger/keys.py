@@ -55,12 +55,12 @@ def keys_of(data: Mapping[str, Any], phase: Phase, mode: Phase) -> dict[str, str
 
 
 def is_per_device(rate_key: str, unit: str | None) -> bool:
-    """SSD printed each rank's own rate until August 2021. Only code that prints the job's gives it a unit."""
+    """Whether this is SSD's rate of one rank, as until August 2021. Only the job's rate has a unit."""
     return rate_key in _SSD_FIGURES and not unit
 
 
 def summary_of(rate_key: str, data: Mapping[str, float], position: int) -> Summary:
-    """UNet's rate is a mean of rates, with latencies in ms. Its older `Latency_90%` keys are no percentiles."""
+    """Reads a summary. UNet's rate is a mean of rates, and its older `Latency_90%` keys are no percentiles."""
     mode = rate_key.removeprefix("throughput_")
     latencies = {figure: data.get(f"latency_{mode}_{suffix}", 0) for suffix, figure in _UNET_LATENCIES.items()}
     latencies["mean"] = data.get("Latency Avg:", latencies["mean"])

@@ -78,7 +78,7 @@ def _lines_with_entries(text: str) -> list[Span]:
 
 
 def _add_lone_values(table: RawRecords, lone: RawRecords) -> None:
-    """A step's time may stand on a line after its rate, and its loss on one before."""
+    """Adds a step's time from a line after its rate, and its loss from one before."""
     following = np.searchsorted(table.positions, lone.positions)
     for name, owners in (("step_time_s", following - 1), ("loss", following)):
         if name in lone.columns and "step" in lone.columns and "step" in table.columns:
@@ -117,7 +117,7 @@ class FileReader(Reader):
         self._failure: Ending | None = None
 
     def feed(self, block: Block) -> None:
-        """Parameters say what the keys after them mean, so lines are read by their outlines only behind the last."""
+        """Adds a block's entries. Parameters decide what keys mean, so outlines serve only behind the last."""
         split = block.text.find("\n", block.text.rfind("PARAMETER")) + 1 if "PARAMETER" in block.text else 0
         for entry in entries(Block(block.start, block.text[:split])):
             self._add(entry)
@@ -198,7 +198,7 @@ class FileReader(Reader):
                     self._add_summary(phase, rate_key)
 
     def _add_summary(self, phase: _PhaseEntries, rate_key: str) -> None:
-        """Parameters between two summaries mean that a rerun was appended."""
+        """Adds a summary. Parameters between two summaries mean that a rerun was appended."""
         if self._parameters_since_summary and phase.summaries:
             self._earlier_summaries.append(phase.summaries[-1].position)
             phase.summaries = []
@@ -242,7 +242,7 @@ class FileReader(Reader):
         return [reading]
 
     def _measured(self, request: Request, phase: _PhaseEntries) -> Reading:
-        """Steps win over the run's summary, and that wins over epochs."""
+        """Makes the reading of the steps, or else of the run's summary, or else of the epochs."""
         records, bad_lines = _records(phase.steps, phase.without_rate)
         has_no_steps = not len(records)
         if has_no_steps:

@@ -26,7 +26,7 @@ def _has_result_key(text: str) -> bool:
 
 class FileReader(ServingReader):
     def _json(self) -> str:
-        """With every request's text, a result is one line of many megabytes."""
+        """The text, if it holds results. With every request in it, one is a line of many megabytes."""
         log = self.log
         if log.overlong and uncompressed(log.path).endswith((".json", ".jsonl")):
             return log.whole(limits.DOCUMENT_BYTES) if _has_result_key(log.start(_HEAD_CHARS)) else ""

@@ -50,7 +50,7 @@ def _times(values: Values) -> tuple[dict[str, float], dict[Metric, float]]:
 
 
 def _rate(values: Values, keys: tuple[str, ...], amount: float) -> float:
-    """As reported, or else the amount over the duration."""
+    """The reported rate, or else the amount over the duration."""
     reported = _first(values, *keys)
     return reported if usable(reported) else amount / _first(values, "duration")
 
@@ -70,7 +70,7 @@ def _counts(values: Values) -> dict[Metric, float]:
 
 
 def _server_labels(server: Values) -> Labels:
-    """SGLang's dump of its settings also holds keys, so only these are looked at."""
+    """The server's size. SGLang's dump of its settings also holds keys, so nothing else is looked at."""
     sizes = whole_numbers({name: server.get(f"{name}_size") for name in ("tp", "pp", "dp")})
     labels: Labels = {name: str(size) for name, size in sizes.items() if size > 1 or name == "tp"}
     if "tp" in sizes and server.get("disaggregation_mode") in (None, "null"):
