@@ -105,3 +105,15 @@ def thinned(values: Floats, buckets: int) -> Indices:
     padded = np.pad(values, (0, -len(values) % size), mode="edge").reshape(-1, size)
     starts = np.arange(len(padded)) * size
     return np.unique(np.concatenate([[0, len(values) - 1], starts + padded.argmin(1), starts + padded.argmax(1)]))
+
+
+def filled_forward(values: Floats) -> Floats:
+    """Puts the last known value for each NaN, or 0 where there is none yet."""
+    last_known = np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(values))))
+    filled: Floats = np.nan_to_num(values[last_known])
+    return filled
+
+
+def follows_any(events: Floats | Sequence[int], positions: Floats) -> Flags:
+    """Whether an event lies at each position, or since the one before. Both are in ascending order."""
+    return np.diff(np.searchsorted(events, positions, "right"), prepend=0) > 0

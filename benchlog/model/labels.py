@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import NamedTuple
 
 from benchlog.errors import BenchlogError
 
@@ -173,18 +172,13 @@ def _in_order(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name for name in (*_SHOWN_FIRST, *others, *_SHOWN_LAST) if name in names)
 
 
-class NaturalKey(NamedTuple):
-    parts: tuple[str | float, ...]
-    text: str
-
-
 @lru_cache(maxsize=4096)
-def natural(text: str) -> NaturalKey:
+def natural(text: str) -> tuple[tuple[str | float, ...], str]:
     """Sorts `id2` before `id10`, and `0.25` before `0.5`."""
     if re.fullmatch(r"[0-9]+\.[0-9]+", text):
-        return NaturalKey(("", float(text), ""), text)
+        return ("", float(text), ""), text
     parts = re.split(r"([0-9]{1,18})", text.lower())
-    return NaturalKey(tuple(int(part) if index % 2 else part for index, part in enumerate(parts)), text)
+    return tuple(int(part) if index % 2 else part for index, part in enumerate(parts)), text
 
 
 def sort_key(labels: Mapping[str, Value], names: Iterable[str]) -> tuple[object, ...]:

@@ -27,8 +27,6 @@ class _Key(Struct, frozen=True):
 
 
 def _config_labels(run: Run, settings: Settings) -> Labels:
-    if not settings.by and not settings.ignore:
-        return run.labels
     ignored = set(settings.ignore)
     if ignored & {"topology", "gpus"}:
         ignored.update(TOPOLOGY)

@@ -39,8 +39,6 @@ def keep_wanted(runs: Sequence[Run], settings: Settings) -> list[Run]:
 
 def check_grouping(runs: Sequence[Run], options: Options) -> None:
     """Refuses an unknown label in `--by` or `--ignore`. `options` hold none that saved results brought."""
-    if not options.get("by") and not options.get("ignore"):
-        return
     known = {*label_names(runs), *(name for run in runs for name in run.facts), *TOPOLOGY, "model", "variant"}
     for key in ("by", "ignore"):
         for name in options.get(key, ()):
@@ -50,6 +48,6 @@ def check_grouping(runs: Sequence[Run], options: Options) -> None:
 
 def in_order(runs: Sequence[Run]) -> list[Run]:
     names = label_names(runs)
-    distinct = {tuple(run.labels.items()) for run in runs}
-    places = {items: labels.sort_key(dict(items), names) for items in distinct}
-    return sorted(runs, key=lambda run: (places[tuple(run.labels.items())], labels.natural(run.repeat or ""), run.path))
+    return sorted(
+        runs, key=lambda run: (labels.sort_key(run.labels, names), labels.natural(run.repeat or ""), run.path)
+    )

@@ -52,7 +52,7 @@ def clocked(records: Records, duration_s: Floats, lead: Reading) -> ClockedSpans
     whole = _clocked(records, duration_s, lead)
     if not whole or agreement.is_near(whole.elapsed_s / whole.claimed_s):
         return whole
-    after_pause = np.diff(np.searchsorted(lead.source.pauses(), records.position), prepend=0) > 0
+    after_pause = stats.follows_any(lead.source.pauses(), records.position)
     if records.after_pause is not None:
         after_pause |= records.after_pause > 0
     parts = _clocked(replace(records, after_pause=after_pause.astype(np.float64)), duration_s, lead)

@@ -10,10 +10,6 @@ from benchlog.model.results import Figures
 from benchlog.stats import Floats
 
 
-def throughput(window: Timeline) -> Figures:
-    return stats.throughput_figures(window.throughput, window.duration_s)
-
-
 def latency_ms(window: Timeline) -> Figures:
     if window.step_time_s is None:
         return dict.fromkeys(LATENCY_FIGURES)

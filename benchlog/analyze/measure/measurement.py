@@ -203,7 +203,7 @@ def _check_clock(measured: Measured, run: WindowedRun, lead: Reading, context: R
 def _examine(measured: Measured, run: WindowedRun, lead: Reading, context: RateContext) -> None:
     """Adds the figures of a window that has records, and what the witnesses say of them."""
     timeline = run.timeline
-    measured.throughput = figures.throughput(run.window)
+    measured.throughput = stats.throughput_figures(run.window.throughput, run.window.duration_s)
     measured.latency_ms = figures.latency_ms(run.window)
     measured.metrics |= figures.metrics(timeline, run.window)
     measured.notes += diagnose.findings(run)

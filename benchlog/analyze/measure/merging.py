@@ -96,7 +96,13 @@ class StepCounts(NamedTuple):
     gaps: Floats
 
 
-def _counted_unevenly(records: Records, step: Floats, gaps: Floats) -> StepCounts:
+def count_steps(records: Records) -> StepCounts:
+    """Each record's step, and how many steps it stands for."""
+    step = records.step
+    if step is None:
+        steps = np.ones(len(records)) if records.steps is None else records.steps
+        return StepCounts(np.arange(1.0, len(records) + 1), steps)
+    gaps = step - np.append(0, step[:-1])
     starts = records.epoch_starts()[1:]
     resets = starts[gaps[starts] <= 0]
     forward = gaps[1:][gaps[1:] > 0]
@@ -105,27 +111,9 @@ def _counted_unevenly(records: Records, step: Floats, gaps: Floats) -> StepCount
     carried[resets] = step[resets - 1] + (step[resets] == 0)
     gaps[0] = min(step[0], usual)
     gaps[resets] = np.minimum(step[resets], usual)
-    # A jump far beyond its neighbours is a resume or a hole in the log, for which one record cannot stand.
-    beside = np.maximum(np.maximum(np.roll(gaps, 1), np.append(gaps[1:], 0)), usual)
-    return StepCounts(step + np.cumsum(carried), np.where(gaps > _LONGEST_JUMP * beside, beside, gaps))
-
-
-def count_steps(records: Records) -> StepCounts:
-    """Each record's step, and how many steps it stands for."""
-    step = records.step
-    if step is None:
-        steps = np.ones(len(records)) if records.steps is None else records.steps
-        return StepCounts(np.arange(1.0, len(records) + 1), steps)
-    gaps = np.empty(len(step))
-    gaps[0] = step[0]
-    gaps[1:] = step[1:] - step[:-1]
-    is_even = len(step) > 1 and gaps[1] > 0 and not np.count_nonzero(gaps[1:] != gaps[1])
-    if is_even:
-        gaps[0] = min(gaps[0], gaps[1])
-    else:
-        step, gaps = _counted_unevenly(records, step, gaps)
-    if records.steps is not None:
-        return StepCounts(step, records.steps)
+    if gaps.max() > _LONGEST_JUMP * usual:  # a resume or a hole in the log, for which one record cannot stand
+        beside = np.maximum(np.maximum(np.roll(gaps, 1), np.append(gaps[1:], 0)), usual)
+        gaps = np.where(gaps > _LONGEST_JUMP * beside, beside, gaps)
     if records.after_pause is not None:
         gaps[records.after_pause > 0] = 1
-    return StepCounts(step, np.maximum(gaps, 1))
+    return StepCounts(step + np.cumsum(carried), np.maximum(gaps, 1) if records.steps is None else records.steps)

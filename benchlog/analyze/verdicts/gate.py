@@ -1,7 +1,7 @@
 """The regression gate's statistics: which changes are real."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -105,12 +105,16 @@ def centre(values: Sequence[float]) -> float:
     return stats.geometric_mean(values) if is_positive(values) else stats.mean(values)
 
 
-def _relative(row: Samples) -> Samples:
-    """Puts the figures on a scale where a difference is a relative change: logs, or shares of the old value."""
-    if is_positive([*row.old, *row.new]):
-        return Samples([math.log(value) for value in row.old], [math.log(value) for value in row.new])
-    size = abs(stats.mean(row.old)) or abs(stats.mean(row.new)) or 1
-    return Samples([value / size for value in row.old], [value / size for value in row.new])
+def relative(groups: Sequence[Sequence[float]]) -> tuple[list[list[float]], Callable[[float], float]]:
+    """Puts figures on a scale where a difference is a relative change, and gives the way back to that change.
+
+    That is their logs, or where one is 0 or less, their shares of the first group's mean.
+    """
+    values = [value for group in groups for value in group]
+    if is_positive(values):
+        return [[math.log(value) for value in group] for group in groups], math.expm1
+    size = abs(stats.mean(groups[0])) or max(map(abs, values)) or 1
+    return [[value / size for value in group] for group in groups], float
 
 
 def _is_plainly_real(row: Samples, change: float) -> bool:
@@ -118,9 +122,9 @@ def _is_plainly_real(row: Samples, change: float) -> bool:
     return abs(change) > _PLAINLY_REAL and max(row.old) - min(row.old) <= _TIGHT_REPEATS * abs(min(row.old))
 
 
-def _judged(row: Samples, shift: float, test: _Test | None, threshold: float | None, better: Better) -> Judgement:
-    as_change = math.expm1 if is_positive([*row.old, *row.new]) else float
-    change = as_change(shift)
+def _judged(row: Samples, test: _Test | None, threshold: float | None, better: Better) -> Judgement:
+    scaled, as_change = relative(row)
+    change = as_change(_shift(Samples(*scaled)))
     if threshold is None:
         threshold = THRESHOLD if test else SINGLE_RUN_THRESHOLD
     verdict: Verdict
@@ -139,9 +143,6 @@ def _judged(row: Samples, shift: float, test: _Test | None, threshold: float | N
 
 def judge(rows: Sequence[Samples], threshold: float | None, better: Better) -> list[Judgement]:
     """Judges each row. `threshold` is a fraction, or None for the defaults."""
-    relative = [_relative(row) for row in rows]
     repeated = [index for index, row in enumerate(rows) if min(len(row.old), len(row.new)) > 1]
-    tests = dict(zip(repeated, _tests([relative[index] for index in repeated]), strict=True))
-    return [
-        _judged(row, _shift(relative[index]), tests.get(index), threshold, better) for index, row in enumerate(rows)
-    ]
+    tests = dict(zip(repeated, _tests([Samples(*relative(rows[index])[0]) for index in repeated]), strict=True))
+    return [_judged(row, tests.get(index), threshold, better) for index, row in enumerate(rows)]

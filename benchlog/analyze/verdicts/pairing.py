@@ -46,8 +46,6 @@ def root_depths(old: Side, new: Side) -> Depths:
     choices = [
         Depths(one, other) for one in _possible_depths(old, old_files) for other in _possible_depths(new, new_files)
     ]
-    if len(choices) == 1:
-        return choices[0]
 
     def meetings(depths: Depths) -> int:
         return len({file[depths.old :] for file in old_files} & {file[depths.new :] for file in new_files})

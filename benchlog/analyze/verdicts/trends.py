@@ -1,7 +1,6 @@
 """A verdict on each config's history."""
 
-import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -32,18 +31,9 @@ class HistoryVerdict(NamedTuple):
     shifts: list[tuple[int, float]]
 
 
-def _scaled(points: Sequence[Sequence[float]]) -> tuple[list[list[float]], Callable[[float], float]]:
-    """Puts the figures on a scale where a difference is a relative change, and gives the way back."""
-    values = [value for runs in points for value in runs]
-    if gate.is_positive(values):
-        return [[math.log(value) for value in runs] for runs in points], math.expm1
-    size = abs(stats.mean(points[0])) or max(map(abs, values)) or 1
-    return [[value / size for value in runs] for runs in points], float
-
-
 def judge_history(points: Sequence[Sequence[float]], threshold: float | None, better: Better) -> HistoryVerdict:
     """Holds the latest level against the first, and the best that lasted. `threshold` is a fraction."""
-    scaled, as_change = _scaled(points)
+    scaled, as_change = gate.relative(points)
     sign = 1 if better == "higher" else -1
     levels = levels_of(scaled, (gate.THRESHOLD if threshold is None else threshold) / 4)
     first, latest = levels[0], levels[-1]

@@ -15,7 +15,7 @@ from benchlog.model.records import Records
 from benchlog.read.text.log import LogText
 from benchlog.read.text.prefixes import prefix_words, rank_of
 from benchlog.read.text.timestamps import stamp_of
-from benchlog.stats import Floats
+from benchlog.stats import Floats, filled_forward
 
 _RETRY_PAUSE_S = 1
 
@@ -33,9 +33,8 @@ def numbered(records: Records) -> Records:
         if missing.mean() > 0.5:
             return replace(records, step=None, epoch=None)
         records = records.select(~missing)
-    if records.epoch is not None and np.count_nonzero(missing := np.isnan(records.epoch)):
-        last_known = np.maximum.accumulate(np.where(missing, 0, np.arange(len(missing))))
-        records = replace(records, epoch=np.nan_to_num(records.epoch[last_known]))
+    if records.epoch is not None and np.isnan(records.epoch).any():
+        return replace(records, epoch=filled_forward(records.epoch))
     return records
 
 

@@ -88,15 +88,9 @@ def _rises(field: Field) -> int:
     return int(rises) if rises >= _LEAST_RISING_SHARE * np.count_nonzero(moves) else 0
 
 
-def _filled_forward(values: Floats) -> Floats:
-    last_known = np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(values))))
-    filled: Floats = np.nan_to_num(values[last_known])
-    return filled
-
-
 def _passes(counter: Field) -> Floats | None:
     """Numbers the epochs of a counter that starts over at its total, or at the same step more than once."""
-    step = _filled_forward(counter.values)
+    step = stats.filled_forward(counter.values)
     before, after = step[:-1], step[1:]
     gap = stats.median((after - before)[after > before])
     starts_over = (after < before / 2) & (before >= 0.9 * (counter.total or step.max()) - gap)
@@ -107,10 +101,10 @@ def _passes(counter: Field) -> Floats | None:
 
 def _counting(counter: Field, epochs: Sequence[Field], after_pause: Flags) -> Counting:
     whole = [field for field in epochs if field is not counter and not np.any(field.values % 1 > 0)]
-    epoch = _filled_forward(whole[0].values) if whole else _passes(counter)
+    epoch = stats.filled_forward(whole[0].values) if whole else _passes(counter)
     if epoch is None:
         return Counting(counter, None, after_pause, starts_over=False)
-    goes_back = np.diff(_filled_forward(counter.values)) <= 0
+    goes_back = np.diff(stats.filled_forward(counter.values)) <= 0
     return Counting(counter, epoch, after_pause, starts_over=bool(np.any(goes_back & (np.diff(epoch) > 0))))
 
 

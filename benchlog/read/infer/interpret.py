@@ -18,7 +18,7 @@ from benchlog.read.infer import times
 from benchlog.read.infer.counting import UNNAMED_RANK, Counting, Field, counting_of, with_role
 from benchlog.read.infer.times import Clock, StepTime
 from benchlog.read.patterns.columns import usable_records
-from benchlog.stats import Flags, Floats
+from benchlog.stats import Flags, Floats, follows_any
 from benchlog.wording import listing
 
 _SAY_IT = "Say what its numbers are with --pattern, or with a format in benchlog.toml."
@@ -275,13 +275,12 @@ def interpret(rows: Rows) -> Inferred:
 
 def _measured_rows(positions: Floats, columns: dict[str, Floats], metrics: dict[Metric, Floats]) -> Records:
     """Makes records of the rows that have the measure. A pause before any other row counts for the next."""
-    pauses = np.cumsum(columns.pop("after_pause", np.zeros(len(positions))))
+    pauses = positions[columns.pop("after_pause", np.zeros(len(positions))) > 0]
     if "step" in columns:
         columns = {name: np.where(np.isnan(columns["step"]), np.nan, values) for name, values in columns.items()}
     records = usable_records(positions, columns, metrics).records
     if not len(records):
         raise LackingError("has no usable number")
-    if not pauses[-1]:
+    if not len(pauses):
         return records
-    paused = np.diff(pauses[np.searchsorted(positions, records.position)], prepend=0) > 0
-    return replace(records, after_pause=paused.astype(np.float64))
+    return replace(records, after_pause=follows_any(pauses, records.position).astype(np.float64))

@@ -11,7 +11,7 @@ from benchlog.read.patterns.columns import Columns, RawRecords, check_count, con
 from benchlog.read.patterns.grammar import Grammar, LineKind, ParsedLine, StepMatch
 from benchlog.read.patterns.outlines import AlikeLines, found_then_grouped, grouped_then_found
 from benchlog.read.text.log import Block
-from benchlog.stats import Floats
+from benchlog.stats import Floats, follows_any
 
 _CHARS_BETWEEN_RARE_LINES = 1000
 
@@ -114,6 +114,5 @@ class Scanner:
             for name, values in _attached(concatenated(neighbours), positions, to_following=to_following).items():
                 fill(columns, name, values)
         if self._pauses:
-            pauses_before = np.searchsorted(sorted(self._pauses), positions, "right")
-            columns["after_pause"] = (np.diff(pauses_before, prepend=0) > 0).astype(np.float64)
+            columns["after_pause"] = follows_any(sorted(self._pauses), positions).astype(np.float64)
         return RawRecords(positions, columns)

@@ -3,7 +3,6 @@
 import importlib
 import re
 from collections.abc import Sequence
-from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -162,11 +161,6 @@ def header_of(log: LogText, reading: Reading) -> str:
     return log.between(reading.attempts.header, log.line_end(reading.attempts.first_step))
 
 
-@cache
-def _reader_class(module: str) -> type[Reader]:
-    kind: type[Reader] = importlib.import_module(f"benchlog.read.readers.{module}").FileReader
-    return kind
-
-
 def reader_for(log: LogText, log_format: Format, trust: int, settings: Settings) -> Reader:
-    return _reader_class(log_format.reader)(log, log_format, trust, settings)
+    reader: type[Reader] = importlib.import_module(f"benchlog.read.readers.{log_format.reader}").FileReader
+    return reader(log, log_format, trust, settings)

@@ -111,7 +111,7 @@ def _rows(series: dict[str, _Series], tag: str, lead: _Series) -> Rows:
             fields.append(field)
     # An evaluation that is logged with a step's own values took place just before them.
     pauses = np.sort(np.concatenate([np.empty(0), *(one.order for one in evaluations)]))
-    return Rows(lead.order, fields, np.diff(np.searchsorted(pauses, lead.order, "right"), prepend=0) > 0)
+    return Rows(lead.order, fields, stats.follows_any(pauses, lead.order))
 
 
 class FileReader(Reader):

@@ -36,7 +36,8 @@ END_OF_PREFIX = re.compile(rf"{_FIELD_NAME}|(?<!\d)\d++%|[━─╸]")
 """Where a step's own fields or its progress bar begin."""
 _NAME_BEFORE = re.compile(r"(?<![^\W_])(?!(?:INFO|DEBUG|WARN(?:ING)?)\b)[A-Za-z_]+[\"']?[ :=\[(\"'-]*$")
 _FORECAST_BEFORE = re.compile(r"(?i)\b(?:eta|etc|estimated?|expected|finish)\b[^\d|,]{0,20}$")
-_SEARCHED_CHARS = 4000
+_SIGN_OF_STAMP = re.compile(r":\d\d:|1[4-9]\d{8}")  # the whole grammar takes twenty times as long to search with
+_SEARCHED_CHARS, _LONGEST_STAMP = 4000, 40
 _SECONDS_BY_UNIT = {"d": DAY_S, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _LEAP_YEAR = 2000
 NO_STAMP = Stamp(math.nan, math.nan)
@@ -52,7 +53,9 @@ def _is_time_of_logging(match: re.Match[str]) -> bool:
 
 def find_stamp(line: str) -> re.Match[str] | None:
     """Finds the time at which a line was logged. Where a launcher adds its own, the finer wins."""
-    stamps = filter(_is_time_of_logging, _STAMP.finditer(line, 0, _SEARCHED_CHARS))
+    signs = [sign.start() for sign in _SIGN_OF_STAMP.finditer(line, 0, _SEARCHED_CHARS)] or [-_LONGEST_STAMP]
+    matches = _STAMP.finditer(line, max(0, signs[0] - _LONGEST_STAMP), signs[-1] + _LONGEST_STAMP)
+    stamps = filter(_is_time_of_logging, matches)
     return min(stamps, key=lambda match: _stamp(match).resolution_s, default=None)
 
 

@@ -81,13 +81,13 @@ def _scaling(configs: Sequence[Config], names: Sequence[str]) -> Iterator[Findin
 def _failures(configs: Sequence[Config], names: Sequence[str]) -> Finding:
     failed = [(index, run) for index, config in enumerate(configs) for run in config.members if run.status == "failed"]
     empty = sum(run.status == "empty" for config in configs for run in config.members)
-    silent = f"{counted(empty, 'run')} printed no step" if empty else ""
+    stepless = f"{counted(empty, 'run')} printed no step" if empty else ""
     if not failed:
-        return Finding("Failed", silent or "Nothing", "warnings" if silent else "", is_bad=bool(silent))
+        return Finding("Failed", stepless or "Nothing", "warnings" if stepless else "", is_bad=bool(stepless))
     index, first = failed[0]
     example = joined(": ", names[index], (first.cause or "")[:100])
     text = joined(", such as " if len(failed) > 1 else ", in ", counted(len(failed), "run"), example.rstrip("."))
-    return Finding("Failed", joined("; ", text, silent), row_anchor(index), is_bad=True)
+    return Finding("Failed", joined("; ", text, stepless), row_anchor(index), is_bad=True)
 
 
 def doubts(marks: Sequence[Sequence[int]], footnotes: Sequence[Footnote]) -> Finding:
