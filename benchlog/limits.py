@@ -1,5 +1,7 @@
 """Limits on input, all far above anything real. docs/performance.md states them for users."""
 
+from benchlog.errors import UnreadableError
+
 LINE_CHARS = 4 << 20
 HEADER_CHARS = 2 << 20
 JSON_FILE_CHARS = 64 << 20
@@ -10,3 +12,8 @@ RUN_RECORDS = 10_000_000
 PATTERN_SECONDS = 5.0
 # A rate, time or count outside these bounds is damage, and would overflow the arithmetic.
 LEAST_VALUE, MOST_VALUE = 1e-15, 1e15
+
+
+def check_count(records: int) -> None:
+    if records > RUN_RECORDS:
+        raise UnreadableError(f"over the limit of {RUN_RECORDS:,} records in a run; split the log")

@@ -1,6 +1,6 @@
 """The step lines of a log, as columns."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
@@ -58,13 +58,9 @@ class Records(Struct, frozen=True, kw_only=True):
             if type(values) is np.ndarray:
                 yield name, values
 
-    def mapped(self, change: Callable[[Floats], Floats]) -> Self:
-        columns = {name: change(values) for name, values in self.columns()}
-        metrics = {metric: change(values) for metric, values in self.metrics.items()}
-        return replace(self, metrics=metrics, **columns)
-
     def select(self, which: slice | Flags | Indices) -> Self:
-        return self.mapped(lambda values: values[which])
+        columns = {name: values[which] for name, values in self.columns()}
+        return replace(self, metrics={metric: values[which] for metric, values in self.metrics.items()}, **columns)
 
     def order(self) -> Floats:
         """A number that grows with the epoch and the step."""

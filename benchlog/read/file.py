@@ -9,12 +9,12 @@ from benchlog.errors import UnreadableError, working_on
 from benchlog.files import uncompressed
 from benchlog.formats.registry import Formats
 from benchlog.formats.schema import Format
+from benchlog.limits import check_count
 from benchlog.model.facts import Source
 from benchlog.model.readings import Claim, FileContent, Phase, Reading, UnmeasuredFile
 from benchlog.model.results import DATA_SET, EMPTY, NO_STEPS
 from benchlog.read.context.ending import ending_of_tail, is_source_or_prose
 from benchlog.read.context.header import arguments
-from benchlog.read.patterns.columns import check_count
 from benchlog.read.readers.base import Reader, Request, reader_for
 from benchlog.read.text.datasets import starts_like_data
 from benchlog.read.text.log import Block, LogText

@@ -2,28 +2,17 @@
 
 import math
 from array import array
+from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
 
 from benchlog import stats
+from benchlog.record.meters import AverageMeter
 
 Figures = dict[str, float | None]
 _SUMMARY_RATES = {"avg": "sustained", "med": "median", "min": "min", "max": "max"}
 _SUMMARY_LATENCIES = {"mean": "mean", "90": "p90", "95": "p95", "99": "p99"}
-
-
-class _Mean:
-    """A running mean of the finite values."""
-
-    __slots__ = ("count", "total")
-
-    def __init__(self) -> None:
-        self.total = 0.0
-        self.count = 0
-
-    def value(self) -> float | None:
-        return self.total / self.count if self.count else None
 
 
 class PhaseSteps:
@@ -36,7 +25,7 @@ class PhaseSteps:
         self.seconds = array("d")
         self.epoch = 0
         self._epoch_start = 0
-        self._means: dict[str, _Mean] = {}
+        self._means: dict[str, AverageMeter] = defaultdict(lambda: AverageMeter(skip_nonfinite=True))
         self._epoch_began: float | None = None
 
     @property
@@ -50,10 +39,7 @@ class PhaseSteps:
         self.rates.append(rate)
         self.seconds.append(seconds)
         for name, value in values.items():
-            mean = self._means.get(name) or self._means.setdefault(name, _Mean())
-            if math.isfinite(value):
-                mean.total += value
-                mean.count += 1
+            self._means[name].update(value)
 
     def _figures(self, start: int) -> tuple[Figures, Figures]:
         first = max(start, self._warmup)
@@ -78,11 +64,11 @@ class PhaseSteps:
             "total_ips": throughput.get("sustained"),
             "time": mean_ms / 1000 if mean_ms else None,
             "epoch_time": None if self._epoch_began is None else now - self._epoch_began,
-            **{name: mean.value() for name, mean in self._means.items()},
+            **{name: mean.avg if mean.count else None for name, mean in self._means.items()},
             **{name: value if math.isfinite(value) else None for name, value in values.items()},
         }
         self.epoch += 1
         self._epoch_start = len(self.rates)
-        self._means = {}
+        self._means.clear()
         self._epoch_began = None
         return {self.prefix + name: value for name, value in entries.items()}

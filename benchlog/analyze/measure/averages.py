@@ -29,6 +29,9 @@ class _Averages(NamedTuple):
     work: float
     """Rate × time."""
 
+    def select(self, keep: Flags) -> "_Averages":
+        return _Averages(self.time[keep], self.steps[keep], self.fresh[keep], self.work)
+
 
 def _averages(records: Records, skipped_steps: int) -> _Averages:
     count = records.order() + 1 if records.step is None else records.step - skipped_steps
@@ -74,21 +77,17 @@ def _advancing(averages: _Averages) -> Flags:
     return np.concatenate([np.diff(np.maximum.accumulate(total), prepend=0) > 0 for total in totals])
 
 
-def _selected(averages: _Averages, keep: Flags) -> _Averages:
-    return _Averages(averages.time[keep], averages.steps[keep], averages.fresh[keep], averages.work)
-
-
 def undo_running(records: Records, skipped_steps: int) -> Records:
     """Turns averages over the epoch so far into each record's own values. They leave out `skipped_steps`."""
     averages = _averages(records, skipped_steps)
     logged = averages.time if records.rate is None else records.rate
     rounding = stats.resolution_of(logged) / stats.median(logged) if np.ptp(logged) else 0
     keep = _far_enough_apart(averages, rounding)
-    keep[keep] = _advancing(_selected(averages, keep))
+    keep[keep] = _advancing(averages.select(keep))
     events = {name: values for name, values in records.columns() if name in ("skipped", "after_pause")}
     since_last_kept = {name: np.diff(np.nancumsum(values)[keep], prepend=0) for name, values in events.items()}
     records = replace(records.select(keep), **since_last_kept)
-    time, count, fresh, work = _selected(averages, keep)
+    time, count, fresh, work = averages.select(keep)
     steps = np.where(fresh, count, np.diff(count, prepend=0))
 
     def undone(average: Floats) -> Floats:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -105,14 +104,10 @@ def _stretches(records: Records, step: Floats) -> Iterator[slice]:
         yield slice(start, stop)
 
 
-class _Spans(NamedTuple):
-    starts: Indices
-    stops: Indices
-
-
-def _spans(clock_s: Floats, stretches: Sequence[slice], resolution_s: float) -> _Spans:
+def _spans(clock_s: Floats, stretches: Sequence[slice], resolution_s: float) -> tuple[Indices, Indices]:
+    """The indices of the records that start and that stop each span."""
     bounds = [part.start + _span_ends(clock_s[part], resolution_s) for part in stretches]
-    return _Spans(np.concatenate([ends[:-1] for ends in bounds]), np.concatenate([ends[1:] for ends in bounds]))
+    return np.concatenate([ends[:-1] for ends in bounds]), np.concatenate([ends[1:] for ends in bounds])
 
 
 def _without_gaps(values: Floats, stretches: Sequence[slice]) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from benchlog import limits, stats
+from benchlog import stats
 from benchlog.analyze.measure import averages, clock, diagnose, figures, window, witnesses
 from benchlog.analyze.measure.diagnose import FileLine, WindowedRun
 from benchlog.analyze.measure.merging import merge
@@ -15,6 +15,7 @@ from benchlog.analyze.measure.ranks import ranks_in, straggler
 from benchlog.analyze.measure.scale import RateContext, Scale, scale_of, stated_scope
 from benchlog.analyze.measure.timeline import Timeline, derive
 from benchlog.errors import UnreadableError
+from benchlog.limits import check_count
 from benchlog.model.metrics import FIRST_STEP, LATENCY_FIGURES, THROUGHPUT_FIGURES, Metric
 from benchlog.model.notes import Note, note
 from benchlog.model.readings import Basis, Locator, Meaning, Reading, Witness
@@ -104,13 +105,12 @@ def _ranks_of(readings: Sequence[Reading], gpus: int | None) -> list[Records]:
             if len(readings) > 1:
                 records = replace(records, file=np.full(len(records), float(index)))
             ranks.append(records)
-    if sum(map(len, ranks)) > limits.RUN_RECORDS:
-        raise UnreadableError(f"over the limit of {limits.RUN_RECORDS:,} records in a run; split the log")
+    check_count(sum(map(len, ranks)))
     measure = next(name for name in ("rate", "step_time_s", "clock_s") if getattr(ranks[0], name) is not None)
     return [records for records in ranks if getattr(records, measure) is not None]
 
 
-class _Chosen(Struct, frozen=True):
+class _ChosenRecords(Struct, frozen=True):
     """The records in the reading that the witnesses confirm."""
 
     records: Records
@@ -120,33 +120,35 @@ class _Chosen(Struct, frozen=True):
     by_clock: bool = False
 
 
-def _as_running(records: Records, lead: Reading) -> _Chosen:
+def _as_running(records: Records, lead: Reading) -> _ChosenRecords:
     meaning = lead.meaning
     if meaning.check_basis:
         start = records.select(slice(averages.RECORDS_TO_DECIDE))
         if not averages.is_running(start, clock.stamps_at(start, range(len(start)), lead), meaning.running_skips):
-            return _Chosen(records, "interval")
+            return _ChosenRecords(records, "interval")
     seen = "The log prints averages so far, which were differenced."
-    return _Chosen(averages.undo_running(records, meaning.running_skips), "running", note("running-average", seen))
+    return _ChosenRecords(
+        averages.undo_running(records, meaning.running_skips), "running", note("running-average", seen)
+    )
 
 
-def _own_values(records: Records, lead: Reading, *, as_logged: bool) -> _Chosen:
+def _own_values(records: Records, lead: Reading, *, as_logged: bool) -> _ChosenRecords:
     basis = lead.meaning.basis
     if as_logged or (records.rate is None and records.step_time_s is None):
-        return _Chosen(records, basis)
+        return _ChosenRecords(records, basis)
     if basis == "running":
         return _as_running(records, lead)
     means = averages.from_means(records)
     if means is None:
-        return _Chosen(records, basis)
+        return _ChosenRecords(records, basis)
     if averages.sample_misleads(records, means):
         seen = "The logged steps are not typical, so the averages beside them were differenced."
-        return _Chosen(means, "running", note("running-average", seen))
+        return _ChosenRecords(means, "running", note("running-average", seen))
     check = CrossCheck("total", "The running average over every step is within 5% of the logged steps.", True)
-    return _Chosen(records, basis, check=check if len(records) > 1 else None)
+    return _ChosenRecords(records, basis, check=check if len(records) > 1 else None)
 
 
-def _with_step_times(chosen: _Chosen, meaning: Meaning, *, as_logged: bool) -> _Chosen:
+def _with_step_times(chosen: _ChosenRecords, meaning: Meaning, *, as_logged: bool) -> _ChosenRecords:
     """Times the steps by the clock, where no step time is logged."""
     records = chosen.records
     has_rate = records.rate is not None

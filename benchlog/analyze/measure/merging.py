@@ -102,7 +102,7 @@ def count_steps(records: Records) -> StepCounts:
     if step is None:
         steps = np.ones(len(records)) if records.steps is None else records.steps
         return StepCounts(np.arange(1.0, len(records) + 1), steps)
-    gaps = step - np.append(0, step[:-1])
+    gaps = step - np.concatenate([[0], step[:-1]])
     starts = records.epoch_starts()[1:]
     resets = starts[gaps[starts] <= 0]
     forward = gaps[1:][gaps[1:] > 0]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from benchlog import stats, units
 from benchlog.analyze.measure.merging import count_steps
@@ -49,17 +49,8 @@ class Timeline(Struct, frozen=True):
 
     def between(self, start: int, stop: int) -> "Timeline":
         part = slice(start, stop)
-        return Timeline(
-            self.records.select(part),
-            self.measured_by,
-            self.is_timed_by_clock,
-            self.step[part],
-            self.steps[part],
-            self.throughput[part],
-            None if self.step_time_s is None else self.step_time_s[part],
-            self.pace_s[part],
-            self.duration_s[part],
-        )
+        columns = {name: values[part] for name, values in asdict(self).items() if isinstance(values, np.ndarray)}
+        return replace(self, records=self.records.select(part), **columns)
 
 
 def _filled(values: Floats) -> Floats:

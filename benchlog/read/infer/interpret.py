@@ -62,11 +62,6 @@ class Inference(Struct, kw_only=True):
         reading.notes += [note("unconfirmed", doubt, path, advice=_SAY_IT) for doubt in self.doubts]
 
 
-class Inferred(NamedTuple):
-    records: Records
-    inference: Inference
-
-
 def shows_training(fields: Sequence[Field]) -> bool:
     quantities = [field.quantity for field in fields]
     roles = {quantity.role for quantity in quantities}
@@ -251,7 +246,7 @@ def _without_damage(field: Field) -> Field:
     return field._replace(values=np.where(is_sound, field.values, np.nan))
 
 
-def interpret(rows: Rows) -> Inferred:
+def interpret(rows: Rows) -> tuple[Records, Inference]:
     if not shows_training(rows.fields):
         raise LackingError("has no loss and no rate with a unit")
     rows = rows._replace(fields=[_without_damage(field) for field in rows.fields])
@@ -270,7 +265,7 @@ def interpret(rows: Rows) -> Inferred:
         columns.pop("epoch", None)  # the mean goes on, as the counter does
     losses = [field for field in rows.fields if field.quantity.role == "loss"]
     metrics = {shared_metrics()["loss"]: min(losses, key=lambda one: one.quantity.rank).values} if losses else {}
-    return Inferred(_measured_rows(rows.positions, columns, metrics), inference)
+    return _measured_rows(rows.positions, columns, metrics), inference
 
 
 def _measured_rows(positions: Floats, columns: dict[str, Floats], metrics: dict[Metric, Floats]) -> Records:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise
 
 from msgspec import Struct
@@ -116,6 +116,7 @@ def _match_start(pattern: Pattern, text: str, start: int) -> int:
     return match.start() if match else -1
 
 
+@lru_cache(maxsize=1024)
 def _tells_digits_apart(source: str) -> bool:
     """Whether a pattern may match one line and not another of the same outline."""
     return bool(re.search(_DIGIT_OR_BACKREFERENCE, re.sub(_COUNT_RANGE_OR_NAME, "", source)))

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchlog.formats.schema import Format
+from benchlog.limits import check_count
 from benchlog.model.readings import Phase
-from benchlog.read.patterns.columns import Columns, RawRecords, check_count, concatenated, converted, fill
+from benchlog.read.patterns.columns import Columns, RawRecords, concatenated, converted, fill
 from benchlog.read.patterns.grammar import Grammar, LineKind, ParsedLine, StepMatch
 from benchlog.read.patterns.outlines import AlikeLines, found_then_grouped, grouped_then_found
 from benchlog.read.text.log import Block
@@ -111,8 +112,9 @@ class Scanner:
         """Hands over these kinds' records, with the values of neighbouring lines and the column `after_pause`."""
         positions, columns = concatenated([part for kind in kinds for part in self._records.pop(kind)])
         for neighbours, to_following in ((self._before, True), (self._after, False)):
-            for name, values in _attached(concatenated(neighbours), positions, to_following=to_following).items():
-                fill(columns, name, values)
+            if neighbours:
+                for name, values in _attached(concatenated(neighbours), positions, to_following=to_following).items():
+                    fill(columns, name, values)
         if self._pauses:
             columns["after_pause"] = follows_any(sorted(self._pauses), positions).astype(np.float64)
         return RawRecords(positions, columns)

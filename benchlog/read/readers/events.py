@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from benchlog import stats
 from benchlog.files import library_read, open_file
+from benchlog.limits import check_count
 from benchlog.model.readings import Attempts, Reading
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.interpret import LackingError, Rows, interpret
 from benchlog.read.infer.names import Quantity, quantity_of, words_of
-from benchlog.read.patterns.columns import check_count
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.log import Unnumbered
 from benchlog.stats import Floats

@@ -10,9 +10,10 @@ import numpy as np
 from benchlog import limits
 from benchlog.formats.schema import Format
 from benchlog.model.readings import Reading
+from benchlog.model.records import Records
 from benchlog.read.context.ending import is_source_or_prose
 from benchlog.read.infer.counting import Field
-from benchlog.read.infer.interpret import Inferred, LackingError, Rows, interpret, shows_training
+from benchlog.read.infer.interpret import Inference, LackingError, Rows, interpret, shows_training
 from benchlog.read.infer.line_fields import NumberInLine, pattern_of, places_in
 from benchlog.read.patterns.scanner import Scanner
 from benchlog.read.readers.base import Reader, Request
@@ -105,13 +106,8 @@ def _wanted(family: _Family) -> Iterator[NumberInLine]:
         yield from places[: 1 if role in ("loss", "training") else _MOST_FIELDS_OF_A_ROLE]
 
 
-class _InferredFormat(NamedTuple):
-    format: Format
-    places: dict[str, NumberInLine]
-    """By the name of the group."""
-
-
-def _inferred_format(family: _Family) -> _InferredFormat:
+def _inferred_format(family: _Family) -> tuple[Format, dict[str, NumberInLine]]:
+    """Writes a format for a family of lines. Also returns the number that each of its groups stands for."""
     places, sources = {}, {}
     for number, place in enumerate(_wanted(family)):
         group = f"{'value' if place.kind == 'number' else 'clock'}_{number}"
@@ -130,7 +126,7 @@ def _inferred_format(family: _Family) -> _InferredFormat:
         ignore="" if evaluates else EVALUATION,
         pause="" if re.search(PAUSE, family.line) else PAUSE,
     )
-    return _InferredFormat(log_format, places)
+    return log_format, places
 
 
 def _field(place: NumberInLine, values: Floats) -> Field:
@@ -146,23 +142,22 @@ class FileReader(Reader):
             return log.head(log.size)
         return log.head(_SAMPLE_CHARS).rpartition("\n")[0] + "\n" + log.tail(_SAMPLE_CHARS).partition("\n")[2]
 
-    def _inferred(self, family: _Family) -> Inferred:
-        grammar = _inferred_format(family)
-        scanner = Scanner(grammar.format, grammar.format.fields)
+    def _inferred(self, family: _Family) -> tuple[Records, Inference]:
+        log_format, places = _inferred_format(family)
+        scanner = Scanner(log_format, log_format.fields)
         for block in self.log.each_block():
             scanner.feed(block)
         if not (kinds := scanner.kinds("train")):
             raise LackingError("does not recur")
         positions, columns = scanner.take(kinds)
         missing = np.full(len(positions), np.nan)
-        fields = [_field(place, columns.get(group, missing)) for group, place in grammar.places.items()]
-        inferred = interpret(Rows(positions, fields, columns.get("after_pause", np.zeros(len(positions))) > 0))
-        columns = inferred.inference.columns
-        if family.has("evaluation") and not columns.keys() & {"rate", "step_time_s"}:
-            inferred.inference.doubts.append(
-                "Each line also has an evaluation's figures, so its clock may include that."
-            )
-        return inferred
+        fields = [_field(place, columns.get(group, missing)) for group, place in places.items()]
+        records, inference = interpret(
+            Rows(positions, fields, columns.get("after_pause", np.zeros(len(positions))) > 0)
+        )
+        if family.has("evaluation") and not inference.columns.keys() & {"rate", "step_time_s"}:
+            inference.doubts.append("Each line also has an evaluation's figures, so its clock may include that.")
+        return records, inference
 
     def readings(self, request: Request) -> list[Reading]:
         log = self.log

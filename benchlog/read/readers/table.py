@@ -12,12 +12,12 @@ import numpy as np
 
 from benchlog import limits
 from benchlog.files import library_read, uncompressed
+from benchlog.limits import check_count
 from benchlog.model.readings import Reading
 from benchlog.read.context.ending import is_source_or_prose
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.interpret import LackingError, Rows, interpret, shows_training
 from benchlog.read.infer.names import quantity_of
-from benchlog.read.patterns.columns import check_count
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.datasets import DELIMITERS, is_delimited, is_json
 from benchlog.read.text.numbers import number, numbers

@@ -37,24 +37,19 @@ class LineAtPosition(Struct, frozen=True):
     """Of the position that was asked for."""
 
 
-class _Chunk(Struct, frozen=True):
-    text: str
-    ends_overlong: bool
-
-
-def _next_chunk(file: IO[str], chars: int) -> _Chunk:
-    """Reads whole lines. An over-long one at the end is replaced by an empty one."""
+def _next_chunk(file: IO[str], chars: int) -> tuple[str, bool]:
+    """Reads whole lines. An over-long one at the end is replaced by an empty one, which the flag tells."""
     with library_read():
         text = file.read(chars)
         if not text or text.endswith("\n"):
-            return _Chunk(text, False)
+            return text, False
         line_start = text.rfind("\n") + 1
         text += file.readline(limits.LINE_CHARS + 1 - (len(text) - line_start))
         if text.endswith("\n") or len(text) - line_start <= limits.LINE_CHARS:
-            return _Chunk(text, False)
+            return text, False
         while (rest := file.readline(BLOCK_CHARS)) and not rest.endswith("\n"):
             pass
-        return _Chunk(text[:line_start] + "\n", True)
+        return text[:line_start] + "\n", True
 
 
 def _check_size(chars: int, most_chars: int) -> None:
@@ -108,11 +103,11 @@ class LogText:
             file = open_file(self.location, "rt", encoding=self.encoding, errors="replace")
         start = 0
         with file:
-            while (chunk := _next_chunk(file, self._block_chars)).text:
-                text = _plain(chunk.text)
+            for chunk, ends_overlong in iter(lambda: _next_chunk(file, self._block_chars), ("", False)):
+                text = _plain(chunk)
                 if not text.endswith("\n"):
                     text = self._ended(text)
-                if chunk.ends_overlong:
+                if ends_overlong:
                     self.overlong.add(start + len(text) - 1)
                 yield Block(start, text)
                 start += len(text)

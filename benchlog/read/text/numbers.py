@@ -35,12 +35,14 @@ def number(text: object) -> float:
 
 def numbers(texts: Sequence[str | None]) -> Floats:
     """`number` of each. Most columns are valid JSON, whose parser is three times as quick as `float`."""
+    if texts[0] == texts[-1] and texts.count(texts[0]) == len(texts):  # an epoch, say
+        return np.full(len(texts), number(texts[0]))
     lines = "\n".join(filter(None, texts))
     if "," not in lines or _COLUMN_WITH_THOUSANDS.fullmatch(lines):
         with suppress(msgspec.DecodeError, UnicodeError):
             values = _decode_floats("[" + lines.replace(",", "").replace("\n", ",") + "]")
             if len(values) == len(texts):
-                return np.array(values)
+                return np.fromiter(values, np.float64, len(values))
     by_text = {text: number(text) for text in set(texts)}
     return np.array([by_text[text] for text in texts])
 

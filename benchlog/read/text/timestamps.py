@@ -56,7 +56,7 @@ def find_stamp(line: str) -> re.Match[str] | None:
     signs = [sign.start() for sign in _SIGN_OF_STAMP.finditer(line, 0, _SEARCHED_CHARS)] or [-_LONGEST_STAMP]
     matches = _STAMP.finditer(line, max(0, signs[0] - _LONGEST_STAMP), signs[-1] + _LONGEST_STAMP)
     stamps = filter(_is_time_of_logging, matches)
-    return min(stamps, key=lambda match: _stamp(match).resolution_s, default=None)
+    return max(stamps, key=lambda match: len(match["time"] or ""), default=None)
 
 
 def without_stamps(text: str) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchlog.read.patterns.columns import check_count
+from benchlog.limits import check_count
 from benchlog.read.text.log import Block, LogText
 from benchlog.read.text.numbers import numbers
 from benchlog.read.text.timestamps import clock_column

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 
 from benchlog import units
 from benchlog.formats.registry import shared_metrics
+from benchlog.limits import check_count
 from benchlog.model.facts import Source
 from benchlog.model.notes import note
 from benchlog.model.readings import Reading
 from benchlog.read.infer.names import SECONDS_BY_UNIT
-from benchlog.read.patterns.columns import check_count, usable_records
+from benchlog.read.patterns.columns import usable_records
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.numbers import number
 from benchlog.read.text.timestamps import seconds_of
@@ -46,6 +47,7 @@ class _Estimate(NamedTuple):
 
     error: float
     seconds: float
+    includes_validation: bool = False
 
 
 def _estimates(draw: _Draw) -> Iterator[_Estimate]:
@@ -57,12 +59,7 @@ def _estimates(draw: _Draw) -> Iterator[_Estimate]:
         yield _Estimate(0.5 / seconds, seconds / steps)
 
 
-class _TimedEpoch(NamedTuple):
-    estimate: _Estimate
-    includes_validation: bool
-
-
-def _timed(draws: Sequence[_Draw]) -> _TimedEpoch | None:
+def _timed(draws: Sequence[_Draw]) -> _Estimate | None:
     """Times an epoch by its draws in progress, or by a last line without validation if they are coarse."""
     last = draws[-1]
     unfinished = [draw for draw in draws if draw.done < draw.total]
@@ -71,8 +68,8 @@ def _timed(draws: Sequence[_Draw]) -> _TimedEpoch | None:
     closing = min(_estimates(last), default=None) if last.done == last.total else None
     validates = "val_" in last.rest
     if in_progress and (not closing or in_progress.error <= (0.1 if validates else _GOOD_ENOUGH)):
-        return _TimedEpoch(in_progress, includes_validation=False)
-    return _TimedEpoch(closing, validates) if closing else None
+        return in_progress
+    return closing and closing._replace(includes_validation=validates)
 
 
 class FileReader(Reader):
@@ -104,14 +101,14 @@ class FileReader(Reader):
             return []
         lasts = [epoch.draws[-1] for epoch, _ in epochs]
         losses = [re.search(r"(?<!\w)loss: (\S+)", draw.rest) for draw in lasts]
-        seconds = np.array([timed.estimate.seconds for _, timed in epochs])
+        seconds = np.array([timed.seconds for _, timed in epochs])
         counts_samples = epochs[-1][0].counts_samples or "/sample" in lasts[-1].rest
         columns = {
             "epoch": np.array([epoch.number for epoch, _ in epochs], np.float64),
             "step": np.array([draw.done for draw in lasts], np.float64),
             "steps": np.array([draw.done for draw in lasts], np.float64),
             "step_time_s": seconds,
-            "error_share": np.array([timed.estimate.error for _, timed in epochs]),
+            "error_share": np.array([timed.error for _, timed in epochs]),
         }
         metrics = {shared_metrics()["loss"]: np.array([number(loss and loss[1]) for loss in losses])}
         records = usable_records(np.array([draw.position for draw in lasts], np.float64), columns, metrics).records
@@ -121,11 +118,11 @@ class FileReader(Reader):
         self._add_doubts(reading, [timed for _, timed in epochs[-len(reading.ranks[0]) :]])
         return [reading]
 
-    def _add_doubts(self, reading: Reading, timings: Sequence[_TimedEpoch]) -> None:
+    def _add_doubts(self, reading: Reading, timings: Sequence[_Estimate]) -> None:
         seen = None
         if any(timed.includes_validation for timed in timings):
             seen = "Only each epoch's last line shows its time, and that includes validation."
-        elif timings[-1].estimate.error > 0.1:
+        elif timings[-1].error > 0.1:
             seen = "It shows its times with a single digit."
         if seen:
             advice = "Keep the whole output of verbose=1, or time the steps with benchlog.record."

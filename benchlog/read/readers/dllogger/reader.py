@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,13 +11,13 @@ from benchlog import stats, units
 from benchlog.errors import BenchlogError, UnreadableError
 from benchlog.formats.registry import shared_metrics
 from benchlog.formats.schema import Format
+from benchlog.limits import check_count
 from benchlog.model.facts import Source
 from benchlog.model.labels import Labels, typed
 from benchlog.model.readings import Claim, Ending, Phase, Reading, Summary, UnmeasuredFile
 from benchlog.read.patterns.columns import (
     CheckedRecords,
     RawRecords,
-    check_count,
     concatenated,
     converted,
     usable_records,
@@ -33,13 +33,6 @@ from benchlog.versions import RECORDER_VERSION
 
 _LEAST_REPEATS = 3
 _COLUMNS = ("epoch", "step", "rate", "step_time_s", "compute_rate", "loss")
-
-
-class _Figures(NamedTuple):
-    """The numbers of an entry about the whole run."""
-
-    position: int
-    values: dict[str, float]
 
 
 class _Rows:
@@ -109,7 +102,8 @@ class FileReader(Reader):
         self._parameters: dict[str, Any] = {}
         self._recorder: dict[str, Any] = {}
         self._units: dict[str, str] = {}
-        self._figures: list[_Figures] = []
+        self._figures: dict[int, dict[str, float]] = {}
+        """The numbers of each entry about the whole run, by its position."""
         self._earlier_summaries: list[int] = []
         self._parameters_since_summary = False
         self._has_steps = False
@@ -179,7 +173,7 @@ class FileReader(Reader):
         is_summary = not is_step and entry.counters.epoch is None
         self._has_steps |= is_step
         if is_summary:
-            self._figures.append(_Figures(entry.position, finite_numbers(entry.data)))
+            self._figures[entry.position] = finite_numbers(entry.data)
             if self._recorder and "error" in entry.data:
                 error = str(entry.data["error"])[:200]
                 self._failure = Ending(entry.position, f"raised {error}", error)
@@ -195,15 +189,14 @@ class FileReader(Reader):
                 if not phase.unit and units.is_rate(entry.units.get(rate_key, "")):
                     phase.unit = entry.units[rate_key]
                 if is_summary:
-                    self._add_summary(phase, rate_key)
+                    self._add_summary(phase, rate_key, entry.position)
 
-    def _add_summary(self, phase: _PhaseEntries, rate_key: str) -> None:
+    def _add_summary(self, phase: _PhaseEntries, rate_key: str, position: int) -> None:
         """Adds a summary. Parameters between two summaries mean that a rerun was appended."""
         if self._parameters_since_summary and phase.summaries:
             self._earlier_summaries.append(phase.summaries[-1].position)
             phase.summaries = []
-        figures = self._figures[-1]
-        phase.summaries.append(keys.summary_of(rate_key, figures.values, figures.position))
+        phase.summaries.append(keys.summary_of(rate_key, self._figures[position], position))
         self._parameters_since_summary = False
 
     def _labels(self) -> Labels:
@@ -237,7 +230,7 @@ class FileReader(Reader):
         reading.facts.add(Source.FILE, self._labels())
         reading.facts.add(Source.HEADER, keys.facts_of(self._recorder or self._parameters, request.phase))
         since = max(self._earlier_summaries, default=-1)
-        reading.reported |= stats.mean_by_key([one.values for one in self._figures if one.position > since])
+        reading.reported |= stats.mean_by_key([one for position, one in self._figures.items() if position > since])
         reading.ending = self._failure or reading.ending
         return [reading]
 
