@@ -1,5 +1,7 @@
 """Synthetic logs, and ways to run benchlog on them. Every test runs in an empty folder of its own."""
 
+import csv
+import io
 import json
 import os
 import subprocess
@@ -123,3 +125,46 @@ def document(*args, status=0):
 def flowing(text):
     """Without the line breaks of a terminal."""
     return " ".join(text.split())
+
+
+STEP = np.arange(100)
+
+
+SIGNAL = CRASH.replace("ValueError: bad shape", "elastic.SignalException: Process 7 got signal: 15")
+
+
+NCCL = CRASH.replace("ValueError: bad shape", "RuntimeError: NCCL error: remote process exited")
+
+
+def only_run(**options):
+    (run,) = benchlog.parse("logs", **options).runs
+    return run
+
+
+SHORT_LOG = arcface(steady(count=12))
+
+
+def labels_of(*paths, given=("logs",), **options):
+    for path in paths:
+        write(f"logs/{path}", SHORT_LOG)
+    results = benchlog.parse(given, **options)
+    return [run.labels for run in results.runs], [config.runs for config in results.configs]
+
+
+NAMED = ["logs", "--layout", "{model}/train.log", "--set", "gpus=1"]
+
+
+def rows_of(*args):
+    return list(csv.DictReader(io.StringIO(cli(*args, "--format", "csv").stdout)))
+
+
+MAIN = "from benchlog.__main__ import main\nif __name__ == '__main__':\n    main()"
+
+
+def runs_at(rates, *args, **options):
+    for repeat, rate in enumerate(rates):
+        arcface_run([rate] * 12, *args, repeat=repeat, **options)
+
+
+def speedups(**options):
+    return benchlog.parse("logs", **{"baseline": "auto"} | options).configs

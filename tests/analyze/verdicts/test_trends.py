@@ -1,0 +1,102 @@
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import OOM, ROOT, cli, document, error_of, flowing, repeats, write
+from pytest import approx
+
+import benchlog
+from benchlog.analyze.verdicts.trends import judge_history
+from benchlog.render.plots.histories import histories
+
+
+def points(levels, runs=3, noise=0.005):
+    return (np.array(levels)[:, None] * np.random.default_rng(0).normal(1, noise, (len(levels), runs))).tolist()
+
+
+@pytest.mark.parametrize(
+    ("levels", "verdict", "shifts"),
+    [
+        ([1] * 14, "unchanged", []),
+        ([1] * 7 + [0.95] * 7, "regressed", [7]),
+        ([1] * 9 + [0.95], "regressed", [9]),
+        ([1] * 5 + [1.1] * 5, "improved", [5]),
+        ([1] * 3 + [1.3] * 4 + [1.05] * 3, "regressed", [3, 7]),
+        ([1] * 6 + [1.9] + [1] * 3, "unchanged", [6, 7]),
+        ([1] * 4 + [0.8] * 3 + [1] * 4, "unchanged", [4, 7]),
+        ([1, 0.9], "regressed", [1]),
+    ],
+)
+def test_levels_and_verdicts(levels, verdict, shifts):
+    judged = judge_history(points(levels), None, "higher")
+    assert (judged.verdict, [index for index, _ in judged.shifts]) == (verdict, shifts)
+
+
+def test_a_slow_slide_a_threshold_and_a_metric_that_should_fall():
+    slide = points(0.99 ** np.arange(10))
+    assert [judge_history(slide, *rest).verdict for rest in ((None, "higher"), (0.2, "higher"), (None, "lower"))] == [
+        *("regressed", "unchanged", "improved")
+    ]
+
+
+def test_single_runs_and_zeros():
+    assert judge_history(points([1] * 8 + [0.9] * 8, runs=1, noise=0.01), None, "higher").shifts[0][0] == 8
+    assert judge_history([[1], [0.97]], None, "higher").verdict == "unchanged"
+    assert judge_history([[0, 0]] * 3 + [[4, 4]], None, "lower").verdict == "regressed"
+
+
+def test_the_simulations_error_rates():
+    false_alarms, placed = runpy.run_path(str(ROOT / "benchmarks/trend.py"))["shares"](60)
+    assert (false_alarms <= 0.02, placed >= 0.95) == (True, True)
+
+
+def nights(times):
+    for night, step_ms in enumerate(times, 1):
+        repeats(f"nights/{night}", times=(step_ms, step_ms + 2), steps=8)
+        repeats(f"nights/{night}", "steady", steps=8)
+    return [f"nights/{night}" for night in range(1, len(times) + 1)]
+
+
+def test_the_command_the_api_and_every_output():
+    paths = nights([1000, 1000, 1000, 1100, 1100])
+    cli("parse", paths[0], "-o", "first.json")
+    paths[0] = "first.json"
+    result = document("trend", *paths, status=1)
+    assert (result["points"], result["passed"]) == (paths, False)
+    assert result["trends"][0]["shifts"] == [{"point": "nights/4", "change": approx(-0.091, abs=0.003)}]
+    assert benchlog.trend(paths).to_dict() == benchlog.trend(map(benchlog.parse, paths)).to_dict() == result
+    assert benchlog.trend(paths, threshold=20).passed
+    assert list(benchlog.trend(paths).to_frame().columns[-2:]) == paths[-2:]
+    assert "███▁▁" in flowing(cli("trend", *paths, status=1).stdout).replace("▇", "█").replace("▂", "▁")
+    for name, start in (("a.png", b"\x89PNG"), ("a.html", b"<!DOCTYPE"), ("a.csv", b"model")):
+        assert "FAILED" in cli("trend", *paths, "-o", name, status=1).stderr
+        assert Path(name).read_bytes().lstrip().startswith(start)
+
+
+def test_the_picture_names_the_point_of_a_shift():
+    history = benchlog.trend(nights([1000] * 5 + [1100] * 7))
+    panel = histories(history.trends, history.points, "throughput").axes[0]
+    assert [label.get_text() for label in panel.get_xticklabels()] == ["1", "6", "12"]
+
+
+def test_configs_that_come_go_and_break():
+    paths = nights([1000] * 3)
+    repeats(paths[0], "gone", steps=8)
+    repeats(paths[2], "new", steps=8)
+    repeats(paths[0], "patchy", steps=8)
+    repeats(paths[2], "patchy", steps=8)
+    write(f"{paths[2]}/gpt_run2.log", OOM)
+    rows = {row.labels["model"]: row for row in benchlog.trend(paths).trends}
+    assert {name: row.verdict for name, row in rows.items()} == {
+        "gone": "missing",
+        "gpt": "failed",
+        "new": "added",
+        "patchy": "unchanged",
+        "steady": "unchanged",
+    }
+    assert rows["patchy"].values[1] is None
+
+
+def test_one_point_is_no_trend():
+    assert "at least two points" in error_of("trend", repeats("logs"))

@@ -1,0 +1,100 @@
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+from helpers import FIXTURES, MAIN, arcface_run, cli, error_of, python, steady, write
+
+import benchlog
+from benchlog.cli import cli as commands
+
+HEAVY = {"pandas", "scipy", "matplotlib", "jinja2", "torch", "regex", "xopen", "multiprocessing"}
+
+
+def imported(*args):
+    lines = python("-X", "importtime", *args).stderr.splitlines()
+    return {line.rpartition("|")[2].strip() for line in lines}
+
+
+@pytest.mark.parametrize(
+    ("args", "needed", "absent"),
+    [
+        (["-m", "benchlog", "--help"], "click", {"numpy", "rich"}),
+        (["-m", "benchlog", "table", "--help"], "click", {"numpy", "rich"}),
+        (["-m", "benchlog", "parse", FIXTURES], "numpy", {"rich"}),
+        (["-m", "benchlog", "table", FIXTURES, "--pivot", "topology"], "rich", set()),
+        (["-c", "import benchlog.record"], "numpy", {"click", "rich"}),
+    ],
+)
+def test_what_is_imported(args, needed, absent):
+    modules = imported(*args)
+    assert needed in modules
+    assert modules & (HEAVY | absent) == set()
+
+
+def test_a_closed_pipe():
+    arcface_run(steady())
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        [sys.executable, "-m", "benchlog", "table"], stdout=writer, stderr=subprocess.PIPE, check=False
+    )
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_terminal_gets_a_table_and_a_progress_bar():
+    script = write("go.py", f"import benchlog.cli.session as c\nc.POOL_PAYS_BYTES = 0\n{MAIN}")
+    arcface_run(steady())
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm"}
+    subprocess.run([sys.executable, script, "parse"], stdout=theirs, stderr=theirs, env=environment, check=True)
+    screen = os.read(ours, 1 << 16).decode()
+    assert all(words in screen for words in ("Reading logs", "sustained"))
+    assert python(script, "parse").stderr == ""
+
+
+def test_strict():
+    assert "1n8g" in cli("table", FIXTURES, "--strict", status=1).stdout
+    cli("table", FIXTURES, "--strict", "--where", "topology=1n1g")
+
+
+@pytest.mark.parametrize("command", ["", *commands.commands])
+def test_help_has_an_example(command):
+    assert f"benchlog {command}" in cli(*command.split(), "--help").stdout.partition("Example:")[2]
+
+
+def test_version_and_completion():
+    assert benchlog.__version__ in python("-m", "benchlog", "--version").stdout
+    words = {"_BENCHLOG_COMPLETE": "bash_complete", "COMP_WORDS": "benchlog table --stat tr", "COMP_CWORD": "3"}
+    assert python("-m", "benchlog", env=os.environ | words).stdout.strip() == "plain,trimmed"
+
+
+def in_a_shell(command):
+    command = command.replace("benchlog", f"{sys.executable} -m benchlog")
+    return subprocess.run(["bash", "-c", command], capture_output=True, text=True, timeout=120, check=False)
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        ("benchlog table logs >&-", 2),
+        ("benchlog table logs >/dev/full", 2),
+        ("benchlog table logs 2>/dev/full", 0),
+        ("benchlog table typo 2>/dev/full", 2),
+        ("benchlog table --typo 2>/dev/full", 2),
+        ("mkdir gone; cd gone; rmdir ../gone; benchlog table ../logs", 2),
+    ],
+)
+def test_status_1_is_only_for_the_gate(command, status):
+    arcface_run(steady())
+    write("logs/other.log", "no steps\n")
+    done = in_a_shell(command)
+    assert (done.returncode, "Traceback" in done.stderr) == (status, False)
+
+
+@pytest.mark.parametrize("where", ["benchlog.read.readers.base.last_attempt", "benchlog.pipeline.gather.configs_of"])
+def test_a_bug_does_not_pass_as_a_bad_file(where, monkeypatch):
+    monkeypatch.setattr(where, lambda *_, **__: {}["step"])
+    assert "a bug in benchlog" in error_of("table", FIXTURES, "--jobs", 1)

@@ -1,0 +1,48 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchlog.discover.tokens import read_name
+
+TOKENS = {
+    "4n8g": {"nodes": 4, "gpus": 32},
+    "bs256": {"batch_size": 256},
+    "gbs512": {"global_batch": 512},
+    "pure_fp16": {"precision": "pure_fp16"},
+    "tp4pp1dp2": {"tp": "4", "pp": "1", "dp": "2"},
+    "seq2048": {"seq_len": 2048},
+    "v100": {"device": "V100"},
+    "pytorch": {"framework": "pytorch"},
+    "static": {"mode": "static"},
+}
+
+
+@given(st.permutations([*TOKENS, "resnet"]), st.integers(0, 10), st.sampled_from("_-."), st.booleans())
+def test_tokens_in_any_order_and_case(order, count, separator, upper):
+    parts = [part.upper() if upper and part in TOKENS else part for part in order[:count]]
+    name = read_name(separator.join(parts) + ".log")
+    assert name.labels == {key: value for part in order[:count] for key, value in TOKENS.get(part, {}).items()}
+    assert name.words == ("resnet" if "resnet" in parts else "")
+
+
+@given(st.text(max_size=40))
+def test_any_name_can_be_read(text):
+    name = read_name(text)
+    assert len(name.words) <= len(text)
+    assert all(value > 0 for value in name.labels.values() if isinstance(value, int))
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "words"),
+    [
+        ("x_N4C32", {"nodes": 4, "gpus": 32}, "x"),
+        ("8xH100_x", {"gpus": 8, "device": "H100"}, "x"),
+        ("8xH100_gpu1", {"gpus": 1, "device": "H100"}, ""),
+        ("r50_8xb32_in1k", {"gpus": 8, "batch_size": 32}, "r50_in1k"),
+        ("x_amp_fp16", {"precision": "amp_fp16"}, "x"),
+        ("x_bs512_mbs1", {"batch_size": 1}, "x_bs512"),
+        ("efficientnet_b4_bs0.5_gpu0_fp16x", {}, "efficientnet_b4_bs0.5_gpu0_fp16x"),
+    ],
+)
+def test_tokens(name, labels, words):
+    assert (read_name(name).labels, read_name(name).words) == (labels, words)

@@ -1,0 +1,46 @@
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from dask.distributed import Client, LocalCluster
+from helpers import FIXTURES, MAIN, cli, python, write
+
+import benchlog
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_the_same_bytes_from_a_pool(method):
+    script = write("go.py", f"import multiprocessing as m\nm.set_start_method({method!r}, force=True)\n{MAIN}")
+    assert python(script, "parse", FIXTURES, "--jobs", 3).stdout == cli("parse", FIXTURES, "--jobs", 1).stdout
+
+
+def test_a_worker_that_dies():
+    script = write("go.py", f"import os, benchlog.pipeline.job as job\njob.read_file = lambda *_: os._exit(9)\n{MAIN}")
+    done = python(script, "parse", FIXTURES, "--jobs", 2)
+    assert (done.returncode, done.stderr) == (2, "Error: a worker died, perhaps for want of memory. Try --jobs 1.\n")
+
+
+def test_any_executor():
+    expected = benchlog.parse(FIXTURES).to_dict()
+    with ThreadPoolExecutor(2) as threads:
+        assert benchlog.parse(FIXTURES, executor=threads).to_dict() == expected
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options) as cluster, Client(cluster) as client:
+        assert benchlog.parse(FIXTURES, executor=client.get_executor(pure=False)).to_dict() == expected
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_ctrl_c(jobs):
+    interrupt = "lambda *_: (os.killpg(0, 2), time.sleep(9))"
+    script = write("go.py", f"import os, time, benchlog.pipeline.job as job\njob.read_file = {interrupt}\n{MAIN}")
+    listening = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    done = python(script, "parse", FIXTURES, "--jobs", jobs, "-o", "out.json", **listening)
+    assert (done.returncode, done.stderr, os.listdir()) == (130, "", ["go.py"])
+
+
+def test_no_worker_outlives_a_sigterm():
+    hang = "lambda *_: (os.kill(os.getppid(), 15), time.sleep(600))"
+    script = write("go.py", f"import os, time, benchlog.pipeline.job as job\njob.read_file = {hang}\n{MAIN}")
+    # The workers hold the pipes, so this returns only once they are gone.
+    assert python(script, "parse", FIXTURES, "--jobs", 2).returncode == -signal.SIGTERM

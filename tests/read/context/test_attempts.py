@@ -1,0 +1,58 @@
+import pytest
+from helpers import OOM, arcface, codes, note_of, one_run, seg, steady
+from pytest import approx
+from samples.formats import CASES
+
+
+@pytest.mark.parametrize("prefix", ["[rank{}]:", "{}: ", "[1,{}]<stdout>:", "0: [default{}]:", "node{}: ", ""])
+def test_ranks_in_one_file(prefix):
+    ranks = [seg([10 + rank / 5] * 20, prefix.format(rank)) for rank in range(2)]
+    lines = [line for step in zip(*ranks, strict=True) for line in step]
+    lines[5], lines[6] = lines[6], lines[5]  # one rank runs ahead
+    lines[10] = lines[10].rstrip("\n")  # two prints on one line
+    run = one_run(lines, "net_1n2g.log", warmup=0)
+    assert (run.window.records, run.throughput["mean"], codes(run)) == (20, approx(20.2, rel=1e-3), set())
+
+
+def test_ranks_that_print_one_after_the_other_are_no_rerun():
+    run = one_run(seg([10] * 20, "[rank0]:") + seg([7] * 20, "[rank1]:"), "net_1n2g.log")
+    assert (run.window.records, codes(run)) == (20, {"straggler"})
+    assert "43% longer on rank 1" in note_of(run, "straggler").message
+
+
+def test_the_last_attempt_is_the_run_with_its_own_header():
+    first = " - world_size: 2\n" + arcface(steady(500, 30), 2) + OOM
+    run = one_run(first + " - world_size: 4\n" + arcface(steady(2000, 20), 4, first=11), "net.log")
+    assert (run.status, run.labels["gpus"], run.window.records, note_of(run, "restart").line) == ("ok", 4, 20, 37)
+    assert run.throughput["sustained"] == approx(2000, rel=0.01)
+
+
+def test_a_launchers_echo_of_the_last_lines_is_no_rerun():
+    lines = seg(steady(10, 20))
+    run = one_run([*lines, OOM, "ERROR LOG DETAIL\n", *lines[-4:], OOM])
+    assert (run.window.records, codes(run)) == (20, {"failed"})
+
+
+def test_a_rerun_that_prints_from_another_task():
+    line = "{}: iteration {}/ 99 | elapsed time per iteration (ms): {} | global batch size: 8 |\n"
+    run = one_run([line.format(task, n, ms) for task, ms in ((7, 1000.0), (15, 500.0)) for n in range(9)])
+    assert (run.throughput["mean"], codes(run)) == (16, {"restart"})
+
+
+def test_a_counter_in_front_of_the_lines_is_no_rank():
+    run = one_run([f"{n}: step {n}, ips: {rate}.0\n" for rate in (10, 20) for n in range(9)])
+    assert (run.throughput["mean"], codes(run)) == (20, {"restart"})
+
+
+def test_each_evaluation_pass_counts():
+    passes = "Test: [   0/2]  Time: 2.0 (2.0)\nTest: [   2/2]  Time: 1.0 (1.5)\n" * 3
+    run = one_run(CASES["timm"][1].format(n=0).partition("\n")[0] + "\n" + passes, phase="eval", warmup=0)
+    assert (run.window.records, codes(run) - {"stalls"}) == (6, set())
+
+
+def test_a_step_repeated_seconds_later_is_a_new_record():
+    lines = [
+        f"DLL 2023-01-01 00:00:{5 * n:02}.0 - Iteration: {max(1, n - 3)}  throughput_train : 9.0 \n" for n in range(8)
+    ]
+    assert one_run(lines).window.records == 8
+    assert one_run([line * 3 for line in lines]).window.records == 8

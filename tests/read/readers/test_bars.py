@@ -1,0 +1,113 @@
+import pytest
+from helpers import CRASH, cli, codes, error_of, note_of, one_run, write
+from pytest import approx
+from samples.inferred import CLOSING, STEP_S
+
+
+def draw(words, done, total, elapsed, postfix="", step_s=STEP_S):
+    shown = f"{1 / step_s:.2f}it/s" if step_s < 1 else f"{step_s:.2f}s/it"
+    return f"\r{words}{100 * done // total:3}%|██  | {done}/{total} [{elapsed // 60:02.0f}:{int(elapsed % 60):02}<09:59, {shown}{postfix}]"
+
+
+def bar(words, total, postfix="", step_s=STEP_S, start=0):
+    return "".join(draw(words, done, total, start + done * step_s, postfix, step_s) for done in range(total + 1)) + "\n"
+
+
+def trainer(header=True, closing=True):
+    text = "  Total train batch size (w. parallel, distributed & accumulation) = 64\n" if header else ""
+    for step in range(1, 401):
+        text += draw("", step, 400, step * STEP_S + step // 201 * 40)
+        text += "\n{'loss': 1.5, 'epoch': 0.5}\n" if step % 50 == 0 else ""
+        text += "\n" + bar("", 500, step_s=0.08) + "{'eval_loss': 1.5}\n" if step == 200 else ""
+    return text + (CLOSING if closing else "")
+
+
+BARS = {
+    "among others": bar("Loading: ", 900, step_s=0.02) + bar("Training: ", 200) + bar("Validating: ", 999, step_s=0.1),
+    "a loss in the postfix": bar("", 200, ", loss=0.5") * 2,
+    "a loss in the description": "".join(draw(f"loss {1 / n:.3f}: ", n, 200, n * STEP_S) for n in range(1, 201)),
+    "inside a bar of epochs": "".join(
+        draw("Training: ", n, 5, n * 60, step_s=60) + bar("", 200, ", loss=0.5") for n in range(5)
+    ),
+    "lightning": "".join(
+        bar(f"Epoch {n}: ", 200, ", v_num=0")
+        + bar("Validation: ", 50)
+        + draw(f"Epoch {n}: ", 200, 200, 63, ", val_loss=1")
+        for n in range(3)
+    ),
+    "evaluation looks alike": (bar("Epoch 1: ", 200, ", loss=1") + bar("Epoch 1: ", 300, ", loss=1", 0.1)) * 2,
+    "evaluation looks alike, once": bar("", 200, ", loss=1") + bar("", 300, ", loss=1", 0.1),
+    "named like other work": bar("Train autoencoder: ", 200, ", loss=1"),
+    "with the last validation": bar("Train loss 1.5 | Val loss 1.7: ", 200),
+    "not drawn": bar("Training: ", 200).replace("|██  |", ""),
+    "unknown total": bar("Epoch 0: ", 200).replace("/200", "/?"),
+    "only the last draws": "".join(draw(f"Epoch {n}: ", 400, 400, 100) + "\n" for n in range(5)),
+    "short passes": "".join(bar(f"Epoch {n}: ", 12) for n in range(5)),
+    "a resume": bar("Steps: ", 900, step_s=0.01)[:-1]
+    + "".join(draw("Steps: ", n, 900, 9 + n * STEP_S, ", loss=1") for n in range(1, 200)),
+    "no total": "".join(f"\rTrain: {n}it [00:{n // 4:02},  4.00it/s]" for n in range(200)),
+    "rich": "".join(f"Epoch 0/9 ━━━╺━━ {n}/200 0:00:{n // 4:02} • 0:00:09 4.00it/s v_num: 0\n" for n in range(200)),
+    "ultralytics": "".join(
+        f"\r   1/15   8.38G   0.5175   {n % 30}   640: 50% ━━━─── {n}/200 4.0it/s {n / 4:.1f}s<9.9s" for n in range(200)
+    ),
+    "keras 3": "".join(
+        f"Epoch {n}/3\n79/80 ━━━ 0s 250ms/step - loss: 0.7\b\b\r80/80 ━━━ 30s 375ms/step - loss: 0.6 - val_loss: 0.5\n"
+        for n in (1, 2, 3)
+    )
+    + "9/9 ━━━ 1s 90ms/step - loss: 0.1\n",
+    "keras 2": "Epoch 1/1\n400/800 [==>...] - ETA: 1:40 - loss: 0.7\r800/800 [======] - 300s 375ms/step - loss: 0.6 - val_loss: 1\n",
+    "keras, quiet": "Epoch 1/2\n800/800 - 200s - loss: 0.6\nEpoch 2/2\n800/800 - 200s - loss: 0.5\n",
+}
+
+
+@pytest.mark.parametrize("text", BARS.values(), ids=BARS)
+def test_bars(text):
+    run = one_run(text)
+    assert (run.throughput["sustained"], codes(run)) == (approx(4, rel=0.03), set())
+
+
+def test_a_bar_needs_no_space_before_its_count():
+    draws = (f"Epoch 1: {n:3}%|{'#' * (n // 5):10}|{n}/50 [00:{n:02}<01:00,  1.00it/s, loss=1]\n" for n in range(1, 51))
+    assert one_run("".join(draws)).throughput["sustained"] == approx(1)
+
+
+def test_a_short_bar_before_one_that_looks_alike_is_a_warning():
+    run = one_run((bar("", 50, ", loss=1", 0.5) + bar("", 400, ", loss=1")) * 2)
+    assert "400 counts" in note_of(run, "unconfirmed").message
+
+
+@pytest.mark.parametrize("options", [{}, {"header": False}, {"closing": False}])
+def test_the_trainers_bar_leaves_out_evaluation(options):
+    run = one_run(trainer(**options))
+    assert (run.format, run.throughput["sustained"], codes(run)) == ("hf-bar", approx(256, rel=0.03), set())
+
+
+def test_the_closing_figure_can_be_asked_for():
+    assert one_run(trainer(), log_format="hf-trainer").throughput["sustained"] == 182.857
+
+
+def test_a_crash_after_a_bar():
+    assert one_run(bar("Training: ", 200)[:4000] + CRASH).status == "failed"
+
+
+def test_a_bar_without_words_is_read_only_by_name():
+    assert codes(one_run(bar("", 200), "logs/a.log")) == {"unconfirmed"}
+    assert "give the file as a PATH" in error_of("table", "logs")
+
+
+@pytest.mark.parametrize(
+    "text", [bar("Epoch: ", 90, ", loss=1", 30), bar("Map: ", 200), bar("Evaluating: ", 200, ", loss=1")]
+)
+def test_bars_of_other_things(text):
+    assert "no log" in error_of("table", write("a.log", text))
+
+
+def test_keras_last_lines_include_validation_and_once_counted_samples():
+    run = one_run("Train on 6000 samples\nEpoch 1/1\n6000/6000 [====] - 3s 500us/step - loss: 0.6 - val_loss: 1\n")
+    assert (run.unit, run.throughput["sustained"], codes(run)) == ("samples/s", approx(2000), {"unconfirmed"})
+
+
+def test_steps_of_epochs_of_other_lengths_are_other_work():
+    write("old/a.log", bar("Epoch 1: ", 200))
+    write("new/a.log", bar("Epoch 1: ", 400))
+    assert "not the same work" in " ".join(cli("compare", "old", "new").stdout.split())

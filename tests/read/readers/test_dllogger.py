@@ -1,0 +1,27 @@
+from helpers import codes, one_run
+from samples.formats import DLL
+
+
+def test_ssd_ranks_are_averaged():
+    ranks = [DLL + f"() avg_img/sec : {rate} images/s med_img/sec : {rate + 1} images/s" for rate in (100, 102)]
+    run = one_run("".join(ranks) + "\nTraining performance = 202 FPS\n")
+    assert (run.basis, run.throughput["sustained"], run.figure("median"), run.figure("mean")) == (
+        "summary",
+        101,
+        102,
+        101,
+    )
+
+
+def test_unet_summaries_by_phase():
+    log = DLL + "() throughput_train : 30.0  latency_train_90 : 55.0  Latency_99%: : 1.0 \n"
+    log += DLL + "() throughput_predict : 90.0  latency_predict_mean : 11.0 \n"
+    train, evaluation = one_run(log), one_run(log, phase="eval")
+    assert (train.throughput["mean"], train.latency_ms["p90"], train.latency_ms["p99"]) == (30, 55, None)
+    assert (evaluation.throughput["mean"], evaluation.latency_ms["mean"]) == (90, 11)
+
+
+def test_an_appended_summary_replaces_the_one_before():
+    attempt = DLL + "PARAMETER batch size : 8 \n" + DLL + "() avg_img/sec : {} \n"
+    run = one_run(attempt.format(100) + attempt.format(200))
+    assert (run.throughput["sustained"], run.reported["avg_img/sec"], codes(run)) == (200, 200, {"restart"})

@@ -1,0 +1,47 @@
+import json
+
+import pytest
+from helpers import CRASH, cli, codes, document, write
+from pytest import approx
+
+import benchlog
+
+
+def submission(system, nodes, minutes, benchmark="bert", factor=None):
+    """None stands for a run that did not converge."""
+    described = {"number_of_nodes": str(nodes), "accelerators_per_node": 8, "accelerator_model_name": "H100"}
+    write(f"logs/org/systems/{system}.json", json.dumps(described))
+    folder = f"logs/org/results/{system}/{benchmark}"
+    if factor:
+        write(f"{folder}/scaling.json", json.dumps({"scaling_factor": factor}))
+    for number, time in enumerate(minutes):
+        events = [("run_start", 0, None), ("run_stop", 60_000 * (time or 1), "success" if time else "aborted")]
+        entries = ({"time_ms": ms, "key": key, "metadata": {"status": status}} for key, ms, status in events)
+        write(f"{folder}/result_{number}.txt", "".join(f"0: :::MLLOG {json.dumps(one)}\n" for one in entries) + CRASH)
+
+
+@pytest.mark.parametrize(
+    ("minutes", "options", "score"),
+    [
+        ([9, 10, 12, 50], {}, 11),
+        ([9, 10, 12, None], {"factor": 1.5}, 16.5),
+        ([9, 10, None, None], {}, None),
+        ([9, 10], {}, None),
+        ([1, 2, 3, 4, 5, 6, None, None, None], {"benchmark": "unet3d"}, 5),
+    ],
+)
+def test_the_mlperf_score(minutes, options, score):
+    submission("sys", 1, minutes, **options)
+    cli("parse", "-o", "saved.json")
+    for path in ("logs", "saved.json"):
+        (config,) = benchlog.parse(path).configs
+        assert (config.metrics.get("mlperf_score_min"), "no-score" in codes(config)) == (score, score is None)
+
+
+def test_one_submitters_systems_are_a_series():
+    submission("8xH100_n2", 2, [20, 20, 20], "bert")
+    submission("8xH100_n8", 8, [6, 6.25, 7], "bert")
+    large = document("speedup")["configs"][1]
+    assert (large["labels"]["topology"], large["speedup"], large["efficiency"]) == ("8n8g", approx(3.2), approx(0.8))
+    assert document("compare", "logs", "logs")["metric"] == "mlperf_score_min"
+    cli("report", "-o", "a.html")

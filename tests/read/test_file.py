@@ -1,0 +1,73 @@
+import gzip
+import os
+from pathlib import Path
+
+import pytest
+from helpers import (
+    arcface_run,
+    cli,
+    error_of,
+    steady,
+    strict_json,
+    write,
+)
+from hypothesis import given
+from hypothesis import strategies as st
+from samples.reading import LOG, SAMPLES, damaged, edits
+
+import benchlog
+from benchlog import limits
+
+
+def test_too_many_records_are_refused(monkeypatch):
+    monkeypatch.setattr(limits, "RUN_RECORDS", 29)
+    assert "over the limit of 29 records" in error_of("parse", write("a.log", LOG))
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "reason"),
+    [
+        ("pipe", os.mkfifo, "not a regular file"),
+        ("gone", lambda path: os.symlink("nowhere", path), "cannot be read"),
+        ("cut.log.gz", lambda path: write(path, gzip.compress(LOG.encode())[:300]), "cannot be read"),
+        ("noise", lambda path: write(path, bytes(range(256)) * 99), "no known step lines"),
+        ("nothing", lambda path: write(path, ""), "empty"),
+        ("deep", lambda path: write(path, "DLLL " + "[" * 99_999 + "\n"), "no known step lines"),
+        ("report.json", lambda path: write(path, SAMPLES["report"][:-9]), "damaged report.json"),
+        ("model.pt", lambda path: write(path, LOG), "checkpoint"),
+        ("old.json", lambda path: cli("parse", "logs", "-o", path), "saved results"),
+    ],
+)
+def test_a_bad_file_is_listed_and_costs_nothing_else(name, make, reason):
+    arcface_run(steady())
+    make(f"logs/{name}")
+    result = cli("parse", "logs")
+    document = strict_json(result.stdout)
+    assert [run["window"]["records"] for run in document["runs"]] == [100]
+    assert [(entry["path"], reason in entry["reason"]) for entry in document["skipped"]] == [(f"logs/{name}", True)]
+    is_foreign = reason in ("no known step lines", "empty", "checkpoint")
+    assert ("Skipped 1 file with no sign of a run" if is_foreign else name) in result.stderr
+
+
+@pytest.mark.parametrize("shape", ["once", "twice", "ranks"])
+@given(st.sampled_from(sorted(SAMPLES)), edits)
+def test_damaged_logs_give_valid_results(shape, case, changes):
+    write("logs/good.log", LOG)
+    content = SAMPLES[case].encode()
+    write("logs/x_1n2g/rank0.log", damaged(content * (2 if shape == "twice" else 1), changes))
+    write("logs/x_1n2g/rank1.log", content if shape == "ranks" else b"")
+    cli("parse", "logs", "--records", "-o", "saved.json")
+    document = strict_json(Path("saved.json").read_text())
+    assert document["skipped"] == [] or case == "report"
+    assert benchlog.load("saved.json").to_dict() == document
+    assert "good" in cli("explain", "logs").stdout
+    assert "good" in cli("speedup", "logs").stdout
+
+
+@pytest.mark.parametrize(
+    "row", [b'{"text": "a b c"}\n', b"1,2.5,3\n", bytes(range(1, 32))], ids=["json", "csv", "binary"]
+)
+def test_a_data_set_is_told_by_its_start(row):
+    arcface_run(steady())
+    write("logs/data", row * (1_000_000 // len(row)) + b"\nips: 5 images/s\n")
+    assert [entry.reason for entry in benchlog.parse().skipped] == ["a data set, by its start"]

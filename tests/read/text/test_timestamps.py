@@ -1,0 +1,99 @@
+from datetime import datetime, timedelta
+
+import pytest
+from helpers import codes, one_run
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from simulator.disturbances import SPELLINGS
+
+from benchlog.read.text.timestamps import clock_column, find_stamp, seconds_of, stamp_of, without_stamps
+
+CLOCKS = ["2025-03-04 10:00:05,125", "2025-03-04 10:00:59.5", "2025-03-04 10:01:00", "1:02:03", "1:02", "1:59", "2m 3s"]
+
+
+@given(st.lists(st.sampled_from([*CLOCKS, "7.5", "", None]), min_size=1))
+def test_a_column_of_clocks_reads_as_each_does_alone(clocks):
+    assert repr(clock_column(clocks).tolist()) == repr([float(seconds_of(clock)) for clock in clocks])
+
+
+MORE_SPELLINGS = {
+    "apache": "{now:%d/%b/%Y:%H:%M:%S} +0000",
+    "syslog": "{now:%b %e %H:%M:%S}",
+    "compact": "{now:%Y%m%d %H:%M:%S}",
+    "short year": "{now:%y-%m-%d %H:%M:%S}",
+    "bracketed": "[{now:%m%d %H:%M:%S}",
+    "utc": "{now:%Y-%m-%dT%H:%M:%S}Z",
+}
+
+
+ALL_SPELLINGS = SPELLINGS | MORE_SPELLINGS
+
+
+def spelled(name, now):
+    return ALL_SPELLINGS[name].format(now=now, unix=now.timestamp())
+
+
+@pytest.mark.parametrize("name", ALL_SPELLINGS)
+@pytest.mark.parametrize(
+    "start", [datetime(2025, 3, 4, 12, 59), datetime(2025, 3, 31, 23, 59)], ids=["noon", "midnight"]
+)
+def test_any_spelling_gives_the_time_between_two_lines(name, start):
+    earlier, later = (f"[rank0]:{spelled(name, start + timedelta(seconds=s))} step 5" for s in (0, 125))
+    assert stamp_of(later).since(stamp_of(earlier)) == approx(125)
+    assert without_stamps(earlier) == without_stamps(later)
+
+
+@pytest.mark.parametrize("name", ALL_SPELLINGS)
+@pytest.mark.parametrize(("clock_s", "warnings"), [(1, set()), (2, {"clock-mismatch"})])
+def test_any_spelling_is_a_witness_for_a_known_format(name, clock_s, warnings):
+    lines = [
+        f"[{spelled(name, datetime(2025, 3, 4, 23, 59, 30) + timedelta(seconds=clock_s * step))}] iteration {step}/ 60 | "
+        "elapsed time per iteration (ms): 1000.0 | global batch size: 64 |\n"
+        for step in range(1, 61)
+    ]
+    run = one_run(lines)
+    assert (codes(run), "clock" in run.checked_by) == (warnings, not warnings)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "step 5 loss 2.0 00:10:00",
+        "ETA 00:10:00 step 5",
+        "Time: [00:10:00] step 5",
+        "step 5, eta: 2025-03-04 10:00:00",
+        "20/500 [01:00:31<02:04:46]",
+        "0:10:00 step 5",
+        "tokens 1700000000 step 5",
+    ],
+)
+def test_what_is_no_timestamp(line):
+    assert find_stamp(line) is None
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "seconds"),
+    [
+        ("2025-02-28 23:59:59", "2025-03-01 00:00:01", 2),
+        ("2024-12-31 23:59:59,5", "2025-01-01 0:00:01", 1.5),
+        ("Tue Dec 31 23:59:59 2024", "Wed Jan  1 00:00:01 2025", 2),
+        ("30/01/2025 10:00:00", "31/01/2025 10:00:00", 86400),
+        ("59:59", "1:00:01", 2),
+        ("23:59:59", "1 day, 0:00:01", 2),
+        ("45s", "1m 5s", 20),
+        ("500ms", "7.5", 7),
+    ],
+)
+def test_clocks_and_durations(earlier, later, seconds):
+    assert seconds_of(later) - seconds_of(earlier) == approx(seconds)
+
+
+@pytest.mark.parametrize(("step_s", "witnesses"), [(1100, ("clock",)), (1110, ())])
+def test_times_of_day_check_no_more_than_half_a_day(step_s, witnesses):
+    lines = [
+        f"[{datetime(2025, 3, 4) + timedelta(seconds=step_s * step):%H:%M:%S}] iteration {step}/ 40 | "
+        f"elapsed time per iteration (s): {step_s} |\n"
+        for step in range(1, 41)
+    ]
+    assert one_run(lines).checked_by == witnesses

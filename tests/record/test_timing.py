@@ -1,0 +1,144 @@
+import json
+import os
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from helpers import python, write
+from pytest import approx
+
+import benchlog
+from benchlog.record import AverageMeter, LogMetric, Recorder
+
+
+class Cuda:
+    """Work is queued at once, and is done only when something waits for it."""
+
+    def __init__(self):
+        self.queued_ms = self.done_ms = self.waits = 0
+
+    def is_initialized(self):
+        return True
+
+    def synchronize(self, until_ms=None):
+        self.waits += 1
+        self.done_ms = max(self.done_ms, self.queued_ms if until_ms is None else until_ms)
+
+    def Event(self, enable_timing):
+        return Event(self)
+
+
+class Event:
+    def __init__(self, cuda):
+        self.cuda = cuda
+
+    def record(self):
+        self.at_ms = self.cuda.queued_ms
+
+    def query(self):
+        return self.at_ms <= self.cuda.done_ms
+
+    def synchronize(self):
+        self.cuda.synchronize(self.at_ms)
+
+    def elapsed_time(self, end):
+        assert end.query()
+        return end.at_ms - self.at_ms
+
+
+class Tensor:
+    is_cuda = True
+
+    def __init__(self, cuda, value):
+        self.value, self.ready = value, Event(cuda)
+        self.ready.record()
+
+    def detach(self):
+        return self
+
+    def to(self, device, non_blocking):
+        return Tensor(self.ready.cuda, self.value)
+
+    def __float__(self):
+        assert self.ready.query(), "read before the GPU wrote it"
+        return self.value
+
+
+@pytest.fixture
+def cuda(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch.cuda", Cuda())
+    return sys.modules["torch.cuda"]
+
+
+def recorder(**options):
+    return Recorder("logs/a", model="mlp", batch_size=10, log_interval=0, **options)
+
+
+def train(recording, cuda, steps):
+    for step in range(steps):
+        with recording.step():
+            cuda.queued_ms += 20
+            loss = Tensor(cuda, float(step))
+            recording.log(loss=loss)
+            loss.value = -1.0
+
+
+def test_steps_are_read_later_and_none_is_lost(cuda):
+    with recorder() as recording:
+        train(recording, cuda, 20)
+        assert cuda.waits == 0
+        train(recording, cuda, 80)
+        assert 0 < cuda.queued_ms - cuda.done_ms <= 32 * 20
+        assert recording.summary()["avg_img/sec"] == approx(500)
+        train(recording, cuda, 5)
+    (run,) = benchlog.parse().runs
+    assert (run.window.records, run.latency_ms["max"], run.metrics["loss"]) == (105, approx(20), 4)
+
+
+def test_a_given_sync_is_called_at_both_ends(cuda):
+    with recorder(sync=cuda.synchronize) as recording:
+        train(recording, cuda, 3)
+        assert cuda.waits == 6
+
+
+def test_threads_share_a_recorder():
+    def work():
+        for _ in range(200):
+            with recording.step():
+                recording.log(loss=1.0)
+
+    recording = recorder()
+    threads = [threading.Thread(target=work) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    recording.close()
+    recording.close()
+    assert benchlog.parse().runs[0].window.records == 800
+
+
+START = "import os, sys\nfrom benchlog.record import Recorder\nr = Recorder('logs/a', model='m', batch_size=1)\nr.update(1, 0.5)\n"
+
+
+@pytest.mark.parametrize(("rest", "status"), [("", "ok"), ("raise ValueError('bad')", "failed")])
+def test_the_interpreters_exit_ends_it(rest, status):
+    python(write("go.py", START + rest))
+    assert json.loads(Path("logs/a/report.json").read_text())["model"] == "m"
+    assert benchlog.parse().runs[0].status == status
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_neither_writes_nor_ends_it():
+    fork = "if not os.fork():\n    r.update(1, 9.0)\n    sys.exit()\nos.wait()\nassert not os.path.exists('logs/a/report.json')\n"
+    assert python(write("go.py", START + fork + "r.update(1, 0.5)")).stderr == ""
+    (run,) = benchlog.parse().runs
+    assert (run.window.records, run.latency_ms["max"]) == (2, 500)
+
+
+def test_the_meters_mapping_and_a_partial_state():
+    assert list(LogMetric("a", "b").metrics) == ["a", "b"]
+    meter = AverageMeter()
+    meter.load({"sum": 6, "count": 3})
+    assert (meter.val, meter.avg) == (0, 2)

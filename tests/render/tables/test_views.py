@@ -1,0 +1,74 @@
+import pytest
+from helpers import FIXTURES, NAMED, arcface_run, cli, error_of, megatron, rows_of, seg, write
+
+
+def test_what_long_names_share_is_said_once():
+    for name in ("alpha", "beta"):
+        write(f"logs/{name}-sdpa-prefetch-compile-no-flight-recorder.log", megatron())
+    assert cli("table").stdout.count("flight") == 1
+
+
+def test_a_label_that_tells_rows_apart_is_shown():
+    for name in ("a_2nodes", "a_4nodes", "a_8gpu"):
+        write(f"logs/{name}.log", "ips: 5 images/s\n")
+    assert "nodes" in cli("table").stdout
+
+
+HOSTILE = ["=cmd()", "a|b", "<img src=x>", "[bold]x", "$\\frac$ 50% &", "_x_", "a\x1b[31m\nb"]
+
+
+@pytest.mark.usefixtures("hostile")
+def test_labels_stay_text():
+    text = cli("table", *NAMED).stdout
+    assert "[bold]x" in text
+    assert r"a\x1b[31m\nb" in text
+    markdown = cli("table", *NAMED, "--format", "markdown").stdout
+    assert all(cell in markdown for cell in (r"a\|b", r"\<img src=x\>", r"\[bold\]x", r"\$\\frac\$", r"\_x\_"))
+    assert r"\$\textbackslash{}frac\$ 50\% \&" in cli("table", *NAMED, "--format", "latex").stdout
+    assert {row["model"] for row in rows_of("table", *NAMED)} == {"'=cmd()", *HOSTILE[1:]}
+    assert "'=cmd()" in rows_of("table", *NAMED, "--pivot", "model")[0]
+
+
+@pytest.mark.parametrize("width", [40, 60, 100])
+def test_long_labels_wrap_and_digits_do_not(width, monkeypatch):
+    monkeypatch.setenv("COLUMNS", str(width))
+    for model, rate in (("x" * 120, 1234567), ("模型", 7654.3)):
+        arcface_run([rate] * 9, model=model)
+    text = cli("table").stdout
+    assert max(map(len, text.splitlines())) <= width
+    assert all(figure in text for figure in ("1,234,567", "7,654.3"))
+
+
+def test_a_shared_note_is_printed_once():
+    for name in "abc":
+        write(f"logs/{name}.log", "".join(seg([10] * 9)))
+    assert cli("table").stdout.count("one device's") == 1
+
+
+def test_columns():
+    assert list(rows_of("table", FIXTURES, "--columns", "topology,latency_p99_ms")[0]) == ["topology", "latency_p99_ms"]
+    assert "p99 ms" in cli("speedup", FIXTURES, "--columns", "latency_p99_ms,notes").stdout
+    assert "'speedup'" in error_of("table", FIXTURES, "--columns", "speedpu")
+
+
+def test_a_label_cannot_hide_a_figure():
+    row = rows_of("table", FIXTURES, "--set", "runs=x")[0]
+    assert (row["label_runs"], row["runs"]) == ("x", "3")
+
+
+def test_records():
+    arcface_run([100, 1000, 1000])
+    rows = rows_of("parse", "--records", "--warmup", 1)
+    assert [(row["step"], row["latency_ms"], row["in_window"]) for row in rows] == [
+        ("1", "1000.0", "False"),
+        ("2", "100.0", "True"),
+        ("3", "100.0", "True"),
+    ]
+    assert "1,000.0" in cli("parse", "--records", "--format", "text").stdout
+
+
+def test_summaries_have_no_records_to_show():
+    write("logs/a.log", "{'train_samples_per_second': 30.5}\n")
+    assert rows_of("parse", "--records") == []
+    assert "no records" in error_of("parse", "--records", "--format", "text")
+    assert "no timeline" in error_of("plot", "--kind", "timeline", "-o", "a.png")

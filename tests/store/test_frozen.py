@@ -1,0 +1,40 @@
+import json
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, cli, strict_json
+
+import benchlog
+
+FROZEN = ROOT / "tests" / "frozen"
+
+
+def holds(new, old):
+    """Whether `new` has everything that `old` has. It may have more fields."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == pytest.approx(old)
+
+
+@pytest.mark.parametrize("sample", ["v1", "release-2"])
+def test_frozen_results_open_whole_and_pair_with_their_logs(sample, monkeypatch):
+    monkeypatch.chdir(FROZEN / sample)
+    saved = json.loads(Path("results.json").read_text())
+    assert holds(benchlog.load("results.json").to_dict(), saved)
+    rows = strict_json(cli("compare", "results.json", "logs", "--format", "json").stdout)["comparisons"]
+    unchanged = ("unchanged", pytest.approx(0, abs=1e-9))
+    assert [(row["verdict"], row["change"]) for row in rows] == [unchanged] * len(saved["configs"])
+
+
+@pytest.mark.parametrize("sample", ["v1", "release-2"])
+def test_frozen_settings_and_logs_give_the_frozen_runs(sample, monkeypatch):
+    monkeypatch.chdir(FROZEN / sample)
+    assert holds(benchlog.parse(records=True).to_dict()["runs"], json.loads(Path("results.json").read_text())["runs"])
+
+
+def test_a_frozen_serving_result_is_still_a_servers():
+    saved = FROZEN / "release-2" / "results.json"
+    assert [config.is_serving for config in benchlog.load(saved).configs] == [False, True]
+    assert "output tokens a second" in cli("table", saved, "--where", "model=tiny").stdout

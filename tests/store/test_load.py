@@ -1,0 +1,61 @@
+import json
+
+import pytest
+from helpers import FIXTURES, cli, error_of, strict_json, write
+from hypothesis import given
+from samples.reading import LOG, damaged, edits
+
+import benchlog
+
+
+@given(edits)
+def test_damaged_results_are_read_or_refused(changes):
+    write("logs/good.log", LOG)
+    write("saved.json", damaged(cli("parse", "logs", "--records").stdout.encode(), changes))
+    try:
+        outcome = strict_json(json.dumps(benchlog.load("saved.json").to_dict()))["runs"][0]["status"]
+    except benchlog.BenchlogError as error:
+        outcome = str(error)
+    assert outcome == "ok" or "saved.json" in outcome
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_results_as_other_programs_save_them(encoding):
+    document = strict_json(cli("speedup", FIXTURES, "--format", "json").stdout)
+    write("saved.json", json.dumps(document, indent=4, sort_keys=True).encode(encoding))
+    assert benchlog.load("saved.json").to_dict() == document
+    assert cli("table", "saved.json").stdout == cli("table", FIXTURES).stdout
+
+
+def test_whole_numbers_written_with_a_point():
+    document = json.loads(cli("parse", FIXTURES).stdout, parse_int=float)
+    assert cli("table", write("saved.json", json.dumps(document))).stdout == cli("table", FIXTURES).stdout
+
+
+def test_compressed_results():
+    cli("parse", FIXTURES, "-o", "saved.json.gz")
+    assert cli("table", "saved.json.gz").stdout == cli("table", FIXTURES).stdout
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ('{"schema_version": 2}', "newer benchlog"),
+        ('{"schema_version": 1, "runs": [{"labels": 3}]}', "damaged results document: Expected `object`"),
+        ('{"schema_version": 1, "runs": [', "damaged"),
+        ('{"schema_version": 1, "runs": ' + "[" * 99_999, "nested too deeply"),
+        ('{"schema_version": 1, "comparisons": []}', "holds a comparison"),
+    ],
+    ids=["newer", "wrong", "cut", "deep", "comparison"],
+)
+def test_results_that_cannot_be_read(content, words):
+    line = error_of("table", write("saved.json", content))
+    assert "saved.json" in line
+    assert words in line
+
+
+def test_saved_results_over_the_limit_are_refused_unread():
+    with open("big.json", "wb") as file:
+        file.write(b'{"schema_version": 1,')
+        file.truncate((1 << 30) + 1)
+    assert "over the limit of 1 GB" in error_of("table", "big.json")

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+from benchlog import stats
+from benchlog.stats import thinned
+
+series = st.lists(st.floats(1e-3, 1e6), min_size=1, max_size=200).map(np.array)
+
+
+@given(series)
+def test_figures_agree_with_numpy(values):
+    figures = stats.throughput_figures(values, 1 / values)
+    assert (figures["mean"], figures["median"]) == approx((values.mean(), np.median(values)))
+    assert figures["sustained"] == approx(len(values) / (1 / values).sum())
+    assert figures["stdev"] == (approx(values.std(ddof=1), abs=1e-6) if len(values) > 1 else None)
+    assert figures["min"] * 0.999999 <= figures["trimmed"] <= figures["max"] * 1.000001
+    latency = stats.latency_figures(values, np.ones(len(values)))
+    assert [latency[f"p{q}"] for q in (50, 90, 95, 99)] == approx(np.percentile(values * 1000, [50, 90, 95, 99]))
+
+
+@pytest.mark.parametrize(("count", "cut"), [(3, 1), (10, 4), (11, 5), (140, 7)])
+def test_trimmed_mean(count, cut):
+    values = np.arange(1.0, count + 1) ** 2
+    assert stats.throughput_figures(values, values)["trimmed"] == approx(values[cut:-cut].mean())
+
+
+def test_thinning_keeps_spikes():
+    values = np.random.default_rng(0).normal(100, 1, 1_000_000)
+    values[[17, 654_321]] = 1, 900
+    kept = thinned(values, 400)
+    assert len(kept) < 1000
+    assert {17, 654_321} <= set(kept.tolist())
