@@ -1,7 +1,13 @@
+import math
+
 import numpy as np
 import pytest
+from builders import floats, records
 from helpers import codes, one_run
 from pytest import approx
+
+from benchlog.analyze.measure.averages import from_means, is_running, sample_misleads, undo_running
+from benchlog.model.readings import Stamp
 
 
 def test_a_sampled_step_that_misses_the_loaders_stalls():
@@ -46,3 +52,96 @@ def test_running_averages_are_undone_in_each_epoch():
     assert run.records.step.tolist() == [10, 20, 30, 40, 50, 60, 70, 80]
     assert run.throughput["sustained"] == approx(100 * 36 / sum(own), rel=1e-4)
     assert one_run(lines, warmup=0, as_logged=True).throughput["min"] == approx(100 * 36 / sum(own))
+
+
+THIRD = 1 / 3
+"""It keeps a value from looking rounded."""
+
+
+@pytest.mark.parametrize(
+    ("columns", "skipped", "means_s", "times_s", "steps"),
+    [
+        ({"step": [10, 20, 40]}, 0, [4, 3, 2], [4, 2, 1], [10, 10, 20]),
+        ({}, 0, [4, 3, 4], [4, 2, 6], [1, 1, 1]),
+        ({"step": [14, 24]}, 4, [4, 3], [4, 2], [10, 10]),
+        ({"step": [0, 5, 6], "epoch": 0}, 4, [9, 4, 3], [9, 4, 2], [1, 1, 1]),
+        ({"step": [4, 6, 8], "epoch": 0}, 4, [9, 4, 3], [9, 4, 2], [1, 2, 2]),
+        ({"step": [10, 20, 10, 20]}, 0, [4, 3, 6, 5], [4, 2, 6, 4], [10] * 4),
+        ({"step": [10, 20, 30], "epoch": [0, 0, 1]}, 0, [4, 3, 6], [4, 2, 6], [10, 10, 30]),
+        ({"step": [120, 130]}, 0, [4, 4.1], [4, 5.3], [120, 10]),
+        ({"step": [121, 131]}, 0, [4, 3], [4, 2], [10, 10]),
+        ({"step": [130, 140], "epoch": 0}, 0, [4, 4.1], [4, 5.4], [130, 10]),
+        ({"step": [500]}, 0, [4], [4], [500]),
+        ({"step": [1, 2, 3, 4]}, 0, [6, 2, 2, 2], [6, 2 / 3], [1, 3]),
+    ],
+)
+def test_running_averages_are_differenced(columns, skipped, means_s, times_s, steps):
+    undone = undo_running(records(step_time_s=floats(means_s) * THIRD / 7, **columns), skipped)
+    assert ((undone.step_time_s / THIRD * 7).tolist(), undone.steps.tolist()) == (approx(times_s), steps)
+
+
+def test_the_rate_gives_the_times_since_it_has_more_digits():
+    undone = undo_running(
+        records(step=[1, 2, 3], rate=[12 / 7, 16 / 7, 16 / 7], step_time_s=[2.3, 1.75, 1.75], data_time_s=[3, 2, 2]), 0
+    )
+    assert undone.rate.tolist() == approx([12 / 7, 24 / 7, 16 / 7])
+    assert (undone.step_time_s.tolist(), undone.data_time_s.tolist()) == (approx([7 / 3, 7 / 6, 1.75]), [3, 1, 2])
+
+
+@pytest.mark.parametrize(
+    ("step", "kept"),
+    [
+        ([10, 19, 20, 41], [10, 19, 41]),
+        ([10, 14, 15, 17, 30, 31], [10, 17, 31]),
+        ([10, 11], [10, 11]),
+        ([10, 20, 21, 10, 20], [10, 21, 10, 20]),
+    ],
+)
+def test_records_that_rounding_would_spoil_are_joined(step, kept):
+    """A last digit of 0.8% wants 40% of the steps so far between two records."""
+    times_s = [1.25] * (len(step) - 1) + [1.26]
+    undone = undo_running(
+        records(step=step, step_time_s=times_s if len(step) > 2 else [1.24, 1.26], skipped=1, after_pause=1), 0
+    )
+    assert (undone.step.tolist(), undone.skipped.sum(), undone.after_pause.sum()) == (kept, len(step), len(step))
+
+
+@pytest.mark.parametrize(
+    ("clock_s", "count", "result"),
+    [([40, 70, 100, 130], 4, False), ([40, 60, 90, 120], 4, True), ([40, 70, 100], 3, True)],
+)
+def test_the_clock_tells_a_running_average(clock_s, count, result):
+    own = records(step=[10, 20, 30, 40][:count], step_time_s=[4, 3, 3, 3][:count])
+    assert is_running(own, [Stamp(seconds, 1) for seconds in clock_s], 0) == result
+
+
+@pytest.mark.parametrize(
+    ("columns", "times_s"),
+    [
+        ({"step": [0, 1], "mean_step_time_s": [4 / 7, 3 / 7]}, [4, 2]),
+        ({"step": [1, 3], "mean_step_time_s": [4 / 7, 2 / 7]}, [4, 1]),
+        ({"step": [1, 2], "mean_step_time_s": [4, math.nan]}, None),
+        ({"mean_step_time_s": [4, 3]}, None),
+        ({"step": [1, 2]}, None),
+        ({"step": [1, 2], "mean_step_time_s": [4, 3], "rate": 5}, None),
+    ],
+)
+def test_the_means_beside_sampled_steps(columns, times_s):
+    means = from_means(records(step_time_s=[9, 9], **columns))
+    assert (None if means is None else (7 * means.step_time_s).tolist()) == (times_s and approx(times_s))
+
+
+@pytest.mark.parametrize(
+    ("sampled", "means", "misleads"),
+    [
+        ({"step_time_s": [9, 2.09, 2.09]}, {"step_time_s": [1, 2, 2]}, False),
+        ({"step_time_s": [2, 2.11, 2.11]}, {"step_time_s": [1, 2, 2]}, True),
+        ({"step_time_s": [2, 4, 1]}, {"step_time_s": [1, 2, 2]}, False),
+        ({"rate": [2, 1 / 4, 1]}, {"rate": [1, 0.5, 0.5]}, False),
+        ({"step_time_s": [2, 2, 9], "epoch": [0, 0, 1]}, {"step_time_s": [1, 2, 2]}, False),
+        ({"step_time_s": [9, 9, 9], "epoch": [0, 1, 2]}, {"step_time_s": [1, 2, 2]}, False),
+        ({"step_time_s": 2}, {"rate": 0.5}, True),
+    ],
+)
+def test_whether_sampled_steps_mislead(sampled, means, misleads):
+    assert sample_misleads(records(step=[1, 2, 4], **sampled), records(step=[1, 2, 4], **means)) == misleads

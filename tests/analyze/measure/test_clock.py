@@ -1,6 +1,13 @@
+import math
+
+import numpy as np
 import pytest
+from builders import FakeLog, reading, records
 from helpers import arcface, codes, one_run, steady
 from pytest import approx
+
+from benchlog.analyze.measure.clock import as_rates, clocked, timed_by_clock
+from benchlog.model.readings import Meaning
 
 
 def test_time_between_epochs_is_no_clock_mismatch():
@@ -24,3 +31,78 @@ def test_the_clock_leaves_out_an_evaluation_between_iterations(line, evaluation)
         text += f"{evaluation}\n" * (step == 200)
     run = one_run(text)
     assert (run.latency_ms["p50"], run.checked_by, codes(run)) == (approx(250), ("clock",), set())
+
+
+def spans_of(stamps_s, resolution_s=0.001, pauses=(), **columns):
+    lead = reading(source=FakeLog(stamps_s=stamps_s, resolution_s=resolution_s, pauses=pauses))
+    spans = clocked(records(rate=[1] * len(stamps_s), **columns), np.full(len(stamps_s), 10.0), lead)
+    return spans and (spans.claimed_s, spans.elapsed_s, approx(spans.error_s), spans.first)
+
+
+@pytest.mark.parametrize(
+    ("stamps_s", "options", "spans"),
+    [
+        ([5, 15, 26], {}, (20, 21, 0.25, 0)),
+        ([5, 15, 26], {"resolution_s": 2}, (20, 21, 3, 0)),
+        ([5, 5.5], {}, (10, 0.5, 0.25, 0)),
+        ([5, 5], {}, None),
+        ([5], {}, None),
+        ([0, 90, 101, 300, 310], {"epoch": [0, 1, 1, 2, 2], "resolution_s": 1}, (20, 21, 1.5 * 2**0.5, 1)),
+        ([0, 10, 90, 100], {"after_pause": [0, 0, 1, 0]}, (20, 20, 0.25, 0)),
+        ([0, math.nan, 90, 100], {"epoch": [0, 0, 1, 1]}, (10, 10, 0.25, 2)),
+        ([0, 10, 20, 30], {"file": [0, 0, 0, 1]}, None),
+        ([0, 10, 90, 100], {"pauses": [1.5]}, (20, 20, 0.25, 0)),
+        ([0, 10, 20, 32], {"pauses": [1.5]}, (30, 32, 0.25, 0)),
+        ([0, 10, 90], {"pauses": [1.5]}, (10, 10, 0.25, 0)),
+        ([0, 10, 90, 200], {"pauses": [1.5, 2.5]}, (30, 200, 0.25, 0)),
+        ([0, 90, 100, 200, 210], {"pauses": [2.5], "after_pause": [0, 1, 0, 0, 0]}, (20, 20, 0.25, 1)),
+    ],
+)
+def test_the_spans_that_the_clock_checks(stamps_s, options, spans):
+    assert spans_of(stamps_s, **options) == spans
+
+
+def test_a_clock_that_is_a_field_may_start_over():
+    lead = reading(meaning=Meaning(clock_resolution_s=1))
+    spans = clocked(records(clock_s=[1, 1, 3, 2.5, 4.5]), np.full(5, 1.3), lead)
+    assert (spans.claimed_s, spans.elapsed_s, spans.error_s) == approx((3.9, 4, 1.5 * 2**0.5))
+
+
+@pytest.mark.parametrize(
+    ("columns", "step", "times_s"),
+    [
+        ({"clock_s": [0, 20, 60], "step": [10, 20, 30]}, [20, 30], [2, 4]),
+        ({"clock_s": [0, 20, 60]}, [1, 2], [20, 40]),
+        ({"clock_s": [0, 19, 60], "step": [10, 20, 30]}, [30], [3]),
+        ({"clock_s": [0, 10, 20, 30, 40, 49], "step": range(6)}, [2, 5], [10, 29 / 3]),
+        ({"clock_s": [0, 10, 20, 30, 40, 50], "step": range(6)}, [2, 4, 5], [10, 10, 10]),
+        ({"clock_s": [7, 7, 9, 10, 10], "step": range(5)}, [3], [1]),
+        ({"clock_s": [7, 8, 9.9], "step": range(3)}, [], []),
+        ({"clock_s": [0, 20, 100, 140], "step": [1, 2, 3, 4], "epoch": [0, 0, 1, 1]}, [2, 4], [20, 40]),
+        ({"clock_s": [0, 20, 100, 140], "step": [1, 2, 2, 3]}, [2, 3], [20, 40]),
+        ({"clock_s": [0, 20, 100, 140], "step": [1, 2, 3, 4], "file": [0, 0, 1, 1]}, [2, 4], [20, 40]),
+        ({"clock_s": [0, 20, 100, 140], "step": [1, 2, 3, 4], "after_pause": [0, 0, 1, 0]}, [2, 4], [20, 40]),
+        ({"clock_s": [5, 7, 50, 52, 90, 92], "step": [1, 3] * 3, "epoch": [0, 0, 1, 1, 2, 2]}, [3], [1]),
+        ({"clock_s": [0, 20, 50, 52], "step": [1, 3, 1, 3], "epoch": [0, 0, 1, 1]}, [3], [10]),
+        ({"clock_s": [0, 20, 50, 52], "step": [1, 3, 1, 4], "epoch": [0, 0, 1, 1]}, [4], [4.4]),
+    ],
+)
+def test_steps_are_timed_over_twenty_ticks(columns, step, times_s):
+    timed = timed_by_clock(records(**columns), 1)
+    assert (timed.step.tolist(), timed.step_time_s.tolist()) == (step, approx(times_s))
+
+
+def test_a_span_has_the_rate_and_the_error_of_all_its_records():
+    timed = timed_by_clock(records(clock_s=[0, 5, 10, 30], step=[2, 4, 6, 8], rate=[9, 10, 40, 5]), 0.5)
+    assert (timed.rate.tolist(), timed.steps.tolist()) == (approx([16, 5]), [4, 2])
+    assert timed.error_share.tolist() == [0.05, 0.025]
+
+
+def test_a_count_of_tokens_gives_a_rate():
+    rates = as_rates(records(step=[1, 2, 3], step_time_s=[0.5, 0.25, 0.5], steps=[10, 10, 30]))
+    assert (rates.rate.tolist(), rates.steps.tolist(), rates.step, rates.step_time_s) == (
+        [2, 4, 2],
+        [1, 1, 3],
+        None,
+        None,
+    )

@@ -1,6 +1,11 @@
+import math
+
 import numpy as np
 import pytest
+from builders import floats, said, windowed
 from helpers import STEP, arcface, codes, megatron, note_of, one_run, steady
+
+from benchlog.analyze.measure.diagnose import findings, stalled
 
 
 @pytest.mark.parametrize(
@@ -56,3 +61,199 @@ def test_a_batch_that_changes_for_good():
 def test_skipped_updates_and_an_impossible_mfu():
     assert codes(one_run(megatron(fields="number of skipped iterations:   1 |"), "a.log")) == {"skipped-updates"}
     assert codes(one_run("iter 10: loss 1.5, time 90.00ms, mfu 130.00%\n")) == {"impossible-mfu"}
+
+
+def finding(code, times_s, *args, **options):
+    return said(next((note for note in findings(windowed(times_s, *args, **options)) if note.code == code), None))
+
+
+def with_stalls(steps, count=49, slow_s=3):
+    return [slow_s if step in steps else 1 for step in range(1, count + 1)]
+
+
+def test_stalls_from_two_percent_of_the_time():
+    assert finding("stalls", with_stalls([7], 49, 2)) is None
+    seen = "1 of 48 records cost 2.0% of the time; the worst, at step 7, took 2× the median."
+    assert finding("stalls", with_stalls([7], 48, 2)) == (seen, 7)
+
+
+def test_stalls_count_for_all_their_steps_and_name_their_line():
+    seen = "1 of 10 records cost 16.7% of the time; the worst, at step 50, took 3× the median."
+    assert finding("stalls", [9, 9, 2, 2, 6, *[2] * 7], 2, step=range(10, 121, 10)) == (seen, 5)
+
+
+def test_what_lies_on_the_edge_of_the_band_is_no_stall():
+    assert stalled(floats([50, 50, 50, 51, 51.1, 40, 50])).tolist() == [False] * 4 + [True, False, False]
+    assert finding("stalls", [50] * 8 + [51, 90])[0].startswith("1 of 10 records cost 7.4%")
+
+
+@pytest.mark.parametrize(
+    ("steps", "period"),
+    [
+        ([5, 10, 15], None),
+        ([5, 10, 15, 20], 5),
+        ([5, 10, 15, 20, 25, 33], 5),
+        ([5, 10, 15, 20, 33], None),
+        ([5, 6, 7, 8], None),
+    ],
+)
+def test_stalls_at_a_fixed_period(steps, period):
+    (note,) = findings(windowed(with_stalls(steps), automatic=False))
+    assert (f"one every {period} steps;" in note.seen, "real work" in note.advice) == (bool(period),) * 2
+
+
+def test_the_period_of_the_large_stalls_counts_too():
+    times_s = np.array(with_stalls([10, 20, 30, 40], slow_s=5)) + np.array(with_stalls([3, 4, 17])) - 1
+    assert "one every 10 steps" in finding("stalls", times_s)[0]
+
+
+def of_rates(rates):
+    return 1 / floats(rates)
+
+
+@pytest.mark.parametrize(
+    ("rates", "words"),
+    [
+        ([100] * 5 + [101.9] * 5, None),
+        ([100] * 5 + [102.1] * 5, "2.1% faster"),
+        ([100] * 5 + [95] * 5, "5.0% slower"),
+        ([100] * 4 + [105] * 5, None),
+        ([98, 99, 100, 101, 102, 101.5, 102.5, 103.5, 104.5, 105.5], None),
+        ([98, 99, 100, 101, 102, 101.6, 102.6, 103.6, 104.6, 105.6], "3.6% faster"),
+        ([100, 100, 100, 104, 104, 101.9, 101.9, 105, 105, 105], None),
+        ([100, 100, 100, 104, 104, 104.2, 104.2, 105, 105, 105], "5.0% faster"),
+    ],
+)
+def test_drift(rates, words):
+    expected = words and (f"The window's second half is {words} than its first.", 6)
+    assert finding("drift", of_rates(rates)) == expected
+
+
+@pytest.mark.parametrize(
+    ("rates", "words", "line"),
+    [
+        ([100] * 3 + [111] * 3, "At step 4 it goes from 100 to 111", 4),
+        ([100] * 3 + [109] * 3, None, None),
+        ([100] * 2 + [150] * 4, None, None),
+        ([100] * 17 + [50] * 3, "At step 18 it goes from 100 to 50", 18),
+        ([100] * 4 + [87] + [100] * 5 + [50] * 10, "At step 11 it goes from 100 to 50", 11),
+        ([100] * 4 + [87] + [100] * 4 + [50] * 10, None, None),
+        ([100] * 4 + [88] + [100] * 4 + [50] * 10, "At step 10 it goes from 100 to 50", 10),
+    ],
+)
+def test_a_change_of_level(rates, words, line):
+    assert finding("level-change", of_rates(rates)) == (words and (f"{words} steps/s.", line))
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [
+        ({"data_time_s": [0.5, 0.5, 0.5, 0.5]}, None),
+        ({"data_time_s": [0.5, 0.5, 0.9, 0.5]}, "12%"),
+        ({"data_time_s": [math.nan, -9, 4, 0]}, "20%"),
+        ({"data_share": [0.1, 0.1, 0.5, 0.1], "data_time_s": 0}, "20%"),
+        ({"data_time_s": 4, "step_time_s": None, "rate": 7}, None),
+    ],
+)
+def test_input_bound_from_a_tenth_of_the_step(columns, words):
+    expected = words and (f"Data loading takes {words} of the step.", 3)
+    assert finding("input-bound", [5] * 4, step=[2, 4, 6, 8], **columns) == expected
+
+
+@pytest.mark.parametrize(
+    ("start", "early_rate", "rest", "options", "is_warned"),
+    [
+        (21, 50, 62, {}, True),
+        (21, 50, 63, {}, False),
+        (20, 50, 30, {}, False),
+        (21, 89, 30, {}, True),
+        (21, 91, 30, {}, False),
+        (21, 111, 188, {}, True),
+        (21, 111, 189, {}, False),
+        (21, 50, 30, {"automatic": False}, False),
+        (21, 50, 30, {"steady": False}, False),
+    ],
+)
+def test_a_long_warmup(start, early_rate, rest, options, is_warned):
+    seen = f"Before step 22, 21 steps ran at about {early_rate} steps/s, against 100 from there on."
+    found = finding("long-warmup", of_rates([early_rate] * start + [100] * rest), start, **options)
+    assert found == ((seen, 22) if is_warned else None)
+
+
+@pytest.mark.parametrize("start", [1, 2])
+def test_one_slow_record_is_no_long_warmup(start):
+    assert bool(finding("long-warmup", [2] * start + [1] * (3 - start), start, step=[50, 100, 150])) == (start == 2)
+
+
+@pytest.mark.parametrize(
+    ("end_s", "automatic", "words"),
+    [
+        ([4], True, None),
+        ([5], True, "0.4 steps/s, which costs 14%"),
+        ([4, 5], True, "0.4 steps/s, which costs 20%"),
+        ([5] * 3, True, None),
+        ([5], False, None),
+    ],
+)
+def test_a_slow_end(end_s, automatic, words):
+    times_s = [50] + [2] * 8 + end_s
+    found = finding("slow-end", times_s, 1, 9, automatic, step=range(2, 2 * len(times_s) + 1, 2), global_batch=2)
+    assert found == (words and (f"From step 20 it falls from 1 to {words} of the time.", 10))
+
+
+@pytest.mark.parametrize(
+    ("rates", "start", "automatic", "words"),
+    [
+        ([100, 109], 0, True, None),
+        ([100, 111], 0, True, "2 records range from 100 to 111"),
+        ([100, 150, 100, 150], 0, True, "4 records range from 100 to 150"),
+        ([100, 150, 100, 150, 100], 0, True, None),
+        ([100, 150], 1, True, "2 records range from 100 to 150"),
+        ([100, 150], 1, False, None),
+        ([100, 150, 150], 1, True, None),
+    ],
+)
+def test_few_records(rates, start, automatic, words):
+    assert finding("few-records", of_rates(rates), start, automatic=automatic) == (
+        words and (f"Its {words} steps/s.", start + 1)
+    )
+
+
+@pytest.mark.parametrize(("skipped", "share"), [([0, 2, 1], None), ([math.nan, 3, 1], "67%"), ([2, 9, 1], "100%")])
+def test_skipped_updates_from_half_of_them(skipped, share):
+    found = finding("skipped-updates", [1] * 3, step=[2, 4, 6], skipped=skipped)
+    assert found == (share and (f"{share} of the window's updates were skipped.", 2))
+
+
+@pytest.mark.parametrize(
+    ("batches", "start", "automatic", "line"),
+    [
+        ([8, 8, 16, 16, 16], 3, True, 3),
+        ([8, 16, 16, 16, 16], 3, True, 2),
+        ([8, 8, 16, 16, 16], 2, False, None),
+        ([4, math.nan, 8, 12, 16], 1, False, 4),
+        ([8, 16, 8, 16, 8], 0, True, None),
+        ([8, 16, math.nan, math.nan, math.nan], 2, False, None),
+    ],
+)
+def test_a_batch_that_the_lines_state_changes(batches, start, automatic, line):
+    found = finding("batch-change", [1] * 5, start, automatic=automatic, global_batch=batches)
+    assert found == (line and (f"The global batch goes from 8 to 16, beginning at step {line}.", line))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "counts", "is_warned"),
+    [
+        (100, 76, (5, 5), False),
+        (100, 75, (5, 5), True),
+        (75, 99, (5, 5), False),
+        (75, 101, (5, 5), True),
+        (100, 50, (5, 4), False),
+        (100, 50, (6, 104), True),
+        (100, 50, (5, 105), False),
+    ],
+)
+def test_a_batch_that_rate_times_step_time_shows_changes(before, after, counts, is_warned):
+    rates = np.repeat([before, after], counts) / 2
+    seen = f"The batch goes from about {before} to {after} steps around step {counts[0] + 1}."
+    assert finding("batch-change", [2] * len(rates), rate=rates) == ((seen, counts[0] + 1) if is_warned else None)

@@ -1,6 +1,10 @@
+import pytest
+from builders import context, floats
 from helpers import codes, error_of, one_run, seg
 from pytest import approx
 from samples.formats import log_of
+
+from benchlog.analyze.measure.scale import ScopeChoice, checked_scope, scale_of, stated_scope, work_of_step
 
 
 def test_scope_and_unit_flags():
@@ -16,3 +20,164 @@ def test_a_step_time_alone_needs_the_data_parallel_batch():
     log = log_of("torchvision").partition("\n")[2]
     assert one_run(log, "a_bs4_8gpus_tp2.log").throughput["mean"] == approx(4 * 4 / 0.2)
     assert one_run(log_of("bridge alone").partition("\n")[2], "a_bs4_8gpus.log").unit == "steps/s"
+
+
+DEVICE, GLOBAL = ScopeChoice("device", "why"), ScopeChoice("global", "why")
+
+
+@pytest.mark.parametrize(
+    ("labels", "facts", "unit", "work"),
+    [
+        (
+            {"global_batch": 100, "batch_size": 4, "gpus": 8},
+            {"samples_per_update": 7},
+            "images/s",
+            (100, "global batch 100", True),
+        ),
+        ({"batch_size": 4, "gpus": 8}, {"samples_per_update": 7}, "samples/s", (7, "7 samples a step", True)),
+        ({"batch_size": 4, "gpus": 8}, {}, "samples/s", (32, "batch 4 × 8 data-parallel ranks", False)),
+        (
+            {"batch_size": 4, "gpus": 8},
+            {"accumulation": 2},
+            "samples/s",
+            (64, "batch 4 × 8 data-parallel ranks × 2 accumulated", False),
+        ),
+        (
+            {"batch_size": 4, "gpus": 48, "tp": "2", "pp": "3", "cp": "4"},
+            {},
+            "samples/s",
+            (8, "batch 4 × 2 data-parallel ranks", False),
+        ),
+        ({"batch_size": 4, "gpus": 8, "dp": "2"}, {}, "samples/s", (8, "batch 4 × 2 data-parallel ranks", False)),
+        ({"batch_size": 4}, {}, "samples/s", None),
+        ({"gpus": 4}, {}, "samples/s", None),
+        ({"global_batch": 3, "seq_len": 10}, {}, "tokens/s", (30, "global batch 3 × sequence length 10", True)),
+        ({"global_batch": 3, "seq_len": 10}, {"tokens_per_step": 25}, "words/s", (25, "25 tokens a step", True)),
+        ({"global_batch": 3}, {}, "tokens/s", None),
+        ({"seq_len": 3}, {}, "tokens/s", None),
+        ({"global_batch": 3, "seq_len": 10}, {}, "frames/s", None),
+    ],
+)
+def test_the_work_of_a_step(labels, facts, unit, work):
+    assert work_of_step(context(labels, facts), unit) == work
+
+
+def test_a_framework_that_accumulates_needs_its_global_batch():
+    assert work_of_step(context({"batch_size": 4, "gpus": 8}, accumulates=True), "samples/s") is None
+
+
+def scope_of(rate, step_s, *args, **options):
+    choice = checked_scope(floats([rate]), step_s and floats([step_s]), context(*args, **options))
+    return None if choice == stated_scope(context(*args, **options)) else choice.scope
+
+
+@pytest.mark.parametrize(
+    ("rate", "scope"),
+    [
+        (29.5, None),
+        (30, "device"),
+        (60, "device"),
+        (60.5, None),
+        (239, None),
+        (240, "global"),
+        (480, "global"),
+        (481, None),
+    ],
+)
+def test_rate_times_step_time_shows_the_scope(rate, scope):
+    assert scope_of(rate, 2, {"batch_size": 100, "gpus": 8}, check_scope=True) == scope
+
+
+@pytest.mark.parametrize(
+    ("rate", "labels", "facts", "unit", "scope"),
+    [
+        (151, {}, {"samples_per_step": 100}, "images/s", "global"),
+        (150, {}, {"samples_per_step": 100}, "images/s", None),
+        (151, {}, {"samples_per_step": 100}, "tokens/s", None),
+        (151, {"batch_size": 100}, {}, "images/s", None),
+        (151, {"gpus": 8}, {"samples_per_step": 100}, "images/s", None),
+        (100, {"gpus": 8}, {}, "images/s", None),
+        (100, {"gpus": 2, "batch_size": 7}, {"samples_per_step": 100}, "images/s", "device"),
+        (100, {"gpus": 1, "batch_size": 100}, {}, "images/s", None),
+    ],
+)
+def test_the_scope_with_less_to_go_by(rate, labels, facts, unit, scope):
+    assert scope_of(rate, 1, labels, facts, unit=unit, check_scope=True) == scope
+
+
+@pytest.mark.parametrize(
+    ("total", "scope"),
+    [
+        (79, None),
+        (81, "global"),
+        (119, "global"),
+        (121, None),
+        (316, None),
+        (324, "device"),
+        (476, "device"),
+        (484, None),
+    ],
+)
+def test_a_total_shows_the_scope(total, scope):
+    assert scope_of(100, None, {"gpus": 8}, {"gpus_per_worker": 2}, total, check_scope=True) == scope
+
+
+@pytest.mark.parametrize(
+    ("rate", "labels", "scope"),
+    [
+        (4000, {"global_batch": 8000, "gpus": 8}, "global"),
+        (500, {"global_batch": 8000, "gpus": 8}, "device"),
+        (1500, {"global_batch": 8000, "gpus": 8}, None),
+        (500, {"batch_size": 1000, "gpus": 8}, None),
+        (500, {"global_batch": 8000}, None),
+        (500, {"gpus": 8}, None),
+    ],
+)
+def test_a_stated_batch_settles_a_guessed_scope(rate, labels, scope):
+    assert scope_of(rate, 2, labels, scope_is_guess=True) == scope
+
+
+@pytest.mark.parametrize(
+    "options", [{"check_scope": True, "given_scope": "global"}, {"scope_is_guess": True, "given_scope": "global"}, {}]
+)
+def test_a_scope_that_is_given_or_certain_is_not_checked(options):
+    assert scope_of(1000, 1, {"batch_size": 1000, "global_batch": 8000, "gpus": 8}, **options) is None
+
+
+def test_a_devices_rate_is_multiplied_by_the_gpus():
+    scale = scale_of(context({"gpus": 8}), "images/s", DEVICE)
+    assert (scale.factor, scale.scope, scale.notes) == (8, "global", [])
+    assert scale.reasons["scope"].endswith("by 8 GPUs.")
+    assert (
+        scale_of(context({"gpus": 8}, {"gpus_per_worker": 4}), "images/s", DEVICE)
+        .reasons["scope"]
+        .endswith("by 2 workers.")
+    )
+    assert scale_of(context({"gpus": 8}), "images/s", GLOBAL).factor == 1
+
+
+def test_without_a_gpu_count_it_stays_a_devices():
+    scale = scale_of(context(), "images/s", DEVICE)
+    assert (scale.factor, scale.scope, codes(scale)) == (1, "device", {"unknown-gpus"})
+
+
+@pytest.mark.parametrize(("labels", "warnings"), [({}, set()), ({"gpus": 1}, set()), ({"gpus": 2}, {"unconfirmed"})])
+def test_a_guessed_scope_matters_from_two_gpus(labels, warnings):
+    guessing = context(labels, scope_is_guess=True)
+    assert codes(scale_of(guessing, "images/s", stated_scope(guessing))) == warnings
+
+
+@pytest.mark.parametrize(
+    ("unit", "wanted", "facts", "result"),
+    [
+        ("images/s", "tokens", {}, ("tokens/s", 20, "images/s × sequence length 10 = tokens/s")),
+        ("images/s", "tokens", {"tokens_per_sample": 4}, ("tokens/s", 8, "images/s × sequence length 4 = tokens/s")),
+        ("words/s", "samples", {}, ("samples/s", 0.2, "words/s ÷ sequence length 10 = samples/s")),
+        ("words/s", "tokens", {}, ("words/s", 2, None)),
+        ("steps/s", "tokens", {}, ("steps/s", 2, None)),
+    ],
+)
+def test_units_are_converted_by_the_sequence_length(unit, wanted, facts, result):
+    scale = scale_of(context({"seq_len": 10, "gpus": 2}, facts, wanted_unit=wanted), unit, DEVICE)
+    assert (scale.unit, scale.factor, scale.reasons.get("unit")) == result
+    assert codes(scale) == ({"unknown-seq-len"} if unit == "steps/s" else set())

@@ -1,6 +1,11 @@
 import numpy as np
 import pytest
+from builders import floats, timeline
 from helpers import STEP, arcface, error_of, one_run, steady, write
+from pytest import approx
+
+from benchlog.analyze.measure.window import Band, choose
+from benchlog.settings import Cut
 
 
 @pytest.mark.parametrize(
@@ -34,3 +39,60 @@ def test_windows(options, window, status):
 
 def test_a_window_beyond_every_run():
     assert "100 records" in error_of("table", write("a.log", arcface(steady())), "--warmup", 100)
+
+
+@pytest.mark.parametrize(
+    ("times_s", "error_s", "half_width"),
+    [([50, 50, 50], None, 1), ([48, 50, 52], None, 6 * 1.4826), ([0.5] * 3, None, 0.01), ([50, 50, 50], [4, 4, 9], 6)],
+)
+def test_the_band(times_s, error_s, half_width):
+    assert Band.of(floats(times_s), error_s and floats(error_s)).half_width == approx(half_width)
+
+
+def test_the_band_holds_its_edges():
+    assert Band(50, 1).holds(floats([48.9, 49, 51, 51.1])).tolist() == [False, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("times_s", "window", "words"),
+    [
+        ([1], (0, 1, True), "1,000 ms ± 2.0%; the window opens with the first 1 consecutive record in it"),
+        ([2, 1, 2, 1, 1, 1, 1], (1, 7, True), "first 1 consecutive record in it"),
+        ([2, 1, 2, 1, 1, 1, 1, 1], (3, 8, True), "first 2 consecutive records in it"),
+        ([1] * 4 + [2] + [1] * 35, (5, 40, True), "first 5 consecutive records in it"),
+        ([1] * 5 + [2] + [1] * 34, (0, 40, True), "first 5 consecutive records in it"),
+        ([2] * 20 + [1] * 20, (20, 40, True), "first 5 consecutive records in it"),
+        ([2] * 21 + [1] * 19, (20, 40, False), "so the second half is kept"),
+        ([1] * 19 + [2], (0, 19, True), "leaves out the last 1 record, outside it"),
+        ([1] * 17 + [2] * 3, (0, 18, True), "leaves out the last 2 records, outside it"),
+    ],
+)
+def test_the_automatic_window(times_s, window, words):
+    choice = choose(timeline(times_s), Cut())
+    assert (choice.start, choice.stop, choice.is_steady) == window
+    assert choice.reason.endswith(words)
+    assert not choice.is_short
+
+
+@pytest.mark.parametrize(
+    ("cut", "window"),
+    [
+        (Cut(until=10), (0, 10, False)),
+        (Cut(until=11), (0, 10, True)),
+        (Cut(until=-10), (0, 0, True)),
+        (Cut(9), (9, 10, False)),
+        (Cut(10), (10, 10, True)),
+        (Cut(12), (10, 10, True)),
+        (Cut(2, 11), (2, 10, True)),
+        (Cut(steps="20:40"), (1, 4, False)),
+        (Cut(steps="21:"), (2, 10, False)),
+        (Cut(steps=":109"), (0, 10, False)),
+        (Cut(steps=":110"), (0, 10, True)),
+        (Cut(until=11, steps=":50"), (0, 5, True)),
+        (Cut(until=3, steps=":50"), (0, 3, False)),
+    ],
+    ids=str,
+)
+def test_a_window_that_was_asked_for(cut, window):
+    choice = choose(timeline([1] * 9 + [2], step=range(10, 101, 10)), cut)
+    assert (choice.start, choice.stop, choice.is_short) == window

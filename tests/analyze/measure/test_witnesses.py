@@ -1,5 +1,12 @@
+import pytest
+from builders import context, said, timeline, windowed
 from helpers import arcface, cli, codes, one_run, steady
 from pytest import approx
+
+from benchlog.analyze.measure.clock import ClockedSpans
+from benchlog.analyze.measure.scale import Scale
+from benchlog.analyze.measure.witnesses import check_claim, check_clock, check_step_time, micro_steps
+from benchlog.model.readings import Claim
 
 
 def test_a_run_lists_the_witnesses_that_agree():
@@ -32,3 +39,141 @@ def test_the_clock_shows_micro_steps():
     lines = [f"[2024-01-01 00:{n // 6:02}:{n % 6}0,000] 0/{80 * n}, CurrSamplesPerSec=128.0\n" for n in range(1, 40)]
     run = one_run([header, *lines])
     assert (run.checked_by, codes(run)) == (("clock",), set())
+
+
+ONLY_A_RATE = {"rate": 8, "step_time_s": None, "rate_context": context({"global_batch": 8})}
+
+
+def outcome(check):
+    """True or None as the check says, the code of its warning where it disagrees, or `absent`."""
+    if not check:
+        return "absent"
+    assert (check.agrees is False) == bool(check.warning)
+    return check.warning.code if check.warning else check.agrees
+
+
+@pytest.mark.parametrize(
+    ("elapsed_s", "error_s", "result"),
+    [
+        (109, 0, True),
+        (91, 0, True),
+        (111, 0, "clock-mismatch"),
+        (89, 0, "clock-mismatch"),
+        (120, 20, None),
+        (120, 19, "clock-mismatch"),
+        (5, 0, "clock-mismatch"),
+        (4.9, 0, "absent"),
+    ],
+)
+def test_the_clock(elapsed_s, error_s, result):
+    assert outcome(check_clock(ClockedSpans(100, elapsed_s, error_s, 1), windowed([1] * 3))) == result
+
+
+def test_what_the_clock_says():
+    logged = check_clock(ClockedSpans(100, 150, 0, 1), windowed([1] * 3))
+    assert said(logged.warning) == ("By its step times, the steps took 100.0 s; by its clock, 150.0 s (1.50×).", 2)
+    assert check_clock(ClockedSpans(100, 2, 0, 1), windowed([1] * 3, **ONLY_A_RATE)).says.startswith(
+        "By its rate and batch"
+    )
+
+
+@pytest.mark.parametrize(
+    ("claimed_s", "facts", "passes"),
+    [
+        (400, {"accumulation": 4}, 4),
+        (439, {"accumulation": 4}, 4),
+        (441, {"accumulation": 4}, 1),
+        (161, {"accumulation": 4}, 4),
+        (159, {"accumulation": 4}, 1),
+        (200, {}, 1),
+    ],
+)
+def test_micro_steps(claimed_s, facts, passes):
+    spans = ClockedSpans(claimed_s, 100, 0, 0)
+    assert micro_steps(spans, timeline([1], **ONLY_A_RATE), context({}, facts)) == passes
+    assert micro_steps(spans, timeline([1]), context({}, facts)) == 1
+
+
+@pytest.mark.parametrize(
+    ("rate", "labels", "meaning", "scope", "result"),
+    [
+        (54, {"global_batch": 100}, {}, "global", True),
+        (56, {"global_batch": 100}, {}, "global", None),
+        (61, {"global_batch": 100}, {}, "global", "witness-mismatch"),
+        (29, {"global_batch": 100}, {}, "global", "witness-mismatch"),
+        (29, {"global_batch": 10, "seq_len": 10}, {"unit": "tokens/s"}, "global", "witness-mismatch"),
+        (29, {"batch_size": 25, "gpus": 4}, {}, "global", None),
+        (50, {"batch_size": 25, "gpus": 4}, {"check_scope": True}, "global", True),
+        (29, {"batch_size": 25, "gpus": 4}, {"check_scope": True}, "global", "witness-mismatch"),
+        (29, {"batch_size": 25, "gpus": 4}, {"check_scope": True, "unit": "tokens/s"}, "global", None),
+        (50, {"batch_size": 100, "gpus": 4}, {"check_scope": True}, "device", True),
+        (50, {"global_batch": 100}, {}, "device", "absent"),
+        (50, {"gpus": 4}, {"check_scope": True}, "global", "absent"),
+        (None, {"global_batch": 100}, {}, "global", "absent"),
+    ],
+)
+def test_rate_times_step_time_against_the_batch(rate, labels, meaning, scope, result):
+    assert (
+        outcome(check_step_time(windowed([2] * 3, rate=rate), context(labels, **meaning), Scale("", scope))) == result
+    )
+
+
+@pytest.mark.parametrize(
+    ("by_clock", "witness", "source"), [(False, "step_time", "logged"), (True, "clock", "clock's")]
+)
+def test_what_a_step_time_says(by_clock, witness, source):
+    run = windowed([2] * 3, 1, rate=600, by_clock=by_clock)
+    check = check_step_time(run, context({"global_batch": 100}), Scale("", "global", conversion=4))
+    seen = f"The figure is 3.00× what global batch 100 ÷ the {source} step time gives."
+    assert (check.witness, said(check.warning)) == (witness, (seen, 2))
+
+
+def checked(claim, scale=None, rates=(100, 50, 200), rate=100):
+    scale = scale or Scale("images/s", "global")
+    figures = {"sustained": rate, "median": rate and 2 * rate}, {"p50": 50, "mean": None}
+    return check_claim(claim, *figures, scale, rates=rates, file="a.log")
+
+
+@pytest.mark.parametrize(
+    ("rate", "includes_pauses", "result"),
+    [
+        (109, False, True),
+        (111, False, None),
+        (45, False, None),
+        (44, False, "witness-mismatch"),
+        (0.5, True, None),
+        (219, True, None),
+        (221, True, "witness-mismatch"),
+    ],
+)
+def test_a_closing_rate(rate, includes_pauses, result):
+    assert outcome(checked(Claim.closing(rate, includes_pauses=includes_pauses))) == result
+
+
+def test_a_closing_rate_is_the_jobs_and_is_converted():
+    claim = Claim.closing(26, includes_pauses=False)
+    assert (
+        checked(claim, Scale("tokens/s", "global", 8, 4)).says == "The log's total is 104 tokens/s, 1.04× the figure."
+    )
+    assert (checked(claim, Scale("", "device")), checked(claim, rates=[])) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("values", "result"),
+    [
+        ({"rate": 54}, True),
+        ({"rate": 56}, None),
+        ({"rate": 100}, True),
+        ({"rate": 0.25}, None),
+        ({}, "absent"),
+        ({"step_time_s": 0.054}, True),
+        ({"step_time_s": 0.056}, None),
+    ],
+)
+def test_any_other_claim_can_only_confirm(values, result):
+    assert outcome(checked(Claim("rate", "the bar", **values), Scale("images/s", "global", 2))) == result
+
+
+def test_what_a_claim_says():
+    assert checked(Claim("rate", "the bar", step_time_s=2)).says == "By the bar: 2,000 ms a step."
+    assert checked(Claim("rate", "the bar", rate=5), rate=None) is None
