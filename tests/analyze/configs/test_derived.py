@@ -1,9 +1,15 @@
 import csv
 
+import pytest
+from builders import run
 from helpers import cli, codes, megatron, write
+from msgspec.structs import replace
 from pytest import approx
 
 import benchlog
+from benchlog import BenchlogError
+from benchlog.analyze.configs.derived import check_per, with_derived_metrics
+from benchlog.settings import Settings
 
 
 def test_tflops_and_mfu_from_labels():
@@ -28,3 +34,48 @@ def test_a_price_follows_its_device_and_the_geomean_ends_the_row():
     flags = ["--baseline", "device=V100", "--pivot", "model", "--columns", "speedup", "--format", "csv"]
     rows = csv.DictReader(cli("speedup", *flags).stdout.splitlines())
     assert [float(row["geomean"]) for row in rows] == approx([4, 1], rel=0.01)
+
+
+TOKENS = {"unit": "tokens/s"}
+
+
+@pytest.mark.parametrize(
+    ("labels", "fields", "tflops"),
+    [
+        ({"gpus": 4}, TOKENS, 6),
+        ({"gpus": 4}, TOKENS | {"scope": "device"}, 24),
+        ({"gpus": 4, "seq_len": 10}, {}, 60),
+        ({"gpus": 4, "seq_len": 10}, {"facts": {"tokens_per_sample": 5}}, 30),
+        ({"gpus": 4, "seq_len": 10}, {"unit": "steps/s"}, None),
+        ({"gpus": 4}, {}, None),
+        ({}, TOKENS, None),
+        ({"gpus": 4}, TOKENS | {"tflops_per_gpu": 9}, 9),
+        ({"gpus": 4}, TOKENS | {"tflops_per_gpu": 9, "facts": {"tflops_from_params": 1}}, 6),
+    ],
+)
+def test_six_flops_a_parameter_and_token(labels, fields, tflops):
+    derived = with_derived_metrics(run(4000, {"params": "1e9"} | labels, **fields), Settings())
+    assert derived.tflops_per_gpu == approx(tflops)
+    assert [one.code for one in derived.notes] == ([] if tflops else ["no-flops"])
+
+
+@pytest.mark.parametrize(("tflops", "warned"), [(50, set()), (200, set()), (202, {"impossible-mfu"})])
+def test_mfu_by_the_peak(tflops, warned):
+    derived = with_derived_metrics(run(1, {"peak_tflops": 200}, tflops_per_gpu=tflops), Settings())
+    assert (derived.mfu, codes(derived)) == (tflops / 200, warned)
+    at_a_higher_peak = replace(derived, labels={"peak_tflops": 400})
+    assert not with_derived_metrics(at_a_higher_peak, Settings()).notes
+
+
+@pytest.mark.parametrize(
+    ("rate", "labels", "metrics"),
+    [(100, {"watts": 4}, {"throughput_per_watts": 25}), (100, {}, {}), (None, {"watts": 4}, {})],
+)
+def test_a_rate_per_amount(rate, labels, metrics):
+    assert with_derived_metrics(run(rate, labels), Settings(per=("watts",))).metrics == metrics
+
+
+@pytest.mark.parametrize(("labels", "words"), [({}, "Give it with --set"), ({"watts": "many"}, "Make it a number")])
+def test_an_amount_must_be_a_number(labels, words):
+    with pytest.raises(BenchlogError, match=words):
+        check_per([run(1, labels)], ["watts"])

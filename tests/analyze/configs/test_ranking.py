@@ -1,7 +1,10 @@
 import pytest
+from builders import config
 from helpers import OOM, cli, document, error_of, flowing, megatron, write
 
 import benchlog
+from benchlog.analyze.configs.ranking import ranked
+from benchlog.settings import Settings
 
 
 @pytest.fixture
@@ -74,3 +77,26 @@ def test_top_is_for_each_unit():
         write(f"logs/{name}.log", f"ips: {rate} images/s\n")
         write(f"logs/{name}_text.log", f"ips: {rate} tokens/s\n")
     assert [config.labels["model"] for config in benchlog.parse(top=1).configs] == ["b", "b_text"]
+
+
+@pytest.mark.parametrize(
+    ("options", "models"),
+    [
+        ({}, "abcd"),
+        ({"sort": "throughput"}, "bacd"),
+        ({"top": 1}, "bc"),
+        ({"sort": "price"}, "abcd"),
+        ({"where": {"throughput": [">2"]}}, "bc"),
+        ({"where": {"throughput": [">=2"]}}, "abc"),
+        ({"where": {"price": ["<7"]}}, "a"),
+        ({"where": {"price": ["<=7"]}}, "ab"),
+    ],
+)
+def test_bounds_and_order(options, models):
+    configs = [
+        config(2, model="a", price=5),
+        config(3, model="b", price=7),
+        config(9, fields={"unit": "tokens/s"}, model="c"),
+        config(None, model="d"),
+    ]
+    assert "".join(one.labels["model"] for one in ranked(configs, Settings(**options))) == models

@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
+from builders import config, pooled, run
 from helpers import arcface, cli, codes, error_of, flowing, note_of, runs_at, speedups, steady, write
 from pytest import approx
 from scipy import stats
 
 import benchlog
+from benchlog import BenchlogError
+from benchlog.analyze.configs.speedup import with_speedups
+from benchlog.settings import Settings
 
 
 def test_the_hint_for_by_keeps_the_model():
@@ -57,3 +61,120 @@ def test_implausible_speedup(rate, doubted):
     runs_at([100])
     runs_at([rate], "1n8g")
     assert ("implausible-speedup" in codes(speedups()[1])) == doubted
+
+
+SERVED = {"kind": "serving"}
+IN_STEPS = {"unit": "steps/s"}
+
+
+def against(*configs, **options):
+    return with_speedups(configs, Settings(**options), in_full=True)
+
+
+@pytest.mark.parametrize(
+    ("gpus", "rate", "warned"),
+    [
+        (2, 79, False),
+        (2, 80, True),
+        (2, 120, True),
+        (2, 121, False),
+        (2, 300, False),
+        (2, 301, True),
+        (3, 450, False),
+        (3, 451, True),
+        (1.5, 100, False),
+    ],
+)
+def test_an_implausible_speedup(gpus, rate, warned):
+    small, large = config(100, gpus=2), config(rate, gpus=int(2 * gpus))
+    upward, downward = against(small, large)[1], against(small, large, baseline=large.labels["topology"])[0]
+    assert (upward.speedup, upward.efficiency) == approx((rate / 100, rate / 100 / gpus))
+    assert (downward.speedup, downward.efficiency) == approx((100 / rate, 100 / rate * gpus))
+    assert codes(upward) == codes(downward) == ({"implausible-speedup"} if warned else set())
+
+
+def test_a_server_may_gain_nothing_and_its_parallelism_follows_its_gpus():
+    _, served = against(config(100, fields=SERVED, gpus=1, tp=1), config(100, fields=SERVED, gpus=2, tp=2))
+    assert (served.speedup, codes(served)) == (1, set())
+    assert against(config(100, gpus=1, tp=1), config(200, gpus=2, tp=2))[1].speedup is None
+
+
+@pytest.mark.parametrize(
+    ("base_batch", "batch", "speedup", "scaling"),
+    [(8, 8, 3, "strong"), (8, 32, 3, "weak"), (8, 16, None, None), (None, 8, 3, None), (8, None, 3, None)],
+)
+def test_how_the_global_batch_follows_the_gpus(base_batch, batch, speedup, scaling):
+    batches = [{"global_batch": size} if size else {} for size in (base_batch, batch)]
+    base, large = against(config(100, gpus=2, **batches[0]), config(300, gpus=8, **batches[1]))
+    assert (large.speedup, large.scaling, base.scaling) == (speedup, scaling, None)
+
+
+def test_a_baseline_of_another_label():
+    small, large = config(0.1, gpus=2, batch_size=1, global_batch=2), config(0.3, gpus=2, batch_size=4, global_batch=8)
+    _, found = against(small, large, baseline="batch_size=1")
+    assert (found.speedup, found.baseline, found.efficiency) == (approx(3), "batch_size=1", None)
+    in_steps = [config(rate, fields=IN_STEPS, precision=name) for rate, name in ((2, "fp32"), (5, "fp16"))]
+    assert against(*in_steps, baseline="precision=fp32")[1].speedup == 2.5
+
+
+def test_the_fewest_nodes_are_the_baseline_among_equal_gpus():
+    assert against(config(80, topology="2n4g"), config(100, topology="1n8g"))[0].speedup == 0.8
+
+
+def test_less_time_is_a_speedup():
+    configs = [pooled(*(run(1, {"gpus": gpus}, time) for time in (ms, ms))) for gpus, ms in ((1, 60), (4, 20))]
+    _, large = against(*configs, metric="latency_p50_ms")
+    assert (large.speedup, *large.speedup_ci95) == approx((3, 3, 3))
+
+
+def test_the_interval_is_welchs():
+    from scipy.stats import ttest_ind
+
+    old, new = [0.9, 1.0, 1.3], [3.0, 3.1]
+    base, large = against(config(*old, gpus=1), config(*new, gpus=4))
+    expected = ttest_ind(np.log(new), np.log(old), equal_var=False).confidence_interval()
+    assert (large.speedup_ci95, base.speedup_ci95) == (approx(tuple(np.exp(expected))), None)
+    assert against(config(1, gpus=1), config(*new, gpus=4))[1].speedup_ci95 is None
+
+
+@pytest.mark.parametrize(
+    ("configs", "baseline", "why"),
+    [
+        ([config(1)], None, "Its GPU count is unknown"),
+        ([config(1, fields=IN_STEPS, gpus=1), config(1, fields=IN_STEPS, gpus=2)], None, "Steps per second cannot"),
+        ([config(1, gpus=1), config(None, gpus=2)], None, "No config with figures has another topology."),
+        ([config(1, gpus=1), config(1, gpus=1, model="b")], None, "No config with figures has another topology."),
+        ([config(1, gpus=1), config(1, fields={"phase": "eval"}, gpus=2)], None, "No config with figures has"),
+        ([config(1, fields=IN_STEPS, tag="a")], "tag=a", "No config with figures has another tag."),
+        ([config(1, gpus=1), config(2, fields={"unit": "tokens/s"}, gpus=2)], None, "differs in unit."),
+        ([config(1, gpus=1, model="a"), config(2, gpus=2, model="b")], None, "differs in model; if it is the same"),
+        (
+            [config(1, gpus=1, global_batch=4), config(2, gpus=2, global_batch=6)],
+            None,
+            "global_batch; try --by topology.",
+        ),
+        ([config(1, gpus=2, tag="a"), config(2, gpus=1, tag="b")], "1n1g", "differs in tag; try --by topology."),
+        ([config(1, gpus=1, tag="a"), config(2, gpus=2, tag="b")], "1n1g", "differs in tag; try --by topology."),
+        ([config(1, gpus=2), config(2, gpus=4), config(None, gpus=1)], "1n1g", "No config with figures has"),
+        (
+            [
+                config(1, gpus=1, model="a", x=1, y=1),
+                config(2, gpus=2, model="b", x=1, y=1),
+                config(2, gpus=2, model="a"),
+            ],
+            None,
+            "differs in x and y; try --by model.",
+        ),
+    ],
+)
+def test_why_there_is_no_baseline(configs, baseline, why):
+    assert why in note_of(against(*configs, baseline=baseline)[0], "no-baseline").seen
+
+
+@pytest.mark.parametrize(
+    ("baseline", "way_out"),
+    [("1n1g", "try --baseline 2g."), ("tag=c", "try --baseline tag=a."), ("site=c", "No run has the label site")],
+)
+def test_a_baseline_that_no_run_has(baseline, way_out):
+    with pytest.raises(BenchlogError, match=way_out):
+        against(config(1, gpus=4, tag="b"), config(1, gpus=2, tag="a"), baseline=baseline)

@@ -1,0 +1,32 @@
+import pytest
+from builders import config, pooled, run
+
+from benchlog import BenchlogError
+from benchlog.analyze.configs.usable import check_usable, nothing_recognised
+from benchlog.model.notes import note
+from benchlog.model.results import Skipped, Window
+from benchlog.settings import Settings
+
+NO_LENGTH = run(notes=(note("unknown-seq-len", ""),))
+
+
+@pytest.mark.parametrize(
+    ("runs", "words"),
+    [
+        ([run(None, status="empty")], "no log recognised"),
+        ([run(None, window=Window(7))], "The longest has 7 records"),
+        ([NO_LENGTH, run(None)], "needs a sequence length"),
+    ],
+)
+def test_nothing_usable(runs, words):
+    with pytest.raises(BenchlogError, match=words):
+        check_usable(["logs"], [pooled(*runs)], [], Settings())
+    assert check_usable(["logs"], [pooled(*runs), config(1)], [], Settings()) is None
+
+
+def test_the_three_most_telling_reasons_are_given():
+    reasons = {"a": "empty", "b": "empty", "c": "x", "d": "y", "e": "y", "f": "z"}
+    error = nothing_recognised(
+        ["logs"], [run(None, path="a"), run(None, path="g")], [*map(Skipped, reasons, reasons.values())]
+    )
+    assert "Looked at 7 files (d and 1 more: y; c: x; f: z)." in str(error)
