@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+from builders import config, pooled, run, side
 from helpers import (
     OOM,
     arcface,
@@ -19,6 +20,11 @@ from helpers import (
 from pytest import approx
 
 import benchlog
+from benchlog.analyze.verdicts.compare import changes, warnings_on
+from benchlog.analyze.verdicts.pairing import Pair
+from benchlog.model.metrics import THROUGHPUT
+from benchlog.model.notes import note
+from benchlog.model.results import Skipped, Window
 
 
 def verdicts_by_model(*args, status):
@@ -103,3 +109,72 @@ def test_the_geomean_of_the_changes():
     assert document("compare", "old", "new", status=1)["geomean"] == approx(1, abs=0.01)
     assert "geomean +100" in flowing(cli("compare", "old", "new", status=1).stdout)
     assert benchlog.compare(benchlog.parse("old"), benchlog.parse("new")).geomean == approx(1, abs=0.01)
+
+
+def change_of(old, new, **options):
+    steady_one = pooled(run(1, {"model": "b"}, path="b.log"))
+    sides = side(*filter(None, [old]), steady_one, **options), side(*filter(None, [new]), steady_one)
+    return changes(*sides, THROUGHPUT, None)[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict", "infos"),
+    [
+        ((1,), (), "missing", []),
+        ((), (1,), "added", []),
+        ((), (None,), "failed", []),
+        ((None,), (1,), "added", []),
+        ((1, 1), (1, None), "failed", ["single-run"]),
+        ((1, None), (1, None), "unchanged", ["single-run"]),
+        ((1, None), (None,), "failed", []),
+        ((None,), (None,), "inconclusive", ["inconclusive"]),
+        ((1, 1), (2, 2), "improved", []),
+        ((99, 101), (96, 98), "inconclusive", ["inconclusive"]),
+    ],
+)
+def test_the_verdict_by_what_each_side_has(old, new, verdict, infos):
+    change = change_of(*(config(*rates, model="a") if rates else None for rates in (old, new)))
+    assert (change.verdict, change.old_runs, change.new_runs) == (verdict, sum(map(bool, old)), sum(map(bool, new)))
+    assert [one.code for one in change.notes if one.code in ("single-run", "inconclusive")] == infos
+
+
+@pytest.mark.parametrize(("skipped", "verdict"), [("a.log", "added"), ("c.log", "failed")])
+@pytest.mark.parametrize("rate", [None, 1])
+def test_a_crash_that_the_old_side_skipped_is_not_new(rate, skipped, verdict):
+    notes = (note("failed", "", "a.log"), note("restart", "", "c.log"))
+    crashed = pooled(run(rate, {"model": "a"}, status="failed", notes=notes))
+    assert change_of(None, crashed, skipped=[Skipped(skipped, "")]).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "warnings"),
+    [
+        ({}, {"measured_by": "clock"}, 1),
+        ({"measured_by": None}, {"measured_by": "clock"}, 0),
+        ({"measured_by": None}, {"measured_by": "total"}, 1),
+        ({"measured_by": None, "basis": "summary"}, {"measured_by": "total"}, 0),
+        ({}, {"window": Window(10)}, 0),
+        ({}, {"window": Window(9)}, 1),
+        ({}, {"window": Window(0)}, 0),
+        ({}, {"window": Window(1)}, 1),
+        ({}, {"window": Window(5, 2, 4, 4)}, 0),
+        ({}, {"window": Window(4, 2, 4, 4)}, 1),
+        ({}, {"window": Window(10, 4, 4, 1)}, 0),
+    ],
+)
+def test_runs_that_are_unlike(old, new, warnings):
+    """The usual run has 20 steps."""
+    sides = config(1, fields=old), config(1, fields=new)
+    for pair in (Pair(*sides), Pair(*reversed(sides))):
+        assert [one.code for one in warnings_on(pair)] == ["unlike-runs"] * warnings
+
+
+@pytest.mark.parametrize(
+    ("are_logs", "labels"),
+    [((True, True), ({}, None)), ((True, False), ({"model": "y"}, {"model": "x"}))],
+)
+def test_the_names_of_two_single_logs_are_no_labels(are_logs, labels):
+    sides = (side(config(1, model=model), is_one_log=is_log) for model, is_log in zip("xy", are_logs, strict=True))
+    (change,) = changes(*sides, THROUGHPUT, None)
+    assert (change.labels, change.old_labels) == labels
+    assert ("labels-differ" in [one.code for one in change.notes]) == bool(change.old_labels)

@@ -1,8 +1,13 @@
+import math
 import runpy
 
+import numpy as np
 import pytest
+from builders import floats
 from helpers import ROOT
+from pytest import approx
 
+from benchlog.analyze.verdicts import gate
 from benchlog.analyze.verdicts.gate import Samples, judge
 
 
@@ -33,3 +38,72 @@ def test_the_gate_meets_its_error_rates():
         false_alarms, caught = simulation["shares"](suite, tables=200)
         assert false_alarms <= suite.most_false_alarms + 0.03
         assert caught >= suite.least_caught - 0.06
+
+
+def judged(old, new, threshold=None, better="higher"):
+    return gate.judge([Samples(old, new)], threshold, better)[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ([100], [95], "unchanged"),
+        ([100], [94.9], "regressed"),
+        ([100], [105.1], "improved"),
+        ([100, 100], [96], "unchanged"),
+        ([100, 100], [98, 98], "unchanged"),
+        ([100, 100], [97.9, 97.9], "regressed"),
+        ([99, 101], [96, 98], "inconclusive"),
+        ([99, 101], [94, 96], "regressed"),
+        ([100, 102], [50, 150], "regressed"),
+        ([100, 102.1], [50, 150], "inconclusive"),
+        ([100, 102], [56, 150], "inconclusive"),
+    ],
+)
+def test_a_verdict_on_each_side_of_the_thresholds(old, new, verdict):
+    assert judged(old, new).verdict == verdict
+
+
+def test_one_row_gets_students_test():
+    from scipy.stats import ttest_ind
+
+    old, new = [100, 103, 99], [93, 95]
+    expected = ttest_ind(np.log(new), np.log(old), alternative="less")
+    interval = ttest_ind(np.log(new), np.log(old)).confidence_interval()
+    assert (judged(old, new).p_value, *judged(old, new).ci95) == approx((expected.pvalue, *np.expm1(interval)))
+
+
+def test_rows_of_one_noise_lend_each_other_four_degrees_of_freedom():
+    from scipy.stats import t
+
+    row = Samples(np.exp([0, 0.02]), np.exp([0.1, 0.12]))
+    shared = 0.0002 * math.e / 2  # digamma(2) - digamma(1) is 1
+    error = math.sqrt((2 * 0.0002 + 4 * shared) / 6)
+    first, _ = gate.judge([row, row], None, "higher")
+    assert first.p_value == approx(t.sf(0.1 / error, 6))
+    assert first.ci95 == approx(tuple(np.expm1(t.interval(0.95, 6, 0.1, error))))
+
+
+def test_rows_of_unlike_noise_lend_less():
+    from scipy.special import polygamma
+
+    spread = math.sqrt(2 * (polygamma(1, 2) + polygamma(1, 0.5)))
+    assert gate.shared_prior(np.exp([0, spread]), floats([4, 4])).freedom == approx(1, rel=0.005)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict", "change"),
+    [
+        ([0], [0], "unchanged", 0),
+        ([0], [0.01], "regressed", None),
+        ([4], [0], "improved", -1),
+        ([-4], [-2], "regressed", 0.5),
+        ([0.5], [0.25], "improved", -0.5),
+    ],
+)
+def test_figures_of_zero_or_less(old, new, verdict, change):
+    assert judged(old, new, better="lower")[:2] == (verdict, approx(change))
+
+
+def test_the_centre_of_runs():
+    assert (gate.centre([0.5, 8]), gate.centre([0, 8])) == approx((2, 4))

@@ -1,14 +1,97 @@
 import json
 from pathlib import Path
 
+import pytest
+from builders import config, pooled, run, side
 from helpers import cli, document, repeats, write
+
+from benchlog.analyze.verdicts.pairing import pairs, root_depths
 
 
 def test_saved_results_pair_by_path_after_their_labels_change():
     cli("parse", repeats("logs"), "-o", "old.json")
     saved = json.loads(Path("old.json").read_text())
-    for run in saved["runs"]:
-        run["labels"]["model"], run["repeat"] = f"gpt_run{run['repeat']}", None
+    for one in saved["runs"]:
+        one["labels"]["model"], one["repeat"] = f"gpt_run{one['repeat']}", None
     write("old.json", json.dumps(saved))
     (row,) = document("compare", "old.json", repeats("elsewhere", times=(1100, 1102, 1098)), status=1)["comparisons"]
     assert (row["old_runs"], row["verdict"]) == (3, "regressed")
+
+
+def at(path, rate=1, fields=None, **labels):
+    return pooled(run(rate, labels, path=path, **fields or {}))
+
+
+def paired(old, new, **options):
+    """The rates of the old and the new runs in each pair."""
+    found = pairs(side(*old, **options), side(*new))
+    return [tuple(one and [member.figure("mean") for member in one.members] for one in pair) for pair in found]
+
+
+PAIRED = [([1], [2])]
+APART = [(None, [2]), ([1], None)]
+TOKENS = {"unit": "tokens/s"}
+
+
+def test_labels_pair_before_paths():
+    old, new = [at("a", 1, model="x"), at("b", 3, model="y")], [at("b", 2, model="x"), at("a", 4, model="y")]
+    assert paired(old, new) == [([1], [2]), ([3], [4])]
+
+
+@pytest.mark.parametrize(
+    ("fields", "is_one_log", "result"), [({}, True, PAIRED), ({}, False, APART), (TOKENS, True, APART)]
+)
+def test_single_logs_pair_whatever_their_names(fields, is_one_log, result):
+    assert paired([at("a", model="x")], [at("b", 2, fields, model="y")], is_one_log=is_one_log) == result
+
+
+def test_a_single_log_is_not_one_of_several():
+    assert paired([at("a", model="x")], [config(2, 2, fields={"path": "b"}, model="y")], is_one_log=True)[0][0] is None
+
+
+@pytest.mark.parametrize(("fields", "result"), [({}, PAIRED), (TOKENS, APART)])
+def test_paths_pair_where_labels_changed(fields, result):
+    assert paired([at("old/a", model="x")], [at("a", 2, fields, model="y")], root="old") == result
+
+
+def test_a_lost_repeat_follows_the_others():
+    old = pooled(run(1, {"model": "x"}, path="a"), run(3, {"model": "x"}, path="lost"))
+    assert paired([old], [at("a", 2, model="y")]) == [([1, 3], [2])]
+    split = pooled(*old.members, run(5, {"model": "x"}, path="b"))
+    assert paired([split], [at("a", 2, model="y"), at("b", 4, model="z")]) == [([1], [2]), ([5], [4])]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_known", "pools"), [("model", True, True), ("tag", False, True), ("tag", True, False)]
+)
+def test_old_configs_pool_into_one_new_config(name, is_known, pools):
+    labels = {name: "z"} if is_known else {}
+    new = pooled(run(2, labels, path="a"), run(4, labels, path="b"))
+    found = paired([at("a", 1, **{name: "x"}), at("b", 3, **{name: "y"})], [new])
+    assert found == ([([1, 3], [2, 4])] if pools else [([1], [2, 4]), ([3], None)])
+
+
+@pytest.mark.parametrize(("gpus", "pair_count"), [(8, 2), (4, 3)])
+def test_a_run_that_died_before_its_header_pairs(gpus, pair_count):
+    dead = [at("a", None, model="x", gpus=gpus), at("c", model="x", tag="t", gpus=1, global_batch=4)]
+    alive = [at("b", 2, model="x", gpus=8, global_batch=64), dead[1]]
+    assert len(paired(dead, alive)) == len(paired(alive, dead)) == pair_count
+
+
+def test_a_label_that_one_side_lacks_does_not_part_them():
+    assert paired([at("a", model="x", gpus=1)], [at("b", 2, model="x", gpus=1, tag="t")]) == PAIRED
+    assert paired([at("a", model="x", gpus=1)], [at("b", 2, model="x", gpus=2, tag="t")]) == APART
+
+
+def test_a_choice_of_two_pairs_neither():
+    one, two = [at("a", model="x")], [at("b", model="x", tag="t"), at("c", model="x", tag="u")]
+    assert len(paired(one, two)) == len(paired(two, one)) == 3
+
+
+@pytest.mark.parametrize(
+    ("old", "root", "depth"),
+    [("x/y/run/a", None, 2), ("run/a", None, 0), ("x\\run\\a", None, 1), ("x/y/run/a", "x", 1)],
+)
+def test_an_unknown_root_is_where_the_paths_meet(old, root, depth):
+    assert root_depths(side(at(old), root=root), side(at("new/run/a"), root="new")) == (depth, 1)
+    assert root_depths(side(at(old), root=None), side(at("a"))).old == old.replace("\\", "/").count("/")

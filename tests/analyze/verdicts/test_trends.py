@@ -3,12 +3,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from builders import config, pooled, run, side
 from helpers import OOM, ROOT, cli, document, error_of, flowing, repeats, write
 from pytest import approx
 
 import benchlog
+from benchlog import BenchlogError
+from benchlog.analyze.verdicts import trends as trend_rules
 from benchlog.analyze.verdicts.trends import judge_history
+from benchlog.model.metrics import THROUGHPUT
 from benchlog.render.plots.histories import histories
+from benchlog.settings import Settings
 
 
 def points(levels, runs=3, noise=0.005):
@@ -100,3 +105,62 @@ def test_configs_that_come_go_and_break():
 
 def test_one_point_is_no_trend():
     assert "at least two points" in error_of("trend", repeats("logs"))
+
+
+@pytest.mark.parametrize(
+    ("points", "threshold", "verdict", "change"),
+    [
+        ([[100], [95.1]], None, "unchanged", -0.049),
+        ([[100], [94.9]], None, "regressed", -0.051),
+        ([[100], [104.9]], None, "unchanged", 0.049),
+        ([[100], [105.1]], None, "improved", 0.051),
+        ([[100], [100], [97], [97]], None, "regressed", -0.03),
+        ([[100], [100], [100], [97]], None, "unchanged", -0.03),
+        ([[100], [99]], 0.005, "regressed", -0.01),
+        ([[100], [98.1]], 0.08, "unchanged", 0),
+        ([[100], [97.9]], 0.08, "unchanged", -0.021),
+        ([[100], *[[200]] * 3, [150], [150]], None, "regressed", -0.25),
+        ([[100], *[[200]] * 2, [150]], None, "improved", 0.5),
+        ([[80, 125], [100, 100], [72, 112.5]], None, "inconclusive", -0.1),
+        ([[80, 125], [100, 100], [100, 100], [72, 112.5]], None, "unchanged", 0),
+    ],
+)
+def test_a_history_on_each_side_of_the_thresholds(points, threshold, verdict, change):
+    assert trend_rules.judge_history(points, threshold, "higher")[:2] == (verdict, approx(change))
+
+
+@pytest.mark.parametrize(
+    ("value", "verdict"), [(106, "regressed"), (104, "unchanged"), (96, "unchanged"), (94, "improved")]
+)
+def test_a_history_where_lower_is_better(value, verdict):
+    assert trend_rules.judge_history([[100], [value]], None, "lower").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("rates", "verdict", "change", "shifts"),
+    [
+        ((0, 100, 50), "regressed", -0.5, ["2"]),
+        ((0, 0, 50), "added", None, []),
+        ((100, 100, 0), "missing", 0, []),
+        ((100, 0, None), "failed", None, []),
+        ((None, None, None), "inconclusive", None, []),
+        ((100, 0, 200), "improved", 1, ["2"]),
+    ],
+)
+def test_a_config_that_comes_and_goes(rates, verdict, change, shifts):
+    """At 0 it is absent, and at None it crashed."""
+    steady_one = pooled(run(1, {"model": "b"}, path="b.log"))
+    sides = [
+        side(*[config(rate, model="a")] * (rate != 0), steady_one, name=str(index)) for index, rate in enumerate(rates)
+    ]
+    row, _ = trend_rules.trends(sides, THROUGHPUT, None)
+    assert (row.verdict, row.change, [shift.point for shift in row.shifts]) == (verdict, approx(change), shifts)
+    assert row.values == approx(tuple(rate or None for rate in rates))
+    assert ("inconclusive" in [one.code for one in row.notes]) == (verdict == "inconclusive")
+
+
+def test_every_point_is_read_as_the_first():
+    with pytest.raises(BenchlogError, match="--stat"):
+        trend_rules.trends(
+            [side(config(1)), side(config(1))._replace(settings=Settings(stat="mean"))], THROUGHPUT, None
+        )
