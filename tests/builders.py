@@ -8,8 +8,10 @@ from benchlog.analyze.measure.diagnose import FileLine, WindowedRun
 from benchlog.analyze.measure.scale import RateContext
 from benchlog.analyze.measure.timeline import derive
 from benchlog.analyze.measure.window import WindowChoice
+from benchlog.analyze.runs.assembly import Candidate, RunLength
 from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels as label_rules
+from benchlog.model.facts import Facts
 from benchlog.model.metrics import LATENCY_FIGURES, THROUGHPUT_FIGURES
 from benchlog.model.readings import Meaning, Reading, Stamp
 from benchlog.model.records import Records
@@ -84,6 +86,10 @@ def run(rate=100.0, labels=None, step_ms=None, path="a.log", **fields):
     throughput = dict.fromkeys(THROUGHPUT_FIGURES, rate) | {"stdev": None}
     figures = {"throughput": throughput, "latency_ms": dict.fromkeys(LATENCY_FIGURES, step_ms)}
     return replace(plain, labels=label_rules.completed(labels or {}), **figures | fields)
+
+
+def candidate(rate=100.0, last_step=100, samples_of_step=None, facts=None, **fields):
+    return Candidate(run(rate, **fields), facts or Facts(), length=RunLength(last_step, samples_of_step))
 
 
 def pooled(*runs):

@@ -1,6 +1,9 @@
+import pytest
 from helpers import arcface, codes, megatron, one_run, steady, write
 
 import benchlog
+from benchlog.analyze.runs.labelling import conflicts, label_run, overruled_words
+from benchlog.model.facts import Facts, Source
 
 
 def test_labels_keep_their_spelling():
@@ -14,3 +17,34 @@ def test_the_header_fills_in_and_conflicts_are_noted():
     assert one_run(log, "net.log").labels == {"model": "net", "batch_size": 100, "topology": "8g", "gpus": 8}
     assert codes(one_run(log, "net_bs64.log")) == {"label-conflict"}
     assert codes(one_run(log, "net_bs64.log", set={"batch_size": 64})) == set()
+
+
+def facts_of(**by_source):
+    return Facts({Source[name.upper()]: values for name, values in by_source.items()})
+
+
+@pytest.mark.parametrize(
+    ("others", "warnings"),
+    [
+        ({"header": {"gpus": 4}}, 1),
+        ({"header": {"gpus": 2}}, 0),
+        ({"file": {"gpus": 4}}, 1),
+        ({"file": {"model": "b"}}, 0),
+        ({"header": {"gpus": 4}, "set": {"gpus": 2}}, 0),
+        ({"header": {"gpus": 4}, "rule": {"gpus": 2}}, 0),
+    ],
+)
+def test_the_path_against_the_log(others, warnings):
+    facts = facts_of(path={"gpus": 2, "model": "a"}, **others)
+    assert len(conflicts(facts, label_run(facts, None), "a.log")) == warnings
+
+
+def test_overruled_words_are_remembered():
+    facts = facts_of(set={"model": "m", "tag": "t"}, path={"tag": "u", "tp": 2}, words={"model": "a"})
+    assert overruled_words(facts, label_run(facts, None)) == "u/a"
+
+
+@pytest.mark.parametrize(("given", "mark", "repeat"), [({"repeat": 3}, "1", "3"), ({}, "1", "1"), ({}, None, None)])
+def test_a_repeat_is_no_label(given, mark, repeat):
+    labelled = label_run(facts_of(set=given), mark)
+    assert (labelled.repeat, labelled.labels) == (repeat, {})

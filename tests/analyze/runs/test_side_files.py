@@ -1,8 +1,15 @@
+import numpy as np
+import pytest
+from builders import candidate, floats, records
 from helpers import write
+from msgspec.structs import replace
 from pytest import approx
 from samples.inferred import CLOSING, STEPS, as_csv, events, lines, log, rows
 
 import benchlog
+from benchlog.analyze.runs.side_files import attempt_numbers, with_side_files
+from benchlog.model.notes import note
+from benchlog.model.results import History, Trace
 
 
 def test_a_log_a_table_and_events_are_one_run():
@@ -25,3 +32,57 @@ def test_events_win_over_the_trainers_closing_figure():
     events("logs/a/runs/x", list(lines())[:40])
     (run,) = benchlog.parse().runs
     assert (run.unit, run.throughput["sustained"]) == ("samples/s", approx(256, rel=0.01))
+
+
+def table(path, rate=100, format="csv", **fields):
+    return replace(candidate(rate, path=path, format=format, **{"measured_by": "clock"} | fields), is_side_file=True)
+
+
+def files_of(*candidates):
+    return [" ".join(one.run.files) for one in with_side_files(candidates)]
+
+
+@pytest.mark.parametrize(
+    ("files", "numbers"),
+    [
+        ([(1, 0), (1, 11)], [0, 1]),
+        ([(1, 11), (1, 0)], [1, 0]),
+        ([(1, 0), (1, 10)], [0, 0]),
+        ([(1, 0), (2, 11)], [0, 0]),
+        ([(1, 0), (9, 11), (5, 22), (1, 33), (1, 44)], [0, 0, 0, 1, 2]),
+        ([(1, None), (1, None)], [0, 1]),
+    ],
+)
+def test_an_attempt_starts_its_steps_again_after_the_last_has_ended(files, numbers):
+    """Each file has its first step and the time at which it begins. It lasts 10 s."""
+    clocks = [None if start is None else start + floats([0, 5, 10]) for _, start in files]
+    found = [records(step=step + np.arange(3), clock_s=clock) for (step, _), clock in zip(files, clocks, strict=True)]
+    assert attempt_numbers(found) == numbers
+
+
+def test_a_run_takes_the_nearest_file_of_each_format_from_below():
+    sides = table("a/far", 103), table("a/b/near", 101), table("a/events", 102, "events"), table("above")
+    assert files_of(candidate(path="a/log"), *sides) == ["a/log a/b/near a/events", "a/far", "above"]
+
+
+@pytest.mark.parametrize("folder", ["a", "."])
+def test_a_folder_of_ranks_takes_its_own_table(folder):
+    assert files_of(candidate(path=folder, files=("rank0",)), table("a/t")) == ["rank0 a/t"]
+
+
+def test_a_side_file_is_a_witness():
+    host = candidate(checked_by=("total",), trace=Trace())
+    (joined,) = with_side_files([host, table("t", checked_by=("rate", "step_time"))])
+    assert joined.run.checked_by == ("total", "clock", "step_time")
+    assert [check[:3] for check in joined.run.trace.checks] == [
+        ("clock", "t shows the same steps, at 100 samples/s.", True)
+    ]
+
+
+def test_steps_take_the_place_of_a_summary_that_includes_evaluation():
+    notes = (note("summary", ""), note("restart", ""))
+    host = candidate(16, samples_of_step=8, basis="summary", notes=notes, trace=Trace(label_sources={"a": "b"}))
+    steps = table("t", 12, step_ms=250, records=History(*[floats([12])] * 3), trace=Trace())
+    (joined,) = (one.run for one in with_side_files([host, steps]))
+    assert (joined.figure("mean"), *joined.records.throughput, joined.basis) == approx((32, 32, "step"))
+    assert ([one.code for one in joined.notes], joined.trace.label_sources) == (["restart"], {"a": "b"})

@@ -1,0 +1,84 @@
+import pytest
+from builders import candidate
+from pytest import approx
+
+from benchlog.analyze.runs.same_run import distance
+from benchlog.model.facts import Facts, Source
+from benchlog.model.results import Window
+
+OTHER = {"format": "other"}
+PART = {"window": Window(10)}
+NAMED = {"facts": Facts.stating(Source.WORDS, {"model": "a"})}
+
+
+@pytest.mark.parametrize(
+    ("link", "options", "tolerance"),
+    [
+        ("copy", OTHER, 0),
+        ("name", {}, 0.002),
+        ("name", PART, 0.1),
+        ("name", OTHER | NAMED, 0.1),
+        ("folder", OTHER, 0.1),
+        ("folder", OTHER | NAMED, 0.05),
+    ],
+)
+def test_how_far_the_speeds_may_be_apart(link, options, tolerance):
+    assert distance(candidate(1 + 0.99 * tolerance), candidate(1, **options), link) == approx(0.99 * tolerance)
+    assert distance(candidate(1.001 + tolerance), candidate(1, **options), link) is None
+
+
+@pytest.mark.parametrize("options", [{}, OTHER | {"phase": "eval"}, OTHER | {"unit": "tokens/s"}])
+def test_what_cannot_be_of_the_run_in_its_folder(options):
+    assert distance(candidate(), candidate(**options), "folder") is None
+
+
+@pytest.mark.parametrize(("labels", "gap"), [({"gpus": 1, "tp": 1}, 0), ({"gpus": 2}, None)])
+def test_paths_may_not_contradict(labels, gap):
+    host, other = (Facts.stating(Source.PATH, own) for own in ({"gpus": 1}, labels))
+    assert distance(candidate(facts=host), candidate(facts=other, **OTHER), "folder") == gap
+
+
+@pytest.mark.parametrize(
+    ("steps", "step_ms", "gap"),
+    [
+        (100, 8, 0),
+        (109, 8, 0),
+        (111, 8, None),
+        (89, 8, None),
+        (400, 2, 0),
+        (400, 8, None),
+        (25, 32, 0),
+        (160, 4, None),
+        (190, 4, 0),
+        (0, 8, 0),
+    ],
+)
+def test_either_may_count_micro_batches(steps, step_ms, gap):
+    assert distance(candidate(5, steps, step_ms=step_ms), candidate(step_ms=8, **OTHER), "folder") == gap
+
+
+def test_one_format_is_compared_by_its_rates():
+    assert distance(candidate(5, step_ms=8), candidate(6, step_ms=8), "name") is None
+
+
+@pytest.mark.parametrize(
+    ("steps", "step_ms", "gap"),
+    [(100, 99, None), (100, 100, 0.8), (100, 524, 0.048), (100, 526, None), (200, 500, None), (0, 500, None)],
+)
+def test_a_summary_may_spend_most_of_its_time_outside_steps(steps, step_ms, gap):
+    host = candidate(16, samples_of_step=8)
+    assert distance(host, candidate(1, steps, step_ms=step_ms, **OTHER), "folder") == approx(gap)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "gap"),
+    [
+        ({"t": 1000}, {"t": 1001}, 0.001),
+        ({"t": 1000}, {"t": 1003}, None),
+        ({"t": 0}, {"t": 0.001}, 0.001),
+        ({}, {}, 0),
+        ({"t": 1}, {}, None),
+    ],
+)
+def test_results_without_a_rate_go_by_their_metrics(one, other, gap):
+    assert distance(candidate(None, metrics=one), candidate(None, metrics=other), "name") == approx(gap)
