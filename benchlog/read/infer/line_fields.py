@@ -14,7 +14,7 @@ _SPELLED = r"(?:[\d.]++ ?(?:ms|[dhms])[a-z]*+[ :]?)*[\d.]++ ?(?:ms|[dhms])[a-z]*
 _MULTIPLE = r"(?:[kKMB](?![A-Za-z]))?+"
 _VALUE = re.compile(
     rf"(?<!\d)(?<!\d:)(?P<clock>{_CLOCK})(?!\d)"
-    r"|(?<![\w.])(?P<spelled>(?:\d++(?:[dh]|m(?:in)?)[ :]?)++[\d.]++[hms])(?![A-Za-z])"
+    r"|(?<![\w.])(?P<spelled>(?:\d++(?:[dh]|m(?:in)?)[ :]?)+[\d.]++[hms])(?![A-Za-z])"
     rf"|(?:(?<![\w.@])|(?<=[Ss]tep)|(?<=[Ii]ter)|(?<=poch))(?P<number>{NUMBER}(?<!\.){_MULTIPLE})(?:(?<=\d)|\b)",
     re.ASCII,
 )

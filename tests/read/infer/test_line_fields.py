@@ -1,0 +1,73 @@
+import pytest
+
+from benchlog.formats.patterns import builtin_pattern
+from benchlog.read.infer.counting import UNNAMED_RANK
+from benchlog.read.infer.line_fields import pattern_of, places_in
+
+
+@pytest.mark.parametrize(
+    ("line", "numbers"),
+    [
+        ("step 5/20 | loss: 2.5, 900 tok/s", [("step", "5", "step"), ("loss", "2.5", "loss"), ("", "900", "rate")]),
+        ("loss 2.5 tok/s 900", [("loss", "2.5", "loss"), ("tok/s", "900", "rate")]),
+        ("speed 2.5 tok/s 900", [("speed", "2.5", "rate"), ("", "900", "none")]),
+        ("loss 2.5tok/s 900", [("loss", "2.5", "rate"), ("", "900", "none")]),
+        ("x 2.5 tok/s: 900", [("x", "2.5", "none"), ("tok/s", "900", "rate")]),
+        ("step 5 s", [("step", "5", "step")]),
+        ("step 5 ms/step", [("step", "5", "time")]),
+        (
+            "Data 0.01 Batch 0.25 Iter 3.0",
+            [("Data", "0.01", "data_time"), ("Batch", "0.25", "time"), ("Iter", "3.0", "step")],
+        ),
+        ("After 200 steps, time per 100 steps: 2.5", [("", "200", "step"), ("time per 100 steps", "2.5", "time")]),
+        ("saved for 3 days", [("saved for", "3", "none")]),
+        ("loss 2 steps", [("loss", "2", "loss")]),
+        ("x 2.5 steps", [("x", "2.5", "none")]),
+        ("a b c d e f g h: 1", [("c d e f g h", "1", "none")]),
+        ("INFO - trainer - loss -  3, name; 4", [("loss -", "3", "loss"), ("", "4", "none")]),
+        (
+            "[04:48<00:11] 1h 2m elapsed, eta 0:01:00",
+            [("", "04:48", "time"), ("", "00:11", "none"), ("", "1h 2m", "time"), ("eta", "0:01:00", "none")],
+        ),
+        ("1700000000.5 x 1700000000.5", [("", "1700000000.5", "time"), ("x", "1700000000.5", "none")]),
+        ("200 | loss 2.5", [("", "200", "step"), ("loss", "2.5", "loss")]),
+        ("200 | epoch 2", [("", "200", "none"), ("epoch", "2", "epoch")]),
+        ("[3] x [4.5] y [6 z", [("", "3", "step"), ("x", "4.5", "none"), ("y", "6", "none")]),
+        ("time 1/2", [("time", "1", "time"), ("", "2", "none")]),
+        ("Train Epoch: 1 [640/60000 (1%)]", [("Train Epoch", "1", "epoch"), ("", "640", "work"), ("", "1", "none")]),
+        ("Pass: 1 [640/60000 (1%)]", [("Pass", "1", "none"), ("", "640", "step"), ("", "1", "none")]),
+        ("03/04 05:06:07 x", [("", "03", "none"), ("", "04", "none"), ("", "05:06:07", "time")]),
+    ],
+)
+def test_each_number_is_named_and_can_be_found_again(line, numbers):
+    places = places_in(line)
+    assert [(one.name, line[one.start : one.stop], one.quantity.role) for one in places] == numbers
+    for place in places:
+        match = builtin_pattern(pattern_of(line, place, places, "x")).search(line)
+        assert match.span("x") == (place.start, place.stop)
+
+
+def test_totals_ranks_and_units():
+    counter, elapsed, rate = places_in("[5 of 1,200] time 0:01:00 elapsed | 9 img/s")
+    assert (counter.total, counter.quantity.rank) == (1200, UNNAMED_RANK)
+    assert (elapsed.quantity.seconds, elapsed.unit, rate.unit) == (1, " elapsed", " img/s")
+    assert [one.quantity.seconds for one in places_in("1700000000.5 05:06:07 x")] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("sample", "index", "line", "found"),
+    [
+        ("step 5 | loss 2.5", 1, "other | loss   31", "31"),
+        ("step 5 | loss 2.5", 1, "val_loss 3 loss 4", "4"),
+        ("a 1 t 2 b 3 t 4", 3, "b 10.5 t 7", "7"),
+        ("x 1, 9 img/s", 1, "y, 12 img/s", "12"),
+        ("t 9 s", 0, "t 3 samples, t 4 s", "4"),
+        ("[1][5] x", 1, "[ 2][ 70] x", "70"),
+        ("05:06:07 x", 0, "W 05:06:09 y", "05:06:09"),
+        ("time 1m 2s", 0, "time 59s", "59s"),
+        ("x 1, 9", 1, "y 3, x 2, 7z", "7"),
+    ],
+)
+def test_a_pattern_finds_its_number_in_other_lines(sample, index, line, found):
+    places = places_in(sample)
+    assert builtin_pattern(pattern_of(sample, places[index], places, "x")).search(line)["x"] == found
