@@ -1,0 +1,99 @@
+import math
+
+import numpy as np
+import pytest
+from builders import counting, field, floats
+
+from benchlog.read.infer.counting import UNNAMED_RANK, counting_of
+from benchlog.read.infer.names import Quantity
+
+NAN = math.nan
+
+
+def counted(*fields):
+    return counting_of(fields, np.zeros(len(fields[0].values), bool))
+
+
+@pytest.mark.parametrize(
+    ("values", "is_counter"),
+    [
+        ([0, 1, 2], True),
+        ([1, 2], False),
+        ([1, 1, 2, NAN], False),
+        ([-1, 0, 1], False),
+        ([1, 2, 3.5], False),
+        ([1, 2, 3, 4, 3, 2], True),
+        ([1, 2, 3, 4, 5, 4, 3, 2], False),
+        ([1, 1, 1, 2, 2, 2, NAN, 3], True),
+    ],
+)
+def test_a_counter_is_whole_and_mostly_rises(values, is_counter):
+    assert bool(counted(field("step", values))) == is_counter
+
+
+@pytest.mark.parametrize(("steps", "name"), [([1, 1, 1, 2, 2, 3, 4], "step"), ([1, 1, 1, 2, 2, 3, 3], "batch")])
+def test_the_likeliest_name_counts_if_it_rises_half_as_often(steps, name):
+    assert counted(field("tokens", range(7)), field("batch", range(7)), field("step", steps)).field.name == name
+
+
+def test_what_counts_where_no_step_rises():
+    epoch = field("epoch", [1, 2, 3])
+    unnamed = epoch._replace(name="", quantity=Quantity("step", UNNAMED_RANK))
+    assert counted(epoch, field("tokens", [5, 10, 15])).field.name == "tokens"
+    assert counted(epoch, field("step", [9, 9, 9])).field.name == "step"
+    assert counted(epoch, field("step", [1, 2, 3])).field.name == "step"
+    assert counted(epoch, field("step", [9, 8, 9])).field.name == "epoch"
+    assert counted(epoch, unnamed._replace(values=floats([9, 9, 9]))).field.name == "epoch"
+    assert (counted(epoch, unnamed).field.name, counted(epoch).epoch) == ("epoch", None)
+
+
+@pytest.mark.parametrize(
+    ("steps", "total", "epochs"),
+    [
+        ([70, 80, 10, 20], 100, [0, 0, 1, 1]),
+        ([69, 79, 10, 20], 100, None),
+        ([80, 90, 44, 54], 100, [0, 0, 1, 1]),
+        ([80, 90, 45, 55], 100, None),
+        ([70, 80, 10, 20], None, None),
+        ([1, 9, 1, 9, 1, 9], None, [0, 0, 1, 1, 2, 2]),
+        ([80, 80, 80, 80, 90, 10, 20], 110, [0, 0, 0, 0, 0, 1, 1]),
+    ],
+)
+def test_a_counter_that_starts_over_at_its_end_shows_epochs(steps, total, epochs):
+    found = counted(field("step", steps, total=total))
+    assert (None if found.epoch is None else found.epoch.tolist(), found.starts_over) == (epochs, bool(epochs))
+
+
+@pytest.mark.parametrize(
+    ("steps", "epochs", "starts_over"),
+    [
+        ([1, 2, 3, 4], [0, 0, 1, 1], False),
+        ([1, 2, 2, 3], [0, 0, 1, 1], True),
+        ([1, 2, 2, 3], [0, 1, 1, 1], False),
+        ([1, 2, 1, 2], [0, 0, 1, 1.5], False),
+    ],
+)
+def test_whether_the_counter_starts_over_with_the_logged_epoch(steps, epochs, starts_over):
+    assert counting(steps, field("epoch", epochs)).starts_over == starts_over
+
+
+@pytest.mark.parametrize(
+    ("found", "later"),
+    [
+        (counting([0, 1, 2, 3]), [1, 2, 3]),
+        (counting([1, 2, 3, 4], pauses=[2]), [1, 3]),
+        (counting([1, 1, 2, 2, NAN, 3]), [2, 5]),
+        (counting([0, 1, 2, 0, 1, 2], field("epoch", [0, 0, 0, 1, 1, 1])), [1, 2, 4, 5]),
+        (counting([8, 10, 4, 5, 6]), [3, 4]),
+        (counting([8, 10, 5, 6, 7]), [1]),
+        (counting([7, 8, 10, 1, 2]), [1, 2]),
+        (counting([40, 50, 10, 11, 1, 2, 3]), [5, 6]),
+    ],
+)
+def test_spans_lie_in_one_epoch_of_the_last_attempt(found, later):
+    assert found.spans(found.step).later.tolist() == later
+
+
+def test_the_usual_gap():
+    assert counting([1, 1, 1, 1, 2, 3, 9]).usual_gap() == 1
+    assert counted(field("epoch", [1, 2, 3]), field("step", [9, 9, 9])).usual_gap() == 9

@@ -1,0 +1,168 @@
+import math
+
+import numpy as np
+import pytest
+from builders import field
+from pytest import approx
+
+from benchlog.read.infer.counting import UNNAMED_RANK
+from benchlog.read.infer.interpret import LackingError, Rows, interpret, shows_training
+from benchlog.read.infer.names import Quantity
+
+STEPS = np.arange(1.0, 31)
+JITTER = np.random.default_rng(0).normal(1, 0.05, 30)
+RUNNING = (20 + np.cumsum(JITTER)) / STEPS
+CLOCK = {"total time s": np.round(np.cumsum(2 * JITTER), 3)}
+
+
+def interpreted(columns, pauses=(), *others):
+    named = {"loss": 2.5} | columns
+    fields = [field(name, np.broadcast_to(values, 30)) for name, values in named.items()]
+    return interpret(Rows(STEPS, [*fields, *others], np.isin(STEPS, pauses)))
+
+
+@pytest.mark.parametrize(
+    ("names", "shows"),
+    [
+        (["loss"], True),
+        (["lr"], True),
+        (["epoch", "step"], True),
+        (["step", "img/s"], True),
+        (["step", "step time"], True),
+        (["epoch"], False),
+        (["img/s"], False),
+        (["step", "speed"], False),
+        (["step", "time"], False),
+        (["step", "tokens"], False),
+    ],
+)
+def test_what_shows_training(names, shows):
+    assert shows_training([field(name, [1]) for name in names]) == shows
+
+
+@pytest.mark.parametrize(
+    ("columns", "used", "basis", "doubt"),
+    [
+        ({"img/s": JITTER}, "rate", "interval", None),
+        ({"img/s": 1 / RUNNING}, "rate", "running", None),
+        ({"speed": JITTER}, "rate", "interval", "has no unit, and was taken for samples"),
+        ({"speed": JITTER, "time": JITTER}, "step_time_s", "interval", None),
+        ({"time": RUNNING}, "step_time_s", "running", None),
+        ({"time": RUNNING, "img/s": JITTER}, "rate", "interval", None),
+        ({"time": RUNNING, "img/s": 1 / RUNNING}, "rate step_time_s", "running", None),
+        ({"time": 20}, "step_time_s", "interval", None),
+        ({"time": 20.1}, "step_time_s", "interval", "was taken for seconds"),
+        ({"time ms": 300}, "step_time_s", "interval", None),
+        ({"it/s": 300, "data time": 1}, "step_time_s", "interval", None),
+        ({"step": 2 * STEPS, "time": JITTER}, "step_time_s", "interval", "was taken for the time of a step"),
+        ({"step": 2 * STEPS, "it/s": JITTER}, "step_time_s", "interval", None),
+        ({"step": 2 * STEPS, "step time": JITTER}, "step_time_s", "interval", None),
+        ({"step": 2 * STEPS, "time": JITTER, "data time": 0.1}, "step_time_s data_time_s", "interval", None),
+        (CLOCK | {"step time": 2 * JITTER}, "step_time_s clock_s", "interval", None),
+        (CLOCK | {"step time": JITTER}, "clock_s", "interval", "Its clock gives 2.00× the step time in 'step time'"),
+        (CLOCK | {"time": JITTER}, "clock_s", "interval", None),
+        (CLOCK | {"avg step time": JITTER}, "clock_s", "interval", None),
+        ({"t": 2e9 + 7 * STEPS}, "clock_s", "interval", None),
+        ({"t": 7 * STEPS, "img/s": JITTER}, "rate", "interval", None),
+        ({"time": 1e6, "img/s": JITTER}, "rate", "interval", None),
+    ],
+)
+def test_what_gives_the_speed(columns, used, basis, doubt):
+    found, inference = interpreted({"step": STEPS} | columns)
+    assert [
+        name for name in ("rate", "step_time_s", "data_time_s", "clock_s") if getattr(found, name) is not None
+    ] == used.split()
+    assert inference.meaning.basis == basis
+    assert [doubt in one for one in inference.doubts] == [True] * bool(doubt)
+
+
+@pytest.mark.parametrize(("name", "value"), [("data time", 30), ("data time s", 0.03)])
+def test_the_loaders_time_is_scaled_as_the_steps(name, value):
+    found, _ = interpreted({"step": 10 * STEPS, "elapsed ms": 500, name: value})
+    assert (found.step_time_s[0], found.data_time_s[0]) == approx((0.05, 0.003))
+
+
+def test_a_mean_that_the_clock_confirms_is_a_claim():
+    found, inference = interpreted({"step": STEPS, "avg step time": [*[2] * 29, 2.01]} | CLOCK)
+    assert (found.step_time_s, [claim.step_time_s for claim in inference.claims]) == (None, [2.01])
+
+
+@pytest.mark.parametrize(
+    ("name", "facts"), [("tok/s", {"tokens_per_step": 64}), ("img/s", {"samples_per_update": 64}), ("tok/s/gpu", {})]
+)
+def test_a_mean_since_the_start_gives_the_work_of_a_step(name, facts):
+    elapsed_s = 50 + 2 * STEPS
+    found, inference = interpreted({"step": STEPS, "total time s": elapsed_s, name: 64 * STEPS / elapsed_s})
+    assert (inference.facts, found.rate is None) == (facts, bool(facts))
+
+
+@pytest.mark.parametrize(("name", "scope"), [("tok/s", ("global", True)), ("tok/s/gpu", ("device", False))])
+def test_the_scope_of_a_rate(name, scope):
+    meaning = interpreted({"step": STEPS, name: JITTER})[1].meaning
+    assert (meaning.unit, meaning.scope, meaning.scope_is_guess) == ("tokens/s", *scope)
+
+
+def test_a_counter_of_work_or_of_epochs():
+    found, inference = interpreted({"tokens": 64 * STEPS, "tok/s": JITTER} | CLOCK)
+    assert (found.rate, inference.meaning.counts_work, inference.meaning.unit) == (None, True, "tokens/s")
+    for counter in ({"tokens": 64 * STEPS}, {"epoch": STEPS} | CLOCK):
+        found, _ = interpreted(counter | {"tok/s": JITTER})
+        assert (found.step, found.clock_s, found.rate.tolist()) == (None, None, JITTER.tolist())
+
+
+@pytest.mark.parametrize(
+    ("steps", "total", "facts", "doubts"),
+    [
+        (STEPS, 99, {"total_steps": 99}, 1),
+        (2 * STEPS, None, {}, 0),
+        (np.tile(STEPS[:10], 3), 11, {"epoch_steps": 11}, 0),
+        (np.tile(STEPS[:10], 3), None, {"epoch_steps": 10}, 0),
+    ],
+)
+def test_a_counter_without_a_name(steps, total, facts, doubts):
+    _, inference = interpreted(
+        {"img/s": JITTER}, (), field("", steps, total=total)._replace(quantity=Quantity("step", UNNAMED_RANK))
+    )
+    assert (inference.facts, len(inference.doubts)) == (facts, doubts)
+
+
+@pytest.mark.parametrize(("unpaused", "are_kept"), [(2, False), (3, True)])
+def test_pauses_after_nearly_every_line_stay_in_the_clock(unpaused, are_kept):
+    found, inference = interpreted({"step": STEPS, "t": 2e9 + 7 * STEPS}, STEPS[unpaused + 1 :])
+    assert (found.after_pause is not None, bool(inference.doubts)) == (are_kept, not are_kept)
+    assert not are_kept or found.after_pause.tolist() == [0] * 4 + [1] * 26
+    assert not interpreted({"step": STEPS, "img/s": JITTER} | CLOCK, STEPS)[1].doubts
+
+
+@pytest.mark.parametrize(
+    ("steps", "epochs", "rates", "are_kept"),
+    [
+        (STEPS, STEPS // 10, JITTER, True),
+        (STEPS, STEPS, JITTER, False),
+        (STEPS, STEPS // 10, 1 / RUNNING, False),
+        (STEPS * 0 + 9, STEPS, JITTER, True),
+    ],
+)
+def test_epochs_are_kept_where_they_divide_something(steps, epochs, rates, are_kept):
+    assert (interpreted({"step": steps, "epoch": epochs, "img/s": rates})[0].epoch is not None) == are_kept
+
+
+def test_rows_without_a_step_or_a_sound_value_are_left_out():
+    found, _ = interpreted(
+        {"step": [0, math.nan, *STEPS[2:]], "img/s": [*JITTER[:28], 1e200, 1e-200], "loss of all": 9}
+    )
+    assert found.position.tolist() == [1, *range(3, 29)]
+    assert [values[0] for values in found.metrics.values()] == [2.5]
+
+
+@pytest.mark.parametrize(
+    ("columns", "lack"),
+    [
+        ({"img/s": 1}, "no step counter"),
+        ({"step": STEPS}, "no timestamp"),
+        ({"epoch": STEPS} | CLOCK, "counts epochs and not steps"),
+    ],
+)
+def test_what_a_log_lacks(columns, lack):
+    with pytest.raises(LackingError, match=lack):
+        interpreted(columns)

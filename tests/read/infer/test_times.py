@@ -1,0 +1,151 @@
+import numpy as np
+import pytest
+from builders import counting, field
+from pytest import approx
+
+from benchlog import agreement
+from benchlog.read.infer import times
+
+STEPS = np.arange(1.0, 21)
+EACH_STEP = counting(STEPS)
+
+
+def clock_of(*fields):
+    return times.best_clock(fields, counting(np.arange(1, len(fields[0].values) + 1)))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "grows"),
+    [
+        ("time", [6, 7, 10], True),
+        ("time", [6.1, 7, 10], False),
+        ("step time", [1, 2, 5, 6], False),
+        ("step time", [1, 2, 5, 6, 9], True),
+        ("avg time", [1, 2, 3, 4, 5], False),
+        ("time", [100, 101, 102, 103], False),
+        ("time", [100, 101, 102, 103, 104], True),
+        ("time", np.cumsum([100, 1, 1, 1.2, 1.49, 9]), True),
+        ("time", np.cumsum([100, 1, 1, 1.2, 1.51, 9]), False),
+        ("time", [2e9, 2e9, 2e9 + 1], True),
+        ("time", [2e9] * 3, False),
+        ("time", np.cumsum([1, *[1] * 9, -0.5]), True),
+        ("time", np.cumsum([1, *[1] * 8, -0.5]), False),
+    ],
+)
+def test_a_time_that_adds_up(name, values, grows):
+    assert times.grows(field(name, values), counting(np.arange(len(values)))) == grows
+
+
+@pytest.mark.parametrize(
+    ("name", "is_stamp", "grows"), [("total time", False, True), ("time", False, False), ("time", True, True)]
+)
+def test_without_spans_the_name_decides(name, is_stamp, grows):
+    assert times.grows(field(name, [1, 2, 3], is_stamp=is_stamp), counting([1, 2, 3], pauses=[1, 2])) == grows
+
+
+def test_a_time_is_paced_by_the_steps():
+    assert times.grows(field("time", [100, 101, 104, 105, 108]), counting([0, 1, 4, 5, 8]))
+    assert not times.grows(
+        field("time", [1, 9]), counting([1, 2, 3])._replace(field=field("step", [1, 2]), after_pause=np.zeros(2, bool))
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "step_s", "resolution_s"),
+    [
+        ("time", 7 * STEPS, 7, 1),
+        ("time min", 7 * STEPS, 420, 60),
+        ("time", 1.1e12 + 7 * STEPS, 0.007, 0.001),
+        ("time", 0.9e12 + 7 * STEPS, 7, 1),
+        ("time", np.cumsum([3, *[0] * 2, *[3] * 18]), 2.7, 1),
+        ("time", np.cumsum([3, *[0] * 3, *[3] * 17]), 2.55, 3),
+        ("time", np.cumsum([3, -1, 0, *[3] * 9]), 2.7, 1),
+    ],
+)
+def test_the_unit_and_the_resolution_of_a_clock(name, values, step_s, resolution_s):
+    clock = clock_of(field(name, values))
+    assert (clock.spans.change(clock.seconds).mean(), clock.resolution_s) == approx((step_s, resolution_s), rel=1e-3)
+
+
+@pytest.mark.parametrize(("pace", "name"), [(0.49, "time s"), (0.51, "time"), (1.99, "time"), (2.01, "time s")])
+def test_a_finer_clock_wins_if_a_sure_one_confirms_its_unit(pace, name):
+    assert clock_of(field("time s", 7 * STEPS), field("time", 7 * pace * STEPS)).field.name == name
+
+
+def test_timestamps_come_second_among_fine_clocks():
+    stamps = field("time s", 1.001 * STEPS, is_stamp=True)
+    assert not clock_of(stamps, field("time s", 1.01 * STEPS)).field.is_stamp
+    assert clock_of(field("time s", 1.1 * STEPS), stamps).field.is_stamp
+
+
+def test_a_clock_that_hardly_ticks_is_none():
+    ticks = agreement.LEAST_TICKS
+    assert clock_of(field("time", [1, 2, 1 + ticks])) is None
+    assert clock_of(field("time", [1, 2, 2 + ticks])).resolution_s == 1
+
+
+@pytest.mark.parametrize(("step_s", "ratio"), [(7, 2), (1, 2 * 48 / 18)])
+def test_a_stall_decides_only_where_the_clock_is_too_coarse_for_stretches(step_s, ratio):
+    clock = clock_of(field("time", np.cumsum([1, 31 * step_s, *[step_s] * 17])))
+    found = times.ratio_to_clock(np.full(19, step_s / 2), clock, counting(STEPS[:19]))
+    assert found == approx(ratio)
+
+
+def test_the_ratio_counts_the_steps_between_lines_that_have_a_time():
+    sparse = counting(10 * STEPS)
+    clock = times.best_clock([field("time", 7 * STEPS)], sparse)
+    assert times.ratio_to_clock(np.resize([0.35, 0], 20), clock, sparse) == approx(2)
+    assert times.ratio_to_clock(np.zeros(20), clock, sparse) == 0
+    assert [times.agrees(ratio, clock) for ratio in (0, 0.5, 1, 2)] == [False, False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "seconds"),
+    [
+        ("time", [40, 4, 0.04, 0.004]),
+        ("elapsed ms", [0.004, 0.04]),
+        ("wall time s", [4, 40]),
+        ("step time s", [40, 4]),
+        ("it/s", [0.025]),
+    ],
+)
+def test_the_ways_to_read_a_time(name, seconds):
+    ways = times.step_times(field(name, [40] * 3), counting([10, 20, 30]))
+    assert [way.seconds[0] for way in ways] == approx(seconds)
+
+
+@pytest.mark.parametrize(("gap", "time", "steps"), [(20, 14.9, 10), (20, 15, 20), (19, 10, 19)])
+def test_an_intervals_time_after_a_lost_line(gap, time, steps):
+    way = next(times.step_times(field("elapsed s", [10, 10, 10, time]), counting([10, 20, 30, 30 + gap])))
+    assert way.seconds[-1] == time / steps
+
+
+@pytest.mark.parametrize(("count", "is_named", "is_running"), [(12, True, True), (13, True, False), (12, False, False)])
+def test_a_name_decides_only_in_a_short_log(count, is_named, is_running):
+    assert times.is_running_mean(np.ones(count), counting(STEPS[:count]), is_named_mean=is_named) == is_running
+
+
+def test_a_mean_that_starts_over_is_judged_in_the_first_epoch():
+    epochs = counting(np.tile(STEPS[:5], 4), field("epoch", np.repeat(range(4), 5)))
+    assert times.is_running_mean(np.ones(20), epochs, is_named_mean=True)
+    going_on = counting(STEPS, field("epoch", np.repeat(range(4), 5)))
+    assert not times.is_running_mean(np.ones(20), going_on, is_named_mean=True)
+
+
+@pytest.mark.parametrize(
+    ("count", "first", "jitter", "is_stamp", "work"),
+    [
+        (4, 0, 0, False, 64),
+        (4, 1, 0, False, 64),
+        (3, 0, 0, False, None),
+        (4, 0, 0, True, None),
+        (4, 0, 0.05, False, 64),
+        (4, 0, -0.3, False, None),
+    ],
+)
+def test_a_rate_that_is_all_work_over_all_time(count, first, jitter, is_stamp, work):
+    steps = STEPS[:count]
+    elapsed_s = 300 + 21 * steps
+    rates = 64 * (steps + first) / elapsed_s * np.where(steps == 3, 1 + jitter, 1)
+    clock = clock_of(field("time", elapsed_s, is_stamp=is_stamp))
+    assert times.work_behind_mean(field("samples/s", rates), clock, counting(steps)) == work
