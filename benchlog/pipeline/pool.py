@@ -1,6 +1,7 @@
 """Running jobs: here, in a pool of processes, or on the caller's executor. The order of results never changes."""
 
 import os
+import signal
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,9 @@ from benchlog.pipeline.job import Task, run_task
 from benchlog.settings import Settings
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor
+    from concurrent.futures import Executor, Future
+
+    Submit = Callable[..., Future[Outcomes]]
 
 Progress = Callable[[int, int], None]
 """Called with the work done and all the work, in about bytes."""
@@ -50,12 +53,12 @@ def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _on_executor(executor: "Executor", tasks: Sequence[Task], started: Callable[[], None]) -> Iterator[Outcomes]:
+def _on_executor(submit: "Submit", tasks: Sequence[Task], started: Callable[[], None]) -> Iterator[Outcomes]:
     from concurrent.futures import BrokenExecutor
 
     futures = []
     try:
-        futures += [executor.submit(run_task, task) for task in tasks]
+        futures += [submit(run_task, task) for task in tasks]
         started()  # only now may a progress bar start its thread, since the workers are forked
         for future in futures:
             yield future.result()
@@ -69,13 +72,18 @@ def _on_executor(executor: "Executor", tasks: Sequence[Task], started: Callable[
             future.cancel()
 
 
+def _hold_ctrl_c(*, is_held: bool) -> None:
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_BLOCK if is_held else signal.SIG_UNBLOCK, [signal.SIGINT])
+
+
 def _start_worker() -> None:
     """Makes a worker end at once and without a message on Ctrl-C, or when its parent is gone."""
-    import signal
     import threading
     from multiprocessing import parent_process
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    _hold_ctrl_c(is_held=False)
     parent = parent_process()
     assert parent
 
@@ -89,8 +97,15 @@ def _start_worker() -> None:
 def _in_pool(processes: int, tasks: Sequence[Task], started: Callable[[], None]) -> Iterator[Outcomes]:
     from concurrent.futures import ProcessPoolExecutor
 
+    def submit(function: Callable[[Task], Outcomes], task: Task) -> "Future[Outcomes]":
+        _hold_ctrl_c(is_held=True)  # a worker that starts now inherits this, until it is ready to end quietly
+        try:
+            return pool.submit(function, task)
+        finally:
+            _hold_ctrl_c(is_held=False)
+
     with ProcessPoolExecutor(processes, initializer=_start_worker) as pool:
-        yield from _on_executor(pool, tasks, started)
+        yield from _on_executor(submit, tasks, started)
 
 
 def _processes(total_bytes: int, settings: Settings) -> int:
@@ -111,7 +126,7 @@ def run_jobs(jobs: Sequence[Job], parent: str, settings: Settings, workers: Work
             workers.progress(done, total)
 
     if workers.executor:
-        results = _on_executor(workers.executor, tasks, report)
+        results = _on_executor(workers.executor.submit, tasks, report)
     elif processes > 1:
         results = _in_pool(processes, tasks, report)
     else:

@@ -30,10 +30,13 @@ def test_any_executor():
         assert benchlog.parse(FIXTURES, executor=client.get_executor(pure=False)).to_dict() == expected
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_ctrl_c(jobs):
-    interrupt = "lambda *_: (os.killpg(0, 2), time.sleep(9))"
-    script = write("go.py", f"import os, time, benchlog.pipeline.job as job\njob.read_file = {interrupt}\n{MAIN}")
+WHILE_READING = "job.read_file = lambda *_: (os.killpg(0, 2), time.sleep(9))"
+WHILE_A_WORKER_STARTS = "os.register_at_fork(after_in_child=lambda: os.killpg(0, 2))"
+
+
+@pytest.mark.parametrize(("jobs", "interrupt"), [(1, WHILE_READING), (2, WHILE_READING), (2, WHILE_A_WORKER_STARTS)])
+def test_ctrl_c(jobs, interrupt):
+    script = write("go.py", f"import os, time, benchlog.pipeline.job as job\n{interrupt}\n{MAIN}")
     listening = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     done = python(script, "parse", FIXTURES, "--jobs", jobs, "-o", "out.json", **listening)
     assert (done.returncode, done.stderr, os.listdir()) == (130, "", ["go.py"])
