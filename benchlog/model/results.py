@@ -5,7 +5,7 @@ needs a default, so that older files still open.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from msgspec import Meta, Struct, field
 from msgspec.structs import astuple
@@ -13,7 +13,7 @@ from msgspec.structs import astuple
 from benchlog import units
 from benchlog.errors import BenchlogError
 from benchlog.model import metrics as catalogue
-from benchlog.model.labels import Labels, count
+from benchlog.model.labels import Labels, count, names_in, sort_key
 from benchlog.model.metrics import LATENCY_FIGURES, SPREAD_FIGURES, THROUGHPUT_FIGURES, Metric
 from benchlog.model.notes import Note
 from benchlog.model.readings import Basis, Phase, ResultKind, Scope, Witness
@@ -30,6 +30,7 @@ Latency = Annotated[Figures, Meta(extra_json_schema={"required": list(LATENCY_FI
 
 Status = Literal["ok", "short", "empty", "failed"]
 Verdict = Literal["regressed", "improved", "inconclusive", "unchanged", "added", "missing", "failed"]
+_Labelled = TypeVar("_Labelled", bound="Run | Config | Change | ConfigTrend")
 FAILING_VERDICTS = ("regressed", "missing", "failed")
 
 # Where a summary lacks the figure asked for, the next in its row stands in.
@@ -283,6 +284,11 @@ def metric_named(name: str, configs: Sequence[Config], flag: str, also: Mapping[
     if name not in known:
         raise BenchlogError(f"{flag}: {unknown('metric', str(name), known)}")
     return known[name]
+
+
+def sorted_by_labels(items: Sequence[_Labelled]) -> list[_Labelled]:
+    names = names_in(item.labels for item in items)
+    return sorted(items, key=lambda item: sort_key(item.labels, names))
 
 
 def fields_of(item: Struct, kind: type[Struct]) -> dict[str, Any]:

@@ -9,12 +9,11 @@ from msgspec import Struct
 
 from benchlog import stats
 from benchlog.analyze.configs import score
-from benchlog.analyze.configs.selection import label_names
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, Labels, Value
 from benchlog.model.metrics import LATENCY_FIGURES, SCORE, SPREAD_FIGURES
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Config, FigureKind, Figures, Run, figure_kind, per_gpu
+from benchlog.model.results import Config, FigureKind, Figures, Run, figure_kind, per_gpu, sorted_by_labels
 from benchlog.settings import Settings
 from benchlog.wording import counted, listing
 
@@ -148,5 +147,4 @@ def config_of(config_labels: Labels, members: Sequence[Run], stat: str) -> Confi
 
 def configs_of(runs: Sequence[Run], settings: Settings) -> list[Config]:
     configs = [config_of(dict(key.labels), members, settings.stat) for key, members in _groups(runs, settings).items()]
-    names = label_names(configs)
-    return sorted(configs, key=lambda config: (config.phase == "eval", labels.sort_key(config.labels, names)))
+    return sorted(sorted_by_labels(configs), key=lambda config: config.phase == "eval")

@@ -1,17 +1,13 @@
 """Which runs the user wants, and by which labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, Labels
-from benchlog.model.results import Config, Run
+from benchlog.model.results import Run, sorted_by_labels
 from benchlog.settings import Options, Settings
 from benchlog.wording import listing, unknown
-
-
-def label_names(items: Iterable[Run | Config]) -> list[str]:
-    return labels.names_in(item.labels for item in items)
 
 
 def _properties(run: Run) -> Labels:
@@ -39,7 +35,7 @@ def keep_wanted(runs: Sequence[Run], settings: Settings) -> list[Run]:
 
 def check_grouping(runs: Sequence[Run], options: Options) -> None:
     """Refuses an unknown label in `--by` or `--ignore`. `options` hold none that saved results brought."""
-    known = {*label_names(runs), *(name for run in runs for name in run.facts), *TOPOLOGY, "model", "variant"}
+    known = {*(name for run in runs for name in run.labels | run.facts), *TOPOLOGY, "model", "variant"}
     for key in ("by", "ignore"):
         for name in options.get(key, ()):
             if name not in known:
@@ -47,7 +43,4 @@ def check_grouping(runs: Sequence[Run], options: Options) -> None:
 
 
 def in_order(runs: Sequence[Run]) -> list[Run]:
-    names = label_names(runs)
-    return sorted(
-        runs, key=lambda run: (labels.sort_key(run.labels, names), labels.natural(run.repeat or ""), run.path)
-    )
+    return sorted_by_labels(sorted(runs, key=lambda run: (labels.natural(run.repeat or ""), run.path)))

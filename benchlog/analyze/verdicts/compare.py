@@ -15,7 +15,7 @@ from benchlog.model import labels
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Change, Config, Run, Verdict
+from benchlog.model.results import Change, Config, Run, Verdict, sorted_by_labels
 from benchlog.wording import listing
 
 _NOTES_ON_SPEEDUP = ("no-baseline", "implausible-speedup")
@@ -162,5 +162,4 @@ def changes(old: Side, new: Side, metric: Metric, threshold: float | None) -> li
         judged = judged_by_index.get(index)
         verdict = plain_verdict(pair, samples[index], was_skipped) or judged_by_index[index].verdict
         rows.append(_change(pair, verdict, judged, metric, of_single_logs=old.is_one_log and new.is_one_log))
-    names = labels.names_in(row.labels for row in rows)
-    return sorted(rows, key=lambda row: labels.sort_key(row.labels, names))
+    return sorted_by_labels(rows)

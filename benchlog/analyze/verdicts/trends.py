@@ -12,10 +12,9 @@ from benchlog.analyze.verdicts.levels import Level, levels_of
 from benchlog.analyze.verdicts.pairing import Pair, pairs
 from benchlog.analyze.verdicts.sides import Side, check_read_alike
 from benchlog.errors import BenchlogError
-from benchlog.model import labels
 from benchlog.model.metrics import Better, Metric
 from benchlog.model.notes import note
-from benchlog.model.results import Config, ConfigTrend, Shift, Verdict, figure_kind
+from benchlog.model.results import Config, ConfigTrend, Shift, Verdict, figure_kind, sorted_by_labels
 
 _POINTS_THAT_LAST = 3
 
@@ -109,5 +108,4 @@ def trends(sides: Sequence[Side], metric: Metric, threshold: float | None) -> li
     rows = [_trend(history, sides, metric, threshold) for history in _histories(sides)]
     if all(value is None for row in rows for value in row.values):
         raise BenchlogError(f"no run at any point has a {metric.name}. `benchlog parse` shows what they have.")
-    label_names = labels.names_in(row.labels for row in rows)
-    return sorted(rows, key=lambda row: labels.sort_key(row.labels, label_names))
+    return sorted_by_labels(rows)
