@@ -8,7 +8,7 @@ from benchlog import units
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.facts import numeric_fact
-from benchlog.model.metrics import Metric
+from benchlog.model.metrics import PER_GPU, Metric
 from benchlog.model.notes import note
 from benchlog.model.results import Run
 from benchlog.settings import Settings
@@ -19,14 +19,11 @@ _FROM_PARAMS = "tflops_from_params"
 
 
 def _tokens_per_gpu(run: Run, stat: str) -> float | None:
-    rate = run.figure(stat)
-    devices = 1 if run.scope == "device" else labels.count(run.labels, "gpus")
-    if not rate or not devices:
-        return None
-    if units.kind(run.unit) == units.TOKENS:
-        return rate / devices
+    rate = run.value(PER_GPU.name, stat)
+    if not rate or units.kind(run.unit) == units.TOKENS:
+        return rate
     length = numeric_fact(run.facts, "tokens_per_sample") or labels.count(run.labels, "seq_len")
-    return rate * length / devices if length and units.kind(run.unit) == units.SAMPLES else None
+    return rate * length if length and units.kind(run.unit) == units.SAMPLES else None
 
 
 def _with_tflops(run: Run, stat: str) -> Run:

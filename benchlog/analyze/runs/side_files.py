@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -20,13 +21,12 @@ def attempt_numbers(files: Sequence[Records]) -> list[int]:
         return index if values is None else float(values[end])
 
     numbers, number = [0] * len(files), 0
-    first = previous = None
-    for index in sorted(range(len(files)), key=lambda index: clock_s(index, 0)):
-        if first is None or previous is None:
-            first = index
-        elif files[index].order()[0] <= files[first].order()[0] and clock_s(index, 0) > clock_s(previous, -1):
+    order = sorted(range(len(files)), key=lambda index: clock_s(index, 0))
+    first = order[0] if order else 0
+    for previous, index in pairwise(order):
+        if files[index].order()[0] <= files[first].order()[0] and clock_s(index, 0) > clock_s(previous, -1):
             number, first = number + 1, index
-        numbers[index], previous = number, index
+        numbers[index] = number
     return numbers
 
 

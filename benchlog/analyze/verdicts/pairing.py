@@ -81,16 +81,14 @@ class _Pairing:
         self.partners: dict[int, Config] = {}
         """The old config of each new one, by the new one's index."""
 
-    def _free(self) -> list[int]:
-        return [index for index in range(len(self._new.configs)) if index not in self.partners]
-
     def _by_key(
         self, key: Callable[[Config], Hashable], fits: Callable[[Config, Config], bool] = lambda old, new: True
     ) -> None:
         """Pairs the configs of equal keys that fit each other and no other."""
         new_by_key, claims = defaultdict(list), defaultdict(list)
-        for index in self._free():
-            new_by_key[key(self._new.configs[index])].append(index)
+        for index, config in enumerate(self._new.configs):
+            if index not in self.partners:
+                new_by_key[key(config)].append(index)
         for config in self.waiting:
             fitting = [index for index in new_by_key[key(config)] if fits(config, self._new.configs[index])]
             if len(fitting) == 1:
