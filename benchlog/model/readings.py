@@ -167,10 +167,6 @@ class Reading(Struct, kw_only=True):
     """Whether this is the evaluation of a log that also trains."""
 
     @property
-    def is_doubtful(self) -> bool:
-        return any(note.is_warning for note in self.notes)
-
-    @property
     def closing_rate(self) -> float | None:
         return next((claim.rate for claim in self.claims if claim.is_closing), None)
 

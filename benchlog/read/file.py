@@ -140,7 +140,7 @@ def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
                 _add_witness(file.readings[0], inferring)
             return file
         for file in _first_readings(inferring, Request("train")):
-            if not file.readings[0].is_doubtful:
+            if not any(note.is_warning for note in file.readings[0].notes):
                 return file
             doubtful = doubtful or file
     if phase == "train":

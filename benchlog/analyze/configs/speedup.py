@@ -47,9 +47,8 @@ class Baseline:
 
     def free_in(self, config: Config) -> tuple[str, ...]:
         """The labels that may differ within this config's series. A server's parallelism follows its GPUs."""
-        if not config.is_serving:
-            return self.free
-        return (*self.free, *labels.SERVERS_SIZE) if self.name in labels.SERVERS_SIZE else self.free
+        sizes_a_server = config.is_serving and self.name in labels.SERVERS_SIZE
+        return (*self.free, *labels.SERVERS_SIZE) if sizes_a_server else self.free
 
     def can_place(self, config: Config) -> bool:
         return not self.scales or "gpus" in config.labels

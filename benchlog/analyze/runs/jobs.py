@@ -88,8 +88,7 @@ def _event_attempts(files: Contents) -> dict[JobFile, int]:
     if not all(reading.is_side_file and member.rank is None for member, reading in readings.items()):
         return {}
     numbers = attempt_numbers([reading.ranks[0] for reading in readings.values()])
-    last = dict.fromkeys(files, max(numbers, default=0))
-    return last | dict(zip(readings, numbers, strict=True)) if any(numbers) else {}
+    return dict.fromkeys(files, max(numbers)) | dict(zip(readings, numbers, strict=True)) if any(numbers) else {}
 
 
 def _of_ranks(job: Job, all_files: Contents, tools: JobTools) -> Outcomes:

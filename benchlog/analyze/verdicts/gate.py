@@ -96,13 +96,9 @@ def _tests(rows: Sequence[Samples]) -> list[_Test]:
     return [_Test(*values) for values in zip(*(column.tolist() for column in columns), strict=True)]
 
 
-def is_positive(values: Sequence[float]) -> bool:
-    return min(values) > 0
-
-
 def centre(values: Sequence[float]) -> float:
     """The geometric mean, or the arithmetic one of values that may be zero or less."""
-    return stats.geometric_mean(values) if is_positive(values) else stats.mean(values)
+    return stats.geometric_mean(values) if min(values) > 0 else stats.mean(values)
 
 
 def relative(groups: Sequence[Sequence[float]]) -> tuple[list[list[float]], Callable[[float], float]]:
@@ -111,7 +107,7 @@ def relative(groups: Sequence[Sequence[float]]) -> tuple[list[list[float]], Call
     That is their logs, or where one is 0 or less, their shares of the first group's mean.
     """
     values = [value for group in groups for value in group]
-    if is_positive(values):
+    if min(values) > 0:
         return [[math.log(value) for value in group] for group in groups], math.expm1
     size = abs(stats.mean(groups[0])) or max(map(abs, values)) or 1
     return [[value / size for value in group] for group in groups], float

@@ -76,15 +76,14 @@ def _trend(history: ConfigHistory, sides: Sequence[Side], metric: Metric, thresh
     present = [index for index, config in enumerate(history) if config]
     start = min(measured or present)
     ends = Pair(history[start] if start < len(history) - 1 else None, history[-1])
-    judged = judge_history([samples[index] for index in measured], threshold, metric.better) if measured else None
+    points = [samples[index] for index in measured]
+    judged = judge_history(points, threshold, metric.better) if points else HistoryVerdict("inconclusive", 0, [])
     end_samples = Samples(samples[start] if ends.old else [], samples[-1])
-    verdict = plain_verdict(ends, end_samples, known_before(sides[start], sides[-1]))
-    verdict = verdict or (judged.verdict if judged else "inconclusive")
+    verdict = plain_verdict(ends, end_samples, known_before(sides[start], sides[-1])) or judged.verdict
     notes = list(warnings_on(ends))
     if verdict == "inconclusive":
-        seen = "The change is beyond the threshold but within the noise." if judged else f"It has no {metric.name}."
+        seen = "The change is beyond the threshold but within the noise." if points else f"It has no {metric.name}."
         notes.append(note("inconclusive", seen))
-    shifts = judged.shifts if judged else []
     named = history[max(measured or present)]
     assert named
     return ConfigTrend(
@@ -92,8 +91,8 @@ def _trend(history: ConfigHistory, sides: Sequence[Side], metric: Metric, thresh
         phase=named.phase,
         unit=unit_of(named, metric),
         values=tuple(gate.centre(runs) if runs else None for runs in samples),
-        shifts=tuple(Shift(sides[measured[index]].name, change) for index, change in shifts),
-        change=judged.change if judged and len(measured) > 1 else None,
+        shifts=tuple(Shift(sides[measured[index]].name, change) for index, change in judged.shifts),
+        change=judged.change if len(points) > 1 else None,
         verdict=verdict,
         notes=tuple(dict.fromkeys(notes)),
     )
