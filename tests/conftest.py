@@ -2,6 +2,8 @@ import pytest
 from helpers import EXAMPLES
 from hypothesis import HealthCheck, settings
 
+from benchlog.read.infer.names import quantity_of
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -19,3 +21,9 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")
     for name in ("RANK", "WORLD_SIZE"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True)
+def _without_remembered_names():
+    """mutmut forks after a clean run, whose cached answers would hide a mutant."""
+    quantity_of.cache_clear()

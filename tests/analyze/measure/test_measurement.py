@@ -109,3 +109,11 @@ def test_summaries_are_averaged_over_ranks_and_scaled():
 def test_a_result_without_a_unit_is_not_converted():
     own = reading(summary=Summary({}, {}, 0), kind="mlperf")
     assert from_summaries([own], context(wanted_unit="tokens", unit="")).notes == []
+
+
+@pytest.mark.parametrize(
+    ("file_rank", "prefixes", "names"), [(3, ["7"], ["3"]), (None, ["7"], ["7"]), (3, ["6", "7"], ["6", "7"])]
+)
+def test_a_file_of_one_rank_is_known_by_its_name(file_rank, prefixes, names):
+    ranks = [records(prefix, step=[1, 2, 3], rate=8) for prefix in prefixes]
+    assert [rank.name for rank in measured(reading(*ranks, file_rank=file_rank), in_full=True).ranks] == names

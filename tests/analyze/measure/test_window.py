@@ -96,3 +96,7 @@ def test_the_automatic_window(times_s, window, words):
 def test_a_window_that_was_asked_for(cut, window):
     choice = choose(timeline([1] * 9 + [2], step=range(10, 101, 10)), cut)
     assert (choice.start, choice.stop, choice.is_short) == window
+
+
+def test_the_reason_gives_the_band():
+    assert "median step time of 4,000 ms ± 2.0%;" in choose(timeline([4] * 20), Cut()).reason

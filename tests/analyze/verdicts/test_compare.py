@@ -20,9 +20,10 @@ from helpers import (
 from pytest import approx
 
 import benchlog
+from benchlog import BenchlogError
 from benchlog.analyze.verdicts.compare import changes, warnings_on
 from benchlog.analyze.verdicts.pairing import Pair
-from benchlog.model.metrics import THROUGHPUT
+from benchlog.model.metrics import MFU, THROUGHPUT
 from benchlog.model.notes import note
 from benchlog.model.results import Skipped, Window
 
@@ -178,3 +179,9 @@ def test_the_names_of_two_single_logs_are_no_labels(are_logs, labels):
     (change,) = changes(*sides, THROUGHPUT, None)
     assert (change.labels, change.old_labels) == labels
     assert ("labels-differ" in [one.code for one in change.notes]) == bool(change.old_labels)
+
+
+@pytest.mark.parametrize(("metric", "way_out"), [(THROUGHPUT, "shows why"), (MFU, "Compare throughput instead")])
+def test_a_metric_that_no_run_has(metric, way_out):
+    with pytest.raises(BenchlogError, match=way_out):
+        changes(side(config(None)), side(config(None)), metric, None)

@@ -82,6 +82,16 @@ def test_the_loaders_time_is_scaled_as_the_steps(name, value):
     assert (found.step_time_s[0], found.data_time_s[0]) == approx((0.05, 0.003))
 
 
+def test_a_loaders_time_beside_short_steps():
+    found, _ = interpreted({"step": STEPS, "step time": 0.5, "data time": 0.1})
+    assert found.data_time_s[0] == approx(0.1)
+
+
+def test_a_value_that_would_overflow_does_not_spoil_a_clock():
+    found, inference = interpreted({"step": STEPS, "time": [*7 * STEPS[:29], 1e200]})
+    assert (found.clock_s[-1], inference.doubts) == (7 * 29, [])
+
+
 def test_a_mean_that_the_clock_confirms_is_a_claim():
     found, inference = interpreted({"step": STEPS, "avg step time": [*[2] * 29, 2.01]} | CLOCK)
     assert (found.step_time_s, [claim.step_time_s for claim in inference.claims]) == (None, [2.01])
