@@ -26,8 +26,6 @@ def _frame(table: flat.Flat) -> "pd.DataFrame":
 
 
 class Origin(Struct, frozen=True):
-    """What results were read from."""
-
     name: str = ""
     root: str | None = None
     is_one_log: bool = False

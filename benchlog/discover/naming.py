@@ -17,8 +17,6 @@ from benchlog.model.readings import PathStyle
 
 
 class _Layout(Struct, frozen=True):
-    """What a layout made of a path."""
-
     source: str | None
     labels: Labels
     above: str

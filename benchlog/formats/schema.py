@@ -98,6 +98,9 @@ class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
     total_includes_pauses: bool = False
     samples: tuple[Sample, ...] = ()
 
+    def __hash__(self) -> int:
+        return hash((self.name, self.pattern))
+
     def compiled(self, source: str) -> Pattern:
         return UserPattern(source, self.origin) if self.origin else builtin_pattern(source)
 

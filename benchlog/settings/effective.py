@@ -48,8 +48,6 @@ BOUND = r"([<>]=?) *([-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?)"
 
 
 class Bound(NamedTuple):
-    """A threshold of `--where`."""
-
     name: str
     relation: str
     limit: float

@@ -31,8 +31,6 @@ _MOST_NAME_WORDS = 6
 
 
 class NumberInLine(NamedTuple):
-    """One number of a line."""
-
     name: str
     unit: str
     quantity: Quantity

@@ -60,6 +60,7 @@ class Grammar:
         self._finders = [log_format.compiled(source) for source in others if source and source not in self._markers]
         sources = [log_format.pattern, *others, *fields, log_format.require, log_format.ignore, log_format.eval]
         self.tells_digits_apart = any(map(_tells_digits_apart, sources))
+        self.parse = lru_cache(maxsize=256)(self._parse)
 
     def find_lines(self, text: str) -> list[Span]:
         """The lines in which `parse` may find something. `text` ends with a newline."""
@@ -73,7 +74,7 @@ class Grammar:
                 lines.add((text.rfind("\n", 0, found) + 1, stop))
         return sorted(lines)
 
-    def parse(self, line: str) -> ParsedLine:
+    def _parse(self, line: str) -> ParsedLine:
         steps = [self._step(line, match, part) for match, part in self._prints(line) if self._is_wanted(line, part)]
         whole = (0, len(line))
         is_excused = bool(steps or self._search(self._format.ignore, line, whole))
@@ -110,13 +111,16 @@ class Grammar:
         return StepMatch(LineKind(phase, unit and units.spell(unit), _follower(line, match)), match.start(), spans)
 
 
+grammar_of = lru_cache(maxsize=16)(Grammar)
+"""Short logs of one producer have the same few outlines, and parsing them anew was a twentieth of their time."""
+
+
 def _match_start(pattern: Pattern, text: str, start: int) -> int:
     """As `str.find` for a pattern, short of the last newline."""
     match = pattern.search(text, start, len(text) - 1)
     return match.start() if match else -1
 
 
-@lru_cache(maxsize=1024)
 def _tells_digits_apart(source: str) -> bool:
     """Whether a pattern may match one line and not another of the same outline."""
     return bool(re.search(_DIGIT_OR_BACKREFERENCE, re.sub(_COUNT_RANGE_OR_NAME, "", source)))

@@ -2,7 +2,7 @@
 
 A line's outline is the line with every digit made a 0. A reader that does not tell one digit from another finds the
 same things at the same columns in all lines of one outline. So it reads the outline, and the values are then cut out
-of the lines. Nothing is kept from one block to the next.
+of the lines.
 """
 
 from collections import defaultdict

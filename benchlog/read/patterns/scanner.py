@@ -9,12 +9,12 @@ from benchlog.formats.schema import Format
 from benchlog.limits import check_count
 from benchlog.model.readings import Phase
 from benchlog.read.patterns.columns import Columns, RawRecords, concatenated, converted, fill
-from benchlog.read.patterns.grammar import Grammar, LineKind, ParsedLine, StepMatch
+from benchlog.read.patterns.grammar import LineKind, ParsedLine, StepMatch, grammar_of
 from benchlog.read.patterns.outlines import AlikeLines, found_then_grouped, grouped_then_found
 from benchlog.read.text.log import Block
 from benchlog.stats import Floats, follows_any
 
-_CHARS_BETWEEN_RARE_LINES = 1000
+_SAMPLE_CHARS, _RARE_IN_SAMPLE = 16_000, 16
 
 
 def _attached(neighbours: RawRecords, positions: Floats, *, to_following: bool) -> Columns:
@@ -43,7 +43,7 @@ def _records_of(steps: Sequence[tuple[AlikeLines, StepMatch]]) -> RawRecords:
 class Scanner:
     def __init__(self, log_format: Format, fields: Sequence[str]) -> None:
         self._format = log_format
-        self._grammar = Grammar(log_format, fields)
+        self._grammar = grammar_of(log_format, tuple(fields))
         self._records: dict[LineKind, list[RawRecords]] = defaultdict(list)
         self._counts: Counter[LineKind] = Counter()
         self._before: list[RawRecords] = []
@@ -74,7 +74,7 @@ class Scanner:
         find, markers = self._grammar.find_lines, self._format.marker
         if self._grammar.tells_digits_apart:
             return found_then_grouped(block, find, keep_digits=True)
-        are_rare = markers and sum(map(block.text.count, markers)) < len(block.text) / _CHARS_BETWEEN_RARE_LINES
+        are_rare = markers and sum(map(block.text[-_SAMPLE_CHARS:].count, markers)) < _RARE_IN_SAMPLE
         return found_then_grouped(block, find) if are_rare else grouped_then_found(block, find)
 
     def _parsed(self, block: Block) -> list[tuple[AlikeLines, ParsedLine]]:

@@ -36,8 +36,6 @@ _TERMS = {
 
 
 class Recipe(NamedTuple):
-    """How the page was made."""
-
     title: str | None
     command: str
     settings_path: str | None
@@ -47,8 +45,6 @@ class Recipe(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """One line of the answer."""
-
     lead: str
     text: str
     anchor: str = ""

@@ -15,8 +15,6 @@ Groups = list[list[int]]
 
 
 class PivotColumn(NamedTuple):
-    """What a new column shows."""
-
     value: str
     figure: str
 
