@@ -88,7 +88,8 @@ def usable_records(
     """
     measures = (_sensible(columns[name], _least(name)) for name in _MEASURES if name in columns)
     measure = next((values for values in measures if values is not None), np.full(len(positions), np.nan))
-    good = ~np.isnan(measure)
+    bad = np.isnan(measure)
+    good = ~bad if np.count_nonzero(bad) else slice(None)
     kept: dict[str, Any] = {name: _sensible(values[good], _least(name)) for name, values in columns.items()}
     kept_metrics = {
         metric: sensible
@@ -96,4 +97,4 @@ def usable_records(
         if (sensible := _sensible(values[good], _least(metric))) is not None
     }
     records = Records(position=positions[good], metrics=kept_metrics, **kept)
-    return CheckedRecords(records, positions[~good].astype(int).tolist())
+    return CheckedRecords(records, positions[bad].astype(int).tolist())

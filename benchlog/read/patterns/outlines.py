@@ -39,7 +39,8 @@ def _with_zeros(text: str) -> str:
     """Makes each digit a 0. `translate` takes four times as long, which was a quarter of the time of reading."""
     characters = np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)
     digits = characters - ord("0")
-    return (characters - digits * (digits < 10)).tobytes().decode(errors="surrogatepass")
+    digits *= digits < 10
+    return str(np.subtract(characters, digits, out=digits).data, errors="surrogatepass")
 
 
 def _alike(block: Block, outline: str, offsets: Indices) -> AlikeLines:

@@ -14,7 +14,7 @@ from benchlog.read.patterns.outlines import AlikeLines, found_then_grouped, grou
 from benchlog.read.text.log import Block
 from benchlog.stats import Floats, follows_any
 
-_SAMPLE_CHARS, _RARE_IN_SAMPLE = 16_000, 16
+_SAMPLE_CHARS, _RARE_IN_SAMPLE = 4000, 4
 
 
 def _attached(neighbours: RawRecords, positions: Floats, *, to_following: bool) -> Columns:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 
@@ -55,7 +56,7 @@ def find_stamp(line: str) -> re.Match[str] | None:
     """Finds the time at which a line was logged. Where a launcher adds its own, the finer wins."""
     signs = [sign.start() for sign in _SIGN_OF_STAMP.finditer(line, 0, _SEARCHED_CHARS)] or [-_LONGEST_STAMP]
     matches = _STAMP.finditer(line, max(0, signs[0] - _LONGEST_STAMP), signs[-1] + _LONGEST_STAMP)
-    stamps = filter(_is_time_of_logging, matches)
+    stamps = filter(_is_time_of_logging, islice(matches, len(signs)))
     return max(stamps, key=lambda match: len(match["time"] or ""), default=None)
 
 
