@@ -1,5 +1,5 @@
 import pytest
-from helpers import EXAMPLES
+from helpers import EXAMPLES, HOSTILE, arcface, steady, write
 from hypothesis import HealthCheck, settings
 
 from benchlog.read.infer.names import quantity_of
@@ -27,3 +27,9 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 def _without_remembered_names():
     """mutmut forks after a clean run, whose cached answers would hide a mutant."""
     quantity_of.cache_clear()
+
+
+@pytest.fixture
+def hostile():
+    for name in HOSTILE:
+        write(f"logs/{name}/train.log", arcface(steady()))

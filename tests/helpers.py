@@ -151,6 +151,7 @@ def labels_of(*paths, given=("logs",), **options):
     return [run.labels for run in results.runs], [config.runs for config in results.configs]
 
 
+HOSTILE = ["=cmd()", "a|b", "<img src=x>", "[bold]x", "$\\frac$ 50% &", "_x_", "a\x1b[31m\nb"]
 NAMED = ["logs", "--layout", "{model}/train.log", "--set", "gpus=1"]
 
 

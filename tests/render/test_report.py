@@ -2,7 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import FIXTURES, arcface, arcface_run, cli, need, repeats, steady, write
+from helpers import FIXTURES, arcface, arcface_run, cli, megatron, need, repeats, steady, write
 from playwright.sync_api import sync_playwright
 
 import benchlog
@@ -49,6 +49,13 @@ def test_the_answer_comes_first(browser, width):
     assert answer.bounding_box()["y"] + answer.bounding_box()["height"] < page.locator("nav").bounding_box()["y"] < 800
     assert all(term in page.locator(".terms").inner_text() for term in ("1n8g", "±", "median"))
     assert "<" not in page.locator("body").inner_text()
+
+
+@pytest.fixture
+def _wide():
+    for index in range(3):
+        fields = "throughput per GPU (TFLOP/s/GPU): 123.4 |"
+        write(f"logs/{f'model{index}_' * 15}seq1024_tp2pp2dp2.log", megatron(123456 + index, fields=fields))
 
 
 @pytest.mark.usefixtures("_wide")

@@ -1,5 +1,5 @@
 import pytest
-from helpers import FIXTURES, NAMED, arcface_run, cli, error_of, megatron, rows_of, seg, write
+from helpers import FIXTURES, HOSTILE, NAMED, arcface_run, cli, error_of, megatron, rows_of, seg, write
 
 
 def test_what_long_names_share_is_said_once():
@@ -12,9 +12,6 @@ def test_a_label_that_tells_rows_apart_is_shown():
     for name in ("a_2nodes", "a_4nodes", "a_8gpu"):
         write(f"logs/{name}.log", "ips: 5 images/s\n")
     assert "nodes" in cli("table").stdout
-
-
-HOSTILE = ["=cmd()", "a|b", "<img src=x>", "[bold]x", "$\\frac$ 50% &", "_x_", "a\x1b[31m\nb"]
 
 
 @pytest.mark.usefixtures("hostile")
