@@ -79,12 +79,7 @@ def stated_settings(settings: Settings) -> dict[str, Any]:
 
 
 def document_of(
-    runs: Sequence[Run],
-    configs: Sequence[Config],
-    skipped: Sequence[Skipped],
-    *,
-    settings: Settings,
-    root: str | None,
+    runs: Sequence[Run], configs: Sequence[Config], skipped: Sequence[Skipped], *, settings: Settings, root: str | None
 ) -> Document:
     return Document(
         schema_version=SCHEMA_VERSION,

@@ -15,13 +15,7 @@ from benchlog.limits import check_count
 from benchlog.model.facts import Source
 from benchlog.model.labels import Labels, typed
 from benchlog.model.readings import Claim, Ending, Phase, Reading, Summary, UnmeasuredFile
-from benchlog.read.patterns.columns import (
-    CheckedRecords,
-    RawRecords,
-    concatenated,
-    converted,
-    usable_records,
-)
+from benchlog.read.patterns.columns import CheckedRecords, RawRecords, concatenated, converted, usable_records
 from benchlog.read.patterns.outlines import AlikeLines, Span, grouped_then_found
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.readers.dllogger import keys
