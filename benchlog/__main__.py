@@ -6,7 +6,7 @@ import sys
 
 
 def main() -> None:
-    # benchlog does no linear algebra, and starting BLAS threads is a third of numpy's import time.
+    # benchlog multiplies no large matrix, and starting BLAS threads is a third of numpy's import time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Reading makes millions of short-lived objects and almost no cycles.
     gc.set_threshold(4_000_000)

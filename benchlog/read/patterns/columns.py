@@ -40,11 +40,12 @@ def fill(columns: Columns, name: str, values: Floats) -> None:
     columns[name] = values
 
 
-def converted(texts: Mapping[str, Sequence[str | None]]) -> Columns:
-    """Each group's texts as numbers, in the unit of the group that it stands for."""
+def converted(found: Mapping[str, Sequence[str | None] | Floats]) -> Columns:
+    """Each group's texts or numbers as numbers in the unit of the group that it stands for."""
     columns: Columns = {}
-    for name, column in texts.items():
-        values = clock_column(column) if name.startswith("clock") else numbers(column)
+    for name, column in found.items():
+        parse = clock_column if name.startswith("clock") else numbers
+        values = column if isinstance(column, np.ndarray) else parse(column)
         if scaled := groups.SCALED.get(name):
             name, values = scaled.group, values / scaled.divisor
         fill(columns, name, values)

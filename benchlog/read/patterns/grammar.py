@@ -12,7 +12,7 @@ from benchlog.formats import groups
 from benchlog.formats.patterns import Pattern
 from benchlog.formats.schema import Format
 from benchlog.model.readings import Phase
-from benchlog.read.patterns.outlines import Span
+from benchlog.read.patterns.outlines import Span, is_decimal
 
 # What follows a whole number. After anything else, other output may have cut into it.
 _END_OF_NUMBER = re.compile(r"""[\s;|)\]}'"%/]|[,.](?!\d)|$""")
@@ -37,6 +37,8 @@ class StepMatch(Struct, frozen=True):
     column: int
     spans: dict[str, Span]
     """By the name of the group."""
+    decimals: set[str]
+    """The groups that hold a plain number."""
 
 
 class ParsedLine(Struct, frozen=True):
@@ -108,7 +110,8 @@ class Grammar:
             if "step_time" in spans and _MILLISECONDS.match(line, spans["step_time"][1]):
                 spans["step_time_ms"] = spans.pop("step_time")
         phase: Phase = "eval" if self._search(self._format.eval, line, part) else "train"
-        return StepMatch(LineKind(phase, unit and units.spell(unit), _follower(line, match)), match.start(), spans)
+        kind = LineKind(phase, unit and units.spell(unit), _follower(line, match))
+        return StepMatch(kind, match.start(), spans, {name for name in spans if is_decimal(line[slice(*spans[name])])})
 
 
 grammar_of = lru_cache(maxsize=16)(Grammar)

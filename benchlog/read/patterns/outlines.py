@@ -5,8 +5,10 @@ same things at the same columns in all lines of one outline. So it reads the out
 of the lines.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import count
 from operator import itemgetter
 
@@ -14,12 +16,25 @@ import numpy as np
 from msgspec import Struct
 
 from benchlog.read.text.log import Block
-from benchlog.stats import Indices
+from benchlog.stats import Floats, Indices
 
 Span = tuple[int, int]
 """The columns at which a value starts and stops."""
 FindLines = Callable[[str], Iterable[Span]]
 """Gives the start and the stop of each line of a text that is worth reading."""
+is_decimal = re.compile(r"(?!.{16})0+(?:\.0+)?").fullmatch
+"""Whether an outline is that of a plain number, with so few digits that a float holds them exactly."""
+
+
+@lru_cache(maxsize=256)
+def _place_values(outline: str, spans: tuple[Span, ...]) -> tuple[Indices, Floats, Floats]:
+    """The columns of these numbers' digits, what each digit is worth in each number, and each number's divisor."""
+    digits = [(row, column) for row, span in enumerate(spans) for column in range(*span) if outline[column] == "0"]
+    worths = np.zeros((len(spans), len(digits)))
+    for index, (row, column) in enumerate(digits):
+        worths[row, index] = 10 ** outline.count("0", column + 1, spans[row][1])
+    divisors = [[10 ** len(outline[slice(*span)].partition(".")[2])] for span in spans]
+    return np.array([column for _, column in digits]), worths, np.array(divisors, np.float64)
 
 
 class AlikeLines(Struct, frozen=True):
@@ -34,12 +49,19 @@ class AlikeLines(Struct, frozen=True):
         """What each line holds between these columns."""
         return list(map(itemgetter(slice(*span)), self.lines))
 
+    def decimals(self, spans: tuple[Span, ...]) -> Floats:
+        """A row for each span that `is_decimal`, with each line's number. Twice as quick as parsing `texts`."""
+        columns, worths, divisors = _place_values(self.outline, spans)
+        characters = np.frombuffer("".join(self.lines).encode("ascii", "replace"), np.uint8)
+        digits = characters.reshape(len(self.lines), -1).T[columns] - ord("0")
+        return np.asarray(worths.dot(digits) / divisors)
+
 
 def _with_zeros(text: str) -> str:
     """Makes each digit a 0. `translate` takes four times as long, which was a quarter of the time of reading."""
     characters = np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)
     digits = characters - ord("0")
-    digits *= digits < 10
+    digits *= (digits < 10).view(np.uint8)
     return str(np.subtract(characters, digits, out=digits).data, errors="surrogatepass")
 
 

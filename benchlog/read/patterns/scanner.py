@@ -15,6 +15,7 @@ from benchlog.read.text.log import Block
 from benchlog.stats import Floats, follows_any
 
 _SAMPLE_CHARS, _RARE_IN_SAMPLE = 4000, 4
+_LINES_TO_PAY_FOR_ARITHMETIC = 16
 
 
 def _attached(neighbours: RawRecords, positions: Floats, *, to_following: bool) -> Columns:
@@ -32,12 +33,17 @@ def _attached(neighbours: RawRecords, positions: Floats, *, to_following: bool) 
 
 def _records_of(steps: Sequence[tuple[AlikeLines, StepMatch]]) -> RawRecords:
     """The values that the lines hold where the grammar found them in their outlines."""
-    texts: dict[str, list[str | None]] = {name: [] for _, step in steps for name in step.spans}
-    for lines, step in steps:
-        for name, column in texts.items():
-            column += lines.texts(step.spans[name]) if name in step.spans else [None] * len(lines.starts)
     positions = np.concatenate([lines.starts + step.column for lines, step in steps], dtype=np.float64)
-    return RawRecords(positions, converted(texts))
+    decimals: Columns = {}
+    names = sorted(set.intersection(*(step.decimals for _, step in steps)))
+    if names and len(positions) / len(steps) >= _LINES_TO_PAY_FOR_ARITHMETIC:
+        values = [lines.decimals(tuple(step.spans[name] for name in names)) for lines, step in steps]
+        decimals = dict(zip(names, np.concatenate(values, axis=1), strict=True))
+    texts: dict[str, list[str | None]] = {name: [] for _, step in steps for name in step.spans}
+    for name in texts.keys() - decimals.keys():
+        for lines, step in steps:
+            texts[name] += lines.texts(step.spans[name]) if name in step.spans else [None] * len(lines.starts)
+    return RawRecords(positions, converted(texts | decimals))
 
 
 class Scanner:

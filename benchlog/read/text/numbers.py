@@ -35,8 +35,6 @@ def number(text: object) -> float:
 
 def numbers(texts: Sequence[str | None]) -> Floats:
     """`number` of each. Most columns are valid JSON, whose parser is three times as quick as `float`."""
-    if texts[0] == texts[-1] and texts.count(texts[0]) == len(texts):  # an epoch, say
-        return np.full(len(texts), number(texts[0]))
     lines = "\n".join(filter(None, texts))
     if "," not in lines or _COLUMN_WITH_THOUSANDS.fullmatch(lines):
         with suppress(msgspec.DecodeError, UnicodeError):

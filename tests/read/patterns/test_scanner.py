@@ -128,6 +128,17 @@ def test_the_scanner_gives_exactly_the_grammars_records(log_format, log):
         assert scanned(log_format, changed, 1000 if seed % 3 else 7) == line_by_line(log_format, changed), seed
 
 
+@pytest.mark.parametrize("outline", ["0", "000", "0.0", "0000.00000", "0" * 15, "0." + "0" * 13, "0." + "0" * 17])
+@pytest.mark.parametrize("lines", [15, 16, 200])
+def test_a_number_is_the_very_float_that_its_text_gives(outline, lines):
+    choose = random.Random(0)
+    rates = [re.sub("0", lambda _: choose.choice("0123456789"), outline) for _ in range(lines)]
+    log = "".join(f"é round {step:03} rate {rate}\n" for step, rate in enumerate(rates))
+    steps, _, _ = scanned(users_format(USERS_KEYS[0], "mine", "a test", shared_metrics()), log, lines)
+    expected = [{"throughput": float(rate), "step": step} for step, rate in enumerate(rates)]
+    assert [values for _, values in steps.values()] == expected
+
+
 @pytest.mark.parametrize("name", ["dllogger text", "dllogger json"])
 @pytest.mark.parametrize("seed", range(EXAMPLES // 6))
 def test_dllogger_gives_the_same_with_and_without_outlines(monkeypatch, name, seed):
