@@ -4,14 +4,17 @@ Order statistics index a sorted array, since on a few hundred records `np.median
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 Floats = np.ndarray[Any, np.dtype[np.float64]]
 Flags = np.ndarray[Any, np.dtype[np.bool_]]
 Indices = np.ndarray[Any, np.dtype[np.intp]]
+Key = TypeVar("Key")
+Item = TypeVar("Item")
 
 
 def percentile(ordered: Floats | Sequence[float], level: float) -> float:
@@ -39,6 +42,14 @@ def total(values: Floats) -> float:
 
 def mean(values: Floats | Sequence[float]) -> float:
     return float(np.add.reduce(values)) / len(values)
+
+
+def grouped(pairs: Iterable[tuple[Key, Item]]) -> dict[Key, list[Item]]:
+    """The items of each key, in their order. Any other key has an empty list."""
+    groups = defaultdict(list)
+    for key, item in pairs:
+        groups[key].append(item)
+    return groups
 
 
 def mean_by_key(tables: Sequence[Mapping[str, float]]) -> dict[str, float]:

@@ -33,3 +33,9 @@ def test_thinning_keeps_spikes():
     kept = thinned(values, 400)
     assert len(kept) < 1000
     assert {17, 654_321} <= set(kept.tolist())
+
+
+def test_groups_keep_the_order_of_their_items():
+    groups = stats.grouped([("b", 3), ("a", 2), ("b", 1)])
+    assert list(groups.items()) == [("b", [3, 1]), ("a", [2])]
+    assert groups["c"] == []

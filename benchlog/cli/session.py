@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from benchlog import __version__, api
+from benchlog import __version__, api, stats
 from benchlog.cli import streams
 from benchlog.cli.output import Output
 from benchlog.errors import BenchlogError
@@ -90,9 +90,7 @@ def _may_matter(entry: Skipped) -> bool:
 
 
 def name_skipped(skipped: Sequence[Skipped]) -> None:
-    paths_by_reason: dict[str, list[str]] = {}
-    for entry in filter(_may_matter, skipped):
-        paths_by_reason.setdefault(entry.reason, []).append(entry.path)
+    paths_by_reason = stats.grouped((entry.reason, entry.path) for entry in skipped if _may_matter(entry))
     named = list(paths_by_reason.items())[:_MOST_REASONS]
     lines = [f"Skipped {listing(_names(paths), 4)}: {reason}." for reason, paths in named]
     if others := len(skipped) - sum(len(paths) for _, paths in named):

@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Literal
 
 from msgspec import Struct
 
+from benchlog import stats
 from benchlog.files import uncompressed
 from benchlog.model.jobs import File, Job, JobFile
 
@@ -75,12 +75,8 @@ def _jobs_of(group: _Group, members: tuple[JobFile, ...]) -> list[Job]:
 
 def find_jobs(files: Iterable[File]) -> list[Job]:
     """Groups files into jobs. Sibling torchrun folders come as one, since only their content can tell."""
-    groups = defaultdict(list)
-    for file in files:
-        group, member = _place(file)
-        groups[group].append(member)
     jobs = []
-    for group, members in groups.items():
+    for group, members in stats.grouped(map(_place, files)).items():
         members.sort(key=lambda member: (member.launch or "", member.rank or 0, member.file.path))
         jobs += _jobs_of(group, tuple(members))
     return sorted(jobs)

@@ -1,10 +1,10 @@
 """Configs that lack a speedup only because they are named differently, and the rule that would join them."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from benchlog import stats
 from benchlog.analyze.configs.speedup import Baseline, obstacles
 from benchlog.model import labels
 from benchlog.model.labels import Labels
@@ -42,11 +42,7 @@ def joins(configs: Sequence[Config], settings: Settings) -> dict[int, Join]:
     baseline = Baseline(settings)
     if not baseline.scales:
         return {}
-    in_series = defaultdict(list)
-    for config in configs:
-        if config.base:
-            for word in _words(config):
-                in_series[word].append(config)
+    in_series = stats.grouped((word, config) for config in configs if config.base for word in _words(config))
     result = {}
     for index, config in enumerate(configs):
         if config.base or not config.runs or "gpus" not in config.labels:

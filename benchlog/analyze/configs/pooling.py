@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
@@ -46,13 +45,8 @@ def could_be(stepless: Labels, other: Labels) -> bool:
 
 def _groups(runs: Sequence[Run], settings: Settings) -> dict[_Key, list[Run]]:
     """Groups runs by labels and kind of figure. A run without steps joins the one group that it could be of."""
-    groups: dict[_Key, list[Run]] = defaultdict(list)
-    for run in runs:
-        groups[_Key(tuple(_config_labels(run, settings).items()), figure_kind(run))].append(run)
-    keys_by_name = defaultdict(list)
-    for key in groups:
-        if key.kind:
-            keys_by_name[named_part(dict(key.labels), settings)].append(key)
+    groups = stats.grouped((_Key(tuple(_config_labels(run, settings).items()), figure_kind(run)), run) for run in runs)
+    keys_by_name = stats.grouped((named_part(dict(key.labels), settings), key) for key in groups if key.kind)
     for key in [key for key in groups if not key.kind]:
         relatives = keys_by_name[named_part(dict(key.labels), settings)]
         matching = [other for other in relatives if could_be(dict(key.labels), dict(other.labels))]

@@ -1,10 +1,9 @@
 """Keeping configs by a threshold, and putting the best first."""
 
 import operator
-from collections import defaultdict
 from collections.abc import Sequence
 
-from benchlog import units
+from benchlog import stats, units
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.metrics import OF_CONFIGS, Metric
@@ -41,13 +40,9 @@ def _within(configs: Sequence[Config], bound: Bound) -> list[Config]:
 def _best_first(configs: Sequence[Config], metric: Metric, top: int | None) -> list[Config]:
     """Sorts configs within each kind of unit. Those without the figure come last."""
     sign = -1 if metric.better == "higher" else 1
-    ranked = defaultdict(list)
-    unranked = []
-    for config in configs:
-        if (value := _value(config, metric)) is None:
-            unranked.append(config)
-        else:
-            ranked[units.kind(config.unit)].append((sign * value, config))
+    valued = [(_value(config, metric), config) for config in configs]
+    unranked = [config for value, config in valued if value is None]
+    ranked = stats.grouped((units.kind(one.unit), (sign * value, one)) for value, one in valued if value is not None)
     if not ranked:
         raise BenchlogError(f"--sort: no config has a {metric.name}. Choose a column that has figures.")
     best = [config for group in ranked.values() for _, config in sorted(group, key=operator.itemgetter(0))[:top]]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 
 from msgspec.structs import replace
 
+from benchlog import stats
 from benchlog.analyze.runs.assembly import Candidate
 from benchlog.analyze.runs.labelling import with_labels
 from benchlog.model import labels
@@ -26,9 +27,7 @@ def _with_variant(candidate: Candidate, words: str) -> Candidate:
 
 def _alike(runs: Iterable[Run], also: Callable[[int], Hashable] = lambda _: None) -> list[list[int]]:
     """The indices of each group of several runs with equal labels, and an equal `also`."""
-    groups = defaultdict(list)
-    for index, run in enumerate(runs):
-        groups[*run.labels.items(), run.phase, also(index)].append(index)
+    groups = stats.grouped(((*run.labels.items(), run.phase, also(index)), index) for index, run in enumerate(runs))
     return [group for group in groups.values() if len(group) > 1]
 
 

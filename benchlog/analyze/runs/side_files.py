@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from benchlog import stats
 from benchlog.analyze.runs.assembly import Candidate
 from benchlog.analyze.runs.same_run import distance, summary_share
 from benchlog.model.records import Records
@@ -82,10 +83,7 @@ def _joined(host: Candidate, side: Run) -> Candidate:
 
 def with_side_files(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Joins to each run one side file of each format, the nearest in speed. A table may take an event file too."""
-    hosts_by_folder = defaultdict(list)
-    for index, candidate in enumerate(candidates):
-        if candidate.run.phase:
-            hosts_by_folder[_folder(candidate.run)].append(index)
+    hosts_by_folder = stats.grouped((_folder(one.run), index) for index, one in enumerate(candidates) if one.run.phase)
     matches = sorted(
         (candidates[host].is_side_file, gap, host, side)
         for side, candidate in enumerate(candidates)

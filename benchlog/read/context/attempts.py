@@ -1,7 +1,6 @@
 """Sorting out a file whose steps repeat or go back: which are ranks, reprints, and earlier attempts."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -15,7 +14,7 @@ from benchlog.model.records import Records
 from benchlog.read.text.log import LogText
 from benchlog.read.text.prefixes import prefix_words, rank_of
 from benchlog.read.text.timestamps import stamp_of
-from benchlog.stats import Floats, filled_forward
+from benchlog.stats import Floats, filled_forward, grouped
 
 _RETRY_PAUSE_S = 1
 
@@ -43,10 +42,7 @@ def _positions(records: Records) -> list[int]:
 
 
 def _indices_by_writer(writers: Sequence[str]) -> dict[str, list[int]]:
-    indices = defaultdict(list)
-    for index, writer in enumerate(writers):
-        indices[writer].append(index)
-    return indices
+    return grouped((writer, index) for index, writer in enumerate(writers))
 
 
 def _setbacks(order: Floats, writers: Sequence[str]) -> float:

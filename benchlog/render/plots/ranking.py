@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from benchlog import units
+from benchlog import stats, units
 from benchlog.analyze.configs.ranking import figure_named, ranked
 from benchlog.errors import BenchlogError
 from benchlog.model.metrics import OF_CONFIGS, THROUGHPUT, Metric
@@ -45,9 +45,7 @@ def ranking(configs: Sequence[Config], settings: Settings) -> Figure:
         raise BenchlogError(f"no config has a {metric.name}. Choose another with --metric.")
     shown = ranked(everything, Settings(sort=metric.name, top=settings.top or _MOST_BARS))
     shared, names = names_of([config.labels_with_phase for config in shown])
-    groups: dict[str | None, list[int]] = {}
-    for index, config in enumerate(shown):
-        groups.setdefault(units.kind(config.unit), []).append(index)
+    groups = stats.grouped((units.kind(config.unit), index) for index, config in enumerate(shown))
     row_inches = 0.36 if max(map(len, names)) > 64 else 0.26
     heights = [0.7 + row_inches * len(group) for group in groups.values()]
     figure = style.new_figure(0.7 + sum(heights), "Ranking", shared, style.extent(len(shown), len(everything), "best"))

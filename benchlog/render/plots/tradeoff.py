@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from benchlog import units
+from benchlog import stats, units
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import Labels
@@ -86,9 +86,7 @@ def _set_axes(panel: Axes, points: Sequence[_Point], latency: Metric, rate: Metr
 
 def _draw_frontiers(panel: Axes, points: Sequence[_Point]) -> None:
     """Draws a frontier for each workload, since a short request beats a long one at any setting."""
-    workloads: dict[object, list[_Point]] = {}
-    for point in points:
-        workloads.setdefault(tuple(labels.only(point.config.labels, _WORKLOADS).items()), []).append(point)
+    workloads = stats.grouped((tuple(labels.only(point.config.labels, _WORKLOADS).items()), point) for point in points)
     for best in map(frontier, workloads.values()):
         panel.plot([point.latency for point in best], [point.rate for point in best], **_FRONTIER)
         panel.scatter([one.latency for one in best], [one.rate for one in best], 130, style.GREY, alpha=0.25, lw=0)
@@ -103,12 +101,9 @@ def tradeoff(configs: Sequence[Config], settings: Settings) -> Figure:
         )
     rate = PER_GPU if all(config.throughput_per_gpu for config in timed) else THROUGHPUT
     load = _load(timed)
-    grouped: dict[object, list[_Point]] = {}
-    for config in timed:
-        key = *_series_labels(config, load).items(), units.kind(config.unit)
-        grouped.setdefault(key, []).append(
-            _Point(config.value(latency.name) or 0, config.value(rate.name) or 0, config)
-        )
+    points = [_Point(config.value(latency.name) or 0, config.value(rate.name) or 0, config) for config in timed]
+    keys = [(*_series_labels(config, load).items(), units.kind(config.unit)) for config in timed]
+    grouped = stats.grouped(zip(keys, points, strict=True))
     shown = style.chosen(list(grouped.values()), _MOST_SERIES, lambda series: max(point.rate for point in series))
     shared, names = names_of([_series_labels(series[0].config, load) for series in shown])
     columns = max(1, min(3, 130 // (max(map(len, names)) + 8)))

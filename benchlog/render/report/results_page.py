@@ -4,6 +4,7 @@ import glob
 import json
 from collections.abc import Sequence
 
+from benchlog import stats
 from benchlog.analyze.configs.joining import Join, joins
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
@@ -28,9 +29,7 @@ _STATS = {
 
 def _with_joinable_placed(configs: Sequence[Config], found: dict[int, Join]) -> list[int]:
     """The indices of the configs, with each that could join a series right behind it."""
-    followers: dict[int, list[int]] = {}
-    for index, join in found.items():
-        followers.setdefault(id(join.nearest), []).append(index)
+    followers = stats.grouped((id(join.nearest), index) for index, join in found.items())
     others = (index for index in range(len(configs)) if index not in found)
     return [one for index in others for one in (index, *followers.get(id(configs[index]), ()))]
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from benchlog import units
+from benchlog import stats, units
 from benchlog.analyze.configs.ranking import figure_named
 from benchlog.model import labels
 from benchlog.model.metrics import SCORE, THROUGHPUT, Metric
@@ -55,10 +55,8 @@ def _worded(config: Config, metric: Metric) -> str:
 
 
 def _extremes(configs: Sequence[Config], names: Sequence[str], metric: Metric) -> Iterator[Finding]:
-    by_unit: dict[str | None, list[int]] = {}
-    for index, config in enumerate(configs):
-        if config.value(metric.name) is not None:
-            by_unit.setdefault(units.kind(config.unit), []).append(index)
+    measured = [index for index, config in enumerate(configs) if config.value(metric.name) is not None]
+    by_unit = stats.grouped((units.kind(configs[index].unit), index) for index in measured)
     for group in sorted(by_unit.values(), key=len, reverse=True)[:_MOST_UNITS]:
         group.sort(key=lambda index: configs[index].value(metric.name) or 0, reverse=metric.better == "higher")
         ends = {"Best": group[0], "Worst": group[-1]} if len(group) > 1 else {"Result": group[0]}

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
+from benchlog import stats
 from benchlog.model import labels
 from benchlog.model.notes import Note
 from benchlog.model.results import Config
@@ -98,10 +99,8 @@ def _footnote(number: int | None, cases: Sequence[_Case], below: str, most: int)
 
 def gathered(rows: Sequence[RowNotes], most: int = MOST_CASES, groups: Sequence[Sequence[int]] = ()) -> Gathered:
     """A footnote for each kind of note, warnings first. `groups` says which rows are shown as one."""
-    cases: dict[_FootnoteKey, list[_Case]] = {}
-    for row in rows:
-        for note in row.notes:
-            cases.setdefault(_FootnoteKey(note.code, note.advice), []).append(_Case(row.name, note))
+    all_cases = [_Case(row.name, note) for row in rows for note in row.notes]
+    cases = stats.grouped((_FootnoteKey(case.note.code, case.note.advice), case) for case in all_cases)
     below = _shared_folder({note.file for row in rows for note in row.notes if note.file})
     groups = groups or [[index] for index in range(len(rows))]
     kinds = [

@@ -30,10 +30,7 @@ def _by_unit(rows: Sequence[Row], group: Sequence[int]) -> Groups:
     """Splits a group by kind of unit. A config without steps has none, and joins the first."""
     kinds = {index: units.kind(rows[index]["unit"]) for index in group}
     first = next(filter(None, kinds.values()), None)
-    groups: dict[str | None, list[int]] = {}
-    for index, kind in kinds.items():
-        groups.setdefault(kind or first, []).append(index)
-    return list(groups.values())
+    return list(stats.grouped((kind or first, index) for index, kind in kinds.items()).values())
 
 
 def _grouped(rows: Sequence[Row], names: Sequence[str], also: Callable[[Row], Hashable] = lambda _: None) -> Groups:
