@@ -10,12 +10,12 @@ from benchlog.discover.naming import name_job
 from benchlog.errors import working_on
 from benchlog.formats.registry import Formats
 from benchlog.model.jobs import Job, JobFile
-from benchlog.read.file import LogFile, read_file
+from benchlog.read.file import LogFile, read_files
 from benchlog.read.sharing import share
 from benchlog.read.text.log import LogText
 from benchlog.settings import Settings
 
-_FILES_KEPT_IN_MEMORY = 8
+_FILES_KEPT_IN_MEMORY = 8  # of a job with many ranks, the others give up their text
 
 Files = dict[JobFile, LogFile]
 
@@ -26,15 +26,10 @@ class Task(Struct, frozen=True):
     settings: Settings
 
 
-def _read(job: Job, formats: Formats, settings: Settings) -> Files:
-    """Reads a job's files. Of a job with many ranks, only the first few keep their text in memory."""
-    files = {}
-    for index, member in enumerate(job.files):
-        log = LogText(member.file.path, member.file.location, settings.encoding, is_named=member.file.is_named)
-        files[member] = read_file(log, formats, settings)
-        if index >= _FILES_KEPT_IN_MEMORY:
-            log.release()
-    return files
+def _read(members: Sequence[JobFile], formats: Formats, settings: Settings) -> Files:
+    files = [member.file for member in members]
+    logs = [LogText(file.path, file.location, settings.encoding, is_named=file.is_named) for file in files]
+    return dict(zip(members, read_files(logs, formats, settings), strict=True))
 
 
 def _outcomes(job: Job, files: Files, task: Task) -> Outcomes:
@@ -54,8 +49,12 @@ def run_task(task: Task) -> Outcomes:
     """Turns a task, which is a few megabytes of logs or one large job, into runs."""
     formats, outcomes = Formats(task.settings), Outcomes()
     # Reading all jobs before analyzing any is a tenth quicker for small logs.
-    all_files = [_read(job, formats, task.settings) for job in task.jobs]
-    for job, files in zip(task.jobs, all_files, strict=True):
+    kept = _read([member for job in task.jobs for member in job.files[:_FILES_KEPT_IN_MEMORY]], formats, task.settings)
+    for job in task.jobs:
+        files = {member: kept[member] for member in job.files[:_FILES_KEPT_IN_MEMORY]}
+        for member in job.files[_FILES_KEPT_IN_MEMORY:]:
+            files |= _read([member], formats, task.settings)
+            files[member].log.release()
         with working_on(job.path):
             outcomes.extend(_outcomes(job, files, task))
     return outcomes

@@ -16,7 +16,7 @@ def test_the_same_bytes_from_a_pool(method):
 
 
 def test_a_worker_that_dies():
-    script = write("go.py", f"import os, benchlog.pipeline.job as job\njob.read_file = lambda *_: os._exit(9)\n{MAIN}")
+    script = write("go.py", f"import os, benchlog.pipeline.job as job\njob.read_files = lambda *_: os._exit(9)\n{MAIN}")
     done = python(script, "parse", FIXTURES, "--jobs", 2)
     assert (done.returncode, done.stderr) == (2, "Error: a worker died, perhaps for want of memory. Try --jobs 1.\n")
 
@@ -30,7 +30,7 @@ def test_any_executor():
         assert benchlog.parse(FIXTURES, executor=client.get_executor(pure=False)).to_dict() == expected
 
 
-WHILE_READING = "job.read_file = lambda *_: (os.killpg(0, 2), time.sleep(9))"
+WHILE_READING = "job.read_files = lambda *_: (os.killpg(0, 2), time.sleep(9))"
 WHILE_A_WORKER_STARTS = "os.register_at_fork(after_in_child=lambda: os.killpg(0, 2))"
 
 
@@ -44,6 +44,6 @@ def test_ctrl_c(jobs, interrupt):
 
 def test_no_worker_outlives_a_sigterm():
     hang = "lambda *_: (os.kill(os.getppid(), 15), time.sleep(600))"
-    script = write("go.py", f"import os, time, benchlog.pipeline.job as job\njob.read_file = {hang}\n{MAIN}")
+    script = write("go.py", f"import os, time, benchlog.pipeline.job as job\njob.read_files = {hang}\n{MAIN}")
     # The workers hold the pipes, so this returns only once they are gone.
     assert python(script, "parse", FIXTURES, "--jobs", 2).returncode == -signal.SIGTERM

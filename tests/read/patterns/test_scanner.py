@@ -14,7 +14,7 @@ from simulator.writers import FORMATS
 import benchlog
 from benchlog.formats.registry import Formats, shared_metrics
 from benchlog.formats.schema import users_format
-from benchlog.read.file import read_file
+from benchlog.read.file import read_files
 from benchlog.read.patterns.columns import converted
 from benchlog.read.patterns.grammar import Grammar
 from benchlog.read.patterns.scanner import Scanner
@@ -26,7 +26,7 @@ from benchlog.settings import Settings
 
 def records(path, block_chars):
     log = text.LogText(str(path), str(path), block_chars=block_chars)
-    (reading,) = read_file(log, Formats(Settings()), Settings()).readings
+    (reading,) = read_files([log], Formats(Settings()), Settings())[0].readings
     tables = [dict([*rank.columns(), *rank.metrics.items()]) for rank in reading.ranks]
     positions = [position for table in tables for position in table.pop("position")]
     columns = [sorted((str(name), values.tolist()) for name, values in table.items()) for table in tables]
