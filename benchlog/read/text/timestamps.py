@@ -117,11 +117,10 @@ def seconds_of(text: str | None) -> float:
 
 def clock_column(texts: Sequence[str | None]) -> Floats:
     """`seconds_of` each. Times of day are read all at once, since one by one they take half the time of reading."""
-    joined = ":".join(text or "nan" for text in texts)
-    if not re.search("[dhms]", joined) and joined.count(":") < len(texts):
+    lines = "\n".join([text or "nan" for text in texts])
+    if not re.search("[:dhms]", lines):
         return numbers(texts)
-    if all(text and text.count(":") == 2 for text in texts) and re.fullmatch(r"[\d:.,]*", joined):
-        hours, minutes, seconds = numbers(joined.replace(",", ".").split(":")).reshape(-1, 3).T
-        total: Floats = hours * 3600 + minutes * 60 + seconds
-        return total
+    if lines.count("\n") < len(texts) and re.fullmatch(rf"(?:{TIME_OF_DAY}\n)*+", lines + "\n"):
+        hours, minutes, seconds = np.array(lines.replace(",", ".").replace(":", " ").split(), float).reshape(-1, 3).T
+        return np.asarray(hours * 3600 + minutes * 60 + seconds)
     return np.array([seconds_of(text) for text in texts])

@@ -17,6 +17,22 @@ def test_a_column_of_clocks_reads_as_each_does_alone(clocks):
     assert repr(clock_column(clocks).tolist()) == repr([float(seconds_of(clock)) for clock in clocks])
 
 
+@pytest.mark.parametrize(
+    ("clocks", "seconds"),
+    [
+        (["00:00:05,125", "0:01:00.5", "10:00:09"], [5.125, 60.5, 36009]),
+        (["0:00:05", "100:00:00"], [5, 360000]),
+        (["0:00:05", "1:02"], [5, 62]),
+    ],
+)
+def test_a_column_of_times_of_day(clocks, seconds):
+    assert clock_column(clocks).tolist() == seconds
+
+
+def test_a_cell_of_two_lines_is_one_value():
+    assert len(clock_column(["0:00:05\n0:00:06", "0:00:07"])) == 2
+
+
 MORE_SPELLINGS = {
     "apache": "{now:%d/%b/%Y:%H:%M:%S} +0000",
     "syslog": "{now:%b %e %H:%M:%S}",
