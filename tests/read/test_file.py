@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from helpers import (
+    arcface,
     arcface_run,
     cli,
     error_of,
@@ -17,6 +18,7 @@ from samples.reading import LOG, SAMPLES, damaged, edits
 
 import benchlog
 from benchlog import limits
+from benchlog.read.text.log import BLOCK_CHARS
 
 
 def test_too_many_records_are_refused(monkeypatch):
@@ -71,3 +73,12 @@ def test_a_data_set_is_told_by_its_start(row):
     arcface_run(steady())
     write("logs/data", row * (1_000_000 // len(row)) + b"\nips: 5 images/s\n")
     assert [entry.reason for entry in benchlog.parse().skipped] == ["a data set, by its start"]
+
+
+@pytest.mark.parametrize(
+    ("text", "rate"), [(arcface([500] * 30), 500), (SAMPLES["summary"], 30)], ids=["words", "digits"]
+)
+def test_a_format_is_found_after_a_long_header(text, rate):
+    header = "loading shard 12\n" * (BLOCK_CHARS // 10)
+    (run,) = benchlog.parse(write("a.log", header + text)).to_dict()["runs"]
+    assert run["throughput"]["mean"] == pytest.approx(rate)

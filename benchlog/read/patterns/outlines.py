@@ -57,7 +57,7 @@ class AlikeLines(Struct, frozen=True):
         return np.asarray(worths.dot(digits) / divisors)
 
 
-def _with_zeros(text: str) -> str:
+def with_zeros(text: str) -> str:
     """Makes each digit a 0. `translate` takes four times as long, which was a quarter of the time of reading."""
     characters = np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)
     digits = characters - ord("0")
@@ -75,14 +75,14 @@ def found_then_grouped(block: Block, find: FindLines, *, keep_digits: bool = Fal
     spans = list(find(block.text))
     lines = "\n".join(block.text[start:stop] for start, stop in spans)
     offsets = defaultdict(list)
-    for (start, _), outline in zip(spans, (lines if keep_digits else _with_zeros(lines)).split("\n"), strict=False):
+    for (start, _), outline in zip(spans, (lines if keep_digits else with_zeros(lines)).split("\n"), strict=False):
         offsets[outline].append(start)
     return [_alike(block, outline, np.array(own)) for outline, own in offsets.items()]
 
 
 def grouped_then_found(block: Block, find: FindLines) -> list[AlikeLines]:
     """Gives the same, but searches only the outlines. This is the quicker way where most lines are wanted."""
-    of_lines = _with_zeros(block.text).split("\n")[:-1]
+    of_lines = with_zeros(block.text).split("\n")[:-1]
     indices: dict[str, int] = defaultdict(count().__next__)
     index_of_line = np.fromiter(map(indices.__getitem__, of_lines), np.intp, len(of_lines))
     lengths = np.array([len(outline) + 1 for outline in indices])[index_of_line]
