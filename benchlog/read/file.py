@@ -171,9 +171,8 @@ def _unmeasured(log: LogText, search: _Search, settings: Settings) -> Unmeasured
         lack = next((reader.lack for reader in readers if reader.lack), DATA_SET)
         return UnmeasuredFile(source=log, reason=lack, is_log=False)
     is_log = not is_source_or_prose(log) and not starts_like_data(log.head(limits.DATA_SET_CHARS), log.path)
-    unmeasured = UnmeasuredFile(
-        source=log, reason=NO_STEPS, is_log=is_log, ending=ending_of_tail(log) if is_log else None
-    )
+    ending = ending_of_tail(log) if is_log else None
+    unmeasured = UnmeasuredFile(source=log, reason=NO_STEPS, is_log=is_log, ending=ending)
     if settings.label:
         unmeasured.facts.add(Source.ARGUMENTS, arguments(settings.label, log.between(0, log.size)))
     for reader in readers:

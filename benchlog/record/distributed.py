@@ -36,9 +36,8 @@ def summed_over_ranks(values: list[float], device: object) -> list[float] | None
     if not (group := _group()):
         return None
     torch = sys.modules["torch"]
-    tensor = torch.tensor(
-        values, dtype=torch.float64, device=device or ("cuda" if group.get_backend() == "nccl" else "cpu")
-    )
+    device = device or ("cuda" if group.get_backend() == "nccl" else "cpu")
+    tensor = torch.tensor(values, dtype=torch.float64, device=device)
     group.all_reduce(tensor)
     return [float(value) for value in tensor.tolist()]
 

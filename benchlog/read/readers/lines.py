@@ -152,9 +152,8 @@ class FileReader(Reader):
         positions, columns = scanner.take(kinds)
         missing = np.full(len(positions), np.nan)
         fields = [_field(place, columns.get(group, missing)) for group, place in places.items()]
-        records, inference = interpret(
-            Rows(positions, fields, columns.get("after_pause", np.zeros(len(positions))) > 0)
-        )
+        after_pause = columns.get("after_pause", np.zeros(len(positions))) > 0
+        records, inference = interpret(Rows(positions, fields, after_pause))
         if family.has("evaluation") and not inference.columns.keys() & {"rate", "step_time_s"}:
             inference.doubts.append("Each line also has an evaluation's figures, so its clock may include that.")
         return records, inference

@@ -225,9 +225,8 @@ class FileReader(Reader):
             elif re.search(PAUSE, line):
                 rows[position] = [""] * len(names) + ["eval"]
         columns = zip([*names, "phase"], zip(*rows.values(), strict=True), strict=False)
-        return _CellTable(
-            np.array(list(rows), np.float64), {name: cells for name, cells in columns if _is_wanted(name)}
-        )
+        wanted: dict[str, Sequence[str | None]] = {name: cells for name, cells in columns if _is_wanted(name)}
+        return _CellTable(np.array(list(rows), np.float64), wanted)
 
     def _table(self) -> _CellTable | None:
         head = self.log.head(limits.DATA_SET_CHARS)

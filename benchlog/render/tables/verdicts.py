@@ -81,6 +81,5 @@ def trends_view(rows: Sequence[ConfigTrend], points: Sequence[str], metric: str,
     notes = [RowNotes(name, row.notes) for name, row in zip(row_names(rows), rows, strict=True)]
     subject = f"The trend of {metric} over {len(points)} points, {names[points[0]]} to {names[points[-1]]},"
     caption = _caption(subject, [row.verdict for row in rows], passed=passed)
-    return View(
-        source, table_of(shown, default_columns(shown, keys, {}, of_runs=False), gathered(notes), caption), notes
-    )
+    columns = default_columns(shown, keys, {}, of_runs=False)
+    return View(source, table_of(shown, columns, gathered(notes), caption), notes)

@@ -185,9 +185,8 @@ def default_view(
     notes = [replace(row, notes=[one for one in row.notes if one.code not in without]) for row in notes]
     table = table_of(source, figures, gathered(notes), caption)
     if is_ranked:
-        table = table._replace(
-            columns=[one._replace(is_label=one.is_label or one.key == "topology") for one in table.columns]
-        )
+        labelled = [one._replace(is_label=one.is_label or one.key == "topology") for one in table.columns]
+        table = table._replace(columns=labelled)
     return View(source, table, notes)
 
 
