@@ -80,9 +80,8 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         rows = list(self.comparisons)
-        return as_dict(
-            verdict_document(self.metric, self.threshold, self.passed, comparisons=rows, geomean=self.geomean)
-        )
+        document = verdict_document(self.metric, self.threshold, self.passed, comparisons=rows, geomean=self.geomean)
+        return as_dict(document)
 
     def to_frame(self) -> "pd.DataFrame":
         return _frame(flat.of_changes(self.comparisons))

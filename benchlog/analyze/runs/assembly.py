@@ -198,6 +198,5 @@ def measured_run(
         trace=_trace(lead, labelled, measured) if settings.records else None,
         definitions=definitions,
     )
-    return Candidate(
-        run, facts, files.naming.marks, overruled_words(facts, labelled), _length(lead, measured), lead.is_side_file
-    )
+    overruled = overruled_words(facts, labelled)
+    return Candidate(run, facts, files.naming.marks, overruled, _length(lead, measured), lead.is_side_file)

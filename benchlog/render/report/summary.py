@@ -97,9 +97,8 @@ def doubts(marks: Sequence[Sequence[int]], footnotes: Sequence[Footnote]) -> Fin
     if not counts:
         return Finding("Doubtful", "Nothing")
     kinds = listing((f"{title} ({count})" for title, count in counts.most_common()), 3)
-    return Finding(
-        "Doubtful", f"{sum(map(bool, of_rows))} of {counted(len(marks), 'config')}: {kinds}", "warnings", True
-    )
+    text = f"{sum(map(bool, of_rows))} of {counted(len(marks), 'config')}: {kinds}"
+    return Finding("Doubtful", text, "warnings", True)
 
 
 def findings(configs: Sequence[Config], settings: Settings) -> list[Finding]:

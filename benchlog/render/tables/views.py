@@ -195,9 +195,8 @@ def configs_view(configs: Sequence[Config], settings: Settings, columns: Sequenc
     if not columns:
         metric = metric_named(settings.metric, configs, "--metric")
         keys = _speedup_keys(configs, metric) if speedups else _figure_keys(configs)
-        return default_view(
-            configs, [*keys, *asked_keys(configs, settings)], caption, is_ranked=bool(settings.ranks_by)
-        )
+        shown_keys = [*keys, *asked_keys(configs, settings)]
+        return default_view(configs, shown_keys, caption, is_ranked=bool(settings.ranks_by))
     source = flat.of_configs(configs).only(columns)
     metrics = known_metrics(configs)
     shows_a_rate = any(key.startswith(THROUGHPUT.name) for key in source.figures)
