@@ -32,6 +32,7 @@ _STAMP = re.compile(
     rf"(?P<time>{TIME_OF_DAY})(?![\d<])(?: ?(?P<half>[AP])M\b)?(?:{_ZONE})?(?: (?P<year>20\d\d)\b)?"
     rf"|(?<![\w.])(?P<unix>{UNIX_TIME})(?![\w.])"
 )
+_PLAIN_STAMP = re.compile(rf"(?m)^(?:({_DATES[0]})[ T])?({TIME_OF_DAY})(?:{_ZONE})?$")
 _FIELD_NAME = r"(?i:(?<![a-z])(?:loss|steps?|iter(?:s|ation)?|epochs?|lr|ips|throughput|speed)(?![a-z]))"
 END_OF_PREFIX = re.compile(rf"{_FIELD_NAME}|(?<!\d)\d++%|[━─╸]")
 """Where a step's own fields or its progress bar begin."""
@@ -116,11 +117,13 @@ def seconds_of(text: str | None) -> float:
 
 
 def clock_column(texts: Sequence[str | None]) -> Floats:
-    """`seconds_of` each. Times of day are read all at once, since one by one they take half the time of reading."""
+    """`seconds_of` each. Plain stamps are read all at once, since one by one they take half the time of reading."""
     lines = "\n".join([text or "nan" for text in texts])
     if not re.search("[:dhms]", lines):
         return numbers(texts)
-    if lines.count("\n") < len(texts) and re.fullmatch(rf"(?:{TIME_OF_DAY}\n)*+", lines + "\n"):
-        hours, minutes, seconds = np.array(lines.replace(",", ".").replace(":", " ").split(), float).reshape(-1, 3).T
-        return np.asarray(hours * 3600 + minutes * 60 + seconds)
+    plain = _PLAIN_STAMP.findall(lines.replace(",", "."))
+    if len(plain) == len(texts) > lines.count("\n"):
+        midnights_s = np.array([_midnight_s(day, None) if day else 0 for day, _ in plain])
+        hours, minutes, seconds = np.array(":".join(time for _, time in plain).split(":"), float).reshape(-1, 3).T
+        return np.asarray(midnights_s + hours * 3600 + minutes * 60 + seconds)
     return np.array([seconds_of(text) for text in texts])

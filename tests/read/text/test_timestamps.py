@@ -29,6 +29,14 @@ def test_a_column_of_times_of_day(clocks, seconds):
     assert clock_column(clocks).tolist() == seconds
 
 
+@pytest.mark.parametrize("zone", ["", "Z", "+05:30", " UTC"])
+def test_a_column_of_dated_stamps_crosses_midnight(zone):
+    stamps = [f"2024-02-28 23:59:59,5{zone}", f"2024-02-29T00:00:01{zone}", f"2024/03/01 00:00:01{zone}"]
+    seconds = clock_column(stamps)
+    assert (seconds - seconds[0]).tolist() == [0, 1.5, 86401.5]
+    assert seconds.tolist() == [seconds_of(stamp) for stamp in stamps]
+
+
 def test_a_cell_of_two_lines_is_one_value():
     assert len(clock_column(["0:00:05\n0:00:06", "0:00:07"])) == 2
 
