@@ -16,7 +16,7 @@ demo: .venv/base
 	@$(BIN)/benchlog speedup fixtures/logs
 
 test: .venv/dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
 
 lint: .venv/dev
 	$(BIN)/ruff check .
