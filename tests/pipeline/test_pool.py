@@ -31,7 +31,9 @@ def test_any_executor():
 
 
 WHILE_READING = "job.read_files = lambda *_: (os.killpg(0, 2), time.sleep(9))"
-WHILE_A_WORKER_STARTS = "os.register_at_fork(after_in_child=lambda: os.killpg(0, 2))"
+# Only the first worker sends it. A second Ctrl-C may cut the pool's shutdown short, and Python then prints a traceback.
+WHILE_A_WORKER_STARTS = """forks = []
+os.register_at_fork(after_in_parent=lambda: forks.append(1), after_in_child=lambda: forks or os.killpg(0, 2))"""
 
 
 @pytest.mark.parametrize(("jobs", "interrupt"), [(1, WHILE_READING), (2, WHILE_READING), (2, WHILE_A_WORKER_STARTS)])
