@@ -11,10 +11,6 @@ from benchlog.model.metrics import Metric
 from benchlog.stats import Flags, Floats, Indices
 
 
-def _unless_unknown(values: Floats) -> Floats | None:
-    return None if len(values) and np.isnan(values[0]) and np.isnan(values).all() else values
-
-
 class Records(Struct, frozen=True, kw_only=True):
     """Arrays of equal length. A column that no line has is None, and NaN stands for a value that one line lacks."""
 
@@ -63,8 +59,12 @@ class Records(Struct, frozen=True, kw_only=True):
                 yield name, values
 
     def select(self, which: slice | Flags | Indices) -> Self:
-        columns = {name: _unless_unknown(values[which]) for name, values in self.columns()}
+        columns = {name: values[which] for name, values in self.columns()}
         return replace(self, metrics={metric: values[which] for metric, values in self.metrics.items()}, **columns)
+
+    def without_empty_columns(self) -> Self:
+        """Drops each column that a selection left with only NaN. Ranks keep theirs until they are merged."""
+        return replace(self, **{name: None for name, values in self.columns() if len(self) and np.isnan(values).all()})
 
     def order(self) -> Floats:
         """A number that grows with the epoch and the step."""

@@ -228,7 +228,8 @@ def _examine(measured: Measured, run: WindowedRun, lead: Reading, context: RateC
 def from_records(readings: Sequence[Reading], context: RateContext, method: Method) -> Measured:
     lead = readings[0]
     merged = merge(_ranks_of(readings, context.gpus))
-    records = replace(merged.records, global_batch=None) if method.batch_is_given else merged.records
+    records = merged.records.without_empty_columns()
+    records = replace(records, global_batch=None) if method.batch_is_given else records
     chosen = _own_values(records, lead, as_logged=method.as_logged)
     chosen = _with_step_times(chosen, lead.meaning, as_logged=method.as_logged)
     timeline, scale = derive(chosen.records, context, by_clock=chosen.by_clock)
