@@ -32,7 +32,7 @@ _STAMP = re.compile(
     rf"(?P<time>{TIME_OF_DAY})(?![\d<])(?: ?(?P<half>[AP])M\b)?(?:{_ZONE})?(?: (?P<year>20\d\d)\b)?"
     rf"|(?<![\w.])(?P<unix>{UNIX_TIME})(?![\w.])"
 )
-_PLAIN_STAMP = re.compile(rf"(?m)^(?:({_DATES[0]})[ T])?({TIME_OF_DAY})(?:{_ZONE})?$")
+_PLAIN_STAMP = re.compile(rf"(?m)^(?:({_DATES[0]})[ T])?({TIME_OF_DAY})(?(1)(?:{_ZONE})?)$")  # a zone needs a date
 _FIELD_NAME = r"(?i:(?<![a-z])(?:loss|steps?|iter(?:s|ation)?|epochs?|lr|ips|throughput|speed)(?![a-z]))"
 END_OF_PREFIX = re.compile(rf"{_FIELD_NAME}|(?<!\d)\d++%|[━─╸]")
 """Where a step's own fields or its progress bar begin."""
@@ -121,9 +121,9 @@ def clock_column(texts: Sequence[str | None]) -> Floats:
     lines = "\n".join([text or "nan" for text in texts])
     if not re.search("[:dhms]", lines):
         return numbers(texts)
-    plain = _PLAIN_STAMP.findall(lines.replace(",", "."))
+    plain = _PLAIN_STAMP.findall(lines)
     if len(plain) == len(texts) > lines.count("\n"):
         midnights_s = np.array([_midnight_s(day, None) if day else 0 for day, _ in plain])
-        hours, minutes, seconds = np.array(":".join(time for _, time in plain).split(":"), float).reshape(-1, 3).T
+        hours, minutes, seconds = np.array([time.replace(",", ".").split(":") for _, time in plain], float).T
         return np.asarray(midnights_s + hours * 3600 + minutes * 60 + seconds)
     return np.array([seconds_of(text) for text in texts])

@@ -37,6 +37,11 @@ def test_a_column_of_dated_stamps_crosses_midnight(zone):
     assert seconds.tolist() == [seconds_of(stamp) for stamp in stamps]
 
 
+@pytest.mark.parametrize("text", ["0:00:05Z", "10:00:05+05:30", "2024,02,28 10:00:05"])
+def test_a_column_is_no_more_lenient_than_one_value(text):
+    assert repr(clock_column([text]).tolist()) == repr([float(seconds_of(text))])
+
+
 def test_a_cell_of_two_lines_is_one_value():
     assert len(clock_column(["0:00:05\n0:00:06", "0:00:07"])) == 2
 
