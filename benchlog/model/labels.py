@@ -15,7 +15,7 @@ FROM_HEADER = ("gpus", "batch_size", "global_batch", "seq_len")
 SHAPING_FACTS = ("tp", "pp", "cp", "ep", "vp", "dp", "mesh", "accumulation", "zero_stage", "recompute", "params_dtype")
 """Runs whose headers differ in one of these are no repeats."""
 INTEGERS = ("nodes", *FROM_HEADER)
-TOPOLOGY_PATTERN = r"(?:[1-9]\d{0,5}[nN])?[1-9]\d{0,6}[gG]"
+TOPOLOGY_PATTERN = r"(?:[1-9]\d{0,5}[nN])?[1-9]\d{0,6}[gG]|[1-9]\d{0,5}[nN]"
 POSITIVE_INTEGER_PATTERN = r"0*[1-9][0-9]{0,14}"
 
 DESCRIPTIVE = ("params", "peak_tflops")
@@ -64,7 +64,7 @@ def _checked(name: str, text: str) -> Value:
         return int(text)
     if name == "topology":
         if not re.fullmatch(TOPOLOGY_PATTERN, text):
-            raise BenchlogError(f"a topology is written 4n8g (4 nodes of 8 GPUs) or 32g, not {text!r}.")
+            raise BenchlogError(f"a topology is written 4n8g (4 nodes of 8 GPUs), 32g or 4n, not {text!r}.")
         return text.lower()
     return text
 
@@ -86,9 +86,9 @@ def expanded(labels: Mapping[str, Value]) -> Labels:
     if not topology:
         return result
     nodes, _, gpus_per_node = str(topology).removesuffix("g").rpartition("n")
-    counts: Labels = {"gpus": int(gpus_per_node)}
-    if nodes:
-        counts = {"nodes": int(nodes), "gpus": int(nodes) * int(gpus_per_node)}
+    counts: Labels = {"nodes": int(nodes)} if nodes else {}
+    if gpus_per_node:
+        counts["gpus"] = int(nodes or 1) * int(gpus_per_node)
     return counts | result
 
 
@@ -110,6 +110,8 @@ def completed(labels: Mapping[str, Value]) -> Labels:
         else:
             result.pop("nodes", None)
             result["topology"] = f"{gpus}g"
+    elif nodes := count(result, "nodes"):
+        result["topology"] = f"{nodes}n"
     return {name: result[name] for name in in_order(result)}
 
 
@@ -121,6 +123,16 @@ def count(labels: Mapping[str, Value], name: str) -> int | None:
     if value.isdecimal() and len(value) < 16:
         return int(value) or None
     return None
+
+
+def axis(labels: Mapping[str, Value]) -> str | None:
+    """The label that speedup and efficiency are counted in: the GPUs, or the nodes where only they are known."""
+    return next((name for name in ("gpus", "nodes") if name in labels), None)
+
+
+def size(labels: Mapping[str, Value]) -> int | None:
+    """The count on the `axis`."""
+    return count(labels, "gpus") or count(labels, "nodes")
 
 
 def amount(labels: Mapping[str, Value], name: str) -> float | None:
@@ -136,9 +148,9 @@ def folded(value: object) -> str:
 
 
 def has(labels: Mapping[str, object], name: str, value: Value) -> bool:
-    """Whether a label has this value. The topology `8g` stands for 8 GPUs on any number of nodes."""
-    if name == "topology" and "n" not in str(value):
-        return f"{labels.get('gpus')}g" == value
+    """Whether a label has this value. The topology `8g` stands for any with 8 GPUs, and `4n` for any with 4 nodes."""
+    if name == "topology" and value in (f"{labels.get('gpus')}g", f"{labels.get('nodes')}n"):
+        return True
     return name in labels and folded(labels[name]) == folded(value)
 
 

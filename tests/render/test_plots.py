@@ -26,3 +26,12 @@ def test_labels_stay_text_in_plots(kind):
 def test_plot_files(suffix, magic):
     cli("plot", FIXTURES, "-o", f"a.{suffix}")
     assert Path(f"a.{suffix}").read_bytes().startswith(magic)
+
+
+def test_scaling_over_nodes():
+    for nodes in (1, 4):
+        write(f"logs/net_{nodes}nodes.log", f"ips: {nodes}.0 images/sec\n" * 3)
+    cli("plot", "-o", "out.svg")
+    texts = set(ElementTree.parse("out.svg").getroot().itertext())
+    assert {"nodes", "ideal scaling"} <= texts
+    assert "GPUs" not in texts

@@ -40,7 +40,7 @@ def named_part(config_labels: Labels, settings: Settings) -> tuple[tuple[str, Va
 
 
 def could_be(stepless: Labels, other: Labels) -> bool:
-    return stepless.items() <= other.items()
+    return labels.without(stepless, ["topology"]).items() <= other.items()
 
 
 def _groups(runs: Sequence[Run], settings: Settings) -> dict[_Key, list[Run]]:

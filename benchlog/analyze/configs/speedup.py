@@ -51,17 +51,21 @@ class Baseline:
         return (*self.free, *labels.SERVERS_SIZE) if sizes_a_server else self.free
 
     def can_place(self, config: Config) -> bool:
-        return not self.scales or "gpus" in config.labels
+        """Whether its size is known, where that is needed. One device's rate says nothing of a count of nodes."""
+        if not self.scales or "gpus" in config.labels:
+            return True
+        return "nodes" in config.labels and config.scope != "device"
 
     def admits(self, config: Config) -> bool:
         return self.can_place(config) and (self.value is None or labels.has(config.labels, self.name, self.value))
 
     def series_of(self, config: Config) -> Hashable:
-        return *labels.without(config.labels, self.free_in(config)).items(), figure_kind(config)
+        axis = labels.axis(config.labels) if self.scales else None
+        return *labels.without(config.labels, self.free_in(config)).items(), figure_kind(config), axis
 
 
-def _gpus(config: Config) -> int:
-    return count(config.labels, "gpus") or 1
+def _size(config: Config) -> int:
+    return labels.size(config.labels) or 1
 
 
 def _scaling(config: Config, base: Config) -> Literal["strong", "weak", "unknown"] | None:
@@ -71,10 +75,10 @@ def _scaling(config: Config, base: Config) -> Literal["strong", "weak", "unknown
         return "unknown"
     if batch == base_batch:
         return "strong"
-    return "weak" if batch * _gpus(base) == base_batch * _gpus(config) else None
+    return "weak" if batch * _size(base) == base_batch * _size(config) else None
 
 
-def _size(config: Config) -> tuple[float, float]:
+def _smallness(config: Config) -> tuple[float, float]:
     return count(config.labels, "gpus") or math.inf, count(config.labels, "nodes") or math.inf
 
 
@@ -84,7 +88,7 @@ class _Bases:
     def __init__(self, configs: Sequence[Config], baseline: Baseline) -> None:
         self._baseline = baseline
         self._smallest: dict[Hashable, Config] = {}
-        for config in sorted(configs, key=_size):
+        for config in sorted(configs, key=_smallness):
             if baseline.figure(config) and baseline.admits(config):
                 for relation in ("any", *(self._batches(config) or ["no batch"])):
                     self._smallest.setdefault((self._family(config), relation), config)
@@ -92,13 +96,13 @@ class _Bases:
     def _family(self, config: Config) -> Hashable:
         """What a config shares with its baseline. In steps/s that includes the GPUs, as the work is unknown."""
         is_tied_to_gpus = self._baseline.scales and config.unit == units.STEPS
-        return self._baseline.series_of(config), _gpus(config) if is_tied_to_gpus else None
+        return self._baseline.series_of(config), _size(config) if is_tied_to_gpus else None
 
     def _batches(self, config: Config) -> list[Hashable]:
         batch = count(config.labels, "global_batch")
         if not batch or not self._baseline.scales:
             return []
-        return [("strong", batch), ("weak", batch / _gpus(config))]
+        return [("strong", batch), ("weak", batch / _size(config))]
 
     def of(self, config: Config) -> Config | None:
         if not self._baseline.figure(config) or not self._baseline.can_place(config):
@@ -108,7 +112,7 @@ class _Bases:
         candidates = [base for relation in relations if (base := self._smallest.get((family, relation)))]
         if self._baseline.admits(config):
             candidates.insert(0, config)
-        return min(candidates, key=_size, default=None)
+        return min(candidates, key=_smallness, default=None)
 
 
 def _interval(config: Config, base: Config, metric: Metric) -> tuple[float, float] | None:
@@ -128,10 +132,17 @@ def _interval(config: Config, base: Config, metric: Metric) -> tuple[float, floa
     return math.exp(centre - half_width), math.exp(centre + half_width)
 
 
-def _implausible(speedup: float, gpu_ratio: float) -> list[Note]:
-    gain, growth = (speedup, gpu_ratio) if gpu_ratio >= 1 else (1 / speedup, 1 / gpu_ratio)
+def _implausible(speedup: float, config: Config, base: Config) -> list[Note]:
+    ratio = _size(config) / _size(base)
+    gain, growth = (speedup, ratio) if ratio >= 1 else (1 / speedup, 1 / ratio)
+    gives = f"give {speedup:.2f}× the throughput."
     if growth >= 2 and (0.8 <= gain <= 1.2 or gain > 1.5 * growth):
-        return [note("implausible-speedup", f"{gpu_ratio:g}× the GPUs give {speedup:.2f}× the throughput.")]
+        noun = "GPUs" if "gpus" in config.labels else "nodes"
+        return [note("implausible-speedup", f"{ratio:g}× the {noun} {gives}")]
+    is_spread_out = (count(config.labels, "nodes") or 0) > (count(base.labels, "nodes") or math.inf)
+    if ratio == 1 and is_spread_out and gain > 1.5:
+        advice = "If the names count the GPUs of one node, read them with {gpus_per_node} in --layout."
+        return [note("implausible-speedup", f"The same GPUs on more nodes {gives}", advice=advice)]
     return []
 
 
@@ -144,16 +155,16 @@ def _against(config: Config, base: Config, baseline: Baseline, *, with_interval:
     if not baseline.scales:
         return replace(config, base=base, baseline=baseline.text, speedup=speedup, speedup_ci95=interval)
     is_a_training_rate = metric == THROUGHPUT and not config.is_serving  # a server's follows its load
-    gpu_ratio, scaling = _gpus(config) / _gpus(base), _scaling(config, base)
+    size_ratio, scaling = _size(config) / _size(base), _scaling(config, base)
     return replace(
         config,
         base=base,
         baseline=str(base.labels["topology"]),
-        scaling=scaling if gpu_ratio != 1 and scaling != "unknown" else None,
+        scaling=scaling if size_ratio != 1 and scaling != "unknown" else None,
         speedup=speedup,
         speedup_ci95=interval,
-        efficiency=speedup / gpu_ratio,
-        notes=(*config.notes, *(_implausible(speedup, gpu_ratio) if is_a_training_rate else [])),
+        efficiency=speedup / size_ratio,
+        notes=(*config.notes, *(_implausible(speedup, config, base) if is_a_training_rate else [])),
     )
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from benchlog import stats, units
 from benchlog.model.facts import HeaderFacts, numeric_fact
-from benchlog.model.labels import Labels, count
+from benchlog.model.labels import Labels, count, size
 from benchlog.model.notes import Note, note
 from benchlog.model.readings import Meaning, Scope
 from benchlog.stats import Floats
@@ -179,8 +179,9 @@ def scale_of(context: RateContext, unit: str, choice: ScopeChoice) -> Scale:
     scale = Scale(unit, "global")
     if choice.scope == "global":
         scale.reasons["scope"] = f"global: {choice.reason}. It is not multiplied."
-        if choice.is_guess and (context.gpus or 1) > 1:
-            seen = f"Nothing shows whether the rate is one GPU's or that of all {context.gpus}; it was taken for all."
+        if choice.is_guess and (size(context.labels) or 1) > 1:
+            whole = context.gpus or f"{context.labels['nodes']} nodes"
+            seen = f"Nothing shows whether the rate is one GPU's or that of all {whole}; it was taken for all."
             scale.notes.append(note("unconfirmed", seen, advice="Settle it with --scope."))
     elif workers := _workers(context):
         scale.workers = workers

@@ -1,4 +1,4 @@
-"""Throughput and efficiency against the GPU count."""
+"""Throughput and efficiency against the GPU count, or against the nodes where no config has one."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -25,13 +25,14 @@ _MOST_SERIES = 20
 _IDEAL: dict[str, Any] = {"linestyle": (0, (4, 3)), "linewidth": 0.9}
 
 
-def _gpus(config: Config) -> int:
-    return labels.count(config.labels, "gpus") or 0
+def _size(config: Config) -> int:
+    return labels.size(config.labels) or 0
 
 
 def _series(configs: Sequence[Config], settings: Settings) -> list[list[Config]]:
     """Groups configs into series. Strong and weak scaling from one baseline are two."""
-    measured = [config for config in configs if config.runs and _gpus(config)]
+    sized = [config for config in configs if config.runs and _size(config)]
+    measured = [config for config in sized if "gpus" in config.labels] or sized
     if not Baseline(settings).scales:
         settings = settings._replace(baseline=None)
         measured = with_speedups([replace(one, base=None) for one in measured], settings, in_full=False)
@@ -41,7 +42,7 @@ def _series(configs: Sequence[Config], settings: Settings) -> list[list[Config]]
         key = Baseline(settings).series_of(config), base.labels.get("global_batch")
         if config.base is None or config.labels != base.labels:
             groups.setdefault((key, config.scaling), [config.base] if config.base else []).append(config)
-    return [sorted(group, key=_gpus) for group in groups.values()]
+    return [sorted(group, key=_size) for group in groups.values()]
 
 
 def _name(series: Sequence[Config]) -> labels.Labels:
@@ -50,31 +51,32 @@ def _name(series: Sequence[Config]) -> labels.Labels:
 
 
 def _draw(series: Sequence[Config], metric: Metric, rates: Axes, shares: Axes | None, look: dict[str, Any]) -> None:
-    gpus = [_gpus(config) for config in series]
+    sizes = [_size(config) for config in series]
     middle = [config.value(metric.name) or 0 for config in series]
     low, high = ([end(config.values_of_runs(metric.name)) for config in series] for end in (min, max))
-    rates.plot(gpus, middle, **look)
-    rates.vlines(gpus, low, high, color=look["color"], linewidth=2.5)
+    rates.plot(sizes, middle, **look)
+    rates.vlines(sizes, low, high, color=look["color"], linewidth=2.5)
     base = next((config.base for config in series if config.base), None)
     if base and shares:
         power = 1 if metric.better == "higher" else -1
-        ideal = [(base.value(metric.name) or 0) * (count / _gpus(base)) ** power for count in gpus]
-        rates.plot(gpus, ideal, color=look["color"], alpha=0.4, **_IDEAL)
+        ideal = [(base.value(metric.name) or 0) * (count / _size(base)) ** power for count in sizes]
+        rates.plot(sizes, ideal, color=look["color"], alpha=0.4, **_IDEAL)
         least, share, most = ((np.array(own) / ideal) ** power for own in (low, middle, high))
-        shares.plot(gpus, share, **look)
-        shares.vlines(gpus, least, most, color=look["color"], linewidth=2.5)
+        shares.plot(sizes, share, **look)
+        shares.vlines(sizes, least, most, color=look["color"], linewidth=2.5)
 
 
 def _reach(series: Sequence[Config]) -> tuple[int, int, float]:
-    return len(series), _gpus(series[-1]), series[-1].throughput["median"] or 0
+    return len(series), _size(series[-1]), series[-1].throughput["median"] or 0
 
 
-def _set_gpu_axis(panel: Axes, counts: Sequence[int]) -> None:
+def _set_size_axis(panel: Axes, configs: Sequence[Config]) -> None:
+    counts = sorted(set(map(_size, configs)))
     panel.set_xscale("log", base=2)
     ticks = counts[:: 1 + len(counts) // 10]
     panel.set_xticks(ticks, [f"{count:,}" for count in ticks])
     panel.xaxis.set_minor_locator(NullLocator())
-    panel.set_xlabel("GPUs")
+    panel.set_xlabel("GPUs" if "gpus" in configs[0].labels else "nodes")
 
 
 def _add_legend(
@@ -110,7 +112,7 @@ def scaling(configs: Sequence[Config], settings: Settings) -> Figure:
         rates = panels[kinds.index(units.kind(series[0].unit))]
         _draw(series, metric, rates, panels[-1] if scales else None, style.look(index) | {"linewidth": 1.4})
     for panel in panels:
-        _set_gpu_axis(panel, sorted({_gpus(config) for series in shown for config in series}))
+        _set_size_axis(panel, [config for series in shown for config in series])
     for kind, panel in zip(kinds, panels, strict=False):
         spellings = dict.fromkeys(str(series[0].unit) for series in shown if units.kind(series[0].unit) == kind)
         title = f"throughput ({', '.join(spellings)})" if metric == THROUGHPUT else metric.heading

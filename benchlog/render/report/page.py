@@ -18,7 +18,7 @@ from benchlog.wording import printable
 
 _MOST_SKIPPED = 200
 _TERMS = {
-    "topology": ("1n8g", "one node with 8 GPUs; 32g is 32 GPUs on any number of nodes"),
+    "topology": ("1n8g", "one node with 8 GPUs; 32g is 32 GPUs on any number of nodes, and 4n is 4 nodes"),
     "throughput_median": ("throughput", "the whole job's work per second; with several runs, their median"),
     "spread": ("±", "the standard deviation between runs"),
     "speedup": ("speedup", "how many times faster than the baseline of its series"),

@@ -47,7 +47,8 @@ def _batch(row: Row) -> Hashable:
 
 
 def _batch_per_gpu(row: Row) -> Hashable:
-    return row["global_batch"] / row["gpus"] if row.get("global_batch") and row.get("gpus") else _batch(row)
+    size = row.get("gpus") or row.get("nodes")
+    return row["global_batch"] / size if row.get("global_batch") and size else _batch(row)
 
 
 def _across_topologies(rows: Sequence[Row], names: Sequence[str]) -> Groups:
@@ -64,7 +65,7 @@ def _with_known_nodes(rows: Sequence[Row]) -> list[Row]:
     """Takes `8g` for `1n8g`, where that is the only topology of 8 GPUs."""
     with_nodes: dict[int, set[tuple[int, str]]] = {}
     for row in rows:
-        if row.get("nodes"):
+        if row.get("nodes") and row.get("gpus"):
             with_nodes.setdefault(row["gpus"], set()).add((row["nodes"], row["topology"]))
     completed = []
     for row in rows:
@@ -124,7 +125,7 @@ def _name_weak_series(result: Sequence[Row], layout: _PivotLayout) -> None:
     for row, head, group in zip(result, heads, layout.groups, strict=True):
         first = layout.rows[group[0]]
         if counts[head] > 1 and first.get("global_batch") != row.get("global_batch"):
-            row["global_batch"] = f"{_batch_per_gpu(first):g} per GPU"
+            row["global_batch"] = f"{_batch_per_gpu(first):g} per {'GPU' if first.get('gpus') else 'node'}"
 
 
 def _following(rows: Sequence[Row], label: str, names: Sequence[str]) -> set[str]:

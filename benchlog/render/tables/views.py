@@ -42,18 +42,16 @@ def _with_intervals(row: Row) -> Row:
     return row | {name: None if None in pair else pair for name, pair in bounds.items()}
 
 
-def _label_columns(source: Flat, rows: Sequence[Row]) -> list[Column]:
+def _label_columns(source: Flat) -> list[Column]:
     """The topology says what `nodes` and `gpus` say."""
     hidden = ["nodes", "gpus"] if "topology" in source.labels else []
-    if hidden and any(row.get("nodes") and not row["topology"] for row in rows):
-        hidden.remove("nodes")
     return [label_column(name) for name in source.labels if name not in hidden]
 
 
 def table_of(source: Flat, figures: Sequence[Column], notes: Gathered, caption: str) -> Table:
     rows = [_with_intervals(row) for row in source.rows]
     lines = [Line(row, notes.marks[index] if notes.marks else ()) for index, row in enumerate(rows)]
-    return Table([*_label_columns(source, rows), *figures], lines, caption, notes.footnotes)
+    return Table([*_label_columns(source), *figures], lines, caption, notes.footnotes)
 
 
 def default_columns(source: Flat, keys: Sequence[str], metrics: Mapping[str, Metric], *, of_runs: bool) -> list[Column]:

@@ -178,3 +178,21 @@ def test_why_there_is_no_baseline(configs, baseline, why):
 def test_a_baseline_that_no_run_has(baseline, way_out):
     with pytest.raises(BenchlogError, match=way_out):
         against(config(1, gpus=4, tag="b"), config(1, gpus=2, tag="a"), baseline=baseline)
+
+
+def test_nodes_are_the_axis_where_only_they_are_known():
+    base, large, counted = against(config(100, nodes=2), config(360, nodes=8), config(900, nodes=16, gpus=128))
+    assert (large.labels["topology"], large.baseline, large.throughput_per_gpu) == ("8n", "2n", None)
+    assert (large.speedup, large.efficiency, counted.speedup) == (approx(3.6), approx(0.9), None)
+    assert against(base, large, baseline="8n")[0].speedup == approx(1 / 3.6)
+
+
+def test_one_devices_rate_gives_no_speedup_across_nodes():
+    of_a_device = {"scope": "device"}
+    assert against(config(9, fields=of_a_device, nodes=1), config(8, fields=of_a_device, nodes=2))[1].speedup is None
+
+
+@pytest.mark.parametrize(("rate", "warned"), [(150, False), (151, True)])
+def test_the_same_gpus_are_no_faster_on_more_nodes(rate, warned):
+    _, spread_out = against(config(100, nodes=1, gpus=8), config(rate, nodes=2, gpus=8))
+    assert ("implausible-speedup" in codes(spread_out)) == warned

@@ -16,3 +16,10 @@ def test_pivot_on_topology_drops_what_follows_from_it():
         ("32 per GPU", "256.0", "512.0", "2.0"),
     ]
     assert "dp" not in rows[0]
+
+
+def test_nodes_with_no_gpu_count():
+    for batch in (8, 16):
+        write(f"logs/net_bs{batch}.log", f"ips: {batch}.0 images/sec\n" * 3)
+    (row,) = rows_of("table", "--set", "nodes=1", "--pivot", "batch_size")
+    assert (row["topology"], float(row["8"]), float(row["16"])) == ("1n", 8, 16)
