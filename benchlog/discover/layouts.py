@@ -16,7 +16,7 @@ KNOWN = {
     "the Paddle TIPC layout": "{model}_bs{batch_size}_{precision}_{mode}_N{nodes}C{gpus}_log",
 }
 _VALUES = {
-    **dict.fromkeys(INTEGERS, POSITIVE_INTEGER_PATTERN),
+    **dict.fromkeys((*INTEGERS, "gpus_per_node"), POSITIVE_INTEGER_PATTERN),
     "topology": TOPOLOGY_PATTERN,
     "precision": rf"(?ai:{PRECISION})|[^/]+?",
 }

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlog.discover import layouts
-from benchlog.discover.tokens import read_name
+from benchlog.discover.tokens import read_name, with_total_gpus
 from benchlog.files import uncompressed
 from benchlog.model.facts import Facts, Source
 from benchlog.model.jobs import Job
@@ -77,8 +77,7 @@ def name_job(job: Job, parent: str, users_layout: str | None, path_style: PathSt
     is_serving = path_style == "serving"
     labels = expanded(layout.labels)
     marks = [str(labels.pop("repeat"))] if "repeat" in labels else []
-    facts = Facts()
-    facts.add(Source.PATH, labels, layout.source or "")
+    origins = dict.fromkeys(labels, layout.source or "")
 
     parent = _posix(parent).rstrip("/")
     reaches_parent = f"{layout.above}/".startswith(f"{parent}/")
@@ -90,7 +89,12 @@ def name_job(job: Job, parent: str, users_layout: str | None, path_style: PathSt
     for name in (*names, *parent_name):
         tokens = read_name(name, is_serving)
         marks += tokens.marks
-        facts.add(Source.PATH, additions(facts.of(Source.PATH), tokens.labels), f"the name {name}")
+        added = additions(labels, tokens.labels)
+        labels |= added
+        origins |= dict.fromkeys(added, f"the name {name}")
+    facts = Facts()
+    for label, value in with_total_gpus(labels).items():
+        facts.add(Source.PATH, {label: value}, origins.get(label) or origins["gpus_per_node"])
     if is_serving and (gpus := _gpus_of_server(facts.of(Source.PATH), names)):
         facts.add(Source.PATH, {"gpus": gpus}, "tp × pp × dp")
     _add_words(facts, names, is_serving=is_serving)

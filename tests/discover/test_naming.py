@@ -28,3 +28,16 @@ def test_the_parent_gives_tokens_but_no_words():
 def test_layout():
     (labels,), _ = labels_of("a/net-junk-K4.out", layout="{team}/{model}-*-K{gpus}.out")
     assert labels == {"model": "net", "team": "a", "topology": "4g", "gpus": 4}
+
+
+@pytest.mark.parametrize(
+    ("path", "layout"),
+    [
+        ("net_4nodes_8gpus_per_node.log", None),
+        ("4nodes/net_8gpuspn.log", None),
+        ("net-4-8.log", "{model}-{nodes}-{gpus_per_node}.log"),
+    ],
+)
+def test_gpus_per_node(path, layout):
+    (labels,), _ = labels_of(path, layout=layout)
+    assert labels == {"model": "net", "topology": "4n8g", "nodes": 4, "gpus": 32}

@@ -46,3 +46,45 @@ def test_any_name_can_be_read(text):
 )
 def test_tokens(name, labels, words):
     assert (read_name(name).labels, read_name(name).words) == (labels, words)
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("world4", {"gpus": 4}),
+        ("world_size_4", {"gpus": 4}),
+        ("nnode64", {"nodes": 64}),
+        ("num_nodes=2", {"nodes": 2}),
+        ("single_gpu", {"gpus": 1}),
+        ("two-nodes", {"nodes": 2}),
+        ("8npus", {"gpus": 8}),
+        ("8gpus_per_node", {"gpus_per_node": "8"}),
+        ("nproc_per_node_4", {"gpus_per_node": "4"}),
+        ("1nodes4gpus", {"nodes": 1, "gpus": 4}),
+        ("2nodes4rankspn8gpus", {"nodes": 2, "ranks_per_node": "4", "gpus": 8}),
+        ("nodes2gpus8", {"nodes": 2, "gpus": 8}),
+        ("nodes_2_gpus_8", {"nodes": 2, "gpus": 8}),
+        ("2_nodes_8_gpus", {"nodes": 2, "gpus": 8}),
+        ("2x8gpus", {"nodes": 2, "gpus": 16}),
+        ("2x4xH100", {"nodes": 2, "gpus": 8, "device": "H100"}),
+        ("2x3090", {"gpus": 2, "device": "3090"}),
+        ("4Mi300x", {"gpus": 4, "device": "MI300X"}),
+        ("rtx4090_x_2", {"gpus": 2, "device": "RTX4090"}),
+        ("dgxb200x8", {"gpus": 8, "device": "B200"}),
+    ],
+)
+def test_a_count_with_a_clear_key(name, labels):
+    read = read_name(f"net_{name}.log")
+    assert (read.labels, read.words) == (labels, "net")
+
+
+@pytest.mark.parametrize(
+    "name", ["g4", "node2", "3090", "8x7B", "2x4096", "world_4", "single_gpu_vs_ddp", "l40s_h100", "8xH100_vs_8xH200"]
+)
+def test_what_is_no_token(name):
+    assert (read_name(name).labels, read_name(name).words) == ({}, name)
+
+
+@pytest.mark.parametrize(("name", "can_be_model"), [("sft.log", False), ("trainer_log.jsonl", False), ("t5_sft", True)])
+def test_a_task_is_no_model(name, can_be_model):
+    assert read_name(name).can_be_model == can_be_model
