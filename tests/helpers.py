@@ -169,3 +169,11 @@ def runs_at(rates, *args, **options):
 
 def speedups(**options):
     return benchlog.parse("logs", **{"baseline": "auto"} | options).configs
+
+
+def named(*paths, **options):
+    """The run of each of these files, which all hold the same steps."""
+    for path in paths:
+        write(f"logs/{path}", "ips: 100.0 images/sec\n" * 12)
+    runs = {run.path: run for run in benchlog.parse("logs", **options).runs}
+    return [runs[f"logs/{path}"] for path in paths]

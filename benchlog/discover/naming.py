@@ -11,8 +11,8 @@ from benchlog.discover.tokens import read_name, with_total_gpus
 from benchlog.files import uncompressed
 from benchlog.model.facts import Facts, Source
 from benchlog.model.jobs import Job
-from benchlog.model.labels import Labels, additions, count, expanded
-from benchlog.model.naming import Naming
+from benchlog.model.labels import Labels, additions, count, expanded, without
+from benchlog.model.naming import Guess, Naming, without_cuts
 from benchlog.model.readings import PathStyle
 
 
@@ -52,12 +52,15 @@ def _gpus_of_server(labels: Labels, names: list[str]) -> int | None:
     return tp * (pp or 1) * (dp or 1)
 
 
-def _add_words(facts: Facts, names: list[str], *, is_serving: bool) -> None:
-    """The words of the innermost name that has any are the model, and those of the others the variant."""
+def _add_words(facts: Facts, names: list[tuple[str, str]], *, is_serving: bool) -> None:
+    """The words of the innermost name that has any are the model, and those of the others the variant.
+
+    Each name comes as it is written, and without what a guess has taken.
+    """
     model = facts.of(Source.PATH).get("model")
     leftovers = []
-    for name in names:
-        tokens = read_name(name, is_serving)
+    for name, text in names:
+        tokens = read_name(text, is_serving)
         if tokens.words and tokens.can_be_model and not model:
             model = tokens.words
             facts.add(Source.WORDS, {"model": model}, f"the words left of {name}")
@@ -67,7 +70,34 @@ def _add_words(facts: Facts, names: list[str], *, is_serving: bool) -> None:
         facts.add(Source.WORDS, {"variant": "/".join(reversed(leftovers))})
 
 
-def name_job(job: Job, parent: str, users_layout: str | None, path_style: PathStyle = "plain") -> Naming:
+def _names_below(parent: str, path: str) -> list[str] | None:
+    """The names between a folder and a path, the outermost first. None where the path is not in the folder."""
+    parent = _posix(parent).rstrip("/")
+    return path.removeprefix(parent).split("/")[1:] if f"{path}/".startswith(f"{parent}/") else None
+
+
+def open_names(job: Job, parent: str, users_layout: str | None) -> tuple[str, ...]:
+    """The names that siblings may help to read, the outermost first. A path that fits a layout has none."""
+    layout = _first_fit(job, users_layout)
+    return () if layout.source else tuple(_names_below(parent, layout.above) or ())
+
+
+def _guess_for(guess: Guess | None, stated: Labels, *, is_serving: bool) -> Guess | None:
+    """A server's `tp` has a rule of its own, so there its product is no guess."""
+    if guess and is_serving and "tp" in stated and "{gpus" not in guess.layout:
+        return replace(guess, labels=without(guess.labels, ["gpus"]), layout=guess.layout if guess.cuts else "")
+    return guess
+
+
+def _replaced_by(guess: Guess | None) -> list[str]:
+    """The tokens that a guess reads anew, as it does `8xH100` beside a count of nodes."""
+    names = list(guess.labels) if guess else []
+    return [*names, "gpus_per_node"] if "gpus" in names else names
+
+
+def name_job(
+    job: Job, parent: str, users_layout: str | None, path_style: PathStyle = "plain", guess: Guess | None = None
+) -> Naming:
     """Reads a path, inner names first. Of `parent`, as in `monday_A100`, only `A100` counts; above it, nothing."""
     layout = _first_fit(job, users_layout)
     if path_style == "none" and not layout.source:
@@ -75,30 +105,31 @@ def name_job(job: Job, parent: str, users_layout: str | None, path_style: PathSt
     if path_style == "folder" and not layout.source:
         layout = replace(layout, above=layout.above.rpartition("/")[0])
     is_serving = path_style == "serving"
-    labels = expanded(layout.labels)
+    labels = with_total_gpus(expanded(layout.labels))
     marks = [str(labels.pop("repeat"))] if "repeat" in labels else []
     origins = dict.fromkeys(labels, layout.source or "")
 
-    parent = _posix(parent).rstrip("/")
-    reaches_parent = f"{layout.above}/".startswith(f"{parent}/")
-    names = list(layout.below)
-    if reaches_parent:
-        names += reversed(layout.above.removeprefix(parent).split("/")[1:])
-    parent_name = [parent.rpartition("/")[2]] if reaches_parent or not layout.source else []
-
-    for name in (*names, *parent_name):
-        tokens = read_name(name, is_serving)
+    above = _names_below(parent, layout.above)
+    names = [*layout.below, *reversed(above or [])]
+    remainders = [*layout.below, *reversed(without_cuts(above or [], guess.cuts if guess else ()))]
+    parent_name = [_posix(parent).rstrip("/").rpartition("/")[2]] if above is not None or not layout.source else []
+    for name, text in zip([*names, *parent_name], [*remainders, *parent_name], strict=True):
+        tokens = read_name(text, is_serving)
         marks += tokens.marks
         added = additions(labels, tokens.labels)
         labels |= added
         origins |= dict.fromkeys(added, f"the name {name}")
+
     facts = Facts()
-    for label, value in with_total_gpus(labels).items():
+    if guess := _guess_for(guess, labels, is_serving=is_serving):
+        facts.add(Source.SIBLINGS, guess.labels, f"a guess from the names beside it, {guess.layout}")
+        marks += guess.marks
+    for label, value in without(with_total_gpus(labels), _replaced_by(guess)).items():
         facts.add(Source.PATH, {label: value}, origins.get(label) or origins["gpus_per_node"])
-    if is_serving and (gpus := _gpus_of_server(facts.of(Source.PATH), names)):
+    if is_serving and (gpus := _gpus_of_server(facts.of_path(), names)):
         facts.add(Source.PATH, {"gpus": gpus}, "tp × pp × dp")
-    _add_words(facts, names, is_serving=is_serving)
+    _add_words(facts, list(zip(names, remainders, strict=True)), is_serving=is_serving)
 
     has_ranks = any(member.rank is not None for member in job.files)
     fits_layout = bool(layout.source) and not layout.below
-    return Naming(facts, tuple(marks), is_run=has_ranks or fits_layout)
+    return Naming(facts, tuple(marks), has_ranks or fits_layout, guess)

@@ -8,14 +8,15 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from benchlog.model.labels import Labels, count, typed, without
+from benchlog.model.naming import GAP, Span
 
 PRECISION = r"(?:pure[_-])?(?:fp16|bf16)|fp32|fp64|tf32|(?:mx|nv)?fp[48]|int[48]|b?float(?:16|32)|amp"
 _N = r"[1-9][0-9]{0,7}"
 _PLAIN_DEVICE = (
     r"[vp]100s?|[ah][18]00|h200|g?b[123]00|gh200|a[456]000|rtx[_-]?a?\d{4}(?:ti)?|mi[1-3]\d[05][ax]?|l40s|a10g"
 )
-_DEVICE = rf"{_PLAIN_DEVICE}|(?-i:T4|L4|L20|L40|A10|A30|A40|H20|K80)"  # in lower case, these are hyperparameters
-_COUNTED_DEVICE = rf"(?:[dh]gx)?(?P<device>{_DEVICE}|[1-5]0[5-9]0(?:ti)?)"  # a bare 3090 may be any number
+DEVICE = rf"{_PLAIN_DEVICE}|(?-i:T4|L4|L20|L40|A10|A30|A40|H20|K80)"  # in lower case, these are hyperparameters
+_COUNTED_DEVICE = rf"(?:[dh]gx)?(?P<device>{DEVICE}|[1-5]0[5-9]0(?:ti)?)"  # a bare 3090 may be any number
 _NOT_NEGATED = r"(?<!(?<![a-z])no[-_])(?<!(?<![a-z])non[-_])(?<!without[-_])(?<!disable[-_])"
 _NOT_SWITCHED_OFF = r"(?![-_=](?:off|false|disabled)(?![a-z]))"
 _TIME = r"(?:[01]\d|2[0-3])[-_:.h]?[0-5]\d(?:[-_:.m]?[0-5]\d(?:[.,]\d{3,6})?)?z?"
@@ -44,14 +45,14 @@ _TOKENS = (
     r"(?:id|run|trial|seed|rep|repeat)[=_-]?(?P<repeat>[0-9]+)",
     rf"(?P<nodes>{_N})n(?P<gpus_per_node>{_N})g",
     rf"n(?P<nodes>{_N})c(?P<gpus>{_N})",
-    rf"(?P<nodes>{_N})x(?P<gpus_per_node>[1-8])(?:x?gpus?|x(?P<device>{_DEVICE}))",
+    rf"(?P<nodes>{_N})x(?P<gpus_per_node>[1-8])(?:x?gpus?|x(?P<device>{DEVICE}))",
     rf"(?P<numbers_first>(?:{_N}x?(?:{_KEY}))+|(?:{_NUMBER_WORD})[_-]?(?:{_KEY})(?![_-](?:vs|and|to)[_-]))",
     rf"(?P<numbers_first>{_N}[_-](?:{_PLURAL_KEY}))|(?P<keys_first>(?:(?:{_LEADING_KEY}){_N})+)",
     rf"(?P<gpus>{_N})xb(?![123]00(?![0-9]))(?P<batch_size>{_N})",  # 8xB200 are GPUs
     rf"(?P<gpus>{_N})(?:x|_x_){_COUNTED_DEVICE}",
     rf"{_COUNTED_DEVICE}(?:[_-]?x|_x_)(?P<gpus>[1-9][0-9]?)",
     rf"(?P<gpus>[1-9][0-9]?)(?P<device>{_PLAIN_DEVICE})",
-    rf"(?P<device>{_DEVICE})",
+    rf"(?P<device>{DEVICE})",
     rf"(?:gbsz?|global[_-]?batch(?:[_-]?size)?)[=_-]?(?P<global_batch>{_N})",
     rf"(?:mbs|lbs|micro[_-]?batch(?:[_-]?size)?)[=_-]?(?P<batch_size>{_N})",
     rf"(?:bsz?|bz|batch(?:[_-]?size)?)[=_-]?(?P<batch_size>{_N})",
@@ -76,8 +77,6 @@ _CHAINS = {
     "numbers_first": re.compile(rf"(?ai)(?P<number>[0-9]+|{_NUMBER_WORD})(?P<key>[^0-9]+)"),
     "keys_first": re.compile(r"(?P<key>[^0-9]+)(?P<number>[0-9]+)"),
 }
-GAP = "\0"
-"""Stands in the place of each character that has been read."""
 _SUFFIXES = re.compile(r"(?:[._-]logs?|\.(?:txt|out|err|jsonl?|[ct]sv|stdout|stderr))+$", re.IGNORECASE)
 _GENERIC = re.compile(
     r"train(?:ing)?|eval|val|test|runs?|logs?|logfile|std(?:out|err)|out(?:puts?)?|err|results?|reports?|console"
@@ -85,8 +84,6 @@ _GENERIC = re.compile(
     re.IGNORECASE,
 )
 _TASK = re.compile(r"sft|dpo|finetun(?:e|ing)|pretrain(?:ing)?|infer(?:ence)?|trainer|state|main", re.IGNORECASE)
-
-Span = tuple[int, int]
 
 
 class Token(NamedTuple):

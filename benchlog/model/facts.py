@@ -23,6 +23,7 @@ class Source(IntEnum):
     FILE = auto()
     WORDS = auto()
     HEADER = auto()
+    SIBLINGS = auto()
     GUESS = auto()
     SETTING = auto()
     """A setting of a finished result. It is a label only where it tells that result from another."""
@@ -37,6 +38,7 @@ _DESCRIPTIONS = {
     Source.FILE: "the file's own labels",
     Source.WORDS: "the other words of the path",
     Source.HEADER: "the log's header",
+    Source.SIBLINGS: "a guess from the names beside it",
     Source.GUESS: "a guess from the log's header",
     Source.SETTING: "the result, to tell it from another",
 }
@@ -80,6 +82,10 @@ class Facts(Struct):
 
     def of(self, source: Source) -> dict[str, Any]:
         return self._values.get(source, {})
+
+    def of_path(self) -> dict[str, Any]:
+        """The labels that the path gives, guessed or not, without its other words."""
+        return self.of(Source.SIBLINGS) | self.of(Source.PATH)
 
     def number(self, name: str) -> float | None:
         """A number that the header states."""

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from benchlog.model.naming import Guess
+
 
 class File(NamedTuple):
     path: str
@@ -29,6 +31,7 @@ class Job(NamedTuple):
     is_folder: bool = False
     has_companions: bool = False
     """Whether its files differ only in suffix. Only their content tells whether they are one run."""
+    guess: Guess | None = None
 
     @classmethod
     def of_file(cls, file: File) -> "Job":

@@ -1,14 +1,60 @@
-"""What a path says of its run."""
+"""What a path says of its run, and what the paths beside it suggest."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from benchlog.model.facts import Facts
+from benchlog.model.labels import Labels
+
+GAP = "\0"
+"""Stands in the place of each character of a name that has been read."""
+
+Span = tuple[int, int]
+
+
+class Cut(NamedTuple):
+    """A part of one of a path's names. `depth` counts the names between it and the PATH."""
+
+    depth: int
+    span: Span
+
+
+def without_cuts(names: Sequence[str], cuts: Iterable[Cut]) -> list[str]:
+    result = list(names)
+    for depth, (start, end) in cuts:
+        if depth < len(result):
+            result[depth] = result[depth][:start] + GAP * (end - start) + result[depth][end:]
+    return result
+
+
+class Guess(Struct, frozen=True):
+    """What a path's siblings suggest."""
+
+    family: int
+    labels: Labels
+    marks: tuple[str, ...]
+    cuts: tuple[Cut, ...]
+    """What is no longer among the path's words."""
+    layout: str
+    """The guess as a template, or empty where it only drops words that say nothing."""
+    is_doubtful: bool = False
+    """Whether the GPUs are a product of parallelisms that may leave out the replicas."""
+
+
+class Refutation(NamedTuple):
+    """A family's guess that one of its runs contradicts."""
+
+    family: int
+    topic: Literal["size", "batch"]
 
 
 class Naming(Struct, frozen=True):
     facts: Facts
-    """Labels from a layout or from tokens, and `model` and `variant` from the words that are left."""
+    """Labels from a layout, tokens or a guess, and `model` and `variant` from the words that are left."""
     marks: tuple[str, ...]
     """The repeat marks, innermost first."""
     is_run: bool
     """Whether the path alone shows that this is a run, even if it has no steps."""
+    guess: Guess | None = None

@@ -67,6 +67,7 @@ CATALOGUE = {
     "label-conflict": NoteType(
         "Label conflict", "The name may be stale, or mean something else; rename it, or settle it with --set."
     ),
+    "guessed": NoteType("Guessed", "--layout overrules it.", "info"),
     "unconfirmed": NoteType("Unconfirmed", "Nothing else in the log decides it; see `benchlog explain`."),
     "batch-change": NoteType("Batch change", "The steps are not alike; measure one stretch with --steps."),
     # Witnesses

@@ -1,9 +1,6 @@
 """From inputs and options to results."""
 
-import os
 from collections.abc import Sequence
-
-from msgspec.structs import replace
 
 from benchlog.analyze.configs import selection, usable
 from benchlog.analyze.configs.derived import check_per, with_derived_metrics
@@ -11,49 +8,27 @@ from benchlog.analyze.configs.pooling import configs_of
 from benchlog.analyze.configs.ranking import ranked
 from benchlog.analyze.configs.speedup import with_speedups
 from benchlog.analyze.runs.disambiguate import with_facts_as_labels
-from benchlog.analyze.runs.jobs import Outcomes
-from benchlog.analyze.runs.study import runs_of_logs, with_saved
-from benchlog.discover.jobs import find_jobs
-from benchlog.discover.layouts import compile_layout
-from benchlog.discover.walk import common_parent, walk
-from benchlog.formats.registry import Formats
-from benchlog.model.results import Run, Skipped
+from benchlog.analyze.runs.study import with_saved
 from benchlog.pipeline.inputs import Inputs
-from benchlog.pipeline.pool import Workers, run_jobs
+from benchlog.pipeline.logs import Read, read_logs
+from benchlog.pipeline.pool import Workers
 from benchlog.results import Origin, Results
 from benchlog.settings import Options, Settings, settings_from
 from benchlog.store.load import Saved
 from benchlog.store.method import inherited
 
 
-def _read_logs(inputs: Inputs, settings: Settings, workers: Workers) -> tuple[list[Run], list[Skipped]]:
-    Formats(settings)  # a wrong pattern or layout is refused here, before any worker starts
-    if settings.layout:
-        compile_layout(settings.layout)
-    files, skipped = walk(inputs.logs)
-    outcomes = Outcomes()
-    if files:
-        parent = common_parent(map(os.path.abspath, inputs.logs))
-        outcomes.extend(run_jobs(find_jobs(files), parent, settings, workers))
-    for stream in inputs.streams:
-        unnamed = settings._replace(layout=None)
-        outcomes.extend(run_jobs(find_jobs([stream]), stream.location, unnamed, replace(workers, executor=None)))
-    runs, unused = runs_of_logs(outcomes)
-    return runs, sorted([*skipped, *unused])
-
-
 def check_usable(inputs: Inputs, results: Results) -> None:
     usable.check_usable(inputs.given, results.configs, results.skipped, results.settings)
 
 
-def gather(
-    inputs: Inputs, options: Options, workers: Workers, *, speedups: bool = False, beside: Sequence[Saved] = ()
-) -> Results:
-    """Reads the inputs as the documents `beside` them were read. `speedups` adds what only `speedup` reports."""
-    settings = settings_from(inherited(inputs.saved, beside, options, is_one_input=len(inputs.given) == 1))
-    runs, skipped = _read_logs(inputs, settings, workers)
-    runs = with_saved(runs, inputs.saved, options)
-    skipped = list(dict.fromkeys([*skipped, *(entry for document in inputs.saved for entry in document.skipped)]))
+def _settings(inputs: Inputs, options: Options, beside: Sequence[Saved] = ()) -> Settings:
+    return settings_from(inherited(inputs.saved, beside, options, is_one_input=len(inputs.given) == 1))
+
+
+def _results(inputs: Inputs, read: Read, options: Options, settings: Settings, *, speedups: bool) -> Results:
+    runs = with_saved(read.runs, inputs.saved, options)
+    skipped = list(dict.fromkeys([*read.skipped, *(entry for document in inputs.saved for entry in document.skipped)]))
     if not runs:
         raise usable.nothing_recognised(inputs.given, runs, skipped)
     selection.check_grouping(runs, options)
@@ -67,3 +42,18 @@ def gather(
         runs = [run for config in configs for run in config.members]
     origin = Origin(" ".join(inputs.given), inputs.root(), inputs.is_one_log)
     return Results(tuple(runs), tuple(configs), tuple(skipped), settings, origin)
+
+
+def gather(inputs: Inputs, options: Options, workers: Workers, *, speedups: bool = False) -> Results:
+    """`speedups` adds what only `speedup` reports."""
+    settings = _settings(inputs, options)
+    (read,) = read_logs([(inputs, settings)], workers)
+    return _results(inputs, read, options, settings, speedups=speedups)
+
+
+def gather_sides(sides: Sequence[Inputs], options: Options, workers: Workers) -> list[Results]:
+    """The results of each side. All are read as the first saved document among them was, and are named together."""
+    first_saved = [document for inputs in sides for document in inputs.saved][:1]
+    given = [(inputs, _settings(inputs, options, first_saved)) for inputs in sides]
+    reads = zip(given, read_logs(given, workers), strict=True)
+    return [_results(inputs, read, options, settings, speedups=False) for (inputs, settings), read in reads]

@@ -36,7 +36,7 @@ def _outcomes(job: Job, files: Files, task: Task) -> Outcomes:
     settings = task.settings
     tools = JobTools(
         settings,
-        name=lambda part, style: name_job(part, task.parent, settings.layout, style),
+        name=lambda part, style: name_job(part, task.parent, settings.layout, style, job.guess),
         share=lambda lead, others: share(files[lead], [files[member] for member in others], settings),
     )
     outcomes = Outcomes()
@@ -45,9 +45,9 @@ def _outcomes(job: Job, files: Files, task: Task) -> Outcomes:
     return outcomes
 
 
-def run_task(task: Task) -> Outcomes:
-    """Turns a task, which is a few megabytes of logs or one large job, into runs."""
-    formats, outcomes = Formats(task.settings), Outcomes()
+def run_task(task: Task) -> list[Outcomes]:
+    """Turns a task, which is a few megabytes of logs or one large job, into the runs of each job."""
+    formats, outcomes = Formats(task.settings), []
     # Reading all jobs before analyzing any is a tenth quicker for small logs.
     kept = _read([member for job in task.jobs for member in job.files[:_FILES_KEPT_IN_MEMORY]], formats, task.settings)
     for job in task.jobs:
@@ -56,5 +56,5 @@ def run_task(task: Task) -> Outcomes:
             files |= _read([member], formats, task.settings)
             files[member].log.release()
         with working_on(job.path):
-            outcomes.extend(_outcomes(job, files, task))
+            outcomes.append(_outcomes(job, files, task))
     return outcomes

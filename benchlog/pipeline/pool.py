@@ -16,7 +16,7 @@ from benchlog.settings import Settings
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
-    Submit = Callable[..., Future[Outcomes]]
+    Submit = Callable[..., Future[list[Outcomes]]]
 
 Progress = Callable[[int, int], None]
 """Called with the work done and all the work, in about bytes."""
@@ -53,7 +53,7 @@ def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _on_executor(submit: "Submit", tasks: Sequence[Task], started: Callable[[], None]) -> Iterator[Outcomes]:
+def _on_executor(submit: "Submit", tasks: Sequence[Task], started: Callable[[], None]) -> Iterator[list[Outcomes]]:
     from concurrent.futures import BrokenExecutor
 
     futures = []
@@ -94,10 +94,10 @@ def _start_worker() -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _in_pool(processes: int, tasks: Sequence[Task], started: Callable[[], None]) -> Iterator[Outcomes]:
+def _in_pool(processes: int, tasks: Sequence[Task], started: Callable[[], None]) -> Iterator[list[Outcomes]]:
     from concurrent.futures import ProcessPoolExecutor
 
-    def submit(function: Callable[[Task], Outcomes], task: Task) -> "Future[Outcomes]":
+    def submit(function: Callable[[Task], list[Outcomes]], task: Task) -> "Future[list[Outcomes]]":
         _hold_ctrl_c(is_held=True)  # a worker that starts now inherits this, until it is ready to end quietly
         try:
             return pool.submit(function, task)
@@ -115,7 +115,8 @@ def _processes(total_bytes: int, settings: Settings) -> int:
     return min(_usable_cores(), total_bytes // _TASK_BYTES) if total_bytes >= POOL_PAYS_BYTES else 1
 
 
-def run_jobs(jobs: Sequence[Job], parent: str, settings: Settings, workers: Workers) -> Outcomes:
+def run_jobs(jobs: Sequence[Job], parent: str, settings: Settings, workers: Workers) -> list[Outcomes]:
+    """The outcomes of each job."""
     total, done = _cost(jobs), 0
     processes = _processes(total, settings)
     tasks = [Task(batch, parent, settings) for batch in _batches(jobs, min(_TASK_BYTES, total // processes))]
@@ -132,9 +133,9 @@ def run_jobs(jobs: Sequence[Job], parent: str, settings: Settings, workers: Work
     else:
         report()
         results = map(run_task, tasks)
-    outcomes = Outcomes()
+    outcomes = []
     for task, result in zip(tasks, results, strict=True):
-        outcomes.extend(result)
+        outcomes += result
         done += _cost(task.jobs)
         report()
     return outcomes

@@ -7,7 +7,7 @@ from benchlog.analyze.verdicts.compare import changes
 from benchlog.analyze.verdicts.sides import Side, as_fraction, metric_of
 from benchlog.analyze.verdicts.trends import trends
 from benchlog.errors import BenchlogError
-from benchlog.pipeline.gather import check_usable, gather
+from benchlog.pipeline.gather import check_usable, gather_sides
 from benchlog.pipeline.inputs import STDIN, opened
 from benchlog.pipeline.pool import Workers
 from benchlog.results import Comparison, Results, Trend
@@ -15,14 +15,13 @@ from benchlog.settings import Options
 
 
 def read_sides(paths: Sequence[str], options: Options, workers: Workers) -> list[Results]:
-    """Reads each PATH by itself. It leaves out any ranking, which would hide configs from the gate."""
+    """Reads each PATH as a side. It leaves out any ranking, which would hide configs from the gate."""
     options = {key: value for key, value in options.items() if key not in ("metric", "sort", "top")}
     if paths.count(STDIN) > 1:
         raise BenchlogError("only one side can be standard input. Save the other to a file.")
     with ExitStack() as stack:
         all_inputs = [stack.enter_context(opened([path], options)) for path in paths]
-        first_saved = [document for inputs in all_inputs for document in inputs.saved][:1]
-        sides = [gather(inputs, options, workers, beside=first_saved) for inputs in all_inputs]
+        sides = gather_sides(all_inputs, options, workers)
         check_usable(all_inputs[0], sides[0])
         return sides
 

@@ -1,9 +1,10 @@
 """The readings of one job to one run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, field
 
+from benchlog import units
 from benchlog.analyze.measure import measurement
 from benchlog.analyze.measure.measurement import Measured, Method
 from benchlog.analyze.measure.scale import RateContext
@@ -13,11 +14,13 @@ from benchlog.model import labels
 from benchlog.model.facts import Facts, Source
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import ALWAYS_KNOWN, LATENCIES, MFU, TFLOPS
-from benchlog.model.naming import Naming
+from benchlog.model.naming import Guess, Naming
 from benchlog.model.notes import Note, note
 from benchlog.model.readings import Reading, UnmeasuredFile
 from benchlog.model.results import FOREIGN, Run, Status, Trace
 from benchlog.settings import Settings
+
+_SUGGESTED_BY = {Source.GUESS: "the log only suggests", Source.SIBLINGS: "the names only suggest"}
 
 
 class RunFiles(Struct, frozen=True):
@@ -46,6 +49,7 @@ class Candidate(Struct, frozen=True):
     overruled_words: str = ""
     length: RunLength = RunLength()
     is_side_file: bool = False
+    guess: Guess | None = None
 
 
 def _labelled(files: RunFiles, in_file: Facts, settings: Settings) -> tuple[Facts, Labelled]:
@@ -74,7 +78,7 @@ def stepless_run(files: RunFiles, unmeasured_files: Sequence[UnmeasuredFile], se
         cause=failure.cause if failure else None,
         trace=Trace(label_sources=origins(labelled.chosen)) if settings.records else None,
     )
-    return Candidate(run, facts, files.naming.marks, overruled_words(facts, labelled))
+    return Candidate(run, facts, files.naming.marks, overruled_words(facts, labelled), guess=files.naming.guess)
 
 
 def _gpus_by_summaries(readings: Sequence[Reading]) -> int | None:
@@ -96,15 +100,38 @@ def _with_windows_batch(labelled: Labelled, batches: Sequence[float]) -> Labels:
     return labels.completed(others | {"global_batch": int(batches[0])}) if len(batches) == 1 else others
 
 
-def _doubts(labelled: Labelled, measured: Measured, lead: Reading, mfu: float | None) -> list[Note]:
-    notes = []
-    uses_gpus = measured.scale.workers != 1 or (measured.measured_by != "rate" and not lead.meaning.accumulates)
-    if labelled.source_of("gpus") is Source.GUESS and uses_gpus:
-        seen = f"The figure rests on a count of {labelled.labels['gpus']} GPUs, which the log only suggests."
-        notes.append(note("unconfirmed", seen, lead.source.path, advice="Settle it with --set gpus=N."))
+def _guessed_factor(labelled: Labelled, measured: Measured, lead: Reading) -> str | None:
+    """The guessed label that the figure was multiplied by, if any."""
+    is_from_work = measured.measured_by != "rate" and measured.scale.unit != units.STEPS
+    factors = []
+    if is_from_work and "global_batch" in labelled.labels:
+        factors = ["global_batch"]
+    elif is_from_work and not lead.meaning.accumulates:
+        factors = ["gpus", "batch_size"]
+    if measured.scale.workers != 1:
+        factors.insert(0, "gpus")
+    return next((name for name in factors if labelled.source_of(name) in _SUGGESTED_BY), None)
+
+
+def _guesses(labelled: Labelled, measured: Measured, lead: Reading, guess: Guess | None) -> Iterator[Note]:
+    path = lead.source.path
+    if name := _guessed_factor(labelled, measured, lead):
+        fact = labelled.chosen[name]
+        factor = f"a count of {fact.value} GPUs" if name == "gpus" else f"a {labels.spoken(name)} of {fact.value}"
+        seen = f"The figure rests on {factor}, which {_SUGGESTED_BY[fact.source]}."
+        flag = "--layout" if fact.source is Source.SIBLINGS else f"--set {name}=N"
+        yield note("unconfirmed", seen, path, advice=f"Settle it with {flag}.")
+    elif guess and guess.is_doubtful and labelled.source_of("gpus") is Source.SIBLINGS and lead.kind != "serving":
+        seen = "The GPU count is the product of the parallelisms in the name, which may leave out replicas."
+        yield note("unconfirmed", seen, path, advice="Settle it with --layout.")
+    if guess and guess.layout:
+        yield note("guessed", f"The names read as {guess.layout} by their siblings.")
+
+
+def _impossible_mfu(lead: Reading, mfu: float | None) -> Note | None:
     if mfu and mfu > 1:
-        notes.append(note("impossible-mfu", f"The log gives an MFU of {mfu:.0%}.", lead.source.path))
-    return notes
+        return note("impossible-mfu", f"The log gives an MFU of {mfu:.0%}.", lead.source.path)
+    return None
 
 
 def _trace(lead: Reading, labelled: Labelled, measured: Measured) -> Trace:
@@ -167,7 +194,8 @@ def measured_run(
         *conflicts(facts, labelled, lead.source.path),
         *measured.scale.notes,
         *measured.notes,
-        *_doubts(labelled, measured, lead, by_name.get(MFU.name)),
+        *_guesses(labelled, measured, lead, files.naming.guess),
+        _impossible_mfu(lead, by_name.get(MFU.name)),
     ]
     agreeing = (one.witness for one in measured.checks if one.agrees and one.witness != measured.measured_by)
     run = Run(
@@ -199,4 +227,5 @@ def measured_run(
         definitions=definitions,
     )
     overruled = overruled_words(facts, labelled)
-    return Candidate(run, facts, files.naming.marks, overruled, _length(lead, measured), lead.is_side_file)
+    naming = files.naming
+    return Candidate(run, facts, naming.marks, overruled, _length(lead, measured), lead.is_side_file, naming.guess)

@@ -99,7 +99,7 @@ def with_facts_as_labels(runs: Sequence[Run], wanted: Collection[str]) -> list[R
 
 def _series_of_repeats(candidate: Candidate) -> Hashable:
     name = re.sub(r"\d+", "", os.path.basename(candidate.run.path)).removesuffix(".gz")
-    return *candidate.facts.of(Source.PATH).items(), *candidate.facts.of(Source.WORDS).items(), name
+    return *candidate.facts.of_path().items(), *candidate.facts.of(Source.WORDS).items(), name
 
 
 def broken_repeats(stepless: Sequence[Candidate], measured: Sequence[Candidate]) -> list[Candidate]:

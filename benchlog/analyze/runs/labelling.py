@@ -31,9 +31,19 @@ def given_facts(settings: Settings, paths: Sequence[str]) -> Facts:
     return Facts.stating(Source.SET, settings.set) | Facts.stating(Source.RULE, settings.rule_labels(*paths))
 
 
+def _are_gpus_taken_for_nodes(chosen: Mapping[str, Fact]) -> bool:
+    """Whether the nodes are a guess that equals the header's GPUs, as where `n8` stands for 8 GPUs."""
+    nodes, gpus = chosen.get("nodes"), chosen.get("gpus")
+    if not nodes or not gpus:
+        return False
+    return (nodes.source, gpus.source) == (Source.SIBLINGS, Source.HEADER) and nodes.value == gpus.value
+
+
 def label_run(facts: Facts, mark: str | None) -> Labelled:
     """Labels a run by its strongest facts. `mark` is its repeat, unless a fact gives one."""
     chosen = facts.chosen()
+    if _are_gpus_taken_for_nodes(chosen):
+        del chosen["nodes"]
     values = {name: fact.value for name, fact in chosen.items()}
     repeat = values.pop("repeat", mark)
     return Labelled(chosen, labels.completed(values), None if repeat is None else str(repeat))
@@ -45,7 +55,7 @@ def origins(chosen: Mapping[str, Fact]) -> dict[str, str]:
 
 def overruled_words(facts: Facts, labelled: Labelled) -> str:
     """What the path said and a stronger source overruled."""
-    said = facts.of(Source.PATH) | facts.of(Source.WORDS)
+    said = facts.of_path() | facts.of(Source.WORDS)
     used = {name: fact.value for name, fact in labelled.chosen.items()}
     return "/".join(str(value) for name, value in said.items() if used.get(name) != value)
 

@@ -59,8 +59,8 @@ def _steps_ratio(host: Candidate, side: Candidate) -> float | None:
 
 def _could_share_a_folder(host: Candidate, side: Candidate) -> bool:
     """Whether they are of two formats, and their paths do not contradict each other."""
-    in_hosts_path = host.facts.of(Source.PATH)
-    paths_agree = all(in_hosts_path.get(name, value) == value for name, value in side.facts.of(Source.PATH).items())
+    in_hosts_path = host.facts.of_path()
+    paths_agree = all(in_hosts_path.get(name, value) == value for name, value in side.facts.of_path().items())
     return paths_agree and host.run.format != side.run.format
 
 

@@ -64,7 +64,9 @@ def test_the_label_is_the_windows_own_batch(batches, given, label):
 )
 def test_a_guessed_gpu_count_is_doubted_where_it_shapes_the_figure(columns, meaning, source, is_doubted):
     found = assembled(
-        reading(records(step=STEPS, **columns), meaning=meaning, facts=Facts.stating(source, {"gpus": 4}))
+        reading(
+            records(step=STEPS, **columns), meaning=meaning, facts=Facts.stating(source, {"gpus": 4, "batch_size": 2})
+        )
     )
     assert ("unconfirmed" in codes(found.run)) == is_doubted
 

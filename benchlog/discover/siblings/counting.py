@@ -1,0 +1,167 @@
+"""Which of a family's fields give the nodes and the GPUs. It sees only their keys and their values."""
+
+from collections.abc import Collection, Sequence
+from math import prod
+from typing import NamedTuple
+
+from benchlog import stats
+from benchlog.discover.siblings.fields import BESIDE_DEVICE, DEGREES
+
+_MOST_ON_A_NODE = 12
+_LARGEST_FIRST_RUNG = 16
+_LARGEST_FIRST_RUNG_OF_A_UNIT = 8  # 16g is more often memory
+_LARGEST_NEIGHBOUR = 256
+_UNITS = ("#g", "#p")
+_OFTEN_SOMETHING_ELSE = ("w#", "#p")
+"""Loader workers or bits, and a resolution. They count only in a ladder, and never against another count."""
+_TOTALS = ("gpu#", "#gpu", "#card", "ws#", "world#", "n#", "#n")
+_PER_NODE = ("gpn#", "#gpn", "ppn#", "#ppn", "#x#")
+
+Row = tuple[int, ...]
+"""The values of one path's counts."""
+
+
+class Column(NamedTuple):
+    """One count, all through a family."""
+
+    position: int
+    label: str
+    key: str
+    is_clear: bool
+    is_beside: bool
+    """Whether a count of the other kind stands right beside it."""
+    is_padded: bool
+    is_device: bool
+    """Whether its siblings show that it counts a device."""
+    values: frozenset[int] = frozenset()
+
+    @property
+    def varies(self) -> bool:
+        return len(self.values) > 1
+
+
+class Plan(NamedTuple):
+    nodes: Column | None = None
+    factors: tuple[Column, ...] = ()
+    """The counts whose product is the GPUs."""
+    is_doubtful: bool = False
+
+    @property
+    def known_parts(self) -> int:
+        return bool(self.nodes) + bool(self.factors)
+
+    def gpus(self, row: Row) -> int | None:
+        return prod(row[column.position] for column in self.factors) if self.factors else None
+
+
+def are_consecutive(values: Collection[int]) -> bool:
+    return max(values) - min(values) + 1 == len(values)
+
+
+def is_ladder_of_sizes(values: Collection[int], largest_first: int = _LARGEST_FIRST_RUNG) -> bool:
+    """Whether values could be a study's sizes: several, from a small one up, and mostly as machines are built."""
+    usual = [value for value in values if value <= 4 or value % 4 == 0 or value == 6]
+    return len(values) > 1 and 0 < min(values) <= largest_first and len(usual) > len(values) / 2
+
+
+def _is_ladder(column: Column) -> bool:
+    numbers_hosts = (column.is_padded or column.key == "node#") and are_consecutive(column.values)
+    largest_first = _LARGEST_FIRST_RUNG_OF_A_UNIT if column.key in _UNITS else _LARGEST_FIRST_RUNG
+    return is_ladder_of_sizes(column.values, largest_first) and not numbers_hosts
+
+
+def _is_certain(column: Column) -> bool:
+    return column.is_clear or column.is_device
+
+
+def _is_neighbour(column: Column) -> bool:
+    may_number_hosts = column.key == "node#"
+    is_small = min(column.values) <= _LARGEST_NEIGHBOUR
+    return column.is_beside and is_small and not may_number_hosts and column.key not in _OFTEN_SOMETHING_ELSE
+
+
+def _nodes_column(columns: Sequence[Column]) -> Column | None:
+    """A clear count, else a ladder or a neighbour. Of `n` and `N` it is `N`, as in Slurm."""
+    possible = [
+        one for one in columns if one.label == "nodes" and (one.is_clear or _is_ladder(one) or _is_neighbour(one))
+    ]
+    return min(possible, key=lambda one: (not one.is_clear, "n" in one.key), default=None)
+
+
+def _gpus_column(columns: Sequence[Column], nodes: Column | None) -> Column | None:
+    """A clear count, else a ladder, else a device's count, which may describe the machine, else a neighbour."""
+    counts = [one for one in columns if one.label == "gpus"]
+    of_devices = [one for one in counts if one.key in BESIDE_DEVICE and _is_certain(one)]
+    ladders = [one for one in counts if _is_ladder(one) and not (of_devices and one.key in _OFTEN_SOMETHING_ELSE)]
+    choices = [one for one in counts if one.is_clear and one.key not in BESIDE_DEVICE]
+    choices += [one for one in of_devices if one.varies] + ladders + of_devices
+    if nodes:
+        choices += [one for one in counts if _is_neighbour(one) or (nodes.varies and one.key == "g#")]
+        choices += [one for one in columns if one.key in ("n#", "#n") and one.key != nodes.key]
+    return choices[0] if choices else None
+
+
+def _is_per_node_by_values(pairs: Collection[tuple[int, int]]) -> bool | None:
+    """Whether the GPUs of these (nodes, GPUs) are one node's. None where the values do not tell."""
+    if any(gpus % nodes for nodes, gpus in pairs):
+        return True
+    by_nodes = stats.grouped(pairs)
+    *fewer, most = sorted(by_nodes)
+    if not fewer:
+        return False if most == 1 else None
+    largest, before = max(by_nodes[most]), by_nodes[fewer[-1]]
+    if largest * fewer[-1] == max(before) * most:
+        return False
+    return True if largest in before else None
+
+
+def _is_per_node(nodes: Column, gpus: Column, pairs: Collection[tuple[int, int]]) -> bool | None:
+    """What the key says, unless that is impossible, or else what the values say."""
+    if gpus.key in _PER_NODE:
+        return True
+    can_be_total = not any(count % among for among, count in pairs)
+    if gpus.key in _TOTALS and (gpus.is_clear or gpus.key != "gpu#"):
+        starts_small = nodes.varies and min(nodes.values) <= 2
+        is_too_few = nodes.is_clear and any(count < among for among, count in pairs)
+        if can_be_total:
+            return False
+        return True if is_too_few or (starts_small and not gpus.varies) else None
+    is_per_node = _is_per_node_by_values(pairs)
+    return False if is_per_node is None and gpus.key in BESIDE_DEVICE and nodes.is_clear else is_per_node
+
+
+def _of_nodes_and_gpus(nodes: Column, gpus: Column, rows: Collection[Row]) -> Plan:
+    pairs = {(row[nodes.position], row[gpus.position]) for row in rows}
+    is_square = all(among == count for among, count in pairs)
+    if gpus.key == "#x#" and (is_square or len(pairs) == 1):  # a kernel's size, or no ladder
+        return Plan()
+    is_per_node = _is_per_node(nodes, gpus, pairs)
+    fullest = max(count if is_per_node else count / among for among, count in pairs)
+    if is_per_node is not None and (fullest <= _MOST_ON_A_NODE or (gpus.is_clear and not is_per_node)):
+        return Plan(nodes, (nodes, gpus) if is_per_node else (gpus,))
+    if _is_certain(gpus):
+        return Plan(factors=(gpus,))
+    return Plan(nodes) if nodes.is_clear or _is_ladder(nodes) else Plan()
+
+
+def _of_parallelism(columns: Sequence[Column]) -> Plan:
+    degrees = {one.label: one for one in reversed(columns) if one.label in DEGREES}
+    if any(one.label == "sharded" for one in columns) or not any(one.varies for one in degrees.values()):
+        return Plan()
+    return Plan(factors=tuple(degrees.values()), is_doubtful="dp" not in degrees or not degrees["dp"].varies)
+
+
+def plan_of(heads: Sequence[Column], rows: Collection[Row]) -> Plan:
+    """Decides a family's counts. A field that is 0 anywhere counts nothing."""
+    filled = (head._replace(values=frozenset(row[head.position] for row in rows)) for head in heads)
+    columns = [column for column in filled if 0 not in column.values]
+    nodes = _nodes_column(columns)
+    gpus = _gpus_column(columns, nodes)
+    if nodes and gpus:
+        return _of_nodes_and_gpus(nodes, gpus, rows)
+    if gpus:
+        is_total = gpus.key not in _PER_NODE or (gpus.varies and gpus.key != "#x#")
+        return Plan(factors=(gpus,) if is_total else ())
+    if nodes and (nodes.is_clear or _is_ladder(nodes)):
+        return Plan(nodes)
+    return _of_parallelism(columns)

@@ -1,0 +1,67 @@
+"""A path as the fields of its names, and what has been guessed of them so far."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from benchlog.discover.siblings.fields import Count, Number, fields_of
+from benchlog.discover.tokens import Name, read_name
+from benchlog.model.labels import Labels
+from benchlog.model.naming import Cut, Span, without_cuts
+
+IN_PARENT = -1
+"""The depth of a field in the name of the PATH itself."""
+
+
+class CountAt(NamedTuple):
+    depth: int
+    field: Count
+
+
+class NumberAt(NamedTuple):
+    depth: int
+    field: Number
+
+
+class SplitPath(Struct):
+    side: int
+    """Which of the inputs of a gate it belongs to."""
+    names: tuple[str, ...]
+    """Those below the PATH, the outermost first."""
+    counts: tuple[CountAt, ...]
+    """The innermost first."""
+    numbers: tuple[NumberAt, ...]
+    outline: Hashable
+    """Its counts in order. Paths with one outline are relatives, whatever their words."""
+    shape: Hashable
+    """All its fields in order. Paths with one shape are siblings, and form a family."""
+
+    labels: Labels = {}
+    marks: list[str] = []
+    cuts: list[Cut] = []
+    places: dict[tuple[int, Span], str] = {}
+    """The label that was guessed for the text at a depth and a place."""
+    is_doubtful: bool = False
+
+    def take(self, depth: int, span: Span, places: dict[str, Span]) -> None:
+        """Takes a field out of the words, as it gives these labels."""
+        self.cuts.append(Cut(depth, span))
+        self.places |= {(depth, place): label for label, place in places.items()}
+
+    def is_taken(self, depth: int, place: Span) -> bool:
+        return any(cut.depth == depth and cut.span[0] <= place[0] < cut.span[1] for cut in self.cuts)
+
+    def remainders(self) -> list[Name]:
+        """What its names say without the fields that were taken."""
+        return [read_name(name) for name in without_cuts(self.names, self.cuts)]
+
+
+def split_path(side: int, parent_name: str, names: Sequence[str]) -> SplitPath:
+    fields = [fields_of(name) for name in names]
+    counts = [CountAt(depth, count) for depth in reversed(range(len(names))) for count in fields[depth].counts]
+    counts += [CountAt(IN_PARENT, count) for count in fields_of(parent_name).counts if count.is_clear]
+    numbers = tuple(NumberAt(depth, number) for depth, own in enumerate(fields) for number in own.numbers)
+    outline = len(names), *((depth, count.label, count.key) for depth, count in counts)
+    shape = outline, *(own.shape for own in fields)
+    return SplitPath(side, tuple(names), tuple(counts), numbers, outline, shape)

@@ -1,0 +1,127 @@
+"""Numbers that mark repeats: a job's id, or an index that counts up."""
+
+import os
+import re
+from collections.abc import Hashable, Sequence
+
+from benchlog import stats
+from benchlog.discover.siblings.counting import are_consecutive
+from benchlog.discover.siblings.paths import NumberAt, SplitPath
+from benchlog.discover.tokens import read_name
+from benchlog.model.naming import Cut, without_cuts
+
+_LEAST_ID_DIGITS = 5
+_LEAST_SHARE_OF_OWN_IDS = 0.9
+_LEAST_REPEATS = 3
+_LEAST_CONFIGS = 2
+_KEYS_OF_IDS = ("job", "jobid", "j", "slurm", "pid", "o", "e")
+_KEYS_OF_INDICES = ("r", "result")
+# A number beside one of these words is a setting, or tells experiments apart.
+_SETTING = re.compile(
+    r"(?:step|iter|iteration|epoch|ep|checkpoint|ckpt|vocab|token|sample|prompt|byte|param|size|len|length|seq|ctx"
+    r"|context|dim|hidden|batch|port|zero|stage|phase|fold|split|shard|part|layer|depth|level|exp|experiment|case"
+    r"|config|version|model|task|node|host|rank|gpu|device|worker|thread|accum|[tpdce]p|[a-df-ik-np-qs-z])s?"
+)
+_EXPERIMENT = r"exp|experiment|case|config|version|model|task|node|host|rank|gpu|device|worker"
+
+
+def _take(path: SplitPath, found: NumberAt) -> None:
+    path.marks.append(found.field.digits)
+    path.take(found.depth, found.field.span, {"repeat": found.field.place})
+
+
+def _is_whole_field(path: SplitPath, found: NumberAt) -> bool:
+    """Whether the number is unread, and is no part of a word or of a decimal fraction."""
+    before = path.remainders()[found.depth].rest[: found.field.place[0]]
+    is_long = len(found.field.digits) >= _LEAST_ID_DIGITS  # so gpt2.108260 is no fraction, but v2.1 is
+    is_fraction = re.search(r"(?:(?<![0-9])0|(?<![^\W_])[0-9])\.$" if is_long else r"[0-9]\.$", before)
+    goes_on = re.match(r"[^\W_]|\.[0-9]", found.field.after)
+    return not is_fraction and not goes_on and not path.is_taken(found.depth, found.field.place)
+
+
+def _may_be_id(path: SplitPath, found: NumberAt) -> bool:
+    number = found.field
+    if len(number.digits) < _LEAST_ID_DIGITS or number.digits.startswith("0") or not _is_whole_field(path, found):
+        return False
+    if number.is_glued:
+        return number.key in _KEYS_OF_IDS
+    unit = re.match(r"[_-]([a-z]+s)(?![^\W_])", number.after.lower())
+    is_setting = _SETTING.fullmatch(number.key) and not re.fullmatch(_EXPERIMENT, number.key)
+    return not is_setting and not (unit and _SETTING.fullmatch(unit[1]))
+
+
+def _names_a_config(path: SplitPath, ids: Sequence[NumberAt]) -> bool:
+    names = without_cuts(path.names, [*path.cuts, *(Cut(depth, number.span) for depth, number in ids)])
+    return bool(path.labels) or any(name.labels or re.search(r"[^\W\d_]", name.words) for name in map(read_name, names))
+
+
+def _run_of(path: SplitPath, found: NumberAt) -> Hashable:
+    """The names that make it one run. A folder that has both the id and the size may hold several files."""
+    innermost_count = path.counts[0].depth if path.counts else len(path.names)
+    return path.side, path.names[: max(found.depth, innermost_count) + 1]
+
+
+def _are_ids(column: Sequence[tuple[SplitPath, NumberAt]]) -> bool:
+    values = {int(found.field.digits) for _, found in column}
+    runs = {_run_of(path, found) for path, found in column}
+    own_ids = {(path.side, found.field.digits) for path, found in column}
+    round_values = [value for value in values if value % 500 == 0 or value % 512 == 0]
+    differ = len(values) > 1 and len(own_ids) >= _LEAST_SHARE_OF_OWN_IDS * len(runs)
+    return differ and len(round_values) < len(values) / 2
+
+
+def _suffix(path: SplitPath) -> str:
+    return re.sub(r"[0-9]", "", os.path.splitext(path.names[-1])[1])
+
+
+def guess_job_ids(paths: Sequence[SplitPath]) -> None:
+    """Takes a long number that differs for each run among relatives. Runs with no other name stay apart."""
+    places = []
+    for path in paths:
+        ids = [found for found in path.numbers if _may_be_id(path, found)]
+        if ids and _names_a_config(path, ids):
+            kind = path.outline, _suffix(path), *(found.depth for found in ids)
+            places += [((kind, index), (path, found)) for index, found in enumerate(ids)]
+    for column in filter(_are_ids, stats.grouped(places).values()):
+        for path, found in column:
+            _take(path, found)
+
+
+def _index(path: SplitPath) -> NumberAt | None:
+    """The number after `r` or `result`, or a bare one with nothing after it that says anything."""
+    if path.marks or not path.numbers or any(read_name(name).marks for name in path.names):
+        return None
+    whole = [found for found in path.numbers if _is_whole_field(path, found)]
+    if keyed := [found for found in whole if found.field.key in _KEYS_OF_INDICES]:
+        return keyed[-1]
+    depth, number = last = path.numbers[-1]
+    names_below = map(read_name, path.names[depth + 1 :])
+    is_last = not number.after and not any(name.words or name.labels for name in names_below)
+    is_bare = not number.is_glued and not _SETTING.fullmatch(number.key)
+    return last if last in whole and is_last and is_bare else None
+
+
+def _counts_up(values: set[int]) -> bool:
+    return min(values) <= 1 and are_consecutive(values)
+
+
+def _values(members: Sequence[tuple[SplitPath, NumberAt]]) -> set[int]:
+    return {int(found.field.digits) for _, found in members}
+
+
+def _config(path: SplitPath, found: NumberAt) -> Hashable:
+    return *without_cuts(path.names, [Cut(found.depth, found.field.place)]), _suffix(path)
+
+
+def guess_repeat_indices(paths: Sequence[SplitPath]) -> None:
+    """Takes an index that counts up from 0 or 1, at least three times, under at least two configs."""
+    indexed = [(path, found) for path in paths if (found := _index(path))]
+    for relatives in stats.grouped(((path.outline, found.depth), (path, found)) for path, found in indexed).values():
+        configs = stats.grouped((_config(*member), member) for member in relatives).values()
+        repeated = [own for own in map(_values, configs) if _counts_up(own) and len(own) >= _LEAST_REPEATS]
+        if len(repeated) < _LEAST_CONFIGS:
+            continue
+        for family in stats.grouped((path.shape, (path, found)) for path, found in relatives).values():
+            if _counts_up(_values(family)):
+                for path, found in family:
+                    _take(path, found)

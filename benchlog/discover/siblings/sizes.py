@@ -1,0 +1,225 @@
+"""Giving each path the nodes, the GPUs and the device that its family shows."""
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from benchlog import stats
+from benchlog.discover.siblings.counting import Column, Plan, Row, are_consecutive, is_ladder_of_sizes, plan_of
+from benchlog.discover.siblings.fields import BESIDE_DEVICE, DEGREES, are_neighbours
+from benchlog.discover.siblings.paths import IN_PARENT, CountAt, SplitPath
+from benchlog.discover.tokens import read_name
+from benchlog.model.labels import typed
+
+Family = Sequence[SplitPath]
+
+
+class _Decided(NamedTuple):
+    family: Family
+    heads: list[Column]
+    rows: set[Row]
+    """The values that the plan rests on."""
+    plan: Plan
+
+
+def _take_rivals(family: Family) -> None:
+    """Where a key has a number on both sides, takes the second if only that can be a ladder of sizes."""
+    for position in range(len(family[0].counts)):
+        counts = [path.counts[position].field for path in family]
+        rivals = [count.rival for count in counts if count.rival]
+        if len(rivals) < len(counts):
+            continue
+        own, others = {count.value for count in counts}, {rival.value for rival in rivals}
+        may_be_repeats = are_consecutive(others) and is_ladder_of_sizes({1, *own})
+        if is_ladder_of_sizes(others) and not is_ladder_of_sizes(own) and not may_be_repeats:
+            for path, rival in zip(family, rivals, strict=True):
+                found = CountAt(path.counts[position].depth, rival)
+                path.counts = (*path.counts[:position], found, *path.counts[position + 1 :])
+
+
+def _take_device_numbers(family: Family) -> None:
+    """Beside `gpu0`, `gpu1` is a device's number and no count."""
+    for column in zip(*(path.counts for path in family), strict=True):
+        counts = [found.field for found in column]
+        if counts[0].key == "gpu#" and any(one.is_clear for one in counts) and not all(one.value for one in counts):
+            for path, (depth, count) in zip(family, column, strict=True):
+                path.labels["gpu_id"] = count.digits
+                path.take(depth, count.span, {"gpu_id": count.place})
+
+
+def _is_beside(path: SplitPath, found: CountAt) -> bool:
+    others = [other.field for other in path.counts if other.depth == found.depth != IN_PARENT and other != found]
+    sizes = [other for other in others if other.label in ("gpus", "nodes") and other.key != "w#"]
+    return any(are_neighbours(path.names[found.depth], found.field, other) for other in sizes)
+
+
+def _heads(family: Family, *, has_known_device: bool) -> list[Column]:
+    heads = []
+    for position, column in enumerate(zip(*(path.counts for path in family), strict=True)):
+        counts = [found.field for found in column]
+        head = Column(
+            position,
+            counts[0].label,
+            counts[0].key,
+            is_clear=all(count.is_clear for count in counts),
+            is_beside=_is_beside(family[0], column[0]),
+            is_padded=any(count.digits.startswith("0") for count in counts),
+            is_device=has_known_device and counts[0].key in BESIDE_DEVICE and all(count.device for count in counts),
+        )
+        heads.append(head)
+    return heads
+
+
+def _row(path: SplitPath) -> Row:
+    return tuple(found.field.value for found in path.counts)
+
+
+def _labels_of_fields(plan: Plan, heads: Sequence[Column], rows: set[Row]) -> dict[int, str]:
+    """The label of each count that the plan uses, and of each that only says the same again."""
+    names = {column.position: column.label if column.label in DEGREES else "gpus" for column in plan.factors}
+    if plan.nodes:
+        gpus = "gpus_per_node" if plan.nodes in plan.factors else "gpus"
+        names = dict.fromkeys(names, gpus) | {plan.nodes.position: "nodes"}
+    known = {label: [row[position] for row in rows] for position, label in names.items()}
+    known["gpus"] = [plan.gpus(row) or 0 for row in rows]
+    keys = {heads[position].key for position in names}
+    for head in heads:
+        values = [row[head.position] for row in rows]
+        same = [label for label, others in known.items() if others == values]
+        if same and head.label in ("gpus", "nodes") and (len(set(values)) > 1 or head.key in keys):
+            names.setdefault(head.position, head.label if head.label in same else same[0])
+    return names
+
+
+def _apply(plan: Plan, labels_of_fields: dict[int, str], path: SplitPath) -> None:
+    row = _row(path)
+    factors = [path.counts[column.position].field for column in plan.factors]
+    for position, label in labels_of_fields.items():
+        depth, count = path.counts[position]
+        if not count.is_clear:
+            path.take(depth, count.span, {label: count.place} | ({"device": count.device} if count.device else {}))
+        elif depth != IN_PARENT:
+            path.places[depth, count.place] = label
+        if count.device and not count.is_clear:
+            path.labels["device"] = typed("device", path.names[depth][slice(*count.device)])
+    if plan.nodes and not path.counts[plan.nodes.position].field.is_clear:
+        path.labels["nodes"] = row[plan.nodes.position]
+    is_stated = all(count.is_clear for count in factors) and plan.gpus(row) == _stated_gpus(path)
+    if (gpus := plan.gpus(row)) and not is_stated:
+        path.labels["gpus"] = gpus
+        path.is_doubtful = plan.is_doubtful
+
+
+def _stated_gpus(path: SplitPath) -> int | None:
+    """The GPUs that the path's tokens give."""
+    clear = [found.field for found in path.counts if found.field.is_clear]
+    nodes = next((count.value for count in clear if count.label == "nodes"), None)
+    each = next((count.value for count in clear if "gpn" in count.key), None)
+    totals = [count for count in clear if count.label == "gpus" and "gpn" not in count.key]
+    if nodes and each:
+        return nodes * each
+    totals.sort(key=lambda count: count.key in BESIDE_DEVICE)
+    return totals[0].value if totals else None
+
+
+def _outlines_with_known_device(families: Sequence[Family]) -> set[Hashable]:
+    paths = (path for family in families for path in family)
+    return {path.outline for path in paths if any(count.is_clear and count.device for _, count in path.counts)}
+
+
+def _decided(families: Sequence[Family]) -> list[_Decided]:
+    with_known_device = _outlines_with_known_device(families)
+    result = []
+    for family in families:
+        heads = _heads(family, has_known_device=family[0].outline in with_known_device)
+        rows = set(map(_row, family))
+        result.append(_Decided(family, heads, rows, plan_of(heads, rows)))
+    return result
+
+
+def _with_help_of_relatives(relatives: Sequence[_Decided]) -> Iterator[_Decided]:
+    """Decides again, with the relatives whose values tell more, each family whose values lie among theirs."""
+    most = max(one.plan.known_parts for one in relatives)
+    telling_rows = {row for one in relatives if one.plan.known_parts == most for row in one.rows}
+    largest = [max(values) for values in zip(*telling_rows, strict=True)]
+    for one in relatives:
+        lies_among = all(value <= limit for row in one.rows for value, limit in zip(row, largest, strict=True))
+        if one.plan.known_parts < most and lies_among:
+            rows = one.rows | telling_rows
+            plan = plan_of(one.heads, rows)
+            yield one._replace(rows=rows, plan=plan) if plan.known_parts == most else one
+        else:
+            yield one
+
+
+def _likeness(path: SplitPath, depth: int, name: str) -> Hashable:
+    """What two names share if they differ in no more than a job id or a repeat mark."""
+    read = read_name(name)
+    return path.names[:depth], re.sub(r"[0-9]{5,}", "", read.words), *sorted(read.labels.items())
+
+
+def _counted_devices(paths: Sequence[SplitPath]) -> dict[Hashable, str]:
+    """Each device that stands beside a count, by the likeness of its name without that count."""
+    devices = {}
+    for path in paths:
+        for depth, count in path.counts:
+            if count.device and depth != IN_PARENT and (count.is_clear or "device" in path.labels):
+                name = path.names[depth]
+                device = name[slice(*count.device)]
+                devices[_likeness(path, depth, name[: count.span[0]] + device + name[count.span[1] :])] = device
+    return devices
+
+
+def _take_bare_device(path: SplitPath, devices: dict[Hashable, str]) -> None:
+    """Beside `2x3090`, `3090` is one GPU."""
+    for depth, name in enumerate(path.names):
+        device = devices.get(_likeness(path, depth, name))
+        if device and (match := re.search(re.escape(device), name, re.IGNORECASE)):
+            path.labels |= {"gpus": 1, "device": typed("device", device)}
+            path.take(depth, match.span(), {"device": match.span()})
+
+
+def guess_sizes(families: Sequence[Family]) -> None:
+    for family in families:
+        _take_device_numbers(family)
+        _take_rivals(family)
+    decided = _decided([family for family in families if family[0].counts])
+    for relatives in stats.grouped((one.family[0].outline, one) for one in decided).values():
+        for one in _with_help_of_relatives(relatives):
+            labels_of_fields = _labels_of_fields(one.plan, one.heads, one.rows)
+            for path in one.family:
+                _apply(one.plan, labels_of_fields, path)
+    paths = [path for family in families for path in family]
+    if devices := _counted_devices(paths):
+        for path in paths:
+            if not path.labels and not any(count.is_clear for _, count in path.counts):
+                _take_bare_device(path, devices)
+
+
+def _follows(batches: Sequence[int], sizes: Sequence[int]) -> str | None:
+    """The label of a batch that keeps a constant product or ratio with the size."""
+    pairs = set(zip(batches, sizes, strict=True))
+    if len(set(sizes)) < 2:
+        return None
+    if len({batch * size for batch, size in pairs}) == 1:
+        return "batch_size"
+    return "global_batch" if len({batch / size for batch, size in pairs}) == 1 else None
+
+
+def guess_batches(family: Family) -> None:
+    """`b64` is the batch where it follows the GPUs, or stands right after a guessed count. `vit_b16` is a model."""
+    sizes = [int(path.labels.get("gpus") or _stated_gpus(path) or 0) for path in family]
+    if not all(sizes) or any(name.labels.keys() & {"batch_size", "global_batch"} for name in family[0].remainders()):
+        return
+    for column in zip(*(path.numbers for path in family), strict=True):
+        batches = [int(number.digits) for _, number in column]
+        if not all(number.key == "b" and number.is_glued for _, number in column) or not all(batches):
+            continue
+        depth, first = column[0]
+        stands_after_count = family[0].is_taken(depth, (first.span[0] - 2, first.span[0]))
+        label = _follows(batches, sizes) or ("batch_size" if stands_after_count else None)
+        if label:
+            for path, batch, (depth, number) in zip(family, batches, column, strict=True):
+                path.labels[label] = batch
+                path.take(depth, number.span, {label: number.place})
+            return

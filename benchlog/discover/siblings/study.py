@@ -1,0 +1,66 @@
+"""One pass over the paths of all inputs, before any log is read."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from benchlog import stats
+from benchlog.discover.siblings.paths import SplitPath, split_path
+from benchlog.discover.siblings.repeats import guess_job_ids, guess_repeat_indices
+from benchlog.discover.siblings.sizes import guess_batches, guess_sizes
+from benchlog.discover.siblings.template import template_of
+from benchlog.model.naming import GAP, Cut, Guess, Refutation
+
+_SINGLE = re.compile(r"(?i)single[_-]?(?:gpu|node)")
+_MULTI = re.compile(r"(?i)(?<![^\W_])multi[_-]?(?:gpu|node)s?(?![^\W_])")
+
+
+class StudyPath(NamedTuple):
+    side: int
+    parent_name: str
+    names: tuple[str, ...]
+    """Those below the PATH, the outermost first."""
+
+
+def _drop_tasks(paths: Sequence[SplitPath]) -> None:
+    """Drops a file name such as `sft.log`, unless the generic names differ."""
+    names = [path.remainders()[-1] for path in paths]
+    if len({name.words for name in names if name.is_task or not name.words}) > 1:
+        return
+    for path, name in zip(paths, names, strict=True):
+        if name.is_task:
+            path.cuts += [Cut(len(path.names) - 1, match.span()) for match in re.finditer(rf"[^{GAP}]+", name.rest)]
+
+
+def _drop_multi(paths: Sequence[SplitPath]) -> None:
+    """Beside `single_gpu`, `multi_gpu` says nothing of a run whose path gives its size."""
+    if not any(_SINGLE.search(name) for path in paths for name in path.names):
+        return
+    for path in paths:
+        if path.labels.keys() & {"gpus", "nodes"} or any(count.is_clear for _, count in path.counts):
+            for depth, name in enumerate(path.names):
+                path.cuts += [Cut(depth, match.span()) for match in _MULTI.finditer(name)]
+
+
+def _guess(path: SplitPath, family: int) -> Guess | None:
+    is_guessed = bool(path.labels or path.marks or any(path.is_taken(*place) for place in path.places))
+    if not is_guessed and not path.cuts:
+        return None
+    layout = template_of(path) if is_guessed else ""
+    return Guess(family, path.labels, tuple(path.marks), tuple(path.cuts), layout, path.is_doubtful)
+
+
+def guesses_of(given: Sequence[StudyPath], refuted: Collection[Refutation] = ()) -> list[Guess | None]:
+    """What the siblings of each path suggest, without the guesses that logs have contradicted."""
+    paths = [split_path(*path) for path in given]
+    families = list(stats.grouped((path.shape, path) for path in paths).values())
+    guess_sizes([family for number, family in enumerate(families) if Refutation(number, "size") not in refuted])
+    for number, family in enumerate(families):
+        if Refutation(number, "batch") not in refuted:
+            guess_batches(family)
+    guess_job_ids(paths)
+    guess_repeat_indices(paths)
+    _drop_multi(paths)
+    _drop_tasks(paths)
+    numbers = {family[0].shape: number for number, family in enumerate(families)}
+    return [_guess(path, numbers[path.shape]) for path in paths]

@@ -1,0 +1,115 @@
+"""From the logs of one or several inputs to their runs. All their names are read together."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from benchlog.analyze.runs.guesses import refutations
+from benchlog.analyze.runs.jobs import Outcomes
+from benchlog.analyze.runs.study import runs_of_logs
+from benchlog.discover.jobs import find_jobs
+from benchlog.discover.layouts import compile_layout
+from benchlog.discover.naming import open_names
+from benchlog.discover.siblings.study import StudyPath, guesses_of
+from benchlog.discover.walk import common_parent, walk
+from benchlog.formats.registry import Formats
+from benchlog.model.jobs import File, Job
+from benchlog.model.naming import Guess, Refutation
+from benchlog.model.results import Run, Skipped
+from benchlog.pipeline.inputs import Inputs
+from benchlog.pipeline.pool import Workers, run_jobs
+from benchlog.settings import Settings
+from benchlog.store.load import Saved
+
+
+class Read(NamedTuple):
+    runs: list[Run]
+    skipped: list[Skipped]
+
+
+class _Side(Struct):
+    inputs: Inputs
+    settings: Settings
+    parent: str
+    jobs: list[Job]
+    skipped: list[Skipped]
+    outcomes: dict[int, Outcomes] = {}
+    """By the job's index."""
+
+
+def _found(inputs: Inputs, settings: Settings) -> _Side:
+    Formats(settings)  # a wrong pattern or layout is refused here, before any worker starts
+    if settings.layout:
+        compile_layout(settings.layout)
+    files, skipped = walk(inputs.logs)
+    parent = common_parent(map(os.path.abspath, inputs.logs)) if files else ""
+    return _Side(inputs, settings, parent, find_jobs(files), skipped)
+
+
+def _study_path(number: int, job: Job, parent: str, settings: Settings) -> StudyPath | None:
+    names = open_names(job, parent, settings.layout)
+    return StudyPath(number, os.path.basename(parent), names) if names else None
+
+
+def _saved_paths(number: int, document: Saved, settings: Settings) -> Iterator[StudyPath]:
+    """The paths of saved runs, which are siblings of the logs though their own labels stay."""
+    files = [File(path, os.path.abspath(path), 0) for run in document.runs for path in run.files]
+    if not files:
+        return
+    folders = [os.path.dirname(file.location) for file in files]
+    parent = os.path.commonpath([os.path.abspath(document.root)] if document.root else folders)
+    yield from filter(None, (_study_path(number, job, parent, settings) for job in find_jobs(files)))
+
+
+def _run_with(guesses: Sequence[Guess | None], side: _Side, workers: Workers) -> None:
+    """Runs the jobs that have not been run with these guesses."""
+    due = [
+        index for index, guess in enumerate(guesses) if index not in side.outcomes or guess != side.jobs[index].guess
+    ]
+    for index in due:
+        side.jobs[index] = side.jobs[index]._replace(guess=guesses[index])
+    if due:
+        outcomes = run_jobs([side.jobs[index] for index in due], side.parent, side.settings, workers)
+        side.outcomes |= dict(zip(due, outcomes, strict=True))
+
+
+def _run_all(sides: Sequence[_Side], workers: Workers) -> None:
+    """Runs every job, and again those whose guess a log contradicts."""
+    paths = {
+        (number, index): path
+        for number, side in enumerate(sides)
+        for index, job in enumerate(side.jobs)
+        if (path := _study_path(number, job, side.parent, side.settings))
+    }
+    documents = [(document, side.settings) for side in sides for document in side.inputs.saved] if paths else []
+    saved = [path for number, one in enumerate(documents, len(sides)) for path in _saved_paths(number, *one)]
+    refuted: set[Refutation] = set()
+    while True:
+        guesses = dict(zip(paths, guesses_of([*paths.values(), *saved], refuted), strict=False))
+        for number, side in enumerate(sides):
+            _run_with([guesses.get((number, index)) for index in range(len(side.jobs))], side, workers)
+        found = set(refutations([one for side in sides for own in side.outcomes.values() for one in own.candidates]))
+        if found <= refuted:
+            return
+        refuted |= found
+
+
+def _read(side: _Side, workers: Workers) -> Read:
+    outcomes = Outcomes()
+    for own in side.outcomes.values():
+        outcomes.extend(own)
+    for stream in side.inputs.streams:
+        unnamed = side.settings._replace(layout=None)
+        (own,) = run_jobs(find_jobs([stream]), stream.location, unnamed, replace(workers, executor=None))
+        outcomes.extend(own)
+    runs, unused = runs_of_logs(outcomes)
+    return Read(runs, sorted([*side.skipped, *unused]))
+
+
+def read_logs(given: Sequence[tuple[Inputs, Settings]], workers: Workers) -> list[Read]:
+    sides = [_found(inputs, settings) for inputs, settings in given]
+    _run_all(sides, workers)
+    return [_read(side, workers) for side in sides]

@@ -1,0 +1,85 @@
+import json
+
+import pytest
+from helpers import cli, codes, flowing, megatron, named, note_of, seg, write
+
+import benchlog
+
+
+def on_gpus(gpus):
+    return megatron().replace("world size: 8", f"world size: {gpus}")
+
+
+def parsed(logs, **options):
+    for name, text in logs.items():
+        write(f"logs/{name}.log", text)
+    return benchlog.parse("logs", **options).runs
+
+
+def test_one_header_that_contradicts_a_guess_drops_it_for_the_family_alone():
+    plain = "ips: 100.0 images/sec\n" * 12
+    runs = parsed({"gpt_w2": on_gpus(8), "gpt_w4": plain, "net_g2": plain, "net_g4": plain})
+    found = [(run.labels["model"], run.labels.get("gpus")) for run in runs]
+    assert found == [("gpt_w2", 8), ("gpt_w4", None), ("net", 2), ("net", 4)]
+    assert not any(map(codes, runs))
+
+
+def test_a_job_id_outlives_a_wrong_count():
+    runs = parsed({"gpt_w2_108260": on_gpus(8), "gpt_w4_108261": on_gpus(8)})
+    assert [(run.labels["model"], run.repeat) for run in runs] == [("gpt_w2", "108260"), ("gpt_w4", "108261")]
+
+
+def test_a_wrong_batch_leaves_the_counts():
+    logs = {f"gpt_g{gpus}_b{gpus}": on_gpus(gpus) for gpus in (2, 4)}
+    assert [(run.labels["model"], run.labels["global_batch"]) for run in parsed(logs)] == [
+        ("gpt_b2", 64),
+        ("gpt_b4", 64),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("gpus", "expected"),
+    [
+        ((16, 32), [("gpt", "2n8g"), ("gpt", "4n8g")]),
+        ((2, 4), [("gpt", "2g"), ("gpt", "4g")]),
+        ((8, 8), [("gpt_n2", "8g"), ("gpt_n4", "8g")]),
+        ((2, 6), [("gpt_n2", "2g"), ("gpt_n4", "6g")]),
+    ],
+)
+def test_guessed_nodes_and_the_headers_gpus(gpus, expected):
+    runs = parsed({"gpt_n2": on_gpus(gpus[0]), "gpt_n4": on_gpus(gpus[1])})
+    assert [(run.labels["model"], run.labels["topology"]) for run in runs] == expected
+
+
+def test_what_the_user_sets_drops_a_guess():
+    runs = named("net_w2.log", "net_w4.log", set={"gpus": 8})
+    assert [(run.labels["model"], run.labels["gpus"]) for run in runs] == [("net_w2", 8), ("net_w4", 8)]
+
+
+def test_a_rate_that_a_guessed_count_multiplies_is_unconfirmed():
+    runs = parsed({f"net_g{gpus}": "".join(seg([10] * 20)) for gpus in (2, 4)})
+    assert [run.throughput["median"] for run in runs] == pytest.approx([20, 40])
+    assert "a count of 4 GPUs, which the names only suggest" in note_of(runs[1], "unconfirmed").seen
+    assert "gpus = 4, from a guess from the names beside it" in flowing(cli("explain", "logs").stdout)
+
+
+def test_a_figure_that_a_guessed_batch_multiplies_is_unconfirmed():
+    runs = parsed({f"net_{gpus}gpus_b{8 * gpus}": "Step Time : 0.5s\n" * 20 for gpus in (2, 4)})
+    assert [run.throughput["median"] for run in runs] == [32, 64]
+    assert "a global batch of 32" in note_of(runs[1], "unconfirmed").seen
+
+
+@pytest.mark.parametrize(("degree", "warnings"), [("dp", set()), ("tp", {"unconfirmed"})])
+def test_a_product_of_parallelisms_is_doubted_unless_dp_varies(degree, warnings):
+    assert codes(named(f"net_{degree}2.log", f"net_{degree}4.log")[1]) == warnings
+
+
+@pytest.mark.parametrize(
+    ("names", "topologies"),
+    [(["m_n4", "m_n8"], [None, None]), (["m_tp2", "m_tp4"], ["2g", "4g"]), (["1p1d_tp2", "1p1d_tp4"], [None, None])],
+)
+def test_a_server_keeps_its_own_rules(names, topologies):
+    result = {"backend": "vllm", "duration": 10, "completed": 5, "output_throughput": 100, "mean_ttft_ms": 5}
+    runs = parsed(dict.fromkeys(names, json.dumps(result | {"request_throughput": 0.5})))
+    assert [(run.kind, run.labels.get("topology")) for run in runs] == [("serving", one) for one in topologies]
+    assert not any(note.code in ("guessed", "unconfirmed") for run in runs for note in run.notes)
