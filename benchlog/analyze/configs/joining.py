@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchlog import stats
-from benchlog.analyze.configs.speedup import Baseline, obstacles
+from benchlog.analyze.configs.baselines import Baseline
+from benchlog.analyze.configs.hints import obstacles
 from benchlog.model import labels
 from benchlog.model.labels import Labels
 from benchlog.model.results import Config

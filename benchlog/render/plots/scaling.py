@@ -11,7 +11,8 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 from msgspec.structs import replace
 
 from benchlog import units
-from benchlog.analyze.configs.speedup import Baseline, with_speedups
+from benchlog.analyze.configs.baselines import Baseline
+from benchlog.analyze.configs.speedup import with_speedups
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.metrics import THROUGHPUT, Metric

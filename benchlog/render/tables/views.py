@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from benchlog.analyze.configs.baselines import Baseline
 from benchlog.analyze.configs.ranking import figure_named
-from benchlog.analyze.configs.speedup import Baseline
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.metrics import THROUGHPUT, Metric

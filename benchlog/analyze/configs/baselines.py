@@ -1,0 +1,107 @@
+"""Which configs form a series, and which of them is the baseline."""
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import Literal
+
+from benchlog import units
+from benchlog.model import labels
+from benchlog.model.labels import TOPOLOGY, Value, count
+from benchlog.model.metrics import THROUGHPUT, Metric
+from benchlog.model.results import Config, figure_kind
+from benchlog.settings import Settings
+
+_FOLLOW_TOPOLOGY = (*TOPOLOGY, "dp", "global_batch")
+
+
+class Baseline:
+    """What `--baseline` asks for: the fewest GPUs, a topology, or the value of any label."""
+
+    def __init__(self, settings: Settings, metric: Metric = THROUGHPUT) -> None:
+        self.metric = metric
+        self.text = None if settings.baseline == "auto" else settings.baseline
+        self.name, value = "topology", self.text
+        if self.text and "=" in self.text:
+            self.name, _, value = self.text.partition("=")
+        self.value: Value | None = labels.as_given(self.name, value) if value else None
+        self.scales = self.name in TOPOLOGY
+        self.free: tuple[str, ...] = (self.name,)
+        """The labels that may differ within a series."""
+        if self.scales:
+            self.free = _FOLLOW_TOPOLOGY
+        elif self.name == "batch_size":
+            self.free = ("batch_size", "global_batch")
+        self.free += settings.descriptive_labels
+
+    def figure(self, config: Config) -> float | None:
+        value = config.value(self.metric.name)
+        return value if value and value > 0 else None
+
+    def free_in(self, config: Config) -> tuple[str, ...]:
+        """The labels that may differ within this config's series. A server's parallelism follows its GPUs."""
+        sizes_a_server = config.is_serving and self.name in labels.SERVERS_SIZE
+        return (*self.free, *labels.SERVERS_SIZE) if sizes_a_server else self.free
+
+    def can_place(self, config: Config) -> bool:
+        """Whether its size is known, where that is needed. One device's rate says nothing of a count of nodes."""
+        if not self.scales or "gpus" in config.labels:
+            return True
+        return "nodes" in config.labels and config.scope != "device"
+
+    def admits(self, config: Config) -> bool:
+        return self.can_place(config) and (self.value is None or labels.has(config.labels, self.name, self.value))
+
+    def series_of(self, config: Config) -> Hashable:
+        axis = labels.axis(config.labels) if self.scales else None
+        return *labels.without(config.labels, self.free_in(config)).items(), figure_kind(config), axis
+
+
+def size_of(config: Config) -> int:
+    return labels.size(config.labels) or 1
+
+
+def scaling_of(config: Config, base: Config) -> Literal["strong", "weak", "unknown"] | None:
+    """`strong` at an equal global batch, `weak` at a proportional one, `unknown` without one, and else None."""
+    batch, base_batch = count(config.labels, "global_batch"), count(base.labels, "global_batch")
+    if not batch or not base_batch:
+        return "unknown"
+    if batch == base_batch:
+        return "strong"
+    return "weak" if batch * size_of(base) == base_batch * size_of(config) else None
+
+
+def _smallness(config: Config) -> tuple[float, float]:
+    return count(config.labels, "gpus") or math.inf, count(config.labels, "nodes") or math.inf
+
+
+class Bases:
+    """The smallest config that may be a baseline, for each way in which another can relate to it."""
+
+    def __init__(self, configs: Sequence[Config], baseline: Baseline) -> None:
+        self._baseline = baseline
+        self._smallest: dict[Hashable, Config] = {}
+        for config in sorted(configs, key=_smallness):
+            if baseline.figure(config) and baseline.admits(config):
+                for relation in ("any", *(self._batches(config) or ["no batch"])):
+                    self._smallest.setdefault((self._family(config), relation), config)
+
+    def _family(self, config: Config) -> Hashable:
+        """What a config shares with its baseline. In steps/s that includes the GPUs, as the work is unknown."""
+        is_tied_to_gpus = self._baseline.scales and config.unit == units.STEPS
+        return self._baseline.series_of(config), size_of(config) if is_tied_to_gpus else None
+
+    def _batches(self, config: Config) -> list[Hashable]:
+        batch = count(config.labels, "global_batch")
+        if not batch or not self._baseline.scales:
+            return []
+        return [("strong", batch), ("weak", batch / size_of(config))]
+
+    def of(self, config: Config) -> Config | None:
+        if not self._baseline.figure(config) or not self._baseline.can_place(config):
+            return None
+        batches, family = self._batches(config), self._family(config)
+        relations = [*batches, "no batch"] if batches else ["any"]
+        candidates = [base for relation in relations if (base := self._smallest.get((family, relation)))]
+        if self._baseline.admits(config):
+            candidates.insert(0, config)
+        return min(candidates, key=_smallness, default=None)
