@@ -213,6 +213,15 @@ class Config(ConfigFields, frozen=True, kw_only=True):
     """The members that give the figures."""
     scored_times: tuple[float, ...] = ()
     base: "Config | None" = None
+    following: Labels = {}
+    """How its labels follow its size, where some do: `{"batch_size": "256 ÷ GPUs"}`."""
+    joined: Labels | None = None
+    """The labels that it has in its series, where that is named in another way."""
+
+    @property
+    def series_labels(self) -> Labels:
+        """The labels that place it in a series."""
+        return (self.joined or self.labels) | self.following
 
     @property
     def labels_with_phase(self) -> Labels:

@@ -53,7 +53,7 @@ class Baseline:
 
     def series_of(self, config: Config) -> Hashable:
         axis = labels.axis(config.labels) if self.scales else None
-        return *labels.without(config.labels, self.free_in(config)).items(), figure_kind(config), axis
+        return *labels.without(config.series_labels, self.free_in(config)).items(), figure_kind(config), axis
 
 
 def size_of(config: Config) -> int:
@@ -74,7 +74,7 @@ def _smallness(config: Config) -> tuple[float, float]:
     return count(config.labels, "gpus") or math.inf, count(config.labels, "nodes") or math.inf
 
 
-class Bases:
+class _Bases:
     """The smallest config that may be a baseline, for each way in which another can relate to it."""
 
     def __init__(self, configs: Sequence[Config], baseline: Baseline) -> None:
@@ -105,3 +105,10 @@ class Bases:
         if self._baseline.admits(config):
             candidates.insert(0, config)
         return min(candidates, key=_smallness, default=None)
+
+
+def bases_of(configs: Sequence[Config], baseline: Baseline) -> list[Config | None]:
+    """Each config's baseline. A config that is no other's baseline is not its own."""
+    bases = list(map(_Bases(configs, baseline).of, configs))
+    in_use = {id(base) for config, base in zip(configs, bases, strict=True) if base is not config}
+    return [base if id(base) in in_use else None for base in bases]

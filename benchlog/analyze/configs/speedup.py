@@ -7,7 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchlog import stats
-from benchlog.analyze.configs.baselines import Baseline, Bases, scaling_of, size_of
+from benchlog.analyze.configs.baselines import Baseline, bases_of, scaling_of, size_of
+from benchlog.analyze.configs.following import with_following
 from benchlog.analyze.configs.hints import why_none
 from benchlog.analyze.configs.likeness import unlike_work
 from benchlog.errors import BenchlogError
@@ -93,11 +94,12 @@ def with_speedups(configs: Sequence[Config], settings: Settings, *, in_full: boo
     baseline = Baseline(settings, metric_named(settings.metric, configs, "--metric"))
     if in_full:
         _check_exists(configs, baseline)
-    bases = list(map(Bases(configs, baseline).of, configs))
-    in_use = {id(base) for config, base in zip(configs, bases, strict=True) if base is not config}
+    if baseline.scales:
+        configs = with_following(configs, baseline)
+    bases = bases_of(configs, baseline)
     result = []
     for index, (config, base) in enumerate(zip(configs, bases, strict=True)):
-        if base and id(base) in in_use:
+        if base:
             config = _against(config, base, baseline, with_interval=in_full)
         elif in_full and baseline.figure(config):
             neighbours = configs[max(0, index - _NEIGHBOURS_TO_SEARCH) : index + _NEIGHBOURS_TO_SEARCH]

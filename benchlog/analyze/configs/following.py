@@ -1,0 +1,99 @@
+"""Labels that follow the size of a run, as a batch that halves when the GPUs double, and so keep no series apart."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from itertools import combinations, product
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from benchlog import stats
+from benchlog.analyze.configs.baselines import Baseline
+from benchlog.model import labels
+from benchlog.model.labels import Labels, count
+from benchlog.model.results import Config, figure_kind
+
+_FOLLOWERS = ("batch_size", "tp", "pp", "cp", "ep", "ranks", "ranks_per_node")
+_MOST_AT_ONCE = 2
+
+
+class _Way(NamedTuple):
+    """A constant ratio (power 1) or product (power -1) with a count."""
+
+    leader: str
+    power: int
+
+
+_WAYS = [_Way(name, power) for name in ("GPUs", "nodes", "GPUs per node") for power in (1, -1)]
+_Relation = Mapping[str, _Way]
+"""How each following label follows. The other labels stay the same."""
+
+
+def _counts(config: Config) -> dict[str, int | None]:
+    gpus, nodes = count(config.labels, "gpus"), count(config.labels, "nodes")
+    return {"GPUs": gpus, "nodes": nodes, "GPUs per node": gpus // nodes if gpus and nodes else None}
+
+
+def _formula(config: Config, name: str, way: _Way) -> str | None:
+    """Words a label by the count that it follows: `256 ÷ GPUs`."""
+    value, size = count(config.labels, name), _counts(config)[way.leader]
+    if not value or not size:
+        return None
+    return f"{Fraction(value, size)} × {way.leader}" if way.power == 1 else f"{value * size} ÷ {way.leader}"
+
+
+def _relations(names: Sequence[str]) -> Iterator[_Relation]:
+    for amount in range(1, _MOST_AT_ONCE + 1):
+        for chosen in combinations(names, amount):
+            yield from (dict(zip(chosen, ways, strict=True)) for ways in product(_WAYS, repeat=amount))
+
+
+def _in_series(group: Mapping[int, Config], names: Sequence[str], relation: _Relation) -> dict[int, Labels]:
+    """The configs that a relation puts in a series with another size, each with its following labels."""
+    formulas = {}
+    for index, config in group.items():
+        own = {name: formula for name, way in relation.items() if (formula := _formula(config, name, way))}
+        if len(own) == len(relation):
+            formulas[index] = labels.only(config.labels, names) | own
+    series = stats.grouped((tuple(own.items()), index) for index, own in formulas.items()).values()
+    scaled = (one for one in series if len({group[index].labels["topology"] for index in one}) > 1)
+    return {index: labels.only(formulas[index], relation) for one in scaled for index in one}
+
+
+def _following(group: Mapping[int, Config], free: Sequence[str]) -> dict[int, Labels]:
+    """Tries one relation for the whole group. Failing that, only configs with no plain series may follow."""
+    varying = labels.differing(config.labels for config in group.values())
+    names = [name for name in varying if name not in free]
+    plain = _in_series(group, names, {}) if names else group
+    if len(plain) == len(group):
+        return {}
+    for relation in _relations(names):
+        if len(whole := _in_series(group, names, relation)) == len(group):
+            return whole
+    result: dict[int, Labels] = {}
+    for relation in _relations(names):
+        alone = {index: config for index, config in group.items() if index not in plain and index not in result}
+        result |= _in_series(alone, names, relation)
+    return result
+
+
+def _group_of(config: Config, baseline: Baseline) -> Hashable:
+    fixed = labels.without(config.labels, baseline.free_in(config))
+    others = ((name, None if name in _FOLLOWERS else value) for name, value in fixed.items())
+    return *others, figure_kind(config), labels.axis(config.labels)
+
+
+def with_following(configs: Sequence[Config], baseline: Baseline) -> list[Config]:
+    """Marks the labels of each config that follow its size."""
+    placed = (
+        (index, config)
+        for index, config in enumerate(configs)
+        if baseline.figure(config) and baseline.can_place(config)
+    )
+    groups = stats.grouped((_group_of(config, baseline), (index, config)) for index, config in placed)
+    found: dict[int, Labels] = {}
+    for group in groups.values():
+        found |= _following(dict(group), baseline.free_in(group[0][1]))
+    return [
+        replace(config, following=found[index]) if index in found else config for index, config in enumerate(configs)
+    ]
