@@ -120,7 +120,8 @@ CATALOGUE = {
         "Noisy repeats", "The machine was busy, or these are different experiments; compare them with `benchlog parse`."
     ),
     "merged": NoteType("Merged", "They may be different experiments; change --by or --ignore to keep them apart."),
-    "no-baseline": NoteType("No baseline", "Where labels differ in name only, pair the rows with --by or --ignore."),
+    "no-baseline": NoteType("No baseline", ""),
+    "joined": NoteType("Joined", "A [[runs]] rule that gives it labels settles it either way."),
     "implausible-speedup": NoteType(
         "Implausible speedup",
         "The rate's scope or the GPU count is probably wrong; see `benchlog explain` and --scope.",

@@ -224,6 +224,11 @@ class Config(ConfigFields, frozen=True, kw_only=True):
         return (self.joined or self.labels) | self.following
 
     @property
+    def has_other_base(self) -> bool:
+        """Whether it has a baseline, and is not that baseline itself."""
+        return self.base is not None and self.base.series_labels != self.series_labels
+
+    @property
     def labels_with_phase(self) -> Labels:
         """The labels, with the phase where it tells an evaluation from its training."""
         return self.labels | {"phase": "eval"} if self.phase == "eval" else self.labels

@@ -103,7 +103,8 @@ def _saved(path: str, document: Document) -> Saved:
         except BenchlogError as error:
             raise BenchlogError(f"in run {number}, {error}") from None
     from_speedup = any(
-        config.speedup_ci95 or any(note.code == "no-baseline" for note in config.notes) for config in document.configs
+        config.speedup_ci95 or any(note.code in ("no-baseline", "joined") for note in config.notes)
+        for config in document.configs
     )
     return Saved(path, checked(document.settings, "'settings'"), runs, document.skipped, document.root, from_speedup)
 

@@ -5,8 +5,6 @@ import pytest
 from helpers import FIXTURES, arcface, arcface_run, cli, megatron, need, repeats, steady, write
 from playwright.sync_api import sync_playwright
 
-import benchlog
-
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
@@ -105,15 +103,12 @@ def test_the_filter_matches_what_is_shown_and_lives_in_the_address(browser):
     assert page.url.endswith("?filter=8g")
 
 
-def test_the_rule_for_a_differently_named_config_joins_just_that(browser):
+def test_a_joined_config_stands_in_its_series(browser):
     write("logs/bert_base_1gpu.log", arcface(steady()))
     write("logs/bert_base_8gpu.log", arcface(steady(7000), 8))
-    write("logs/a[1]_bert_32gpu.log", arcface(steady(25000), 32))
-    write("logs/other_32gpu.log", arcface(steady(25000), 32))
-    page = opened(browser)
-    assert names(page)[2] == "a[1]_bert · 32g"
-    write("benchlog.toml", page.locator(".aside pre").inner_text())
-    assert [config.speedup and round(config.speedup) for config in benchlog.parse().configs] == [1, 7, 25, None]
+    write("logs/bert_gpu32.log", arcface(steady(25000), 32))
+    write("logs/alex_gpu32.log", arcface(steady(25000), 32))
+    assert names(opened(browser)) == ["alex · 32g", "bert_base · 1n1g", "bert_base · 8g", "bert_base · 32g"]
 
 
 def test_the_title_the_settings_and_the_dark_theme(browser):

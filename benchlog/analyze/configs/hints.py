@@ -1,20 +1,32 @@
-"""Why a config has no baseline."""
+"""Why a config has no baseline. A flag is named only after it was tried, and gave the config a speedup."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Hashable, Sequence
 
-from benchlog import units
-from benchlog.analyze.configs.baselines import Baseline, scaling_of
+from msgspec.structs import replace
+
+from benchlog import stats, units
+from benchlog.analyze.configs.baselines import Baseline, bases_of, scaling_of
+from benchlog.analyze.configs.following import with_following
+from benchlog.analyze.configs.pooling import named_part
 from benchlog.model import labels
-from benchlog.model.labels import TOPOLOGY
+from benchlog.model.notes import Note, note
 from benchlog.model.results import Config, figure_kind
+from benchlog.settings import Settings
 from benchlog.wording import listing
 
+_NEIGHBOURS_TO_SEARCH = 30
+_MOST_TRIALS = 8
+_NEVER_JOINED = ("device", "framework", "precision", "model")
 
-def obstacles(config: Config, other: Config, baseline: Baseline) -> list[str]:
+
+def _obstacles(config: Config, other: Config, baseline: Baseline) -> list[str]:
     """What keeps two configs from being one series."""
     names = [name for name in labels.differing([config.labels, other.labels]) if name not in baseline.free_in(config)]
     if baseline.scales and not scaling_of(config, other):
         names.append("global_batch")
+    if baseline.scales and labels.axis(config.labels) != labels.axis(other.labels):
+        names.append("whether the GPUs are known")
     if figure_kind(config) != figure_kind(other):
         names.append("unit")
     return names
@@ -27,21 +39,81 @@ def _could_be_partner(config: Config, other: Config, baseline: Baseline) -> bool
     return baseline.admits(other) or (baseline.value is not None and baseline.admits(config))
 
 
-def why_none(config: Config, neighbours: Sequence[Config], baseline: Baseline) -> str:
-    if not baseline.can_place(config):
-        return "Its GPU count is unknown; add --set gpus=N, or name a label, as in --baseline precision=fp32."
-    if baseline.scales and config.unit == units.STEPS:
-        return "Steps per second cannot be compared across GPU counts; add --set global_batch=N."
-    others = [other for other in neighbours if _could_be_partner(config, other, baseline)]
-    relatives = [other for other in others if other.labels.get("model") == config.labels.get("model")]
-    if not others:
-        return f"No config with figures has another {labels.spoken('topology' if baseline.scales else baseline.name)}."
-    names = min((obstacles(config, other, baseline) for other in relatives or others), key=len)
-    if not names:
-        return f"Its series has no {baseline.text or 'baseline'} with figures."
-    if "unit" in names:
-        return f"The nearest series differs in {listing(names)}."
-    if "model" in names:
-        return f"The nearest series differs in {listing(names)}; if it is the same model, say so with --set model=NAME."
-    shared = [name for name in config.labels if name not in (*names, *TOPOLOGY, "dp")]
-    return f"The nearest series differs in {listing(names)}; try --by {','.join(shared) or 'topology'}."
+def _are_different_things(series: Sequence[Config]) -> bool:
+    return any(len({one.labels[name] for one in series if name in one.labels}) > 1 for name in _NEVER_JOINED)
+
+
+class Hints:
+    """The notes for the configs of one table that have no baseline."""
+
+    def __init__(self, configs: Sequence[Config], baseline: Baseline, settings: Settings) -> None:
+        self._configs, self._baseline, self._settings = configs, baseline, settings
+        self._paired_without: dict[tuple[str, ...], set[int]] = {}
+        self._alike = stats.grouped((self._experiment(config), config) for config in configs)
+        self._stepless = stats.grouped((self._name(config), config) for config in configs if not config.phase)
+
+    def _experiment(self, config: Config) -> Hashable:
+        return config.phase, *labels.without(config.labels, self._baseline.free_in(config)).items()
+
+    def _name(self, config: Config) -> Hashable:
+        return named_part(config.labels, self._settings)
+
+    def _other_sizes(self, config: Config) -> list[Config]:
+        """The same experiment at another size, whether or not it has figures."""
+        alike = [*self._alike[self._experiment(config)], *self._stepless[self._name(config)]]
+        return [other for other in alike if other.labels.get("topology") != config.labels.get("topology")]
+
+    def _try_without(self, names: tuple[str, ...]) -> set[int]:
+        """The indices of the configs that have a baseline without these labels. None, if that mixes any up."""
+        tried = [
+            replace(one, labels=labels.without(one.labels, names), following={}, joined=None) for one in self._configs
+        ]
+        if len({(*one.labels.items(), figure_kind(one)) for one in tried}) < len(tried):
+            return set()
+        bases = bases_of(with_following(tried, self._baseline), self._baseline)
+        series = stats.grouped((id(base), one) for one, base in zip(self._configs, bases, strict=True) if base)
+        if any(map(_are_different_things, series.values())):
+            return set()
+        return {index for index, base in enumerate(bases) if base}
+
+    def _flag(self, index: int, names: tuple[str, ...]) -> str | None:
+        """The flag that leaves these labels out, if it gives this config a baseline."""
+        if names not in self._paired_without and len(self._paired_without) < _MOST_TRIALS:
+            self._paired_without[names] = self._try_without(names)
+        if index not in self._paired_without.get(names, ()):
+            return None
+        if self._settings.by:
+            kept = [name for name in self._settings.by if name not in names]
+            return shlex.join(["--by", ",".join(kept) or "topology"])
+        return shlex.join(["--ignore", ",".join([*self._settings.ignore, *names])])
+
+    def _nearest(self, index: int) -> list[str] | None:
+        """What keeps the config from the nearest that could be its partner, if there is any."""
+        config, baseline = self._configs[index], self._baseline
+        neighbours = self._configs[max(0, index - _NEIGHBOURS_TO_SEARCH) : index + _NEIGHBOURS_TO_SEARCH]
+        others = [other for other in neighbours if _could_be_partner(config, other, baseline)]
+        relatives = [other for other in others if other.labels.get("model") == config.labels.get("model")]
+        return min((_obstacles(config, other, baseline) for other in relatives or others), key=len, default=None)
+
+    def _why(self, index: int, other_sizes: Sequence[Config]) -> str:
+        config, baseline = self._configs[index], self._baseline
+        if not baseline.can_place(config):
+            return "Its GPU count is unknown."
+        if baseline.scales and config.unit == units.STEPS and any(one.unit == units.STEPS for one in other_sizes):
+            return "Steps per second cannot be compared across GPU counts, as the batch is unknown."
+        names = self._nearest(index)
+        if names is None:
+            return (
+                f"No config with figures has another {labels.spoken('topology' if baseline.scales else baseline.name)}."
+            )
+        if not names:
+            return f"Its series has no {baseline.text or 'baseline'} with figures."
+        flag = self._flag(index, tuple(names))
+        way_out = f"; if it is the same experiment, add {flag}" if flag else ""
+        return f"The nearest series differs in {listing(names)}{way_out}."
+
+    def note_for(self, index: int) -> Note:
+        """It is no warning where the baseline is automatic, and the config was tried at one size only."""
+        other_sizes = self._other_sizes(self._configs[index])
+        is_expected = self._baseline.text is None and not other_sizes
+        return replace(note("no-baseline", self._why(index, other_sizes)), level="info" if is_expected else "warning")

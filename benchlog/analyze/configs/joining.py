@@ -1,58 +1,127 @@
-"""Configs that lack a speedup only because they are named differently, and the rule that would join them."""
+"""Joining a config that has no baseline to a series that is named in another way."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from benchlog import stats
-from benchlog.analyze.configs.baselines import Baseline
-from benchlog.analyze.configs.hints import obstacles
+from benchlog.analyze.configs.baselines import Baseline, bases_of
 from benchlog.model import labels
-from benchlog.model.labels import Labels
-from benchlog.model.results import Config
-from benchlog.settings import Settings
+from benchlog.model.notes import Note, note
+from benchlog.model.results import Config, figure_kind
+
+SchemeOf = Callable[[str], frozenset[str]]
+"""How a name spells the size of its run. It is empty where the name has no size."""
 
 _NAMES = ("model", "variant")
 _MOST_CANDIDATES = 200
 
 
-class Join(NamedTuple):
-    nearest: Config
-    """The largest config of the nearest series."""
-    labels: Labels
-    """What the config's runs must be given."""
+class _Naming(NamedTuple):
+    folder: str
+    scheme: frozenset[str]
+
+
+class _Series(NamedTuple):
+    members: list[Config]
+    namings: set[_Naming]
+    words: set[str]
+
+
+def _namings(config: Config, scheme_of: SchemeOf) -> Iterator[_Naming]:
+    """For each run, the innermost name that has a size, by its folder and its scheme."""
+    for run in config.used:
+        folder, name = os.path.split(run.path)
+        while name and not scheme_of(name):
+            folder, name = os.path.split(folder)
+        if name:
+            yield _Naming(folder, scheme_of(name))
 
 
 def _words(config: Config) -> set[str]:
     names = " ".join(str(config.labels.get(name, "")) for name in _NAMES)
-    return set(re.findall(r"[a-z][a-z0-9.]{2,}", names.lower()))
+    return set(re.findall(r"[^\W_]+(?:\.[0-9]+)*", names.lower()))
 
 
-def _join(config: Config, other: Config, baseline: Baseline) -> Join | None:
-    """The labels that would put a config in another's series, if a rule may give them: a name, or a missing label."""
-    names = obstacles(config, other, baseline)
-    can_be_given = all(name in other.labels and (name in _NAMES or name not in config.labels) for name in names)
-    changes_figures = any(name in labels.FROM_HEADER for name in names)
-    if not names or not can_be_given or changes_figures or other.labels["gpus"] == config.labels["gpus"]:
-        return None
-    return Join(other, labels.only(other.labels, names))
+def _series_by_word(series: Sequence[_Series]) -> dict[tuple[str, str], list[_Series]]:
+    """The series of each folder under each of their words, and all of them under the empty word."""
+    index = defaultdict(list)
+    for one in series:
+        for folder in {naming.folder for naming in one.namings}:
+            for word in ("", *one.words):
+                index[folder, word].append(one)
+    return index
 
 
-def joins(configs: Sequence[Config], settings: Settings) -> dict[int, Join]:
-    """The best join of each config without a baseline, by its index. It must share a word with the series."""
-    baseline = Baseline(settings)
-    if not baseline.scales:
-        return {}
-    in_series = stats.grouped((word, config) for config in configs if config.base for word in _words(config))
-    result = {}
-    for index, config in enumerate(configs):
-        if config.base or not config.runs or "gpus" not in config.labels:
+def _fits(config: Config, naming: _Naming, series: _Series, baseline: Baseline) -> bool:
+    first = series.members[0]
+    own, others = (labels.without(one.labels, (*_NAMES, *baseline.free_in(one))) for one in (config, first))
+    return (
+        naming not in series.namings
+        and all(member.labels["gpus"] != config.labels["gpus"] for member in series.members)
+        and _words(config) <= series.words
+        and all(others.get(name, value) == value for name, value in own.items())
+        and figure_kind(config) == figure_kind(first)
+    )
+
+
+def _hosts(
+    lone: Sequence[Config], configs: Sequence[Config], baseline: Baseline, scheme_of: SchemeOf
+) -> dict[int, _Series]:
+    """The one series that each lone config fits, by the config's id. Of two that fit each other, the first joins."""
+    groups = stats.grouped((baseline.series_of(config), config) for config in configs if not config.following)
+    series = [
+        _Series(members, {naming for one in members for naming in _namings(one, scheme_of)}, _words(members[0]))
+        for members in groups.values()
+    ]
+    index = _series_by_word(series)
+    hosts: dict[int, _Series] = {}
+    in_hosts: set[int] = set()
+    for config in sorted(lone, key=lambda config: len(config.labels)):
+        namings = set(_namings(config, scheme_of))
+        if len(namings) != 1 or id(config) in in_hosts:
             continue
-        words = _words(config)
-        others = [other for word in sorted(words) for other in in_series[word][:_MOST_CANDIDATES]]
-        if possible := [join for other in others if (join := _join(config, other, baseline))]:
-            result[index] = max(
-                possible,
-                key=lambda join: (len(words & _words(join.nearest)), -len(join.labels), join.nearest.labels["gpus"]),
-            )
-    return result
+        (naming,) = namings
+        candidates = min((index[naming.folder, word] for word in ("", *_words(config))), key=len)
+        if len(candidates) > _MOST_CANDIDATES:
+            continue
+        fitting = [one for one in candidates if _fits(config, naming, one, baseline)]
+        if len(fitting) == 1 and not any(id(member) in hosts for member in fitting[0].members):
+            hosts[id(config)] = fitting[0]
+            in_hosts.update(map(id, fitting[0].members))
+    return hosts
+
+
+def _joined(config: Config, host: _Series, baseline: Baseline) -> Config:
+    free = baseline.free_in(config)
+    own = labels.without(host.members[0].labels, free) | labels.only(config.labels, free)
+    return replace(config, joined=labels.completed(own))
+
+
+def with_joins(configs: Sequence[Config], baseline: Baseline, scheme_of: SchemeOf) -> list[Config]:
+    """Gives its series' labels to each config that has no baseline, if just one series fits and gives it one."""
+    placed = [config for config in configs if baseline.figure(config) and "gpus" in config.labels]
+    lone = [one for one, base in zip(placed, bases_of(placed, baseline), strict=True) if not base and not one.following]
+    hosts = _hosts(lone, placed, baseline, scheme_of) if lone else {}
+    if not hosts:
+        return list(configs)
+
+    def place(config: Config) -> Hashable:
+        return id(hosts[id(config)]), config.labels["gpus"]
+
+    claims = Counter(place(config) for config in lone if id(config) in hosts)
+    tried = [
+        _joined(config, hosts[id(config)], baseline) if id(config) in hosts and claims[place(config)] == 1 else config
+        for config in configs
+    ]
+    return [new if base else old for old, new, base in zip(configs, tried, bases_of(tried, baseline), strict=True)]
+
+
+def notes_on_join(config: Config, base: Config) -> list[Note]:
+    """Warns where a speedup rests on a join, of the config or of its baseline."""
+    seen = "It is named in another way than its series, and was paired by its words and labels."
+    return [note("joined", seen, one.used[0].path) for one in (config, base) if one.joined][:1]

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from benchlog import stats
 from benchlog.analyze.configs.baselines import Baseline, bases_of, scaling_of, size_of
 from benchlog.analyze.configs.following import with_following
-from benchlog.analyze.configs.hints import why_none
+from benchlog.analyze.configs.hints import Hints
+from benchlog.analyze.configs.joining import SchemeOf, notes_on_join, with_joins
 from benchlog.analyze.configs.likeness import unlike_work
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
@@ -19,8 +20,6 @@ from benchlog.model.notes import Note, note
 from benchlog.model.results import Config, metric_named
 from benchlog.settings import Settings
 from benchlog.wording import listing
-
-_NEIGHBOURS_TO_SEARCH = 30
 
 
 def _interval(config: Config, base: Config, metric: Metric) -> tuple[float, float] | None:
@@ -59,7 +58,8 @@ def _against(config: Config, base: Config, baseline: Baseline, *, with_interval:
     value, base_value = baseline.figure(config) or 1, baseline.figure(base) or 1
     speedup = value / base_value if metric.better == "higher" else base_value / value
     interval = _interval(config, base, metric) if with_interval else None
-    config = replace(config, notes=(*config.notes, *unlike_work(base, config, "the baseline's")))
+    doubts = (*notes_on_join(config, base), *unlike_work(base, config, "the baseline's"))
+    config = replace(config, notes=(*config.notes, *doubts))
     if not baseline.scales:
         return replace(config, base=base, baseline=baseline.text, speedup=speedup, speedup_ci95=interval)
     is_a_training_rate = metric == THROUGHPUT and not config.is_serving  # a server's follows its load
@@ -89,21 +89,23 @@ def _check_exists(configs: Sequence[Config], baseline: Baseline) -> None:
     raise BenchlogError(f"no run has the baseline {baseline.text}. {way_out}")
 
 
-def with_speedups(configs: Sequence[Config], settings: Settings, *, in_full: bool) -> list[Config]:
-    """Gives each config its speedup. `in_full` adds intervals, and says why a baseline is missing."""
+def with_speedups(
+    configs: Sequence[Config], settings: Settings, *, in_full: bool, scheme_of: SchemeOf | None = None
+) -> list[Config]:
+    """Gives each config its speedup. `in_full` adds intervals and joins, and says why a baseline is missing."""
     baseline = Baseline(settings, metric_named(settings.metric, configs, "--metric"))
     if in_full:
         _check_exists(configs, baseline)
     if baseline.scales:
         configs = with_following(configs, baseline)
-    bases = bases_of(configs, baseline)
+    if baseline.scales and in_full and scheme_of:
+        configs = with_joins(configs, baseline, scheme_of)
+    hints = Hints(configs, baseline, settings) if in_full else None
     result = []
-    for index, (config, base) in enumerate(zip(configs, bases, strict=True)):
+    for index, (config, base) in enumerate(zip(configs, bases_of(configs, baseline), strict=True)):
         if base:
             config = _against(config, base, baseline, with_interval=in_full)
-        elif in_full and baseline.figure(config):
-            neighbours = configs[max(0, index - _NEIGHBOURS_TO_SEARCH) : index + _NEIGHBOURS_TO_SEARCH]
-            why = why_none(config, neighbours, baseline)
-            config = replace(config, notes=(*config.notes, note("no-baseline", why)))
+        elif hints and baseline.figure(config):
+            config = replace(config, notes=(*config.notes, hints.note_for(index)))
         result.append(config)
     return result

@@ -41,14 +41,15 @@ def _series(configs: Sequence[Config], settings: Settings) -> list[list[Config]]
     for config in measured:
         base = config.base or config
         key = Baseline(settings).series_of(config), base.labels.get("global_batch")
-        if config.base is None or config.labels != base.labels:
+        if config.base is None or config.has_other_base:
             groups.setdefault((key, config.scaling), [config.base] if config.base else []).append(config)
     return [sorted(group, key=_size) for group in groups.values()]
 
 
 def _name(series: Sequence[Config]) -> labels.Labels:
-    varying = labels.differing(config.labels for config in series)
-    return labels.without(series[0].labels_with_phase, [*varying, *labels.TOPOLOGY, "dp"])
+    varying = labels.differing(config.series_labels for config in series)
+    first = replace(series[0], labels=series[0].series_labels)
+    return labels.without(first.labels_with_phase, [*varying, *labels.TOPOLOGY, "dp"])
 
 
 def _draw(series: Sequence[Config], metric: Metric, rates: Axes, shares: Axes | None, look: dict[str, Any]) -> None:

@@ -60,7 +60,6 @@ class Detail(NamedTuple):
     chart: Markup = Markup()
     chart_caption: str = ""
     notes: Sequence[Note] = ()
-    rule: str = ""
     is_bad: bool = False
 
 

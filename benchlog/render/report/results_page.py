@@ -1,11 +1,7 @@
 """The report of results."""
 
-import glob
-import json
 from collections.abc import Sequence
 
-from benchlog import stats
-from benchlog.analyze.configs.joining import Join, joins
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.results import Config, Run, Skipped, known_metrics, metric_named
@@ -13,6 +9,7 @@ from benchlog.render import plots
 from benchlog.render.report import charts, summary
 from benchlog.render.report.page import Detail, Page, Picture, Recipe, html, sections_of, themed
 from benchlog.render.tables import captions, views
+from benchlog.render.tables.shown import as_shown
 from benchlog.render.tables.table import quantities
 from benchlog.settings import Settings
 from benchlog.wording import joined
@@ -25,22 +22,6 @@ _STATS = {
     "median": "the middle rate in its window",
     "trimmed": "the mean rate in its window, without the highest and the lowest records",
 }
-
-
-def _with_joinable_placed(configs: Sequence[Config], found: dict[int, Join]) -> list[int]:
-    """The indices of the configs, with each that could join a series right behind it."""
-    followers = stats.grouped((id(join.nearest), index) for index, join in found.items())
-    others = (index for index in range(len(configs)) if index not in found)
-    return [one for index in others for one in (index, *followers.get(id(configs[index]), ()))]
-
-
-def _rule(config: Config, join: Join) -> str:
-    def text(value: object) -> str:
-        return json.dumps(value, ensure_ascii=False)
-
-    given = ", ".join(f"{text(name)} = {text(value)}" for name, value in join.labels.items())
-    rules = (f"[[runs]]\nmatch = {text(glob.escape(run.path))}\nlabels = {{ {given} }}" for run in config.members)
-    return "\n".join(rules)
 
 
 def _number(value: float | None) -> str:
@@ -66,7 +47,7 @@ def _facts(config: Config) -> str:
     figures = [
         f"{metric.title} {value:,.6g} {metric.unit}".strip() for metric, value in values.items() if value is not None
     ]
-    if config.speedup and config.base and config.base.labels != config.labels:
+    if config.speedup and config.has_other_base:
         interval = (
             " ({:,.2f} to {:,.2f} with 95% confidence)".format(*config.speedup_ci95) if config.speedup_ci95 else ""
         )
@@ -74,7 +55,7 @@ def _facts(config: Config) -> str:
     return joined(": ", labels.describe(config.labels_with_phase), ", ".join(figures))
 
 
-def _detail(config: Config, join: Join | None, buckets: int, without: Sequence[str]) -> Detail:
+def _detail(config: Config, buckets: int, without: Sequence[str]) -> Detail:
     chart, caption = charts.timeline(config.members, buckets)
     notes = dict.fromkeys([*config.notes, *(note for run in config.members[:_MOST_RUNS_LISTED] for note in run.notes)])
     return Detail(
@@ -83,7 +64,6 @@ def _detail(config: Config, join: Join | None, buckets: int, without: Sequence[s
         chart=chart,
         chart_caption=caption,
         notes=[note for note in notes if note.code not in without],
-        rule=_rule(config, join) if join else "",
         is_bad=not config.runs,
     )
 
@@ -129,20 +109,18 @@ def _method(configs: Sequence[Config], settings: Settings) -> list[str]:
 
 def of_configs(configs: Sequence[Config], skipped: Sequence[Skipped], recipe: Recipe) -> str:
     settings = recipe.settings
-    found = joins(configs, settings)
-    order = range(len(configs)) if settings.ranks_by else _with_joinable_placed(configs, found)
-    ordered = [configs[index] for index in order]
+    ordered = as_shown(configs, settings)
     caption = captions.of_configs(ordered, settings, speedups=True)
     has_speedups = any(config.speedup for config in configs)
     without = () if has_speedups else ("no-baseline",)
     view = views.default_view(ordered, _keys(ordered, settings), caption, without=without)
     table = view.table._replace(columns=[column._replace(optional=True) for column in view.table.columns])
     buckets = max(10, min(150, _POINTS_ON_A_PAGE // (2 * charts.MOST_RUNS * len(configs))))
-    details = [_detail(configs[index], found.get(index), buckets, without) for index in order]
+    details = [_detail(config, buckets, without) for config in ordered]
     doubts = summary.doubts([line.marks for line in table.lines], table.footnotes)
     main_key = views.key_of(metric_named(settings.metric, configs, "--metric"))
     page = Page(
-        title=summary.title_of(configs),
+        title=summary.title_of(ordered),
         findings=[*summary.findings(ordered, settings), doubts],
         sections=sections_of(table, details),
         main_keys=[main_key, "mlperf_score_min", "speedup" if has_speedups else "ttft_p99_ms"],

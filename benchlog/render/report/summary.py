@@ -66,9 +66,7 @@ def _extremes(configs: Sequence[Config], names: Sequence[str], metric: Metric) -
 
 
 def _scaling(configs: Sequence[Config], names: Sequence[str]) -> Iterator[Finding]:
-    scaled = [
-        index for index, one in enumerate(configs) if one.efficiency and one.base and one.base.labels != one.labels
-    ]
+    scaled = [index for index, one in enumerate(configs) if one.efficiency and one.has_other_base]
     if scaled:
         worst = min(scaled, key=lambda index: configs[index].efficiency or 0)
         best = max(configs[index].efficiency or 0 for index in scaled)

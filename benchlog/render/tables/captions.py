@@ -25,7 +25,7 @@ def baselines(configs: Sequence[Config]) -> list[str]:
 
 def scalings(configs: Sequence[Config]) -> list[str]:
     """The kinds of scaling, or none unless it is known for every row that has a speedup."""
-    kinds = dict.fromkeys(one.scaling for one in configs if one.base and one.labels != one.base.labels)
+    kinds = dict.fromkeys(one.scaling for one in configs if one.has_other_base)
     return [] if None in kinds else [f"{kind} scaling" for kind in kinds]
 
 

@@ -27,7 +27,12 @@ class _Case(Struct, frozen=True):
 
 class _FootnoteKey(Struct, frozen=True):
     code: str
+    level: str
     advice: str
+
+    @classmethod
+    def of(cls, note: Note) -> "_FootnoteKey":
+        return cls(note.code, note.level, note.advice)
 
 
 class Footnote(Struct, frozen=True):
@@ -100,12 +105,10 @@ def _footnote(number: int | None, cases: Sequence[_Case], below: str, most: int)
 def gathered(rows: Sequence[RowNotes], most: int = MOST_CASES, groups: Sequence[Sequence[int]] = ()) -> Gathered:
     """A footnote for each kind of note, warnings first. `groups` says which rows are shown as one."""
     all_cases = [_Case(row.name, note) for row in rows for note in row.notes]
-    cases = stats.grouped((_FootnoteKey(case.note.code, case.note.advice), case) for case in all_cases)
+    cases = stats.grouped((_FootnoteKey.of(case.note), case) for case in all_cases)
     below = _shared_folder({note.file for row in rows for note in row.notes if note.file})
     groups = groups or [[index] for index in range(len(rows))]
-    kinds = [
-        {_FootnoteKey(note.code, note.advice) for index in group for note in rows[index].notes} for group in groups
-    ]
+    kinds = [{_FootnoteKey.of(note) for index in group for note in rows[index].notes} for group in groups]
     everywhere = set.intersection(*kinds) if kinds else set()
     warnings = {kind for kind, own in cases.items() if own[0].note.is_warning}
     numbers: dict[_FootnoteKey, int] = {}

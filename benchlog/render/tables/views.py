@@ -17,6 +17,7 @@ from benchlog.render.tables.columns import figure_column, label_column
 from benchlog.render.tables.flat import Flat, Row
 from benchlog.render.tables.footnotes import Gathered, RowNotes, gathered
 from benchlog.render.tables.pivot import pivot, with_geomean
+from benchlog.render.tables.shown import as_shown
 from benchlog.render.tables.table import Column, Line, Table, words
 from benchlog.settings import Settings
 from benchlog.wording import counted, printable
@@ -189,6 +190,12 @@ def default_view(
 
 
 def configs_view(configs: Sequence[Config], settings: Settings, columns: Sequence[str] = (), *, speedups: bool) -> View:
+    view = _shown_view(as_shown(configs, settings), settings, columns, speedups=speedups)
+    source = flat.of_configs(configs)
+    return view._replace(flat=source.only(columns) if columns else source)
+
+
+def _shown_view(configs: Sequence[Config], settings: Settings, columns: Sequence[str], *, speedups: bool) -> View:
     caption = captions.of_configs(configs, settings, speedups=speedups)
     if not columns:
         metric = metric_named(settings.metric, configs, "--metric")
@@ -207,6 +214,8 @@ def configs_view(configs: Sequence[Config], settings: Settings, columns: Sequenc
 def pivot_view(
     configs: Sequence[Config], settings: Settings, label: str, columns: Sequence[str] = (), *, speedups: bool
 ) -> View:
+    if label in labels.TOPOLOGY:
+        configs = [replace(config, labels=config.series_labels) for config in configs]
     source, metrics = flat.of_configs(configs), known_metrics(configs)
     metric = metric_named(settings.metric, configs, "--metric")
     chosen = source.only(columns).figures if columns else []

@@ -1,5 +1,8 @@
+import re
+
 import pytest
 from builders import config
+from helpers import cli, rows_of, write
 
 from benchlog.analyze.configs.speedup import with_speedups
 from benchlog.settings import Settings
@@ -51,3 +54,11 @@ def test_two_labels_may_follow_at_once():
 
 def test_a_sequence_length_never_follows():
     assert speedups_of(("8g", {"seq_len": 2048}), ("16g", {"seq_len": 4096})) == [None, None]
+
+
+def test_a_series_is_shown_in_order_of_size_and_as_one_row():
+    for gpus in (1, 2, 4):
+        write(f"logs/net_{gpus}gpus_bs{256 // gpus}.log", f"ips: {gpus}.0 images/sec\n" * 12)
+    assert re.findall(r"(\d)\.00×", cli("speedup").stdout) == ["1", "2", "4"]
+    assert [row["batch_size"] for row in rows_of("speedup")] == ["64", "128", "256"]
+    assert [row["batch_size"] for row in rows_of("speedup", "--pivot", "topology")] == ["256 ÷ GPUs"]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from builders import config, pooled, run
-from helpers import arcface, cli, codes, error_of, flowing, note_of, runs_at, speedups, steady, write
+from helpers import codes, error_of, note_of, runs_at, speedups, write
 from pytest import approx
 from scipy import stats
 
@@ -9,12 +9,6 @@ import benchlog
 from benchlog import BenchlogError
 from benchlog.analyze.configs.speedup import with_speedups
 from benchlog.settings import Settings
-
-
-def test_the_hint_for_by_keeps_the_model():
-    write("logs/one/net_1gpu.log", arcface(steady()))
-    write("logs/two/net_2gpu.log", arcface(steady(1900), 2))
-    assert "try --by model" in flowing(cli("speedup").stdout)
 
 
 def test_speedup_efficiency_and_interval():
@@ -52,7 +46,7 @@ def test_baselines():
     assert [config.speedup for config in speedups(baseline="8g")] == [1, 1.8, None]
     assert [config.speedup for config in speedups(baseline="precision=FP32")] == approx([2.5, None, 1])
     assert "Found 1n8g and 2n8g; try --baseline 1n8g" in error_of("speedup", "--baseline", "1n1g")
-    assert "--by model,mode" in note_of(speedups()[-1], "no-baseline").message
+    assert note_of(speedups()[-1], "no-baseline").message == "The nearest series differs in precision."
     assert not any(codes(config) for config in benchlog.parse("logs").configs)
 
 
@@ -135,40 +129,6 @@ def test_the_interval_is_welchs():
     expected = ttest_ind(np.log(new), np.log(old), equal_var=False).confidence_interval()
     assert (large.speedup_ci95, base.speedup_ci95) == (approx(tuple(np.exp(expected))), None)
     assert against(config(1, gpus=1), config(*new, gpus=4))[1].speedup_ci95 is None
-
-
-@pytest.mark.parametrize(
-    ("configs", "baseline", "why"),
-    [
-        ([config(1)], None, "Its GPU count is unknown"),
-        ([config(1, fields=IN_STEPS, gpus=1), config(1, fields=IN_STEPS, gpus=2)], None, "Steps per second cannot"),
-        ([config(1, gpus=1), config(None, gpus=2)], None, "No config with figures has another topology."),
-        ([config(1, gpus=1), config(1, gpus=1, model="b")], None, "No config with figures has another topology."),
-        ([config(1, gpus=1), config(1, fields={"phase": "eval"}, gpus=2)], None, "No config with figures has"),
-        ([config(1, fields=IN_STEPS, tag="a")], "tag=a", "No config with figures has another tag."),
-        ([config(1, gpus=1), config(2, fields={"unit": "tokens/s"}, gpus=2)], None, "differs in unit."),
-        ([config(1, gpus=1, model="a"), config(2, gpus=2, model="b")], None, "differs in model; if it is the same"),
-        (
-            [config(1, gpus=1, global_batch=4), config(2, gpus=2, global_batch=6)],
-            None,
-            "global_batch; try --by topology.",
-        ),
-        ([config(1, gpus=2, tag="a"), config(2, gpus=1, tag="b")], "1n1g", "differs in tag; try --by topology."),
-        ([config(1, gpus=1, tag="a"), config(2, gpus=2, tag="b")], "1n1g", "differs in tag; try --by topology."),
-        ([config(1, gpus=2), config(2, gpus=4), config(None, gpus=1)], "1n1g", "No config with figures has"),
-        (
-            [
-                config(1, gpus=1, model="a", x=1, y=1),
-                config(2, gpus=2, model="b", x=1, y=1),
-                config(2, gpus=2, model="a"),
-            ],
-            None,
-            "differs in x and y; try --by model.",
-        ),
-    ],
-)
-def test_why_there_is_no_baseline(configs, baseline, why):
-    assert why in note_of(against(*configs, baseline=baseline)[0], "no-baseline").seen
 
 
 @pytest.mark.parametrize(
