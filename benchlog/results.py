@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 def _frame(table: flat.Flat) -> "pd.DataFrame":
     import pandas as pd
 
-    return pd.DataFrame(list(table.rows), columns=table.names)
+    frame = pd.DataFrame(list(table.rows), columns=table.names)
+    empty = [name for name in table.figures if name not in flat.TEXT_COLUMNS and frame[name].isna().all()]
+    return frame.astype(dict.fromkeys(empty, float))
 
 
 class Origin(Struct, frozen=True):

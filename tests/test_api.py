@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from helpers import FIXTURES, cli, rows_of
+from helpers import CRASH, FIXTURES, cli, rows_of, write
 
 import benchlog
 
@@ -27,3 +27,12 @@ def test_the_public_names():
 
     assert benchlog.__all__ == ["BenchlogError", "Comparison", "Results", "Trend", "compare", "load", "parse", "trend"]
     assert benchlog.record.__all__ == ["AverageMeter", "LogMetric", "Recorder"]
+
+
+@pytest.mark.parametrize("level", ["configs", "runs"])
+def test_an_empty_column_of_a_frame_is_of_floats_unless_it_is_for_text(level):
+    write("logs/net.log", CRASH)
+    frame, full = (benchlog.parse(path).to_frame(level) for path in ("logs", FIXTURES))
+    shared = [name for name in frame if name in full and full[name].notna().any()]
+    assert frame["mfu"].dtype == frame["throughput_median"].dtype == float
+    assert [name for name in shared if frame[name].dtype == float and full[name].dtype.kind not in "fi"] == []

@@ -14,6 +14,11 @@ from benchlog.store.document import stored_records
 from benchlog.wording import unknown
 
 Row = dict[str, Any]
+TEXT_COLUMNS = (
+    *("unit", "baseline", "scaling", "phase", "scope", "repeat", "format", "basis"),
+    *("measured_by", "cause", "failed_at"),
+)
+"""The columns other than labels that hold text and may be empty."""
 _SHORT_NAMES = {"throughput": "throughput_median"}
 _RECORD_COLUMNS = ("record", "step", "throughput", "latency_ms", "in_window")
 
