@@ -147,6 +147,10 @@ def folded(value: object) -> str:
     return str(value).casefold()
 
 
+def is_glob(value: object) -> bool:
+    return "*" in str(value) or "?" in str(value)
+
+
 def has(labels: Mapping[str, object], name: str, value: Value) -> bool:
     """Whether a label has this value. The topology `8g` stands for any with 8 GPUs, and `4n` for any with 4 nodes."""
     if name == "topology" and value in (f"{labels.get('gpus')}g", f"{labels.get('nodes')}n"):

@@ -10,7 +10,7 @@ from typing import Any
 
 from benchlog.errors import BenchlogError
 from benchlog.files import reason
-from benchlog.model.labels import Value, as_given
+from benchlog.model.labels import Value, as_given, is_glob
 from benchlog.settings.effective import BOUND, Options, overlay
 from benchlog.wording import listing, unknown
 
@@ -111,7 +111,8 @@ def _where(value: object) -> dict[str, list[Value]]:
     except ValueError:
         raise ValueError("LABEL=VALUE, NAME<NUMBER or NAME>NUMBER") from None
     for name, item in pairs:
-        wanted.setdefault(name, []).append(str(item) if re.fullmatch(BOUND, str(item)) else as_given(name, item))
+        is_a_test = re.fullmatch(BOUND, str(item)) or is_glob(item)
+        wanted.setdefault(name, []).append(str(item) if is_a_test else as_given(name, item))
     return wanted
 
 

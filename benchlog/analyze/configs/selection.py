@@ -1,10 +1,11 @@
 """Which runs the user wants, and by which labels."""
 
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
-from benchlog.model.labels import TOPOLOGY, Labels
+from benchlog.model.labels import TOPOLOGY, Labels, Value
 from benchlog.model.results import Run, sorted_by_labels
 from benchlog.settings import Options, Settings
 from benchlog.wording import listing, unknown
@@ -17,6 +18,14 @@ def _properties(run: Run) -> Labels:
     return facts | {name: value for name, value in fields.items() if value} | run.labels
 
 
+def _matching(value: Value, present: Sequence[str]) -> list[str]:
+    """The values that a glob stands for, unless a run has that very text. Only `*` and `?` are special."""
+    if not labels.is_glob(value) or labels.folded(value) in map(labels.folded, present):
+        return []
+    glob = labels.folded(value).replace("[", "[[]")
+    return [one for one in present if fnmatchcase(labels.folded(one), glob)]
+
+
 def keep_wanted(runs: Sequence[Run], settings: Settings) -> list[Run]:
     """Applies `--where`: a run must have, for every label named, one of the values given."""
     for name, wanted in settings.wanted_values().items():
@@ -24,7 +33,11 @@ def keep_wanted(runs: Sequence[Run], settings: Settings) -> list[Run]:
         present = sorted({str(one[name]) for one in properties if name in one}, key=labels.natural)
         if not present:
             raise BenchlogError(f"--where: {unknown('label', name, labels.names_in(properties))}")
-        fits = [any(labels.has(one, name, value) for value in wanted) for one in properties]
+        matching = {value for given in wanted for value in _matching(given, present)}
+        fits = [
+            str(one.get(name, "")) in matching or any(labels.has(one, name, value) for value in wanted)
+            for one in properties
+        ]
         runs = [run for run, is_wanted in zip(runs, fits, strict=True) if is_wanted]
         if not runs:
             raise BenchlogError(
