@@ -56,7 +56,7 @@ shared = _stacked(
     click.option("--set", metavar="LABEL=VALUE", multiple=True, help="Give every run this label. Repeatable."),
     click.option("--label", metavar="NAME", multiple=True, help="Make a label of a logged argument. Repeatable."),
     click.option("--where", metavar="TEST", multiple=True, help="Keep LABEL=GLOB, 'NAME<X' or 'NAME>X'. Repeatable."),
-    click.option("--per", metavar="LABEL", multiple=True, help="Add throughput per this label, such as a price."),
+    click.option("--per", metavar="LABEL", multiple=True, help="Add throughput per this label, such as watts."),
     click.option("--by", metavar="LABEL,...", multiple=True, help="Tell configs apart by these and topology alone."),
     click.option("--ignore", metavar="LABEL,...", multiple=True, help="Tell configs apart by all labels but these."),
     click.option("--log-format", metavar="NAME", help="Skip detection. See `benchlog formats`."),

@@ -18,7 +18,7 @@ INTEGERS = ("nodes", *FROM_HEADER)
 TOPOLOGY_PATTERN = r"(?:[1-9]\d{0,5}[nN])?[1-9]\d{0,6}[gG]|[1-9]\d{0,5}[nN]"
 POSITIVE_INTEGER_PATTERN = r"0*[1-9][0-9]{0,14}"
 
-DESCRIPTIVE = ("params", "peak_tflops")
+DESCRIPTIVE = ("params", "peak_tflops", "gpu_hour_price")
 """They follow from the model or the device, so they never keep a series apart."""
 
 _AMOUNT = r"([0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]{1,2})?)([kKmMbBtT]?)"

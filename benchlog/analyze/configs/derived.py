@@ -1,4 +1,4 @@
-"""Metrics that follow from a run's throughput and its labels: per price or watt, TFLOP/s and MFU."""
+"""Metrics that follow from a run's throughput and its labels: cost, throughput per watt, TFLOP/s and MFU."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from benchlog import units
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.facts import numeric_fact
-from benchlog.model.metrics import PER_GPU, Metric
+from benchlog.model.metrics import COST, PER_GPU, Metric
 from benchlog.model.notes import note
 from benchlog.model.results import Run
 from benchlog.settings import Settings
@@ -16,6 +16,8 @@ from benchlog.wording import unknown
 
 _FLOPS_A_PARAMETER_AND_TOKEN = 6
 _FROM_PARAMS = "tflops_from_params"
+_PRICE = "gpu_hour_price"
+_SECONDS_AN_HOUR = 3600
 
 
 def _tokens_per_gpu(run: Run, stat: str) -> float | None:
@@ -49,13 +51,30 @@ def _with_mfu(run: Run) -> Run:
     return replace(run, mfu=mfu, notes=tuple(notes))
 
 
+def _with_metric(run: Run, metric: Metric, value: float) -> Run:
+    definitions = tuple(dict.fromkeys((*run.definitions, metric)))
+    return replace(run, metrics=run.metrics | {metric.name: value}, definitions=definitions)
+
+
+def _with_cost(run: Run, stat: str) -> Run:
+    """Derives what a million units of work cost on all the run's GPUs."""
+    if _PRICE not in run.labels or not run.figure(stat):
+        return run
+    price, rate = labels.amount(run.labels, _PRICE), run.value(PER_GPU.name, stat)
+    if not price:
+        raise BenchlogError(f"{run.path} has {_PRICE}={run.labels[_PRICE]}. Make it a number above 0, such as 2.5.")
+    if not rate:
+        lack = note("no-cost", "The GPU count or the work of a step is unknown.")
+        return replace(run, notes=tuple(dict.fromkeys((*run.notes, lack))))
+    return _with_metric(run, COST, price / (rate * _SECONDS_AN_HOUR) * 1e6)
+
+
 def _with_rate_per(run: Run, name: str, stat: str) -> Run:
     amount, rate = labels.amount(run.labels, name), run.figure(stat)
     if not amount or not rate:
         return run
     metric = Metric(f"throughput_per_{name}", f"throughput per {name}", "", "higher")
-    definitions = tuple(dict.fromkeys((*run.definitions, metric)))
-    return replace(run, metrics=run.metrics | {metric.name: rate / amount}, definitions=definitions)
+    return _with_metric(run, metric, rate / amount)
 
 
 def check_per(runs: Sequence[Run], names: Sequence[str]) -> None:
@@ -70,6 +89,7 @@ def check_per(runs: Sequence[Run], names: Sequence[str]) -> None:
 
 def with_derived_metrics(run: Run, settings: Settings) -> Run:
     run = _with_mfu(_with_tflops(run, settings.stat))
+    run = _with_cost(run, settings.stat)
     for name in settings.per:
         run = _with_rate_per(run, name, settings.stat)
     return run

@@ -79,3 +79,31 @@ def test_a_rate_per_amount(rate, labels, metrics):
 def test_an_amount_must_be_a_number(labels, words):
     with pytest.raises(BenchlogError, match=words):
         check_per([run(1, labels)], ["watts"])
+
+
+def test_cost_counts_the_gpus():
+    write("logs/net_4x4090.log", "ips: 1000.0 images/sec\n" * 12)
+    write("logs/net_1x5090.log", "ips: 500.0 images/sec\n" * 12)
+    prices = [
+        {"match": f"*{device}.log", "labels": {"gpu_hour_price": price}}
+        for device, price in ((4090, 0.36), (5090, 0.54))
+    ]
+    configs = benchlog.parse("logs", runs=prices, sort="cost_per_million").configs
+    assert [(one.labels["device"], one.metrics["cost_per_million"]) for one in configs] == [
+        ("5090", approx(0.3)),
+        ("4090", approx(0.4)),
+    ]
+    assert "cost per million" in cli("table", "--set", "gpu_hour_price=1").stdout
+
+
+def test_a_price_keeps_no_series_apart():
+    for gpus in (1, 8):
+        write(f"logs/net_{gpus}gpus.log", f"ips: {gpus}.0 images/sec\n" * 12)
+    prices = [{"match": f"*{gpus}gpus.log", "labels": {"gpu_hour_price": 9 - gpus}} for gpus in (1, 8)]
+    assert sorted(config.speedup for config in benchlog.parse("logs", runs=prices).configs) == [1, 8]
+
+
+def test_a_cost_that_cannot_be_derived():
+    assert codes(with_derived_metrics(run(1, {"gpu_hour_price": "2"}), Settings()), "info") == {"no-cost"}
+    with pytest.raises(BenchlogError, match=r"a\.log has gpu_hour_price=\$2\. Make it a number"):
+        with_derived_metrics(run(1, {"gpus": 1, "gpu_hour_price": "$2"}), Settings())
