@@ -26,15 +26,15 @@ def _read(paths: Sequence[str], flags: dict[str, Any], target: "Output") -> tupl
     return sides, asked.get("metric", "throughput")
 
 
-def _write(result: "Comparison | Trend", view: "View", target: "Output", output_format: str) -> None:
+def _write(result: "Comparison | Trend", view: "View", target: "Output", output_format: str, notes: str) -> None:
     from benchlog.cli.output import warn
     from benchlog.store.document import dumps
 
     if output_format == "json":
         target.write(dumps(result.to_dict()))
-        warn(view.notes)
+        warn(view.notes, notes)
     else:
-        target.write_view(view, output_format)
+        target.write_view(view, output_format, notes)
 
 
 def _end(view: "View", sides: Sequence["Results"], *, passed: bool, is_verdict_shown: bool) -> NoReturn:
@@ -51,6 +51,7 @@ def _end(view: "View", sides: Sequence["Results"], *, passed: bool, is_verdict_s
 @click.argument("new", type=click.Path(allow_dash=True))
 @options.gate
 @options.output(*options.TABLE_FORMATS)
+@options.notes
 @options.title
 @options.shared
 def compare(
@@ -59,6 +60,7 @@ def compare(
     threshold: float | None,
     output_format: str | None,
     output: str | None,
+    notes: str,
     title: str | None,
     **flags: Any,
 ) -> None:
@@ -83,7 +85,7 @@ def compare(
 
         target.write(verdict_page.of_changes(view, result.comparisons, session.recipe(flags, title, sides[-1])))
     else:
-        _write(result, view, target, output_format)
+        _write(result, view, target, output_format, notes)
     _end(view, sides, passed=result.passed, is_verdict_shown=not target.path and output_format not in ("json", "csv"))
 
 
@@ -91,6 +93,7 @@ def compare(
 @click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True, readable=False), metavar="PATH...")
 @options.gate
 @options.output(*options.TABLE_FORMATS)
+@options.notes
 @options.title
 @options.shared
 def trend(
@@ -98,6 +101,7 @@ def trend(
     threshold: float | None,
     output_format: str | None,
     output: str | None,
+    notes: str,
     title: str | None,
     **flags: Any,
 ) -> None:
@@ -131,7 +135,7 @@ def trend(
         from benchlog.render import plots
 
         target.write(plots.draw_trends(result.trends, result.points, result.metric, target.suffix[1:]))
-        warn(view.notes)
+        warn(view.notes, notes)
     else:
-        _write(result, view, target, output_format)
+        _write(result, view, target, output_format, notes)
     _end(view, sides, passed=result.passed, is_verdict_shown=not target.path and output_format not in ("json", "csv"))

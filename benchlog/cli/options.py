@@ -32,6 +32,12 @@ baseline = click.option(
     "--baseline", metavar="BASE", help="1n1g, 8g or LABEL=VALUE. Default: the fewest GPUs in each series."
 )
 columns = click.option("--columns", metavar="NAME,...", default="", help="Show these columns, named as in the CSV.")
+notes = click.option(
+    "--notes",
+    type=click.Choice(("brief", "all", "none")),
+    default="brief",
+    help="Each kind once (the default), every note, or only warnings on stderr.",
+)
 pivot = click.option("--pivot", metavar="LABEL", help="Turn this label's values into columns.")
 metric = click.option("--metric", metavar="NAME", help="Such as latency_p99_ms. Default: throughput.")
 ranking = _stacked(

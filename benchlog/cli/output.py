@@ -36,9 +36,11 @@ def terminal_width() -> int:
     return shutil.get_terminal_size((_FILE_WIDTH, 24)).columns
 
 
-def warn(notes: list[RowNotes]) -> None:
+def warn(notes: list[RowNotes], amount: str = "brief") -> None:
     """Prints the warnings to stderr, for output that has no footnotes."""
     warnings = [footnote for footnote in footnotes.gathered(notes).footnotes if footnote.is_warning]
+    if amount == "all":
+        warnings = [footnote.in_full() for footnote in warnings]
     streams.tell(line for footnote in warnings for line in footnotes.as_lines(footnote, terminal_width(), "Warning: "))
 
 
@@ -87,18 +89,20 @@ class Output:
         else:
             self.write(content.plain)
 
-    def write_view(self, view: "View", table_format: str) -> None:
+    def write_view(self, view: "View", table_format: str, notes: str = "brief") -> None:
         from benchlog.render.tables import markup
+        from benchlog.render.tables.table import with_notes
 
+        table = with_notes(view.table, notes)
         if table_format == "csv":
             self.write(markup.as_csv(view.flat))
         elif table_format == "markdown":
-            self.write(markup.markdown(view.table))
+            self.write(markup.markdown(table))
         elif table_format == "latex":
-            self.write(markup.latex(view.table))
+            self.write(markup.latex(table))
         else:
             from benchlog.render.tables import text
 
-            self.write_styled(text.write(view.table, _FILE_WIDTH if self.path else terminal_width()))
-        if table_format == "csv" or self.path:
-            warn(view.notes)
+            self.write_styled(text.write(table, _FILE_WIDTH if self.path else terminal_width()))
+        if table_format == "csv" or self.path or notes == "none":
+            warn(view.notes, notes)

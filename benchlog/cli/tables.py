@@ -32,6 +32,7 @@ def _run(
     output_format: str | None,
     output: str | None,
     columns: str,
+    notes: str,
     pivot: str | None = None,
     **flags: Any,
 ) -> None:
@@ -54,15 +55,16 @@ def _run(
         flat.with_records(results.runs)
     if output_format in ("json", "github-benchmark"):
         target.write(dumps(document(results) if output_format == "json" else github_benchmark(results.configs)))
-        warn(footnotes.notes_of(results.configs))
+        warn(footnotes.notes_of(results.configs), notes)
     else:
-        target.write_view(_view(command, results, output_format, column_names, pivot), output_format)
+        target.write_view(_view(command, results, output_format, column_names, pivot), output_format, notes)
     session.finish(results)
 
 
 @click.command()
 @options.paths
 @_output
+@options.notes
 @click.option("--records", is_flag=True, help="Add every record; in a table, a row each.")
 @options.columns
 @options.ranking
@@ -80,6 +82,7 @@ def parse(**arguments: Any) -> None:
 @click.command()
 @options.paths
 @_output
+@options.notes
 @options.metric
 @options.pivot
 @options.columns
@@ -99,6 +102,7 @@ def table(**arguments: Any) -> None:
 @options.paths
 @options.baseline
 @_output
+@options.notes
 @options.metric
 @options.pivot
 @options.columns

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from benchlog import stats
 from benchlog.model import labels
@@ -12,7 +13,7 @@ from benchlog.model.results import Config
 from benchlog.wording import joined, printable
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-MOST_CASES = 6
+_MOST_CASES = 3
 
 
 class RowNotes(Struct, frozen=True):
@@ -45,10 +46,14 @@ class Footnote(Struct, frozen=True):
     advice: str
     cases: list[str]
     more: int
+    every_case: list[str]
+
+    def in_full(self) -> "Footnote":
+        return replace(self, seen="", cases=self.every_case, more=0)
 
     def listed_cases(self) -> list[str]:
         if self.more:
-            return [*self.cases, f"and {self.more:,} more, which --format json lists"]
+            return [*self.cases, f"and {self.more:,} more, which --notes all lists"]
         return self.cases
 
 
@@ -79,7 +84,21 @@ def _shared_folder(files: Iterable[str]) -> str:
     return "".join(name + os.sep for name in shared)
 
 
-def _footnote(number: int | None, cases: Sequence[_Case], below: str, most: int) -> Footnote:
+def _line(case: _Case, below: str) -> str:
+    return printable(joined(": ", place(case.note, below) or case.row_name, case.note.finding))
+
+
+def _brief_lines(cases: Sequence[_Case], below: str) -> list[str]:
+    """A line for each place. Rows that have a finding in common, and no place, share one."""
+    lines = []
+    for alike in stats.grouped(((place(case.note), case.note.finding), case) for case in cases).values():
+        first, *others = dict.fromkeys(case.row_name for case in alike)
+        name = f"{first} and {len(others):,} more" if others else first
+        lines.append(_line(_Case(name, alike[0].note), below))
+    return lines
+
+
+def _footnote(number: int | None, cases: Sequence[_Case], below: str) -> Footnote:
     first = cases[0].note
     places = {place(case.note, below) for case in cases}
     have_same_finding = len({case.note.finding for case in cases}) == 1
@@ -89,20 +108,20 @@ def _footnote(number: int | None, cases: Sequence[_Case], below: str, most: int)
     elif have_same_finding and not any(case.note.line for case in cases):
         seen = first.finding
     else:
-        worded = (joined(": ", place(case.note, below) or case.row_name, case.note.finding) for case in cases)
-        lines = [printable(line) for line in dict.fromkeys(worded)]
+        lines = _brief_lines(cases, below)
     return Footnote(
         number=number,
         is_warning=first.is_warning,
         title=printable(first.title),
         seen=printable(seen),
         advice=printable(first.advice),
-        cases=lines[:most],
-        more=max(0, len(lines) - most),
+        cases=lines[:_MOST_CASES],
+        more=max(0, len(lines) - _MOST_CASES),
+        every_case=list(dict.fromkeys(_line(case, below) for case in cases)),
     )
 
 
-def gathered(rows: Sequence[RowNotes], most: int = MOST_CASES, groups: Sequence[Sequence[int]] = ()) -> Gathered:
+def gathered(rows: Sequence[RowNotes], groups: Sequence[Sequence[int]] = ()) -> Gathered:
     """A footnote for each kind of note, warnings first. `groups` says which rows are shown as one."""
     all_cases = [_Case(row.name, note) for row in rows for note in row.notes]
     cases = stats.grouped((_FootnoteKey.of(case.note), case) for case in all_cases)
@@ -116,7 +135,7 @@ def gathered(rows: Sequence[RowNotes], most: int = MOST_CASES, groups: Sequence[
     for kind in sorted(cases, key=lambda kind: (kind not in warnings, kind in everywhere)):
         if kind in warnings or kind not in everywhere:
             numbers[kind] = len(numbers) + 1
-        footnotes.append(_footnote(numbers.get(kind), cases[kind], below, most))
+        footnotes.append(_footnote(numbers.get(kind), cases[kind], below))
     return Gathered(footnotes, [tuple(sorted(numbers[kind] for kind in row if kind in numbers)) for row in kinds])
 
 

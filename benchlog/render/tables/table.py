@@ -43,6 +43,13 @@ class Table(NamedTuple):
     """The figures of a last row that sums up all the others."""
 
 
+def with_notes(table: Table, amount: str) -> Table:
+    """The table with its notes as `--notes` asks: `brief`, `all` or `none`."""
+    if amount == "none":
+        return table._replace(lines=[line._replace(marks=()) for line in table.lines], footnotes=())
+    return table._replace(footnotes=[one.in_full() for one in table.footnotes]) if amount == "all" else table
+
+
 class Grid(NamedTuple):
     """The lines of one unit, as text."""
 
