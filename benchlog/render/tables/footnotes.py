@@ -89,8 +89,9 @@ def _line(case: _Case, below: str) -> str:
 
 
 def _brief_lines(cases: Sequence[_Case], below: str) -> list[str]:
-    """A line for each place. Rows that have a finding in common, and no place, share one."""
+    """A line for each place. Rows with no place come after them, and share a line where they share a finding."""
     lines = []
+    cases = sorted(cases, key=lambda case: not case.note.file)
     for alike in stats.grouped(((place(case.note), case.note.finding), case) for case in cases).values():
         first, *others = dict.fromkeys(case.row_name for case in alike)
         name = f"{first} and {len(others):,} more" if others else first
