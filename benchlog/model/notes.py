@@ -106,7 +106,7 @@ CATALOGUE = {
     ),
     "impossible-mfu": NoteType("MFU over 100%", "It assumes the peak of another device, or the rate is wrong."),
     "no-flops": NoteType("No TFLOP/s", "Give params=8e9, gpus=N and seq_len=N with --set.", "info"),
-    "no-cost": NoteType("No cost", "Give gpus=N and global_batch=N with --set.", "info"),
+    "no-cost": NoteType("No cost", "Give gpu_hour_price=2.5, gpus=N and global_batch=N with --set.", "info"),
     # Inference
     "failed-requests": NoteType("Failed requests", "The figures cover only the rest, so they flatter the server."),
     "lost-tokens": NoteType(

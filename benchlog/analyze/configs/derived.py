@@ -61,12 +61,10 @@ def _with_cost(run: Run, stat: str) -> Run:
     if _PRICE not in run.labels or not run.figure(stat):
         return run
     price, rate = labels.amount(run.labels, _PRICE), run.value(PER_GPU.name, stat)
-    if not price:
-        raise BenchlogError(f"{run.path} has {_PRICE}={run.labels[_PRICE]}. Make it a number above 0, such as 2.5.")
-    if not rate:
-        lack = note("no-cost", "The GPU count or the work of a step is unknown.")
-        return replace(run, notes=tuple(dict.fromkeys((*run.notes, lack))))
-    return _with_metric(run, COST, price / (rate * _SECONDS_AN_HOUR) * 1e6)
+    if price and rate:
+        return _with_metric(run, COST, price / (rate * _SECONDS_AN_HOUR) * 1e6)
+    lack = "The GPU count or the work of a step is unknown." if price else f"The label {_PRICE} is no number."
+    return replace(run, notes=tuple(dict.fromkeys((*run.notes, note("no-cost", lack)))))
 
 
 def _with_rate_per(run: Run, name: str, stat: str) -> Run:

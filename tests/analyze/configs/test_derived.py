@@ -103,7 +103,7 @@ def test_a_price_keeps_no_series_apart():
     assert sorted(config.speedup for config in benchlog.parse("logs", runs=prices).configs) == [1, 8]
 
 
-def test_a_cost_that_cannot_be_derived():
-    assert codes(with_derived_metrics(run(1, {"gpu_hour_price": "2"}), Settings()), "info") == {"no-cost"}
-    with pytest.raises(BenchlogError, match=r"a\.log has gpu_hour_price=\$2\. Make it a number"):
-        with_derived_metrics(run(1, {"gpus": 1, "gpu_hour_price": "$2"}), Settings())
+@pytest.mark.parametrize("labels", [{"gpu_hour_price": "2"}, {"gpus": 1, "gpu_hour_price": "$2"}])
+def test_a_cost_that_cannot_be_derived(labels):
+    derived = with_derived_metrics(run(1, labels), Settings())
+    assert (codes(derived, "info"), derived.metrics) == ({"no-cost"}, {})
