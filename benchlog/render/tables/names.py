@@ -39,7 +39,7 @@ def shortened(names: Iterable[str]) -> Shortened | None:
         return None
     short = {
         name: " ".join(text.rstrip(_SEPARATORS) for is_shared, text in _stretches(name, shared) if not is_shared)
-        or "(none)"
+        or "(plain)"
         for name in distinct
     }
     if len(set(short.values())) < len(distinct):

@@ -1,12 +1,15 @@
-"""Configs as people see them. JSON, CSV and frames keep the configs' own order and labels."""
+"""Results as people see them. JSON, CSV and frames keep their own order, labels and figures."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from benchlog.model import labels
-from benchlog.model.results import Config
+from benchlog.model.results import Config, Run
 from benchlog.settings import Settings
+
+_Measured = TypeVar("_Measured", Run, Config)
 
 
 def _by_series(configs: Sequence[Config]) -> list[Config]:
@@ -20,3 +23,10 @@ def as_shown(configs: Sequence[Config], settings: Settings) -> list[Config]:
     if not settings.ranks_by and any(config.following or config.joined for config in configs):
         configs = _by_series(configs)
     return [replace(config, labels=config.joined) if config.joined else config for config in configs]
+
+
+def without_lone_percentiles(item: _Measured, runs: Sequence[Run]) -> _Measured:
+    """Leaves out the percentiles where each of the runs behind them has a single record."""
+    if not runs or any(run.window.stop - run.window.start != 1 for run in runs):
+        return item
+    return replace(item, latency_ms={name: None if name[0] == "p" else ms for name, ms in item.latency_ms.items()})

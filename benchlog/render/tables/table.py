@@ -32,6 +32,7 @@ class Line(NamedTuple):
     values: Row
     marks: tuple[int, ...] = ()
     is_closing: bool = False
+    has_figures: bool = True
 
 
 class Table(NamedTuple):
@@ -103,7 +104,7 @@ def _grid(columns: Sequence[Column], lines: Sequence[Line]) -> Grid:
 
 
 def _lines_by_unit(lines: Sequence[Line]) -> list[list[Line]]:
-    """Groups lines by kind of unit. A line without any figure stays with the line before it."""
+    """Groups lines by kind of unit. A line without any figure goes to the end of the group before it."""
     groups: dict[str | None, list[Line]] = {}
     kinds = [units.kind(line.values.get("unit")) for line in lines]
     current = next(filter(None, kinds), None)
@@ -111,7 +112,7 @@ def _lines_by_unit(lines: Sequence[Line]) -> list[list[Line]]:
         current = kind or current
         has_other_figures = not kind and line.values.get("phase")
         groups.setdefault(None if has_other_figures else current, []).append(line)
-    return list(groups.values())
+    return [sorted(group, key=lambda line: not line.has_figures) for group in groups.values()]
 
 
 def _with_closing(grid: Grid, closing: Row) -> Grid:

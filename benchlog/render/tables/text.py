@@ -106,7 +106,7 @@ def _names_above(names: Sequence[str], width: int) -> list[list[str]]:
 
 def _write_grid(text: Text, grid: Grid, width: int) -> None:
     if grid.heading:
-        text.append("\n".join(wrapped(grid.heading, width)) + "\n\n", "bold")
+        text.append("\n".join(_folded(grid.heading, max(width, _NARROWEST_TEXT))) + "\n\n", "bold")
     if not grid.columns:
         return
     room = width - max(len(superscript(line.marks)) + _GAP if line.marks else 0 for line in grid.lines)

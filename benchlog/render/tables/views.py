@@ -17,12 +17,13 @@ from benchlog.render.tables.columns import figure_column, label_column
 from benchlog.render.tables.flat import Flat, Row
 from benchlog.render.tables.footnotes import Gathered, RowNotes, gathered
 from benchlog.render.tables.pivot import pivot, with_geomean
-from benchlog.render.tables.shown import as_shown
+from benchlog.render.tables.shown import as_shown, without_lone_percentiles
 from benchlog.render.tables.table import Column, Line, Table, words
 from benchlog.settings import Settings
 from benchlog.wording import counted, printable
 
 _PERCENTILES = [f"latency_p{level}_ms" for level in (50, 90, 95, 99)]
+_COUNTS = ("runs", "old_runs", "new_runs", "records", "window_start", "window_stop")
 _AVERAGED = note("averaged", "Each covers several steps, so the percentiles understate the tail.")
 
 
@@ -51,7 +52,11 @@ def _label_columns(source: Flat) -> list[Column]:
 
 def table_of(source: Flat, figures: Sequence[Column], notes: Gathered, caption: str) -> Table:
     rows = [_with_intervals(row) for row in source.rows]
-    lines = [Line(row, notes.marks[index] if notes.marks else ()) for index, row in enumerate(rows)]
+    keys = [column.key for column in figures if column.numeric and column.key not in _COUNTS]
+    lines = [
+        Line(row, notes.marks[index] if notes.marks else (), has_figures=any(row[key] is not None for key in keys))
+        for index, row in enumerate(rows)
+    ]
     return Table([*_label_columns(source), *figures], lines, caption, notes.footnotes)
 
 
@@ -59,9 +64,7 @@ def default_columns(source: Flat, keys: Sequence[str], metrics: Mapping[str, Met
     """Makes columns that are left out where they have no value. The phase of training is left out too."""
     if not any(row["phase"] == "eval" for row in source.rows):
         keys = [key for key in keys if key != "phase"]
-    always_shown = (
-        ["speedup", "throughput_median"] if all(row["unit"] or not row["phase"] for row in source.rows) else []
-    )
+    always_shown = ["throughput_median"] if all(row["unit"] or not row["phase"] for row in source.rows) else []
     columns = (figure_column(key, metrics, of_runs=of_runs) for key in dict.fromkeys(keys))
     return [column._replace(optional=of_runs or column.key not in always_shown) for column in columns]
 
@@ -94,16 +97,18 @@ def runs_view(runs: Sequence[Run], settings: Settings, columns: Sequence[str] = 
         return _failures_view(runs)
     source, metrics = flat.of_runs(runs), definitions_of(runs)
     if columns:
-        source = source.only(columns)
+        source = shown = source.only(columns)
         figures = [figure_column(key, metrics, of_runs=True) for key in source.figures]
     else:
-        figures = default_columns(source, _default_run_keys(runs, settings.stat), metrics, of_runs=True)
+        runs = [without_lone_percentiles(run, [run]) for run in runs]
+        shown = flat.of_runs(runs)
+        figures = default_columns(shown, _default_run_keys(runs, settings.stat), metrics, of_runs=True)
     keys = [column.key for column in figures]
     notes = [
         RowNotes(name, [*run.notes, *_hidden_tail([run], keys)])
         for name, run in zip(row_names(runs), runs, strict=True)
     ]
-    return View(source, table_of(source, figures, gathered(notes), captions.of_runs(runs, settings)), notes)
+    return View(source, table_of(shown, figures, gathered(notes), captions.of_runs(runs, settings)), notes)
 
 
 def records_view(runs: Sequence[Run], columns: Sequence[str], *, with_table: bool) -> View:
@@ -200,8 +205,10 @@ def _shown_view(configs: Sequence[Config], settings: Settings, columns: Sequence
     if not columns:
         metric = metric_named(settings.metric, configs, "--metric")
         keys = _speedup_keys(configs, metric) if speedups else _figure_keys(configs)
-        shown_keys = [*keys, *asked_keys(configs, settings)]
-        return default_view(configs, shown_keys, caption, is_ranked=bool(settings.ranks_by))
+        asked = asked_keys(configs, settings)
+        if not set(asked) & set(_PERCENTILES):
+            configs = [without_lone_percentiles(config, config.used) for config in configs]
+        return default_view(configs, [*keys, *asked], caption, is_ranked=bool(settings.ranks_by))
     source = flat.of_configs(configs).only(columns)
     metrics = known_metrics(configs)
     shows_a_rate = any(key.startswith(THROUGHPUT.name) for key in source.figures)

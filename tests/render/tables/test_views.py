@@ -1,5 +1,5 @@
 import pytest
-from helpers import FIXTURES, HOSTILE, NAMED, arcface_run, cli, error_of, megatron, rows_of, seg, write
+from helpers import CRASH, FIXTURES, HOSTILE, NAMED, arcface_run, cli, error_of, megatron, rows_of, seg, write
 
 
 def test_what_long_names_share_is_said_once():
@@ -69,3 +69,30 @@ def test_summaries_have_no_records_to_show():
     assert rows_of("parse", "--records") == []
     assert "no records" in error_of("parse", "--records", "--format", "text")
     assert "no timeline" in error_of("plot", "--kind", "timeline", "-o", "a.png")
+
+
+@pytest.mark.parametrize("command", [["table"], ["parse"], ["table", "--pivot", "precision"]])
+def test_rows_with_figures_are_shown_first(command):
+    write("logs/alpha_fp16.log", CRASH)
+    write("logs/beta_fp16.log", megatron())
+    text = cli(*command, "--format", "md").stdout
+    assert text.index("| beta") < text.index("| alpha")
+    assert [row["model"] for row in rows_of(*command)] == ["alpha", "beta"]
+
+
+@pytest.mark.parametrize("command", ["table", "parse"])
+@pytest.mark.parametrize(("steps", "is_shown"), [(1, False), (2, True)])
+def test_percentiles_of_a_single_record_are_not_shown(command, steps, is_shown):
+    write("logs/net.log", megatron(steps=steps))
+    assert ("p99" in cli(command, "--warmup", 0, "--format", "text").stdout) == is_shown
+    assert float(rows_of(command)[0]["latency_p99_ms"]) == pytest.approx(1000, rel=0.01)
+
+
+def test_a_speedup_column_with_no_speedup_is_left_out():
+    write("logs/net.log", megatron())
+    assert "speedup" not in cli("speedup").stdout
+
+
+def test_a_long_heading_breaks_between_its_words():
+    write(f"logs/{'-'.join(['prefetch'] * 14)}.log", megatron())
+    assert cli("table").stdout.count("prefetch") == 14
