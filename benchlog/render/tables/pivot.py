@@ -12,6 +12,7 @@ from benchlog.render.tables.flat import Flat, Row
 from benchlog.wording import unknown
 
 Groups = list[list[int]]
+_BATCHES = ("batch_size", "global_batch")
 
 
 class PivotColumn(NamedTuple):
@@ -61,6 +62,17 @@ def _across_topologies(rows: Sequence[Row], names: Sequence[str]) -> Groups:
     return groups
 
 
+def _across_batches(rows: Sequence[Row], names: Sequence[str], label: str) -> Groups:
+    """Groups rows whatever their batch, unless one column has several, as where batches were swept."""
+    groups = []
+    for series in _grouped(rows, [name for name in names if name not in _BATCHES]):
+        members = [rows[index] for index in series]
+        is_swept = len({row[label] for row in members}) < len(members)
+        parts = _grouped(members, names) if is_swept else [list(range(len(members)))]
+        groups += [[series[index] for index in part] for part in parts]
+    return groups
+
+
 def _with_known_nodes(rows: Sequence[Row]) -> list[Row]:
     """Takes `8g` for `1n8g`, where that is the only topology of 8 GPUs."""
     with_nodes: dict[int, set[tuple[int, str]]] = {}
@@ -96,7 +108,7 @@ def _layout(rows: list[Row], all_names: Sequence[str], label: str) -> _PivotLayo
             groups = _across_topologies(variant, [name for name in names if name != "global_batch"])
             layout = _PivotLayout(variant, names, groups)
         else:
-            layout = _PivotLayout(variant, others, _grouped(variant, others))
+            layout = _PivotLayout(variant, others, _across_batches(variant, others, label))
         if not layout.hides_a_config(label):
             return layout
     return _PivotLayout(rows, others, _grouped(rows, others))
@@ -126,6 +138,16 @@ def _name_weak_series(result: Sequence[Row], layout: _PivotLayout) -> None:
         first = layout.rows[group[0]]
         if counts[head] > 1 and first.get("global_batch") != row.get("global_batch"):
             row["global_batch"] = f"{_batch_per_gpu(first):g} per {'GPU' if first.get('gpus') else 'node'}"
+
+
+def _name_batches(result: Sequence[Row], layout: _PivotLayout, label: str) -> None:
+    """Lists a row's batches in the order of its columns, where they differ."""
+    for row, group in zip(result, layout.groups, strict=True):
+        members = {layout.rows[index][label]: layout.rows[index] for index in group}
+        in_order = [members[value] for value in _values_in_order(list(members.values()), label)]
+        for name in set(_BATCHES) & set(layout.names):
+            if len({member[name] for member in in_order}) > 1:
+                row[name] = " / ".join(str(member[name] or "?") for member in in_order)
 
 
 def _following(rows: Sequence[Row], label: str, names: Sequence[str]) -> set[str]:
@@ -170,7 +192,10 @@ def pivot(whole: Flat, label: str, figures: Sequence[str], descriptive: Sequence
         members = [layout.rows[index] for index in group]
         cells = {key(row[label], figure): row[figure] for row in members for figure in figures}
         result.append(_head(members, layout.names) | dict.fromkeys(origins) | cells)
-    _name_weak_series(result, layout)
+    if label in TOPOLOGY:
+        _name_weak_series(result, layout)
+    else:
+        _name_batches(result, layout, label)
     names = [name for name in layout.names if any(row[name] is not None for row in result)]
     kinds = ["unit", "phase"] if any(row["phase"] == "eval" for row in result) else ["unit"]
     return Pivoted(Flat(names, [*kinds, *origins], result), layout.groups, origins)

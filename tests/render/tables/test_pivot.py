@@ -23,3 +23,20 @@ def test_nodes_with_no_gpu_count():
         write(f"logs/net_bs{batch}.log", f"ips: {batch}.0 images/sec\n" * 3)
     (row,) = rows_of("table", "--set", "nodes=1", "--pivot", "batch_size")
     assert (row["topology"], float(row["8"]), float(row["16"])) == ("1n", 8, 16)
+
+
+def test_a_batch_that_follows_from_the_row_and_the_column_splits_no_row():
+    for name in ("gpt_A100_bs8", "gpt_H100_bs16", "bert_A100_bs64", "bert_H100_bs64", "vit_A100_bs1", "vit_A100_bs2"):
+        write(f"logs/{name}.log", "ips: 5 images/s\n")
+    rows = rows_of("table", "--pivot", "device")
+    found = [(row["model"], row["batch_size"], bool(row["H100"])) for row in rows]
+    assert found == [("bert", "64", True), ("gpt", "8 / 16", True), ("vit", "1", False), ("vit", "2", False)]
+
+
+def test_each_models_batch_splits_no_row():
+    for name in ("gpt_A100_bs8", "gpt_H100_bs8", "bert_A100_bs64", "bert_H100_bs64"):
+        write(f"logs/{name}.log", "ips: 5 images/s\n")
+    assert [(row["device"], row["batch_size"]) for row in rows_of("table", "--pivot", "model")] == [
+        ("A100", "64 / 8"),
+        ("H100", "64 / 8"),
+    ]
