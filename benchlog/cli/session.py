@@ -109,9 +109,14 @@ def recipe(flags: Mapping[str, Any], title: str | None, results: Results) -> "Re
     return Recipe(title, shlex.join(["benchlog", *sys.argv[1:]]), path, text, results.settings, __version__)
 
 
-def finish(*sides: Results, has_warnings: bool = False) -> None:
-    """Names the files that were skipped, and applies `--strict`. `has_warnings` is for any beyond the sides' own."""
-    name_skipped([entry for results in sides for entry in results.skipped])
+def apply_strict(*sides: Results, has_warnings: bool = False) -> None:
+    """`has_warnings` is for any beyond the sides' own."""
     if sides[0].settings.strict and (has_warnings or any(any(warnings_of(results)) for results in sides)):
         streams.tell(["Failing because of --strict: there are warnings."])
         sys.exit(1)
+
+
+def finish(*sides: Results, has_warnings: bool = False) -> None:
+    """Names the files that were skipped, and applies `--strict`."""
+    name_skipped([entry for results in sides for entry in results.skipped])
+    apply_strict(*sides, has_warnings=has_warnings)

@@ -39,6 +39,7 @@ def _run(
     from benchlog.cli import session
     from benchlog.cli.output import Output, warn
     from benchlog.render.tables import flat, footnotes
+    from benchlog.render.tables.table import with_way_to_overview
     from benchlog.results import document
     from benchlog.store.document import dumps
     from benchlog.store.github import github_benchmark
@@ -57,7 +58,10 @@ def _run(
         target.write(dumps(document(results) if output_format == "json" else github_benchmark(results.configs)))
         warn(footnotes.notes_of(results.configs), notes)
     else:
-        target.write_view(_view(command, results, output_format, column_names, pivot), output_format, notes)
+        view = _view(command, results, output_format, column_names, pivot)
+        if output_format != "latex" and not results.settings.records:
+            view = view._replace(table=with_way_to_overview(view.table))
+        target.write_view(view, output_format, notes)
     session.finish(results)
 
 

@@ -15,6 +15,7 @@ Cells = Callable[[Sequence[Any]], list[str]]
 """Words a column's values. It sees them all, so that they can share their decimals."""
 
 NO_VALUE = "–"
+LONG_TABLE_ROWS = 100
 
 
 class Column(NamedTuple):
@@ -49,6 +50,15 @@ def with_notes(table: Table, amount: str) -> Table:
     if amount == "none":
         return table._replace(lines=[line._replace(marks=()) for line in table.lines], footnotes=())
     return table._replace(footnotes=[one.in_full() for one in table.footnotes]) if amount == "all" else table
+
+
+def with_way_to_overview(table: Table) -> Table:
+    """Ends a long table by naming the command that sums it up."""
+    if len(table.lines) <= LONG_TABLE_ROWS:
+        return table
+    advice = "Narrow them with --where; `benchlog overview` shows the labels."
+    remark = Footnote(None, False, f"{len(table.lines):,} rows", "", advice, [], 0, [])
+    return table._replace(footnotes=[*table.footnotes, remark])
 
 
 class Grid(NamedTuple):
