@@ -35,6 +35,7 @@ _COUNTED = {
 _KEY = "|".join(_COUNTED.values())
 _PLURAL_KEY = rf"{_COUNTED['gpus_per_node']}|{_COUNTED['ranks_per_node']}|{_GPU}s|devices|nodes|ranks"
 _LEADING_KEY = rf"(?:(?:n|num)_?(?:{_KEY})|{_PLURAL_KEY}|world[_-]?size)[=_-]?|(?:gpu|world)=?"
+_NO_COUNT = rf"(?![_-](?:{_PLURAL_KEY})(?![a-z]|[=_-]?[0-9]))"  # as 4 is in run_4_gpus, but not in run_4_gpus_8
 _NUMBER_WORDS = {"single": "1", "one": "1", "dual": "2", "two": "2", "four": "4", "eight": "8"}
 _NUMBER_WORD = "|".join(_NUMBER_WORDS)
 
@@ -42,22 +43,22 @@ _NUMBER_WORD = "|".join(_NUMBER_WORDS)
 _TOKENS = (
     rf"(?P<repeat>(?:20\d\d[-_.]?{_MONTH}[-_.]?{_DAY}|{_DAY}[-_.]{_DAY}[-_.]20\d\d)[-_t. ]?{_TIME}"
     rf"|[12]\d{_MONTH}{_DAY}[-_]?[0-2]\d[0-5]\d[0-5]\d|1[5-9]\d{{8}})",
-    r"(?:id|run|trial|seed|rep|repeat)[=_-]?(?P<repeat>[0-9]+)",
+    rf"(?:id|run|trial|seed|rep|repeat)[=_-]?(?P<repeat>[0-9]+){_NO_COUNT}",
     rf"(?P<nodes>{_N})n(?P<gpus_per_node>{_N})g",
     rf"n(?P<nodes>{_N})c(?P<gpus>{_N})",
     rf"(?P<nodes>{_N})x(?P<gpus_per_node>[1-8])(?:x?gpus?|x(?P<device>{DEVICE}))",
     rf"(?P<numbers_first>(?:{_N}x?(?:{_KEY}))+|(?:{_NUMBER_WORD})[_-]?(?:{_KEY})(?![_-](?:vs|and|to)[_-]))",
+    rf"(?:gbsz?|global[_-]?batch(?:[_-]?size)?)[=_-]?(?P<global_batch>{_N}){_NO_COUNT}",
+    rf"(?:mbs|lbs|micro[_-]?batch(?:[_-]?size)?)[=_-]?(?P<batch_size>{_N}){_NO_COUNT}",
+    rf"(?:bsz?|bz|batch(?:[_-]?size)?)[=_-]?(?P<batch_size>{_N}){_NO_COUNT}",
+    rf"seq(?:[_-]?len(?:gth)?)?[=_-]?(?P<seq_len>{_N}){_NO_COUNT}",
     rf"(?P<numbers_first>{_N}[_-](?:{_PLURAL_KEY}))|(?P<keys_first>(?:(?:{_LEADING_KEY}){_N})+)",
     rf"(?P<gpus>{_N})xb(?![123]00(?![0-9]))(?P<batch_size>{_N})",  # 8xB200 are GPUs
     rf"(?P<gpus>{_N})(?:x|_x_){_COUNTED_DEVICE}",
     rf"{_COUNTED_DEVICE}(?:[_-]?x|_x_)(?P<gpus>[1-9][0-9]?)",
     rf"(?P<gpus>[1-9][0-9]?)(?P<device>{_PLAIN_DEVICE})",
     rf"(?P<device>{DEVICE})",
-    rf"(?:gbsz?|global[_-]?batch(?:[_-]?size)?)[=_-]?(?P<global_batch>{_N})",
-    rf"(?:mbs|lbs|micro[_-]?batch(?:[_-]?size)?)[=_-]?(?P<batch_size>{_N})",
-    rf"(?:bsz?|bz|batch(?:[_-]?size)?)[=_-]?(?P<batch_size>{_N})",
-    rf"seq(?:[_-]?len(?:gth)?)?[=_-]?(?P<seq_len>{_N})",
-    rf"(?P<keys_first>(?:[tpdcev]p{_N})+)",
+    rf"(?P<keys_first>(?:[tpdcev]p{_N})+|[tpd]p[=_-][1-9][0-9]{{0,2}})",
     rf"{_NOT_NEGATED}(?P<precision>{PRECISION}){_NOT_SWITCHED_OFF}",
     r"(?P<mode>static|dynamic)",
     r"(?P<framework>(?:py)?torch|tensorflow|tf|mxnet|paddle(?:paddle)?|oneflow|jax|mindspore)",
@@ -70,7 +71,6 @@ _SERVING_TOKENS = (
     rf"(?:i|in|isl)(?P<input_len>{_N})(?:o|out|osl)(?P<output_len>{_N})",
     rf"(?:(?:in|isl|input(?:[_-]?len)?)[=_-]?|i)(?P<input_len>{_N})",
     rf"(?:(?:out|osl|output(?:[_-]?len)?)[=_-]?|o)(?P<output_len>{_N})",
-    rf"tp[=_-](?P<tp>{_N})",
     r"(?=[a-f]*[0-9])(?=[0-9]*[a-f])[0-9a-f]{7,40}$",  # a hash says nothing
 )
 _CHAINS = {
@@ -120,7 +120,7 @@ def _patterns(is_serving: bool, with_devices: bool) -> list[re.Pattern[str]]:
 def _label_of_key(key: str) -> str:
     if "world" in key:
         return "gpus"
-    return next((name for name, words in _COUNTED.items() if re.search(words, key)), key)
+    return next((name for name, words in _COUNTED.items() if re.search(words, key)), key.rstrip("=_-"))
 
 
 def _value(name: str, text: str) -> str | int:

@@ -8,13 +8,13 @@ from benchlog import stats
 from benchlog.discover.siblings.fields import BESIDE_DEVICE, DEGREES
 
 _MOST_ON_A_NODE = 12
-_LARGEST_FIRST_RUNG = 16
-_LARGEST_FIRST_RUNG_OF_A_UNIT = 8  # 16g is more often memory
+_LARGEST_FIRST_RUNG = 64
+# From there on, 16g is more often memory, g32 a group of weights and w32 a width.
+_LARGEST_FIRST_RUNGS = {"#g": 8, "#p": 8, "g#": 16, "w#": 16}
 _LARGEST_NEIGHBOUR = 256
-_UNITS = ("#g", "#p")
 _OFTEN_SOMETHING_ELSE = ("w#", "#p")
 """Loader workers or bits, and a resolution. They count only in a ladder, and never against another count."""
-_TOTALS = ("gpu#", "#gpu", "#card", "ws#", "world#", "n#", "#n")
+_TOTALS = ("gpu#", "#gpu", "ws#", "world#", "n#", "#n")
 _PER_NODE = ("gpn#", "#gpn", "ppn#", "#ppn", "#x#")
 
 Row = tuple[int, ...]
@@ -58,15 +58,20 @@ def are_consecutive(values: Collection[int]) -> bool:
     return max(values) - min(values) + 1 == len(values)
 
 
+def is_usual_size(value: int) -> bool:
+    return value <= 4 or value == 6 or value % 4 == 0
+
+
 def is_ladder_of_sizes(values: Collection[int], largest_first: int = _LARGEST_FIRST_RUNG) -> bool:
-    """Whether values could be a study's sizes: several, from a small one up, and mostly as machines are built."""
-    usual = [value for value in values if value <= 4 or value % 4 == 0 or value == 6]
-    return len(values) > 1 and 0 < min(values) <= largest_first and len(usual) > len(values) / 2
+    """Whether values could be a study's sizes: several, from a small one up, and from 1 or 2 or mostly usual."""
+    if len(values) < 2 or not 0 < min(values) <= largest_first:
+        return False
+    return min(values) <= 2 or sum(map(is_usual_size, values)) > len(values) / 2
 
 
 def _is_ladder(column: Column) -> bool:
     numbers_hosts = (column.is_padded or column.key == "node#") and are_consecutive(column.values)
-    largest_first = _LARGEST_FIRST_RUNG_OF_A_UNIT if column.key in _UNITS else _LARGEST_FIRST_RUNG
+    largest_first = _LARGEST_FIRST_RUNGS.get(column.key, _LARGEST_FIRST_RUNG)
     return is_ladder_of_sizes(column.values, largest_first) and not numbers_hosts
 
 

@@ -11,6 +11,12 @@ from benchlog.model.naming import GAP, Span
 DEGREES = ("dp", "tp", "pp", "cp")
 """The kinds of parallelism whose product is the GPU count."""
 BESIDE_DEVICE = ("#x", "x#")
+# A number beside one of these words is a setting, or tells experiments apart.
+SETTING = re.compile(
+    r"(?:step|iter|iteration|epoch|ep|checkpoint|ckpt|vocab|token|sample|prompt|byte|param|size|len|length|seq|ctx"
+    r"|context|dim|hidden|batch|port|zero|stage|phase|fold|split|shard|part|layer|depth|level|exp|experiment|case"
+    r"|config|version|model|task|node|host|rank|gpu|device|worker|thread|accum|[tpdce]p|[a-df-ik-np-qs-z])s?"
+)
 
 _START = r"(?<![^\W_])(?<![0-9]\.)"
 _AFTER_KEY = r"(?<![^\W_])"
@@ -19,17 +25,18 @@ _NUMBER = r"(?P<number>[0-9]{1,6})"
 _PART = r"(?P<part>[a-z]+[0-9]{3,4}[a-z]{0,3}|(?:titan|quadro|tesla|radeon|gaudi)[a-z0-9]*)"
 # What each short key may count. `sharded` stands for a parallelism that does not tell the GPUs.
 _SHORT_KEYS = {
-    "gpus": ("g", "w", "p", "ws", "np", "nproc", "nprocs", "ppn", "gpu", "card", "world"),
+    "gpus": ("g", "w", "p", "ws", "np", "proc", "nproc", "ppn", "gpu", "ranks", "world"),
     "nodes": ("n", "N", "nn", "node"),
     "dp": ("ddp",),
     "sharded": ("fsdp", "hsdp", "sp"),
 }
 _LABELS = {key: label for label, keys in _SHORT_KEYS.items() for key in keys}
-_KEYS_FIRST = "|".join(key for key in _LABELS if key not in ("p", "card"))
+_AS_IN_TOKENS = {"card": "gpu", "device": "gpu", "rank": "ranks"}  # so that 1_card is a sibling of 2_cards
+_KEYS_FIRST = "|".join(key for key in _LABELS if key not in ("p", "ranks"))
 _SHORT = re.compile(
-    rf"{_AFTER_KEY}(?P<key>gpus?[_-]n|{_KEYS_FIRST})[=_-]?{_NUMBER}{_END}"
-    rf"|{_START}(?P<before>[0-9]{{1,6}})(?P<after>[gpn]|[_ -](?:gpu|card|node)){_END}"
-    rf"|(?<=[a-z])(?P<glued>[0-9]{{1,3}})gpus?{_END}",
+    rf"{_AFTER_KEY}(?P<key>gpus?[_-]n|n?procs|{_KEYS_FIRST})[=_-]?{_NUMBER}{_END}"
+    rf"|{_START}(?P<before>[0-9]{{1,6}})(?P<after>[gpn]|[_ -]?(?:gpu|card|device|node|rank|proc(?:s|esses)?)){_END}"
+    rf"|(?<![0-9.])(?P<glued_before>[0-9]{{1,3}})gpus?(?!s?[0-9])|gpus?(?P<glued_after>[0-9]{{1,3}}){_END}",
     re.IGNORECASE | re.ASCII,
 )
 # Two counts in one field, the nodes first.
@@ -117,10 +124,13 @@ def _of_token(token: Token, name: str, rest: str) -> Iterator[Count]:
 
 
 def _of_short_key(match: re.Match[str]) -> Count:
-    if match["glued"]:
-        return Count("gpus", "#gpu", match["glued"], match.span(), match.span("glued"))
+    for group, key in (("glued_before", "#gpu"), ("glued_after", "gpu#")):
+        if match[group]:
+            return Count("gpus", key, match[group], match.span(), match.span(group))
     word = (match["key"] or match["after"]).strip(_SEPARATORS)
-    word = "gpu" if word.lower().startswith("gpu") else word if word == "N" else word.lower()
+    if word != "N":  # which Slurm tells from n
+        word = re.sub(r"(?<=gpu|roc).+", "", word.lower())
+    word = _AS_IN_TOKENS.get(word, word)
     key, group = (f"{word}#", "number") if match["key"] else (f"#{word}", "before")
     return Count(_LABELS[word], key, match[group], match.span(), match.span(group))
 

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 
 from benchlog import stats
 from benchlog.discover.siblings.counting import are_consecutive
+from benchlog.discover.siblings.fields import SETTING
 from benchlog.discover.siblings.paths import NumberAt, SplitPath
 from benchlog.discover.tokens import read_name
 from benchlog.model.naming import Cut, without_cuts
@@ -14,15 +15,10 @@ _LEAST_ID_DIGITS = 5
 _LEAST_SHARE_OF_OWN_IDS = 0.9
 _LEAST_REPEATS = 3
 _LEAST_CONFIGS = 2
+_LOG_SUFFIXES = (".", ".log", ".txt", ".out", ".err", ".o", ".e", ".stdout", ".stderr")
 _KEYS_OF_IDS = ("job", "jobid", "j", "slurm", "pid", "o", "e")
 _KEYS_OF_INDICES = ("r", "result")
-# A number beside one of these words is a setting, or tells experiments apart.
-_SETTING = re.compile(
-    r"(?:step|iter|iteration|epoch|ep|checkpoint|ckpt|vocab|token|sample|prompt|byte|param|size|len|length|seq|ctx"
-    r"|context|dim|hidden|batch|port|zero|stage|phase|fold|split|shard|part|layer|depth|level|exp|experiment|case"
-    r"|config|version|model|task|node|host|rank|gpu|device|worker|thread|accum|[tpdce]p|[a-df-ik-np-qs-z])s?"
-)
-_EXPERIMENT = r"exp|experiment|case|config|version|model|task|node|host|rank|gpu|device|worker"
+_ALSO_BEFORE_IDS = r"exp|experiment|case|config|version|model|task|node|host|rank|gpu|device|worker"
 
 
 def _take(path: SplitPath, found: NumberAt) -> None:
@@ -46,8 +42,8 @@ def _may_be_id(path: SplitPath, found: NumberAt) -> bool:
     if number.is_glued:
         return number.key in _KEYS_OF_IDS
     unit = re.match(r"[_-]([a-z]+s)(?![^\W_])", number.after.lower())
-    is_setting = _SETTING.fullmatch(number.key) and not re.fullmatch(_EXPERIMENT, number.key)
-    return not is_setting and not (unit and _SETTING.fullmatch(unit[1]))
+    is_setting = SETTING.fullmatch(number.key) and not re.fullmatch(_ALSO_BEFORE_IDS, number.key)
+    return not is_setting and not (unit and SETTING.fullmatch(unit[1]))
 
 
 def _names_a_config(path: SplitPath, ids: Sequence[NumberAt]) -> bool:
@@ -71,7 +67,9 @@ def _are_ids(column: Sequence[tuple[SplitPath, NumberAt]]) -> bool:
 
 
 def _suffix(path: SplitPath) -> str:
-    return re.sub(r"[0-9]", "", os.path.splitext(path.names[-1])[1])
+    """The kind of its file. Logs are all one kind, whichever of a job's streams they hold."""
+    suffix = re.sub(r"[0-9]", "", os.path.splitext(path.names[-1])[1])
+    return "" if suffix in _LOG_SUFFIXES else suffix
 
 
 def guess_job_ids(paths: Sequence[SplitPath]) -> None:
@@ -97,7 +95,7 @@ def _index(path: SplitPath) -> NumberAt | None:
     depth, number = last = path.numbers[-1]
     names_below = map(read_name, path.names[depth + 1 :])
     is_last = not number.after and not any(name.words or name.labels for name in names_below)
-    is_bare = not number.is_glued and not _SETTING.fullmatch(number.key)
+    is_bare = not number.is_glued and not SETTING.fullmatch(number.key)
     return last if last in whole and is_last and is_bare else None
 
 

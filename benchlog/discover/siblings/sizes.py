@@ -5,8 +5,16 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from benchlog import stats
-from benchlog.discover.siblings.counting import Column, Plan, Row, are_consecutive, is_ladder_of_sizes, plan_of
-from benchlog.discover.siblings.fields import BESIDE_DEVICE, DEGREES, are_neighbours
+from benchlog.discover.siblings.counting import (
+    Column,
+    Plan,
+    Row,
+    are_consecutive,
+    is_ladder_of_sizes,
+    is_usual_size,
+    plan_of,
+)
+from benchlog.discover.siblings.fields import BESIDE_DEVICE, DEGREES, SETTING, are_neighbours
 from benchlog.discover.siblings.paths import IN_PARENT, CountAt, SplitPath
 from benchlog.discover.tokens import read_name
 from benchlog.model.labels import typed
@@ -22,16 +30,26 @@ class _Decided(NamedTuple):
     plan: Plan
 
 
+def _follows_a_setting(path: SplitPath, position: int) -> bool:
+    depth, count = path.counts[position]
+    word = re.search(r"([a-z]+)[=_-]$", path.names[depth][: count.span[0]].lower())
+    return bool(word and SETTING.fullmatch(word[1]))
+
+
 def _take_rivals(family: Family) -> None:
-    """Where a key has a number on both sides, takes the second if only that can be a ladder of sizes."""
+    """Where a key has a number on both sides, takes the second if only that can be a ladder of sizes.
+
+    The first cannot where a setting owns it, as in `epochs_8_gpus_2`.
+    """
     for position in range(len(family[0].counts)):
         counts = [path.counts[position].field for path in family]
         rivals = [count.rival for count in counts if count.rival]
-        if len(rivals) < len(counts):
+        if len(rivals) < len(counts) or family[0].counts[position].depth == IN_PARENT:
             continue
         own, others = {count.value for count in counts}, {rival.value for rival in rivals}
-        may_be_repeats = are_consecutive(others) and is_ladder_of_sizes({1, *own})
-        if is_ladder_of_sizes(others) and not is_ladder_of_sizes(own) and not may_be_repeats:
+        may_be_repeats = are_consecutive(others) and all(map(is_usual_size, own))
+        is_first_ruled_out = _follows_a_setting(family[0], position) or not (is_ladder_of_sizes(own) or may_be_repeats)
+        if is_ladder_of_sizes(others) and is_first_ruled_out:
             for path, rival in zip(family, rivals, strict=True):
                 found = CountAt(path.counts[position].depth, rival)
                 path.counts = (*path.counts[:position], found, *path.counts[position + 1 :])
