@@ -56,16 +56,20 @@ def _varying(runs: Sequence[Run]) -> list[str]:
     return sorted(names, key=lambda name: -sum(name in run.labels for run in runs))
 
 
+def _warnings(*items: Run | Config) -> set[str]:
+    return {note.title.lower() for item in items for note in item.notes if note.is_warning}
+
+
 def _facts(runs: Sequence[Run], configs: Sequence[Config], skipped: Sequence[Skipped]) -> dict[str, list[str]]:
-    measured: list[Run | Config] = [*runs, *configs]
-    warnings = (title for item in measured for title in {note.title.lower() for note in item.notes if note.is_warning})
+    of_runs = [title for run in runs for title in _warnings(run)]
+    of_configs = [title for config in configs for title in _warnings(config) - _warnings(*config.members)]
     shared = labels.without(runs[0].labels, labels.differing(run.labels for run in runs))
     guessed = sum(any(note.code == "guessed" for note in run.notes) for run in runs)
     return {
         "status": _tally(run.status for run in runs),
         "formats": _tally(run.format for run in runs),
         "units": _tally(run.unit for run in runs),
-        "warnings": _tally(warnings) or ["none"],
+        "warnings": _tally([*of_runs, *of_configs]) or ["none"],
         "skipped": _tally(entry.reason for entry in skipped),
         "guessed": [f"the names of {counted(guessed, 'run')}; `benchlog table` shows how"] if guessed else [],
         "all runs": [labels.describe(shared)] if shared else [],

@@ -58,3 +58,8 @@ def test_labels_stay_text():
 def test_a_long_table_ends_by_naming_it(rows, is_named):
     many(rows)
     assert ("benchlog overview" in cli("table").stdout.splitlines()[-1]) == is_named
+
+
+def test_a_config_does_not_repeat_the_warning_of_its_run():
+    write("logs/net.log", CRASH)
+    assert "warnings failed (1) " in flowing(cli("overview").stdout)

@@ -222,7 +222,7 @@ def pivot_view(
     configs: Sequence[Config], settings: Settings, label: str, columns: Sequence[str] = (), *, speedups: bool
 ) -> View:
     if label in labels.TOPOLOGY:
-        configs = [replace(config, labels=config.series_labels) for config in configs]
+        configs = [replace(config, labels=config.series_labels) for config in as_shown(configs, settings)]
     source, metrics = flat.of_configs(configs), known_metrics(configs)
     metric = metric_named(settings.metric, configs, "--metric")
     chosen = source.only(columns).figures if columns else []
