@@ -6,9 +6,13 @@ from collections.abc import Callable, Hashable, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from benchlog import units
 from benchlog.analyze.configs.pooling import config_of, could_be, named_part
 from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels
+from benchlog.model.facts import numeric_fact
 from benchlog.model.results import Config, Run, figure_kind
 
 Parts = tuple[str, ...]
@@ -59,6 +63,33 @@ def below_root(path: str, depth: int) -> Parts:
 
 def _comparable(one: Config | Run, other: Config) -> bool:
     return not figure_kind(one) or not figure_kind(other) or figure_kind(one) == figure_kind(other)
+
+
+def _missing_factor(old: Run, new: Run) -> float | None:
+    """What turns an old figure into the new one's kind, where the old run lacked a count that the new has."""
+    gpus, rate, time_ms = labels.count(new.labels, "gpus"), new.throughput["min"], new.latency_ms["max"]
+    is_better_known = any(name in new.labels and name not in old.labels for name in labels.FROM_HEADER)
+    if not is_better_known or old.phase != new.phase or new.scope != "global":
+        return None
+    if old.unit == units.STEPS and rate and time_ms:
+        return rate * time_ms / 1000
+    if old.scope == "device" and units.kind(old.unit) == units.kind(new.unit) and gpus:
+        return gpus / (numeric_fact(new.facts, "gpus_per_worker") or 1)
+    return None
+
+
+def _in_terms_of(new: Config, old: Run) -> Run | None:
+    """An old run with figures of the new config's kind, if it can have them.
+
+    The same path may now give GPUs or a batch, which turn one device's rate or steps a second into the job's rate.
+    """
+    if _comparable(old, new):
+        return old
+    factor = _missing_factor(old, new.used[0]) if new.used else None
+    if not factor:
+        return None
+    throughput = {name: value and value * factor for name, value in old.throughput.items()}
+    return replace(old, throughput=throughput, unit=new.unit, scope=new.scope)
 
 
 def _may_pool(runs: Sequence[Run], new: Config) -> bool:
@@ -112,8 +143,8 @@ class _Pairing:
         for run in config.members:
             found = (index_by_file.get(below_root(file, depth)) for file in run.files)
             new_index = next((index for index in found if index is not None), None)
-            if new_index is not None and _comparable(run, self._new.configs[new_index]):
-                by_new_config[new_index].append(run)
+            if new_index is not None and (comparable := _in_terms_of(self._new.configs[new_index], run)):
+                by_new_config[new_index].append(comparable)
             else:
                 gone.append(run)
         if len(by_new_config) == 1:

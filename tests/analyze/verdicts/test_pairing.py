@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from builders import config, pooled, run, side
-from helpers import cli, document, repeats, write
+from helpers import cli, document, repeats, seg, write
 
 from benchlog.analyze.verdicts.pairing import pairs, root_depths
 
@@ -95,3 +95,27 @@ def test_a_choice_of_two_pairs_neither():
 def test_an_unknown_root_is_where_the_paths_meet(old, root, depth):
     assert root_depths(side(at(old), root=root), side(at("new/run/a"), root="new")) == (depth, 1)
     assert root_depths(side(at(old), root=None), side(at("a"))).old == old.replace("\\", "/").count("/")
+
+
+@pytest.mark.parametrize(
+    ("log", "kind"),
+    [
+        (lambda slowness: "".join(seg([10 / slowness] * 20)), ("samples/s", "device")),
+        (lambda slowness: f"Step Time : {slowness}s\n" * 20, ("steps/s", "global")),
+    ],
+    ids=["per device", "in steps"],
+)
+def test_saved_results_pair_after_their_names_give_a_count(log, kind):
+    for folder, slowness in (("logs", 1), ("later", 1.25)):
+        write(f"{folder}/net.N1.G2.B4.out", log(1))
+        write(f"{folder}/net.N2.G2.B4.out", log(slowness))
+    cli("parse", "logs", "--layout", "{model}.out", "-o", "old.json")
+    saved = json.loads(Path("old.json").read_text())
+    assert {(one["unit"], one["scope"]) for one in saved["runs"]} == {kind}
+    del saved["settings"]["layout"]
+    write("old.json", json.dumps(saved))
+    rows = document("compare", "old.json", "later", status=1)["comparisons"]
+    assert [(row["verdict"], row["change"]) for row in rows] == [
+        ("unchanged", pytest.approx(0)),
+        ("regressed", pytest.approx(-0.2)),
+    ]
