@@ -1,5 +1,6 @@
 """Which old config is which new one: by labels, then by paths, then by the labels that both sides know."""
 
+import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -65,17 +66,23 @@ def _comparable(one: Config | Run, other: Config) -> bool:
     return not figure_kind(one) or not figure_kind(other) or figure_kind(one) == figure_kind(other)
 
 
+def _work_of_step(run: Run) -> float | None:
+    rate, time_ms = run.throughput["min"], run.latency_ms["max"]
+    return rate * time_ms / 1000 if rate and time_ms else None
+
+
 def _missing_factor(old: Run, new: Run) -> float | None:
     """What turns an old figure into the new one's kind, where the old run lacked a count that the new has."""
-    gpus, rate, time_ms = labels.count(new.labels, "gpus"), new.throughput["min"], new.latency_ms["max"]
+    gpus, work, old_work = labels.count(new.labels, "gpus"), _work_of_step(new), _work_of_step(old)
     is_better_known = any(name in new.labels and name not in old.labels for name in labels.FROM_HEADER)
     if not is_better_known or old.phase != new.phase or new.scope != "global":
         return None
-    if old.unit == units.STEPS and rate and time_ms:
-        return rate * time_ms / 1000
-    if old.scope == "device" and units.kind(old.unit) == units.kind(new.unit) and gpus:
-        return gpus / (numeric_fact(new.facts, "gpus_per_worker") or 1)
-    return None
+    if old.unit == units.STEPS:
+        return work
+    if old.scope != "device" or units.kind(old.unit) != units.kind(new.unit) or not gpus:
+        return None
+    was_the_jobs_rate = work and old_work and math.isclose(work, old_work, rel_tol=0.2)
+    return 1 if was_the_jobs_rate else gpus / (numeric_fact(new.facts, "gpus_per_worker") or 1)
 
 
 def _in_terms_of(new: Config, old: Run) -> Run | None:

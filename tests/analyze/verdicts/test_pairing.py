@@ -119,3 +119,10 @@ def test_saved_results_pair_after_their_names_give_a_count(log, kind):
         ("unchanged", pytest.approx(0)),
         ("regressed", pytest.approx(-0.2)),
     ]
+
+
+@pytest.mark.parametrize("rate", [400, 100])
+def test_an_rate_is_multiplied_unless_it_proves_to_be_the_jobs(rate):
+    old, new = run(100, {"model": "net_g4"}, 50, scope="device"), run(rate, {"model": "net", "gpus": 4}, 50)
+    ((before, _),) = pairs(side(pooled(old)), side(pooled(new)))
+    assert (before.throughput["median"], before.scope) == (rate, "global")
