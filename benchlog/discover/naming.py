@@ -84,9 +84,10 @@ def open_names(job: Job, parent: str, users_layout: str | None) -> tuple[str, ..
 
 def _guess_for(guess: Guess | None, stated: Labels, *, is_serving: bool) -> Guess | None:
     """A server's `tp` has a rule of its own, so there its product is no guess."""
-    if guess and is_serving and "tp" in stated and "{gpus" not in guess.layout:
-        return replace(guess, labels=without(guess.labels, ["gpus"]), layout=guess.layout if guess.cuts else "")
-    return guess
+    if not guess or not guess.is_product or not is_serving or "tp" not in stated:
+        return guess
+    layout = guess.layout if guess.marks else ""
+    return replace(guess, labels=without(guess.labels, ["gpus"]), layout=layout, is_product=False)
 
 
 def _replaced_by(guess: Guess | None) -> list[str]:

@@ -39,8 +39,10 @@ class Guess(Struct, frozen=True):
     """What is no longer among the path's words."""
     layout: str
     """The guess as a template, or empty where it only drops words that say nothing."""
+    is_product: bool = False
+    """Whether the GPUs are the product of the parallelisms, which the template cannot say."""
     is_doubtful: bool = False
-    """Whether the GPUs are a product of parallelisms that may leave out the replicas."""
+    """Whether that product may leave out the replicas."""
 
 
 class Refutation(NamedTuple):

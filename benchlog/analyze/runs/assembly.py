@@ -125,7 +125,8 @@ def _guesses(labelled: Labelled, measured: Measured, lead: Reading, guess: Guess
         seen = "The GPU count is the product of the parallelisms in the name, which may leave out replicas."
         yield note("unconfirmed", seen, path, advice="Settle it with --layout.")
     if guess and guess.layout:
-        yield note("guessed", f"The names read as {guess.layout} by their siblings.")
+        product = "with the parallelisms' product as the GPUs" if guess.is_product else "by their siblings"
+        yield note("guessed", f"Names were read as {guess.layout} {product}.")
 
 
 def _impossible_mfu(lead: Reading, mfu: float | None) -> Note | None:

@@ -14,7 +14,7 @@ _LARGEST_FIRST_RUNGS = {"#g": 8, "#p": 8, "g#": 16, "w#": 16}
 _LARGEST_NEIGHBOUR = 256
 _OFTEN_SOMETHING_ELSE = ("w#", "#p")
 """Loader workers or bits, and a resolution. They count only in a ladder, and never against another count."""
-_TOTALS = ("gpu#", "#gpu", "ws#", "world#", "n#", "#n")
+_TOTALS = ("ws#", "world#", "n#", "#n")
 _PER_NODE = ("gpn#", "#gpn", "ppn#", "#ppn", "#x#")
 
 Row = tuple[int, ...]
@@ -29,7 +29,7 @@ class Column(NamedTuple):
     key: str
     is_clear: bool
     is_beside: bool
-    """Whether a count of the other kind stands right beside it."""
+    """Whether another count stands right beside it, or it is one of an `n` and a `g` in one path."""
     is_padded: bool
     is_device: bool
     """Whether its siblings show that it counts a device."""
@@ -44,7 +44,15 @@ class Plan(NamedTuple):
     nodes: Column | None = None
     factors: tuple[Column, ...] = ()
     """The counts whose product is the GPUs."""
-    is_doubtful: bool = False
+
+    @property
+    def is_product(self) -> bool:
+        return any(column.label in DEGREES for column in self.factors)
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether the GPUs are a product of parallelisms that may leave out the replicas."""
+        return self.is_product and not any(column.label == "dp" and column.varies for column in self.factors)
 
     @property
     def known_parts(self) -> int:
@@ -101,7 +109,7 @@ def _gpus_column(columns: Sequence[Column], nodes: Column | None) -> Column | No
     choices = [one for one in counts if one.is_clear and one.key not in BESIDE_DEVICE]
     choices += [one for one in of_devices if one.varies] + ladders + of_devices
     if nodes:
-        choices += [one for one in counts if _is_neighbour(one) or (nodes.varies and one.key == "g#")]
+        choices += [one for one in counts if _is_neighbour(one) or (nodes.is_clear and one.key == "g#")]
         choices += [one for one in columns if one.key in ("n#", "#n") and one.key != nodes.key]
     return choices[0] if choices else None
 
@@ -124,13 +132,12 @@ def _is_per_node(nodes: Column, gpus: Column, pairs: Collection[tuple[int, int]]
     """What the key says, unless that is impossible, or else what the values say."""
     if gpus.key in _PER_NODE:
         return True
-    can_be_total = not any(count % among for among, count in pairs)
-    if gpus.key in _TOTALS and (gpus.is_clear or gpus.key != "gpu#"):
-        starts_small = nodes.varies and min(nodes.values) <= 2
-        is_too_few = nodes.is_clear and any(count < among for among, count in pairs)
-        if can_be_total:
+    if gpus.key in _TOTALS or (gpus.is_clear and gpus.key in ("gpu#", "#gpu")):
+        if not any(count % among for among, count in pairs):
             return False
-        return True if is_too_few or (starts_small and not gpus.varies) else None
+        is_too_few = nodes.is_clear and any(count < among for among, count in pairs)
+        recurs = nodes.varies and min(nodes.values) <= 2 and not gpus.varies
+        return True if is_too_few or recurs else None
     is_per_node = _is_per_node_by_values(pairs)
     return False if is_per_node is None and gpus.key in BESIDE_DEVICE and nodes.is_clear else is_per_node
 
@@ -142,7 +149,8 @@ def _of_nodes_and_gpus(nodes: Column, gpus: Column, rows: Collection[Row]) -> Pl
         return Plan()
     is_per_node = _is_per_node(nodes, gpus, pairs)
     fullest = max(count if is_per_node else count / among for among, count in pairs)
-    if is_per_node is not None and (fullest <= _MOST_ON_A_NODE or (gpus.is_clear and not is_per_node)):
+    is_as_stated = gpus.is_clear and is_per_node == (gpus.key in _PER_NODE)
+    if is_as_stated or (is_per_node is not None and fullest <= _MOST_ON_A_NODE):
         return Plan(nodes, (nodes, gpus) if is_per_node else (gpus,))
     if _is_certain(gpus):
         return Plan(factors=(gpus,))
@@ -153,7 +161,7 @@ def _of_parallelism(columns: Sequence[Column]) -> Plan:
     degrees = {one.label: one for one in reversed(columns) if one.label in DEGREES}
     if any(one.label == "sharded" for one in columns) or not any(one.varies for one in degrees.values()):
         return Plan()
-    return Plan(factors=tuple(degrees.values()), is_doubtful="dp" not in degrees or not degrees["dp"].varies)
+    return Plan(factors=tuple(degrees.values()))
 
 
 def plan_of(heads: Sequence[Column], rows: Collection[Row]) -> Plan:
@@ -165,8 +173,8 @@ def plan_of(heads: Sequence[Column], rows: Collection[Row]) -> Plan:
     if nodes and gpus:
         return _of_nodes_and_gpus(nodes, gpus, rows)
     if gpus:
-        is_total = gpus.key not in _PER_NODE or (gpus.varies and gpus.key != "#x#")
-        return Plan(factors=(gpus,) if is_total else ())
+        is_one_node = gpus.varies and not any(one.label == "nodes" for one in heads)
+        return Plan(factors=(gpus,) if gpus.key not in _PER_NODE or is_one_node else ())
     if nodes and (nodes.is_clear or _is_ladder(nodes)):
         return Plan(nodes)
     return _of_parallelism(columns)

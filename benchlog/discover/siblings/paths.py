@@ -42,6 +42,7 @@ class SplitPath(Struct):
     cuts: list[Cut] = []
     places: dict[tuple[int, Span], str] = {}
     """The label that was guessed for the text at a depth and a place."""
+    is_product: bool = False
     is_doubtful: bool = False
 
     def take(self, depth: int, span: Span, places: dict[str, Span]) -> None:

@@ -20,6 +20,7 @@ from benchlog.discover.tokens import read_name
 from benchlog.model.labels import typed
 
 Family = Sequence[SplitPath]
+_LETTERS = {"n#", "g#"}
 
 
 class _Decided(NamedTuple):
@@ -66,6 +67,8 @@ def _take_device_numbers(family: Family) -> None:
 
 
 def _is_beside(path: SplitPath, found: CountAt) -> bool:
+    if found.field.key.lower() in _LETTERS and {count.key.lower() for _, count in path.counts} >= _LETTERS:
+        return True
     others = [other.field for other in path.counts if other.depth == found.depth != IN_PARENT and other != found]
     sizes = [other for other in others if other.label in ("gpus", "nodes") and other.key != "w#"]
     return any(are_neighbours(path.names[found.depth], found.field, other) for other in sizes)
@@ -125,7 +128,7 @@ def _apply(plan: Plan, labels_of_fields: dict[int, str], path: SplitPath) -> Non
     is_stated = all(count.is_clear for count in factors) and plan.gpus(row) == _stated_gpus(path)
     if (gpus := plan.gpus(row)) and not is_stated:
         path.labels["gpus"] = gpus
-        path.is_doubtful = plan.is_doubtful
+        path.is_product, path.is_doubtful = plan.is_product, plan.is_doubtful
 
 
 def _stated_gpus(path: SplitPath) -> int | None:
@@ -177,15 +180,18 @@ def _likeness(path: SplitPath, depth: int, name: str) -> Hashable:
 
 
 def _counted_devices(paths: Sequence[SplitPath]) -> dict[Hashable, str]:
-    """Each device that stands beside a count, by the likeness of its name without that count."""
-    devices = {}
+    """Each device that stands beside a count, by the likeness of its name without that count. `1x` rules it out."""
+    devices, single = {}, set()
     for path in paths:
         for depth, count in path.counts:
             if count.device and depth != IN_PARENT and (count.is_clear or "device" in path.labels):
                 name = path.names[depth]
                 device = name[slice(*count.device)]
-                devices[_likeness(path, depth, name[: count.span[0]] + device + name[count.span[1] :])] = device
-    return devices
+                likeness = _likeness(path, depth, name[: count.span[0]] + device + name[count.span[1] :])
+                devices[likeness] = device
+                if count.value == 1:
+                    single.add(likeness)
+    return {likeness: device for likeness, device in devices.items() if likeness not in single}
 
 
 def _take_bare_device(path: SplitPath, devices: dict[Hashable, str]) -> None:

@@ -47,7 +47,7 @@ def _guess(path: SplitPath, family: int) -> Guess | None:
     if not is_guessed and not path.cuts:
         return None
     layout = template_of(path) if is_guessed else ""
-    return Guess(family, path.labels, tuple(path.marks), tuple(path.cuts), layout, path.is_doubtful)
+    return Guess(family, path.labels, tuple(path.marks), tuple(path.cuts), layout, path.is_product, path.is_doubtful)
 
 
 def guesses_of(given: Sequence[StudyPath], refuted: Collection[Refutation] = ()) -> list[Guess | None]:

@@ -108,6 +108,11 @@ def test_what_is_no_count(names):
         ("net_2x4 net_2x8", "2n4g 2n8g"),
         ("a_n1_g4 a_n2_g8 b_n2_g8", "1n4g 2n4g 2n4g"),
         ("n1_w8 n2_w8", "1n 2n"),
+        ("N2/net_G1 N2/net_G2", "2n1g 2n2g"),
+        ("1nodes_net_g4 2nodes_net_g4", "1n4g 2n4g"),
+        ("1_node_4_gpu 2_node_4_gpu", "1n4g 2n4g"),
+        ("2n16g 2nodes_24gpus_per_node", "2n16g 2n24g"),
+        ("node2_net_2gpus_per_node node2_net_4gpus_per_node", "- -"),
     ],
 )
 def test_nodes_beside_gpus(names, expected):
@@ -122,6 +127,7 @@ def test_nodes_beside_gpus(names, expected):
         ("net_tp2_pp2_dp1 net_tp2_pp2_dp4", "4g 16g"),
         ("net_tp2_8gpus net_tp4_8gpus", "8g 8g"),
         ("3090/net 2x3090/net", "1n1g 2g"),
+        ("3090/net 1x3090/net 2x3090/net", "- 1n1g 2g"),
         ("A100_SXM4/net 2xA100_SXM4/net A100_PCIe/net", "1n1g 2g -"),
         ("net_H100_123456 net_4xH100_123457", "1n1g 4g"),
     ],
