@@ -1,6 +1,6 @@
 """Labels that follow the size of a run, as a batch that halves when the GPUs double, and so keep no series apart."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import combinations, product
 from typing import NamedTuple
@@ -48,7 +48,9 @@ def _relations(names: Sequence[str]) -> Iterator[_Relation]:
             yield from (dict(zip(chosen, ways, strict=True)) for ways in product(_WAYS, repeat=amount))
 
 
-def _in_series(group: Mapping[int, Config], names: Sequence[str], relation: _Relation) -> dict[int, Labels]:
+def _in_series(
+    group: Mapping[int, Config], names: Sequence[str], relation: _Relation, least_sizes: int = 2
+) -> dict[int, Labels]:
     """The configs that a relation puts in a series with another size, each with its following labels."""
     formulas = {}
     for index, config in group.items():
@@ -56,25 +58,41 @@ def _in_series(group: Mapping[int, Config], names: Sequence[str], relation: _Rel
         if len(own) == len(relation):
             formulas[index] = labels.only(config.labels, names) | own
     series = stats.grouped((tuple(own.items()), index) for index, own in formulas.items()).values()
-    scaled = (one for one in series if len({group[index].labels["topology"] for index in one}) > 1)
+    scaled = (one for one in series if len({group[index].labels["topology"] for index in one}) >= least_sizes)
     return {index: labels.only(formulas[index], relation) for one in scaled for index in one}
 
 
+def _without(group: Mapping[int, Config], indices: Collection[int]) -> dict[int, Config]:
+    return {index: config for index, config in group.items() if index not in indices}
+
+
+def _one_by_one(group: Mapping[int, Config], names: Sequence[str], least_sizes: int) -> dict[int, Labels]:
+    """Gives each config the first relation that puts it in a series."""
+    result: dict[int, Labels] = {}
+    for relation in _relations(names):
+        result |= _in_series(_without(group, result), names, relation, least_sizes)
+    return result
+
+
 def _following(group: Mapping[int, Config], free: Sequence[str]) -> dict[int, Labels]:
-    """Tries one relation for the whole group. Failing that, only configs with no plain series may follow."""
+    """Tries one relation for the whole group. Failing that, only configs with no plain series may follow.
+
+    Two points lie on some line by chance, so series of two count only if they leave no config alone.
+    """
     varying = labels.differing(config.labels for config in group.values())
     names = [name for name in varying if name not in free]
-    plain = _in_series(group, names, {}) if names else group
-    if len(plain) == len(group):
+    if not names or "topology" not in varying:
+        return {}
+    alone = _without(group, _in_series(group, names, {}))
+    if not alone:
         return {}
     for relation in _relations(names):
         if len(whole := _in_series(group, names, relation)) == len(group):
             return whole
-    result: dict[int, Labels] = {}
-    for relation in _relations(names):
-        alone = {index: config for index, config in group.items() if index not in plain and index not in result}
-        result |= _in_series(alone, names, relation)
-    return result
+    in_long_series = _one_by_one(alone, names, least_sizes=3)
+    others = _without(alone, in_long_series)
+    in_pairs = _one_by_one(others, names, least_sizes=2)
+    return in_long_series | (in_pairs if len(in_pairs) == len(others) else {})
 
 
 def _group_of(config: Config, baseline: Baseline) -> Hashable:
