@@ -83,7 +83,7 @@ _GENERIC = re.compile(
     r"|slurm|nohup|jobs?|worker(?:log)?|bench(?:marks?)?|perf|throughput|metrics|dllogger|txt|jsonl?|tensorboard|events",
     re.IGNORECASE,
 )
-_TASK = re.compile(r"sft|dpo|finetun(?:e|ing)|pretrain(?:ing)?|infer(?:ence)?|trainer|state|main", re.IGNORECASE)
+TASK = re.compile(r"sft|dpo|finetun(?:e|ing)|pretrain(?:ing)?|infer(?:ence)?|trainer|state|main", re.IGNORECASE)
 
 
 class Token(NamedTuple):
@@ -198,13 +198,13 @@ def read_name(name: str, is_serving: bool = False) -> Name:
     telling_words = [word for word in _words_of(words) if not _GENERIC.fullmatch(word)]
     stem = _words_of(words.partition(".")[0])
     has_generic_stem = bool(stem) and all(_GENERIC.fullmatch(word) for word in stem)
-    names_nothing = all(word.isdecimal() or _TASK.fullmatch(word) for word in telling_words)
+    names_nothing = all(word.isdecimal() or TASK.fullmatch(word) for word in telling_words)
     return Name(
         labels=tokens.labels,
         marks=tuple(tokens.marks),
         words=words if telling_words else "",
         can_be_model=not has_generic_stem and not names_nothing,
-        is_task=bool(telling_words) and all(map(_TASK.fullmatch, telling_words)),
+        is_task=bool(telling_words) and all(map(TASK.fullmatch, telling_words)),
         tokens=tuple(sorted(tokens.taken, key=lambda token: token.span)),
         rest=rest,
     )

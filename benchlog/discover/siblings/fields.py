@@ -82,8 +82,9 @@ class Number(NamedTuple):
     span: Span
     """With its key, if nothing stands between them."""
     place: Span
+    before: str
     after: str
-    """The rest of the name."""
+    """The rest of the name on each side, with gaps for its tokens and counts."""
 
     @property
     def is_glued(self) -> bool:
@@ -159,7 +160,7 @@ def _numbers(rest: str) -> Iterator[Number]:
     for match in _OTHER_NUMBER.finditer(rest):
         place = match.span("number")
         span = match.span() if match["key"] and not match["gap"] else place
-        yield Number((match["key"] or "").lower(), match["number"], span, place, rest[match.end() :])
+        yield Number((match["key"] or "").lower(), match["number"], span, place, rest[: place[0]], rest[place[1] :])
 
 
 def _shape(read: Name, rest: str) -> tuple[str, ...]:

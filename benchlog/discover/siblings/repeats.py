@@ -28,9 +28,8 @@ def _take(path: SplitPath, found: NumberAt) -> None:
 
 def _is_whole_field(path: SplitPath, found: NumberAt) -> bool:
     """Whether the number is unread, and is no part of a word or of a decimal fraction."""
-    before = path.remainders()[found.depth].rest[: found.field.place[0]]
     is_long = len(found.field.digits) >= _LEAST_ID_DIGITS  # so gpt2.108260 is no fraction, but v2.1 is
-    is_fraction = re.search(r"(?:(?<![0-9])0|(?<![^\W_])[0-9])\.$" if is_long else r"[0-9]\.$", before)
+    is_fraction = re.search(r"(?:(?<![0-9])0|(?<![^\W_])[0-9])\.$" if is_long else r"[0-9]\.$", found.field.before)
     goes_on = re.match(r"[^\W_]|\.[0-9]", found.field.after)
     return not is_fraction and not goes_on and not path.is_taken(found.depth, found.field.place)
 

@@ -9,6 +9,7 @@ from benchlog.discover.siblings.paths import SplitPath, split_path
 from benchlog.discover.siblings.repeats import guess_job_ids, guess_repeat_indices
 from benchlog.discover.siblings.sizes import guess_batches, guess_sizes
 from benchlog.discover.siblings.template import template_of
+from benchlog.discover.tokens import TASK
 from benchlog.model.naming import GAP, Cut, Guess, Refutation
 
 _SINGLE = re.compile(r"(?i)single[_-]?(?:gpu|node)")
@@ -24,6 +25,8 @@ class StudyPath(NamedTuple):
 
 def _drop_tasks(paths: Sequence[SplitPath]) -> None:
     """Drops a file name such as `sft.log`, unless the generic names differ."""
+    if not any(TASK.search(path.names[-1]) for path in paths):
+        return
     names = [path.remainders()[-1] for path in paths]
     if len({name.words for name in names if name.is_task or not name.words}) > 1:
         return
