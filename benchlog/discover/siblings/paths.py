@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from benchlog.discover.siblings.fields import Count, Number, fields_of
+from benchlog.discover.siblings.fields import BESIDE_DEVICE, Count, Number, fields_of
 from benchlog.discover.tokens import Name, read_name
 from benchlog.model.labels import Labels
 from benchlog.model.naming import Cut, Span, without_cuts
@@ -56,6 +56,21 @@ class SplitPath(Struct):
     def remainders(self) -> list[Name]:
         """What its names say without the fields that were taken."""
         return [read_name(name) for name in without_cuts(self.names, self.cuts)]
+
+
+Family = Sequence[SplitPath]
+
+
+def stated_gpus(path: SplitPath) -> int | None:
+    """The GPUs that the path's tokens give."""
+    clear = [found.field for found in path.counts if found.field.is_clear]
+    nodes = next((count.value for count in clear if count.label == "nodes"), None)
+    each = next((count.value for count in clear if "gpn" in count.key), None)
+    totals = [count for count in clear if count.label == "gpus" and "gpn" not in count.key]
+    if nodes and each:
+        return nodes * each
+    totals.sort(key=lambda count: count.key in BESIDE_DEVICE)
+    return totals[0].value if totals else None
 
 
 def split_path(side: int, parent_name: str, names: Sequence[str]) -> SplitPath:

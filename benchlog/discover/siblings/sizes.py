@@ -15,11 +15,9 @@ from benchlog.discover.siblings.counting import (
     plan_of,
 )
 from benchlog.discover.siblings.fields import BESIDE_DEVICE, DEGREES, SETTING, are_neighbours
-from benchlog.discover.siblings.paths import IN_PARENT, CountAt, SplitPath
-from benchlog.discover.tokens import read_name
+from benchlog.discover.siblings.paths import IN_PARENT, CountAt, Family, SplitPath, stated_gpus
 from benchlog.model.labels import typed
 
-Family = Sequence[SplitPath]
 _LETTERS = {"n#", "g#"}
 
 
@@ -125,22 +123,10 @@ def _apply(plan: Plan, labels_of_fields: dict[int, str], path: SplitPath) -> Non
             path.labels["device"] = typed("device", path.names[depth][slice(*count.device)])
     if plan.nodes and not path.counts[plan.nodes.position].field.is_clear:
         path.labels["nodes"] = row[plan.nodes.position]
-    is_stated = all(count.is_clear for count in factors) and plan.gpus(row) == _stated_gpus(path)
+    is_stated = all(count.is_clear for count in factors) and plan.gpus(row) == stated_gpus(path)
     if (gpus := plan.gpus(row)) and not is_stated:
         path.labels["gpus"] = gpus
         path.is_product, path.is_doubtful = plan.is_product, plan.is_doubtful
-
-
-def _stated_gpus(path: SplitPath) -> int | None:
-    """The GPUs that the path's tokens give."""
-    clear = [found.field for found in path.counts if found.field.is_clear]
-    nodes = next((count.value for count in clear if count.label == "nodes"), None)
-    each = next((count.value for count in clear if "gpn" in count.key), None)
-    totals = [count for count in clear if count.label == "gpus" and "gpn" not in count.key]
-    if nodes and each:
-        return nodes * each
-    totals.sort(key=lambda count: count.key in BESIDE_DEVICE)
-    return totals[0].value if totals else None
 
 
 def _outlines_with_known_device(families: Sequence[Family]) -> set[Hashable]:
@@ -173,36 +159,6 @@ def _with_help_of_relatives(relatives: Sequence[_Decided]) -> Iterator[_Decided]
             yield one
 
 
-def _likeness(path: SplitPath, depth: int, name: str) -> Hashable:
-    """What two names share if they differ in no more than a job id or a repeat mark."""
-    read = read_name(name)
-    return path.names[:depth], re.sub(r"[0-9]{5,}", "", read.words), *sorted(read.labels.items())
-
-
-def _counted_devices(paths: Sequence[SplitPath]) -> dict[Hashable, str]:
-    """Each device that stands beside a count, by the likeness of its name without that count. `1x` rules it out."""
-    devices, single = {}, set()
-    for path in paths:
-        for depth, count in path.counts:
-            if count.device and depth != IN_PARENT and (count.is_clear or "device" in path.labels):
-                name = path.names[depth]
-                device = name[slice(*count.device)]
-                likeness = _likeness(path, depth, name[: count.span[0]] + device + name[count.span[1] :])
-                devices[likeness] = device
-                if count.value == 1:
-                    single.add(likeness)
-    return {likeness: device for likeness, device in devices.items() if likeness not in single}
-
-
-def _take_bare_device(path: SplitPath, devices: dict[Hashable, str]) -> None:
-    """Beside `2x3090`, `3090` is one GPU."""
-    for depth, name in enumerate(path.names):
-        device = devices.get(_likeness(path, depth, name))
-        if device and (match := re.search(re.escape(device), name, re.IGNORECASE)):
-            path.labels |= {"gpus": 1, "device": typed("device", device)}
-            path.take(depth, match.span(), {"device": match.span()})
-
-
 def guess_sizes(families: Sequence[Family]) -> None:
     for family in families:
         _take_device_numbers(family)
@@ -213,37 +169,3 @@ def guess_sizes(families: Sequence[Family]) -> None:
             labels_of_fields = _labels_of_fields(one.plan, one.heads, one.rows)
             for path in one.family:
                 _apply(one.plan, labels_of_fields, path)
-    paths = [path for family in families for path in family]
-    if devices := _counted_devices(paths):
-        for path in paths:
-            if not path.labels and not any(count.is_clear for _, count in path.counts):
-                _take_bare_device(path, devices)
-
-
-def _follows(batches: Sequence[int], sizes: Sequence[int]) -> str | None:
-    """The label of a batch that keeps a constant product or ratio with the size."""
-    pairs = set(zip(batches, sizes, strict=True))
-    if len(set(sizes)) < 2:
-        return None
-    if len({batch * size for batch, size in pairs}) == 1:
-        return "batch_size"
-    return "global_batch" if len({batch / size for batch, size in pairs}) == 1 else None
-
-
-def guess_batches(family: Family) -> None:
-    """`b64` is the batch where it follows the GPUs, or stands right after a guessed count. `vit_b16` is a model."""
-    sizes = [int(path.labels.get("gpus") or _stated_gpus(path) or 0) for path in family]
-    if not all(sizes) or any(name.labels.keys() & {"batch_size", "global_batch"} for name in family[0].remainders()):
-        return
-    for column in zip(*(path.numbers for path in family), strict=True):
-        batches = [int(number.digits) for _, number in column]
-        if not all(number.key == "b" and number.is_glued for _, number in column) or not all(batches):
-            continue
-        depth, first = column[0]
-        stands_after_count = family[0].is_taken(depth, (first.span[0] - 2, first.span[0]))
-        label = _follows(batches, sizes) or ("batch_size" if stands_after_count else None)
-        if label:
-            for path, batch, (depth, number) in zip(family, batches, column, strict=True):
-                path.labels[label] = batch
-                path.take(depth, number.span, {label: number.place})
-            return

@@ -5,9 +5,11 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from benchlog import stats
+from benchlog.discover.siblings.bare_devices import guess_bare_devices
+from benchlog.discover.siblings.batches import guess_batches
 from benchlog.discover.siblings.paths import SplitPath, split_path
 from benchlog.discover.siblings.repeats import guess_job_ids, guess_repeat_indices
-from benchlog.discover.siblings.sizes import guess_batches, guess_sizes
+from benchlog.discover.siblings.sizes import guess_sizes
 from benchlog.discover.siblings.template import template_of
 from benchlog.discover.tokens import TASK
 from benchlog.model.naming import GAP, Cut, Guess, Refutation
@@ -57,7 +59,9 @@ def guesses_of(given: Sequence[StudyPath], refuted: Collection[Refutation] = ())
     """What the siblings of each path suggest, without the guesses that logs have contradicted."""
     paths = [split_path(*path) for path in given]
     families = list(stats.grouped((path.shape, path) for path in paths).values())
-    guess_sizes([family for number, family in enumerate(families) if Refutation(number, "size") not in refuted])
+    sized = [family for number, family in enumerate(families) if Refutation(number, "size") not in refuted]
+    guess_sizes(sized)
+    guess_bare_devices([path for family in sized for path in family])
     for number, family in enumerate(families):
         if Refutation(number, "batch") not in refuted:
             guess_batches(family)

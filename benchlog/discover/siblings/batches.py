@@ -1,0 +1,34 @@
+"""The batch under the short key `b`."""
+
+from collections.abc import Sequence
+
+from benchlog.discover.siblings.paths import Family, stated_gpus
+
+
+def _follows(batches: Sequence[int], sizes: Sequence[int]) -> str | None:
+    """The label of a batch that keeps a constant product or ratio with the size."""
+    pairs = set(zip(batches, sizes, strict=True))
+    if len(set(sizes)) < 2:
+        return None
+    if len({batch * size for batch, size in pairs}) == 1:
+        return "batch_size"
+    return "global_batch" if len({batch / size for batch, size in pairs}) == 1 else None
+
+
+def guess_batches(family: Family) -> None:
+    """`b64` is the batch where it follows the GPUs, or stands right after a guessed count. `vit_b16` is a model."""
+    sizes = [int(path.labels.get("gpus") or stated_gpus(path) or 0) for path in family]
+    if not all(sizes) or any(name.labels.keys() & {"batch_size", "global_batch"} for name in family[0].remainders()):
+        return
+    for column in zip(*(path.numbers for path in family), strict=True):
+        batches = [int(number.digits) for _, number in column]
+        if not all(number.key == "b" and number.is_glued for _, number in column) or not all(batches):
+            continue
+        depth, first = column[0]
+        stands_after_count = family[0].is_taken(depth, (first.span[0] - 2, first.span[0]))
+        label = _follows(batches, sizes) or ("batch_size" if stands_after_count else None)
+        if label:
+            for path, batch, (depth, number) in zip(family, batches, column, strict=True):
+                path.labels[label] = batch
+                path.take(depth, number.span, {label: number.place})
+            return
