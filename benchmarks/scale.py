@@ -44,6 +44,17 @@ def serving(root: Path) -> str:
     return f"{seconds('table', root):.1f} s"
 
 
+def guessed_names(root: Path) -> str:
+    taken = []
+    for jobs in (2_000, 20_000):
+        (logs := root / str(jobs)).mkdir()
+        for number in range(jobs):
+            name = f"m{number // 12}x.N{2 ** (number // 3 % 4)}.G4.{1_000_001 + number}.out"
+            (logs / name).write_text("ips: 100.0 images/sec\n" * 10)
+        taken.append(f"{seconds('speedup', logs):.1f} s")
+    return " and ".join(taken)
+
+
 def write_configs(root: Path, configs: int, steps: int) -> Path:
     rng = random.Random(1)
     (logs := root / "logs").mkdir()
@@ -78,6 +89,7 @@ CASES = {
     "A progress bar, on one core": reading("bar"),
     "Ten data sets of 100 MB beside the logs": data_sets,
     "`table` of 5,000 serving results": serving,
+    "`speedup` of 2,000 and of 20,000 short logs whose names are guessed": guessed_names,
     "`speedup` and `compare` of 3,000 saved configs": gates,
     "`trend` of 365 saved results of 100 configs": history,
     "`report` of 500 configs": report,
