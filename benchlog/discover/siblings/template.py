@@ -3,25 +3,48 @@
 import re
 
 from benchlog.discover.siblings.paths import SplitPath
-from benchlog.discover.tokens import read_name
-from benchlog.model.naming import GAP
+from benchlog.discover.tokens import Name, read_name
+from benchlog.model.labels import INTEGERS
+from benchlog.model.naming import GAP, Span
 
 _WORDS = re.compile(rf"[^-_. ,{GAP}](?:[^{GAP}]*[^-_. ,{GAP}])?")
+
+
+class _Placeholders:
+    """Hands out each label for one text only, since a template's `{label}` must match the same everywhere."""
+
+    def __init__(self) -> None:
+        self._texts: dict[str, str] = {}
+        self._of_words = ["{model}", "{variant}"]
+
+    def of_label(self, label: str, text: str) -> str:
+        if label in (*INTEGERS, "gpus_per_node") and not text.isdecimal():  # as in single_gpu
+            return text
+        if self._texts.setdefault(label, text) == text:
+            return f"{{{label}}}"
+        return "*" if label == "repeat" else text
+
+    def of_words(self, name: Name) -> str:
+        return self._of_words.pop(0) if self._of_words and name.can_be_model else "*"
+
+
+def _telling_words(name: Name) -> list[Span]:
+    return [match.span() for match in _WORDS.finditer(name.rest) if name.words and read_name(match[0]).words]
 
 
 def template_of(path: SplitPath) -> str:
     """Covers the names from the outermost that has a guess. Words are the model, then the variant, and then `*`."""
     outermost = min((depth for depth, _ in path.places), default=len(path.names) - 1)
-    labels_of_words = ["{model}", "{variant}"]
+    placeholders = _Placeholders()
     templates = []
-    for depth, read in reversed(list(enumerate(path.remainders()))[outermost:]):
-        places = {place: f"{{{label}}}" for token in read.tokens for label, place in token.places.items()}
-        places |= {place: f"{{{label}}}" for (at, place), label in path.places.items() if at == depth}
-        for match in _WORDS.finditer(read.rest):
-            if read.words and read_name(match[0]).words:
-                places[match.span()] = labels_of_words.pop(0) if labels_of_words and read.can_be_model else "*"
+    for depth, remainder in reversed(list(enumerate(path.remainders()))[outermost:]):
         template = re.sub(r"[{}]", "*", path.names[depth])
-        for (start, end), text in sorted(places.items(), reverse=True):
+        labels = {place: label for (at, place), label in path.places.items() if at == depth}
+        for token in remainder.tokens:
+            labels |= {place: label for label, place in token.places.items() if place not in labels}
+        texts = {place: placeholders.of_label(label, template[slice(*place)]) for place, label in labels.items()}
+        texts |= {place: placeholders.of_words(remainder) for place in _telling_words(remainder)}
+        for (start, end), text in sorted(texts.items(), reverse=True):
             template = template[:start] + text + template[end:]
         templates.append(template)
     return "/".join(reversed(templates))

@@ -25,3 +25,8 @@ def test_the_template_gives_the_labels_that_were_guessed(paths, template):
 def test_names_that_need_no_sibling_are_no_guess():
     runs = named("net_1n1g.log", "net_2nodes_16gpus.log", "net_2xH100.log", "net_tp2_4gpus.log", "net_tp4_8gpus.log")
     assert not any(note.code == "guessed" for run in runs for note in run.notes)
+
+
+def test_a_label_stands_for_one_text():
+    runs = named("single_node/amp_fp16_run1_g1_10826.log", "single_node/amp_fp16_run1_g2_10827.log")
+    assert " single_node/{precision}_fp16_run*_g{gpus}_{repeat}.log " in note_of(runs[0], "guessed").message
