@@ -77,3 +77,15 @@ def test_saved_speedups_keep_their_join():
     study("base_fp16_gpu32", *SERIES)
     cli("speedup", "-o", "saved.json")
     assert benchlog.load("saved.json").configs[0].speedup == 32
+
+
+def test_a_series_in_another_unit_is_not_joined():
+    write("logs/base_gpu32.log", "step: 1, throughput: 32.0 tokens/s\nstep: 2, throughput: 32.0 tokens/s\n")
+    study(*SERIES)
+    (lone,) = [config for config in benchlog.parse("logs", baseline="auto").configs if config.labels["gpus"] == 32]
+    assert (lone.unit, lone.speedup) == ("tokens/s", None)
+
+
+def test_a_join_that_gives_no_speedup_is_undone():
+    study("base_gpu32_gbs100", "bert_base_N1C1_gbs8", "bert_base_N1C8_gbs64")
+    assert re.search(r"(?m)^base +100 +32g", cli("speedup").stdout)

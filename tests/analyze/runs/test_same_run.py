@@ -82,3 +82,8 @@ def test_a_summary_may_spend_most_of_its_time_outside_steps(steps, step_ms, gap)
 )
 def test_results_without_a_rate_go_by_their_metrics(one, other, gap):
     assert distance(candidate(None, metrics=one), candidate(None, metrics=other), "name") == approx(gap)
+
+
+def test_a_side_file_whose_name_suggests_another_size_is_another_run():
+    host, other = (Facts.stating(Source.SIBLINGS, {"gpus": gpus}) for gpus in (1, 2))
+    assert distance(candidate(facts=host), candidate(facts=other, **OTHER), "folder") is None

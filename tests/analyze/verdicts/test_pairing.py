@@ -126,3 +126,8 @@ def test_an_rate_is_multiplied_unless_it_proves_to_be_the_jobs(rate):
     old, new = run(100, {"model": "net_g4"}, 50, scope="device"), run(rate, {"model": "net", "gpus": 4}, 50)
     ((before, _),) = pairs(side(pooled(old)), side(pooled(new)))
     assert (before.throughput["median"], before.scope) == (rate, "global")
+
+
+def test_another_kind_of_figure_is_not_converted_where_no_count_was_missing():
+    old, new = run(2, {"gpus": 4}, 500, unit="steps/s"), run(400, {"gpus": 4}, 500)
+    assert [bool(before and after) for before, after in pairs(side(pooled(old)), side(pooled(new)))] == [False, False]

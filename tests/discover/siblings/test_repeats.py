@@ -97,3 +97,9 @@ def test_an_index_needs_two_configs_and_no_other_mark():
 def test_a_config_with_fewer_repeats_follows_its_relatives():
     indexed("{}_{}.log", "123")
     assert [run.repeat for run in named("vit_1.log", "vit_2.log", "llama_2.log")] == ["1", "2", None]
+
+
+@pytest.mark.parametrize(("jobs", "are_ids"), [(8, False), (9, True)])
+def test_one_run_in_ten_may_share_its_id(jobs, are_ids):
+    runs = named("bert_10821.log", *(f"gpt_{10821 + index}.log" for index in range(jobs)))
+    assert all(run.repeat for run in runs) == are_ids

@@ -50,6 +50,7 @@ def test_a_short_key_in_a_ladder(names, expected):
         "net_g4",
         "net_g4 other_g8",
         "net_g0 net_g1 net_g2",
+        "net_n0_g4 net_n1_g4",
         "net_b8 net_b16",
         "net_g20 net_g32",
         "net_n68 net_n128",
