@@ -21,3 +21,10 @@ def test_an_id_may_recur_on_another_side():
         study(folder, {"net_10826": 100, "net_10827": 101})
     (row,) = document("compare", "old", "new")["comparisons"]
     assert (row["old_runs"], row["new_runs"]) == (2, 2)
+
+
+@pytest.mark.parametrize("command", ["compare", "trend"])
+def test_a_gate_says_what_was_guessed(command):
+    for folder in ("old", "new"):
+        study(folder, {"net_g1": 100, "net_g2": 190})
+    assert cli(command, "old", "new", "--strict").stdout.count("{model}_g{gpus}.log") == 1

@@ -104,8 +104,10 @@ def unit_of(config: Config, metric: Metric) -> str | None:
 
 
 def warnings_on(pair: Pair) -> Iterator[Note]:
+    """The doubts about both sides' figures, and how their labels were guessed."""
     for config in filter(None, pair):
-        yield from (one for one in config.all_notes() if one.is_warning and one.code not in _NOTES_ON_SPEEDUP)
+        notes = (one for one in config.all_notes() if one.code not in _NOTES_ON_SPEEDUP)
+        yield from (one for one in notes if one.is_warning or one.code == "guessed")
     if pair.old and pair.new and pair.old.used and pair.new.used:
         yield from filter(None, [_unlike_witnesses(pair.old, pair.new), *_unlike_lengths(pair.old, pair.new)])
         yield from unlike_work(pair.old, pair.new, "OLD's")
