@@ -12,6 +12,7 @@ from rich.text import Text
 
 from benchlog.render.tables.footnotes import as_lines, superscript, wrapped
 from benchlog.render.tables.table import Grid, Table, grids, with_one_name_column
+from benchlog.wording import joined
 
 _GAP = 2
 _NARROWEST_TEXT = 24
@@ -104,12 +105,28 @@ def _names_above(names: Sequence[str], width: int) -> list[list[str]]:
     ]
 
 
+def _with_topology_in_heading(grid: Grid) -> Grid:
+    """Makes room by moving the topology to the heading, if every row has the same."""
+    keys = [column.key for column in grid.columns]
+    if "topology" not in keys or grid.lines[-1].is_closing:
+        return grid
+    index = keys.index("topology")
+    topology, *others = set(grid.cells[index])
+    if others:
+        return grid
+    columns, cells = list(grid.columns), list(grid.cells)
+    del columns[index], cells[index]
+    return grid._replace(heading=joined(" · ", grid.heading, topology), columns=columns, cells=cells)
+
+
 def _write_grid(text: Text, grid: Grid, width: int) -> None:
+    room = width - max(len(superscript(line.marks)) + _GAP if line.marks else 0 for line in grid.lines)
+    if _span(_widths(grid)) > room:
+        grid = _with_topology_in_heading(grid)
     if grid.heading:
         text.append("\n".join(_folded(grid.heading, max(width, _NARROWEST_TEXT))) + "\n\n", "bold")
     if not grid.columns:
         return
-    room = width - max(len(superscript(line.marks)) + _GAP if line.marks else 0 for line in grid.lines)
     if _span(_widths(grid)) > room:
         grid = with_one_name_column(grid)
     widths = _widths(grid)

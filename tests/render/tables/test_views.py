@@ -96,3 +96,12 @@ def test_a_speedup_column_with_no_speedup_is_left_out():
 def test_a_long_heading_breaks_between_its_words():
     write(f"logs/{'-'.join(['prefetch'] * 14)}.log", megatron())
     assert cli("table").stdout.count("prefetch") == 14
+
+
+@pytest.mark.parametrize(("width", "heading"), [(100, "samples/s"), (70, "samples/s · 8g")])
+def test_a_topology_that_all_rows_share_makes_room(width, heading, monkeypatch):
+    monkeypatch.setenv("COLUMNS", str(width))
+    for name in ("alpha_fp16", "beta_fp8"):
+        write(f"logs/{name}.log", megatron())
+    lines = cli("table").stdout.splitlines()
+    assert (lines[0], len(lines)) == (f"global batch 64 · {heading}", 7)
