@@ -14,6 +14,13 @@ GAP = "\0"
 Span = tuple[int, int]
 
 
+class StudyPath(NamedTuple):
+    side: int
+    parent_name: str
+    names: tuple[str, ...]
+    """Those below the PATH, the outermost first."""
+
+
 class Cut(NamedTuple):
     """A part of one of a path's names. `depth` counts the names between it and the PATH."""
 

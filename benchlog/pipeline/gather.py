@@ -9,7 +9,6 @@ from benchlog.analyze.configs.ranking import ranked
 from benchlog.analyze.configs.speedup import with_speedups
 from benchlog.analyze.runs.disambiguate import with_facts_as_labels
 from benchlog.analyze.runs.study import with_saved
-from benchlog.discover.siblings.fields import scheme_of
 from benchlog.pipeline.inputs import Inputs
 from benchlog.pipeline.logs import Read, read_logs
 from benchlog.pipeline.pool import Workers
@@ -21,6 +20,12 @@ from benchlog.store.method import inherited
 
 def check_usable(inputs: Inputs, results: Results) -> None:
     usable.check_usable(inputs.given, results.configs, results.skipped, results.settings)
+
+
+def _scheme_of(name: str) -> frozenset[str]:
+    from benchlog.discover.siblings.fields import scheme_of  # only a config with no baseline needs its patterns
+
+    return scheme_of(name)
 
 
 def _settings(inputs: Inputs, options: Options, beside: Sequence[Saved] = ()) -> Settings:
@@ -37,7 +42,7 @@ def _results(inputs: Inputs, read: Read, options: Options, settings: Settings, *
     runs = selection.in_order(selection.keep_wanted(runs, settings))
     check_per(runs, options.get("per", ()))
     runs = [with_derived_metrics(run, settings) for run in runs]
-    configs = with_speedups(configs_of(runs, settings), settings, in_full=speedups, scheme_of=scheme_of)
+    configs = with_speedups(configs_of(runs, settings), settings, in_full=speedups, scheme_of=_scheme_of)
     if settings.ranks_by or settings.bounds():
         configs = ranked(configs, settings)
         runs = [run for config in configs for run in config.members]

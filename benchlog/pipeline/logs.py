@@ -13,11 +13,10 @@ from benchlog.analyze.runs.study import runs_of_logs
 from benchlog.discover.jobs import find_jobs
 from benchlog.discover.layouts import compile_layout
 from benchlog.discover.naming import open_names
-from benchlog.discover.siblings.study import StudyPath, guesses_of
 from benchlog.discover.walk import common_parent, walk
 from benchlog.formats.registry import Formats
 from benchlog.model.jobs import File, Job
-from benchlog.model.naming import Guess, Refutation
+from benchlog.model.naming import Guess, Refutation, StudyPath
 from benchlog.model.results import Run, Skipped
 from benchlog.pipeline.inputs import Inputs
 from benchlog.pipeline.pool import Workers, run_jobs
@@ -64,6 +63,14 @@ def _saved_paths(number: int, document: Saved, settings: Settings) -> Iterator[S
     yield from filter(None, (_study_path(number, job, parent, settings) for job in find_jobs(files)))
 
 
+def _guesses(paths: Sequence[StudyPath], refuted: set[Refutation]) -> list[Guess | None]:
+    if not paths:  # all fit a layout, which spares compiling the patterns
+        return []
+    from benchlog.discover.siblings.study import guesses_of
+
+    return guesses_of(paths, refuted)
+
+
 def _run_with(guesses: Sequence[Guess | None], side: _Side, workers: Workers) -> None:
     """Runs the jobs that have not been run with these guesses."""
     due = [
@@ -88,7 +95,7 @@ def _run_all(sides: Sequence[_Side], workers: Workers) -> None:
     saved = [path for number, one in enumerate(documents, len(sides)) for path in _saved_paths(number, *one)]
     refuted: set[Refutation] = set()
     while True:
-        guesses = dict(zip(paths, guesses_of([*paths.values(), *saved], refuted), strict=False))
+        guesses = dict(zip(paths, _guesses([*paths.values(), *saved], refuted), strict=False))
         for number, side in enumerate(sides):
             _run_with([guesses.get((number, index)) for index in range(len(side.jobs))], side, workers)
         found = set(refutations([one for side in sides for own in side.outcomes.values() for one in own.candidates]))

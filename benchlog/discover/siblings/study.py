@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
 from benchlog import stats
 from benchlog.discover.siblings.bare_devices import guess_bare_devices
@@ -12,17 +11,10 @@ from benchlog.discover.siblings.repeats import guess_job_ids, guess_repeat_indic
 from benchlog.discover.siblings.sizes import guess_sizes
 from benchlog.discover.siblings.template import template_of
 from benchlog.discover.tokens import TASK
-from benchlog.model.naming import GAP, Cut, Guess, Refutation
+from benchlog.model.naming import GAP, Cut, Guess, Refutation, StudyPath
 
 _SINGLE = re.compile(r"(?i)single[_-]?(?:gpu|node)")
 _MULTI = re.compile(r"(?i)(?<![^\W_])multi[_-]?(?:gpu|node)s?(?![^\W_])")
-
-
-class StudyPath(NamedTuple):
-    side: int
-    parent_name: str
-    names: tuple[str, ...]
-    """Those below the PATH, the outermost first."""
 
 
 def _drop_tasks(paths: Sequence[SplitPath]) -> None:

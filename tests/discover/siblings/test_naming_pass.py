@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchlog.discover.layouts import fit
-from benchlog.discover.siblings.study import StudyPath, guesses_of
+from benchlog.discover.siblings.study import guesses_of
+from benchlog.model.naming import StudyPath
 
 PIECES = st.sampled_from([*"gnNwxbr_-./0124", "8", "16", "gpu", "gpus", "nodes", "tp", "dp", "A100", "12345", "net"])
 NUMBERS = st.sampled_from(["0", "1", "2", "4", "8", "108260", "108261"])
