@@ -6,12 +6,13 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
+from benchlog import stats
 from benchlog.discover import layouts
 from benchlog.discover.tokens import read_name, with_total_gpus
 from benchlog.files import uncompressed
 from benchlog.model.facts import Facts, Source
 from benchlog.model.jobs import Job
-from benchlog.model.labels import Labels, additions, count, expanded, without
+from benchlog.model.labels import Labels, additions, count, expanded, only, without
 from benchlog.model.naming import Guess, Naming, without_cuts
 from benchlog.model.readings import PathStyle
 
@@ -125,8 +126,11 @@ def name_job(
     if guess := _guess_for(guess, labels, is_serving=is_serving):
         facts.add(Source.SIBLINGS, guess.labels, f"a guess from the names beside it, {guess.layout}")
         marks += guess.marks
-    for label, value in without(with_total_gpus(labels), _replaced_by(guess)).items():
-        facts.add(Source.PATH, {label: value}, origins.get(label) or origins["gpus_per_node"])
+    stated = without(with_total_gpus(labels), _replaced_by(guess))
+    for origin, own in stats.grouped(
+        (origins.get(label) or origins["gpus_per_node"], label) for label in stated
+    ).items():
+        facts.add(Source.PATH, only(stated, own), origin)
     if is_serving and (gpus := _gpus_of_server(facts.of_path(), names)):
         facts.add(Source.PATH, {"gpus": gpus}, "tp × pp × dp")
     _add_words(facts, list(zip(names, remainders, strict=True)), is_serving=is_serving)
