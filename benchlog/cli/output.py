@@ -36,11 +36,13 @@ def terminal_width() -> int:
     return shutil.get_terminal_size((_FILE_WIDTH, 24)).columns
 
 
-def warn(notes: list[RowNotes], amount: str = "brief") -> None:
-    """Prints the warnings to stderr, for output that has no footnotes."""
+def warn(notes: list[RowNotes], amount: str | None = None) -> None:
+    """Prints the warnings to stderr, for output that has no footnotes. `amount` is `--notes`, if the command has it."""
     warnings = [footnote for footnote in footnotes.gathered(notes).footnotes if footnote.is_warning]
     if amount == "all":
         warnings = [footnote.in_full() for footnote in warnings]
+    elif amount is None:
+        warnings = [footnote.without_way_to_more() for footnote in warnings]
     streams.tell(line for footnote in warnings for line in footnotes.as_lines(footnote, terminal_width(), "Warning: "))
 
 

@@ -51,6 +51,10 @@ class Footnote(Struct, frozen=True):
     def in_full(self) -> "Footnote":
         return replace(self, seen="", cases=self.every_case, more=0)
 
+    def without_way_to_more(self) -> "Footnote":
+        """For a command that has no `--notes`."""
+        return replace(self, cases=[*self.cases, f"and {self.more:,} more"], more=0) if self.more else self
+
     def listed_cases(self) -> list[str]:
         if self.more:
             return [*self.cases, f"and {self.more:,} more, which --notes all lists"]

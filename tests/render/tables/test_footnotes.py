@@ -32,3 +32,9 @@ def test_rows_with_one_finding_and_no_place_share_a_line():
     rows = [RowNotes(name, [note("no-baseline", seen)]) for name, seen in (("a", "X."), ("b", "Y."), ("c", "X."))]
     (footnote,) = gathered(rows).footnotes
     assert (footnote.cases, footnote.in_full().cases) == (["a and 1 more: X.", "b: Y."], ["a: X.", "b: Y.", "c: X."])
+
+
+@pytest.mark.usefixtures("_stalling")
+def test_only_a_command_that_has_the_flag_names_it():
+    assert "and 2 more, which --notes all lists" in cli("table", "--format", "csv").stderr
+    assert cli("plot", "-o", "a.svg").stderr.endswith("- and 2 more\n")
