@@ -28,12 +28,14 @@ class Cut(NamedTuple):
     span: Span
 
 
-def without_cuts(names: Sequence[str], cuts: Iterable[Cut]) -> list[str]:
-    result = list(names)
-    for depth, (start, end) in cuts:
-        if depth < len(result):
-            result[depth] = result[depth][:start] + GAP * (end - start) + result[depth][end:]
-    return result
+def blanked(text: str, spans: Iterable[Span]) -> str:
+    for start, end in spans:
+        text = text[:start] + GAP * (end - start) + text[end:]
+    return text
+
+
+def without_cuts(names: Sequence[str], cuts: Sequence[Cut]) -> list[str]:
+    return [blanked(name, (cut.span for cut in cuts if cut.depth == depth)) for depth, name in enumerate(names)]
 
 
 class Guess(Struct, frozen=True):

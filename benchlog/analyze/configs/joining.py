@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -49,12 +50,9 @@ def _words(config: Config) -> set[str]:
 
 def _series_by_word(series: Sequence[_Series]) -> dict[tuple[str, str], list[_Series]]:
     """The series of each folder under each of their words, and all of them under the empty word."""
-    index = defaultdict(list)
-    for one in series:
-        for folder in {naming.folder for naming in one.namings}:
-            for word in ("", *one.words):
-                index[folder, word].append(one)
-    return index
+    return stats.grouped(
+        (key, one) for one in series for key in product({naming.folder for naming in one.namings}, ("", *one.words))
+    )
 
 
 def _fits(config: Config, naming: _Naming, series: _Series, baseline: Baseline) -> bool:

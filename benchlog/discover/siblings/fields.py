@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from benchlog.discover.tokens import DEVICE, Name, Token, read_name
-from benchlog.model.naming import GAP, Span
+from benchlog.model.naming import GAP, Span, blanked
 
 DEGREES = ("dp", "tp", "pp", "cp")
 """The kinds of parallelism whose product is the GPU count."""
@@ -137,9 +137,7 @@ def _of_short_key(match: re.Match[str]) -> Count:
 
 
 def _blanked(text: str, counts: list[Count]) -> str:
-    for start, end in (count.span for count in counts):
-        text = text[:start] + GAP * (end - start) + text[end:]
-    return text
+    return blanked(text, (count.span for count in counts))
 
 
 def _short_counts(name: str, rest: str) -> list[Count]:

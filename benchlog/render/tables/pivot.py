@@ -52,25 +52,32 @@ def _batch_per_gpu(row: Row) -> Hashable:
     return row["global_batch"] / size if row.get("global_batch") and size else _batch(row)
 
 
-def _across_topologies(rows: Sequence[Row], names: Sequence[str]) -> Groups:
-    """Groups each series by its global batch (strong scaling) or its batch per GPU (weak), for the fewest rows."""
+def _subdivided(rows: Sequence[Row], names: Sequence[str], parts_of: Callable[[list[Row]], Groups]) -> Groups:
+    """Groups rows by these labels, and each group further by `parts_of`."""
     groups = []
     for series in _grouped(rows, names):
-        members = [rows[index] for index in series]
-        fewest = min((_grouped(members, names, batch) for batch in (_batch, _batch_per_gpu)), key=len)
-        groups += [[series[index] for index in group] for group in fewest]
+        parts = parts_of([rows[index] for index in series])
+        groups += [[series[index] for index in part] for part in parts]
     return groups
+
+
+def _across_topologies(rows: Sequence[Row], names: Sequence[str]) -> Groups:
+    """Groups each series by its global batch (strong scaling) or its batch per GPU (weak), for the fewest rows."""
+
+    def fewest(members: list[Row]) -> Groups:
+        return min((_grouped(members, names, batch) for batch in (_batch, _batch_per_gpu)), key=len)
+
+    return _subdivided(rows, names, fewest)
 
 
 def _across_batches(rows: Sequence[Row], names: Sequence[str], label: str) -> Groups:
     """Groups rows whatever their batch, unless one column has several, as where batches were swept."""
-    groups = []
-    for series in _grouped(rows, [name for name in names if name not in _BATCHES]):
-        members = [rows[index] for index in series]
+
+    def by_swept_batch(members: list[Row]) -> Groups:
         is_swept = len({row[label] for row in members}) < len(members)
-        parts = _grouped(members, names) if is_swept else [list(range(len(members)))]
-        groups += [[series[index] for index in part] for part in parts]
-    return groups
+        return _grouped(members, names) if is_swept else [list(range(len(members)))]
+
+    return _subdivided(rows, [name for name in names if name not in _BATCHES], by_swept_batch)
 
 
 def _with_known_nodes(rows: Sequence[Row]) -> list[Row]:
