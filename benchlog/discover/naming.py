@@ -53,6 +53,13 @@ def _gpus_of_server(labels: Labels, names: list[str]) -> int | None:
     return tp * (pp or 1) * (dp or 1)
 
 
+def _add_tokens(facts: Facts, stated: Labels, origins: dict[str, str]) -> None:
+    """Adds each label with the name that it stands in. A total of GPUs comes from where one node's count stands."""
+    by_origin = stats.grouped((origins.get(label) or origins["gpus_per_node"], label) for label in stated)
+    for origin, own in by_origin.items():
+        facts.add(Source.PATH, only(stated, own), origin)
+
+
 def _add_words(facts: Facts, names: list[tuple[str, str]], *, is_serving: bool) -> None:
     """The words of the innermost name that has any are the model, and those of the others the variant.
 
@@ -84,8 +91,11 @@ def open_names(job: Job, parent: str, users_layout: str | None) -> tuple[str, ..
 
 
 def _guess_for(guess: Guess | None, stated: Labels, *, is_serving: bool) -> Guess | None:
-    """A server's `tp` has a rule of its own, so there its product is no guess."""
-    if not guess or not guess.is_product or not is_serving or "tp" not in stated:
+    """A server has no replicas that its name leaves out, and with `tp` it has a rule of its own and needs no guess."""
+    if not guess or not guess.is_product or not is_serving:
+        return guess
+    guess = replace(guess, is_doubtful=False)
+    if "tp" not in stated:
         return guess
     layout = guess.layout if guess.marks else ""
     return replace(guess, labels=without(guess.labels, ["gpus"]), layout=layout, is_product=False)
@@ -126,11 +136,7 @@ def name_job(
     if guess := _guess_for(guess, labels, is_serving=is_serving):
         facts.add(Source.SIBLINGS, guess.labels, f"a guess from the names beside it, {guess.layout}")
         marks += guess.marks
-    stated = without(with_total_gpus(labels), _replaced_by(guess))
-    for origin, own in stats.grouped(
-        (origins.get(label) or origins["gpus_per_node"], label) for label in stated
-    ).items():
-        facts.add(Source.PATH, only(stated, own), origin)
+    _add_tokens(facts, without(with_total_gpus(labels), _replaced_by(guess)), origins)
     if is_serving and (gpus := _gpus_of_server(facts.of_path(), names)):
         facts.add(Source.PATH, {"gpus": gpus}, "tp × pp × dp")
     _add_words(facts, list(zip(names, remainders, strict=True)), is_serving=is_serving)

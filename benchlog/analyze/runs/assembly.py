@@ -121,7 +121,7 @@ def _guesses(labelled: Labelled, measured: Measured, lead: Reading, guess: Guess
         seen = f"The figure rests on {factor}, which {_SUGGESTED_BY[fact.source]}."
         flag = "--layout" if fact.source is Source.SIBLINGS else f"--set {name}=N"
         yield note("unconfirmed", seen, path, advice=f"Settle it with {flag}.")
-    elif guess and guess.is_doubtful and labelled.source_of("gpus") is Source.SIBLINGS and lead.kind != "serving":
+    elif guess and guess.is_doubtful and labelled.source_of("gpus") is Source.SIBLINGS:
         seen = "The GPU count is the product of the parallelisms in the name, which may leave out replicas."
         yield note("unconfirmed", seen, path, advice="Settle it with --layout.")
     if guess and guess.layout:
