@@ -21,7 +21,7 @@ class StudyPath(NamedTuple):
     """Those below the PATH, the outermost first."""
 
 
-class Cut(NamedTuple):
+class NamePart(NamedTuple):
     """A part of one of a path's names. `depth` counts the names between it and the PATH."""
 
     depth: int
@@ -34,7 +34,7 @@ def blanked(text: str, spans: Iterable[Span]) -> str:
     return text
 
 
-def without_cuts(names: Sequence[str], cuts: Sequence[Cut]) -> list[str]:
+def without_cuts(names: Sequence[str], cuts: Sequence[NamePart]) -> list[str]:
     return [blanked(name, (cut.span for cut in cuts if cut.depth == depth)) for depth, name in enumerate(names)]
 
 
@@ -44,7 +44,7 @@ class Guess(Struct, frozen=True):
     family: int
     labels: Labels
     marks: tuple[str, ...]
-    cuts: tuple[Cut, ...]
+    cuts: tuple[NamePart, ...]
     """What is no longer among the path's words."""
     layout: str
     """The guess as a template, or empty where it only drops words that say nothing."""

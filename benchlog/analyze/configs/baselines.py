@@ -83,9 +83,9 @@ class _Bases:
         for config in sorted(configs, key=_smallness):
             if baseline.figure(config) and baseline.admits(config):
                 for relation in ("any", *(self._batches(config) or ["no batch"])):
-                    self._smallest.setdefault((self._family(config), relation), config)
+                    self._smallest.setdefault((self._shared(config), relation), config)
 
-    def _family(self, config: Config) -> Hashable:
+    def _shared(self, config: Config) -> Hashable:
         """What a config shares with its baseline. In steps/s that includes the GPUs, as the work is unknown."""
         is_tied_to_gpus = self._baseline.scales and config.unit == units.STEPS
         return self._baseline.series_of(config), size_of(config) if is_tied_to_gpus else None
@@ -99,9 +99,9 @@ class _Bases:
     def of(self, config: Config) -> Config | None:
         if not self._baseline.figure(config) or not self._baseline.can_place(config):
             return None
-        batches, family = self._batches(config), self._family(config)
+        batches, shared = self._batches(config), self._shared(config)
         relations = [*batches, "no batch"] if batches else ["any"]
-        candidates = [base for relation in relations if (base := self._smallest.get((family, relation)))]
+        candidates = [base for relation in relations if (base := self._smallest.get((shared, relation)))]
         if self._baseline.admits(config):
             candidates.insert(0, config)
         return min(candidates, key=_smallness, default=None)

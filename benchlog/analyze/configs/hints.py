@@ -64,7 +64,7 @@ class Hints:
         return [other for other in alike if other.labels.get("topology") != config.labels.get("topology")]
 
     def _try_without(self, names: tuple[str, ...]) -> set[int]:
-        """The indices of the configs that have a baseline without these labels. None, if that mixes any up."""
+        """The indices of the configs that have a baseline without these labels. Empty, if that mixes any up."""
         tried = [
             replace(one, labels=labels.without(one.labels, names), following={}, joined=None) for one in self._configs
         ]

@@ -17,11 +17,11 @@ _OFTEN_SOMETHING_ELSE = ("w#", "#p")
 _TOTALS = ("ws#", "world#", "n#", "#n")
 _PER_NODE = ("gpn#", "#gpn", "ppn#", "#ppn", "#x#")
 
-Row = tuple[int, ...]
+CountValues = tuple[int, ...]
 """The values of one path's counts."""
 
 
-class Column(NamedTuple):
+class CountColumn(NamedTuple):
     """One count, all through a family."""
 
     position: int
@@ -41,8 +41,8 @@ class Column(NamedTuple):
 
 
 class Plan(NamedTuple):
-    nodes: Column | None = None
-    factors: tuple[Column, ...] = ()
+    nodes: CountColumn | None = None
+    factors: tuple[CountColumn, ...] = ()
     """The counts whose product is the GPUs."""
 
     @property
@@ -58,7 +58,7 @@ class Plan(NamedTuple):
     def known_parts(self) -> int:
         return bool(self.nodes) + bool(self.factors)
 
-    def gpus(self, row: Row) -> int | None:
+    def gpus(self, row: CountValues) -> int | None:
         return prod(row[column.position] for column in self.factors) if self.factors else None
 
 
@@ -77,23 +77,23 @@ def is_ladder_of_sizes(values: Collection[int], largest_first: int = _LARGEST_FI
     return min(values) <= 2 or sum(map(is_usual_size, values)) > len(values) / 2
 
 
-def _is_ladder(column: Column) -> bool:
+def _is_ladder(column: CountColumn) -> bool:
     numbers_hosts = (column.is_padded or column.key == "node#") and are_consecutive(column.values)
     largest_first = _LARGEST_FIRST_RUNGS.get(column.key, _LARGEST_FIRST_RUNG)
     return is_ladder_of_sizes(column.values, largest_first) and not numbers_hosts
 
 
-def _is_certain(column: Column) -> bool:
+def _is_certain(column: CountColumn) -> bool:
     return column.is_clear or column.is_device
 
 
-def _is_neighbour(column: Column) -> bool:
+def _is_neighbour(column: CountColumn) -> bool:
     may_number_hosts = column.key == "node#"
     is_small = min(column.values) <= _LARGEST_NEIGHBOUR
     return column.is_beside and is_small and not may_number_hosts and column.key not in _OFTEN_SOMETHING_ELSE
 
 
-def _nodes_column(columns: Sequence[Column]) -> Column | None:
+def _nodes_column(columns: Sequence[CountColumn]) -> CountColumn | None:
     """A clear count, else a ladder or a neighbour. Of `n` and `N` it is `N`, as in Slurm."""
     possible = [
         one for one in columns if one.label == "nodes" and (one.is_clear or _is_ladder(one) or _is_neighbour(one))
@@ -101,7 +101,7 @@ def _nodes_column(columns: Sequence[Column]) -> Column | None:
     return min(possible, key=lambda one: (not one.is_clear, "n" in one.key), default=None)
 
 
-def _gpus_column(columns: Sequence[Column], nodes: Column | None) -> Column | None:
+def _gpus_column(columns: Sequence[CountColumn], nodes: CountColumn | None) -> CountColumn | None:
     """A clear count, else a ladder, else a device's count, which may describe the machine, else a neighbour."""
     counts = [one for one in columns if one.label == "gpus"]
     of_devices = [one for one in counts if one.key in BESIDE_DEVICE and _is_certain(one)]
@@ -128,7 +128,7 @@ def _is_per_node_by_values(pairs: Collection[tuple[int, int]]) -> bool | None:
     return True if largest in before else None
 
 
-def _is_per_node(nodes: Column, gpus: Column, pairs: Collection[tuple[int, int]]) -> bool | None:
+def _is_per_node(nodes: CountColumn, gpus: CountColumn, pairs: Collection[tuple[int, int]]) -> bool | None:
     """What the key says, unless that is impossible, or else what the values say."""
     if gpus.key in _PER_NODE:
         return True
@@ -142,7 +142,7 @@ def _is_per_node(nodes: Column, gpus: Column, pairs: Collection[tuple[int, int]]
     return False if is_per_node is None and gpus.key in BESIDE_DEVICE and nodes.is_clear else is_per_node
 
 
-def _of_nodes_and_gpus(nodes: Column, gpus: Column, rows: Collection[Row]) -> Plan:
+def _of_nodes_and_gpus(nodes: CountColumn, gpus: CountColumn, rows: Collection[CountValues]) -> Plan:
     pairs = {(row[nodes.position], row[gpus.position]) for row in rows}
     is_square = all(among == count for among, count in pairs)
     if gpus.key == "#x#" and (is_square or len(pairs) == 1):  # a kernel's size, or no ladder
@@ -157,14 +157,14 @@ def _of_nodes_and_gpus(nodes: Column, gpus: Column, rows: Collection[Row]) -> Pl
     return Plan(nodes) if nodes.is_clear or _is_ladder(nodes) else Plan()
 
 
-def _of_parallelism(columns: Sequence[Column]) -> Plan:
+def _of_parallelism(columns: Sequence[CountColumn]) -> Plan:
     degrees = {one.label: one for one in reversed(columns) if one.label in DEGREES}
     if any(one.label == "sharded" for one in columns) or not any(one.varies for one in degrees.values()):
         return Plan()
     return Plan(factors=tuple(degrees.values()))
 
 
-def plan_of(heads: Sequence[Column], rows: Collection[Row]) -> Plan:
+def plan_of(heads: Sequence[CountColumn], rows: Collection[CountValues]) -> Plan:
     """Decides a family's counts. A field that is 0 anywhere counts nothing."""
     filled = (head._replace(values=frozenset(row[head.position] for row in rows)) for head in heads)
     columns = [column for column in filled if 0 not in column.values]

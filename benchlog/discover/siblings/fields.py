@@ -53,7 +53,7 @@ _SEPARATORS = "-_. ,"
 _TOKEN_KEYS = {"gpus": "gpu", "nodes": "node", "gpus_per_node": "gpn", "ranks": "ranks", "ranks_per_node": "ppn"}
 
 
-class Count(NamedTuple):
+class CountField(NamedTuple):
     """A field that counts GPUs, nodes or a parallelism, or may do so."""
 
     label: str
@@ -67,7 +67,7 @@ class Count(NamedTuple):
     """Whether it counts with no sibling, as a token."""
     device: Span | None = None
     """Of a device that is part of the field."""
-    rival: "Count | None" = None
+    rival: "CountField | None" = None
     """The number on the other side of its key, as 4 in `resnet_50_gpus_4`."""
 
     @property
@@ -75,7 +75,7 @@ class Count(NamedTuple):
         return int(self.digits)
 
 
-class Number(NamedTuple):
+class NumberField(NamedTuple):
     key: str
     """The word before it, in lower case."""
     digits: str
@@ -92,73 +92,77 @@ class Number(NamedTuple):
 
 
 class Fields(NamedTuple):
-    counts: tuple[Count, ...]
-    numbers: tuple[Number, ...]
+    counts: tuple[CountField, ...]
+    numbers: tuple[NumberField, ...]
     shape: tuple[str, ...]
     """Its words and the kinds of its tokens, with `#` for each number. Counts and repeat marks are left out."""
 
 
-def _rival(token: Token, label: str, rest: str) -> Count | None:
+def _rival(token: Token, label: str, rest: str) -> CountField | None:
     (_, end), (_, digits_end) = token.span, token.places[label]
     match = re.compile(rf"[_-]{_NUMBER}{_END}").match(rest, end)
     if not match or digits_end == end:
         return None
-    return Count(label, f"{_TOKEN_KEYS[label]}#", match["number"], (digits_end, match.end()), match.span("number"))
+    return CountField(label, f"{_TOKEN_KEYS[label]}#", match["number"], (digits_end, match.end()), match.span("number"))
 
 
-def _of_token(token: Token, name: str, rest: str) -> Iterator[Count]:
+def _of_token(token: Token, name: str, rest: str) -> Iterator[CountField]:
     device = token.places.get("device")
     for label, place in token.places.items():
         digits = str(token.labels[label])
         is_first = place[1] < token.span[1]
         if label in (*DEGREES, "ep"):
-            yield Count("sharded" if label == "ep" else label, f"{label}#", digits, token.span, place, is_clear=True)
+            yield CountField(
+                "sharded" if label == "ep" else label, f"{label}#", digits, token.span, place, is_clear=True
+            )
         elif label == "gpus" and device:
-            yield Count(label, "#x" if is_first else "x#", digits, token.span, place, is_clear=True, device=device)
+            yield CountField(label, "#x" if is_first else "x#", digits, token.span, place, is_clear=True, device=device)
         elif label in _TOKEN_KEYS:
             key = f"#{_TOKEN_KEYS[label]}" if is_first else f"{_TOKEN_KEYS[label]}#"
             is_apart = name[place[1] : place[1] + 1] in ("_", "-")
             rival = _rival(token, label, rest) if is_apart else None
             is_of_ranks = label.startswith("ranks")  # there may be several to a GPU, or no GPU
             counted = "nodes" if label == "nodes" else "gpus"
-            yield Count(counted, key, digits, token.span, place, is_clear=not is_of_ranks, rival=rival)
+            yield CountField(counted, key, digits, token.span, place, is_clear=not is_of_ranks, rival=rival)
 
 
-def _of_short_key(match: re.Match[str]) -> Count:
+def _of_short_key(match: re.Match[str]) -> CountField:
     for group, key in (("glued_before", "#gpu"), ("glued_after", "gpu#")):
         if match[group]:
-            return Count("gpus", key, match[group], match.span(), match.span(group))
+            return CountField("gpus", key, match[group], match.span(), match.span(group))
     word = (match["key"] or match["after"]).strip(_SEPARATORS)
     if word != "N":  # which Slurm tells from n
         word = re.sub(r"(?<=gpu|roc).+", "", word.lower())
     word = _AS_IN_TOKENS.get(word, word)
     key, group = (f"{word}#", "number") if match["key"] else (f"#{word}", "before")
-    return Count(_LABELS[word], key, match[group], match.span(), match.span(group))
+    return CountField(_LABELS[word], key, match[group], match.span(), match.span(group))
 
 
-def _blanked(text: str, counts: list[Count]) -> str:
+def _blanked(text: str, counts: list[CountField]) -> str:
     return blanked(text, (count.span for count in counts))
 
 
-def _short_counts(name: str, rest: str) -> list[Count]:
+def _short_counts(name: str, rest: str) -> list[CountField]:
     counts = []
     for key, pattern in _TIMES.items():
         for match in pattern.finditer(name, 0, len(rest)):
             part = match.span("part") if match["part"] else None
             if GAP not in rest[slice(*match.span())]:
-                counts.append(Count("gpus", key, match["number"], match.span(), match.span("number"), device=part))
+                counts.append(CountField("gpus", key, match["number"], match.span(), match.span("number"), device=part))
     for (nodes_key, gpus_key), pattern in _PAIRS.items():
         for match in pattern.finditer(_blanked(rest, counts)):
-            counts.append(Count("nodes", nodes_key, match[2], match.span("first"), match.span(2)))
-            counts.append(Count("gpus", gpus_key, match[4], match.span("second"), match.span(4)))
+            counts.append(CountField("nodes", nodes_key, match[2], match.span("first"), match.span(2)))
+            counts.append(CountField("gpus", gpus_key, match[4], match.span("second"), match.span(4)))
     return [*counts, *map(_of_short_key, _SHORT.finditer(_blanked(rest, counts)))]
 
 
-def _numbers(rest: str) -> Iterator[Number]:
+def _numbers(rest: str) -> Iterator[NumberField]:
     for match in _OTHER_NUMBER.finditer(rest):
         place = match.span("number")
         span = match.span() if match["key"] and not match["gap"] else place
-        yield Number((match["key"] or "").lower(), match["number"], span, place, rest[: place[0]], rest[place[1] :])
+        yield NumberField(
+            (match["key"] or "").lower(), match["number"], span, place, rest[: place[0]], rest[place[1] :]
+        )
 
 
 def _shape(read: Name, rest: str) -> tuple[str, ...]:
@@ -176,7 +180,7 @@ def fields_of(name: str) -> Fields:
     return Fields(tuple(counts), tuple(_numbers(rest)), _shape(read, rest))
 
 
-def are_neighbours(name: str, one: Count, other: Count) -> bool:
+def are_neighbours(name: str, one: CountField, other: CountField) -> bool:
     first, second = sorted([one.span, other.span])
     return not name[first[1] : second[0]].strip(_SEPARATORS)
 

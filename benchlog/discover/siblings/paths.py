@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from benchlog.discover.siblings.fields import BESIDE_DEVICE, Count, Number, fields_of
+from benchlog.discover.siblings.fields import BESIDE_DEVICE, CountField, NumberField, fields_of
 from benchlog.discover.tokens import Name, read_name
 from benchlog.model.labels import Labels
-from benchlog.model.naming import Cut, Span, without_cuts
+from benchlog.model.naming import NamePart, Span, without_cuts
 
 IN_PARENT = -1
 """The depth of a field in the name of the PATH itself."""
@@ -16,12 +16,12 @@ IN_PARENT = -1
 
 class CountAt(NamedTuple):
     depth: int
-    field: Count
+    field: CountField
 
 
 class NumberAt(NamedTuple):
     depth: int
-    field: Number
+    field: NumberField
 
 
 class SplitPath(Struct):
@@ -32,14 +32,14 @@ class SplitPath(Struct):
     counts: tuple[CountAt, ...]
     """The innermost first."""
     numbers: tuple[NumberAt, ...]
-    outline: Hashable
-    """Its counts in order. Paths with one outline are relatives, whatever their words."""
+    signature: Hashable
+    """Its counts in order. Paths with one signature are relatives, whatever their words."""
     shape: Hashable
     """All its fields in order. Paths with one shape are siblings, and form a family."""
 
     labels: Labels = {}
     marks: list[str] = []
-    cuts: list[Cut] = []
+    cuts: list[NamePart] = []
     places: dict[tuple[int, Span], str] = {}
     """The label that was guessed for the text at a depth and a place."""
     is_product: bool = False
@@ -47,7 +47,7 @@ class SplitPath(Struct):
 
     def take(self, depth: int, span: Span, places: dict[str, Span]) -> None:
         """Takes a field out of the words, as it gives these labels."""
-        self.cuts.append(Cut(depth, span))
+        self.cuts.append(NamePart(depth, span))
         self.places |= {(depth, place): label for label, place in places.items()}
 
     def is_taken(self, depth: int, place: Span) -> bool:
@@ -78,6 +78,6 @@ def split_path(side: int, parent_name: str, names: Sequence[str]) -> SplitPath:
     counts = [CountAt(depth, count) for depth in reversed(range(len(names))) for count in fields[depth].counts]
     counts += [CountAt(IN_PARENT, count) for count in fields_of(parent_name).counts if count.is_clear]
     numbers = tuple(NumberAt(depth, number) for depth, own in enumerate(fields) for number in own.numbers)
-    outline = len(names), *((depth, count.label, count.key) for depth, count in counts)
-    shape = outline, *(own.shape for own in fields)
-    return SplitPath(side, tuple(names), tuple(counts), numbers, outline, shape)
+    signature = len(names), *((depth, count.label, count.key) for depth, count in counts)
+    shape = signature, *(own.shape for own in fields)
+    return SplitPath(side, tuple(names), tuple(counts), numbers, signature, shape)

@@ -9,7 +9,7 @@ from benchlog.discover.siblings.counting import are_consecutive
 from benchlog.discover.siblings.fields import SETTING
 from benchlog.discover.siblings.paths import NumberAt, SplitPath
 from benchlog.discover.tokens import read_name
-from benchlog.model.naming import Cut, without_cuts
+from benchlog.model.naming import NamePart, without_cuts
 
 _LEAST_ID_DIGITS = 5
 _LEAST_SHARE_OF_OWN_IDS = 0.9
@@ -46,7 +46,7 @@ def _may_be_id(path: SplitPath, found: NumberAt) -> bool:
 
 
 def _names_a_config(path: SplitPath, ids: Sequence[NumberAt]) -> bool:
-    names = without_cuts(path.names, [*path.cuts, *(Cut(depth, number.span) for depth, number in ids)])
+    names = without_cuts(path.names, [*path.cuts, *(NamePart(depth, number.span) for depth, number in ids)])
     return bool(path.labels) or any(name.labels or re.search(r"[^\W\d_]", name.words) for name in map(read_name, names))
 
 
@@ -77,7 +77,7 @@ def guess_job_ids(paths: Sequence[SplitPath]) -> None:
     for path in paths:
         ids = [found for found in path.numbers if _may_be_id(path, found)]
         if ids and _names_a_config(path, ids):
-            kind = path.outline, _suffix(path), *(found.depth for found in ids)
+            kind = path.signature, _suffix(path), *(found.depth for found in ids)
             places += [((kind, index), (path, found)) for index, found in enumerate(ids)]
     for column in filter(_are_ids, stats.grouped(places).values()):
         for path, found in column:
@@ -107,13 +107,13 @@ def _values(members: Sequence[tuple[SplitPath, NumberAt]]) -> set[int]:
 
 
 def _config(path: SplitPath, found: NumberAt) -> Hashable:
-    return *without_cuts(path.names, [Cut(found.depth, found.field.place)]), _suffix(path)
+    return *without_cuts(path.names, [NamePart(found.depth, found.field.place)]), _suffix(path)
 
 
 def guess_repeat_indices(paths: Sequence[SplitPath]) -> None:
     """Takes an index that counts up from 0 or 1, at least three times, under at least two configs."""
     indexed = [(path, found) for path in paths if (found := _index(path))]
-    for relatives in stats.grouped(((path.outline, found.depth), (path, found)) for path, found in indexed).values():
+    for relatives in stats.grouped(((path.signature, found.depth), (path, found)) for path, found in indexed).values():
         configs = stats.grouped((_config(*member), member) for member in relatives).values()
         repeated = [own for own in map(_values, configs) if _counts_up(own) and len(own) >= _LEAST_REPEATS]
         if len(repeated) < _LEAST_CONFIGS:

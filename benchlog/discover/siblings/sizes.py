@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from benchlog import stats
 from benchlog.discover.siblings.counting import (
-    Column,
+    CountColumn,
+    CountValues,
     Plan,
-    Row,
     are_consecutive,
     is_ladder_of_sizes,
     is_usual_size,
@@ -23,8 +23,8 @@ _LETTERS = {"n#", "g#"}
 
 class _Decided(NamedTuple):
     family: Family
-    heads: list[Column]
-    rows: set[Row]
+    heads: list[CountColumn]
+    rows: set[CountValues]
     """The values that the plan rests on."""
     plan: Plan
 
@@ -72,11 +72,11 @@ def _is_beside(path: SplitPath, found: CountAt) -> bool:
     return any(are_neighbours(path.names[found.depth], found.field, other) for other in sizes)
 
 
-def _heads(family: Family, *, has_known_device: bool) -> list[Column]:
+def _heads(family: Family, *, has_known_device: bool) -> list[CountColumn]:
     heads = []
     for position, column in enumerate(zip(*(path.counts for path in family), strict=True)):
         counts = [found.field for found in column]
-        head = Column(
+        head = CountColumn(
             position,
             counts[0].label,
             counts[0].key,
@@ -89,11 +89,11 @@ def _heads(family: Family, *, has_known_device: bool) -> list[Column]:
     return heads
 
 
-def _row(path: SplitPath) -> Row:
+def _row(path: SplitPath) -> CountValues:
     return tuple(found.field.value for found in path.counts)
 
 
-def _labels_of_fields(plan: Plan, heads: Sequence[Column], rows: set[Row]) -> dict[int, str]:
+def _labels_of_fields(plan: Plan, heads: Sequence[CountColumn], rows: set[CountValues]) -> dict[int, str]:
     """The label of each count that the plan uses, and of each that only says the same again."""
     names = {column.position: column.label if column.label in DEGREES else "gpus" for column in plan.factors}
     if plan.nodes:
@@ -129,16 +129,16 @@ def _apply(plan: Plan, labels_of_fields: dict[int, str], path: SplitPath) -> Non
         path.is_product, path.is_doubtful = plan.is_product, plan.is_doubtful
 
 
-def _outlines_with_known_device(families: Sequence[Family]) -> set[Hashable]:
+def _signatures_with_known_device(families: Sequence[Family]) -> set[Hashable]:
     paths = (path for family in families for path in family)
-    return {path.outline for path in paths if any(count.is_clear and count.device for _, count in path.counts)}
+    return {path.signature for path in paths if any(count.is_clear and count.device for _, count in path.counts)}
 
 
 def _decided(families: Sequence[Family]) -> list[_Decided]:
-    with_known_device = _outlines_with_known_device(families)
+    with_known_device = _signatures_with_known_device(families)
     result = []
     for family in families:
-        heads = _heads(family, has_known_device=family[0].outline in with_known_device)
+        heads = _heads(family, has_known_device=family[0].signature in with_known_device)
         rows = set(map(_row, family))
         result.append(_Decided(family, heads, rows, plan_of(heads, rows)))
     return result
@@ -164,7 +164,7 @@ def guess_sizes(families: Sequence[Family]) -> None:
         _take_device_numbers(family)
         _take_rivals(family)
     decided = _decided([family for family in families if family[0].counts])
-    for relatives in stats.grouped((one.family[0].outline, one) for one in decided).values():
+    for relatives in stats.grouped((one.family[0].signature, one) for one in decided).values():
         for one in _with_help_of_relatives(relatives):
             labels_of_fields = _labels_of_fields(one.plan, one.heads, one.rows)
             for path in one.family:

@@ -11,7 +11,7 @@ from benchlog.discover.siblings.repeats import guess_job_ids, guess_repeat_indic
 from benchlog.discover.siblings.sizes import guess_sizes
 from benchlog.discover.siblings.template import template_of
 from benchlog.discover.tokens import TASK
-from benchlog.model.naming import GAP, Cut, Guess, Refutation, StudyPath
+from benchlog.model.naming import GAP, Guess, NamePart, Refutation, StudyPath
 
 _SINGLE = re.compile(r"(?i)single[_-]?(?:gpu|node)")
 _MULTI = re.compile(r"(?i)(?<![^\W_])multi[_-]?(?:gpu|node)s?(?![^\W_])")
@@ -26,7 +26,9 @@ def _drop_tasks(paths: Sequence[SplitPath]) -> None:
         return
     for path, name in zip(paths, names, strict=True):
         if name.is_task:
-            path.cuts += [Cut(len(path.names) - 1, match.span()) for match in re.finditer(rf"[^{GAP}]+", name.rest)]
+            path.cuts += [
+                NamePart(len(path.names) - 1, match.span()) for match in re.finditer(rf"[^{GAP}]+", name.rest)
+            ]
 
 
 def _drop_multi(paths: Sequence[SplitPath]) -> None:
@@ -36,7 +38,7 @@ def _drop_multi(paths: Sequence[SplitPath]) -> None:
     for path in paths:
         if path.labels.keys() & {"gpus", "nodes"} or any(count.is_clear for _, count in path.counts):
             for depth, name in enumerate(path.names):
-                path.cuts += [Cut(depth, match.span()) for match in _MULTI.finditer(name)]
+                path.cuts += [NamePart(depth, match.span()) for match in _MULTI.finditer(name)]
 
 
 def _guess(path: SplitPath, family: int) -> Guess | None:
