@@ -37,6 +37,14 @@ class NoteType(Struct, frozen=True):
     level: str = "warning"
 
 
+OF_THE_FIGURE = frozenset(
+    (
+        *("failed", "short", "clock-mismatch", "witness-mismatch", "unconfirmed", "level-change", "no-steady-state"),
+        *("batch-change", "skipped-updates", "failed-requests", "lost-tokens"),
+    )
+)
+"""The warnings that a figure may be far off. Whatever rests on that figure carries them."""
+
 CATALOGUE = {
     # How a run ended, and what could be read of it
     "failed": NoteType("Failed", "A crashed run may not have reached full speed; fix the cause and run it again."),
@@ -122,6 +130,7 @@ CATALOGUE = {
     ),
     "merged": NoteType("Merged", "They may be different experiments; change --by or --ignore to keep them apart."),
     "no-baseline": NoteType("No baseline", ""),
+    "doubtful-baseline": NoteType("Doubtful baseline", "The speedup is as doubtful; mend that, or change --baseline."),
     "joined": NoteType("Joined", "A [[runs]] rule that gives it labels settles it either way."),
     "implausible-speedup": NoteType(
         "Implausible speedup",

@@ -15,7 +15,7 @@ from benchlog.errors import BenchlogError
 from benchlog.model import metrics as catalogue
 from benchlog.model.labels import Labels, count, names_in, sort_key
 from benchlog.model.metrics import LATENCY_FIGURES, SPREAD_FIGURES, THROUGHPUT_FIGURES, Metric
-from benchlog.model.notes import Note
+from benchlog.model.notes import OF_THE_FIGURE, Note
 from benchlog.model.readings import Basis, Phase, ResultKind, Scope, Witness
 from benchlog.stats import Floats
 from benchlog.wording import unknown
@@ -229,6 +229,16 @@ class Config(ConfigFields, frozen=True, kw_only=True):
         return self.base is not None and self.base.series_labels != self.series_labels
 
     @property
+    def has_ok_run(self) -> bool:
+        return any(run.status == "ok" for run in self.used)
+
+    def rests_on_ok_runs(self, metric: str) -> bool:
+        """Whether this figure may be the best, or a part of a mean. A speedup also rests on its baseline's runs."""
+        if self.base and metric in ("speedup", "efficiency"):
+            return self.has_ok_run and self.base.has_ok_run
+        return self.has_ok_run
+
+    @property
     def labels_with_phase(self) -> Labels:
         """The labels, with the phase where it tells an evaluation from its training."""
         return self.labels | {"phase": "eval"} if self.phase == "eval" else self.labels
@@ -260,6 +270,10 @@ class Config(ConfigFields, frozen=True, kw_only=True):
         yield from self.notes
         for run in self.used or self.members:
             yield from run.notes
+
+    def doubts(self) -> list[Note]:
+        """The warnings that its figure may be far off."""
+        return [one for one in self.all_notes() if one.is_warning and one.code in OF_THE_FIGURE]
 
 
 class FigureKind(Struct, frozen=True):

@@ -53,12 +53,26 @@ def _implausible(speedup: float, config: Config, base: Config) -> list[Note]:
     return []
 
 
+def _doubts_of_base(config: Config, base: Config) -> list[Note]:
+    """Passes on the baseline's doubts, but for those that mark this config already."""
+    own = {one.code for one in config.doubts()}
+    titles = dict.fromkeys(one.title.lower() for one in base.doubts() if one.code not in own)
+    if config is base or (base.has_ok_run and not titles):
+        return []
+    fault = f"is warned of: {listing(titles)}" if base.has_ok_run else "has no ok run"
+    return [note("doubtful-baseline", f"The baseline {fault}.", base.used[0].path)]
+
+
 def _against(config: Config, base: Config, baseline: Baseline, *, with_interval: bool) -> Config:
     metric = baseline.metric
     value, base_value = baseline.figure(config) or 1, baseline.figure(base) or 1
     speedup = value / base_value if metric.better == "higher" else base_value / value
     interval = _interval(config, base, metric) if with_interval else None
-    doubts = (*notes_on_join(config, base), *unlike_work(base, config, "the baseline's"))
+    doubts = (
+        *_doubts_of_base(config, base),
+        *notes_on_join(config, base),
+        *unlike_work(base, config, "the baseline's"),
+    )
     config = replace(config, notes=(*config.notes, *doubts))
     if not baseline.scales:
         return replace(config, base=base, baseline=baseline.text, speedup=speedup, speedup_ci95=interval)

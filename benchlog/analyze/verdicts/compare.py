@@ -18,7 +18,7 @@ from benchlog.model.notes import Note, note
 from benchlog.model.results import Change, Config, Run, Verdict, sorted_by_labels
 from benchlog.wording import listing
 
-_NOTES_ON_SPEEDUP = ("no-baseline", "implausible-speedup")
+_NOTES_ON_SPEEDUP = ("no-baseline", "doubtful-baseline", "implausible-speedup")
 _WITNESS_WORDS = {"rate": "logged rates", "step_time": "logged step times", "clock": "its clock", "total": "a summary"}
 
 

@@ -163,10 +163,12 @@ def asked_keys(configs: Sequence[Config], settings: Settings) -> list[str]:
 
 
 def _config_notes(configs: Sequence[Config], keys: Sequence[str]) -> list[RowNotes]:
-    return [
-        RowNotes(name, [*config.all_notes(), *_hidden_tail(config.used, keys)])
-        for name, config in zip(row_names(configs), configs, strict=True)
-    ]
+    shows_speedups = "speedup" in keys or "efficiency" in keys
+    rows = []
+    for name, config in zip(row_names(configs), configs, strict=True):
+        notes = [one for one in config.all_notes() if shows_speedups or one.code != "doubtful-baseline"]
+        rows.append(RowNotes(name, [*notes, *_hidden_tail(config.used, keys)]))
+    return rows
 
 
 def default_view(

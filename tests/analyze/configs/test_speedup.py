@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 from builders import config, pooled, run
-from helpers import codes, error_of, note_of, runs_at, speedups, write
+from helpers import OOM, cli, codes, error_of, megatron, note_of, runs_at, speedups, write
 from pytest import approx
 from scipy import stats
 
 import benchlog
 from benchlog import BenchlogError
 from benchlog.analyze.configs.speedup import with_speedups
+from benchlog.model.notes import note
 from benchlog.settings import Settings
 
 
@@ -156,3 +157,28 @@ def test_one_devices_rate_gives_no_speedup_across_nodes():
 def test_the_same_gpus_are_no_faster_on_more_nodes(rate, warned):
     _, spread_out = against(config(100, nodes=1, gpus=8), config(rate, nodes=2, gpus=8))
     assert ("implausible-speedup" in codes(spread_out)) == warned
+
+
+@pytest.mark.parametrize(
+    ("base", "own", "seen"),
+    [
+        ({}, {}, None),
+        ({"status": "failed"}, {}, "The baseline has no ok run."),
+        ({"status": "short"}, {"status": "short"}, "The baseline has no ok run."),
+        ({"notes": (note("clock-mismatch", ""),)}, {}, "The baseline is warned of: clock mismatch."),
+        ({"notes": (note("unconfirmed", ""),)}, {"notes": (note("unconfirmed", ""),)}, None),
+        ({"notes": (note("restart", ""),)}, {}, None),
+    ],
+)
+def test_a_speedup_carries_the_doubts_of_its_baseline(base, own, seen):
+    configs = [config(100, gpus=1, fields=base), config(190, gpus=2, fields=own)]
+    rows = with_speedups(configs, Settings(), in_full=True)
+    found = [[one.seen for one in row.notes if one.code == "doubtful-baseline"] for row in rows]
+    assert found == [[], [seen] if seen else []]
+
+
+def test_only_a_table_with_speedups_shows_the_baselines_doubts():
+    write("logs/gpt_1n8g.log", megatron(1300, steps=7, planned=40) + OOM)
+    write("logs/gpt_2n8g.log", megatron(520).replace("size: 8", "size: 16"))
+    assert "Doubtful baseline" in cli("speedup").stdout
+    assert "Doubtful baseline" not in cli("table").stdout
