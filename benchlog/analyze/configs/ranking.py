@@ -38,14 +38,17 @@ def _within(configs: Sequence[Config], bound: Bound) -> list[Config]:
 
 
 def _best_first(configs: Sequence[Config], metric: Metric, top: int | None) -> list[Config]:
-    """Sorts configs within each kind of unit. Those without the figure come last."""
+    """Sorts configs within each kind of unit. Those with no ok run follow, and those without the figure come last."""
     sign = -1 if metric.better == "higher" else 1
-    valued = [(_value(config, metric), config) for config in configs]
-    unranked = [config for value, config in valued if value is None]
-    ranked = stats.grouped((units.kind(one.unit), (sign * value, one)) for value, one in valued if value is not None)
+
+    def place(config: Config) -> tuple[bool, float]:
+        return not config.rests_on_ok_runs(metric.name), sign * (_value(config, metric) or 0)
+
+    unranked = [config for config in configs if _value(config, metric) is None]
+    ranked = stats.grouped((units.kind(one.unit), one) for one in configs if _value(one, metric) is not None)
     if not ranked:
         raise BenchlogError(f"--sort: no config has a {metric.name}. Choose a column that has figures.")
-    best = [config for group in ranked.values() for _, config in sorted(group, key=operator.itemgetter(0))[:top]]
+    best = [config for group in ranked.values() for config in sorted(group, key=place)[:top]]
     return best if top else best + unranked
 
 

@@ -48,7 +48,7 @@ def _latency_metric(configs: Sequence[Config], settings: Settings) -> Metric:
 def frontier(points: Sequence[_Point]) -> list[_Point]:
     best: list[_Point] = []
     for point in sorted(points, key=lambda point: (point.latency, -point.rate)):
-        if not best or point.rate > best[-1].rate:
+        if point.config.has_ok_run and (not best or point.rate > best[-1].rate):
             best.append(point)
     return best
 

@@ -56,6 +56,7 @@ def _worded(config: Config, metric: Metric) -> str:
 
 def _extremes(configs: Sequence[Config], names: Sequence[str], metric: Metric) -> Iterator[Finding]:
     measured = [index for index, config in enumerate(configs) if config.value(metric.name) is not None]
+    measured = [index for index in measured if configs[index].rests_on_ok_runs(metric.name)]
     by_unit = stats.grouped((units.kind(configs[index].unit), index) for index in measured)
     for group in sorted(by_unit.values(), key=len, reverse=True)[:_MOST_UNITS]:
         group.sort(key=lambda index: configs[index].value(metric.name) or 0, reverse=metric.better == "higher")
@@ -67,6 +68,7 @@ def _extremes(configs: Sequence[Config], names: Sequence[str], metric: Metric) -
 
 def _scaling(configs: Sequence[Config], names: Sequence[str]) -> Iterator[Finding]:
     scaled = [index for index, one in enumerate(configs) if one.efficiency and one.has_other_base]
+    scaled = [index for index in scaled if configs[index].rests_on_ok_runs("efficiency")]
     if scaled:
         worst = min(scaled, key=lambda index: configs[index].efficiency or 0)
         best = max(configs[index].efficiency or 0 for index in scaled)

@@ -163,14 +163,17 @@ def _following(rows: Sequence[Row], label: str, names: Sequence[str]) -> set[str
     return {name for name in names if len({(row[label], row.get(name)) for row in rows}) == len(values)} - {label}
 
 
-def with_geomean(pivoted: Pivoted, figure: str) -> tuple[Pivoted, int]:
-    """Adds each row's geomean over the columns that every row has, and returns how many those are."""
+def with_geomean(pivoted: Pivoted, counting: Pivoted, figure: str) -> tuple[Pivoted, int]:
+    """Adds each row's geomean over the columns that every row has, and returns how many those are.
+
+    `counting` is the same pivot with only the figures that count.
+    """
     keys = [key for key, origin in pivoted.origins.items() if origin.figure == figure]
     rows = list(pivoted.flat.rows)
-    measured = [row for row in rows if any(row[key] for key in keys)]
+    measured = [row for row in counting.flat.rows if any(row[key] for key in keys)]
     shared = [key for key in keys if measured and all(row[key] for row in measured)]
-    for row in rows:
-        values = [row[key] for key in shared or keys]
+    for row, counted in zip(rows, counting.flat.rows, strict=True):
+        values = [counted[key] for key in shared or keys]
         row["geomean"] = stats.geometric_mean(values) if all(values) else None
     return pivoted._replace(flat=Flat(pivoted.flat.labels, [*pivoted.flat.figures, "geomean"], rows)), len(shared)
 

@@ -237,7 +237,8 @@ def pivot_view(
     if chosen or metric != THROUGHPUT:
         caption += f" Cells show {keys[0]}."
     if "speedup" in chosen and label not in labels.TOPOLOGY and not Baseline(settings).scales:
-        pivoted, shared = with_geomean(pivoted, "speedup")
+        sound = [one if one.rests_on_ok_runs("speedup") else replace(one, speedup=None) for one in configs]
+        pivoted, shared = with_geomean(pivoted, pivot(flat.of_configs(sound), label, keys, may_follow), "speedup")
         if shared * len(keys) < len(pivoted.origins):
             caption += f" The geomean is over the {counted(shared, 'column')} that every row has."
     figures = [figure_column(key, metrics) for key in pivoted.flat.figures]

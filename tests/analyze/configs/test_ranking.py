@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 from builders import config
-from helpers import OOM, cli, document, error_of, flowing, megatron, write
+from helpers import OOM, cli, document, error_of, flowing, megatron, rows_of, write
+from pytest import approx
 
 import benchlog
 from benchlog.analyze.configs.ranking import ranked
@@ -100,3 +103,22 @@ def test_bounds_and_order(options, models):
         config(None, model="d"),
     ]
     assert "".join(one.labels["model"] for one in ranked(configs, Settings(**options))) == models
+
+
+def test_a_config_with_no_ok_run_is_never_the_best():
+    write("logs/crashed.log", megatron(100, planned=99) + OOM)
+    write("logs/fast.log", megatron(500))
+    write("logs/slow.log", megatron(1000))
+    assert [row["model"] for row in rows_of("table", "--sort", "throughput")] == ["fast", "slow", "crashed"]
+    assert [row["model"] for row in rows_of("table", "--top", 1)] == ["fast"]
+    cli("report", "-o", "a.html")
+    assert "by fast" in Path("a.html").read_text()
+    assert "by crashed" not in Path("a.html").read_text()
+
+
+@pytest.mark.parametrize("crashed", ["b_fp32", "b_fp16"])
+def test_a_speedup_of_or_over_a_crash_is_no_part_of_a_geomean(crashed):
+    for name, step_ms in {"a_fp32": 1000, "a_fp16": 500, "b_fp32": 8000, "b_fp16": 500}.items():
+        write(f"logs/{name}.log", megatron(step_ms, planned=99) + OOM * (name == crashed))
+    rows = rows_of("speedup", "--baseline", "precision=fp32", "--pivot", "model", "--columns", "speedup")
+    assert float(next(row for row in rows if row["precision"] == "fp16")["geomean"]) == approx(2, rel=0.01)
