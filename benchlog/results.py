@@ -43,6 +43,8 @@ class Results:
     settings: Settings = field(compare=False)
     """Internal, like `origin`. `to_dict()["settings"]` is the public form."""
     origin: Origin = field(default=Origin(), compare=False)
+    beyond_bounds: tuple[Config, ...] = field(default=(), compare=False)
+    """Internal: the configs that a threshold left out, which the gates still pair."""
 
     def __repr__(self) -> str:
         return f"<Results: {len(self.runs)} runs, {len(self.configs)} configs, {len(self.skipped)} files skipped>"
@@ -69,15 +71,18 @@ class Comparison:
     metric: str
     threshold: float | None
     comparisons: tuple[Change, ...]
+    fails_strict: bool = False
+    """Internal: `strict` is set, and there are warnings."""
 
     @property
     def passed(self) -> bool:
-        return not any(row.verdict in FAILING_VERDICTS for row in self.comparisons)
+        return not self.fails_strict and not any(row.verdict in FAILING_VERDICTS for row in self.comparisons)
 
     @property
     def geomean(self) -> float | None:
-        """The geometric mean of the changes, of the configs that have a figure above 0 on both sides."""
-        ratios = [row.new / row.old for row in self.comparisons if row.old and row.new and min(row.old, row.new) > 0]
+        """The geometric mean of the changes, of the comparable configs with a figure above 0 on both sides."""
+        rows = [row for row in self.comparisons if row.comparable]
+        ratios = [row.new / row.old for row in rows if row.old and row.new and min(row.old, row.new) > 0]
         return stats.geometric_mean(ratios) - 1 if ratios else None
 
     def to_dict(self) -> dict[str, Any]:
@@ -97,10 +102,12 @@ class Trend:
     threshold: float | None
     points: tuple[str, ...]
     trends: tuple[ConfigTrend, ...]
+    fails_strict: bool = False
+    """Internal: `strict` is set, and there are warnings."""
 
     @property
     def passed(self) -> bool:
-        return not any(row.verdict in FAILING_VERDICTS for row in self.trends)
+        return not self.fails_strict and not any(row.verdict in FAILING_VERDICTS for row in self.trends)
 
     def to_dict(self) -> dict[str, Any]:
         rows = {"points": list(self.points), "trends": list(self.trends)}

@@ -83,7 +83,8 @@ def compare(
     if target.suffix in PAGE_SUFFIXES:
         from benchlog.render.report import verdict_page
 
-        target.write(verdict_page.of_changes(view, result.comparisons, session.recipe(flags, title, sides[-1])))
+        recipe = session.recipe(flags, title, sides[-1])
+        target.write(verdict_page.of_changes(view, result.comparisons, recipe, passed=result.passed))
     else:
         _write(result, view, target, output_format, notes)
     _end(view, sides, passed=result.passed, is_verdict_shown=not target.path and output_format not in ("json", "csv"))
@@ -126,11 +127,9 @@ def trend(
     if target.suffix in PAGE_SUFFIXES:
         from benchlog.render.report import verdict_page
 
-        target.write(
-            verdict_page.of_trends(
-                view, result.trends, result.points, result.metric, session.recipe(flags, title, sides[-1])
-            )
-        )
+        recipe = session.recipe(flags, title, sides[-1])
+        page = verdict_page.of_trends(view, result.trends, result.points, result.metric, recipe, passed=result.passed)
+        target.write(page)
     elif target.suffix in PICTURE_SUFFIXES:
         from benchlog.render import plots
 

@@ -138,6 +138,9 @@ CATALOGUE = {
     ),
     # Comparisons
     "inconclusive": NoteType("Inconclusive", "More runs on each side would settle it."),
+    "beyond-limit": NoteType("Beyond the limit", "A config that leaves the thresholds of --where fails the gate."),
+    "broken-points": NoteType("Broken points", "A point with no ok run has no value; run those again."),
+    "reordered": NoteType("Reordered", "A shell sorts names as text; pad the numbers with zeros, or list the PATHs."),
     "single-run": NoteType("Single run", "Noise cannot be estimated; use two or more runs a side.", "info"),
     "unlike-runs": NoteType("Unlike runs", "The change may come from that; measure both the same way."),
     "labels-differ": NoteType("Labels differ", "They were paired by their paths or their other labels.", "info"),

@@ -341,6 +341,8 @@ class Change(Struct, frozen=True, kw_only=True):
     notes: tuple[Note, ...] = ()
     old_labels: Labels | None = None
     """Where they are not `labels`."""
+    comparable: bool = True
+    """Whether both sides have an ok run, and steps of the same work. Only then is it a part of the geomean."""
 
 
 class Shift(Struct, frozen=True):
@@ -361,3 +363,5 @@ class ConfigTrend(Struct, frozen=True, kw_only=True):
     change: float | None
     verdict: Verdict
     notes: tuple[Note, ...] = ()
+    loss: Shift | None = None
+    """Of a regressed history, the largest shift for the worse since its best level."""

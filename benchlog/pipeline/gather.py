@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from benchlog.analyze.configs import selection, usable
 from benchlog.analyze.configs.derived import check_per, with_derived_metrics
 from benchlog.analyze.configs.pooling import configs_of
-from benchlog.analyze.configs.ranking import ranked
+from benchlog.analyze.configs.ranking import none_within, ranked, within
 from benchlog.analyze.configs.speedup import with_speedups
 from benchlog.analyze.runs.disambiguate import with_facts_as_labels
 from benchlog.analyze.runs.study import with_saved
+from benchlog.model.results import Config
 from benchlog.pipeline.inputs import Inputs
 from benchlog.pipeline.logs import Read, read_logs
 from benchlog.pipeline.pool import Workers
@@ -19,7 +20,7 @@ from benchlog.store.method import inherited
 
 
 def check_usable(inputs: Inputs, results: Results) -> None:
-    usable.check_usable(inputs.given, results.configs, results.skipped, results.settings)
+    usable.check_usable(inputs.given, results.configs or results.beyond_bounds, results.skipped, results.settings)
 
 
 def _scheme_of(name: str) -> frozenset[str]:
@@ -43,18 +44,25 @@ def _results(inputs: Inputs, read: Read, options: Options, settings: Settings, *
     check_per(runs, options.get("per", ()))
     runs = [with_derived_metrics(run, settings) for run in runs]
     configs = with_speedups(configs_of(runs, settings), settings, in_full=speedups, scheme_of=_scheme_of)
+    beyond_bounds: tuple[Config, ...] = ()
     if settings.ranks_by or settings.bounds():
-        configs = ranked(configs, settings)
+        kept = within(configs, settings.bounds())
+        kept_ids = set(map(id, kept))
+        beyond_bounds = tuple(config for config in configs if id(config) not in kept_ids)
+        configs = ranked(kept, settings)
         runs = [run for config in configs for run in config.members]
     origin = Origin(" ".join(inputs.given), inputs.root(), inputs.is_one_log)
-    return Results(tuple(runs), tuple(configs), tuple(skipped), settings, origin)
+    return Results(tuple(runs), tuple(configs), tuple(skipped), settings, origin, beyond_bounds)
 
 
 def gather(inputs: Inputs, options: Options, workers: Workers, *, speedups: bool = False) -> Results:
     """`speedups` adds what only `speedup` reports."""
     settings = _settings(inputs, options)
     (read,) = read_logs([(inputs, settings)], workers)
-    return _results(inputs, read, options, settings, speedups=speedups)
+    results = _results(inputs, read, options, settings, speedups=speedups)
+    if not results.configs:
+        raise none_within(results.beyond_bounds, settings.bounds())
+    return results
 
 
 def gather_sides(sides: Sequence[Inputs], options: Options, workers: Workers) -> list[Results]:

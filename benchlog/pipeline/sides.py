@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from benchlog.analyze.verdicts.compare import changes
-from benchlog.analyze.verdicts.sides import Side, as_fraction, metric_of
+from benchlog.analyze.verdicts.sides import Side, as_fraction, identity, in_order_of_time, metric_of
 from benchlog.analyze.verdicts.trends import trends
 from benchlog.errors import BenchlogError
+from benchlog.model.results import Change, ConfigTrend
 from benchlog.pipeline.gather import check_usable, gather_sides
 from benchlog.pipeline.inputs import STDIN, opened
 from benchlog.pipeline.pool import Workers
-from benchlog.results import Comparison, Results, Trend
+from benchlog.results import Comparison, Results, Trend, warnings_of
 from benchlog.settings import Options
 
 
@@ -27,18 +28,26 @@ def read_sides(paths: Sequence[str], options: Options, workers: Workers) -> list
 
 
 def _side(results: Results) -> Side:
-    origin = results.origin
-    return Side(origin.name, results.configs, results.skipped, results.settings, origin.root, origin.is_one_log)
+    origin, configs = results.origin, (*results.configs, *results.beyond_bounds)
+    beyond_bounds = frozenset(identity(run) for config in results.beyond_bounds for run in config.members)
+    return Side(origin.name, configs, results.skipped, results.settings, origin.root, origin.is_one_log, beyond_bounds)
+
+
+def _fails_strict(sides: Sequence[Results], rows: Sequence[Change | ConfigTrend]) -> bool:
+    if not any(results.settings.strict for results in sides):
+        return False
+    return any(any(warnings_of(one)) for one in sides) or any(one.is_warning for row in rows for one in row.notes)
 
 
 def comparison_of(old: Results, new: Results, metric: str, threshold_percent: float | None) -> Comparison:
     sides = _side(old), _side(new)
     name, definition = metric_of(metric, sides)
-    return Comparison(name, threshold_percent, tuple(changes(*sides, definition, as_fraction(threshold_percent))))
+    rows = changes(*sides, definition, as_fraction(threshold_percent))
+    return Comparison(name, threshold_percent, tuple(rows), _fails_strict([old, new], rows))
 
 
 def trend_of(points: Sequence[Results], metric: str, threshold_percent: float | None) -> Trend:
-    sides = list(map(_side, points))
+    sides, reordered = in_order_of_time(list(map(_side, points)))
     name, definition = metric_of(metric, sides)
-    rows = trends(sides, definition, as_fraction(threshold_percent))
-    return Trend(name, threshold_percent, tuple(side.name for side in sides), tuple(rows))
+    rows = trends(sides, definition, as_fraction(threshold_percent), reordered)
+    return Trend(name, threshold_percent, tuple(side.name for side in sides), tuple(rows), _fails_strict(points, rows))

@@ -19,13 +19,17 @@ def _differ(one: float | None, other: float | None) -> bool:
     return bool(one and other and abs(one / other - 1) > _SAME)
 
 
+def have_unlike_steps(base: Config, config: Config) -> bool:
+    """Whether figures in steps/s are of epochs that differ in length, so that a step is not the same work."""
+    return config.unit == units.STEPS and _differ(_fact(config, "epoch_steps"), _fact(base, "epoch_steps"))
+
+
 def unlike_work(base: Config, config: Config, whose: str) -> Iterator[Note]:
     """Warns where two configs' steps or requests differ in size. `whose` names the base, as in "OLD's"."""
-    if config.unit == units.STEPS:
+    if have_unlike_steps(base, config):
         steps, base_steps = _fact(config, "epoch_steps"), _fact(base, "epoch_steps")
-        if _differ(steps, base_steps):
-            seen = f"Its epochs have {steps:,.0f} steps and {whose} {base_steps:,.0f}, so a step is not the same work."
-            yield note("unlike-runs", seen, config.used[0].path, advice="Give each its batch, as gbsN in its name.")
+        seen = f"Its epochs have {steps:,.0f} steps and {whose} {base_steps:,.0f}, so a step is not the same work."
+        yield note("unlike-runs", seen, config.used[0].path, advice="Give each its batch, as gbsN in its name.")
     for side, fact in MEAN_LENGTHS.items():
         if not (length := _fact(config, fact)):
             continue

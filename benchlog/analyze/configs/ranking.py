@@ -28,13 +28,26 @@ def _value(config: Config, metric: Metric) -> float | None:
 
 def _within(configs: Sequence[Config], bound: Bound) -> list[Config]:
     metric = figure_named(bound.name, configs, "--where")
-    values = [(config, value) for config in configs if (value := _value(config, metric)) is not None]
-    kept = [config for config, value in values if _TESTS[bound.relation](value, bound.limit)]
-    if kept:
-        return kept
-    known = [value for _, value in values]
+    values = ((config, _value(config, metric)) for config in configs)
+    return [config for config, value in values if value is not None and _TESTS[bound.relation](value, bound.limit)]
+
+
+def within(configs: Sequence[Config], bounds: Sequence[Bound]) -> list[Config]:
+    for bound in bounds:
+        configs = _within(configs, bound) if configs else []
+    return list(configs)
+
+
+def none_within(configs: Sequence[Config], bounds: Sequence[Bound]) -> BenchlogError:
+    """The error for thresholds that no config meets. It names the one that leaves none."""
+    for bound in bounds:
+        if not (kept := _within(configs, bound)):
+            break
+        configs = kept
+    metric = figure_named(bound.name, configs, "--where")
+    known = [value for config in configs if (value := _value(config, metric)) is not None]
     found = f"It ranges from {min(known):,.6g} to {max(known):,.6g}" if known else "No config has that figure"
-    raise BenchlogError(f"no config has {bound}. {found}; change --where.")
+    return BenchlogError(f"no config has {bound}. {found}; change --where.")
 
 
 def _best_first(configs: Sequence[Config], metric: Metric, top: int | None) -> list[Config]:
@@ -53,8 +66,6 @@ def _best_first(configs: Sequence[Config], metric: Metric, top: int | None) -> l
 
 
 def ranked(configs: Sequence[Config], settings: Settings) -> list[Config]:
-    for bound in settings.bounds():
-        configs = _within(configs, bound)
-    if settings.ranks_by:
+    if settings.ranks_by and configs:
         return _best_first(configs, figure_named(settings.ranks_by, configs, "--sort"), settings.top)
     return list(configs)

@@ -1,6 +1,6 @@
 """A verdict on each pair of an old and a new config."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -8,14 +8,15 @@ from benchlog import stats
 from benchlog.analyze.configs.likeness import unlike_work
 from benchlog.analyze.verdicts import gate
 from benchlog.analyze.verdicts.gate import Judgement, Samples
-from benchlog.analyze.verdicts.pairing import Pair, below_root, pairs, root_depths
-from benchlog.analyze.verdicts.sides import Side, check_read_alike
+from benchlog.analyze.verdicts.overruling import Rules, Ruling, is_comparable
+from benchlog.analyze.verdicts.pairing import Pair, pairs
+from benchlog.analyze.verdicts.sides import Side, check_any_meets, check_read_alike
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Change, Config, Run, Verdict, sorted_by_labels
+from benchlog.model.results import Change, Config, Run, sorted_by_labels
 from benchlog.wording import listing
 
 _NOTES_ON_SPEEDUP = ("no-baseline", "doubtful-baseline", "implausible-speedup")
@@ -24,38 +25,6 @@ _WITNESS_WORDS = {"rate": "logged rates", "step_time": "logged step times", "clo
 
 def _samples(pair: Pair, metric: Metric) -> Samples:
     return Samples(*(config.values_of_runs(metric.name) if config else [] for config in pair))
-
-
-def known_before(old: Side, new: Side) -> Callable[[Run], bool]:
-    """Tells the new runs whose files the old side had too, and skipped."""
-    if not old.skipped:
-        return lambda _: False
-    depths = root_depths(old, new)
-    skipped = {below_root(entry.path, depths.old) for entry in old.skipped}
-
-    def was_skipped(run: Run) -> bool:
-        if not run.phase:
-            return all(below_root(file, depths.new) in skipped for file in run.files)
-        failed_files = [one.file for one in run.notes if one.code == "failed" and one.file]
-        return any(below_root(file, depths.new) in skipped for file in failed_files)
-
-    return was_skipped
-
-
-def _broken(config: Config | None) -> list[Run]:
-    return [run for run in config.members if run.status in ("failed", "empty")] if config else []
-
-
-def plain_verdict(pair: Pair, samples: Samples, was_skipped: Callable[[Run], bool]) -> Verdict | None:
-    """The verdict where it needs no statistics."""
-    if pair.new is None:
-        return "missing"
-    newly_broken = [run for run in _broken(pair.new) if not was_skipped(run)]
-    if len(newly_broken) > len(_broken(pair.old)) or (samples.old and not samples.new):
-        return "failed"
-    if pair.old is None or (samples.new and not samples.old):
-        return "added"
-    return None if samples.old else "inconclusive"
 
 
 def _steps(run: Run) -> float:
@@ -113,22 +82,20 @@ def warnings_on(pair: Pair) -> Iterator[Note]:
         yield from unlike_work(pair.old, pair.new, "OLD's")
 
 
-def _notes(pair: Pair, verdict: Verdict, judged: Judgement | None, metric: Metric) -> Iterator[Note]:
+def _notes(pair: Pair, ruling: Ruling, judged: Judgement | None) -> Iterator[Note]:
     yield from warnings_on(pair)
-    if verdict == "inconclusive" and judged:
-        yield note("inconclusive", "The change is beyond the threshold but within the noise.")
-    elif verdict == "inconclusive":
-        yield note("inconclusive", f"Neither side has a {metric.name}.")
+    if ruling.note:
+        yield ruling.note
     if judged and judged.p_value is None:
         yield note("single-run", "A side has a single run, so the threshold alone decides.")
 
 
-def _change(pair: Pair, verdict: Verdict, judged: Judgement | None, metric: Metric, *, of_single_logs: bool) -> Change:
+def _change(pair: Pair, ruling: Ruling, judged: Judgement | None, metric: Metric, *, of_single_logs: bool) -> Change:
     present = [config for config in pair if config]
     named = next((config for config in present if config.phase), present[0])
     samples = _samples(pair, metric)
     row_labels, old_labels = _row_labels(pair, of_single_logs=of_single_logs)
-    notes = list(dict.fromkeys(_notes(pair, verdict, judged, metric)))
+    notes = list(dict.fromkeys(_notes(pair, ruling, judged)))
     if old_labels is not None:
         names = labels.differing([old_labels, row_labels])
         notes.append(note("labels-differ", f"The sides differ in {listing(map(labels.spoken, names))}."))
@@ -140,9 +107,10 @@ def _change(pair: Pair, verdict: Verdict, judged: Judgement | None, metric: Metr
         new=gate.centre(samples.new) if samples.new else None,
         old_runs=len(samples.old),
         new_runs=len(samples.new),
-        verdict=verdict,
+        verdict=ruling.verdict,
         notes=tuple(notes),
         old_labels=old_labels,
+        comparable=is_comparable(pair, metric),
     )
     return replace(change, change=judged.change, ci95=judged.ci95, p_value=judged.p_value) if judged else change
 
@@ -150,7 +118,8 @@ def _change(pair: Pair, verdict: Verdict, judged: Judgement | None, metric: Metr
 def changes(old: Side, new: Side, metric: Metric, threshold: float | None) -> list[Change]:
     """Judges each config. `threshold` is a fraction, or None for the defaults."""
     check_read_alike(old, new)
-    paired = pairs(old, new)
+    check_any_meets([old, new])
+    paired = [pair for pair in pairs(old, new) if old.meets(pair.old) or new.meets(pair.new)]
     samples = [_samples(pair, metric) for pair in paired]
     if not any(row.old or row.new for row in samples):
         way_out = "`benchlog parse` shows why." if metric == THROUGHPUT else "Compare throughput instead."
@@ -158,10 +127,10 @@ def changes(old: Side, new: Side, metric: Metric, threshold: float | None) -> li
     on_both_sides = [index for index, row in enumerate(samples) if row.old and row.new]
     judgements = gate.judge([samples[index] for index in on_both_sides], threshold, metric.better)
     judged_by_index = dict(zip(on_both_sides, judgements, strict=True))
-    was_skipped = known_before(old, new)
+    rules = Rules(old, new, metric)
     rows = []
     for index, pair in enumerate(paired):
         judged = judged_by_index.get(index)
-        verdict = plain_verdict(pair, samples[index], was_skipped) or judged_by_index[index].verdict
-        rows.append(_change(pair, verdict, judged, metric, of_single_logs=old.is_one_log and new.is_one_log))
+        ruling = rules.ruling(pair, samples[index], judged.verdict if judged else "inconclusive")
+        rows.append(_change(pair, ruling, judged, metric, of_single_logs=old.is_one_log and new.is_one_log))
     return sorted_by_labels(rows)

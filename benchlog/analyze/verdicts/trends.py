@@ -1,20 +1,22 @@
 """A verdict on each config's history."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from benchlog import stats
 from benchlog.analyze.verdicts import gate
-from benchlog.analyze.verdicts.compare import known_before, plain_verdict, unit_of, warnings_on
+from benchlog.analyze.verdicts.compare import unit_of, warnings_on
 from benchlog.analyze.verdicts.gate import Samples
 from benchlog.analyze.verdicts.levels import Level, levels_of
+from benchlog.analyze.verdicts.overruling import Rules, broken_runs
 from benchlog.analyze.verdicts.pairing import Pair, pairs
-from benchlog.analyze.verdicts.sides import Side, check_read_alike
+from benchlog.analyze.verdicts.sides import Side, check_any_meets, check_read_alike
 from benchlog.errors import BenchlogError
 from benchlog.model.metrics import Better, Metric
-from benchlog.model.notes import note
+from benchlog.model.notes import Note, note
 from benchlog.model.results import Config, ConfigTrend, Shift, Verdict, figure_kind, sorted_by_labels
+from benchlog.wording import listing
 
 _POINTS_THAT_LAST = 3
 
@@ -28,6 +30,8 @@ class HistoryVerdict(NamedTuple):
     verdict: Verdict
     change: float
     shifts: list[tuple[int, float]]
+    loss_at: int | None = None
+    """Of a regression, the index of the largest shift for the worse since the best level."""
 
 
 def judge_history(points: Sequence[Sequence[float]], threshold: float | None, better: Better) -> HistoryVerdict:
@@ -48,7 +52,8 @@ def judge_history(points: Sequence[Sequence[float]], threshold: float | None, be
     best = max([first, *lasting], key=lambda level: sign * level.value)
     loss, change = (as_change(latest.value - level.value) for level in (best, first))
     if sign * loss < -limit(best, latest):
-        return HistoryVerdict("regressed", loss, shifts)
+        loss_at, _ = min((one for one in shifts if one[0] > best.start), key=lambda one: sign * one[1])
+        return HistoryVerdict("regressed", loss, shifts, loss_at)
     if sign * change > limit(first, latest):
         return HistoryVerdict("improved", change, shifts)
     ends = as_change(stats.mean(scaled[-1]) - stats.mean(scaled[0]))
@@ -70,8 +75,29 @@ def _histories(sides: Sequence[Side]) -> list[ConfigHistory]:
     return list(histories.values())
 
 
-def _trend(history: ConfigHistory, sides: Sequence[Side], metric: Metric, threshold: float | None) -> ConfigTrend:
-    samples = [config.values_of_runs(metric.name) if config else [] for config in history]
+def _broken_points(history: ConfigHistory, sides: Sequence[Side]) -> Note | None:
+    """Names each point at which runs crashed, or none is ok."""
+    points = []
+    for config, side in zip(history, sides, strict=True):
+        if config and not config.has_ok_run:
+            points.append(f"{side.name} (no ok run)")
+        elif config and (broken := broken_runs(config)):
+            points.append(f"{side.name} ({len(broken)} of {len(config.members)} runs)")
+    return note("broken-points", f"It broke at {listing(points, len(points))}.") if points else None
+
+
+def _notes(history: ConfigHistory, ends: Pair, sides: Sequence[Side]) -> Iterator[Note | None]:
+    yield from warnings_on(ends)
+    yield _broken_points(history, sides)
+    for config in history:
+        if config and config.has_ok_run:
+            yield from config.doubts()
+
+
+def _trend(
+    history: ConfigHistory, sides: Sequence[Side], metric: Metric, threshold: float | None, on_order: Note | None
+) -> ConfigTrend:
+    samples = [config.values_of_runs(metric.name) if config and config.has_ok_run else [] for config in history]
     measured = [index for index, runs in enumerate(samples) if runs]
     present = [index for index, config in enumerate(history) if config]
     start = min(measured or present)
@@ -79,11 +105,9 @@ def _trend(history: ConfigHistory, sides: Sequence[Side], metric: Metric, thresh
     points = [samples[index] for index in measured]
     judged = judge_history(points, threshold, metric.better) if points else HistoryVerdict("inconclusive", 0, [])
     end_samples = Samples(samples[start] if ends.old else [], samples[-1])
-    verdict = plain_verdict(ends, end_samples, known_before(sides[start], sides[-1])) or judged.verdict
-    notes = list(warnings_on(ends))
-    if verdict == "inconclusive":
-        seen = "The change is beyond the threshold but within the noise." if points else f"It has no {metric.name}."
-        notes.append(note("inconclusive", seen))
+    ruling = Rules(sides[start], sides[-1], metric).ruling(ends, end_samples, judged.verdict)
+    notes = filter(None, [*_notes(history, ends, sides), ruling.note, on_order])
+    shifts = {index: Shift(sides[measured[index]].name, change) for index, change in judged.shifts}
     named = history[max(measured or present)]
     assert named
     return ConfigTrend(
@@ -91,20 +115,25 @@ def _trend(history: ConfigHistory, sides: Sequence[Side], metric: Metric, thresh
         phase=named.phase,
         unit=unit_of(named, metric),
         values=tuple(gate.centre(runs) if runs else None for runs in samples),
-        shifts=tuple(Shift(sides[measured[index]].name, change) for index, change in judged.shifts),
+        shifts=tuple(shifts.values()),
         change=judged.change if len(points) > 1 else None,
-        verdict=verdict,
+        verdict=ruling.verdict,
         notes=tuple(dict.fromkeys(notes)),
+        loss=shifts[judged.loss_at] if judged.loss_at and ruling.verdict == "regressed" else None,
     )
 
 
-def trends(sides: Sequence[Side], metric: Metric, threshold: float | None) -> list[ConfigTrend]:
-    """Judges each config's history. `threshold` is a fraction, or None for the defaults."""
+def trends(
+    sides: Sequence[Side], metric: Metric, threshold: float | None, on_order: Note | None = None
+) -> list[ConfigTrend]:
+    """Judges each config's history. `threshold` is a fraction, or None for the defaults. Every row gets `on_order`."""
     if len(sides) < 2:
         raise BenchlogError("a trend needs at least two points. Give a PATH for each, the oldest first.")
     for side in sides[1:]:
         check_read_alike(sides[0], side)
-    rows = [_trend(history, sides, metric, threshold) for history in _histories(sides)]
+    check_any_meets(sides)
+    chosen = [history for history in _histories(sides) if any(map(Side.meets, sides, history))]
+    rows = [_trend(history, sides, metric, threshold, on_order) for history in chosen]
     if all(value is None for row in rows for value in row.values):
-        raise BenchlogError(f"no run at any point has a {metric.name}. `benchlog parse` shows what they have.")
+        raise BenchlogError(f"no ok run at any point has a {metric.name}. `benchlog parse` shows what they have.")
     return sorted_by_labels(rows)

@@ -31,7 +31,7 @@ _TERMS = {
     "mfu": ("MFU", "TFLOP/s as a share of the GPU's peak"),
     "ci95": ("95% interval", "where the true change lies, given the noise between runs"),
     "p_value": ("p", "the chance of such a change from noise alone"),
-    "largest_shift": ("shift", "a lasting change of level, named by its first point"),
+    "main_shift": ("shift", "a lasting change of level, named by its first point: the loss, or else the largest"),
 }
 
 

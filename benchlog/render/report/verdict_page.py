@@ -28,10 +28,10 @@ _TREND_METHOD = (
 Rows = Sequence[Change | ConfigTrend]
 
 
-def _findings(view: View, rows: Rows) -> Iterator[Finding]:
+def _findings(view: View, rows: Rows, *, passed: bool) -> Iterator[Finding]:
     _, names = names_of([row.labels for row in rows])
     failing = [index for index, row in enumerate(rows) if row.verdict in FAILING_VERDICTS]
-    yield Finding("Verdict", view.table.caption.removesuffix("."), is_bad=bool(failing))
+    yield Finding("Verdict", view.table.caption.removesuffix("."), is_bad=not passed)
     for verdict in ("regressed", "improved"):
         if changed := [index for index, row in enumerate(rows) if row.verdict == verdict and row.change]:
             index = max(changed, key=lambda index: abs(rows[index].change or 0))
@@ -40,17 +40,18 @@ def _findings(view: View, rows: Rows) -> Iterator[Finding]:
             yield Finding(lead, text, row_anchor(index), is_bad=verdict == "regressed")
     if lost := [index for index in failing if rows[index].verdict != "regressed"]:
         text = listing((joined(" ", names[index], f"({rows[index].verdict})") for index in lost), 3)
-        yield Finding("No figure", text, row_anchor(lost[0]), is_bad=True)
+        yield Finding("Lost", text, row_anchor(lost[0]), is_bad=True)
     if view.table.closing:
         yield Finding("Overall", f"The geometric mean of the changes is {view.table.closing['change']:+.1%}")
     yield summary.doubts([line.marks for line in view.table.lines], view.table.footnotes)
 
 
-def _page(what: str, view: View, rows: Rows, details: Sequence[Detail], recipe: Recipe) -> Page:
+def _page(what: str, view: View, rows: Rows, details: Sequence[Detail], recipe: Recipe, *, passed: bool) -> Page:
     shared, _ = names_of([row.labels for row in rows])
-    outcome = "failed" if any(row.verdict in FAILING_VERDICTS for row in rows) else "passed"
+    outcome = "passed" if passed else "failed"
     title = f"{what} of {shared[:80] or counted(len(rows), 'config')}: {outcome}"
-    return Page(title, list(_findings(view, rows)), sections_of(view.table, details), _MAIN_KEYS, view.table, recipe)
+    findings = list(_findings(view, rows, passed=passed))
+    return Page(title, findings, sections_of(view.table, details), _MAIN_KEYS, view.table, recipe)
 
 
 def _of_change(row: Change) -> Detail:
@@ -59,8 +60,9 @@ def _of_change(row: Change) -> Detail:
     return Detail(labels.describe(row.labels), sides, notes=row.notes, is_bad=row.verdict in FAILING_VERDICTS)
 
 
-def of_changes(view: View, rows: Sequence[Change], recipe: Recipe) -> str:
-    return html(_page("Comparison", view, rows, list(map(_of_change, rows)), recipe)._replace(method=_COMPARE_METHOD))
+def of_changes(view: View, rows: Sequence[Change], recipe: Recipe, *, passed: bool) -> str:
+    page = _page("Comparison", view, rows, list(map(_of_change, rows)), recipe, passed=passed)
+    return html(page._replace(method=_COMPARE_METHOD))
 
 
 def _of_trend(row: ConfigTrend) -> Detail:
@@ -70,7 +72,9 @@ def _of_trend(row: ConfigTrend) -> Detail:
     return Detail(facts, chart=chart, chart_caption=caption, notes=row.notes, is_bad=row.verdict in FAILING_VERDICTS)
 
 
-def of_trends(view: View, rows: Sequence[ConfigTrend], points: Sequence[str], metric: str, recipe: Recipe) -> str:
+def of_trends(
+    view: View, rows: Sequence[ConfigTrend], points: Sequence[str], metric: str, recipe: Recipe, *, passed: bool
+) -> str:
     picture = Picture("History", themed(plots.draw_trends(rows, points, metric, "svg")))
-    page = _page("Trend", view, rows, list(map(_of_trend, rows)), recipe)
+    page = _page("Trend", view, rows, list(map(_of_trend, rows)), recipe, passed=passed)
     return html(page._replace(pictures=[picture], method=_TREND_METHOD))

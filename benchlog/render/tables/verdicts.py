@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from benchlog.model import labels
-from benchlog.model.results import Change, ConfigTrend
+from benchlog.model.results import FAILING_VERDICTS, Change, ConfigTrend
 from benchlog.render.tables import flat
 from benchlog.render.tables.footnotes import RowNotes, gathered
 from benchlog.render.tables.table import Line
@@ -21,7 +21,10 @@ _LEAST_SPARKLINE_RANGE = 0.1
 
 def _caption(subject: str, verdicts: Sequence[str], *, passed: bool) -> str:
     counts = listing(f"{count} {verdict}" for verdict, count in Counter(verdicts).most_common())
-    return f"{printable(subject)} {'passed' if passed else 'FAILED'}. Of {counted(len(verdicts), 'config')}: {counts}."
+    outcome = "passed" if passed else "FAILED"
+    if not passed and set(verdicts).isdisjoint(FAILING_VERDICTS):
+        outcome += " for its warnings, under --strict"
+    return f"{printable(subject)} {outcome}. Of {counted(len(verdicts), 'config')}: {counts}."
 
 
 def _with_old_labels(line: Line, row: Change) -> Line:
@@ -40,7 +43,7 @@ def changes_view(rows: Sequence[Change], metric: str, geomean: float | None, *, 
     caption = _caption(f"The gate on {metric}", [row.verdict for row in rows], passed=passed)
     table = table_of(source, default_columns(source, keys, {}, of_runs=False), gathered(notes), caption)
     table = table._replace(lines=[_with_old_labels(line, row) for line, row in zip(table.lines, rows, strict=True)])
-    if geomean is not None and sum(row.change is not None for row in rows) > 1:
+    if geomean is not None and sum(row.comparable and row.change is not None for row in rows) > 1:
         table = table._replace(closing={"name": "geomean", "change": geomean})
     return View(source, table, notes)
 
@@ -65,19 +68,19 @@ def short_names(points: Sequence[str]) -> dict[str, str]:
 
 
 def _history(row: ConfigTrend, names: dict[str, str]) -> flat.Row:
-    largest = max(row.shifts, key=lambda shift: abs(shift.change), default=None)
+    main = row.loss or max(row.shifts, key=lambda shift: abs(shift.change), default=None)
     others = f" (of {len(row.shifts)})" if len(row.shifts) > 1 else ""
     return {
         "history": sparkline(row.values),
         "latest": row.values[-1],
-        "largest_shift": largest and f"{largest.change:+.1%} at {names[largest.point]}{others}",
+        "main_shift": main and f"{main.change:+.1%} at {names[main.point]}{others}",
     }
 
 
 def trends_view(rows: Sequence[ConfigTrend], points: Sequence[str], metric: str, *, passed: bool) -> View:
     source, names = flat.of_trends(rows, points), short_names(points)
     shown = replace(source, rows=[own | _history(row, names) for own, row in zip(source.rows, rows, strict=True)])
-    keys = ["phase", "unit", "history", "latest", "change", "verdict", "largest_shift"]
+    keys = ["phase", "unit", "history", "latest", "change", "verdict", "main_shift"]
     notes = [RowNotes(name, row.notes) for name, row in zip(row_names(rows), rows, strict=True)]
     subject = f"The trend of {metric} over {len(points)} points, {names[points[0]]} to {names[points[-1]]},"
     caption = _caption(subject, [row.verdict for row in rows], passed=passed)

@@ -6,7 +6,7 @@ from helpers import OOM, cli, document, error_of, flowing, megatron, rows_of, wr
 from pytest import approx
 
 import benchlog
-from benchlog.analyze.configs.ranking import ranked
+from benchlog.analyze.configs.ranking import ranked, within
 from benchlog.settings import Settings
 
 
@@ -102,7 +102,8 @@ def test_bounds_and_order(options, models):
         config(9, fields={"unit": "tokens/s"}, model="c"),
         config(None, model="d"),
     ]
-    assert "".join(one.labels["model"] for one in ranked(configs, Settings(**options))) == models
+    settings = Settings(**options)
+    assert "".join(one.labels["model"] for one in ranked(within(configs, settings.bounds()), settings)) == models
 
 
 def test_a_config_with_no_ok_run_is_never_the_best():

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from builders import config, pooled, run, side
-from helpers import OOM, ROOT, cli, document, error_of, flowing, repeats, write
+from helpers import OOM, ROOT, cli, codes, document, error_of, flowing, note_of, repeats, write
 from pytest import approx
 
 import benchlog
@@ -12,6 +12,7 @@ from benchlog import BenchlogError
 from benchlog.analyze.verdicts import trends as trend_rules
 from benchlog.analyze.verdicts.trends import judge_history
 from benchlog.model.metrics import THROUGHPUT
+from benchlog.model.notes import note
 from benchlog.render.plots.histories import histories
 from benchlog.settings import Settings
 
@@ -164,3 +165,27 @@ def test_every_point_is_read_as_the_first():
         trend_rules.trends(
             [side(config(1)), side(config(1))._replace(settings=Settings(stat="mean"))], THROUGHPUT, None
         )
+
+
+def history(*configs):
+    (row,) = trend_rules.trends([side(one, name=f"n{index}") for index, one in enumerate(configs)], THROUGHPUT, None)
+    return row
+
+
+def test_a_crashed_point_is_no_level_and_is_named():
+    crashed, patchy = config(8, fields={"status": "failed"}), config(64, 64, None)
+    row = history(crashed, config(64, 64), patchy, crashed, config(57, 57), config(57, 57))
+    assert (row.verdict, row.change, row.values) == ("regressed", approx(57 / 64 - 1), (None, 64, 64, None, 57, 57))
+    assert note_of(row, "broken-points").seen == "It broke at n0 (no ok run), n2 (1 of 3 runs) and n3 (no ok run)."
+
+
+def test_the_doubts_of_the_points_between_travel():
+    doubted = config(64, fields={"notes": (note("clock-mismatch", ""), note("restart", ""))})
+    assert codes(history(config(64), doubted, config(64))) == {"clock-mismatch"}
+
+
+def test_a_regressed_row_names_the_point_of_the_loss():
+    paths = nights([1000] * 3 + [750] * 3 + [830] * 2)
+    assert document("trend", *paths, status=1)["trends"][0]["loss"]["point"] == "nights/7"
+    assert "regressed -9.6% at 7 (of 2)" in flowing(cli("trend", *paths, status=1).stdout)
+    assert history(config(50), config(100)).loss is None
