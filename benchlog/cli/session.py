@@ -14,6 +14,7 @@ from benchlog import __version__, api, stats
 from benchlog.cli import streams
 from benchlog.cli.output import Output
 from benchlog.errors import BenchlogError
+from benchlog.masking import masked, masked_arguments
 from benchlog.model.results import FOREIGN, NO_STEPS, Skipped
 from benchlog.pipeline.pool import POOL_PAYS_BYTES, Workers
 from benchlog.render.tables import footnotes
@@ -106,7 +107,8 @@ def recipe(flags: Mapping[str, Any], title: str | None, results: Results) -> "Re
 
     path = settings_file(flags)
     text = settings_text(path) if path else ""
-    return Recipe(title, shlex.join(["benchlog", *sys.argv[1:]]), path, text, results.settings, __version__)
+    command = shlex.join(["benchlog", *masked_arguments(sys.argv[1:])])
+    return Recipe(title, command, path, masked(text), results.settings, __version__)
 
 
 def apply_strict(*sides: Results, has_warnings: bool = False) -> None:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from time import perf_counter
 
 from benchlog.files import replace_file
+from benchlog.masking import masked_arguments
 from benchlog.model.labels import Labels
 from benchlog.record.distributed import rank_and_size
 from benchlog.record.phase import PhaseSteps
@@ -79,7 +80,7 @@ class RankOutput:
             "model": self._labels.get("model"),
             "ngpus": self._labels["gpus"],
             "total_duration": perf_counter() - self._began,
-            "cmd": sys.argv,
+            "cmd": masked_arguments(sys.argv),
             "metrics": dict(sorted(self._epochs.items())),
         }
         replace_file(os.path.join(self._folder, "report.json"), json.dumps(report, indent=4).encode() + b"\n")

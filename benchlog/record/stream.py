@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from benchlog.errors import BenchlogError
 from benchlog.files import reason
+from benchlog.masking import masked_settings
 
 _FLUSH_SECONDS = 0.5
 _MEASURES = ("total_ips", "time", "samples")
@@ -105,7 +106,7 @@ class Stream:
         self._writer.start()
 
     def _add(self, fields: Mapping[str, object]) -> None:
-        without_braces = json.dumps(plain(fields)).removeprefix("{").removesuffix("}")
+        without_braces = json.dumps(masked_settings(plain(fields))).removeprefix("{").removesuffix("}")
         self._pending.append(PendingLine(time.time_ns(), "%s", (without_braces,)))
 
     def log(self, step: object, data: Mapping[str, object]) -> None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from benchlog.files import uncompressed
+from benchlog.masking import masked, masked_around
 from benchlog.model.readings import Ending
 from benchlog.read.text.log import Block, LogText
 
@@ -45,10 +46,10 @@ _QUOTED = r"""(?:["'`]|^\s*[#>]|^\s*[-*+] .*|\b(?:if|when|saw|see|got|get|says?|
 _ERROR_LEAD = r"(?i)error|fatal|cuda|\bhip\b|\bgpu|exception|oom|kernel|slurm|: $|\] $"
 
 
-def _line_around(text: str, offset: int) -> str:
+def _line_around(text: str, offset: int, before: int = _CAUSE_CHARS // 2, length: int = _CAUSE_CHARS) -> str:
     start = text.rfind("\n", 0, offset) + 1
-    start = max(start, offset - _CAUSE_CHARS // 2)
-    return text[start : start + _CAUSE_CHARS].partition("\n")[0].strip()
+    line = text[start:].partition("\n")[0]
+    return masked_around(line, offset - start, before=before, length=length).strip()
 
 
 def _exception_line(text: str, start: int) -> str:
@@ -57,7 +58,7 @@ def _exception_line(text: str, start: int) -> str:
     if not match:
         return ""
     name = re.split(r"[^\w]", text[max(start, match.start() - 80) : match.start()])[-1]
-    return name + text[match.start() : match.start() + 160].partition("\n")[0].rstrip()
+    return name + _line_around(text, match.start(), before=0, length=160)
 
 
 def _judged(block: Block, event: re.Match[str]) -> Ending:
@@ -72,7 +73,9 @@ def _judged(block: Block, event: re.Match[str]) -> Ending:
         return Ending(position, None)
     if memory := re.search(_MEMORY, following):
         is_named = re.search(_MEMORY, cause)
-        return Ending(position, "ran out of memory", cause if is_named else _line_around(following, memory.start()))
+        return Ending(
+            position, "ran out of memory", cause if is_named else _line_around(text, event.start() + memory.start())
+        )
     if re.search(_NCCL, event[0] + exception):
         return Ending(position, "hit an NCCL error", cause, may_be_secondary=True)
     if re.search(_KILLED, event[0]):
@@ -81,7 +84,7 @@ def _judged(block: Block, event: re.Match[str]) -> Ending:
         return Ending(position, f"raised {exception.rstrip('.: ')}", cause, bool(re.search(_LOST_PEER, exception)))
     if is_traceback:
         last_line = following.rstrip().rpartition("\n")[2].strip()
-        return Ending(position, "ended in a traceback", last_line[:_CAUSE_CHARS])
+        return Ending(position, "ended in a traceback", masked(last_line)[:_CAUSE_CHARS])
     return Ending(position, f"crashed ({cause})", cause)
 
 

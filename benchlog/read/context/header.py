@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from benchlog.errors import BenchlogError
 from benchlog.formats.schema import Format, Patterns, PatternTable
+from benchlog.masking import masked, masked_value
 from benchlog.model.facts import HeaderFacts, numeric_fact
 from benchlog.model.labels import Labels, as_given
 from benchlog.read.text.numbers import number, usable
@@ -36,7 +37,7 @@ def _product(match: re.Match[str]) -> float:
 
 def _value(match: re.Match[str]) -> int | float | str | None:
     if match.lastgroup == "text":
-        return match["text"].strip()[:_LONGEST_TEXT] or None
+        return masked(match["text"].strip())[:_LONGEST_TEXT] or None
     value = _product(match)
     if not usable(value):
         return None
@@ -103,7 +104,7 @@ def arguments(names: Iterable[str], text: str) -> Labels:
         match = next(filter(None, (re.search(form, text) for form in forms)), None)
         if not match:
             continue
-        value = re.sub(r"\.{3,}\w*$", "", match["value"]).strip("\"'")[:_LONGEST_TEXT]
+        value = masked_value(name, re.sub(r"\.{3,}\w*$", "", match["value"]).strip("\"'"))[:_LONGEST_TEXT]
         try:
             found[name] = as_given(name, value or '""')
         except BenchlogError:  # such as gpus=None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchlog import stats
+from benchlog.masking import masked
 from benchlog.read.infer.names import Quantity
 from benchlog.stats import Flags, Floats, Indices
 
@@ -28,7 +29,7 @@ class Field(NamedTuple):
     @property
     def title(self) -> str:
         if self.name:
-            return f"'{self.name}'"
+            return f"'{masked(self.name)}'"
         return "the timestamps" if self.is_stamp else "a number without a name"
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from benchlog import limits
 from benchlog.formats.schema import Format
+from benchlog.masking import masked
 from benchlog.model.readings import Reading
 from benchlog.model.records import Records
 from benchlog.read.context.ending import is_source_or_prose
@@ -168,7 +169,7 @@ class FileReader(Reader):
             try:
                 records, inference = self._inferred(family)
             except LackingError as error:
-                self.lack = self.lack or f"its likeliest line, `{family.line.strip()[:200]}`, {error}"
+                self.lack = self.lack or f"its likeliest line, `{masked(family.line.strip())[:200]}`, {error}"
                 continue
             reading = self.reading_of_records(request, records)
             inference.describe(reading)

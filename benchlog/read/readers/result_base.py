@@ -6,6 +6,7 @@ from typing import ClassVar
 from msgspec.structs import replace
 
 from benchlog import limits
+from benchlog.masking import masked_value
 from benchlog.model.facts import Source
 from benchlog.model.labels import Labels
 from benchlog.model.readings import PathStyle, Reading, Summary
@@ -22,7 +23,7 @@ def as_settings(values: Mapping[str, object]) -> Labels:
     """The plain ones, as text."""
     plain = {name: value for name, value in values.items() if isinstance(value, str | int | float) and value != ""}
     texts = {name: f"{value:g}" if isinstance(value, float) else str(value) for name, value in plain.items()}
-    return {name: text[:_LONGEST_SETTING] for name, text in texts.items()}
+    return {name: masked_value(name, text)[:_LONGEST_SETTING] for name, text in texts.items()}
 
 
 class ResultReader(Reader):

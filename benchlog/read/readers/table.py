@@ -13,6 +13,7 @@ import numpy as np
 from benchlog import limits
 from benchlog.files import library_read, uncompressed
 from benchlog.limits import check_count
+from benchlog.masking import masked
 from benchlog.model.readings import Reading
 from benchlog.read.context.ending import is_source_or_prose
 from benchlog.read.infer.counting import Field
@@ -155,7 +156,7 @@ class FileReader(Reader):
         return True
 
     def _note_lack(self, names: Iterable[str], lack: object) -> None:
-        self.lack = f"its table, with the columns {listing(name[:40] for name in names)}, {lack}"
+        self.lack = f"its table, with the columns {listing(masked(name)[:40] for name in names)}, {lack}"
 
     def _json_rows(self, sample: str) -> Iterator[tuple[int, dict[str, Any]]]:
         if not sample.lstrip().startswith("["):

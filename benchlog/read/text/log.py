@@ -15,6 +15,7 @@ from msgspec import Struct
 from benchlog import limits
 from benchlog.errors import UnreadableError
 from benchlog.files import library_read, open_file
+from benchlog.masking import masked_around
 from benchlog.model.readings import Stamp
 from benchlog.read.text.timestamps import NO_STAMP, stamp_of
 from benchlog.read.text.words import PAUSE
@@ -202,8 +203,8 @@ class LogText:
 
     def excerpt(self, position: int) -> str:
         line = self.line_at(position)
-        start = max(0, line.column - _EXCERPT_CHARS // 2) if len(line.text) > _EXCERPT_CHARS else 0
-        return line.text[start : start + _EXCERPT_CHARS].strip()
+        before = _EXCERPT_CHARS // 2 if len(line.text) > _EXCERPT_CHARS else _EXCERPT_CHARS
+        return masked_around(line.text, line.column, before=before, length=_EXCERPT_CHARS).strip()
 
     def stamps(self, positions: Sequence[int]) -> list[Stamp]:
         ordered = sorted(set(positions))

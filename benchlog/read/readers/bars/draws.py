@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchlog.limits import check_count
+from benchlog.masking import masked
 from benchlog.read.text.log import Block, LogText
 from benchlog.read.text.numbers import numbers
 from benchlog.read.text.timestamps import clock_column
@@ -211,7 +212,9 @@ def _described(text: str) -> Description:
     epoch = _EPOCH.search(text)
     if epoch and epoch[2]:  # Ultralytics: the epoch, the memory and the losses, without names
         return Description("train", float(epoch[2]), has_loss=True)
-    words = " ".join(re.sub(_VALUES, " ", re.sub(r"(?i)\b(epoch|step|iter)\w*\W*\d", r" \1 ", text)).lower().split())
+    words = " ".join(
+        re.sub(_VALUES, " ", re.sub(r"(?i)\b(epoch|step|iter)\w*\W*\d", r" \1 ", masked(text))).lower().split()
+    )
     return Description(words, float(epoch[1]) if epoch else np.nan, "oss" in text)
 
 

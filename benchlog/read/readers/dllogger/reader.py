@@ -12,6 +12,7 @@ from benchlog.errors import BenchlogError, UnreadableError
 from benchlog.formats.registry import shared_metrics
 from benchlog.formats.schema import Format
 from benchlog.limits import check_count
+from benchlog.masking import masked
 from benchlog.model.facts import Source
 from benchlog.model.labels import Labels, typed
 from benchlog.model.readings import Claim, Ending, Phase, Reading, Summary, UnmeasuredFile
@@ -169,7 +170,7 @@ class FileReader(Reader):
         if is_summary:
             self._figures[entry.position] = finite_numbers(entry.data)
             if self._recorder and "error" in entry.data:
-                error = str(entry.data["error"])[:200]
+                error = masked(str(entry.data["error"]))[:200]
                 self._failure = Ending(entry.position, f"raised {error}", error)
         for name, entry_keys in self._keys_by_phase(entry).items():
             phase, rate_key = self._phases[name], entry_keys.get("rate")

@@ -1,0 +1,91 @@
+"""The one mask for keys, passwords and credentials, which all text from a log or a command line passes."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+MASK = "***"
+
+_LAST_WORD = r"(?i:token|keys?|secrets?|passw(?:or)?d|pwd|passphrase|credentials?|signature|authorization)"
+_KEY_NAME = (
+    r"(?:^| )(?:(?:api|auth|access|secret|private|hf|hub)?(?:token|keys?)|pwd|credentials?|signature|authorization)$"
+    r"|(?:secrets?|passw(?:or)?d|passphrase)$"
+)
+_TOKEN_OF_A_MODEL = (
+    r"(?:^| )(?:per|pad|[be]os|eo[dt]|unk|sep|cls|mask|first|next|last|new|start|end|stop|image|special) token$"
+)
+_QUOTE = r"""\\?["']"""
+_VALUE = r"""(?P<value>\\"[^"\n]*"|"[^"\n]*"|'[^'\n]*'|\[[^\]\n]*\]|(?:Bearer |Basic )?[^\s,;&)}\]]+)"""
+# `name=value`, `"name": value` and `name ..... value`; and for a flag, `--name value` and `'--name', 'value'`.
+_ASSIGNED = rf"(?:{_QUOTE})?(?: \.{{2,}} |[ \t]*[=:][ \t]*){_VALUE}"
+_BEHIND_FLAG = rf"(?:{_QUOTE}, *|[ \t]+)(?!(?:{_QUOTE})?--){_VALUE}"
+_SAYS_NOTHING = r"(?i:true|false|none|null|)"
+_FIGURE = r"-?\d{1,5}|-?\d*\.\d+(?:e[-+]?\d+)?[a-z%/]{0,4}"
+_EVIDENT_KEY = (
+    r"(?<=://)[^\s/'\"]+(?=@)"
+    r"|(?<=Bearer )[\w.~+/=-]{8,}"
+    r"|\b(?:hf_|ghp_|sk-(?:[a-z\d]+-)*)(?=[A-Za-z\d]{20})[\w-]+"
+)
+_LONGEST_NAME = 100
+_SEARCHED_AROUND = 4000
+
+
+def _is_key(name: str, value: str) -> bool:
+    """Whether a setting holds a key. A small number is a figure, as in `ms/token: 12.5`, unless it is a password."""
+    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower().strip()
+    if not re.search(_KEY_NAME, words) or re.search(_TOKEN_OF_A_MODEL, words) or re.fullmatch(_SAYS_NOTHING, value):
+        return False
+    return "pass" in words or not re.fullmatch(_FIGURE, value)
+
+
+def _key_behind(word: re.Match[str]) -> tuple[int, int] | None:
+    """The span of the key that follows the last word of a name, without its quotes."""
+    text = word.string
+    name = re.split(r"[^\w.-]", text[max(0, word.start() - _LONGEST_NAME) : word.end()])[-1]
+    found = re.compile(_ASSIGNED).match(text, word.end())
+    if not found and name.startswith("-"):
+        found = re.compile(_BEHIND_FLAG).match(text, word.end())
+    if not found or text.startswith(', "value":', found.end()):  # as in MLPerf's {"key": "run_stop", "value": null}
+        return None
+    value = found["value"].strip("\\\"'")
+    start = found.start("value") + found["value"].find(value)
+    return (start, start + len(value)) if _is_key(name, value) else None
+
+
+def masked(text: str) -> str:
+    """Puts the mask for each key in a text."""
+    pieces, done = [], 0
+    for word in re.finditer(_LAST_WORD, text):
+        if word.start() >= done and (span := _key_behind(word)):
+            pieces += [text[done : span[0]], MASK]
+            done = span[1]
+    return re.sub(_EVIDENT_KEY, MASK, "".join([*pieces, text[done:]]))
+
+
+def masked_around(line: str, column: int, *, before: int, length: int) -> str:
+    """A part of a line, from so many characters before a column. It is cut last, since a cut may hide a key's name."""
+    start = max(0, column - _SEARCHED_AROUND)
+    first = max(0, len(masked(line[start:column])) - before)
+    return masked(line[start : column + _SEARCHED_AROUND])[first : first + length]
+
+
+def masked_value(name: str, value: str) -> str:
+    return MASK if _is_key(name, value) else masked(value)
+
+
+def masked_arguments(words: Sequence[str]) -> list[str]:
+    """Masks a command line, in which a key may be the word after its flag."""
+    flags = [word if word.startswith("-") and "=" not in word else "" for word in ("", *words)]
+    return [masked_value("" if word.startswith("--") else flag, word) for flag, word in zip(flags, words, strict=False)]
+
+
+def masked_settings(value: object, name: str = "") -> object:
+    """Masks settings as JSON holds them, at any depth."""
+    if isinstance(value, Mapping):
+        return {key: masked_settings(one, key) for key, one in value.items()}
+    if isinstance(value, list) and all(isinstance(one, str) for one in value):
+        return [masked_value(name, word) for word in masked_arguments(value)]
+    if isinstance(value, list):
+        return [masked_settings(one, name) for one in value]
+    if isinstance(value, str):
+        return masked_value(name, value)
+    return MASK if _is_key(name, str(value)) else value

@@ -1,0 +1,98 @@
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import CRASH, cli, megatron, write
+
+from benchlog.masking import masked, masked_arguments, masked_around, masked_settings
+from benchlog.record import Recorder
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "train.py --api_key {} --lr 0.1",
+        "train.py --hf-token={} x",
+        "Command '['train.py', '--hf_token', '{}']' failed",
+        "Namespace(wandb_key='{}', lr=0.1)",
+        '{{"accessToken": "{}", "a": 1}}',
+        r'"{{\"client_secret\": \"{}\"}}"',
+        "  hub_token ........ {}",
+        "export AWS_SECRET_ACCESS_KEY={}",
+        "PGPASSWORD={} psql",
+        "password : {}",
+        "trainer.logger.apikey: {}",
+        "git clone https://{}@example.org/a.git",
+        "GET https://example.org/a?x=1&token={}&y=2",
+        "Authorization: {}",
+    ],
+)
+def test_a_key_is_masked_and_nothing_else(text):
+    assert masked(text.format("hunter2")) == text.format("***")
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("password=1234", "password=***"),
+        ("api_key=123456", "api_key=***"),
+        ("password='two words' a", "password='***' a"),
+        ("s3://user:p@ss@host", "s3://***@host"),
+        ("-H 'Authorization: Bearer abc.def'", "-H 'Authorization: ***'"),
+        ("api_keys=['a', 'b'] c", "api_keys=*** c"),
+        ("login hf_" + "aB" * 17, "login ***"),
+    ],
+)
+def test_other_shapes_of_a_key(text, shown):
+    assert masked(text) == shown
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "moe_token_dispatcher_type ...... alltoall",
+        "num_experts_per_token=top8",
+        "pad_token='<pad>' eos_token: </s>",
+        "use_auth_token=True hub_token=None token=''",
+        "--use_auth_token --lr 0.1",
+        "max_tokens=abc monkey: banana",
+        "ms/token: 12.5ms",
+        "the token expired",
+        '{"key": "run_stop", "value": null}',
+        "logs/hf_llama_finetune_on_eight_A100_bf16 https://example.org/a@b",
+    ],
+)
+def test_what_is_no_key(text):
+    assert masked(text) == text
+
+
+def test_a_cut_does_not_uncover_a_key():
+    line = f"--api_key {'hunter2' * 30} Killed https://user:hunter2@host"
+    assert masked_around(line, line.index("Killed"), before=4, length=23) == "*** Killed https://***@"
+
+
+def test_arguments_and_nested_settings():
+    words = ["a.py", "--token", "x y", "--key=z", "--secret", "--lr", "0.1"]
+    assert masked_arguments(words) == ["a.py", "--token", "***", "--key=***", "--secret", "--lr", "0.1"]
+    settings = {"db": {"password": 1234, "port": 5}, "argv": ["--token", "x"], "hub_token": None, "keys": ["x"]}
+    hidden = {"db": {"password": "***", "port": 5}, "argv": ["--token", "***"], "keys": ["***"]}
+    assert masked_settings(settings) == settings | hidden
+
+
+def test_no_key_reaches_an_output_or_a_recorders_file(monkeypatch):
+    steps = megatron(planned=99, header="api_key: hunter2\n", fields="token=hunter2 |")
+    write("logs/a.log", steps + CRASH[:-1] + " --key hunter2\n")
+    write("logs/b.log", "".join(f"launch {n}: a.py --steps {n}00 --lr 0.1 --api_key hunter2\n" for n in range(1, 6)))
+    write("logs/c.log", "".join(f"api_key=hunter2 step {n} loss 2.5 dt 0.5s\n" for n in range(1, 9)))
+    write("logs/d.log", "run.sh: line 3: 71 Killed (a.py --hf_token hunter2)\n")
+    monkeypatch.setattr(sys, "argv", ["a.py", "--hf_token", "hunter2"])
+    recorder = Recorder("logs/e", model="m", batch_size=1)
+    recorder.log_params({"wandb": {"api_key": "hunter2"}})
+    recorder.update(1, 0.5)
+    with pytest.raises(OSError, match="hunter2"), recorder:
+        raise OSError("cannot reach https://me:hunter2@example.org")
+    texts = [cli(command, "--label", "api_key").output for command in ("parse", "table", "explain", "overview")]
+    cli("report", "-o", "logs/e/a.html")
+    texts += [file.read_text() for file in Path("logs/e").iterdir()]
+    assert not [text for text in texts if "hunter2" in text]
+    assert "--key ***" in texts[0]
