@@ -17,7 +17,7 @@ from benchlog.model.labels import expanded, typed
 from benchlog.record.distributed import as_float
 from benchlog.record.output import RankOutput
 from benchlog.record.phase import PhaseSteps
-from benchlog.record.timing import Timer, start_timer
+from benchlog.record.timing import DevicesInUse, Timer, start_timer
 from benchlog.wording import unknown
 
 PhaseName = Literal["train", "eval"]
@@ -64,7 +64,7 @@ class _Step:
         if thread in recorder._open_steps:
             raise BenchlogError("a step is already being timed. End it before the next one begins.")
         self.began = perf_counter()
-        self.timer = start_timer(recorder._sync)
+        self.timer = start_timer(recorder._sync, recorder._devices)
         recorder._open_steps[thread] = self
 
     def __exit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> None:
@@ -107,6 +107,7 @@ class Recorder:
         )
         self._batch_size = batch_size
         self._sync = sync
+        self._devices = DevicesInUse()
         self._open_steps: dict[int, _Step] = {}
         """By thread."""
         self._unread: deque[_Step] = deque()

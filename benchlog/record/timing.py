@@ -1,11 +1,13 @@
 """Timing one step: by the host's clock, or by CUDA events that are read later."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any, Protocol
 
 _CLOCK_TICK_S = 1e-9
+_LOOKS_AT_START = 10
+_SECONDS_BETWEEN_LOOKS = 1.0
 
 
 class Timer(Protocol):
@@ -26,9 +28,26 @@ def _cuda() -> Any:
     return module if module and module.is_initialized() else None
 
 
-def _wait_for_cuda() -> None:
-    if cuda := _cuda():
-        cuda.synchronize()
+class DevicesInUse:
+    """Finds the GPUs that hold tensors. A model on `cuda:1` does not make that the current device."""
+
+    def __init__(self) -> None:
+        self._found: list[int] = []
+        self._looks = 0
+        self._looked_at = 0.0
+
+    def __call__(self, cuda: Any) -> list[int]:
+        """A look at the allocator takes too long for every step, so after the first steps there is one a second."""
+        if self._looks < _LOOKS_AT_START or perf_counter() - self._looked_at > _SECONDS_BETWEEN_LOOKS:
+            self._found = [device for device in range(cuda.device_count()) if cuda.memory_allocated(device)]
+            self._looks += 1
+            self._looked_at = perf_counter()
+        return self._found or [cuda.current_device()]
+
+    def wait(self) -> None:
+        if cuda := _cuda():
+            for device in self(cuda):
+                cuda.synchronize(device)
 
 
 class HostTimer:
@@ -54,25 +73,32 @@ class HostTimer:
 
 
 class EventTimer:
-    """Times a step by CUDA events. Waiting for the GPU would slow the loop that it measures."""
+    """Times a step by CUDA events on each device, of which the slowest counts. Waiting would slow the loop."""
 
-    __slots__ = ("_end", "_start")
+    __slots__ = ("_cuda", "_devices", "_ends", "_starts")
 
-    def __init__(self, cuda: Any) -> None:
-        self._start = cuda.Event(enable_timing=True)
-        self._end = cuda.Event(enable_timing=True)
-        self._start.record()
+    def __init__(self, cuda: Any, devices: Sequence[int]) -> None:
+        self._cuda, self._devices = cuda, devices
+        self._starts = self._marks()
+
+    def _marks(self) -> list[Any]:
+        events = [self._cuda.Event(enable_timing=True) for _ in self._devices]
+        for event, device in zip(events, self._devices, strict=True):
+            event.record(self._cuda.current_stream(device))
+        return events
 
     def stop(self) -> None:
-        self._end.record()
+        self._ends = self._marks()
 
     def is_done(self) -> bool:
-        return bool(self._end.query())
+        return all(end.query() for end in self._ends)
 
     def seconds(self) -> float:
-        if not self._end.query():
-            self._end.synchronize()
-        return float(self._start.elapsed_time(self._end)) / 1000 or _CLOCK_TICK_S
+        for end in self._ends:
+            if not end.query():
+                end.synchronize()
+        longest_ms = max(float(start.elapsed_time(end)) for start, end in zip(self._starts, self._ends, strict=True))
+        return longest_ms / 1000 or _CLOCK_TICK_S
 
     def kept(self, value: Any) -> Any:
         """Queues a copy of a value. Reading a tensor on the GPU would wait for all the work queued since.
@@ -86,7 +112,7 @@ class EventTimer:
         return value.copy() if hasattr(value, "copy") else value
 
 
-def start_timer(sync: Callable[[], object] | None) -> Timer:
+def start_timer(sync: Callable[[], object] | None, devices: DevicesInUse) -> Timer:
     if not sync and (cuda := _cuda()):
-        return EventTimer(cuda)
-    return HostTimer(sync or _wait_for_cuda)
+        return EventTimer(cuda, devices(cuda))
+    return HostTimer(sync or devices.wait)

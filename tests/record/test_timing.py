@@ -9,38 +9,60 @@ from helpers import python, write
 from pytest import approx
 
 import benchlog
-from benchlog.record import AverageMeter, LogMetric, Recorder
+from benchlog.record import AverageMeter, LogMetric, Recorder, timing
 
 
-class Cuda:
+class Device:
     """Work is queued at once, and is done only when something waits for it."""
 
     def __init__(self):
-        self.queued_ms = self.done_ms = self.waits = 0
-
-    def is_initialized(self):
-        return True
+        self.queued_ms = self.done_ms = self.waits = self.allocated = 0
 
     def synchronize(self, until_ms=None):
         self.waits += 1
         self.done_ms = max(self.done_ms, self.queued_ms if until_ms is None else until_ms)
 
+
+class Cuda:
+    """Two devices, of which the first is the current one. A device stands for its stream."""
+
+    def __init__(self):
+        self.devices = [Device(), Device()]
+        self.initialized = True
+        self.looks = 0
+
+    def is_initialized(self):
+        return self.initialized
+
+    def device_count(self):
+        self.looks += 1
+        return 2
+
+    def current_device(self):
+        return 0
+
+    def current_stream(self, device):
+        return self.devices[device]
+
+    def memory_allocated(self, device):
+        return self.devices[device].allocated
+
+    def synchronize(self, device=0):
+        self.devices[device].synchronize()
+
     def Event(self, enable_timing):
-        return Event(self)
+        return Event()
 
 
 class Event:
-    def __init__(self, cuda):
-        self.cuda = cuda
-
-    def record(self):
-        self.at_ms = self.cuda.queued_ms
+    def record(self, device):
+        self.device, self.at_ms = device, device.queued_ms
 
     def query(self):
-        return self.at_ms <= self.cuda.done_ms
+        return self.at_ms <= self.device.done_ms
 
     def synchronize(self):
-        self.cuda.synchronize(self.at_ms)
+        self.device.synchronize(self.at_ms)
 
     def elapsed_time(self, end):
         assert end.query()
@@ -50,15 +72,15 @@ class Event:
 class Tensor:
     is_cuda = True
 
-    def __init__(self, cuda, value):
-        self.value, self.ready = value, Event(cuda)
-        self.ready.record()
+    def __init__(self, device, value):
+        self.value, self.ready = value, Event()
+        self.ready.record(device)
 
     def detach(self):
         return self
 
     def to(self, device, non_blocking):
-        return Tensor(self.ready.cuda, self.value)
+        return Tensor(self.ready.device, self.value)
 
     def __float__(self):
         assert self.ready.query(), "read before the GPU wrote it"
@@ -75,31 +97,64 @@ def recorder(**options):
     return Recorder("logs/a", model="mlp", batch_size=10, log_interval=0, **options)
 
 
-def train(recording, cuda, steps):
+def train(recording, device, steps):
     for step in range(steps):
         with recording.step():
-            cuda.queued_ms += 20
-            loss = Tensor(cuda, float(step))
+            device.queued_ms += 20
+            loss = Tensor(device, float(step))
             recording.log(loss=loss)
             loss.value = -1.0
 
 
-def test_steps_are_read_later_and_none_is_lost(cuda):
+@pytest.mark.parametrize("in_use", [0, 1])
+def test_steps_are_read_later_and_none_is_lost(cuda, in_use):
+    device = cuda.devices[in_use]
+    device.allocated = in_use
     with recorder() as recording:
-        train(recording, cuda, 20)
-        assert cuda.waits == 0
-        train(recording, cuda, 80)
-        assert 0 < cuda.queued_ms - cuda.done_ms <= 32 * 20
+        train(recording, device, 20)
+        assert device.waits == 0
+        train(recording, device, 80)
+        assert 0 < device.queued_ms - device.done_ms <= 32 * 20
         assert recording.summary()["avg_img/sec"] == approx(500)
-        train(recording, cuda, 5)
+        train(recording, device, 5)
     (run,) = benchlog.parse().runs
     assert (run.window.records, run.latency_ms["max"], run.metrics["loss"]) == (105, approx(20), 4)
 
 
+def test_the_slowest_device_in_use_gives_the_time(cuda):
+    with recorder() as recording:
+        for _ in range(3):
+            for device in cuda.devices:
+                device.allocated = 1
+            with recording.step():
+                cuda.devices[0].queued_ms += 5
+                cuda.devices[1].queued_ms += 20
+        assert recording.summary()["latency_train_mean"] == approx(20)
+
+
+def test_a_model_that_moves_is_followed_within_a_second(cuda, monkeypatch):
+    now_s = [0.0]
+    monkeypatch.setattr(timing, "perf_counter", lambda: now_s[0])
+    devices = timing.DevicesInUse()
+    assert {device for _ in range(50) for device in devices(cuda)} == {0}
+    cuda.devices[1].allocated = 1
+    assert (devices(cuda), cuda.looks) == ([0], 10)
+    now_s[0] = 1.1
+    assert devices(cuda) == [1]
+
+
+def test_the_step_that_first_uses_a_gpu_waits_for_that_one(cuda):
+    cuda.initialized = False
+    with recorder() as recording, recording.step():
+        cuda.initialized, cuda.devices[1].allocated = True, 1
+    assert [device.waits for device in cuda.devices] == [0, 1]
+
+
 def test_a_given_sync_is_called_at_both_ends(cuda):
+    device = cuda.devices[0]
     with recorder(sync=cuda.synchronize) as recording:
-        train(recording, cuda, 3)
-        assert cuda.waits == 6
+        train(recording, device, 3)
+        assert device.waits == 6
 
 
 def test_threads_share_a_recorder():
