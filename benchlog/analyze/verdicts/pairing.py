@@ -4,12 +4,13 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from itertools import filterfalse
 from pathlib import PurePath
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from benchlog import units
+from benchlog import stats, units
 from benchlog.analyze.configs.pooling import config_of, could_be, named_part
 from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels
@@ -18,6 +19,8 @@ from benchlog.model.results import Config, Run, figure_kind
 
 Parts = tuple[str, ...]
 _MADE_OF_WORDS = ("model", "variant")
+_OF_A_LOAD = ("test", "batch_size", "input_len", "output_len", "concurrency", "request_rate")
+_FINISHED_RESULTS = ("serving", "inference")
 
 
 class Pair(NamedTuple):
@@ -105,11 +108,35 @@ def _may_pool(runs: Sequence[Run], new: Config) -> bool:
     return all(name in _MADE_OF_WORDS or name not in new.labels for name in differing)
 
 
+def _is_numbered(config: Config) -> bool:
+    """Whether only its place in a file tells it from another result."""
+    return "result" in config.labels and config.members[0].kind in _FINISHED_RESULTS
+
+
+def _is_another_load(old: Run, new: Config) -> bool:
+    """Whether two finished results state different loads. A measured length, such as `~512`, is not stated."""
+    stated = [(old.labels[name], new.labels[name]) for name in _OF_A_LOAD if name in old.labels and name in new.labels]
+    return old.kind in _FINISHED_RESULTS and any(one != other and "~" not in f"{one}{other}" for one, other in stated)
+
+
+def _index_by_file(side: Side, depth: int) -> dict[Parts, int]:
+    """The config of each file that holds only one. A path says nothing of which of several results is which."""
+    indices = defaultdict(set)
+    for index, config in enumerate(side.configs):
+        for file in (file for run in config.members for file in run.files):
+            indices[below_root(file, depth)].add(index)
+    return {file: min(own) for file, own in indices.items() if len(own) == 1}
+
+
 def _names_by_model(side: Side) -> dict[object, set[str]]:
     names: dict[object, set[str]] = defaultdict(set)
     for config in side.configs:
         names[config.labels.get("model")].update(config.labels)
     return names
+
+
+def _figures(config: Config) -> tuple[float, ...]:
+    return config.throughput["median"] or 0, *config.metrics.values()
 
 
 class _Pairing:
@@ -125,13 +152,16 @@ class _Pairing:
         """Pairs the configs of equal keys that fit each other and no other."""
         new_by_key, claims = defaultdict(list), defaultdict(list)
         for index, config in enumerate(self._new.configs):
-            if index not in self.partners:
+            if index not in self.partners and not _is_numbered(config):
                 new_by_key[key(config)].append(index)
-        for config in self.waiting:
+        for config in filterfalse(_is_numbered, self.waiting):
             fitting = [index for index in new_by_key[key(config)] if fits(config, self._new.configs[index])]
             if len(fitting) == 1:
                 claims[fitting[0]].append(config)
-        self.partners |= {index: configs[0] for index, configs in claims.items() if len(configs) == 1}
+        self._add({index: configs[0] for index, configs in claims.items() if len(configs) == 1})
+
+    def _add(self, partners: dict[int, Config]) -> None:
+        self.partners |= partners
         paired = set(map(id, self.partners.values()))
         self.waiting = [config for config in self.waiting if id(config) not in paired]
 
@@ -150,7 +180,9 @@ class _Pairing:
         for run in config.members:
             found = (index_by_file.get(below_root(file, depth)) for file in run.files)
             new_index = next((index for index in found if index is not None), None)
-            if new_index is not None and (comparable := _in_terms_of(self._new.configs[new_index], run)):
+            if new_index is None or _is_another_load(run, self._new.configs[new_index]):
+                gone.append(run)
+            elif comparable := _in_terms_of(self._new.configs[new_index], run):
                 by_new_config[new_index].append(comparable)
             else:
                 gone.append(run)
@@ -159,12 +191,8 @@ class _Pairing:
         return by_new_config
 
     def by_paths(self, depths: Depths) -> None:
-        index_by_file = {
-            below_root(file, depths.new): index
-            for index, config in enumerate(self._new.configs)
-            for run in config.members
-            for file in run.files
-        }
+        old_files = _index_by_file(self._old, depths.old)
+        index_by_file = {file: one for file, one in _index_by_file(self._new, depths.new).items() if file in old_files}
         still_waiting = []
         for config in self.waiting:
             by_new_config = self._runs_by_new_config(config, index_by_file, depths.old)
@@ -181,14 +209,28 @@ class _Pairing:
                 still_waiting.append(config)
         self.waiting = still_waiting
 
-    def by_shared_labels(self) -> None:
+    def _key_of_shared_labels(self) -> Callable[[Config], Hashable]:
         old_names, new_names = _names_by_model(self._old), _names_by_model(self._new)
 
         def key(config: Config) -> Hashable:
             model = config.labels.get("model")
-            return model, *labels.only(config.labels, old_names[model] & new_names[model]).items()
+            return model, *labels.only(config.labels, old_names[model] & new_names[model] - {"result"}).items()
 
-        self._by_key(key, _comparable)
+        return key
+
+    def by_shared_labels(self) -> None:
+        self._by_key(self._key_of_shared_labels(), _comparable)
+
+    def by_figures(self) -> None:
+        """Pairs numbered results in the order of their figures, where both sides have as many that look alike."""
+        key, configs = self._key_of_shared_labels(), self._new.configs
+        unpaired = stats.grouped((key(one), index) for index, one in enumerate(configs) if index not in self.partners)
+        partners: dict[int, Config] = {}
+        for shared, old in stats.grouped((key(config), config) for config in self.waiting).items():
+            new = sorted(unpaired[shared], key=lambda index: _figures(configs[index]))
+            if len(old) == len(new) and any(map(_is_numbered, [*old, *(configs[index] for index in new)])):
+                partners |= dict(zip(new, sorted(old, key=_figures), strict=True))
+        self._add(partners)
 
     def stepless(self) -> None:
         """Pairs the configs that died before their header, and so lack the labels that it gives."""
@@ -209,5 +251,6 @@ def pairs(old: Side, new: Side) -> list[Pair]:
         pairing.by_paths(root_depths(old, new))
         pairing.stepless()
         pairing.by_shared_labels()
+        pairing.by_figures()
     paired = [Pair(pairing.partners.get(index), config) for index, config in enumerate(new.configs)]
     return paired + [Pair(config, None) for config in pairing.waiting]

@@ -5,6 +5,7 @@ import pytest
 from builders import config, pooled, run, side
 from helpers import cli, document, repeats, seg, write
 
+import benchlog
 from benchlog.analyze.verdicts.pairing import pairs, root_depths
 
 
@@ -131,3 +132,31 @@ def test_an_rate_is_multiplied_unless_it_proves_to_be_the_jobs(rate):
 def test_another_kind_of_figure_is_not_converted_where_no_count_was_missing():
     old, new = run(2, {"gpus": 4}, 500, unit="steps/s"), run(400, {"gpus": 4}, 500)
     assert [bool(before and after) for before, after in pairs(side(pooled(old)), side(pooled(new)))] == [False, False]
+
+
+def verdicts_of_files(old, new):
+    for folder, rows in (("old", old), ("new", new)):
+        write(
+            f"{folder}/a.jsonl", "".join(json.dumps({"output_throughput": rate} | more) + "\n" for rate, more in rows)
+        )
+    rows = benchlog.compare(benchlog.parse("old"), benchlog.parse("new")).comparisons
+    return {(row.old, row.new, row.verdict) for row in rows}
+
+
+def test_results_pair_by_their_batch_and_not_by_their_place():
+    old, new = ([(100 * size, {"batch_size": size}) for size in sizes] for sizes in ((1, 2), (2, 4)))
+    assert verdicts_of_files(old, new) == {(100, None, "missing"), (200, 200, "unchanged"), (None, 400, "added")}
+    assert verdicts_of_files(old[:1], new[1:]) == {(100, None, "missing"), (None, 400, "added")}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rows"),
+    [
+        ((100, 900), (900, 100), {(100, 100, "unchanged"), (900, 900, "unchanged")}),
+        ((100, 900), (700, 100), {(100, 100, "unchanged"), (900, 700, "regressed")}),
+        ((100,), (100, 900), {(100, None, "missing"), (None, 100, "added"), (None, 900, "added")}),
+        ((100, 900), (900,), {(100, None, "missing"), (900, None, "missing"), (None, 900, "added")}),
+    ],
+)
+def test_results_that_nothing_tells_apart_pair_by_their_figures(old, new, rows):
+    assert verdicts_of_files([(rate, {}) for rate in old], [(rate, {}) for rate in new]) == rows

@@ -22,7 +22,7 @@ _FAILED = Metric("failed", "failed", "", "lower")
 _TIME_KEY = re.compile(r"(mean|median|max|p\d{1,3}(?:\.\d+)?)_(ttft|tpot|itl|e2el|e2e_latency)_ms")
 _COLUMNS = {"ttft_p50_ms": 1, "ttft_p99_ms": 2, "tpot_p50_ms": 3, "tpot_p99_ms": 4}
 _COLUMNS_WITHOUT_TPOT = _COLUMNS | {"itl_p50_ms": 5}
-_SETTINGS = ("backend", "label", "tag", "dataset_name", "num_prompts", "burstiness", "random_range_ratio")
+_SETTINGS = ("backend", "label", "tag", "run_name", "dataset_name", "num_prompts", "burstiness", "random_range_ratio")
 _LEAST_RETURNED = 0.9
 
 
@@ -91,7 +91,7 @@ def _labels(values: Values) -> Labels:
     model = values.get("model_id") or values.get("model") or server.get("model_path")
     if isinstance(model, str):
         labels["model"] = model.rstrip("/").rpartition("/")[2]
-    return as_settings(labels) | _server_labels(server)
+    return as_settings(labels) | whole_numbers({"batch_size": values.get("batch_size")}) | _server_labels(server)
 
 
 class ServingReader(ResultReader):
