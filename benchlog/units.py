@@ -6,6 +6,7 @@ from functools import lru_cache
 SAMPLES = "samples/s"
 TOKENS = "tokens/s"
 STEPS = "steps/s"
+REQUESTS = "requests/s"
 
 _SPELLINGS = {
     "images": ("image", "img", "imgs", "im"),

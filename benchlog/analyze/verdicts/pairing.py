@@ -66,7 +66,10 @@ def below_root(path: str, depth: int) -> Parts:
 
 
 def _comparable(one: Config | Run, other: Config) -> bool:
-    return not figure_kind(one) or not figure_kind(other) or figure_kind(one) == figure_kind(other)
+    """Whether figures can be held against each other. Without a throughput, a unit says nothing."""
+    if not one.phase or not other.phase or figure_kind(one) == figure_kind(other):
+        return True
+    return one.phase == other.phase and not (any(one.throughput.values()) and any(other.throughput.values()))
 
 
 def _work_of_step(run: Run) -> float | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from benchlog import units
 from benchlog.analyze.configs.ranking import figure_named
 from benchlog.model.metrics import SCORE, THROUGHPUT
 from benchlog.model.results import Config, Run, metric_named
@@ -40,7 +41,8 @@ def _method(configs: Sequence[Config], settings: Settings) -> str:
     if not measured:
         return ""
     if all(config.is_serving for config in measured):
-        method = "Throughput is output tokens a second, as each result reports it"
+        counted = dict.fromkeys("requests" if one.unit == units.REQUESTS else "output tokens" for one in measured)
+        method = f"Throughput is {listing(counted, conjunction='or')} a second, as each result reports it"
     elif all(run.basis == "summary" for config in measured for run in config.used):
         method = "Throughput as each log reports it"
     else:

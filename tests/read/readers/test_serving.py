@@ -163,5 +163,43 @@ def test_every_metric_knows_which_way_is_better():
 
 def test_the_offline_benchmarks_bare_rate_is_the_total():
     run = one_run("Throughput: 2.00 requests/s, 900.00 tokens/s\n", "a.log")
-    assert (run.throughput["sustained"], run.metrics["total_tokens_per_s"]) == (None, 900)
+    assert (run.throughput["sustained"], run.metrics["total_tokens_per_s"]) == (2, 900)
     assert document("table", "a.log", "--sort", "total_tokens_per_s")["configs"][0]["runs"] == 1
+
+
+def without(*names, **changes):
+    return json.dumps({name: value for name, value in (RESULT | changes).items() if name not in names}) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "failed"),
+    [
+        (result(completed=80, failed=0), "a.json", 0),
+        (result(completed=80, failed=3), "a.json", 3),
+        (result(completed=80), "a.json", 20),
+        (without("num_prompts", errors=[""] * 100 + ["Bad Gateway"] * 7), "a.jsonl", 7),
+        (without("num_prompts", backend="sglang"), "sglang_0304_130_512_64.jsonl", 30),
+        (without("num_prompts", backend="sglang-oai"), "sglang-oai_0304_130_sharegpt.jsonl", 30),
+        (without("num_prompts", backend="sglang"), "sglang_4096_130_512.jsonl", None),
+        ("args=TrafficArgs(backend='sglang', num_prompts=140)\n" + BLOCK, "a.log", 40),
+    ],
+)
+def test_the_count_of_failed_requests(text, name, failed):
+    run = one_run(text, name)
+    assert (run.metrics.get("failed"), codes(run)) == (failed, {"failed-requests"} if failed else set())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        without("output_throughput", "total_output_tokens", num_prompts=800),
+        result(backend="sglang-embedding", output_throughput=0.0, total_output_tokens=0),
+        json.dumps({"elapsed_time": 20.0, "num_requests": 100, "total_num_tokens": 9000, "requests_per_second": 5.0}),
+        "".join(line for line in BLOCK.splitlines(keepends=True) if "utput" not in line and "generated" not in line),
+    ],
+    ids=["vLLM's embeddings", "SGLang's embeddings", "offline", "text"],
+)
+def test_requests_lead_where_no_token_is_generated(text):
+    run = one_run(text, "a.json")
+    assert (run.status, run.throughput["sustained"], run.unit, codes(run)) == ("ok", 5, "requests/s", set())
+    assert "Throughput is requests a second" in cli("table", "a.json").stdout

@@ -1,5 +1,6 @@
 """Serving results as JSON, and those of vLLM's offline benchmark."""
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -18,6 +19,7 @@ _OFFLINE_NAMES = {
     "elapsed_time": "duration",
 }
 _HEAD_CHARS = 1 << 16
+_SGLANGS_NAME = r"{backend}_[01]\d[0-3]\d_(\d+)_[^/]*\.jsonl"
 
 
 def _has_result_key(text: str) -> bool:
@@ -34,6 +36,11 @@ class FileReader(ServingReader):
         is_result = _has_result_key(head) and re.search(r'(?m)^\[?\s*\{\s*"', head)
         return self.text() if is_result else ""
 
+    def _prompts_in_name(self, backend: object) -> dict[str, str]:
+        """SGLang's JSON has no count of prompts, but its default name has: `sglang_<date>_<prompts>_...`."""
+        match = re.match(_SGLANGS_NAME.format(backend=re.escape(str(backend))), os.path.basename(self.log.path))
+        return {"num_prompts": match[1]} if match else {}
+
     def results(self) -> Iterator[Reading]:
         for found in objects_with(_KEYS, self._json()):
             values = found.values
@@ -41,6 +48,7 @@ class FileReader(ServingReader):
                 values = {_OFFLINE_NAMES.get(name, name): value for name, value in values.items()}
             elif not values.keys() & {"completed", "output_throughput"}:
                 continue
+            values = self._prompts_in_name(values.get("backend")) | values
             if reading := self.serving_result(values, found.offset, found.text, is_whole=found.is_whole):
                 if self.log.overlong:
                     reading.source = Unnumbered(self.log.path)

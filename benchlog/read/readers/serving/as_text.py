@@ -56,7 +56,7 @@ def _load(lead: str) -> dict[str, object]:
     values: dict[str, object] = {}
     if bars := re.findall(rf"(?m)^(?!.*(?:[Ll]oading|[Ww]arm|Captur)).*?{_BAR}", lead[-2000:]):
         values["num_prompts"] = bars[-1]
-    if dumps := re.findall(r"Namespace\([^\n]*num_prompts[^\n]*", lead):
+    if dumps := re.findall(r"(?:Namespace|Args)\([^\n]*num_prompts[^\n]*", lead):
         values |= arguments(_ARGUMENTS, dumps[-1])
     announced = {name: value for name, value in _fields(lead).items() if name in ("max_concurrency", "request_rate")}
     return {name: value for name, value in (values | announced).items() if value != "None"}

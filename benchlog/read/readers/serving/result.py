@@ -5,6 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
+from benchlog import units
 from benchlog.model.facts import Source
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import LATENCY_FIGURES, MEAN_LENGTHS, Metric
@@ -55,11 +58,24 @@ def _rate(values: Values, keys: tuple[str, ...], amount: float) -> float:
     return reported if usable(reported) else amount / _first(values, "duration")
 
 
+def _generates(values: Values) -> bool:
+    """Whether it counts output tokens, which embedding runs and vLLM's offline JSON do not."""
+    is_embedding = re.search("embed|rerank|pooling", str(values.get("backend")))
+    return not is_embedding and any(values.get(key) is not None for key in ("output_throughput", "total_output_tokens"))
+
+
+def _failed(values: Values) -> float:
+    """The failures that are stated or listed, or else the prompts that are missing. Embeddings go in batches."""
+    if (stated := number(values.get("failed"))) >= 0:
+        return stated
+    completed, errors = number(values.get("completed")), values.get("errors")
+    if isinstance(errors, list) and len(errors) >= completed:
+        return len(errors) - completed
+    return number(values.get("num_prompts")) - completed if _generates(values) else math.nan
+
+
 def _counts(values: Values) -> dict[Metric, float]:
-    completed = number(values.get("completed"))
-    failed = number(values.get("failed"))
-    if not failed > 0 and (missing := number(values.get("num_prompts")) - completed) >= 0:
-        failed = missing
+    completed, failed = number(values.get("completed")), _failed(values)
     tokens = _first(values, "total_input_tokens") + _first(values, "total_output_tokens")
     rates = {
         _REQUESTS: _rate(values, ("request_throughput",), completed),
@@ -100,8 +116,12 @@ class ServingReader(ResultReader):
     def serving_result(self, values: Values, position: int, dump: str, *, is_whole: bool = True) -> Reading | None:
         latency_ms, times = _times(values)
         rate = _rate(values, ("output_throughput",), _first(values, "total_output_tokens"))
-        reading = self.result(position, rate, latency_ms, dump)
-        reading.metrics = times | _counts(values)
+        counts = _counts(values)
+        counts_requests = is_whole and not _generates(values) and _REQUESTS in counts
+        reading = self.result(position, counts[_REQUESTS] if counts_requests else rate, latency_ms, dump)
+        reading.metrics = times | counts
+        if counts_requests:
+            reading.meaning = replace(reading.meaning, unit=units.REQUESTS)
         if not usable(rate) and not latency_ms and not reading.metrics:
             self.lack = "its serving result is cut off before any figure"
             return None
@@ -135,7 +155,7 @@ class ServingReader(ResultReader):
         counted, returned = (number(values.get(f"total_output_tokens{end}")) for end in ("", "_retokenized"))
         if failed > 0:
             add("failed-requests", f"{failed:,.0f} of {failed + completed:,.0f} requests failed.")
-        if returned < _LEAST_RETURNED * counted:
+        if _generates(values) and returned < _LEAST_RETURNED * counted:
             add("lost-tokens", f"It counts {counted:,.0f} output tokens, and {returned:,.0f} were returned.")
         if not is_whole:
             add("cut-off", "The result ends early.")
