@@ -12,6 +12,7 @@ from benchlog.analyze.runs.jobs import Outcomes
 from benchlog.analyze.runs.labelling import given_facts, label_run
 from benchlog.analyze.runs.same_run import distance
 from benchlog.analyze.runs.side_files import with_side_files
+from benchlog.analyze.runs.summaries import without_summaries
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.facts import Facts, Source
@@ -26,7 +27,8 @@ def runs_of_logs(outcomes: Outcomes) -> tuple[list[Run], list[Skipped]]:
     repeats = broken_repeats(outcomes.possible_repeats, outcomes.candidates)
     their_files = {file for candidate in repeats for file in candidate.run.files}
     skipped = [entry for entry in outcomes.skipped if entry.path not in their_files]
-    return disambiguate_labels([*with_side_files(outcomes.candidates), *repeats]), skipped
+    candidates, summaries = without_summaries(outcomes.candidates)
+    return disambiguate_labels([*with_side_files(candidates), *repeats]), [*skipped, *summaries]
 
 
 def _relabelled(run: Run, asked: Settings, document: Saved) -> Run:

@@ -1,0 +1,35 @@
+"""Files that repeat the results beside them, as a sweep's `summary.json` does."""
+
+import os
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+from benchlog import stats
+from benchlog.analyze.runs.assembly import Candidate
+from benchlog.model.facts import Source
+from benchlog.model.results import Skipped
+
+
+def _key(candidate: Candidate) -> Hashable:
+    return candidate.run.throughput["sustained"], *candidate.facts.of(Source.RESULT).items()
+
+
+def _repeats(copy: Candidate, original: Candidate) -> bool:
+    """Whether a result with the same key lies in or under the copy's folder, and agrees in each metric of both."""
+    folder = os.path.dirname(copy.run.path)
+    is_near = not folder or original.run.path.startswith(folder + os.sep)
+    return is_near and all(original.run.metrics.get(name, value) == value for name, value in copy.run.metrics.items())
+
+
+def without_summaries(candidates: Sequence[Candidate]) -> tuple[list[Candidate], list[Skipped]]:
+    """Leaves out each result that a file with fewer results has too. Also returns the files of which none is left."""
+    results = [one for one in candidates if one.run.kind in ("serving", "inference") and one.run.figure("sustained")]
+    sizes = Counter(one.run.path for one in results)
+    copies = {}
+    for alike in stats.grouped((_key(one), one) for one in results).values():
+        for copy in (one for one in alike if sizes[one.run.path] > 1):
+            if any(sizes[one.run.path] < sizes[copy.run.path] and _repeats(copy, one) for one in alike):
+                copies[id(copy)] = copy.run.path
+    emptied = [path for path, count in Counter(copies.values()).items() if count == sizes[path]]
+    skipped = [Skipped(path, "it repeats the results beside it") for path in emptied]
+    return [one for one in candidates if id(one) not in copies], skipped
