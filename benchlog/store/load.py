@@ -20,7 +20,12 @@ from benchlog.settings import Options, checked
 from benchlog.store.document import Document, StoredRecords, StoredRun
 from benchlog.versions import SCHEMA_VERSION
 
-_OPENING = re.compile(r'\ufeff?\s*\{\s*"(schema_version|settings|runs|configs|skipped|comparisons|trends)"\s*:')
+_OWN_KEYS = "schema_version|settings|runs|configs|skipped|comparisons|trends"
+_OPENING = re.compile(rf'\ufeff?\s*\{{\s*"(?:{_OWN_KEYS})"\s*:')
+# Other tools have a schema_version too. Only a later version of ours could have unknown keys behind it.
+_FOREIGN_OPENING = (
+    rf'[^"]*"schema_version"\s*:\s*(?:"[^"]*"|[01]|\d+\.\d+)\s*,\s*"(?!(?:{_OWN_KEYS}|root|metrics?)")\w+"'
+)
 _KINDS_BY_FORMAT: dict[str, ResultKind] = {
     "serving": "serving",
     "llama-bench": "inference",
@@ -42,7 +47,9 @@ class Saved(Struct, frozen=True):
 
 def opens_like_results(text: str) -> bool:
     """Whether text opens with a key of saved results, and is not JSON Lines, which is a log."""
-    return bool(_OPENING.match(text)) and not re.match(r"[^\n]*\}\s*\n\{", text)
+    return (
+        bool(_OPENING.match(text)) and not re.match(_FOREIGN_OPENING, text) and not re.match(r"[^\n]*\}\s*\n\{", text)
+    )
 
 
 def is_results(location: str) -> bool:

@@ -6,6 +6,7 @@ from hypothesis import given
 from samples.reading import LOG, damaged, edits
 
 import benchlog
+from benchlog.store.load import opens_like_results
 
 
 @given(edits)
@@ -59,3 +60,18 @@ def test_saved_results_over_the_limit_are_refused_unread():
         file.write(b'{"schema_version": 1,')
         file.truncate((1 << 30) + 1)
     assert "over the limit of 1 GB" in error_of("table", "big.json")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_ours"),
+    [
+        ('{\n "schema_version": "1.0",\n "aiperf_version": "0.5"}', False),
+        ('{"schema_version": 1, "benchmark_id": "a"}', False),
+        ('{"schema_version": 1, "settings": {}}', True),
+        ('{"schema_version": 1, "metric": "throughput"}', True),
+        ('{"schema_version": 2, "studies": []}', True),
+        ('{"schema_version": 1, "sett', True),
+    ],
+)
+def test_another_tools_schema_version_is_not_ours(text, is_ours):
+    assert opens_like_results(text) == is_ours
