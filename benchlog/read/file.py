@@ -13,7 +13,7 @@ from benchlog.formats.schema import Format
 from benchlog.limits import check_count
 from benchlog.model.facts import Source
 from benchlog.model.readings import Claim, FileContent, Phase, Reading, UnmeasuredFile
-from benchlog.model.results import DATA_SET, EMPTY, NO_STEPS
+from benchlog.model.results import DATA_SET, EMPTY, NO_STEPS, TOO_LARGE
 from benchlog.read.context.ending import ending_of_tail, is_source_or_prose
 from benchlog.read.context.header import arguments
 from benchlog.read.patterns.outlines import with_zeros
@@ -185,7 +185,10 @@ def _or_unreadable(log: LogText, stage: Callable[[], Found]) -> Found | LogFile:
         try:
             return stage()
         except UnreadableError as error:
-            return LogFile(log=log, unmeasured=UnmeasuredFile(source=log, reason=str(error), is_unreadable=True))
+            reason = str(error)
+        except MemoryError:
+            reason = TOO_LARGE
+    return LogFile(log=log, unmeasured=UnmeasuredFile(source=log, reason=reason, is_unreadable=True))
 
 
 def read_files(logs: Sequence[LogText], formats: Formats, settings: Settings) -> list[LogFile]:

@@ -8,6 +8,7 @@ from helpers import (
     arcface_run,
     cli,
     error_of,
+    megatron,
     steady,
     strict_json,
     write,
@@ -18,7 +19,7 @@ from samples.reading import LOG, SAMPLES, damaged, edits
 
 import benchlog
 from benchlog import limits
-from benchlog.read.text.log import BLOCK_CHARS
+from benchlog.read.text.log import BLOCK_CHARS, LogText
 
 
 def test_too_many_records_are_refused(monkeypatch):
@@ -82,3 +83,32 @@ def test_a_format_is_found_after_a_long_header(text, rate):
     header = "loading shard 12\n" * (BLOCK_CHARS // 10)
     (run,) = benchlog.parse(write("a.log", header + text)).to_dict()["runs"]
     assert run["throughput"]["mean"] == pytest.approx(rate)
+
+
+@pytest.mark.parametrize("name", ["big.json", "big.json.gz"])
+@pytest.mark.parametrize(("spare", "runs"), [(0, 2), (-1, 1)])
+def test_a_serving_result_over_its_limit_is_refused_unread(name, spare, runs, monkeypatch):
+    text = b'{"output_throughput": 5.0, "texts": "' + b"x" * limits.LINE_CHARS + b'"}'
+    write(f"logs/{name}", gzip.compress(text) if name.endswith(".gz") else text)
+    write("logs/gpt.log", megatron())
+    asked, start = [], LogText.start
+    monkeypatch.setattr(limits, "DOCUMENT_BYTES", len(text) + spare)
+    monkeypatch.setattr(LogText, "start", lambda log, chars: asked.append(chars) or start(log, chars))
+    results = benchlog.parse()
+    assert (len(results.runs), -1 in asked) == (runs, not spare)
+    assert ["over the limit" in entry.reason for entry in results.skipped] == [True] * -spare
+
+
+@pytest.mark.parametrize(
+    "stage", ["benchlog.read.readers.table.interpret", "benchlog.analyze.measure.clock.timed_by_clock"]
+)
+def test_a_file_that_exhausts_the_memory_costs_no_other_its_result(stage, monkeypatch):
+    def exhaust(*_):
+        raise MemoryError
+
+    write("logs/big.csv", "step,loss,elapsed_s\n" + "".join(f"{step},2.5,{step / 2}\n" for step in range(1, 40)))
+    write("logs/gpt.log", megatron())
+    monkeypatch.setattr(stage, exhaust)
+    results = benchlog.parse()
+    assert [run.path for run in results.runs] == ["logs/gpt.log"]
+    assert "too large" in results.skipped[0].reason

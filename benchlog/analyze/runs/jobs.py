@@ -11,7 +11,7 @@ from benchlog.errors import UnreadableError
 from benchlog.model.jobs import Job, JobFile
 from benchlog.model.naming import Naming
 from benchlog.model.readings import FileContent, PathStyle
-from benchlog.model.results import Skipped
+from benchlog.model.results import TOO_LARGE, Skipped
 from benchlog.settings import Settings
 
 Contents = Mapping[JobFile, FileContent]
@@ -139,3 +139,5 @@ def runs_of_job(job: Job, contents: Contents, tools: JobTools) -> Outcomes:
         return _of_companions(job, files, tools) if job.has_companions else _of_ranks(job, files, tools)
     except UnreadableError as error:
         return Outcomes(skipped=[Skipped(job.path, str(error))])
+    except MemoryError:
+        return Outcomes(skipped=[Skipped(job.path, TOO_LARGE)])

@@ -235,16 +235,18 @@ class LogText:
         return self.between(max(0, self.size - chars), self.size)
 
     def start(self, chars: int) -> str:
-        """The start of the file as it stands, with its over-long lines."""
+        """The start of the file as it stands, with its over-long lines. -1 gives all of it."""
         with library_read(), open_file(self.location, "rt", encoding=self.encoding, errors="replace") as file:
             text: str = file.read(chars)
         return text
 
     def whole(self, most_chars: int) -> str:
         """The whole file with its over-long lines, for a parser that needs them."""
-        text = self.start(most_chars + 1)
-        _check_size(len(text), most_chars)
-        return _plain(text)
+        with library_read(), open_file(self.location, "rb") as file:
+            file.seek(most_chars)  # this finds a file too large without holding it, even a compressed one
+            beyond = file.read(1)
+        _check_size(most_chars + len(beyond), most_chars)
+        return _plain(self.start(-1))
 
 
 class Unnumbered:
