@@ -7,14 +7,15 @@ from collections.abc import Iterable
 
 from benchlog.render.tables.flat import Flat
 from benchlog.render.tables.footnotes import superscript
-from benchlog.render.tables.table import Grid, Table, grids
+from benchlog.render.tables.table import BARS, Grid, Table, grids
 from benchlog.wording import joined
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\`{}"}
-    | {"×": r"$\times$", "±": r"$\pm$", "·": r"$\cdot$", "–": "--", "→": r"$\to$"}
+    | {"×": r"$\times$", "±": r"$\pm$", "·": r"$\cdot$", "–": "--", "→": r"$\to$", "÷": r"$\div$"}
+    | {bar: rf"\rule{{0.4em}}{{{eighths / 4:g}ex}}" for eighths, bar in enumerate(BARS, 1)}
 )
 
 

@@ -11,6 +11,8 @@ from benchlog.render.tables.footnotes import Footnote
 from benchlog.render.tables.names import shortened
 from benchlog.wording import printable
 
+BARS = "▁▂▃▄▅▆▇█"
+"""What a sparkline is drawn with."""
 Cells = Callable[[Sequence[Any]], list[str]]
 """Words a column's values. It sees them all, so that they can share their decimals."""
 

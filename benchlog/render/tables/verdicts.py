@@ -10,11 +10,10 @@ from benchlog.model import labels
 from benchlog.model.results import FAILING_VERDICTS, Change, ConfigTrend
 from benchlog.render.tables import flat
 from benchlog.render.tables.footnotes import RowNotes, gathered
-from benchlog.render.tables.table import Line
+from benchlog.render.tables.table import BARS, Line
 from benchlog.render.tables.views import View, default_columns, row_names, table_of
 from benchlog.wording import counted, listing, printable
 
-_BARS = "▁▂▃▄▅▆▇█"
 _SPARKLINE_CHARS = 24
 _LEAST_SPARKLINE_RANGE = 0.1
 
@@ -57,7 +56,7 @@ def sparkline(values: Sequence[float | None]) -> str:
     known = [mean for mean in means if mean is not None] or [0.0]
     middle = (min(known) + max(known)) / 2
     height = max(max(known) - min(known), _LEAST_SPARKLINE_RANGE * abs(middle)) or 1
-    return "".join("·" if mean is None else _BARS[round(((mean - middle) / height + 0.5) * 7)] for mean in means)
+    return "".join("·" if mean is None else BARS[round(((mean - middle) / height + 0.5) * 7)] for mean in means)
 
 
 def short_names(points: Sequence[str]) -> dict[str, str]:
