@@ -71,7 +71,7 @@ class FileReader(patterns.FileReader):
         reading.notes.append(note("unconfirmed", seen, self.log.path, line, advice=advice))
 
     def _correct_resume(self, reading: Reading) -> None:
-        """Corrects a resumed run's rate. Up to version 5.0, it counts the whole schedule's samples."""
+        """Corrects a resumed run's rate. Up to version 5.18, it counts the whole schedule's samples."""
         resumed = reading.facts.number("resumed_step")
         if not resumed:
             if _closing_loss_is_too_low(header_of(self.log, reading)):

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from benchlog.model.readings import Reading
+from benchlog.read.context.header import last_figure
 from benchlog.read.readers.bars import reader
 from benchlog.read.readers.bars.choice import OTHER_WORK, BarChoice
 from benchlog.read.readers.bars.draws import BarId, Bars, Draws, bars_in
@@ -42,8 +43,7 @@ class FileReader(reader.FileReader):
         sample = self.log.head(_SAMPLE_CHARS) + self.log.tail(_SAMPLE_CHARS) if request.phase == "train" else ""
         if not re.search(_SIGN, sample):
             return []
-        resumes = re.findall(r"Continuing training from global step (\d{1,15})", sample)
-        self._resumed_step = int(resumes[-1]) if resumes else 0
+        self._resumed_step = int(last_figure(self.format, self.format.header["resumed_step"], sample) or 0)
         found = bars_in(self.log)
         bar_ids = [bar for bar in found if self._trains(bar, found, sample)]
         if not bar_ids or len(np.unique(found.draws(*bar_ids).done)) < 4:  # the closing figure says as much
