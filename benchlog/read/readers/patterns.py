@@ -66,7 +66,7 @@ class FileReader(Reader):
             return []
         kinds = self._chosen_kinds(request.phase)
         table = self._scanner.take(kinds)
-        records, bad_lines = self._usable_records(table)
+        records, bad_lines = self._usable_records(self._without_bare_lines(table))
         if not len(records):
             return []
         if self.format.basis == "summary":
@@ -80,6 +80,15 @@ class FileReader(Reader):
         )
         reading.metrics |= self._last_values(reading.attempts.last_step)
         return [reading]
+
+    def _without_bare_lines(self, table: RawRecords) -> RawRecords:
+        """Where the measure stands on other lines, a step line may come without them, and is no damage."""
+        beside = (self.format.compiled(source).groupindex for source in (*self.format.before, *self.format.after))
+        names = [name for own in beside for name in own if name in _MEASURES and name in table.columns]
+        if not names or not self.format.compiled(self.format.pattern).groupindex.keys().isdisjoint(groups.MEASURES):
+            return table
+        is_bare = np.all([np.isnan(table.columns[name]) for name in names], axis=0)
+        return RawRecords(table.positions[~is_bare], {name: values[~is_bare] for name, values in table.columns.items()})
 
     def _usable_records(self, table: RawRecords) -> CheckedRecords:
         named = {groups.COLUMNS[name]: values for name, values in table.columns.items() if name in groups.COLUMNS}

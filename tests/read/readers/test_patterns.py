@@ -43,3 +43,11 @@ def test_a_pattern_stays_within_a_line():
 def test_a_decimal_comma_is_not_read_as_thousands():
     run = one_run("v=12,5;\nv=12.5;\n", pattern=r"v=(?P<throughput>[\d,.]+)", warmup=0)
     assert (run.throughput["max"], codes(run)) == (12.5, {"bad-lines"})
+
+
+def test_olmo_cores_bare_lines_are_no_damage():
+    lines = (
+        f"[step={step}/90,epoch=1]\n" + "    throughput/device/TPS=1,000\n" * (step % 10 == 0) for step in range(1, 91)
+    )
+    run = one_run(lines, "net_8gpu.log")
+    assert (run.throughput["sustained"], run.window.records, run.window.steps, codes(run)) == (8000, 9, 90, set())
