@@ -113,6 +113,7 @@ CATALOGUE = {
         "Skipped updates", "A skipped update does less work, so this is no measure of training; fix the overflow."
     ),
     "impossible-mfu": NoteType("MFU over 100%", "It assumes the peak of another device, or the rate is wrong."),
+    "assumed-peak": NoteType("Assumed peak", "The throughput is sound; --set peak_tflops=N gives the true MFU."),
     "no-flops": NoteType("No TFLOP/s", "Give params=8e9, gpus=N and seq_len=N with --set.", "info"),
     "no-cost": NoteType("No cost", "Give gpu_hour_price=2.5, gpus=N and global_batch=N with --set.", "info"),
     # Inference

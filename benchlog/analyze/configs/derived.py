@@ -45,7 +45,7 @@ def _with_mfu(run: Run) -> Run:
     if not run.tflops_per_gpu or not (peak := labels.amount(run.labels, "peak_tflops")):
         return run
     mfu = run.tflops_per_gpu / peak
-    notes = [one for one in run.notes if one.code != "impossible-mfu"]
+    notes = [one for one in run.notes if one.code not in ("impossible-mfu", "assumed-peak")]
     if mfu > 1:
         notes.append(note("impossible-mfu", f"A peak of {peak:,g} TFLOP/s gives an MFU of {mfu:.0%}.", run.path))
     return replace(run, mfu=mfu, notes=tuple(notes))

@@ -129,7 +129,10 @@ def _guesses(labelled: Labelled, measured: Measured, lead: Reading, guess: Guess
         yield note("guessed", f"Names were read as {guess.layout} {product}.")
 
 
-def _impossible_mfu(lead: Reading, mfu: float | None) -> Note | None:
+def _doubt_of_mfu(lead: Reading, mfu: float | None) -> Note | None:
+    if mfu and (device := lead.facts.of(Source.HEADER).get("assumed_peak")):
+        seen = f"The log does not know this device's peak, so its MFU of {mfu:.0%} rests on the {device}'s."
+        return note("assumed-peak", seen, lead.source.path)
     if mfu and mfu > 1:
         return note("impossible-mfu", f"The log gives an MFU of {mfu:.0%}.", lead.source.path)
     return None
@@ -196,7 +199,7 @@ def measured_run(
         *measured.scale.notes,
         *measured.notes,
         *_guesses(labelled, measured, lead, files.naming.guess),
-        _impossible_mfu(lead, by_name.get(MFU.name)),
+        _doubt_of_mfu(lead, by_name.get(MFU.name)),
     ]
     agreeing = (one.witness for one in measured.checks if one.agrees and one.witness != measured.measured_by)
     run = Run(

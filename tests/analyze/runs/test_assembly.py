@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from builders import reading, records
-from helpers import codes
+from helpers import codes, note_of, one_run
 
 from benchlog.analyze.runs.assembly import RunFiles, measured_run
 from benchlog.model.facts import Facts, Source
@@ -102,3 +102,10 @@ def test_a_trace_is_kept_on_request():
     trace = assembled(lead, records=True, warmup=0).run.trace
     assert (trace.place, trace.line, trace.reasons["format"]) == ("a.log:1", "line 1", "toy (A toy); basis interval")
     assert assembled(lead).run.trace is None
+
+
+def test_an_mfu_that_the_log_itself_disclaims():
+    text = "Peak flops undefined for: Tiny X1, fallback to A100\nstep:  2  loss:  2.75  tps: 900  tflops: 156.00  mfu: 50.00%\n"
+    assert "50% rests on the A100's" in note_of(one_run(text), "assumed-peak").seen
+    run = one_run(text, set={"peak_tflops": 1560})
+    assert (run.mfu, codes(run)) == (0.1, set())
