@@ -25,9 +25,9 @@ _BATCHES = (
 _IMPLICIT_BATCH = r"\] Batch: ([1-9]\d{0,8})$"
 _SETTINGS = {
     "engine": r"--(?:onnx|loadEngine)[= ](?:\S*[/\\])?(\S+)",
-    "precision": r"\] Precision: (?:\w+\+)*(\w+)",
+    "precision": r"\] Precision: (?!Strongly)(?:\w+\+)*(\w+)",
     "device": r"Selected Device: (?:NVIDIA )?(.+)",
-    "streams": r"Streams: (\d+)",
+    "streams": r"\bStreams: (\d+)",
 }
 
 
@@ -56,16 +56,23 @@ class FileReader(ResultReader):
         batch = implicit or _first(before, *_BATCHES)
         factor = int(batch) if batch and not implicit else 1
         latency_ms = _latency_ms(after) or _latency_ms(before[-2000:] if rate[0].count("throughput") else "")
-        reading = self.result(rate.start(1), number(rate[1]) * factor, latency_ms, before)
+        settings = {name: _first(before, pattern) for name, pattern in _SETTINGS.items()}
+        queries = number(rate[1])
+        query_ms = latency_ms.get("mean") or latency_ms.get("p50")
+        if not queries and query_ms:
+            queries = 1000 / query_ms * int(settings["streams"] or 1)
+        reading = self.result(rate.start(1), queries * factor, latency_ms, before)
         reading.meaning = replace(reading.meaning, unit=units.SAMPLES if batch else "queries/s")
         reading.facts.add(Source.RESULT, {"batch_size": int(batch)} if batch else {})
-        settings = {name: _first(before, pattern) for name, pattern in _SETTINGS.items()}
         precision = settings.pop("precision")
         if precision and "--loadEngine" not in before:  # a loaded engine keeps the precision that it was built with
             settings["precision"] = precision.lower()
         reading.facts.add(Source.SETTING, as_settings(settings))
-        if not usable(number(rate[1])):
+        if not usable(queries):
             reading.notes.append(note("no-throughput", "This version of trtexec prints 0 qps.", self.log.path))
+        elif not number(rate[1]):
+            seen, advice = "It prints 0 qps, so the rate is 1 ÷ the latency.", "Overlapping copies may make it higher."
+            reading.notes.append(note("inferred", seen, self.log.path, advice=advice))
         return reading
 
     def results(self) -> Iterator[Reading]:
