@@ -165,6 +165,8 @@ class Reading(Struct, kw_only=True):
     """Whether it said that it was done, before any error."""
     beside_training: bool = False
     """Whether this is the evaluation of a log that also trains."""
+    files_beside: list[str] = []
+    """The absolute paths of the other files that it took facts from."""
 
     @property
     def closing_rate(self) -> float | None:

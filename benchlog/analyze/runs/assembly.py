@@ -50,6 +50,7 @@ class Candidate(Struct, frozen=True):
     length: RunLength = RunLength()
     is_side_file: bool = False
     guess: Guess | None = None
+    files_beside: Sequence[str] = ()
 
 
 def _labelled(files: RunFiles, in_file: Facts, settings: Settings) -> tuple[Facts, Labelled]:
@@ -230,6 +231,13 @@ def measured_run(
         trace=_trace(lead, labelled, measured) if settings.records else None,
         definitions=definitions,
     )
-    overruled = overruled_words(facts, labelled)
-    naming = files.naming
-    return Candidate(run, facts, naming.marks, overruled, _length(lead, measured), lead.is_side_file, naming.guess)
+    return Candidate(
+        run=run,
+        facts=facts,
+        marks=files.naming.marks,
+        overruled_words=overruled_words(facts, labelled),
+        length=_length(lead, measured),
+        is_side_file=lead.is_side_file,
+        guess=files.naming.guess,
+        files_beside=lead.files_beside,
+    )

@@ -22,8 +22,21 @@ from benchlog.store.load import Saved
 from benchlog.store.method import READ_AGAIN, check_unchanged
 
 
+def _without_files_beside(outcomes: Outcomes) -> Outcomes:
+    """A file that describes a result, as `scaling.json` does, is neither skipped nor a run with no steps."""
+    used = {path for candidate in outcomes.candidates for path in candidate.files_beside}
+    if not used:
+        return outcomes
+    return Outcomes(
+        candidates=[one for one in outcomes.candidates if os.path.abspath(one.run.path) not in used],
+        skipped=[entry for entry in outcomes.skipped if os.path.abspath(entry.path) not in used],
+        possible_repeats=[one for one in outcomes.possible_repeats if os.path.abspath(one.run.path) not in used],
+    )
+
+
 def runs_of_logs(outcomes: Outcomes) -> tuple[list[Run], list[Skipped]]:
     """Holds the candidates of all jobs against each other. Also returns the files that are no part of a run."""
+    outcomes = _without_files_beside(outcomes)
     repeats = broken_repeats(outcomes.possible_repeats, outcomes.candidates)
     their_files = {file for candidate in repeats for file in candidate.run.files}
     skipped = [entry for entry in outcomes.skipped if entry.path not in their_files]

@@ -22,7 +22,7 @@ from benchlog.read.text.log import Block
 from benchlog.read.text.numbers import number, usable, whole_numbers
 
 _EVENT = re.compile(r':::MLLOG (\{[^\n]{0,400}?"key": *"(?:run_start|run_stop|submission_benchmark)"[^\n]*)')
-_RESULT_NAME = r"result_(\d+)\b"
+_RESULT_NAME = r"result_(\d+\b|\d\w*|.+(?=\.txt))"
 _DROPPED_RUNS = {"unet3d": 4}
 
 
@@ -65,8 +65,11 @@ class FileReader(Reader):
             events.setdefault(str(entry.get("key")), event)
 
     def _beside(self, reading: Reading, path: Path) -> dict[str, Any]:
+        if not path.is_file():
+            return {}
+        reading.files_beside.append(str(path))
         try:
-            return _json_file(path) if path.is_file() else {}
+            return _json_file(path)
         except UnreadableError as error:
             reading.notes.append(note("unreadable-file", f"{path.name} {error}.", self.log.path))
             return {}

@@ -7,7 +7,7 @@ from pytest import approx
 import benchlog
 
 
-def submission(system, nodes, minutes, benchmark="bert", factor=None):
+def submission(system, nodes, minutes, benchmark="bert", factor=None, name="result_{}.txt", steps=""):
     """None stands for a run that did not converge."""
     described = {"number_of_nodes": str(nodes), "accelerators_per_node": 8, "accelerator_model_name": "H100"}
     write(f"logs/org/systems/{system}.json", json.dumps(described))
@@ -17,7 +17,8 @@ def submission(system, nodes, minutes, benchmark="bert", factor=None):
     for number, time in enumerate(minutes):
         events = [("run_start", 0, None), ("run_stop", 60_000 * (time or 1), "success" if time else "aborted")]
         entries = ({"time_ms": ms, "key": key, "metadata": {"status": status}} for key, ms, status in events)
-        write(f"{folder}/result_{number}.txt", "".join(f"0: :::MLLOG {json.dumps(one)}\n" for one in entries) + CRASH)
+        start, stop = (f"0: :::MLLOG {json.dumps(one)}\n" for one in entries)
+        write(f"{folder}/{name.format(number)}", start + steps + stop + CRASH)
 
 
 @pytest.mark.parametrize(
@@ -45,3 +46,13 @@ def test_one_submitters_systems_are_a_series():
     assert (large["labels"]["topology"], large["speedup"], large["efficiency"]) == ("8n8g", approx(3.2), approx(0.8))
     assert document("compare", "logs", "logs")["metric"] == "mlperf_score_min"
     cli("report", "-o", "a.html")
+
+
+@pytest.mark.parametrize("name", ["result_250304100000123_0{}.txt", "result_job{}.txt", "result_{}.log"])
+def test_results_under_any_name_and_two_systems_of_one_size(name):
+    submission("air_8xH100_n2", 2, [9, 10, 50], name=name, factor=1.5)
+    submission("water_8xH100_n2", 2, [7, 8, 9], name=name)
+    results = benchlog.parse()
+    scores = [(config.labels["system"], config.runs, config.metrics["mlperf_score_min"]) for config in results.configs]
+    assert scores == [("air_8xH100_n2", 3, 15), ("water_8xH100_n2", 3, 8)]
+    assert results.skipped == ()
