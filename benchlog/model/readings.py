@@ -167,6 +167,8 @@ class Reading(Struct, kw_only=True):
     """Whether this is the evaluation of a log that also trains."""
     files_beside: list[str] = []
     """The absolute paths of the other files that it took facts from."""
+    steps: "Reading | None" = None
+    """Of an MLPerf result, what another format reads in its step lines."""
 
     @property
     def closing_rate(self) -> float | None:

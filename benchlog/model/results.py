@@ -251,6 +251,10 @@ class Config(ConfigFields, frozen=True, kw_only=True):
         return stdev / mean if mean and stdev is not None else None
 
     @property
+    def kind(self) -> ResultKind | None:
+        return (self.used or self.members)[0].kind
+
+    @property
     def is_serving(self) -> bool:
         return any(run.kind == "serving" for run in self.members)
 
@@ -286,8 +290,16 @@ class FigureKind(Struct, frozen=True):
 
 
 def figure_kind(item: Run | Config) -> FigureKind | None:
-    """What its throughput counts, or None where there were no steps."""
+    """What its throughput counts, or None where there were no steps. MLPerf results are of one kind in any unit."""
+    if item.kind == "mlperf":
+        return FigureKind(item.phase, None, "global")
     return FigureKind(item.phase, units.kind(item.unit), item.scope) if item.phase else None
+
+
+def unit_kind(config: Config) -> str | None:
+    """Configs are ranked only against those with the same."""
+    kind = figure_kind(config)
+    return kind.unit if kind else None
 
 
 def definitions_of(runs: Iterable[Run]) -> dict[str, Metric]:
@@ -304,11 +316,13 @@ def known_metrics(configs: Iterable[Config]) -> dict[str, Metric]:
 
 
 def metric_named(name: str, configs: Sequence[Config], flag: str, also: Mapping[str, Metric] = {}) -> Metric:
-    """Looks up a metric. Where no config has a throughput, that name means the score or the time to train."""
+    """Looks up a metric. Where only MLPerf results have figures, `throughput` means the score or the time to train."""
+    if name == catalogue.THROUGHPUT.name and not any(one.value(name) for one in configs if one.kind != "mlperf"):
+        choices = (catalogue.SCORE, catalogue.TIME_TO_TRAIN, catalogue.THROUGHPUT)
+        return next((one for one in choices if any(config.value(one.name) for config in configs)), choices[-1])
     name = catalogue.ALIASES.get(name, name)
     if name == catalogue.THROUGHPUT.name:
-        choices = (catalogue.THROUGHPUT, catalogue.SCORE, catalogue.TIME_TO_TRAIN)
-        return next((one for one in choices if any(config.value(one.name) for config in configs)), choices[0])
+        return catalogue.THROUGHPUT
     known = known_metrics(configs) | dict(also)
     if name not in known:
         raise BenchlogError(f"{flag}: {unknown('metric', str(name), known)}")

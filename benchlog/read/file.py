@@ -66,8 +66,9 @@ class _Search:
 
     def _offer(self, block: Block) -> None:
         if self._leader and self._leader.counts[self._phase] >= _DECIDED_AT:
-            if _has_marker(self._leader.format, block):
-                self._leader.feed(block)
+            for reader in self._readers.values():
+                if (reader is self._leader or reader.format.file_name) and _has_marker(reader.format, block):
+                    reader.feed(block)
             return
         leader = None
         outlines = "\n".join(set(with_zeros(block.text).split("\n"))) if block.start and not self._leader else ""
@@ -137,6 +138,12 @@ def _add_witness(summary: Reading, inferring: list[Reader]) -> None:
         return
 
 
+def _add_steps(result: Reading, training: list[Reader]) -> None:
+    for file in _first_readings(training, Request("train")):
+        result.steps = file.readings[0]
+        return
+
+
 def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
     """Takes a benchmark's results, known training, inferred training, known evaluation, or a doubtful inference."""
     known = [reader for reader in readers if not reader.format.is_inferred]
@@ -150,6 +157,8 @@ def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
         for file in _first_readings(known, Request("train")):
             if file.readings[0].summary and file.readings[0].kind == "training":
                 _add_witness(file.readings[0], inferring)
+            elif file.format and file.format.file_name:
+                _add_steps(file.readings[0], [reader for reader in known if reader.format.kind == "training"])
             return file
         for file in _first_readings(inferring, Request("train")):
             if not any(note.is_warning for note in file.readings[0].notes):

@@ -87,8 +87,11 @@ class _Bases:
 
     def _shared(self, config: Config) -> Hashable:
         """What a config shares with its baseline. In steps/s that includes the GPUs, as the work is unknown."""
+        if config.kind == "mlperf" and self._baseline.metric != THROUGHPUT:
+            return self._baseline.series_of(config)
         is_tied_to_gpus = self._baseline.scales and config.unit == units.STEPS
-        return self._baseline.series_of(config), size_of(config) if is_tied_to_gpus else None
+        unit = units.kind(config.unit), config.scope  # those of MLPerf results may differ within a series
+        return self._baseline.series_of(config), unit, size_of(config) if is_tied_to_gpus else None
 
     def _batches(self, config: Config) -> list[Hashable]:
         batch = count(config.labels, "global_batch")

@@ -21,7 +21,8 @@ def _differ(one: float | None, other: float | None) -> bool:
 
 def have_unlike_steps(base: Config, config: Config) -> bool:
     """Whether figures in steps/s are of epochs that differ in length, so that a step is not the same work."""
-    return config.unit == units.STEPS and _differ(_fact(config, "epoch_steps"), _fact(base, "epoch_steps"))
+    counts_steps = config.unit == units.STEPS and config.kind != "mlperf"
+    return counts_steps and _differ(_fact(config, "epoch_steps"), _fact(base, "epoch_steps"))
 
 
 def unlike_work(base: Config, config: Config, whose: str) -> Iterator[Note]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from benchlog import stats
+from benchlog import stats, units
 from benchlog.analyze.configs import score
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, Labels, Value
@@ -93,7 +93,7 @@ def _notes(used: Sequence[Run], members: Sequence[Run], values: Sequence[float])
     for status in dict.fromkeys(run.status for run in used or members if run.status != "ok"):
         consequence = "these figures come from runs that are not" if used else "there is no figure"
         yield note(status, f"No run is ok, so {consequence}.")
-    if len(values) > 1 and (apart := max(values) / min(values) - 1) > 0.05:
+    if len(values) > 1 and used[0].kind != "mlperf" and (apart := max(values) / min(values) - 1) > 0.05:
         yield note("noisy-repeats", f"The runs are {apart:.1%} apart, from {min(values):,.5g} to {max(values):,.5g}.")
     yield from filter(None, [score.why_no_score(members)])
     if used and (names := labels.differing(run.labels for run in used)):
@@ -105,6 +105,12 @@ def _has_other_figures(run: Run) -> bool:
     return run.status == "ok" and run.basis == "summary" and bool(run.metrics or any(run.latency_ms.values()))
 
 
+def _with_figures(runs: Sequence[Run], stat: str) -> list[Run]:
+    """The MLPerf results that converged, with steps or without; or else the runs with a throughput, or any figure."""
+    converged = [run for run in runs if run.kind == "mlperf" and run.status == "ok"]
+    return converged or [run for run in runs if run.figure(stat)] or list(filter(_has_other_figures, runs))
+
+
 def _metrics(runs: Sequence[Run]) -> dict[str, float]:
     names = sorted({name for run in runs for name in run.metrics})
     medians = {name: stats.median_of_known(run.metrics.get(name) for run in runs) for name in names}
@@ -113,11 +119,12 @@ def _metrics(runs: Sequence[Run]) -> dict[str, float]:
 
 def config_of(config_labels: Labels, members: Sequence[Run], stat: str) -> Config:
     """Pools the `ok` runs, or where there are none, the others that have a figure."""
-    measured = [run for run in members if run.figure(stat)] or list(filter(_has_other_figures, members))
+    measured = _with_figures(members, stat)
     used = [run for run in measured if run.status == "ok"] or measured
-    values = [value for run in used if (value := run.figure(stat))]
+    first = next((run for run in used if run.figure(stat)), (used or members)[0])
+    alike = [run for run in used if (units.kind(run.unit), run.scope) == (units.kind(first.unit), first.scope)]
+    values = [value for run in alike if (value := run.figure(stat))]
     scored_times = score.counted_times(members)
-    first = (used or members)[0]
     spread = _spread(values)
     return Config(
         labels=config_labels,

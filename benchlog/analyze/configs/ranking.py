@@ -3,11 +3,11 @@
 import operator
 from collections.abc import Sequence
 
-from benchlog import stats, units
+from benchlog import stats
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.metrics import OF_CONFIGS, Metric
-from benchlog.model.results import Config, known_metrics, metric_named
+from benchlog.model.results import Config, known_metrics, metric_named, unit_kind
 from benchlog.settings import Bound, Settings
 
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -58,7 +58,7 @@ def _best_first(configs: Sequence[Config], metric: Metric, top: int | None) -> l
         return not config.rests_on_ok_runs(metric.name), sign * (_value(config, metric) or 0)
 
     unranked = [config for config in configs if _value(config, metric) is None]
-    ranked = stats.grouped((units.kind(one.unit), one) for one in configs if _value(one, metric) is not None)
+    ranked = stats.grouped((unit_kind(one), one) for one in configs if _value(one, metric) is not None)
     if not ranked:
         raise BenchlogError(f"--sort: no config has a {metric.name}. Choose a column that has figures.")
     best = [config for group in ranked.values() for config in sorted(group, key=place)[:top]]

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from benchlog.analyze.runs.assembly import Candidate, RunFiles, measured_run, stepless_run
 from benchlog.analyze.runs.same_run import distance
+from benchlog.analyze.runs.scored_steps import with_steps
 from benchlog.analyze.runs.side_files import attempt_numbers
 from benchlog.errors import UnreadableError
 from benchlog.model.jobs import Job, JobFile
@@ -68,7 +69,10 @@ def _measured(run_files: RunFiles, files: Contents, leads: Sequence[JobFile], to
     other_files = [files[member].parts[0] for member in others]
     if len(leads) > 1:
         return [measured_run(run_files, [files[member].readings[0] for member in leads], other_files, tools.settings)]
-    return [measured_run(run_files, [reading], other_files, tools.settings) for reading in files[leads[0]].readings]
+    return [
+        with_steps(measured_run(run_files, [reading], other_files, tools.settings), reading, run_files, tools.settings)
+        for reading in files[leads[0]].readings
+    ]
 
 
 def _without_failed_launches(files: Contents) -> Contents:

@@ -77,7 +77,7 @@ def warnings_on(pair: Pair) -> Iterator[Note]:
     for config in filter(None, pair):
         notes = (one for one in config.all_notes() if one.code not in _NOTES_ON_SPEEDUP)
         yield from (one for one in notes if one.is_warning or one.code == "guessed")
-    if pair.old and pair.new and pair.old.used and pair.new.used:
+    if pair.old and pair.new and pair.old.used and pair.new.used and pair.new.kind != "mlperf":
         yield from filter(None, [_unlike_witnesses(pair.old, pair.new), *_unlike_lengths(pair.old, pair.new)])
         yield from unlike_work(pair.old, pair.new, "OLD's")
 

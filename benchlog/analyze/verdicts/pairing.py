@@ -69,7 +69,9 @@ def _comparable(one: Config | Run, other: Config) -> bool:
     """Whether figures can be held against each other. Without a throughput, a unit says nothing."""
     if not one.phase or not other.phase or figure_kind(one) == figure_kind(other):
         return True
-    return one.phase == other.phase and not (any(one.throughput.values()) and any(other.throughput.values()))
+    if not any(one.throughput.values()) or not any(other.throughput.values()):
+        return one.phase == other.phase
+    return (one.phase, units.kind(one.unit), one.scope) == (other.phase, units.kind(other.unit), other.scope)
 
 
 def _work_of_step(run: Run) -> float | None:

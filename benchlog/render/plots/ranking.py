@@ -9,7 +9,7 @@ from benchlog import stats, units
 from benchlog.analyze.configs.ranking import figure_named, ranked
 from benchlog.errors import BenchlogError
 from benchlog.model.metrics import OF_CONFIGS, THROUGHPUT, Metric
-from benchlog.model.results import Config
+from benchlog.model.results import Config, unit_kind
 from benchlog.render.plots import style
 from benchlog.render.tables.columns import figure_column
 from benchlog.render.tables.names import names_of
@@ -43,9 +43,9 @@ def ranking(configs: Sequence[Config], settings: Settings) -> Figure:
     everything = [config for config in configs if config.value(metric.name) is not None]
     if not everything:
         raise BenchlogError(f"no config has a {metric.name}. Choose another with --metric.")
-    shown = ranked(everything, Settings(sort=metric.name, top=settings.top or _MOST_BARS))
+    shown = ranked(everything, Settings(sort=settings.ranks_by or settings.metric, top=settings.top or _MOST_BARS))
     shared, names = names_of([config.labels_with_phase for config in shown])
-    groups = stats.grouped((units.kind(config.unit), index) for index, config in enumerate(shown))
+    groups = stats.grouped((unit_kind(config), index) for index, config in enumerate(shown))
     row_inches = 0.36 if max(map(len, names)) > 64 else 0.26
     heights = [0.7 + row_inches * len(group) for group in groups.values()]
     figure = style.new_figure(0.7 + sum(heights), "Ranking", shared, style.extent(len(shown), len(everything), "best"))

@@ -9,7 +9,7 @@ from benchlog.render import plots
 from benchlog.render.report import charts, summary
 from benchlog.render.report.page import Detail, Page, Picture, Recipe, html, sections_of, themed
 from benchlog.render.tables import captions, views
-from benchlog.render.tables.shown import as_shown, without_lone_percentiles
+from benchlog.render.tables.shown import as_shown, led_by_scores, without_lone_percentiles
 from benchlog.render.tables.table import quantities
 from benchlog.settings import Settings
 from benchlog.wording import joined
@@ -109,7 +109,8 @@ def _method(configs: Sequence[Config], settings: Settings) -> list[str]:
 
 def of_configs(configs: Sequence[Config], skipped: Sequence[Skipped], recipe: Recipe) -> str:
     settings = recipe.settings
-    ordered = [without_lone_percentiles(config, config.used) for config in as_shown(configs, settings)]
+    ordered = led_by_scores(as_shown(configs, settings), views.asked_keys(configs, settings))
+    ordered = [without_lone_percentiles(config, config.used) for config in ordered]
     caption = captions.of_configs(ordered, settings, speedups=True)
     has_speedups = any(config.speedup for config in configs)
     without = () if has_speedups else ("no-baseline",)

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from benchlog import stats, units
+from benchlog import stats
 from benchlog.analyze.configs.ranking import figure_named
 from benchlog.model import labels
 from benchlog.model.metrics import SCORE, THROUGHPUT, Metric
 from benchlog.model.notes import CATALOGUE
-from benchlog.model.results import Config
+from benchlog.model.results import Config, unit_kind
 from benchlog.render.report.page import Finding, row_anchor
 from benchlog.render.tables.columns import figure_column
 from benchlog.render.tables.footnotes import Footnote
@@ -57,7 +57,7 @@ def _worded(config: Config, metric: Metric) -> str:
 def _extremes(configs: Sequence[Config], names: Sequence[str], metric: Metric) -> Iterator[Finding]:
     measured = [index for index, config in enumerate(configs) if config.value(metric.name) is not None]
     measured = [index for index in measured if configs[index].rests_on_ok_runs(metric.name)]
-    by_unit = stats.grouped((units.kind(configs[index].unit), index) for index in measured)
+    by_unit = stats.grouped((unit_kind(configs[index]), index) for index in measured)
     for group in sorted(by_unit.values(), key=len, reverse=True)[:_MOST_UNITS]:
         group.sort(key=lambda index: configs[index].value(metric.name) or 0, reverse=metric.better == "higher")
         ends = {"Best": group[0], "Worst": group[-1]} if len(group) > 1 else {"Result": group[0]}

@@ -1,11 +1,12 @@
 """Results as people see them. JSON, CSV and frames keep their own order, labels and figures."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from benchlog.model import labels
+from benchlog.model.metrics import SCORE, TIME_TO_TRAIN
 from benchlog.model.results import Config, Run
 from benchlog.settings import Settings
 
@@ -23,6 +24,25 @@ def as_shown(configs: Sequence[Config], settings: Settings) -> list[Config]:
     if not settings.ranks_by and any(config.following or config.joined for config in configs):
         configs = _by_series(configs)
     return [replace(config, labels=config.joined) if config.joined else config for config in configs]
+
+
+def led_by_scores(configs: Sequence[Config], asked: Collection[str]) -> list[Config]:
+    """Leaves out the step figures of MLPerf results, where only their score or time to train is asked for."""
+    if not set(asked) <= {SCORE.name, TIME_TO_TRAIN.name}:
+        return list(configs)
+    return [
+        replace(
+            config,
+            unit=None,
+            scope=config.scope and "global",
+            throughput=dict.fromkeys(config.throughput),
+            latency_ms=dict.fromkeys(config.latency_ms),
+            tflops_per_gpu=None,
+            mfu=None,
+            used=tuple(replace(run, notes=tuple(one for one in run.notes if one.is_warning)) for run in config.used),
+        )
+        for config in configs
+    ]
 
 
 def without_lone_percentiles(item: _Measured, runs: Sequence[Run]) -> _Measured:

@@ -17,7 +17,7 @@ from benchlog.render.tables.columns import figure_column, label_column
 from benchlog.render.tables.flat import Flat, Row
 from benchlog.render.tables.footnotes import Gathered, RowNotes, gathered
 from benchlog.render.tables.pivot import pivot, with_geomean
-from benchlog.render.tables.shown import as_shown, without_lone_percentiles
+from benchlog.render.tables.shown import as_shown, led_by_scores, without_lone_percentiles
 from benchlog.render.tables.table import Column, Line, Table, words
 from benchlog.settings import Settings
 from benchlog.wording import counted, printable
@@ -203,6 +203,7 @@ def configs_view(configs: Sequence[Config], settings: Settings, columns: Sequenc
 
 
 def _shown_view(configs: Sequence[Config], settings: Settings, columns: Sequence[str], *, speedups: bool) -> View:
+    configs = led_by_scores(configs, [*asked_keys(configs, settings), *columns])
     caption = captions.of_configs(configs, settings, speedups=speedups)
     if not columns:
         metric = metric_named(settings.metric, configs, "--metric")
@@ -223,6 +224,7 @@ def _shown_view(configs: Sequence[Config], settings: Settings, columns: Sequence
 def pivot_view(
     configs: Sequence[Config], settings: Settings, label: str, columns: Sequence[str] = (), *, speedups: bool
 ) -> View:
+    configs = led_by_scores(configs, [*asked_keys(configs, settings), *columns])
     if label in labels.TOPOLOGY:
         configs = [replace(config, labels=config.series_labels) for config in as_shown(configs, settings)]
     source, metrics = flat.of_configs(configs), known_metrics(configs)

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from helpers import CRASH, cli, codes, document, write
+from helpers import CRASH, cli, codes, document, megatron, write
 from pytest import approx
 
 import benchlog
@@ -56,3 +56,37 @@ def test_results_under_any_name_and_two_systems_of_one_size(name):
     scores = [(config.labels["system"], config.runs, config.metrics["mlperf_score_min"]) for config in results.configs]
     assert scores == [("air_8xH100_n2", 3, 15), ("water_8xH100_n2", 3, 8)]
     assert results.skipped == ()
+
+
+@pytest.mark.parametrize("steps", [40, 6000])
+def test_a_result_keeps_the_figures_of_its_steps(steps):
+    """A long log is left to its leading format, which must not hide `run_stop`."""
+    submission("sys", 1, [2], steps=megatron([500] * (steps - 9) + [90_000] + [500] * 8, steps))
+    (run,) = benchlog.parse().runs
+    assert (run.kind, run.format, run.status, codes(run)) == ("mlperf", "mlperf", "ok", set())
+    assert (run.latency_ms["p50"], run.throughput["median"]) == approx((500, 128), rel=0.01)
+    assert (run.metrics["time_to_train_min"], "stalls" in codes(run, "info")) == (2, True)
+
+
+def test_the_score_leads_and_results_pool_and_pair_in_any_unit():
+    submission("small", 1, [20, 20, 20])
+    submission("large", 4, [6, 6.25, 7])
+    before = [cli(command).stdout for command in ("table", "speedup")]
+    cli("parse", "-o", "old.json")
+    submission("small", 1, [20, 20], steps=megatron(500))
+    submission("large", 4, [6], steps="step:  2  loss:  2.75  tps: 900\n")
+    assert [cli(command).stdout for command in ("table", "speedup")] == before
+    assert [(config["runs"], config["unit"]) for config in document("table")["configs"]] == [
+        (3, "samples/s"),
+        (3, "tokens/s"),
+    ]
+    compared = document("compare", "old.json", "logs", "--strict")
+    assert (compared["metric"], [row["verdict"] for row in compared["comparisons"]]) == (
+        "mlperf_score_min",
+        ["unchanged"] * 2,
+    )
+    assert "28,800" in cli("table", "--metric", "throughput_median").stdout
+    assert [config["speedup"] for config in document("speedup", "--metric", "throughput_median")["configs"]] == [
+        None
+    ] * 2
+    cli("report", "-o", "a.html")
