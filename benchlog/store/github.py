@@ -3,21 +3,42 @@
 from collections.abc import Sequence
 from typing import Any
 
+from benchlog.errors import BenchlogError
 from benchlog.model.labels import describe
+from benchlog.model.metrics import SCORE, TIME_TO_TRAIN
 from benchlog.model.results import Config
+
+_MINUTES_A_DAY = 1440
+
+
+def _of_throughput(config: Config) -> dict[str, Any]:
+    if not config.throughput["median"]:
+        return {}
+    entry = {"unit": config.unit, "value": config.throughput["median"]}
+    if config.throughput["stdev"] is not None:
+        entry["range"] = f"± {config.throughput['stdev']:.4g}"
+    return entry | {"extra": f"median of {config.runs} runs, {config.stat} throughput"}
+
+
+def _of_time_to_train(config: Config) -> dict[str, Any]:
+    """A time is inverted, so that the action does not take a longer one for a gain."""
+    for metric in (SCORE, TIME_TO_TRAIN):
+        if minutes := config.metrics.get(metric.name):
+            extra = f"{metric.title} of {minutes:.6g} min, from {config.runs} runs"
+            return {"unit": "trainings/day", "value": _MINUTES_A_DAY / minutes, "extra": extra}
+    return {}
 
 
 def github_benchmark(configs: Sequence[Config]) -> list[dict[str, Any]]:
     """Makes an entry for each config. Its name holds every label, so that it is stable."""
     entries: dict[str, dict[str, Any]] = {}
     for config in configs:
-        if not config.throughput["median"]:
-            continue
+        figures = _of_time_to_train(config) if config.kind == "mlperf" else _of_throughput(config)
         name = describe(config.labels_with_phase) or "run"
         if name in entries:
             name = f"{name} · {config.unit} {config.scope}"
-        entry = {"name": name, "unit": config.unit, "value": config.throughput["median"]}
-        if config.throughput["stdev"] is not None:
-            entry["range"] = f"± {config.throughput['stdev']:.4g}"
-        entries[name] = entry | {"extra": f"median of {config.runs} runs, {config.stat} throughput"}
+        if figures:
+            entries[name] = {"name": name} | figures
+    if not entries:
+        raise BenchlogError("no config has a throughput or a time to train. `benchlog parse` shows each run.")
     return list(entries.values())

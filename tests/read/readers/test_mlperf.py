@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from helpers import CRASH, cli, codes, document, megatron, write
+from helpers import CRASH, cli, codes, document, error_of, megatron, write
 from pytest import approx
 
 import benchlog
@@ -90,3 +90,12 @@ def test_the_score_leads_and_results_pool_and_pair_in_any_unit():
         None
     ] * 2
     cli("report", "-o", "a.html")
+
+
+def test_github_benchmark_gets_a_figure_that_is_better_when_bigger():
+    submission("a", 1, [None])
+    assert "no config has a throughput" in error_of("parse", "--format", "github-benchmark")
+    submission("b", 2, [9, 10, 50])
+    submission("c", 4, [5])
+    entries = json.loads(cli("table", "--format", "github-benchmark").stdout)
+    assert [(entry["unit"], entry["value"]) for entry in entries] == [("trainings/day", 144), ("trainings/day", 288)]
