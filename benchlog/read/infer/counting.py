@@ -25,6 +25,8 @@ class Field(NamedTuple):
     """The M of `N/M`."""
     is_stamp: bool = False
     """Whether it is the time of day."""
+    resolution: float = 0
+    """Where its spelling shows that it is coarser than its digits: 60 for a stamp without seconds, 1000 for `12K`."""
 
     @property
     def title(self) -> str:

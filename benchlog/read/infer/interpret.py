@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlog import limits, units
+from benchlog import units
 from benchlog.formats.registry import shared_metrics
 from benchlog.model.facts import HeaderFacts, Source
 from benchlog.model.metrics import Metric
@@ -16,12 +16,14 @@ from benchlog.model.readings import Claim, Meaning, Reading
 from benchlog.model.records import Records
 from benchlog.read.infer import times
 from benchlog.read.infer.counting import UNNAMED_RANK, Counting, Field, counting_of, with_role
+from benchlog.read.infer.scales import to_scale
 from benchlog.read.infer.times import Clock, StepTime
 from benchlog.read.patterns.columns import usable_records
 from benchlog.stats import Flags, Floats, follows_any
 from benchlog.wording import listing
 
 _SAY_IT = "Say what its numbers are with --pattern, or with a format in benchlog.toml."
+_LONGEST_S = 1e6  # a larger time is a date
 _WORK_FACTS = {units.TOKENS: "tokens_per_step", units.SAMPLES: "samples_per_update"}
 
 
@@ -39,6 +41,7 @@ class Inference(Struct, kw_only=True):
     """What has been understood of a log's fields so far."""
 
     counting: Counting
+    clock: Clock | None = None
     meaning: Meaning = Meaning()
     columns: dict[str, Floats] = {}
     facts: HeaderFacts = {}
@@ -92,6 +95,7 @@ def _take_clock(inference: Inference, fields: Sequence[Field]) -> Clock | None:
     clock = times.best_clock(fields, counting)
     if not clock:
         return None
+    inference.clock = clock
     inference.use(clock.field, "the clock", "which grows with the counter")
     inference.columns["clock_s"] = clock.seconds
     inference.meaning = replace(inference.meaning, clock_resolution_s=clock.resolution_s)
@@ -192,7 +196,7 @@ def _take_times(inference: Inference, fields: Sequence[Field]) -> None:
     if clock and rates and (work := times.work_behind_mean(rates[0], clock, counting)):
         _replace_rate(inference, rates[0], work)
     durations = [field for field, grows in zip(logged, growing, strict=True) if not grows and not field.is_stamp]
-    durations = [field for field in durations if np.nanmax(field.values) < 1e6]  # a date is no duration
+    durations = [field for field in durations if np.nanmax(field.values) * (field.quantity.seconds or 1) < _LONGEST_S]
     durations += [field for field in with_role(fields, "rate") if field.quantity.unit == units.STEPS]
     durations.sort(key=lambda field: field.quantity.rank)
     if clock:
@@ -239,17 +243,10 @@ def _counting(rows: Rows) -> tuple[Counting, bool]:
     return counting, False
 
 
-def _without_damage(field: Field) -> Field:
-    """Puts NaN for each value that would overflow the arithmetic."""
-    size = np.abs(field.values)
-    is_sound = (size < limits.MOST_VALUE) & ((size > limits.LEAST_VALUE) | (size == 0))
-    return field._replace(values=np.where(is_sound, field.values, np.nan))
-
-
 def interpret(rows: Rows) -> tuple[Records, Inference]:
     if not shows_training(rows.fields):
         raise LackingError("has no loss and no rate with a unit")
-    rows = rows._replace(fields=[_without_damage(field) for field in rows.fields])
+    rows = rows._replace(fields=list(map(to_scale, rows.fields)))
     counting, includes_pauses = _counting(rows)
     inference = Inference(counting=counting)
     _take_counter(inference)
@@ -261,6 +258,8 @@ def interpret(rows: Rows) -> tuple[Records, Inference]:
         raise LackingError("has no timestamp, elapsed time, step time or rate")
     if includes_pauses and not columns.keys() & {"rate", "step_time_s"}:
         inference.doubts.append("It evaluates or saves between all its lines, so the clock's times include that.")
+    if inference.clock and not columns.keys() & {"rate", "step_time_s"}:
+        inference.doubts += times.doubts_of(inference.clock, counting)
     if inference.meaning.basis == "running" and not counting.starts_over:
         columns.pop("epoch", None)  # the mean goes on, as the counter does
     losses = [field for field in rows.fields if field.quantity.role == "loss"]

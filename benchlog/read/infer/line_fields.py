@@ -7,10 +7,12 @@ from typing import NamedTuple
 from benchlog.formats.patterns import NUMBER, builtin_pattern
 from benchlog.read.infer.counting import UNNAMED_RANK
 from benchlog.read.infer.names import SECONDS_BY_UNIT, STEP, Quantity, quantity_of
-from benchlog.read.text.timestamps import TIME_OF_DAY, UNIX_TIME, find_stamp
+from benchlog.read.text.timestamps import TIME_OF_DAY, TO_THE_MINUTE, UNIX_TIME, find_stamp, lacks_seconds
 
 _CLOCK = r"(?:\d++ days?, )?\d++:\d\d(?::\d\d)?(?:[.,]\d++)?+"
 _SPELLED = r"(?:[\d.]++ ?(?:ms|[dhms])[a-z]*+[ :]?)*[\d.]++ ?(?:ms|[dhms])[a-z]*+"
+# Any offset is taken, since a pattern that tells digits apart is slow.
+_TIME_IN_ZONE = rf"{TIME_OF_DAY}(?: ?[AaPp]\.?[Mm]\b)?+(?: ?[-+]\d\d:?\d\d(?![\d:]))?+"
 _MULTIPLE = r"(?:[kKMB](?![A-Za-z]))?+"
 _VALUE = re.compile(
     rf"(?<!\d)(?<!\d:)(?P<clock>{_CLOCK})(?!\d)"
@@ -38,7 +40,7 @@ class NumberInLine(NamedTuple):
     stop: int
     name_start: int
     kind: str
-    """`number`, `clock` for 1:02:03, `spelled` for 1h 2m, or `stamp` for the time of day."""
+    """`number`, `clock` for 1:02:03, `spelled` for 1h 2m, `stamp` for the time of day, or `minute` for 10:01."""
     total: float | None = None
 
 
@@ -124,7 +126,10 @@ def _with_stamp(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
     stamp = find_stamp(line)
     for index, place in enumerate(places):
         if stamp and place.start == stamp.start("time"):
-            places[index] = place._replace(quantity=Quantity("time", seconds=1.0, covers="run"), kind="stamp")
+            kind, seconds = ("minute", 60.0) if lacks_seconds(stamp) else ("stamp", 1.0)
+            places[index] = place._replace(quantity=Quantity("time", seconds=seconds, covers="run"), kind=kind)
+        elif stamp and place.start < stamp.start() and place.quantity.covers in ("run", "date"):  # a shipper's
+            places[index] = place._replace(quantity=Quantity("none"))
     return places
 
 
@@ -166,8 +171,9 @@ def _template(text: str) -> str:
 
 def _contexts(line: str, place: NumberInLine, places: Sequence[NumberInLine]) -> Iterator[str]:
     """Patterns for what stands before a number, from the shortest to the whole line's."""
-    if place.kind == "stamp":
+    if place.kind in ("stamp", "minute"):
         yield r"(?<![\d:])"
+        yield rf"{TIME_OF_DAY}[^\n]{{1,200}}?(?<![\d:])"  # behind a shipper's
     if not place.name and place.unit:
         yield r"(?<![\w.,])"
     starts = {other.name_start for other in places if other.name and other.start <= place.start}
@@ -181,7 +187,8 @@ def _contexts(line: str, place: NumberInLine, places: Sequence[NumberInLine]) ->
 def pattern_of(line: str, place: NumberInLine, places: Sequence[NumberInLine], group: str) -> str | None:
     """The shortest that finds this very number in its line."""
     number = "{number}" + _MULTIPLE
-    value = {"number": number, "clock": _CLOCK, "stamp": TIME_OF_DAY, "spelled": _SPELLED}[place.kind]
+    values = {"number": number, "clock": _CLOCK, "stamp": _TIME_IN_ZONE, "minute": TO_THE_MINUTE, "spelled": _SPELLED}
+    value = values[place.kind]
     unit = "" if place.kind == "spelled" else _template(place.unit.rstrip(")")) + r"(?![A-Za-z])" * bool(place.unit)
     for context in _contexts(line, place, places):
         source = f"{context}(?P<{group}>{value}){unit}"

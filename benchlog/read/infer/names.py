@@ -13,7 +13,8 @@ Covers = Literal["step", "interval", "run", "date", "unknown"]
 """`date` is for a name so vague that it is a time only if its values are dates."""
 
 SECONDS_BY_UNIT = {
-    **dict.fromkeys(("us", "µs"), 1e-6),
+    **dict.fromkeys(("ns", "nsec", "nanos", "nanoseconds"), 1e-9),
+    **dict.fromkeys(("us", "µs", "usec", "micros", "microseconds"), 1e-6),
     **dict.fromkeys(("ms", "msec", "msecs", "millis", "milliseconds"), 1e-3),
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60.0),
@@ -73,7 +74,7 @@ class Quantity(NamedTuple):
 
 def words_of(name: str) -> str:
     """Spells a name as plain words: `train/tokensPerSec` gives `train tokens per sec`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower().replace("μ", "µ")  # Greek mu, to the micro sign
     spaced = re.sub(rf"/ ?(?=(?:{_SECOND}|{_DEVICE}|max_steps)(?![a-z]))", " per ", spaced)
     spaced = re.sub(
         rf"((?:time|cost|{_WORK}|(?<![a-z])(?:m?{_SECOND}))\)? ?)/ ?(?=(?:{STEP}|{_WORK})(?![a-z]))", r"\1 per ", spaced

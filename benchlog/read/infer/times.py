@@ -7,10 +7,12 @@ import numpy as np
 
 from benchlog import agreement, running_means, stats
 from benchlog.read.infer.counting import Counting, Field, Spans
+from benchlog.read.text.timestamps import unix_ticks_a_second
 from benchlog.stats import Floats
 
 _MOST_CHUNKS = 9
 _TICKS_A_CHUNK = 30
+_MOST_ROUNDING_SHARE = 0.05
 UNIX_TIME = 1e9
 
 
@@ -38,7 +40,7 @@ def grows(field: Field, counting: Counting) -> bool:
     if np.count_nonzero(rises < 0) > 0.1 * len(rises) or not np.any(rises > 0):
         return False
     if field.is_stamp or np.nanmin(field.values) > UNIX_TIME:
-        return True
+        return bool(field.is_stamp or field.quantity.seconds or unix_ticks_a_second(float(np.nanmin(field.values))))
     if field.quantity.is_mean or len(rises) < 2:
         return False
     is_far = stats.total(rises[rises > 0]) >= 0.4 * np.nanmax(field.values)
@@ -49,10 +51,10 @@ def grows(field: Field, counting: Counting) -> bool:
 
 
 def _clock(field: Field, counting: Counting) -> Clock:
-    factor = field.quantity.seconds or (1e-3 if np.nanmin(field.values) > 1000 * UNIX_TIME else 1)
+    factor = field.quantity.seconds or 1
     spans = counting.spans(field.values)
     rises = spans.change(field.values)
-    resolution = stats.resolution_of(field.values)
+    resolution = field.resolution or stats.resolution_of(field.values)
     if np.count_nonzero(rises == 0) > len(rises) / 10:  # such as minutes with two decimals
         resolution = max(resolution, rises[rises > 0].min())
     forward = rises >= 0
@@ -63,10 +65,19 @@ def _elapsed_s(clock: Clock) -> float:
     return stats.total(clock.spans.change(clock.seconds))
 
 
+def _is_date(clock: Clock) -> bool:
+    return clock.field.is_stamp or bool(np.nanmin(clock.seconds) > UNIX_TIME)
+
+
 def best_clock(fields: Sequence[Field], counting: Counting) -> Clock | None:
-    """The finest clock whose unit is known or confirmed. Timestamps come second, since a buffer delays them."""
+    """The finest clock whose unit is known or confirmed. Timestamps come second, since a buffer delays them.
+
+    Of two that hold dates, one that passes much more slowly is a shipper's, which got the lines in a burst.
+    """
     clocks = [_clock(field, counting) for field in fields]
     clocks = [clock for clock in clocks if _elapsed_s(clock) > agreement.LEAST_TICKS * clock.resolution_s]
+    longest_s = max((_elapsed_s(clock) for clock in clocks if _is_date(clock)), default=0)
+    clocks = [clock for clock in clocks if not _is_date(clock) or _elapsed_s(clock) > longest_s / 2]
     sure = [clock for clock in clocks if clock.field.quantity.seconds]
 
     def preference(clock: Clock) -> tuple[bool, float, bool]:
@@ -74,6 +85,13 @@ def best_clock(fields: Sequence[Field], counting: Counting) -> Clock | None:
         return not is_confirmed, max(clock.resolution_s, 0.01), clock.field.is_stamp
 
     return min(clocks, key=preference, default=None)
+
+
+def doubts_of(clock: Clock, counting: Counting) -> Iterator[str]:
+    """What speaks against timing the steps by this clock alone."""
+    elapsed_s = _elapsed_s(clock)
+    if clock.resolution_s > 1 and clock.resolution_s > _MOST_ROUNDING_SHARE * elapsed_s:
+        yield f"Its clock ticks every {clock.resolution_s:g} s, and shows only {elapsed_s:,.0f} s."
 
 
 def ratio_to_clock(step_time_s: Floats, clock: Clock, counting: Counting) -> float:

@@ -131,7 +131,7 @@ def _inferred_format(family: _Family) -> tuple[Format, dict[str, NumberInLine]]:
 
 
 def _field(place: NumberInLine, values: Floats) -> Field:
-    if place.kind == "stamp":
+    if place.kind in ("stamp", "minute"):
         return Field("", place.quantity, values, is_stamp=True)
     return Field(place.name or place.unit.strip(" ()"), place.quantity, values, place.total)
 

@@ -51,7 +51,7 @@ def test_totals_ranks_and_units():
     counter, elapsed, rate = places_in("[5 of 1,200] time 0:01:00 elapsed | 9 img/s")
     assert (counter.total, counter.quantity.rank) == (1200, UNNAMED_RANK)
     assert (elapsed.quantity.seconds, elapsed.unit, rate.unit) == (1, " elapsed", " img/s")
-    assert [one.quantity.seconds for one in places_in("1700000000.5 05:06:07 x")] == [1, 1]
+    assert [one.quantity.seconds for line in ("1700000000.5 x", "05:06:07 x") for one in places_in(line)] == [1, 1]
 
 
 @pytest.mark.parametrize(

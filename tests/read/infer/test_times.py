@@ -55,8 +55,6 @@ def test_a_time_is_paced_by_the_steps():
     [
         ("time", 7 * STEPS, 7, 1),
         ("time min", 7 * STEPS, 420, 60),
-        ("time", 1.1e12 + 7 * STEPS, 0.007, 0.001),
-        ("time", 0.9e12 + 7 * STEPS, 7, 1),
         ("time", np.cumsum([3, *[0] * 2, *[3] * 18]), 2.7, 1),
         ("time", np.cumsum([3, *[0] * 3, *[3] * 17]), 2.55, 3),
         ("time", np.cumsum([3, -1, 0, *[3] * 9]), 2.7, 1),

@@ -1,0 +1,35 @@
+"""A field's values on the scale that inference works in: without damage, and large times in seconds."""
+
+import numpy as np
+
+from benchlog import limits, stats
+from benchlog.read.infer.counting import Field
+from benchlog.read.text.timestamps import unix_ticks_a_second
+
+_LARGE_TIME = 1e9
+
+
+def _in_seconds(field: Field) -> Field:
+    """Converts a Unix time in ms, µs or ns, and any time with so fine a unit that it would look like one."""
+    known = field.values[np.isfinite(field.values)]
+    if field.quantity.seconds is None and field.quantity.role != "time":
+        return field
+    if field.is_stamp or not len(known) or known.max() < _LARGE_TIME:
+        return field
+    seconds = field.quantity.seconds or 1
+    if seconds == 1 and (ticks := unix_ticks_a_second(stats.median(known))):
+        seconds = 1 / ticks
+    if seconds == 1:
+        return field
+    return field._replace(values=field.values * seconds, quantity=field.quantity._replace(seconds=1.0))
+
+
+def _without_damage(field: Field) -> Field:
+    """Puts NaN for each value that would overflow the arithmetic."""
+    size = np.abs(field.values)
+    is_sound = (size < limits.MOST_VALUE) & ((size > limits.LEAST_VALUE) | (size == 0))
+    return field._replace(values=np.where(is_sound, field.values, np.nan))
+
+
+def to_scale(field: Field) -> Field:
+    return _without_damage(_in_seconds(field))
