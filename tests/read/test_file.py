@@ -100,7 +100,7 @@ def test_a_serving_result_over_its_limit_is_refused_unread(name, spare, runs, mo
 
 
 @pytest.mark.parametrize(
-    "stage", ["benchlog.read.readers.table.interpret", "benchlog.analyze.measure.clock.timed_by_clock"]
+    "stage", ["benchlog.read.readers.table.reader.interpret", "benchlog.analyze.measure.clock.timed_by_clock"]
 )
 def test_a_file_that_exhausts_the_memory_costs_no_other_its_result(stage, monkeypatch):
     def exhaust(*_):

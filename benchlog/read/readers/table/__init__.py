@@ -1,0 +1,1 @@
+"""Metrics as CSV, TSV, JSON lines or printed columns."""
