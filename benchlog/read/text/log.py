@@ -134,6 +134,18 @@ class LogText:
             return map(Block, self._starts, [self._kept[index] for index in range(len(self._starts))])
         return self.blocks()
 
+    def numbered_lines(self) -> Iterator[tuple[int, str]]:
+        """The lines that are not empty, with their positions. The last has the number that may be `cut_off`."""
+        for block in self.each_block():
+            position = block.start
+            for line in block.text.split("\n")[:-1]:
+                following = position + len(line) + 1
+                if self.cut_off and following == self.size:
+                    yield position, self.cut_off
+                elif line:
+                    yield position, line
+                position = following
+
     def joined(self, most_chars: int) -> str:
         """All the blocks as one text, in which an offset is a position."""
         texts = []

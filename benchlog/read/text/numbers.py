@@ -11,7 +11,7 @@ import numpy as np
 from benchlog import limits
 from benchlog.stats import Floats
 
-_THOUSANDS = re.compile(r"[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]*)?")
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?")
 _COLUMN_WITH_THOUSANDS = re.compile(r"(?:[0-9]{1,3}+(?:,[0-9]{3})*+(?:\.[0-9]*+)?+(?:\n|$))*+")
 _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
 _decode_floats = msgspec.json.Decoder(list[float]).decode
@@ -43,6 +43,12 @@ def numbers(texts: Sequence[str | None]) -> Floats:
                 return np.fromiter(values, np.float64, len(values))
     by_text = {text: number(text) for text in set(texts)}
     return np.array([by_text[text] for text in texts])
+
+
+def resolution_of_multiple(text: str) -> float:
+    """The last digit of a number that is rounded as `12.5K` is: 100. For any other, 0."""
+    match = re.fullmatch(r"\d+(?:\.(\d+))?([kKMB])", text)
+    return _MULTIPLES[match[2]] / 10 ** len(match[1] or "") if match else 0
 
 
 def usable(value: float) -> bool:

@@ -1,0 +1,84 @@
+"""The cells of a table's wanted columns, in little memory."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from benchlog.limits import check_count
+from benchlog.read.infer.names import quantity_of, words_of
+from benchlog.stats import Floats
+
+_ROWS_IN_A_BLOCK = 20_000
+_PHASE_NAMES = ("type", "mode", "split", "phase", "stage", "subset", "event")
+_RUN_NAME = r"(?:run|job|trial|exp|experiment|config|model|variant)(?: (?:id|name))?|seed"
+
+
+class Row(NamedTuple):
+    position: int
+    cells: Mapping[str, object] | None
+    """By the column's name. None for a row that does not fit its header."""
+
+
+class Column(NamedTuple):
+    name: str
+    texts: list[str]
+    """For each block of rows, its cells, a line each. A list of cells takes seven times the memory."""
+
+    def blocks(self) -> Iterator[list[str]]:
+        return (text.split("\n") for text in self.texts)
+
+    @property
+    def example(self) -> str:
+        """A late cell that is not empty. The very last may be cut off."""
+        filled = next((text.strip("\n") for text in reversed(self.texts) if text.strip("\n")), "")
+        return filled.rpartition("\n")[0].rstrip("\n").rpartition("\n")[2] or filled
+
+
+class CellTable(NamedTuple):
+    positions: Floats
+    columns: list[Column]
+    misfits: list[int]
+    """The positions of the rows that were left out."""
+
+
+def names_the_phase(name: str) -> bool:
+    return name.lower() in _PHASE_NAMES
+
+
+def names_the_run(name: str) -> bool:
+    return bool(re.fullmatch(_RUN_NAME, words_of(name)))
+
+
+@lru_cache(maxsize=1024)
+def _is_wanted(name: str) -> bool:
+    return quantity_of(name).role != "none" or names_the_phase(name) or names_the_run(name)
+
+
+def _text(cells: list[str]) -> str:
+    text = "\n".join(cells)
+    return text if text.count("\n") < len(cells) else "\n".join(cell.replace("\n", " ") for cell in cells)
+
+
+def gathered(rows: Iterable[Row]) -> CellTable:
+    """Keeps the wanted columns of the rows, block by block. A column is empty in the rows that lack it."""
+    remaining = iter(rows)
+    positions: list[Floats] = []
+    texts: dict[str, list[str]] = {}
+    misfits = []
+    while block := list(islice(remaining, _ROWS_IN_A_BLOCK)):
+        misfits += [row.position for row in block if row.cells is None]
+        fitting = [row.cells for row in block if row.cells is not None]
+        if not fitting:
+            continue
+        for name in filter(_is_wanted, dict.fromkeys(name for cells in fitting for name in cells)):
+            if name not in texts:
+                texts[name] = ["\n" * (len(earlier) - 1) for earlier in positions]
+        for name, own in texts.items():
+            own.append(_text([str(cells.get(name, "")) for cells in fitting]))
+        positions.append(np.array([row.position for row in block if row.cells is not None], np.float64))
+        check_count(sum(map(len, positions)))
+    return CellTable(np.concatenate([np.empty(0), *positions]), [Column(*one) for one in texts.items()], misfits)

@@ -1,0 +1,102 @@
+"""A table's columns as numbers. Each column has one spelling, which all its cells decide."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from benchlog.read.infer.counting import Field
+from benchlog.read.infer.interpret import LackingError
+from benchlog.read.infer.names import Quantity, quantity_of
+from benchlog.read.readers.table.cells import Column
+from benchlog.read.text.marks import Mark, proven_mark, with_points
+from benchlog.read.text.numbers import number, numbers, resolution_of_multiple
+from benchlog.read.text.timestamps import find_stamp, lacks_seconds, whole_clock_column
+from benchlog.stats import Flags, Floats
+
+SPEED_ROLES = ("time", "rate")
+_LONGEST_INTERVAL_S = 3600
+_EMPTY = ("", "nan", "none", "null", "na", "n/a", "#n/a", "-")
+_STAMP_WITHOUT_COLONS = r"(?m)^(20\d\d)-?([01]\d)-?([0-3]\d)[T_ -]?([0-2]\d)[-.]?([0-5]\d)[-.]?([0-5]\d)"
+_HOURS_OR_MINUTES = r"(?:[01]?\d|2[0-3]):[0-5]\d"
+
+
+def where(column: Column, test: Callable[[str], object]) -> Flags:
+    """Which cells pass a test."""
+    flags = []
+    for cells in column.blocks():
+        passing = set(filter(test, set(cells)))
+        flags.append(np.array([cell in passing for cell in cells]))
+    return np.concatenate(flags)
+
+
+def unreadable(field: Field, column: Column) -> Flags:
+    """Which cells hold something, and no number."""
+    missing: Flags = np.isnan(field.values)
+    return missing & where(column, lambda cell: cell.lower() not in _EMPTY) if missing.any() else missing
+
+
+def _own_mark(column: Column) -> Mark | None:
+    """The mark that a column of numbers proves. Its last cell may be cut off, and does not count."""
+    if ":" in column.example:
+        return None
+    return proven_mark([*column.texts[:-1], column.texts[-1].rpartition("\n")[0]])
+
+
+def _mark_of_the_rest(column: Column, of_table: Mark | None) -> Mark:
+    """The mark of a column such as `1,234`, which can be read with either."""
+    if ":" in column.example:
+        return "."
+    either = next(filter(None, (re.search(r"\d+,\d+", text) for text in column.texts)), None)
+    crosses_a_thousand = any(re.search(r"(?m)^\d{3}\n", text) for text in column.texts)
+    if either and not of_table and not crosses_a_thousand and quantity_of(column.name).role in SPEED_ROLES:
+        raise LackingError(
+            f"has {either[0]} under '{column.name}', which may be {either[0].replace(',', '')} or "
+            f"{either[0].replace(',', '.')}; save it with a decimal point, and with no mark between thousands"
+        )
+    return of_table or "."
+
+
+def _joined(parts: Iterable[Floats]) -> Floats:
+    return np.concatenate(list(parts))
+
+
+def _clock(column: Column, quantity: Quantity) -> Field:
+    """Reads durations or timestamps."""
+    seconds, stamp = whole_clock_column(column.blocks()), find_stamp(column.example)
+    is_far_from_zero = np.fmin.reduce(seconds) > np.fmax.reduce(seconds) - np.fmin.reduce(seconds)
+    may_be_of_day = quantity.covers in ("run", "date", "unknown") and seconds[-1] > seconds[0] and is_far_from_zero
+    if may_be_of_day and re.fullmatch(_HOURS_OR_MINUTES, column.example):
+        raise LackingError(
+            f"has {column.example} under '{column.name}', which may be hours and minutes, or minutes and seconds; "
+            "save it with all three"
+        )
+    is_stamp = bool(stamp) and bool(np.any(seconds > _LONGEST_INTERVAL_S))
+    resolution = 60 if stamp and lacks_seconds(stamp) else 0
+    return Field(column.name, quantity._replace(seconds=1.0), seconds, is_stamp=is_stamp, resolution=resolution)
+
+
+def _field(column: Column, mark: Mark) -> Field:
+    """Reads a column, whose cells may be numbers, `5/100`, durations or dates."""
+    name, quantity = column.name, quantity_of(column.name)
+    if quantity.role == "time" and re.match(_STAMP_WITHOUT_COLONS, column.example):
+        column = Column(name, [re.sub(_STAMP_WITHOUT_COLONS, r"\1-\2-\3 \4:\5:\6", text) for text in column.texts])
+    if ":" not in column.example:
+        column = Column(name, [with_points(text, mark) for text in column.texts])
+    example = column.example
+    if quantity.role in ("time", "data_time") and re.search(r"\d:\d\d|\d ?[dhms]", example):
+        return _clock(column, quantity)
+    if "/" in example:
+        counts = _joined(numbers([cell.partition("/")[0] for cell in cells]) for cells in column.blocks())
+        total = number(example.partition("/")[2])
+        return Field(name, quantity, counts, total if total > 0 else None)
+    return Field(name, quantity, _joined(map(numbers, column.blocks())), resolution=resolution_of_multiple(example))
+
+
+def fields_of(columns: Sequence[Column], usual_mark: Mark | None) -> list[Field]:
+    """Reads columns. One that proves no decimal mark has that of the others, or else `usual_mark`."""
+    own = [_own_mark(column) for column in columns]
+    proven: set[Mark | None] = {mark for mark in own if mark} or {usual_mark}
+    of_table = proven.pop() if len(proven) == 1 else None
+    marks = [mark or _mark_of_the_rest(column, of_table) for column, mark in zip(columns, own, strict=True)]
+    return list(map(_field, columns, marks))

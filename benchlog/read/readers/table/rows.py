@@ -1,0 +1,104 @@
+"""The rows of JSON lines, of CSV or TSV, and of printed columns."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import dropwhile
+from typing import Any
+
+from benchlog import limits
+from benchlog.errors import UnreadableError
+from benchlog.read.readers.table.cells import Row
+from benchlog.read.text.log import LogText
+from benchlog.read.text.objects import objects_with
+from benchlog.read.text.words import PAUSE
+
+PRINTED_ROW = r"[ \t|]*+\d[-+\d.e:,%/| \t]*+"
+
+
+def flattened(row: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in row.items():
+        if isinstance(value, dict) and not prefix:
+            yield from flattened(value, f"{name}/")
+        elif value is not None and not isinstance(value, dict | list):
+            yield prefix + name, value
+
+
+def of_json_lines(log: LogText) -> Iterator[Row]:
+    for position, line in log.numbered_lines():
+        if line.lstrip().startswith("{"):
+            try:
+                values = json.loads(line)
+            except (ValueError, RecursionError):
+                values = None
+            yield Row(position, values and dict(flattened(values)))
+
+
+def of_json_list(log: LogText) -> Iterator[Row]:
+    for found in objects_with(None, log.joined(limits.JSON_FILE_CHARS)):
+        yield Row(found.offset, dict(flattened(found.values)))
+
+
+def delimited_cells(lines: Iterable[tuple[int, str]], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row's cells, with the position of its first line."""
+    positions: list[int] = []
+
+    def texts() -> Iterator[str]:
+        for position, line in lines:
+            positions.append(position)
+            yield line
+
+    try:
+        for cells in csv.reader(texts(), delimiter=delimiter, skipinitialspace=True):
+            yield positions[0], [cell.strip() for cell in cells]
+            positions.clear()
+    except csv.Error as error:
+        raise UnreadableError(f"cannot be read as CSV: {error}; look for a quote that is not closed") from None
+
+
+def names_in(header: Sequence[str]) -> list[str]:
+    """A header's names, without the empty ones that a spreadsheet pads it with."""
+    return list(dropwhile(lambda name: not name, reversed(header)))[::-1]
+
+
+def _is_number(cell: str) -> bool:
+    return cell.lstrip("-")[:1].isdigit()
+
+
+def _is_cut(log: LogText, position: int, cell: str, above: str) -> bool:
+    """Whether a row ends its file in a number with fewer digits before the decimal mark than the one above."""
+    if not log.cut_off or position + len(log.cut_off) < log.size:
+        return False
+    return len(re.split("[.,]", cell)[0]) < len(re.split("[.,]", above)[0])
+
+
+def of_delimited(log: LogText, start: int, delimiter: str) -> Iterator[Row]:
+    """Reads from the header at `start`. A later header, as of a writer that appends, holds for the rows under it."""
+    rows = delimited_cells(dropwhile(lambda numbered: numbered[0] < start, log.numbered_lines()), delimiter)
+    names, above = names_in(next(rows)[1]), ""
+    for position, cells in rows:
+        if not any(map(_is_number, cells)):  # a header, a remark or an empty row
+            names = names_in(cells) if len(set(cells) & set(names) - {""}) > 1 else names
+        elif not cells[0].startswith("#"):
+            is_cut = _is_cut(log, position, cells[-1], above)
+            fits = len(cells) >= len(names) and not any(cells[len(names) :]) and not is_cut
+            yield Row(position, dict(zip(names, cells, strict=False)) if fits else None)
+            above = cells[-1]
+
+
+def printed_cells(row: str) -> list[str]:
+    return row.replace("|", " ").split()
+
+
+def of_printed(log: LogText, start: int, names: Sequence[str]) -> Iterator[Row]:
+    """Reads printed columns. A line about evaluation or saving becomes an empty row of that phase."""
+    above = ""
+    for position, line in dropwhile(lambda numbered: numbered[0] < start, log.numbered_lines()):
+        cells = printed_cells(line)
+        if len(cells) > 1 and re.fullmatch(PRINTED_ROW, line):
+            fits = len(cells) == len(names) and not _is_cut(log, position, cells[-1], above)
+            yield Row(position, dict(zip(names, cells, strict=True), phase="train") if fits else None)
+            above = cells[-1]
+        elif re.search(PAUSE, line):
+            yield Row(position, {"phase": "eval"})

@@ -1,0 +1,72 @@
+"""The runs in a table, and which of its rows train."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from benchlog.masking import masked
+from benchlog.model.labels import Labels
+from benchlog.read.infer.counting import Field
+from benchlog.read.infer.interpret import Rows
+from benchlog.read.infer.names import words_of
+from benchlog.read.readers.table.cells import CellTable, names_the_phase, names_the_run
+from benchlog.read.readers.table.fields import where
+from benchlog.read.text.words import EVALUATION
+from benchlog.stats import Flags, Indices
+
+_LEAST_ROWS_OF_A_RUN = 3
+
+
+class RunRows(NamedTuple):
+    labels: Labels
+    """Those that tell it from the table's other runs."""
+    rows: Rows
+
+
+def _evaluation_rows(table: CellTable, fields: Sequence[Field]) -> Flags:
+    """Which rows evaluate: they say so, or have an evaluation's figures and no training loss."""
+
+    def with_any(*roles: str) -> Flags:
+        known = [~np.isnan(field.values) for field in fields if field.quantity.role in roles]
+        found: Flags = np.logical_or.reduce([np.zeros(len(table.positions), dtype=np.bool_), *known])
+        return found
+
+    evaluates = with_any("evaluation") & ~with_any("loss")
+    for column in table.columns:
+        if names_the_phase(column.name):
+            evaluates |= where(column, lambda cell: re.search(EVALUATION, cell.lower()))
+    return evaluates
+
+
+def _rows_by_run(table: CellTable) -> list[tuple[Labels, Indices]]:
+    """Sorts the rows by the columns that name a run. A row that names none is of the run above it."""
+    columns = [column for column in table.columns if names_the_run(column.name)]
+    numbers: dict[tuple[str, ...], int] = defaultdict(count().__next__)
+    of_rows, number = [], 0
+    for blocks in zip(*(column.blocks() for column in columns), strict=True):
+        for values in zip(*blocks, strict=True):
+            number = numbers[values] if any(values) else number
+            of_rows.append(number)
+    if not 1 < len(numbers) <= len(of_rows) / _LEAST_ROWS_OF_A_RUN:
+        return [({}, np.arange(len(table.positions)))]
+    names = [words_of(column.name).replace(" ", "_") for column in columns]
+    telling = [name for index, name in enumerate(names) if len({values[index] for values in numbers}) > 1]
+    indices = np.split(np.argsort(of_rows, kind="stable"), np.cumsum(np.bincount(of_rows))[:-1])
+    return [
+        ({name: masked(value) for name, value in zip(names, values, strict=True) if value and name in telling}, own)
+        for values, own in zip(numbers, indices, strict=True)
+    ]
+
+
+def runs_in(table: CellTable, fields: Sequence[Field]) -> Iterator[RunRows]:
+    evaluates = _evaluation_rows(table, fields)
+    for labels, indices in _rows_by_run(table):
+        trains = ~evaluates[indices]
+        after_pause = np.diff(np.cumsum(~trains)[trains], prepend=0) > 0
+        kept = indices[trains]
+        own = [field._replace(values=field.values[kept]) for field in fields]
+        yield RunRows(labels, Rows(table.positions[kept], own, after_pause))
