@@ -1,16 +1,16 @@
 """llama-bench: a row for each test, as Markdown, JSON, JSON lines or CSV."""
 
-import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from benchlog.files import library_read
 from benchlog.model.facts import Source
 from benchlog.model.labels import Labels, only
 from benchlog.model.readings import Reading
 from benchlog.read.readers.result_base import ResultReader, as_settings
+from benchlog.read.readers.table.rows import delimited_cells, names_in
 from benchlog.read.text.datasets import DELIMITERS
+from benchlog.read.text.marks import proven_mark, with_points
 from benchlog.read.text.numbers import number, usable, whole_numbers
 from benchlog.read.text.objects import objects_with
 
@@ -26,6 +26,9 @@ _HEADINGS = {
     "use_mmap": "mmap",
     "no_kv_offload": "nkvo",
     "devices": "dev",
+    "no_op_offload": "nopo",
+    "tensor_buft_overrides": "ot",
+    "embeddings": "embd",
 }
 _NO_SETTINGS = r"(?:avg|stddev|samples)_\w+|n_(?:prompt|gen|depth)|test_time|model_(?:size|n_params)|size|params|t/s.*"
 _LAST_RESORTS = ("model_filename", "gpu_info", "cpu_info", "build_number", "build_commit")
@@ -36,6 +39,7 @@ class _Row(NamedTuple):
     position: int
     values: dict[str, Any]
     rate: float
+    """NaN for a row that does not fit its header."""
     text: str
 
 
@@ -52,38 +56,46 @@ def _of_fields(position: int, values: dict[str, Any], text: str) -> _Row:
     return _Row(position, named | {"test": _test(values)}, number(values.get("avg_ts")), text)
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    return ((match.start(), match[0]) for match in re.finditer(r"[^\n]+", text))
+def _markdown_cells(line: str, headings: Sequence[str]) -> list[str]:
+    """Splits a row. The bars that are too many belong to a pattern under `ot`, which llama-bench does not escape."""
+    cells = [cell.replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line)[1:-1]]
+    if "ot" in headings and len(cells) > len(headings):
+        start = headings.index("ot")
+        stop = start + 1 + len(cells) - len(headings)
+        cells[start:stop] = ["|".join(cells[start:stop])]
+    return [re.sub(r"^\*\*|\*\*$", "", cell.strip()) for cell in cells]
 
 
-def _markdown_rows(text: str) -> Iterator[_Row]:
+def _markdown_rows(lines: Iterable[tuple[int, str]]) -> Iterator[_Row]:
     headings: list[str] = []
-    for position, line in _lines(text):
-        cells = [cell.strip().strip("*") for cell in line.split("|")[1:-1]]
-        if "test" in cells and "t/s" in cells:
-            headings = cells
-        elif len(cells) == len(headings):
-            values = dict(zip(headings, cells, strict=True))
-            if re.match(r"(?:pp|tg) ?\d", values.get("test", "")):
-                values["test"] = re.sub(r"(pp|tg) ", r"\1", values["test"])
-                yield _Row(position, values, number(re.split(r"[^\d.,]", values["t/s"])[0]), line)
+    for position, line in lines:
+        cells = _markdown_cells(line, headings)
+        if {"test", "t/s"} <= set(map(str.lower, cells)):
+            headings = list(map(str.lower, cells))
+        elif headings and re.search(r"\|[ *]*(?:pp|tg) ?\d", line):
+            values = dict(zip(headings, cells, strict=True)) if len(cells) == len(headings) else {"t/s": ""}
+            values["test"] = re.sub(r"(pp|tg) ", r"\1", values.get("test", ""))
+            rate = re.split(r"[^\d.,]", values["t/s"])[0]
+            yield _Row(position, values, number(with_points(rate, proven_mark([rate]) or ".")), line)
 
 
-def _csv_rows(text: str) -> Iterator[_Row]:
+def _csv_rows(lines: Iterable[tuple[int, str]]) -> Iterator[_Row]:
     headings: list[str] = []
     delimiter = ","
-    for position, line in _lines(text):
-        if "avg_ts" in line:
-            delimiter = max(DELIMITERS, key=line.count)
-        with library_read():
-            cells = next(csv.reader([line], delimiter=delimiter))
-        if "avg_ts" in cells:
-            headings = cells
-        elif headings and len(cells) == len(headings):
-            values = dict(zip(headings, cells, strict=True))
-            if delimiter == ";":  # as spreadsheets save it where the comma is the decimal sign
-                values["avg_ts"] = values["avg_ts"].replace(",", ".")
-            yield _of_fields(position, values, line)
+    rows = []
+    for position, line in lines:
+        is_header = "avg_ts" in line.lower()
+        delimiter = max(DELIMITERS, key=line.count) if is_header else delimiter
+        _, cells = next(delimited_cells([(position, line)], delimiter))
+        if is_header:
+            headings = names_in([cell.lower() for cell in cells])
+        elif headings and sum(map(bool, cells)) > len(headings) / 2:
+            fits = len(cells) >= len(headings) and not any(cells[len(headings) :])
+            rows.append((position, dict(zip(headings, cells, strict=False)) if fits else {}, line))
+    rates = [values.get("avg_ts", "") for _, values, _ in rows]
+    mark = proven_mark(rates) or ("," if delimiter == ";" else ".")
+    for (position, values, line), rate in zip(rows, rates, strict=True):
+        yield _of_fields(position, values | {"avg_ts": with_points(rate, mark)}, line)
 
 
 def _settings(row: _Row) -> Labels:
@@ -97,10 +109,13 @@ class FileReader(ResultReader):
         text = self.text()
         if '"avg_ts":' in text:
             return [_of_fields(one.offset, one.values, one.text) for one in objects_with(("avg_ts",), text)]
-        return list(_csv_rows(text) if "avg_ts" in text else _markdown_rows(text))
+        read = _csv_rows if "avg_ts" in text.lower() else _markdown_rows
+        return list(read(self.log.numbered_lines()))
 
     def results(self) -> Iterator[Reading]:
-        rows = [row for row in self._rows() if usable(row.rate) and row.values["test"]]
+        found = self._rows()
+        rows = [row for row in found if usable(row.rate) and row.values["test"]]
+        bad_lines = [row.position for row in found if not usable(row.rate)]
         all_settings = list(map(_settings, rows))
         names = {name for settings in all_settings for name in settings if name not in _LAST_RESORTS}
         telling = {"model", "test"} | {name for name in names if len({one.get(name) for one in all_settings}) > 1}
@@ -108,4 +123,5 @@ class FileReader(ResultReader):
             reading = self.result(row.position, row.rate, {}, row.text)
             reading.facts.add(Source.RESULT, only(settings, telling))
             reading.facts.add(Source.SETTING, settings)
+            reading.bad_lines = bad_lines
             yield reading
