@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+import numpy as np
+
 from benchlog import limits, stats, units
 from benchlog.errors import UnreadableError, working_on
 from benchlog.files import uncompressed
@@ -16,6 +18,7 @@ from benchlog.model.readings import Claim, FileContent, Phase, Reading, Unmeasur
 from benchlog.model.results import DATA_SET, EMPTY, NO_STEPS, TOO_LARGE
 from benchlog.read.context.ending import ending_of_tail, is_source_or_prose
 from benchlog.read.context.header import arguments
+from benchlog.read.infer.respelling import respelling_for
 from benchlog.read.patterns.outlines import with_zeros
 from benchlog.read.readers.base import Reader, Request, reader_for
 from benchlog.read.text.datasets import starts_like_data
@@ -27,6 +30,9 @@ from benchlog.store.load import opens_like_results
 _DECIDED_AT = 1000
 _INFERENCE = ("serving", "inference")
 _SHARE_OF_LIMIT_TO_CHECK_AT = 0.04
+_SAMPLED_LINES = 30
+_PRINTOUT_CHARS = 2000
+_DECIMAL_POINT = r"\.(?<=\d\.)(?<!:\d\d\.)\d(?!\d\d(?!\d)|\d*\.\d)"  # of no timestamp, date or thousands
 Found = TypeVar("Found")
 
 
@@ -117,9 +123,40 @@ class _Search:
                 is_size_checked = True
                 self._check_size(self._leader)
 
-    def content(self) -> LogFile:
+    def _as_spelled(self) -> LogFile:
         best = _best(self.readers(), self._settings.phase)
         return best or LogFile(log=self.log, unmeasured=_unmeasured(self.log, self, self._settings))
+
+    def content(self) -> LogFile:
+        """The readings. A log whose numbers turn out to be spelled for another locale is read once more."""
+        file = self._as_spelled()
+        if not (respell := respelling_for(_lines_with_figures(file))):
+            return file
+        again = _Search(self.log.respelled(respell), self._formats, self._settings)
+        again.run()
+        respelled = again._as_spelled()
+        return respelled if respelled.readings else file
+
+
+def _lines_with_figures(file: LogFile) -> list[str]:
+    """A sample of the lines whose numbers count. Tables, JSON and events know their own spelling."""
+    log = file.log
+    if file.unmeasured:
+        return log.tail(_PRINTOUT_CHARS).split("\n") if file.unmeasured.is_log and log.size else []
+    reading = file.readings[-1]
+    if reading.is_side_file or reading.source is not log or reading.kind == "mlperf":
+        return []
+    if reading.summary:
+        position = reading.summary.position
+        is_data = reading.kind != "training" and starts_like_data(log.head(_PRINTOUT_CHARS), uncompressed(log.path))
+        stop = log.line_end(position) if reading.kind == "training" else position + _PRINTOUT_CHARS
+        return [] if is_data else log.between(position - log.line_at(position).column, min(stop, log.size)).split("\n")
+    last_line = log.line(reading.attempts.last_step)
+    is_built_in = file.format and not file.format.origin and not file.format.is_inferred
+    if is_built_in and re.search(_DECIMAL_POINT, last_line):
+        return []
+    positions = np.sort(reading.ranks[0].position)[-_SAMPLED_LINES:].astype(int).tolist()
+    return [line.text[:_PRINTOUT_CHARS] for line in log.lines(positions)]
 
 
 def _first_readings(readers: list[Reader], request: Request) -> Iterator[LogFile]:

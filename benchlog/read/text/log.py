@@ -7,7 +7,7 @@ the start and the end of the file, which stay in memory, or else by reading it a
 import re
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO
 
 from msgspec import Struct
@@ -76,6 +76,7 @@ class LogText:
         block_chars: int = BLOCK_CHARS,
         *,
         is_named: bool = False,
+        respell: Callable[[str], str] = str,
     ) -> None:
         self.path = path
         self.is_named = is_named
@@ -83,6 +84,7 @@ class LogText:
         self.location = location
         self.encoding = encoding or "utf-8"
         self._block_chars = block_chars
+        self._respell = respell
         self._starts: list[int] = []
         self._kept: dict[int, str] = {}
         self._lines_before: list[int] = [0]
@@ -92,6 +94,10 @@ class LogText:
         self.overlong: set[int] = set()
         self.cut_off = ""
         """A last line that has no newline and ends in a number. Its block holds it without that number."""
+
+    def respelled(self, respell: Callable[[str], str]) -> "LogText":
+        """The same file, unread, with each block passed through `respell`."""
+        return LogText(self.path, self.location, self.encoding, is_named=self.is_named, respell=respell)
 
     def _ended(self, text: str) -> str:
         if number := re.compile(_LAST_NUMBER).search(text, max(0, len(text) - 64)):
@@ -105,7 +111,7 @@ class LogText:
         start = 0
         with file:
             for chunk, ends_overlong in iter(lambda: _next_chunk(file, self._block_chars), ("", False)):
-                text = _plain(chunk)
+                text = self._respell(_plain(chunk))
                 if not text.endswith("\n"):
                     text = self._ended(text)
                 if ends_overlong:
