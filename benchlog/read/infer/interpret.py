@@ -16,6 +16,7 @@ from benchlog.model.readings import Claim, Meaning, Reading
 from benchlog.model.records import Records
 from benchlog.read.infer import times
 from benchlog.read.infer.counting import UNNAMED_RANK, Counting, Field, counting_of, with_role
+from benchlog.read.infer.parts import WholeStep, of_micro_steps, of_parts
 from benchlog.read.infer.scales import to_scale
 from benchlog.read.infer.times import Clock, StepTime
 from benchlog.read.patterns.columns import usable_records
@@ -185,24 +186,43 @@ def _holds_dates(field: Field) -> bool:
     return bool(field.quantity.seconds or np.nanmin(field.values) > times.UNIX_TIME)
 
 
-def _take_times(inference: Inference, fields: Sequence[Field]) -> None:
-    counting = inference.counting
+def _clocks_and_durations(fields: Sequence[Field], counting: Counting) -> tuple[list[Field], list[Field]]:
+    """The times that add up over the run, and the others with the likeliest step time first."""
     logged = [field for field in with_role(fields, "time") if field.quantity.covers != "date" or _holds_dates(field)]
     growing = [times.grows(field, counting) for field in logged]
-    clock = _take_clock(inference, [field for field, grows in zip(logged, growing, strict=True) if grows])
+    durations = [field for field, grows in zip(logged, growing, strict=True) if not grows and not field.is_stamp]
+    durations = [field for field in durations if np.nanmax(field.values) * (field.quantity.seconds or 1) < _LONGEST_S]
+    clocks = [field for field, grows in zip(logged, growing, strict=True) if grows]
+    if any(not field.quantity.may_be_part for field in durations):
+        clocks = [field for field in clocks if not field.quantity.may_be_part]
+    durations += [field for field in with_role(fields, "rate") if field.quantity.unit == units.STEPS]
+    return clocks, sorted(durations, key=lambda field: field.quantity.rank)
+
+
+def _whole_step(durations: Sequence[Field], fields: Sequence[Field], counting: Counting) -> WholeStep | None:
+    known_parts = [*with_role(fields, "part_time"), *with_role(fields, "data_time")[:1]]
+    whole = of_parts(durations, [part for part in known_parts if not times.grows(part, counting)], counting)
+    if whole or not durations or durations[0].quantity.role != "time":
+        return whole
+    return of_micro_steps(durations[0], fields, counting)
+
+
+def _take_times(inference: Inference, fields: Sequence[Field]) -> None:
+    counting = inference.counting
+    clocks, durations = _clocks_and_durations(fields, counting)
+    clock = _take_clock(inference, clocks)
     if counting.field.quantity.role != "step":
         return
     rates = [field for field in with_role(fields, "rate") if field.values is inference.columns.get("rate")]
     if clock and rates and (work := times.work_behind_mean(rates[0], clock, counting)):
         _replace_rate(inference, rates[0], work)
-    durations = [field for field, grows in zip(logged, growing, strict=True) if not grows and not field.is_stamp]
-    durations = [field for field in durations if np.nanmax(field.values) * (field.quantity.seconds or 1) < _LONGEST_S]
-    durations += [field for field in with_role(fields, "rate") if field.quantity.unit == units.STEPS]
-    durations.sort(key=lambda field: field.quantity.rank)
+    if whole := _whole_step(durations, fields, counting):
+        durations.insert(0, whole.field)
     if clock:
         _time_beside_clock(inference, durations, clock, fields)
     elif durations:
         _time_without_clock(inference, durations[0], fields)
+        inference.doubts += [whole.doubt] if whole and whole.doubt else []
 
 
 def _take_speed(inference: Inference, fields: Sequence[Field]) -> None:

@@ -64,7 +64,7 @@ def _unit(line: str, stop: int, name: str) -> str:
     if not match or re.match(r"""(?! : [A-Za-z])["']? ?[:=]""", line[match.end() :]):
         return ""
     leads_a_number = line[stop] == " " and re.match(r" +\d", line[match.end() :])
-    if leads_a_number and quantity_of(name).role not in ("none", "time", "data_time", "rate"):
+    if leads_a_number and quantity_of(name).role not in ("none", "time", "part_time", "data_time", "rate"):
         return ""
     return match[0]
 

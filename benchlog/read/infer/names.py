@@ -7,8 +7,13 @@ from typing import Literal, NamedTuple
 from benchlog import units
 from benchlog.read.text.words import EVALUATION
 
-Role = Literal["step", "epoch", "work", "time", "data_time", "rate", "loss", "training", "evaluation", "none"]
-"""`work` counts samples or tokens. `training` and `evaluation` only show which of the two is going on."""
+Role = Literal[
+    "step", "epoch", "work", "time", "part_time", "data_time", "rate", "loss", "training", "evaluation", "none"
+]
+"""`work` counts samples or tokens, and `part_time` is of a known part of a step, such as the backward pass.
+
+`training` and `evaluation` only show which of the two is going on.
+"""
 Covers = Literal["step", "interval", "run", "date", "unknown"]
 """`date` is for a name so vague that it is a time only if its values are dates."""
 
@@ -36,9 +41,10 @@ _SHORT_RATES = {
 }
 _FORECAST = r"\b(?:eta|etc|remain\w*|left|estimated?|est|finish\w*|limit|timeout|budget|expected)\b"
 _PART_OF_STEP = (
-    r"\b(?:forward|fwd|backward|bwd|optim\w*|opt|comm\w*|reduce|sync|wait\w*|model|net|loss|log\w*|sav\w*|gen\w*"
-    r"|start)\b"
+    r"\b(?:forward|fwd|backward|bwd|optim\w*|opt|comm\w*|reduce|sync|wait\w*|model|net|loss|log\w*|gen\w*)\b"
 )
+_OUTSIDE_A_STEP = r"\b(?:sav\w*|start|max|epoch)\b"
+_OF_A_WHOLE_STEP = r"\b(?:steps?|its?|itr|iters?|iterations?|(?:mini)?batch(?:es)?|loop|cycle|round|end to end|e e)\b"
 _TIME = (
     r"\b(?:\w*time|timing|timestamp|ts|date|elapsed|dt|bt|duration|took|taken|used|spent|cost|wall\w*|clock|latency)\b"
 )
@@ -70,6 +76,8 @@ class Quantity(NamedTuple):
     covers: Covers = "unknown"
     is_mean: bool = False
     is_per_device: bool = False
+    may_be_part: bool = False
+    """Of a time whose name has a word of its own, as `rollout_time` has."""
 
 
 def words_of(name: str) -> str:
@@ -127,10 +135,12 @@ def _time(words: str, unit_words: str) -> Quantity | None:
         return None
     if re.search(r"\b(?:data\w*|reader|load\w*|io)\b", words):
         return Quantity("data_time", seconds=seconds)
-    if re.search(_PART_OF_STEP, words) or re.search(r"\b(?:max|epoch)\b", words):
+    if re.search(_OUTSIDE_A_STEP, words):
         return Quantity("none")
     if re.search(rf"\bper (?:{_WORK}|{_SECOND}|k[a-z]+)\b", f"{words} {unit_words}"):
         return Quantity("none")
+    if re.search(_PART_OF_STEP, words):
+        return Quantity("part_time", seconds=seconds)
     covers = _covers(f"{words} {unit_words}")
     is_mean = bool(re.search(_MEAN, words))
     return Quantity("time", 2 * (covers != "step") + is_mean, seconds=seconds, covers=covers, is_mean=is_mean)
@@ -165,6 +175,16 @@ def _quantity(words: str, unit_words: str) -> Quantity:
     return _time(words, unit_words) or _count(words) or Quantity("none")
 
 
+def _may_be_part(name: str) -> bool:
+    """Whether an identifier says what it times, other than a step. In `timing_s/ref`, the group says nothing."""
+    identifier = re.sub(r" ?[(\[].*", "", name).rpartition(" ")[2]
+    words = words_of(identifier.rpartition("/")[2])
+    if words_of(identifier).isalpha() or re.search(f"{_OF_A_WHOLE_STEP}|{_WHOLE_RUN}", words):
+        return False
+    own = re.sub(rf"{_TIME}|{_MEAN}|\b(?:train\w*|per|in|perf|interval|cur\w*|last|real)\b", "", words).split()
+    return not set(own) <= {*SECONDS_BY_UNIT, "update", "updates"}
+
+
 @lru_cache(maxsize=1024)
 def quantity_of(name: str, unit: str = "") -> Quantity:
     """What a number is, by its name and the `unit` behind it, such as `ms` or `img/s`."""
@@ -172,4 +192,6 @@ def quantity_of(name: str, unit: str = "") -> Quantity:
     several = re.search(rf"(?<![\d.])([1-9]\d{{0,8}})[ _]?{STEP}(?![a-z])", f"{name} {unit}".lower())
     if several and quantity.role == "time":  # as in `time per 100 steps`
         return quantity._replace(seconds=(quantity.seconds or 1) / int(several[1]), covers="step")
+    if quantity.role == "time" and quantity.covers != "date" and _may_be_part(name):
+        return quantity._replace(rank=4 + quantity.is_mean, covers="unknown", may_be_part=True)
     return quantity

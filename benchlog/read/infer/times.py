@@ -13,6 +13,8 @@ from benchlog.stats import Floats
 _MOST_CHUNKS = 9
 _TICKS_A_CHUNK = 30
 _MOST_ROUNDING_SHARE = 0.05
+_HEAD_START = 0.25
+_LONGEST_STEP_S = 3600
 UNIX_TIME = 1e9
 
 
@@ -31,6 +33,13 @@ class StepTime(NamedTuple):
     why: str
 
 
+def _head_start(values: Floats, spans: Spans, counting: Counting) -> float:
+    """The value that a rising time would have had before its first step, as a share of all its rise."""
+    rise, first = stats.total(spans.change(values)), spans.earlier[0]
+    pace = rise / stats.total(spans.change(counting.step))
+    return float(values[first] - pace * counting.step[first]) / rise
+
+
 def grows(field: Field, counting: Counting) -> bool:
     """Whether it adds up over the run. A running mean may rise too, but neither far nor steadily."""
     spans = counting.spans(field.values)
@@ -42,6 +51,9 @@ def grows(field: Field, counting: Counting) -> bool:
     if field.is_stamp or np.nanmin(field.values) > UNIX_TIME:
         return bool(field.is_stamp or field.quantity.seconds or unix_ticks_a_second(float(np.nanmin(field.values))))
     if field.quantity.is_mean or len(rises) < 2:
+        return False
+    is_named_duration = field.quantity.covers == "step" or field.quantity.may_be_part or field.quantity.role != "time"
+    if is_named_duration and (stats.total(rises) <= 0 or _head_start(field.values, spans, counting) > _HEAD_START):
         return False
     is_far = stats.total(rises[rises > 0]) >= 0.4 * np.nanmax(field.values)
     if is_far and (len(rises) >= 4 or field.quantity.covers != "step"):
@@ -92,6 +104,10 @@ def doubts_of(clock: Clock, counting: Counting) -> Iterator[str]:
     elapsed_s = _elapsed_s(clock)
     if clock.resolution_s > 1 and clock.resolution_s > _MOST_ROUNDING_SHARE * elapsed_s:
         yield f"Its clock ticks every {clock.resolution_s:g} s, and shows only {elapsed_s:,.0f} s."
+    may_be_duration = clock.field.quantity.covers == "unknown" and not clock.field.is_stamp
+    may_be_duration &= bool(np.nanmax(clock.seconds) < _LONGEST_STEP_S)
+    if may_be_duration and _head_start(clock.seconds, clock.spans, counting) > 2 * _HEAD_START:
+        yield f"{clock.field.title} was taken for a clock, but starts far from 0, as a step time that rises would."
 
 
 def ratio_to_clock(step_time_s: Floats, clock: Clock, counting: Counting) -> float:

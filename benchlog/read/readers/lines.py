@@ -32,6 +32,7 @@ _CUE = re.compile(r"oss|OSS|tep|TEP|ter|TER|poch|POCH|atch|/s|lr")
 _BAR = r"\d%\||━|\[=*>?\.*\] - |(?:it/s|s/it)[,\]]"
 _NOT_TRAINING = r"(?i)download|upload|\bload|process|tokeniz|extract|convert|generat|request|infer|predict"
 _USED_ROLES = ("step", "epoch", "work", "time", "data_time", "rate", "loss", "training")
+_MOST_FIELDS = {"loss": 1, "training": 1, "time": 12, "part_time": 12}
 
 
 class _Family(NamedTuple):
@@ -98,13 +99,15 @@ def _families(text: str) -> list[_Family]:
         for kinds in kinds_by_names.values()
     ]
     families = [family for family in families if family.lines >= _LEAST_LINES]
-    return sorted(families, key=lambda one: (not one.has("time", "rate"), not one.has("step", "work"), -one.lines))
+    return sorted(
+        families, key=lambda one: (not one.has("time", "part_time", "rate"), not one.has("step", "work"), -one.lines)
+    )
 
 
 def _wanted(family: _Family) -> Iterator[NumberInLine]:
-    for role in _USED_ROLES:
+    for role in (*_USED_ROLES, "part_time"):
         places = sorted((one for one in family.places if one.quantity.role == role), key=lambda one: one.quantity.rank)
-        yield from places[: 1 if role in ("loss", "training") else _MOST_FIELDS_OF_A_ROLE]
+        yield from places[: _MOST_FIELDS.get(role, _MOST_FIELDS_OF_A_ROLE)]
 
 
 def _inferred_format(family: _Family) -> tuple[Format, dict[str, NumberInLine]]:

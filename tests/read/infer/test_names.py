@@ -50,7 +50,7 @@ def test_what_a_name_suggests(name, unit, quantity):
     [
         "eta",
         "k tokens/s",
-        "forward time",
+        "save time",
         "epoch time",
         "ms per token",
         "max_epochs",

@@ -84,7 +84,7 @@ def _field(column: Column, mark: Mark) -> Field:
     if ":" not in column.example:
         column = Column(name, [with_points(text, mark) for text in column.texts])
     example = column.example
-    if quantity.role in ("time", "data_time") and re.search(r"\d:\d\d|\d ?[dhms]", example):
+    if quantity.role in ("time", "part_time", "data_time") and re.search(r"\d:\d\d|\d ?[dhms]", example):
         return _clock(column, quantity)
     if "/" in example:
         counts = _joined(numbers([cell.partition("/")[0] for cell in cells]) for cells in column.blocks())

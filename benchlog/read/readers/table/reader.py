@@ -54,7 +54,7 @@ class FileReader(Reader):
         roles = {field.quantity.role for field in fields}
         if len(fields) < 2 or not shows_training(fields):
             return False
-        if not roles & {"step", "work", "epoch"} or not roles.intersection(SPEED_ROLES):
+        if not roles & {"step", "work", "epoch"} or not roles & {*SPEED_ROLES, "part_time"}:
             self._note_lack([field.name for field in fields], "has no step counter with a time or a rate")
             return False
         return True

@@ -1,0 +1,89 @@
+"""Which of a line's times is the step: the one that holds the others, or else their sum."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from benchlog import agreement, stats
+from benchlog.read.infer.counting import Counting, Field, with_role
+from benchlog.read.infer.names import Quantity, words_of
+from benchlog.wording import listing
+
+_LEAST_SHARE_OF_LINES = 0.5
+
+
+class WholeStep(NamedTuple):
+    """A step's time that no field of the log shows by itself."""
+
+    field: Field
+    doubt: str = ""
+    """What speaks against it, unless a clock confirms it."""
+
+
+def _in_seconds(field: Field) -> stats.Floats:
+    return field.values * (field.quantity.seconds or 1)
+
+
+def _size(field: Field) -> float:
+    return float(np.nanmedian(_in_seconds(field)))
+
+
+def _sum(parts: Sequence[Field]) -> Field:
+    values = np.nansum(list(map(_in_seconds, parts)), axis=0)
+    values[np.isnan(max(parts, key=_size).values)] = np.nan
+    has_units = all(part.quantity.seconds for part in parts)
+    return Field(" + ".join(part.name for part in parts), Quantity("time", seconds=1.0 if has_units else None), values)
+
+
+def _beside_wholes(wholes: Sequence[Field], parts: Sequence[Field], counting: Counting) -> WholeStep | None:
+    """A time named for the step that is shorter than a part holds nothing: it is the optimizer's, or the model's."""
+    have_like_units = len({bool(field.quantity.seconds) for field in (*wholes, *parts)}) == 1
+    may_cover_more = counting.usual_gap() > 1 and len(parts) == 1  # the part may be that of all steps between lines
+    if not have_like_units or may_cover_more or max(map(_size, wholes)) >= max(map(_size, parts)):
+        return None
+    return WholeStep(_sum([wholes[0], *parts]))
+
+
+def _of_parts_alone(parts: Sequence[Field]) -> WholeStep | None:
+    *others, largest = sorted(parts, key=_size)
+    of_others = sum(map(_size, others))
+    if not largest.quantity.may_be_part or _size(largest) < (1 - agreement.TOLERANCE) * of_others:
+        return WholeStep(_sum(parts))
+    if len(others) > 1 and agreement.is_near(_size(largest) / of_others):
+        return WholeStep(largest)
+    if of_others < agreement.TOLERANCE * _size(largest):
+        return WholeStep(_sum(parts))
+    titles = listing(other.title for other in others)
+    return WholeStep(_sum(parts), f"It has no clock, and {largest.title} may hold {titles}, which were added to it.")
+
+
+def of_parts(durations: Sequence[Field], known_parts: Sequence[Field], counting: Counting) -> WholeStep | None:
+    """Finds the step among or above its parts. None where the likeliest of the `durations` holds them."""
+    wholes = [field for field in durations if not field.quantity.may_be_part]
+    parts = [*(field for field in durations if field.quantity.may_be_part), *known_parts]
+    parts = [part for part in parts if not part.quantity.is_mean and np.mean(part.values > 0) >= _LEAST_SHARE_OF_LINES]
+    if not parts or any(field.quantity.role == "rate" for field in durations):
+        return None
+    if wholes:
+        return _beside_wholes(wholes, parts, counting)
+    computing = [part for part in parts if part.quantity.role != "data_time"]
+    is_enough = len(computing) > 1 or (len(parts) > 1 and any(part.quantity.may_be_part for part in parts))
+    return _of_parts_alone(parts) if is_enough else None
+
+
+def of_micro_steps(duration: Field, fields: Sequence[Field], counting: Counting) -> WholeStep | None:
+    """Multiplies a time that is named for a faster counter, as `iter time` is beside `iter 8 step 2`."""
+    spans = counting.spans(duration.values)
+    for counter in with_role(fields, "step"):
+        noun = words_of(counter.name).rpartition(" ")[2]
+        if counter is counting.field or not noun or not re.search(rf"\b{noun}", words_of(duration.name)):
+            continue
+        ratios = spans.change(counter.values) / spans.change(counting.step)
+        passes = stats.median(ratios) if len(ratios) and noun not in words_of(counting.field.name) else 0
+        if passes > 1:
+            quantity = duration.quantity._replace(covers="step")
+            field = Field(f"{passes:g} × {duration.name}", quantity, duration.values * passes)
+            return WholeStep(field, f"It has no clock, and {duration.title} is of one micro-step in {passes:g}.")
+    return None

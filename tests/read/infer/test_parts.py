@@ -1,0 +1,93 @@
+import pytest
+from helpers import codes, note_of, one_run
+from pytest import approx
+
+from benchlog.read.infer.names import quantity_of
+
+
+def run_of(times, count=40, gap=1):
+    """`r` rises from 1 to 2 over the run."""
+    steps = range(gap, gap * (count + 1), gap)
+    return one_run(f"step {step} loss 2.5 {times(step, 1 + step / gap / count)}\n" for step in steps)
+
+
+@pytest.mark.parametrize(
+    "name", ["updt_s", "timing_s/ref", "timing_s/update_actor", "rolloutTime", "compute_time (ms)"]
+)
+def test_a_name_that_may_be_of_a_part(name):
+    assert quantity_of(name).may_be_part
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "time",
+        "timing_s/step",
+        "perf/time_per_step",
+        "train/time_ms",
+        "avg_batch_cost",
+        "time_metrics/end_to_end(s)",
+        "my time",
+        "update_time",
+    ],
+)
+def test_a_name_of_the_whole_step(name):
+    assert (quantity_of(name).role, quantity_of(name).may_be_part) == ("time", False)
+
+
+@pytest.mark.parametrize(
+    ("times", "step_ms", "warnings"),
+    [
+        ("fwd_time 0.1 bwd_time 0.2 step_time 0.35", 350, set()),
+        ("fwd_time 0.1 bwd_time 0.2 step_time 0.02", 320, set()),
+        ("forward 100ms | backward 200ms | data 0.05s", 350, set()),
+        ("data_time 0.2 batch_time 0.3", 300, set()),
+        ("data_time 0.6 batch_time 0.3", 900, set()),
+        ("data_time 12 step_time_ms 300", 300, set()),
+        ("updt_s:0.300 data_s:0.600", 900, set()),
+        ("updt_s:0.300 data_s:0.020", 320, set()),
+        ("updt_s:0.300 data_s:0.100", 400, {"unconfirmed"}),
+        ("timing/gen:6.0 - timing/ref:1.0 - timing/old_log_prob:1.0 - timing/update_actor:3.0", 11000, set()),
+        ("fwd_time 0.1 bwd_time 0.2 gpu_time 0.31", 310, set()),
+        ("gpu_time 0.31", 310, set()),
+    ],
+)
+def test_the_step_holds_the_other_times_or_is_their_sum(times, step_ms, warnings):
+    run = run_of(lambda *_: times)
+    assert (run.latency_ms["p50"], codes(run) - {"input-bound"}) == (approx(step_ms), warnings)
+
+
+def test_a_part_of_all_the_steps_between_two_lines_is_not_added():
+    assert run_of(lambda *_: "data_time 0.6 step_time 0.3", gap=10).latency_ms["p50"] == approx(300)
+
+
+@pytest.mark.parametrize(
+    ("times", "step_ms"),
+    [
+        (lambda step, r: f"timing_s/update_actor:{40 * r:.2f} - timing_s/step:{100 + 40 * r:.2f}", 180000),
+        (lambda step, r: f"rollout_time {2 * step:.2f} step_time 100", 100000),
+        (lambda step, r: f"step_time {r:.3f}", 2000),
+        (lambda step, r: f"gpu_time {0.5 * step:.2f}", 500),
+    ],
+)
+def test_a_time_is_no_clock_merely_because_it_rises(times, step_ms):
+    assert run_of(times).latency_ms["max"] == approx(step_ms)
+
+
+@pytest.mark.parametrize(("start_s", "warnings"), [(9, set()), (11, {"unconfirmed"}), (4000, set())])
+def test_a_bare_time_that_rises_from_far_above_zero(start_s, warnings):
+    run = run_of(lambda step, _: f"time {start_s + step / 2:.2f}")
+    assert (run.latency_ms["p50"], codes(run)) == (approx(500), warnings)
+
+
+def test_the_time_of_one_micro_step_is_multiplied():
+    run = one_run(f"iter {4 * step} step {step} | loss 2.5 | iter time: 130.00 ms\n" for step in range(1, 40))
+    assert run.latency_ms["p50"] == approx(520)
+    assert "one micro-step in 4" in note_of(run, "unconfirmed").seen
+
+
+@pytest.mark.parametrize("step_s", [0.52, 0.13])
+def test_a_clock_decides_which_counter_a_time_is_of(step_s):
+    line = "iter {} step {} | loss 2.5 | iter time: 130.00 ms | elapsed {:.1f}s\n"
+    run = one_run(line.format(4 * step, step, step * step_s) for step in range(1, 400))
+    assert (run.latency_ms["p50"], run.measured_by, codes(run)) == (approx(1000 * step_s), "step_time", set())
