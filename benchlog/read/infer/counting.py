@@ -119,7 +119,7 @@ def _once_an_epoch(fields: Sequence[Field]) -> Field | None:
 
 def counting_of(fields: Sequence[Field], after_pause: Flags) -> Counting | None:
     """Finds the counter: of steps, failing that of samples or tokens, and failing that of epochs."""
-    epochs = [field for field in fields if field.quantity.role == "epoch"]
+    epochs = [field for field in fields if field.quantity.role == "epoch" and not field.resolution]
     for role in ("step", "work", "epoch"):
         counters = [(rises, field) for field in with_role(fields, role) if (rises := _rises(field))]
         if counters:

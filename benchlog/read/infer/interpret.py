@@ -25,6 +25,7 @@ from benchlog.wording import listing
 
 _SAY_IT = "Say what its numbers are with --pattern, or with a format in benchlog.toml."
 _LONGEST_S = 1e6  # a larger time is a date
+_MOST_ROUNDING_SHARE = 0.05
 _WORK_FACTS = {units.TOKENS: "tokens_per_step", units.SAMPLES: "samples_per_update"}
 
 
@@ -80,6 +81,8 @@ def _take_counter(inference: Inference) -> None:
     inference.columns["step"] = counting.step
     if counting.epoch is not None:
         inference.columns["epoch"] = counting.epoch
+    if counter.resolution > _MOST_ROUNDING_SHARE * counting.usual_gap():
+        inference.doubts.append(f"{counter.title} is rounded to {counter.resolution:,.0f}, and rises unevenly.")
     if counter.quantity.role != "step":
         return
     if counter.total and counting.epoch is None:

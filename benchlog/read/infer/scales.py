@@ -1,4 +1,4 @@
-"""A field's values on the scale that inference works in: without damage, and large times in seconds."""
+"""A field's values as inference needs them: without damage, large times in seconds, and counters not rounded."""
 
 import numpy as np
 
@@ -7,6 +7,7 @@ from benchlog.read.infer.counting import Field
 from benchlog.read.text.timestamps import unix_ticks_a_second
 
 _LARGE_TIME = 1e9
+_FIRST_ROUNDED = 1000
 
 
 def _in_seconds(field: Field) -> Field:
@@ -31,5 +32,21 @@ def _without_damage(field: Field) -> Field:
     return field._replace(values=np.where(is_sound, field.values, np.nan))
 
 
+def _unrounded(field: Field) -> Field:
+    """Spreads a counter such as `12K` evenly over its lines, where that agrees with every value. Then it is exact."""
+    values, rows = field.values, np.arange(len(field.values))
+    exact = np.flatnonzero(values < _FIRST_ROUNDED)
+    rises = np.flatnonzero(np.diff(values) > 0) + 1
+    for known in (exact, rises[values[rises - 1] >= _FIRST_ROUNDED]):
+        if len(known) < 2:
+            continue
+        first, last = known[0], known[-1]
+        even = values[first] + round((values[last] - values[first]) / (last - first)) * (rows - first)
+        if np.all(np.abs(even - values) <= field.resolution):
+            return field._replace(values=even + max(0, -even[0]), resolution=0)
+    return field
+
+
 def to_scale(field: Field) -> Field:
-    return _without_damage(_in_seconds(field))
+    field = _without_damage(_in_seconds(field))
+    return _unrounded(field) if field.resolution and field.quantity.role in ("step", "work") else field

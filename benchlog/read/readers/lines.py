@@ -19,6 +19,7 @@ from benchlog.read.infer.line_fields import NumberInLine, pattern_of, places_in
 from benchlog.read.patterns.scanner import Scanner
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.datasets import starts_like_data
+from benchlog.read.text.numbers import resolution_of_multiple
 from benchlog.read.text.words import EVALUATION, PAUSE
 from benchlog.stats import Floats
 
@@ -78,6 +79,16 @@ def _with_any_duration(family: _Family, kinds: Sequence[Sequence[NumberInLine]])
     return family._replace(places=places)
 
 
+def _rounded_fields(family: _Family) -> int:
+    return sum(bool(resolution_of_multiple(family.line[place.start : place.stop])) for place in family.places)
+
+
+def _as_one(kinds: Sequence[_Family]) -> _Family:
+    """Joins the kinds of a family. Its line is of the commonest, or of the one that rounds the most, as in `12K`."""
+    family = _with_any_duration(max(kinds, key=_rounded_fields), [kind.places for kind in kinds])
+    return family._replace(lines=sum(kind.lines for kind in kinds))
+
+
 def _families(text: str) -> list[_Family]:
     """The families of lines that look like training, the likeliest first."""
     counts: Counter[str] = Counter()
@@ -94,11 +105,7 @@ def _families(text: str) -> list[_Family]:
         if _trains(line, places):
             names = tuple(place.name for place in places if place.quantity.role in _USED_ROLES)
             kinds_by_names[names].append(_Family(line, places, count))
-    families = [
-        _with_any_duration(kinds[0], [kind.places for kind in kinds])._replace(lines=sum(kind.lines for kind in kinds))
-        for kinds in kinds_by_names.values()
-    ]
-    families = [family for family in families if family.lines >= _LEAST_LINES]
+    families = [family for family in map(_as_one, kinds_by_names.values()) if family.lines >= _LEAST_LINES]
     return sorted(
         families, key=lambda one: (not one.has("time", "part_time", "rate"), not one.has("step", "work"), -one.lines)
     )
@@ -133,10 +140,11 @@ def _inferred_format(family: _Family) -> tuple[Format, dict[str, NumberInLine]]:
     return log_format, places
 
 
-def _field(place: NumberInLine, values: Floats) -> Field:
+def _field(line: str, place: NumberInLine, values: Floats) -> Field:
     if place.kind in ("stamp", "minute"):
         return Field("", place.quantity, values, is_stamp=True)
-    return Field(place.name or place.unit.strip(" ()"), place.quantity, values, place.total)
+    resolution = resolution_of_multiple(line[place.start : place.stop])
+    return Field(place.name or place.unit.strip(" ()"), place.quantity, values, place.total, resolution=resolution)
 
 
 class FileReader(Reader):
@@ -155,7 +163,7 @@ class FileReader(Reader):
             raise LackingError("does not recur")
         positions, columns = scanner.take(kinds)
         missing = np.full(len(positions), np.nan)
-        fields = [_field(place, columns.get(group, missing)) for group, place in places.items()]
+        fields = [_field(family.line, place, columns.get(group, missing)) for group, place in places.items()]
         after_pause = columns.get("after_pause", np.zeros(len(positions))) > 0
         records, inference = interpret(Rows(positions, fields, after_pause))
         if family.has("evaluation") and not inference.columns.keys() & {"rate", "step_time_s"}:

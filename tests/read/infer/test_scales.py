@@ -1,5 +1,6 @@
 import pytest
 from builders import field
+from helpers import codes, one_run
 from pytest import approx
 
 from benchlog.read.infer.scales import to_scale
@@ -22,3 +23,27 @@ from benchlog.read.infer.scales import to_scale
 def test_large_times_become_seconds(name, value, scaled, seconds):
     found = to_scale(field(name, [value]))
     assert (found.values[0], found.quantity.seconds) == (approx(scaled), seconds)
+
+
+def rounded_log(steps):
+    """Two steps a second."""
+    counts = (f"{step / 1000:.0f}K" if step >= 1000 else step for step in steps)
+    return (
+        f"step:{count} ep:{count} loss:2.5 elapsed:{step / 2:.1f}s\n" for count, step in zip(counts, steps, strict=True)
+    )
+
+
+@pytest.mark.parametrize(
+    "steps", [range(200, 9000, 200), range(20, 1200, 20), range(50_200, 59_000, 200), range(1500, 40_000, 1500)]
+)
+def test_a_rounded_counter_is_spread_over_its_lines(steps):
+    run = one_run(rounded_log(steps))
+    assert (run.throughput["min"], run.throughput["max"], codes(run)) == (
+        approx(2, rel=0.02),
+        approx(2, rel=0.02),
+        set(),
+    )
+
+
+def test_a_rounded_counter_that_rises_unevenly_is_warned_of():
+    assert "unconfirmed" in codes(one_run(rounded_log([*range(200, 5000, 200), *range(5000, 30_000, 900)])))
