@@ -92,7 +92,7 @@ class Claim(Struct, frozen=True):
     step_time_s: float | None = None
     rate: float | None = None
     is_closing: bool = False
-    """Whether it is the whole job's rate, printed at the end."""
+    """Whether it is the whole job's rate: printed at the end, or shown by a count of all the work."""
     includes_pauses: bool = False
 
     @classmethod

@@ -70,7 +70,8 @@ def _check_closing(claim: Claim, rates: Sequence[float], scale: Scale, file: str
     if scale.scope == "device" or not rates or not claim.rate:
         return None
     rate = claim.rate * scale.conversion
-    says = f"The log's total is {rate:,.6g} {scale.unit}, {rate / rates[0]:.2f}× the figure."
+    subject = "The log's total is" if claim.witness == "total" else f"By its clock, {claim.source} grows at"
+    says = f"{subject} {rate:,.6g} {scale.unit}, {rate / rates[0]:.2f}× the figure."
     if is_near(rate / rates[0]):
         return CrossCheck(claim.witness, says, True)
     least = 0 if claim.includes_pauses else (1 - TOLERANCE) * min(rates)

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlog import units
+from benchlog import stats, units
 from benchlog.formats.registry import shared_metrics
 from benchlog.model.facts import HeaderFacts, Source
 from benchlog.model.metrics import Metric
@@ -185,6 +185,26 @@ def _replace_rate(inference: Inference, rate: Field, work: float) -> None:
     inference.reasons.append(f"the work of a step: {work:,g}, since {rate.title} × the clock ÷ the counter is constant")
 
 
+def _take_counted_work(inference: Inference, rate: Field, clock: Clock, fields: Sequence[Field]) -> None:
+    """Makes a witness of a count of all the job's samples or tokens. Beside one device's rate, it gives the GPUs."""
+    kind = units.kind(rate.quantity.unit)
+    counts = [field for field in with_role(fields, "work") if units.kind(field.quantity.unit) == kind]
+    if not counts or inference.meaning.basis == "running" or "rate" not in inference.columns:
+        return
+    work, seconds = clock.spans.change(counts[0].values), clock.spans.change(clock.seconds)
+    logged = rate.values[clock.spans.later]
+    known = (work > 0) & (logged > 0)
+    if np.count_nonzero(known) < max(2, 0.9 * len(known)) or stats.total(seconds[known]) < 20 * clock.resolution_s:
+        return
+    counted = stats.total(work[known]) / stats.total(seconds[known])
+    inference.claims.append(Claim("clock", counts[0].title, rate=counted, is_closing=True, includes_pauses=True))
+    timed = known & (seconds > 0)
+    devices = stats.median(work[timed] / seconds[timed] / logged[timed])
+    if rate.quantity.is_per_device and devices > 1.5 and abs(devices - round(devices)) < 0.1:
+        inference.facts["gpus"] = round(devices)
+        inference.reasons.append(f"the GPUs: {devices:.0f}, since {counts[0].title} grows that much faster")
+
+
 def _holds_dates(field: Field) -> bool:
     return bool(field.quantity.seconds or np.nanmin(field.values) > times.UNIX_TIME)
 
@@ -219,6 +239,8 @@ def _take_times(inference: Inference, fields: Sequence[Field]) -> None:
     rates = [field for field in with_role(fields, "rate") if field.values is inference.columns.get("rate")]
     if clock and rates and (work := times.work_behind_mean(rates[0], clock, counting)):
         _replace_rate(inference, rates[0], work)
+    if clock and rates:
+        _take_counted_work(inference, rates[0], clock, fields)
     if whole := _whole_step(durations, fields, counting):
         durations.insert(0, whole.field)
     if clock:

@@ -61,6 +61,7 @@ _NO_COUNTER = r"\b(?:total|max|warmup|per|skipped|nan|accum\w*|size|best|global 
 _TRAINING = (
     r"\b(?:lr|learning rate|acc|accuracy|ppl|perplexity|gnorm|grad norm|mfu|bpb|nll|cross entropy|ce|xent|r?mse|elbo)\b"
 )
+_TORCHTITANS_RATE = r"(?:train/)?throughput[(_]tps[)_]"
 _COST = r"(?:(?:train|training|avg|average) )?cost"
 _DATE = r"t|now|utc|unix|(?:created|logged|updated|recorded) at"
 
@@ -189,6 +190,8 @@ def _may_be_part(name: str) -> bool:
 def quantity_of(name: str, unit: str = "") -> Quantity:
     """What a number is, by its name and the `unit` behind it, such as `ms` or `img/s`."""
     quantity = _quantity(words_of(name), words_of(unit))
+    if re.fullmatch(_TORCHTITANS_RATE, name):
+        return quantity._replace(is_per_device=True)
     several = re.search(rf"(?<![\d.])([1-9]\d{{0,8}})[ _]?{STEP}(?![a-z])", f"{name} {unit}".lower())
     if several and quantity.role == "time":  # as in `time per 100 steps`
         return quantity._replace(seconds=(quantity.seconds or 1) / int(several[1]), covers="step")

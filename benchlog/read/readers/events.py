@@ -107,7 +107,7 @@ def _rows(series: dict[str, _Series], tag: str, lead: _Series) -> Rows:
     for name, one in series.items():
         field = Field(name, quantity_of(name), _at_steps(one, lead.step))
         is_frequent = np.count_nonzero(~np.isnan(field.values)) >= len(lead.step) / 2
-        if is_frequent and field.quantity.role not in ("step", "work") and " vs " not in name:
+        if is_frequent and field.quantity.role != "step" and " vs " not in name:
             fields.append(field)
     # An evaluation that is logged with a step's own values took place just before them.
     pauses = np.sort(np.concatenate([np.empty(0), *(one.order for one in evaluations)]))

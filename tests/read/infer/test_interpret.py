@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 from builders import field
+from helpers import codes, one_run
 from pytest import approx
 
 from benchlog.read.infer.counting import UNNAMED_RANK
@@ -176,3 +177,20 @@ def test_rows_without_a_step_or_a_sound_value_are_left_out():
 def test_what_a_log_lacks(columns, lack):
     with pytest.raises(LackingError, match=lack):
         interpreted(columns)
+
+
+@pytest.mark.parametrize(
+    ("name", "devices", "rate", "warnings"),
+    [
+        ("throughput(tps)", 8, 8000, set()),
+        ("throughput_tps_", 8, 8000, set()),
+        ("throughput(tps)", 7.5, 1000, {"unknown-gpus"}),
+        ("tokens_per_sec", 1, 1000, set()),
+        ("tokens_per_sec", 0.5, 1000, set()),
+        ("tokens_per_sec", 8, 1000, {"witness-mismatch"}),
+    ],
+)
+def test_a_count_of_all_the_tokens_is_a_witness(name, devices, rate, warnings):
+    rows = "".join(f"{step},2.5,{step * 2},1000,{step * 2000 * devices:.0f}\n" for step in range(1, 40))
+    run = one_run(f"step,loss,elapsed_s,{name},n_tokens_seen\n{rows}", "m.csv")
+    assert (run.throughput["sustained"], codes(run)) == (approx(rate), warnings)
