@@ -63,6 +63,7 @@ CATALOGUE = {
     "running-average": NoteType("Running averages", "--as-logged gives the logged values, as most scripts do.", "info"),
     "summary": NoteType("Summary only", "No window applies, so warm-up is trimmed only if the log did so.", "info"),
     "resumed": NoteType("Resumed", "The closing figure still includes loading, evaluation and saving.", "info"),
+    "corrected": NoteType("Corrected", "The log's own figure is wrong; `benchlog explain` shows the line.", "info"),
     "inferred": NoteType("Inferred", "No format describes this log; `benchlog explain` says why.", "info"),
     # Labels and units
     "unknown-gpus": NoteType(

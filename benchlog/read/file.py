@@ -15,6 +15,7 @@ from benchlog.formats.schema import Format
 from benchlog.limits import check_count
 from benchlog.model.facts import Source
 from benchlog.model.readings import Claim, FileContent, Phase, Reading, UnmeasuredFile
+from benchlog.model.records import Records
 from benchlog.model.results import DATA_SET, EMPTY, NO_STEPS, TOO_LARGE
 from benchlog.read.context.ending import ending_of_tail, is_source_or_prose
 from benchlog.read.context.header import arguments
@@ -22,7 +23,7 @@ from benchlog.read.infer.respelling import respelling_for
 from benchlog.read.patterns.outlines import with_zeros
 from benchlog.read.readers.base import Reader, Request, reader_for
 from benchlog.read.text.datasets import starts_like_data
-from benchlog.read.text.log import Block, LogText
+from benchlog.read.text.log import BLOCK_CHARS, Block, LogText
 from benchlog.settings import Settings
 from benchlog.store.load import opens_like_results
 
@@ -123,8 +124,19 @@ class _Search:
                 is_size_checked = True
                 self._check_size(self._leader)
 
+    def _witnesses(self) -> list[Reader]:
+        """The readers that infer. Where a format of steps kept them from the file, only those whose marker it has."""
+        if fed := [reader for reader in self.readers() if reader.format.is_inferred]:
+            return fed
+        tail = Block(0, self.log.tail(BLOCK_CHARS))
+        marked = (one for one in self._formats if one.is_inferred and one.marker and _has_marker(one, tail))
+        return [reader_for(self.log, log_format, 0, self._settings) for log_format in marked]
+
     def _as_spelled(self) -> LogFile:
         best = _best(self.readers(), self._settings.phase)
+        lead = best.readings[0] if best else None
+        if lead and lead.summary and (lead.kind, lead.phase) == ("training", "train"):
+            _add_witness(lead, self._witnesses())
         return best or LogFile(log=self.log, unmeasured=_unmeasured(self.log, self, self._settings))
 
     def content(self) -> LogFile:
@@ -165,13 +177,26 @@ def _first_readings(readers: list[Reader], request: Request) -> Iterator[LogFile
             yield LogFile(log=reader.log, readings=readings, format=reader.format)
 
 
+def _usual_step_time_s(records: Records) -> float | None:
+    if records.step_time_s is not None:
+        return float(np.nanmedian(records.step_time_s))
+    if records.clock_s is None or records.step is None:
+        return None
+    seconds, steps = np.diff(records.clock_s), np.diff(records.step)
+    forward = (seconds >= 0) & (steps > 0)
+    return stats.total(seconds[forward]) / stats.total(steps[forward]) if forward.any() else None
+
+
 def _add_witness(summary: Reading, inferring: list[Reader]) -> None:
-    """Lines that no format describes may confirm a format's summary, and never replace it."""
+    """Lines that no format describes may confirm or doubt a format's summary, and never replace it."""
     for file in _first_readings(inferring, Request("train")):
-        (reading,) = file.readings
-        rates = reading.ranks[0].rate
-        if rates is not None and units.kind(reading.meaning.unit) == units.kind(summary.meaning.unit):
-            summary.claims.append(Claim("rate", "the rate in its step lines", rate=stats.median(rates)))
+        reading = file.readings[0]
+        records = reading.ranks[0]
+        if records.rate is not None and units.kind(reading.meaning.unit) == units.kind(summary.meaning.unit):
+            summary.claims.append(Claim("rate", "the rate in its step lines", rate=stats.median(records.rate)))
+        elif not reading.meaning.counts_work and not any(note.is_warning for note in reading.notes):
+            source = "its bar" if reading.format == "bar" else "its step lines"
+            summary.claims.append(Claim("step_time", source, _usual_step_time_s(records)))
         return
 
 
@@ -192,9 +217,7 @@ def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
         known = [reader for reader in known if reader.format.kind not in _INFERENCE]
     if phase != "eval":
         for file in _first_readings(known, Request("train")):
-            if file.readings[0].summary and file.readings[0].kind == "training":
-                _add_witness(file.readings[0], inferring)
-            elif file.format and file.format.file_name:
+            if file.format and file.format.file_name:
                 _add_steps(file.readings[0], [reader for reader in known if reader.format.kind == "training"])
             return file
         for file in _first_readings(inferring, Request("train")):

@@ -12,7 +12,7 @@ from benchlog.analyze.measure import averages, clock, diagnose, figures, window,
 from benchlog.analyze.measure.diagnose import FileLine, WindowedRun
 from benchlog.analyze.measure.merging import merge
 from benchlog.analyze.measure.ranks import ranks_in, straggler
-from benchlog.analyze.measure.scale import RateContext, Scale, scale_of, stated_scope
+from benchlog.analyze.measure.scale import RateContext, Scale, micro_batches, scale_of, stated_scope
 from benchlog.analyze.measure.timeline import Timeline, derive
 from benchlog.errors import UnreadableError
 from benchlog.limits import check_count
@@ -89,6 +89,7 @@ def from_summaries(readings: Sequence[Reading], context: RateContext) -> Measure
         measured.notes.append(note("summary", "The log prints no rate for its steps; these are its own figures."))
     measured.reasons["window"] = "none: the log gives only a summary"
     measured.check_claims(lead, list(throughput.values()))
+    measured.add_check(witnesses.check_summary(lead, measured.throughput, context, scale))
     return measured
 
 
@@ -159,6 +160,15 @@ def _with_step_times(chosen: _ChosenRecords, meaning: Meaning, *, as_logged: boo
         elif not has_rate:
             raise UnreadableError("its clock does not advance enough to time a step")
     return replace(chosen, records=clock.as_rates(chosen.records)) if meaning.counts_work else chosen
+
+
+def _for_whole_steps(chosen: _ChosenRecords, context: RateContext) -> _ChosenRecords:
+    """Corrects a rate that divides one micro-batch by the time of a whole step."""
+    rate, step_time_s = chosen.records.rate, chosen.records.step_time_s
+    if rate is None or step_time_s is None or (passes := micro_batches(rate, step_time_s, context)) == 1:
+        return chosen
+    seen = f"The logged rate counts one of a step's {passes:g} micro-batches, and was multiplied by that."
+    return replace(chosen, records=replace(chosen.records, rate=rate * passes), note=note("corrected", seen))
 
 
 def _arithmetic(kept: Timeline, unit: str, sustained: float) -> str:
@@ -232,6 +242,7 @@ def from_records(readings: Sequence[Reading], context: RateContext, method: Meth
     records = replace(records, global_batch=None) if method.batch_is_given else records
     chosen = _own_values(records, lead, as_logged=method.as_logged)
     chosen = _with_step_times(chosen, lead.meaning, as_logged=method.as_logged)
+    chosen = chosen if method.as_logged else _for_whole_steps(chosen, context)
     timeline, scale = derive(chosen.records, context, by_clock=chosen.by_clock)
     choice = window.choose(timeline, method.cut)
 

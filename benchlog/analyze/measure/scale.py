@@ -3,9 +3,11 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 from msgspec import Struct
 
 from benchlog import stats, units
+from benchlog.agreement import is_near
 from benchlog.model.facts import HeaderFacts, numeric_fact
 from benchlog.model.labels import Labels, count, size
 from benchlog.model.notes import Note, note
@@ -87,6 +89,22 @@ def work_of_step(context: RateContext, unit: str) -> Work | None:
     return _tokens_of_step(context) if units.kind(unit) == units.TOKENS else None
 
 
+def work_to_check_by(context: RateContext) -> Work | None:
+    """The work of a step, or else what a log of no known format says that it is."""
+    kind = units.kind(context.meaning.unit)
+    noun = {units.SAMPLES: "samples", units.TOKENS: "tokens"}.get(kind or "")
+    work, stated = work_of_step(context, context.meaning.unit), numeric_fact(context.facts, f"stated_{noun}")
+    return Work(stated, f"the stated {stated:,.0f} {noun} a step") if stated and not (work and work.is_stated) else work
+
+
+def micro_batches(rate: Floats, step_time_s: Floats, context: RateContext) -> float:
+    """The stated micro-batches of a step, where rate × step time shows that the rate counts only one. Else 1."""
+    passes, work = numeric_fact(context.facts, "stated_accumulation"), work_to_check_by(context)
+    if not passes or not work:
+        return 1
+    return passes if is_near(float(np.nanmedian(rate * step_time_s)) * passes / work.amount) else 1
+
+
 def device_batch(context: RateContext) -> float | None:
     return numeric_fact(context.facts, "samples_per_step") or count(context.labels, "batch_size")
 
@@ -136,7 +154,7 @@ def stated_scope(context: RateContext) -> ScopeChoice:
 
 
 def _scope_by_work(rate: Floats, step_time_s: Floats, context: RateContext) -> ScopeChoice | None:
-    work = work_of_step(context, context.meaning.unit)
+    work = work_to_check_by(context)
     if not work or not context.gpus:
         return None
     ratio = stats.median(rate * step_time_s) / work.amount

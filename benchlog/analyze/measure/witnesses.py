@@ -6,14 +6,15 @@ from benchlog import stats, units
 from benchlog.agreement import TOLERANCE, agrees_with_clock, is_near
 from benchlog.analyze.measure.clock import ClockedSpans
 from benchlog.analyze.measure.diagnose import WindowedRun
-from benchlog.analyze.measure.scale import RateContext, Scale, device_batch, is_about_one_batch, work_of_step
+from benchlog.analyze.measure.scale import RateContext, Scale, device_batch, is_about_one_batch, work_to_check_by
 from benchlog.analyze.measure.timeline import Timeline
 from benchlog.model.facts import numeric_fact
 from benchlog.model.notes import note
-from benchlog.model.readings import Claim, Witness
+from benchlog.model.readings import Claim, Reading, Witness
 from benchlog.model.results import CrossCheck, Figures
 
 _BURST_SHARE = 0.05
+_MOST_ABOVE_STEPS = 1.25
 
 
 def micro_steps(clocked: ClockedSpans, window: Timeline, context: RateContext) -> float:
@@ -49,7 +50,7 @@ def check_step_time(run: WindowedRun, context: RateContext, scale: Scale) -> Cro
     batch = device_batch(context)
     if context.meaning.check_scope and batch and gpus:
         amount, reason, is_sure = batch * gpus, f"batch {batch:,g} × {gpus} GPUs", True
-    elif scale.scope == "global" and (work := work_of_step(context, context.meaning.unit)):
+    elif scale.scope == "global" and (work := work_to_check_by(context)):
         amount, reason, is_sure = work
     else:
         return None
@@ -78,6 +79,20 @@ def _check_closing(claim: Claim, rates: Sequence[float], scale: Scale, file: str
     if least <= rate <= (1 + TOLERANCE) * max(rates):
         return CrossCheck(claim.witness, f"{says} It covers more than the window does.", None)
     return CrossCheck(claim.witness, says, False, note("witness-mismatch", says, file))
+
+
+def check_summary(lead: Reading, throughput: Figures, context: RateContext, scale: Scale) -> CrossCheck | None:
+    """Holds a closing rate against the log's bar or step lines. Set-up may make it lower, and nothing higher."""
+    claim = next((one for one in lead.claims if one.step_time_s), None)
+    work, rate = work_to_check_by(context), throughput["sustained"] or throughput["mean"]
+    if not claim or not claim.step_time_s or not work or not rate or scale.scope == "device":
+        return None
+    ratio = rate / (work.amount * scale.conversion / claim.step_time_s)
+    says = f"The closing rate is {ratio:.2f}× what {work.reason} ÷ the step time of {claim.source} gives."
+    if ratio <= _MOST_ABOVE_STEPS:
+        return CrossCheck(claim.witness, says, is_near(ratio) or None)
+    advice = "It may count steps that were not taken, or the batch is wrong; see `benchlog explain`."
+    return CrossCheck(claim.witness, says, False, note("witness-mismatch", says, lead.source.path, advice=advice))
 
 
 def check_claim(

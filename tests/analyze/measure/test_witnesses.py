@@ -177,3 +177,32 @@ def test_any_other_claim_can_only_confirm(values, result):
 def test_what_a_claim_says():
     assert checked(Claim("rate", "the bar", step_time_s=2)).says == "By the bar: 2,000 ms a step."
     assert checked(Claim("rate", "the bar", rate=5), rate=None) is None
+
+
+NANOCHAT = "Total batch size 4,000 => gradient accumulation steps: 4"
+
+
+@pytest.mark.parametrize(
+    ("header", "logged", "options", "rate", "warnings"),
+    [
+        (NANOCHAT, "500 tok/s", {}, 2000, set()),
+        (NANOCHAT, "500 tok/s", {"as_logged": True}, 500, {"witness-mismatch"}),
+        (NANOCHAT, "2000 tok/s", {}, 2000, set()),
+        (NANOCHAT, "250 tok/s", {}, 250, {"witness-mismatch"}),
+        ("TOKENS PER STEP: 4,000", "500 tok/s", {}, 500, {"witness-mismatch"}),
+        ("tokens per step: 4,000\nusing 4 gpus", "500 tok/s", {}, 2000, set()),
+        ("global_batch_size=4000", "500 img/s", {}, 500, {"witness-mismatch"}),
+        ("global_batch_size=4000", "500 tok/s", {}, 500, set()),
+    ],
+)
+def test_rate_times_step_time_against_the_stated_work(header, logged, options, rate, warnings):
+    lines = (f"step {step} | loss 2.5 | dt 2000ms | {logged}\n" for step in range(1, 30))
+    run = one_run([f"{header}\n", *lines], "net.log", **options)
+    assert (run.throughput["sustained"], codes(run)) == (approx(rate), warnings)
+
+
+@pytest.mark.parametrize(("closing", "warnings"), [(40, set()), (79, set()), (81, {"witness-mismatch"})])
+def test_a_closing_rate_against_the_bar(closing, warnings):
+    draws = (f"Iteration: 50%|## | {2 * second}/100 [00:{second:02}<00:10,  2.00it/s]\n" for second in range(1, 50))
+    summary = f"DLL 2025-03-04 10:00:00.000000 -  train_throughput : {closing}\n"
+    assert codes(one_run([*draws, summary], "net_gbs32.log")) == warnings
