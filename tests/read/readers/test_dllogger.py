@@ -1,3 +1,4 @@
+import pytest
 from helpers import codes, one_run
 from samples.formats import DLL
 
@@ -25,3 +26,15 @@ def test_an_appended_summary_replaces_the_one_before():
     attempt = DLL + "PARAMETER batch size : 8 \n" + DLL + "() avg_img/sec : {} \n"
     run = one_run(attempt.format(100) + attempt.format(200))
     assert (run.throughput["sustained"], run.reported["avg_img/sec"], codes(run)) == (200, 200, {"restart"})
+
+
+@pytest.mark.parametrize(("logged", "rate"), [(3000, 900), (920, 900), (917, 917), (300, 300)])
+def test_squad_counts_only_the_steps_that_its_epochs_had(logged, rate):
+    entries = [
+        'PARAMETER Config : ["Namespace(num_train_epochs=2.0, max_steps=100.0)"] ',
+        "PARAMETER training_features : 9000 ",
+        f" e2e_train_time : 20.0  training_sequences_per_second : {logged}  final_loss : 2.5 ",
+    ]
+    run = one_run(f"DLL 2025-03-04 10:00:00.000000 - {entry}\n" for entry in entries)
+    assert (run.throughput["sustained"], "corrected" in codes(run, "info")) == (rate, rate != logged)
+    assert run.reported["training_sequences_per_second"] == logged

@@ -15,6 +15,7 @@ from benchlog.limits import check_count
 from benchlog.masking import masked
 from benchlog.model.facts import Source
 from benchlog.model.labels import Labels, typed
+from benchlog.model.notes import note
 from benchlog.model.readings import Claim, Ending, Phase, Reading, Summary, UnmeasuredFile
 from benchlog.read.patterns.columns import CheckedRecords, RawRecords, concatenated, converted, usable_records
 from benchlog.read.patterns.outlines import AlikeLines, Span, grouped_then_found
@@ -27,6 +28,7 @@ from benchlog.settings import Settings
 from benchlog.versions import RECORDER_VERSION
 
 _LEAST_REPEATS = 3
+_MOST_PADDING = 1.02  # a last batch may be partial
 _COLUMNS = ("epoch", "step", "rate", "step_time_s", "compute_rate", "loss")
 
 
@@ -227,7 +229,22 @@ class FileReader(Reader):
         since = max(self._earlier_summaries, default=-1)
         reading.reported |= stats.mean_by_key([one for position, one in self._figures.items() if position > since])
         reading.ending = self._failure or reading.ending
+        if phase.rate_key == "training_sequences_per_second":
+            self._correct_steps_not_taken(reading)
         return [reading]
+
+    def _correct_steps_not_taken(self, reading: Reading) -> None:
+        """BERT on SQuAD counts `max_steps`, also where its epochs ended first."""
+        epochs = re.search(r"num_train_epochs=([\d.]+)", str(self._parameters.get("Config")))
+        if not reading.summary or not epochs:
+            return
+        sequences = number(epochs[1]) * number(self._parameters.get("training_features"))
+        rate = sequences / (reading.reported.get("e2e_train_time") or math.nan)
+        logged = reading.summary.throughput.get("sustained", 0)
+        if usable(rate) and logged > _MOST_PADDING * rate:
+            reading.summary = replace(reading.summary, throughput={"sustained": rate})
+            seen = f"Its rate of {logged:,.6g} counts max_steps, but its epochs held {sequences:,.0f} sequences."
+            reading.notes.append(note("corrected", seen, self.log.path))
 
     def _measured(self, request: Request, phase: _PhaseEntries) -> Reading:
         """Makes the reading of the steps, or else of the run's summary, or else of the epochs."""
