@@ -111,3 +111,9 @@ def test_steps_of_epochs_of_other_lengths_are_other_work():
     write("old/a.log", bar("Epoch 1: ", 200))
     write("new/a.log", bar("Epoch 1: ", 400))
     assert "not the same work" in " ".join(cli("compare", "old", "new").stdout.split())
+
+
+@pytest.mark.parametrize(("shown", "rate"), [(4, 4), (9, 9), (9.2, 9.99), (30, 9.99)])
+def test_a_lone_draw_of_a_bar_that_began_above_zero(shown, rate):
+    run = one_run(f"Train: 100%|####| 5000/5000 [08:20<00:00, {shown:5.2f}it/s, loss=1.5]\n")
+    assert run.throughput["sustained"] == approx(rate, rel=1e-4)

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchlog import stats, units
+from benchlog.agreement import TOLERANCE
 from benchlog.model.facts import Source
 from benchlog.model.notes import note
 from benchlog.model.readings import Claim, Reading
@@ -63,7 +64,9 @@ def _timed(draws: Draws, passes: Floats, pauses: Floats) -> _TimedDraws:
         return _TimedDraws(usable_records(draws.position, columns, {}).records, "its elapsed time as the clock", doubt)
     last = _selected(draws, is_last)
     is_long = last.elapsed_s >= 2 * _LEAST_CLOCKED_S
-    step_time_s = np.where(is_long, (last.elapsed_s + 0.5) / last.done, last.shown_s)
+    counted_s = (last.elapsed_s + 0.5) / last.done
+    began_later = last.shown_s > (1 + TOLERANCE) * counted_s  # at `initial`, so it counts steps that it did not time
+    step_time_s = np.where(is_long & ~began_later, counted_s, last.shown_s)
     columns = {"step": last.done, "epoch": passes[is_last], "steps": last.done, "step_time_s": step_time_s}
     records = usable_records(last.position, columns, {}).records
     pauses_within = np.searchsorted(pauses, last.position) - np.searchsorted(pauses, draws.position[is_first])
