@@ -17,6 +17,7 @@ from benchlog.read.text.timestamps import stamp_of
 from benchlog.stats import Floats, filled_forward, grouped
 
 _RETRY_PAUSE_S = 1
+_LEAST_SHARE_OF_RANKS = 0.75
 
 
 class LastAttempt(Struct, frozen=True):
@@ -102,6 +103,24 @@ def _attempt_starts(records: Records) -> list[int]:
     return [0, *(np.flatnonzero(moves < tolerated) + 1).tolist()]
 
 
+def _flushes_in_blocks(log: LogText, records: Records) -> bool:
+    """Whether the steps go back because several ranks share a label, and write their lines in blocks.
+
+    Then nearly every step comes as often as there are ranks, and at one time. So many reruns would go back less often.
+    """
+    order = records.order()
+    _, firsts, places, counts = np.unique(order, return_index=True, return_inverse=True, return_counts=True)
+    ranks = counts.max()
+    is_full = counts >= _LEAST_SHARE_OF_RANKS * ranks
+    setbacks = np.count_nonzero(np.diff(places) < -1)
+    if ranks < 2 or setbacks <= ranks or not is_full[0] or is_full.mean() < _LEAST_SHARE_OF_RANKS:
+        return False
+    late = np.flatnonzero(is_full)[-1]
+    ends = (firsts[late - 1], firsts[late], np.flatnonzero(places == late)[-1])
+    interval_s, apart_s = np.abs(gaps_s(log.stamps([int(records.position[index]) for index in ends])))
+    return not apart_s > max(interval_s, _RETRY_PAUSE_S)
+
+
 def _as_passes(records: Records, starts: Sequence[int]) -> Records:
     """Makes each pass of an evaluation an epoch, since it counts from the start each time."""
     begins = np.zeros(len(records))
@@ -142,6 +161,8 @@ def last_attempt(log: LogText, records: Records, scope: Scope, *, in_passes: boo
     printed = _by_rank(log, records)
     if records.step is not None and _ranks_are_attempts(log, printed, scope):
         printed = [records]
+    if records.step is not None and not in_passes and any(_flushes_in_blocks(log, rank) for rank in printed):
+        return LastAttempt([replace(records, retry=np.zeros(len(records)))])
     ranks = []
     number, boundary = 1, 0
     restarts = []

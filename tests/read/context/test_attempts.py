@@ -56,3 +56,37 @@ def test_a_step_repeated_seconds_later_is_a_new_record():
     ]
     assert one_run(lines).window.records == 8
     assert one_run([line * 3 for line in lines]).window.records == 8
+
+
+def written(*blocks, stamp=lambda block, step: ""):
+    """Each block is a range of steps."""
+    line = "{} Epoch: [0][{:4}/999]\tTime  0.500 ( 0.500)\tLoss 2.5 (2.5)\n"
+    return one_run(line.format(stamp(number, step), step) for number, steps in enumerate(blocks) for step in steps)
+
+
+THREE_BLOCKS = [range(start, start + 20) for start in (1, 21, 41) for _ in range(2)]
+
+
+@pytest.mark.parametrize(
+    ("blocks", "records", "warnings"),
+    [
+        (THREE_BLOCKS, 60, set()),
+        (
+            [range(1, 31), range(1, 21), range(1, 11), range(31, 61), range(11, 41), range(21, 61), range(41, 61)],
+            60,
+            set(),
+        ),
+        ([range(1, 61)] * 4, 60, {"restart"}),
+        ([range(1, 21), range(11, 31), range(21, 41), range(31, 51), range(41, 61)], 20, {"restart"}),
+        ([range(1, 61), range(1, 41), range(31, 51), range(41, 61)], 20, {"restart"}),
+    ],
+)
+def test_ranks_that_flush_in_blocks_are_no_restarts(blocks, records, warnings):
+    run = written(*blocks)
+    assert (run.window.records, run.latency_ms["mean"], codes(run)) == (records, approx(500), warnings)
+
+
+@pytest.mark.parametrize(("apart_s", "warnings"), [(0, set()), (600, {"restart"})])
+def test_blocks_of_one_job_have_their_steps_at_one_time(apart_s, warnings):
+    run = written(*THREE_BLOCKS, stamp=lambda block, step: f"{1.7e9 + step / 2 + apart_s * (block % 2):.1f}")
+    assert codes(run) == warnings
