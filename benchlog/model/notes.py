@@ -40,7 +40,7 @@ class NoteType(Struct, frozen=True):
 OF_THE_FIGURE = frozenset(
     (
         *("failed", "short", "clock-mismatch", "witness-mismatch", "unconfirmed", "level-change", "no-steady-state"),
-        *("batch-change", "skipped-updates", "failed-requests", "lost-tokens"),
+        *("batch-change", "skipped-updates", "failed-requests", "lost-tokens", "several-runs"),
     )
 )
 """The warnings that a figure may be far off. Whatever rests on that figure carries them."""
@@ -56,6 +56,7 @@ CATALOGUE = {
     "restart": NoteType(
         "Restart", "A rerun or a resume was appended; only the last attempt counts, so split the log to see the others."
     ),
+    "several-runs": NoteType("Several runs", "The figure mixes them; give each job a file or a folder of its own."),
     "bad-lines": NoteType(
         "Unreadable lines", "They are cut off, over-long or hold no usable number; check that the log is whole."
     ),

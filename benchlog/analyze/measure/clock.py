@@ -119,6 +119,8 @@ def _without_gaps(values: Floats, stretches: Sequence[slice]) -> Floats:
 
 def timed_by_clock(records: Records, resolution_s: float) -> Records:
     """Gives records their step times as Δclock ÷ Δstep. Each record of the result ends a span."""
+    if records.retry is not None:  # of a step's lines, only the first says when it was reached
+        records = records.select(records.retry == 0)
     assert records.clock_s is not None
     clock_s = records.clock_s
     logged_step = step = records.order() if records.step is None else records.step

@@ -10,6 +10,7 @@ from benchlog.analyze.measure.measurement import Measured, Method
 from benchlog.analyze.measure.scale import RateContext
 from benchlog.analyze.runs import status
 from benchlog.analyze.runs.labelling import Labelled, conflicts, given_facts, label_run, origins, overruled_words
+from benchlog.analyze.runs.writers import several_runs
 from benchlog.model import labels
 from benchlog.model.facts import Facts, Source
 from benchlog.model.labels import Labels
@@ -195,6 +196,7 @@ def measured_run(
     notes = [
         failure.note if failure else status.early_end(readings, planned_steps),
         *status.reading_notes(readings, files.launches),
+        several_runs(readings),
         *status.unreadable_files(others),
         *conflicts(facts, labelled, lead.source.path),
         *measured.scale.notes,

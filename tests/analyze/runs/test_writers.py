@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from builders import reading, records
+from helpers import codes, one_run
+from pytest import approx
+
+from benchlog.analyze.runs.writers import several_runs
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "warnings"),
+    [
+        ("loss 1.2", "loss 1.2", set()),
+        ("loss 1.2", "loss 1.7", set()),
+        ("loss 1.2", "loss 1.9", {"several-runs"}),
+        ("loss 1.2 100 img/s", "loss 1.2 109 img/s", set()),
+        ("loss 1.2 100 img/s", "loss 1.2 111 img/s", {"several-runs"}),
+    ],
+)
+def test_a_second_writer_neither_shortens_the_steps_nor_goes_unnoticed(first, second, warnings):
+    line = "{:.1f} step {} {}\n"
+    pairs = (((5 * n, first), (5 * n + 1.3, second)) for n in range(1, 40))
+    run = one_run(line.format(1.7e9 + at_s, 10 * n, text) for n, pair in enumerate(pairs, 1) for at_s, text in pair)
+    assert (run.latency_ms["mean"], codes(run)) == (approx(500), warnings)
+
+
+def test_ranks_that_differ_by_chance_are_one_run():
+    rates = [100, 150, 150, 100] * 5
+    assert several_runs([reading(records(step=np.arange(20) // 2, rate=rates, retry=0))]) is None
+
+
+@pytest.mark.parametrize(
+    ("first_step", "start_s", "step_s", "is_noted"),
+    [(0, 0, 1.05, False), (0, 0, 2, True), (10, 500, 2, True), (500, 10, 2, True), (90, 500, 2, False)],
+)
+def test_event_files_that_overlap(first_step, start_s, step_s, is_noted):
+    steps = np.arange(100)
+    files = [records(step=steps, clock_s=steps), records(step=first_step + steps, clock_s=start_s + step_s * steps)]
+    assert bool(several_runs([reading(one, is_side_file=True) for one in files])) == is_noted
