@@ -103,17 +103,21 @@ def _attempt_starts(records: Records) -> list[int]:
     return [0, *(np.flatnonzero(moves < tolerated) + 1).tolist()]
 
 
-def _flushes_in_blocks(log: LogText, records: Records) -> bool:
-    """Whether the steps go back because several ranks share a label, and write their lines in blocks.
+def _goes_back_more_than_reruns(records: Records) -> bool:
+    _, places, counts = np.unique(records.order(), return_inverse=True, return_counts=True)
+    return bool(np.count_nonzero(np.diff(places) < -1) > counts.max())
 
-    Then nearly every step comes as often as there are ranks, and at one time. So many reruns would go back less often.
+
+def _flushes_in_blocks(log: LogText, records: Records, printed: Sequence[Records]) -> bool:
+    """Whether the steps go back because ranks that no label tells apart write their lines in blocks.
+
+    Then nearly every step comes as often as there are ranks, and at one time.
     """
-    order = records.order()
-    _, firsts, places, counts = np.unique(order, return_index=True, return_inverse=True, return_counts=True)
-    ranks = counts.max()
-    is_full = counts >= _LEAST_SHARE_OF_RANKS * ranks
-    setbacks = np.count_nonzero(np.diff(places) < -1)
-    if ranks < 2 or setbacks <= ranks or not is_full[0] or is_full.mean() < _LEAST_SHARE_OF_RANKS:
+    if records.step is None or not any(map(_goes_back_more_than_reruns, printed)):
+        return False
+    _, firsts, places, counts = np.unique(records.order(), return_index=True, return_inverse=True, return_counts=True)
+    is_full = counts >= max(2, _LEAST_SHARE_OF_RANKS * counts.max())
+    if not is_full[0] or is_full.mean() < _LEAST_SHARE_OF_RANKS:
         return False
     late = np.flatnonzero(is_full)[-1]
     ends = (firsts[late - 1], firsts[late], np.flatnonzero(places == late)[-1])
@@ -161,7 +165,7 @@ def last_attempt(log: LogText, records: Records, scope: Scope, *, in_passes: boo
     printed = _by_rank(log, records)
     if records.step is not None and _ranks_are_attempts(log, printed, scope):
         printed = [records]
-    if records.step is not None and not in_passes and any(_flushes_in_blocks(log, rank) for rank in printed):
+    if not in_passes and _flushes_in_blocks(log, records, printed):
         return LastAttempt([replace(records, retry=np.zeros(len(records)))])
     ranks = []
     number, boundary = 1, 0

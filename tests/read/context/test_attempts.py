@@ -90,3 +90,8 @@ def test_ranks_that_flush_in_blocks_are_no_restarts(blocks, records, warnings):
 def test_blocks_of_one_job_have_their_steps_at_one_time(apart_s, warnings):
     run = written(*THREE_BLOCKS, stamp=lambda block, step: f"{1.7e9 + step / 2 + apart_s * (block % 2):.1f}")
     assert codes(run) == warnings
+
+
+def test_blocks_whose_lines_have_lost_their_label_here_and_there():
+    run = written(*THREE_BLOCKS, stamp=lambda block, step: "0:" * bool((block + step) % 3))
+    assert (run.window.records, codes(run)) == (60, set())
