@@ -247,7 +247,8 @@ def _take_times(inference: Inference, fields: Sequence[Field]) -> None:
         _time_beside_clock(inference, durations, clock, fields)
     elif durations:
         _time_without_clock(inference, durations[0], fields)
-        inference.doubts += [whole.doubt] if whole and whole.doubt else []
+        if whole and whole.doubt and "rate" not in inference.columns:
+            inference.doubts.append(whole.doubt)
 
 
 def _take_speed(inference: Inference, fields: Sequence[Field]) -> None:

@@ -39,7 +39,7 @@ _SHORT_RATES = {
     "wps": "words/s",
     "ups": units.STEPS,
 }
-_FORECAST = r"\b(?:eta|etc|remain\w*|left|estimated?|est|finish\w*|limit|timeout|budget|expected)\b"
+_FORECAST = r"\b(?:eta|etc|remain\w*|left|estimated?|est|finish\w*|completion|limit|timeout|budget|expected)\b"
 _PART_OF_STEP = (
     r"\b(?:forward|fwd|backward|bwd|optim\w*|opt|comm\w*|reduce|sync|wait\w*|model|net|loss|log\w*|gen\w*)\b"
 )

@@ -38,11 +38,14 @@ def _sum(parts: Sequence[Field]) -> Field:
 
 
 def _beside_wholes(wholes: Sequence[Field], parts: Sequence[Field], counting: Counting) -> WholeStep | None:
-    """A time named for the step that is shorter than a part holds nothing: it is the optimizer's, or the model's."""
+    """A time named for the step that is shorter than a known part is the optimizer's, or the model's."""
     have_like_units = len({bool(field.quantity.seconds) for field in (*wholes, *parts)}) == 1
     may_cover_more = counting.usual_gap() > 1 and len(parts) == 1  # the part may be that of all steps between lines
     if not have_like_units or may_cover_more or max(map(_size, wholes)) >= max(map(_size, parts)):
         return None
+    longest = max(parts, key=_size)
+    if longest.quantity.may_be_part:
+        return WholeStep(wholes[0], f"It has no clock, and {longest.title} is longer than {wholes[0].title}.")
     return WholeStep(_sum([wholes[0], *parts]))
 
 

@@ -49,6 +49,8 @@ def test_a_name_of_the_whole_step(name):
         ("updt_s:0.300 data_s:0.100", 400, {"unconfirmed"}),
         ("timing/gen:6.0 - timing/ref:1.0 - timing/old_log_prob:1.0 - timing/update_actor:3.0", 11000, set()),
         ("fwd_time 0.1 bwd_time 0.2 gpu_time 0.31", 310, set()),
+        ("step_time_sec 5.5 time_to_completion_sec 60", 5500, set()),
+        ("step_time 0.3 rollout_time 6.0", 300, {"unconfirmed"}),
         ("gpu_time 0.31", 310, set()),
     ],
 )
