@@ -117,3 +117,8 @@ def test_steps_of_epochs_of_other_lengths_are_other_work():
 def test_a_lone_draw_of_a_bar_that_began_above_zero(shown, rate):
     run = one_run(f"Train: 100%|####| 5000/5000 [08:20<00:00, {shown:5.2f}it/s, loss=1.5]\n")
     assert run.throughput["sustained"] == approx(rate, rel=1e-4)
+
+
+def test_a_smoothed_rate_does_not_overrule_a_bar_that_was_seen_earlier():
+    draws = [f"Train: 99%|####| {done}/5000 [08:20<00:00,  4.00it/s, loss=1.5]\n" for done in (4990, 4995)]
+    assert one_run(draws).throughput["sustained"] == approx(9.98, rel=1e-3)

@@ -65,7 +65,8 @@ def _timed(draws: Draws, passes: Floats, pauses: Floats) -> _TimedDraws:
     last = _selected(draws, is_last)
     is_long = last.elapsed_s >= 2 * _LEAST_CLOCKED_S
     counted_s = (last.elapsed_s + 0.5) / last.done
-    began_later = last.shown_s > (1 + TOLERANCE) * counted_s  # at `initial`, so it counts steps that it did not time
+    # A bar that began at `initial` counts steps that it did not time. Any earlier draw shows where it began.
+    began_later = is_last.all() & (last.shown_s > (1 + TOLERANCE) * counted_s)
     step_time_s = np.where(is_long & ~began_later, counted_s, last.shown_s)
     columns = {"step": last.done, "epoch": passes[is_last], "steps": last.done, "step_time_s": step_time_s}
     records = usable_records(last.position, columns, {}).records
