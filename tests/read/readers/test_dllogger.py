@@ -31,7 +31,7 @@ def test_an_appended_summary_replaces_the_one_before():
 @pytest.mark.parametrize(("logged", "rate"), [(3000, 900), (920, 900), (917, 917), (300, 300)])
 def test_squad_counts_only_the_steps_that_its_epochs_had(logged, rate):
     entries = [
-        'PARAMETER Config : ["Namespace(num_train_epochs=2.0, max_steps=100.0)"] ',
+        "PARAMETER Config : [\"Namespace(bert_model='a', do_train=True, num_train_epochs=2.0, max_steps=100.0)\"] ",
         "PARAMETER training_features : 9000 ",
         f" e2e_train_time : 20.0  training_sequences_per_second : {logged}  final_loss : 2.5 ",
     ]

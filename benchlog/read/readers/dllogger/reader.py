@@ -19,7 +19,7 @@ from benchlog.model.notes import note
 from benchlog.model.readings import Claim, Ending, Phase, Reading, Summary, UnmeasuredFile
 from benchlog.read.patterns.columns import CheckedRecords, RawRecords, concatenated, converted, usable_records
 from benchlog.read.patterns.outlines import AlikeLines, Span, grouped_then_found
-from benchlog.read.readers.base import Reader, Request
+from benchlog.read.readers.base import Reader, Request, header_of
 from benchlog.read.readers.dllogger import keys
 from benchlog.read.readers.dllogger.entries import Entry, entries, spans_in
 from benchlog.read.text.log import Block, LogText
@@ -235,7 +235,7 @@ class FileReader(Reader):
 
     def _correct_steps_not_taken(self, reading: Reading) -> None:
         """BERT on SQuAD counts `max_steps`, also where its epochs ended first."""
-        epochs = re.search(r"num_train_epochs=([\d.]+)", str(self._parameters.get("Config")))
+        epochs = re.search(r"num_train_epochs=([\d.]+)", header_of(self.log, reading))
         if not reading.summary or not epochs:
             return
         sequences = number(epochs[1]) * number(self._parameters.get("training_features"))
