@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchlog import stats
+from benchlog import limits, stats
 from benchlog.masking import masked
 from benchlog.read.infer.names import Quantity
 from benchlog.stats import Flags, Floats, Indices
 
 UNNAMED_RANK = 9
 _LEAST_RISING_SHARE = 0.6
+_LEAST_TICKS_OF_AN_EPOCH = 20
 
 
 class Field(NamedTuple):
@@ -115,6 +116,12 @@ def _once_an_epoch(fields: Sequence[Field]) -> Field | None:
     """The counter of a log that prints the same step of each epoch."""
     named = (field for field in with_role(fields, "step") if field.quantity.rank != UNNAMED_RANK)
     return next((field for field in named if np.nanmin(field.values) == np.nanmax(field.values)), None)
+
+
+def steps_an_epoch(step: float, epoch: float) -> int | None:
+    """The length of an epoch by a fraction of epochs, as in `'epoch': 0.25`, once its rounding no longer matters."""
+    is_exact_enough = epoch >= _LEAST_TICKS_OF_AN_EPOCH * min(0.01, stats.resolution_of(np.array([epoch])))
+    return round(step / epoch) if epoch > 0 and is_exact_enough and step / epoch < limits.MOST_VALUE else None
 
 
 def counting_of(fields: Sequence[Field], after_pause: Flags) -> Counting | None:

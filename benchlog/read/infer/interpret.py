@@ -15,7 +15,7 @@ from benchlog.model.notes import note
 from benchlog.model.readings import Claim, Meaning, Reading
 from benchlog.model.records import Records
 from benchlog.read.infer import times
-from benchlog.read.infer.counting import UNNAMED_RANK, Counting, Field, counting_of, with_role
+from benchlog.read.infer.counting import UNNAMED_RANK, Counting, Field, counting_of, steps_an_epoch, with_role
 from benchlog.read.infer.parts import WholeStep, of_micro_steps, of_parts
 from benchlog.read.infer.scales import to_scale
 from benchlog.read.infer.times import Clock, StepTime
@@ -91,6 +91,16 @@ def _take_counter(inference: Inference) -> None:
         inference.facts["epoch_steps"] = int(counter.total or np.nanmax(counting.step))
     if counter.quantity.rank == UNNAMED_RANK and counting.epoch is None and counting.usual_gap() == 1:
         inference.doubts.append("Its counter has no name, and may count epochs.")
+
+
+def _take_epochs_length(inference: Inference, fields: Sequence[Field]) -> None:
+    counting = inference.counting
+    fractions = [field for field in with_role(fields, "epoch") if np.any(field.values % 1 > 0)]
+    if not fractions or counting.starts_over or counting.field.quantity.role != "step":
+        return
+    rows = np.flatnonzero(~np.isnan(fractions[0].values) & ~np.isnan(counting.step))
+    if len(rows) and (steps := steps_an_epoch(counting.step[rows[-1]], fractions[0].values[rows[-1]])):
+        inference.facts["epoch_steps"] = steps
 
 
 def _take_clock(inference: Inference, fields: Sequence[Field]) -> Clock | None:
@@ -296,6 +306,7 @@ def interpret(rows: Rows) -> tuple[Records, Inference]:
     counting, includes_pauses = _counting(rows)
     inference = Inference(counting=counting)
     _take_counter(inference)
+    _take_epochs_length(inference, rows.fields)
     _take_speed(inference, rows.fields)
     columns = inference.columns
     if not columns.keys() & {"rate", "step_time_s", "clock_s"}:

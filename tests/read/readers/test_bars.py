@@ -122,3 +122,16 @@ def test_a_lone_draw_of_a_bar_that_began_above_zero(shown, rate):
 def test_a_smoothed_rate_does_not_overrule_a_bar_that_was_seen_earlier():
     draws = [f"Train: 99%|####| {done}/5000 [08:20<00:00,  4.00it/s, loss=1.5]\n" for done in (4990, 4995)]
     assert one_run(draws).throughput["sustained"] == approx(9.98, rel=1e-3)
+
+
+@pytest.mark.parametrize(("length", "found"), [(50, 50), (200, 200), (210, None)])
+@pytest.mark.parametrize(
+    "line",
+    [
+        " 10%|#   | {step}/900 [00:{step:02}<04:00,  1.00it/s]\n{{'loss': 2.5, 'epoch': {epoch:.2f}}}\n",
+        "step {step} loss 2.5 epoch {epoch:.2f} elapsed {step}s\n",
+    ],
+)
+def test_a_fraction_of_epochs_gives_their_length(line, length, found):
+    run = one_run(line.format(step=step, epoch=step / length) for step in range(1, 41))
+    assert run.facts.get("epoch_steps") == found

@@ -4,8 +4,10 @@ import re
 
 import numpy as np
 
+from benchlog.model.facts import Source
 from benchlog.model.readings import Reading
 from benchlog.read.context.header import last_figure
+from benchlog.read.infer.counting import steps_an_epoch
 from benchlog.read.readers.bars import reader
 from benchlog.read.readers.bars.choice import OTHER_WORK, BarChoice
 from benchlog.read.readers.bars.draws import BarId, Bars, Draws, bars_in
@@ -17,6 +19,7 @@ from benchlog.stats import Flags
 _LOSS = r"""\{['"]loss['"]: """
 _CLOSING = r"'train_runtime': '?([\d.e+]+)[^\n]*'train_steps_per_second': '?([\d.e+]+)"
 _SIGN = rf"Total optimization steps|{_LOSS}|'train_runtime': "
+_EPOCH = r"""epoch(?<=['"]epoch)['"]: ['"]?([\d.]+)"""
 _SAMPLE_CHARS = 1 << 19
 
 
@@ -39,6 +42,15 @@ class FileReader(reader.FileReader):
             return True
         return bool(re.search(rf"Total optimization steps = (?:{bar.total}|{bar.total:,})\s", sample))
 
+    def _epochs_length(self, draws: Draws) -> int | None:
+        """By the last logged fraction of epochs, and the count that the bar showed then."""
+        start = max(0, self.log.size - _SAMPLE_CHARS)
+        logged = list(re.finditer(_EPOCH, self.log.between(start, self.log.size)))
+        if not logged:
+            return None
+        before = draws.done[draws.position < start + logged[-1].start()]
+        return steps_an_epoch(before[-1], number(logged[-1][1])) if len(before) else None
+
     def readings(self, request: Request) -> list[Reading]:
         sample = self.log.head(_SAMPLE_CHARS) + self.log.tail(_SAMPLE_CHARS) if request.phase == "train" else ""
         if not re.search(_SIGN, sample):
@@ -52,6 +64,8 @@ class FileReader(reader.FileReader):
         if not reading:
             return []
         note_work(reading)
+        if steps := self._epochs_length(found.draws(*bar_ids)):
+            reading.facts.add(Source.HEADER, {"epoch_steps": steps})
         planned, step = reading.facts.number("total_steps"), reading.ranks[0].step
         if planned and step is not None and step[0] > 0.05 * planned + 1:
             reading.drop_closing_claim()  # after a resume, it may count steps that this run did not take
