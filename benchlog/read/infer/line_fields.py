@@ -190,9 +190,10 @@ def pattern_of(line: str, place: NumberInLine, places: Sequence[NumberInLine], g
     values = {"number": number, "clock": _CLOCK, "stamp": _TIME_IN_ZONE, "minute": TO_THE_MINUTE, "spelled": _SPELLED}
     value = values[place.kind]
     unit = "" if place.kind == "spelled" else _template(place.unit.rstrip(")")) + r"(?![A-Za-z])" * bool(place.unit)
+    named = [one for one in places if one.name and place.quantity.role == "step"]  # as `time/step:` beside `step:`
     for context in _contexts(line, place, places):
         source = f"{context}(?P<{group}>{value}){unit}"
-        match = builtin_pattern(source).search(line)
-        if match and match.start(group) == place.start:
+        first, *others = [match.start(group) for match in builtin_pattern(source).finditer(line)] or [-1]
+        if first == place.start and not any(one.start in others and one.name != place.name for one in named):
             return source
     return None

@@ -93,3 +93,8 @@ def test_a_clock_decides_which_counter_a_time_is_of(step_s):
     line = "iter {} step {} | loss 2.5 | iter time: 130.00 ms | elapsed {:.1f}s\n"
     run = one_run(line.format(4 * step, step, step * step_s) for step in range(1, 400))
     assert (run.latency_ms["p50"], run.measured_by, codes(run)) == (approx(1000 * step_s), "step_time", set())
+
+
+def test_a_time_whose_name_ends_as_the_counters_is_no_counter():
+    run = one_run(f"step:{step} - loss:2.5 - timing_s/step:1.25\n" for step in range(1, 30))
+    assert (run.latency_ms["p50"], run.window.records) == (1250, 29)
