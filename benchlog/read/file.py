@@ -22,6 +22,7 @@ from benchlog.read.context.header import arguments
 from benchlog.read.infer.respelling import respelling_for
 from benchlog.read.patterns.outlines import with_zeros
 from benchlog.read.readers.base import Reader, Request, reader_for
+from benchlog.read.sampling import last_lines, lines_with_figures
 from benchlog.read.text.datasets import starts_like_data
 from benchlog.read.text.log import BLOCK_CHARS, Block, LogText
 from benchlog.settings import Settings
@@ -31,9 +32,7 @@ from benchlog.store.load import opens_like_results
 _DECIDED_AT = 1000
 _INFERENCE = ("serving", "inference")
 _SHARE_OF_LIMIT_TO_CHECK_AT = 0.04
-_SAMPLED_LINES = 30
-_PRINTOUT_CHARS = 2000
-_DECIMAL_POINT = r"\.(?<=\d\.)(?<!:\d\d\.)\d(?!\d\d(?!\d)|\d*\.\d)"  # of no timestamp, date or thousands
+
 Found = TypeVar("Found")
 
 
@@ -142,7 +141,7 @@ class _Search:
     def content(self) -> LogFile:
         """The readings. A log whose numbers turn out to be spelled for another locale is read once more."""
         file = self._as_spelled()
-        if not (respell := respelling_for(_lines_with_figures(file))):
+        if not (respell := respelling_for(_sample_of(file))):
             return file
         again = _Search(self.log.respelled(respell), self._formats, self._settings)
         again.run()
@@ -150,25 +149,10 @@ class _Search:
         return respelled if respelled.readings else file
 
 
-def _lines_with_figures(file: LogFile) -> list[str]:
-    """A sample of the lines whose numbers count. Tables, JSON and events know their own spelling."""
-    log = file.log
-    if file.unmeasured:
-        return log.tail(_PRINTOUT_CHARS).split("\n") if file.unmeasured.is_log and log.size else []
-    reading = file.readings[-1]
-    if reading.is_side_file or reading.source is not log or reading.kind == "mlperf":
-        return []
-    if reading.summary:
-        position = reading.summary.position
-        is_data = reading.kind != "training" and starts_like_data(log.head(_PRINTOUT_CHARS), uncompressed(log.path))
-        stop = log.line_end(position) if reading.kind == "training" else position + _PRINTOUT_CHARS
-        return [] if is_data else log.between(position - log.line_at(position).column, min(stop, log.size)).split("\n")
-    last_line = log.line(reading.attempts.last_step)
-    is_built_in = file.format and not file.format.origin and not file.format.is_inferred
-    if is_built_in and re.search(_DECIMAL_POINT, last_line):
-        return []
-    positions = np.sort(reading.ranks[0].position)[-_SAMPLED_LINES:].astype(int).tolist()
-    return [line.text[:_PRINTOUT_CHARS] for line in log.lines(positions)]
+def _sample_of(file: LogFile) -> list[str]:
+    if file.format:
+        return lines_with_figures(file.log, file.readings[-1], file.format)
+    return last_lines(file.log) if file.unmeasured and file.unmeasured.is_log else []
 
 
 def _first_readings(readers: list[Reader], request: Request) -> Iterator[LogFile]:

@@ -46,6 +46,7 @@ def test_what_is_left_alone(line):
         ("step {} | loss 1.2 | 12 341 tok/s", 12341),
         ("step {} | loss 1,2 | dt 0,500 s", 2),
         ("step {} | loss 1,2 | dt 1,250 s", 0.8),
+        ("[step={}/99]\n    throughput/device/TPS=1.250\n    train/CE loss=2,5\n    gpu_ids 0,1", 1250),
         ("iter {}: loss 2,5000, time 1250,00ms, mfu 30,00%", 0.8),
         ("{}: 'train_runtime': 8,5, 'train_samples_per_second': 32,5, 'train_steps_per_second': 1,25", 32.5),
     ],
