@@ -97,7 +97,8 @@ def _families(text: str) -> list[_Family]:
         if len(line) <= _LONGEST_LINE:
             outline = re.sub(r"[-+\d.,: ]+(?:[eE][-+]\d+)?", "0", line)
             counts[outline] += 1
-            last_lines[outline] = line
+            if not line.endswith((":", "=", " ")) or outline not in last_lines:  # its last number may be cut off
+                last_lines[outline] = line
     kinds_by_names = defaultdict(list)
     for outline, count in counts.most_common(_MOST_OUTLINES):
         line = last_lines[outline]

@@ -98,3 +98,8 @@ def test_a_clock_decides_which_counter_a_time_is_of(step_s):
 def test_a_time_whose_name_ends_as_the_counters_is_no_counter():
     run = one_run(f"step:{step} - loss:2.5 - timing_s/step:1.25\n" for step in range(1, 30))
     assert (run.latency_ms["p50"], run.window.records) == (1250, 29)
+
+
+def test_a_last_line_that_is_cut_off_loses_no_part_for_the_others():
+    text = "".join(f"step:{step} loss:2.5 updt_s:0.300 data_s:0.020\n" for step in range(1, 30))
+    assert one_run(text[:-2]).latency_ms["p50"] == approx(320)
