@@ -38,7 +38,8 @@ class Printout:
     """What happens to the text once it is written."""
 
     def _text(self, line):
-        stamp = self.spelling.format(now=line.now, ms=line.now.microsecond // 1000, unix=line.now.timestamp())
+        unix = line.now.timestamp()
+        stamp = self.spelling.format(now=line.now, ms=line.now.microsecond // 1000, unix=unix, unix_ms=int(unix * 1000))
         prefix = self.prefix.format(rank=line.rank)
         return "".join(f"{prefix}{part}\n" for part in line.text.replace(STAMP, stamp).splitlines())
 

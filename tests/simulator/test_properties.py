@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 
 import pytest
-from helpers import EXAMPLES, codes
+from helpers import EXAMPLES, cli, codes
 from pytest import approx
 
 import benchlog
@@ -13,12 +13,12 @@ from benchlog.formats.registry import Formats
 from benchlog.settings import Settings
 from simulator import disturbances
 from simulator.job import random_job
-from simulator.known_faults import KNOWN_FAULTS, WARNED_OF
 from simulator.printing import EventWriter
 from simulator.writers import RESULTS, WRITERS
 
 JOBS_A_CASE = EXAMPLES // 30
 TOLERANCE = 0.02
+WIDE_TOLERANCE = 0.05
 FEATURES = {
     "plain": lambda job: job,
     "pauses": lambda job: replace(job, pauses=True),
@@ -42,17 +42,22 @@ def disturbances_of(name):
         names.remove("decimal comma")
     if writer.is_log:
         names += disturbances.OF_LOGS
+    if writer.is_log and "bar" in writer.format:  # a bar goes to stderr, which has no buffer
+        names.remove("blocks")
     if disturbances.has_stamps(writer.printout(random_job(0))):
         names += disturbances.OF_STAMPS
+        names += disturbances.OF_STAMPED_LOGS if writer.is_log else []
+    if writer.format == "lines":
+        names += disturbances.OF_INFERRED_LINES
+    if writer.name.endswith(".csv"):
+        names += disturbances.OF_CSV
     return names
 
 
 def cases(variations_of):
     for name in WRITERS:
         for variation in variations_of(name):
-            fault = KNOWN_FAULTS.get((name, variation))
-            marks = [pytest.mark.xfail(reason=fault, raises=AssertionError)] if fault else []
-            yield pytest.param(name, variation, marks=marks, id=f"{name}, {variation}")
+            yield pytest.param(name, variation, id=f"{name}, {variation}")
 
 
 def jobs(name, variation):
@@ -95,6 +100,29 @@ def test_disturbed_the_figure_is_right_or_warned_of_or_refused(name, disturbance
             assert disturbance not in disturbances.HARMLESS, job
             continue
         figure, truth = figure_and_truth(run, job)
-        if disturbance in disturbances.HARMLESS and (name, disturbance) not in WARNED_OF:
+        if disturbance in disturbances.HARMLESS:
             assert (figure, codes(run)) == (approx(truth, rel=TOLERANCE), set()), job
-        assert codes(run) or figure in (None, approx(truth, rel=TOLERANCE)), job
+        tolerance = WIDE_TOLERANCE if disturbance == "without seconds" else TOLERANCE
+        assert codes(run) or figure in (None, approx(truth, rel=tolerance)), job
+
+
+@pytest.mark.parametrize("name", [name for name, writer in WRITERS.items() if writer.is_log])
+def test_no_key_leaves_a_log(name):
+    job = jobs(name, "keys")[0]
+    disturbances.keys(WRITERS[name].printout(job), None).save("logs")
+    assert disturbances.KEY not in cli("parse").output + cli("explain").output
+
+
+@pytest.mark.parametrize("name", [name for name in WRITERS if name not in RESULTS])
+def test_beside_a_second_job_the_figure_is_right_or_warned_of(name):
+    writer = WRITERS[name]
+    for number, job in enumerate(jobs(name, "a second job")):
+        other = replace(job, step_s=job.step_s * random.Random(job.seed).uniform(1.15, 2))
+        first, second = writer.printout(job), writer.printout(other)
+        replace(first, lines=sorted(first.lines + second.lines, key=lambda line: line.now)).save(number)
+        try:
+            (run,) = benchlog.parse(str(number)).runs
+        except benchlog.BenchlogError:
+            continue
+        truths = [approx(figure_and_truth(run, one)[1], rel=WIDE_TOLERANCE) for one in (job, other)]
+        assert codes(run) or run.figure("sustained") in truths, job

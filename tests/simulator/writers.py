@@ -1,6 +1,7 @@
 """A writer for each family of formats, and for each kind of log that is inferred. `m` is a moment and `j` a job."""
 
 import json
+from dataclasses import replace
 
 from simulator.job import EPOCHS
 from simulator.printing import STAMP, EventWriter, Writer
@@ -49,6 +50,10 @@ def deepspeed_header(j):
 
 def dllogger_json(step, data):
     return f'DLLL {{"datetime": "{STAMP}", "type": "LOG", "step": {json.dumps(step)}, "data": {json.dumps(data)}}}'
+
+
+def rounded(count):
+    return f"{count / 1000:.0f}K" if count >= 1000 else count
 
 
 def keras(m, j):
@@ -314,6 +319,17 @@ FORMATS = {
         ),
         accumulates=True,
     ),
+    "olmo-core": Writer(
+        "olmo",
+        TOKENS,
+        lambda m, j: (
+            f"INFO\t[step={m.step - 1}/{j.steps},epoch=1]\n" * (j.log_every > 1)
+            + f"INFO\t[step={m.step}/{j.steps},epoch=1]\n    train/CE loss={m.loss}\n"
+            + f"    throughput/device/TPS={j.tokens / j.gpus / m.interval_s:,.0f}"
+        ),
+        name=WITH_GPUS,
+        accumulates=True,
+    ),
     "deepspeed": Writer(
         "deepspeed",
         SAMPLES,
@@ -398,6 +414,28 @@ FORMATS = {
 
 RESULTS = {
     "trainer summary": result("hf-trainer", SAMPLES, trainer_closing),
+    "resumed trainer": result(
+        "hf-trainer",
+        SAMPLES,
+        lambda m: (
+            f"  Total optimization steps = {2 * m.step}\n"
+            f"  Resuming training from checkpoint with epoch 3 and global step {m.step}\n"
+            + trainer_closing(replace(m, step=2 * m.step))
+        ),
+    ),
+    "squad": result(
+        "dllogger",
+        SAMPLES,
+        lambda m: (
+            f"DLL 2025-03-04 10:00:00.000000 - PARAMETER Config : ['Namespace(num_train_epochs={EPOCHS})'] \n"
+            f"DLL 2025-03-04 10:00:00.000000 - PARAMETER training_features : {m.job.samples * m.job.epoch_steps} \n"
+            f"DLL 2025-03-04 10:00:00.000000 -  e2e_train_time : {m.clock_s}  "
+            f"training_sequences_per_second : {3 * m.job.samples / m.mean_s()} "
+        ),
+    ),
+    "last draw of a resumed bar": result(
+        "bar", STEPS, lambda m: f"Train: {bar(2 * m.step, 2 * m.step, m.clock_s, m.mean_s())}, loss={m.loss}]"
+    ),
     "ssd": result(
         "ssd",
         SAMPLES,
@@ -484,6 +522,39 @@ INFERRED = {
     "running rate": lines(
         SAMPLES, lambda m, j: f"step {m.step} | loss {m.loss} | avg {j.samples / m.mean_s():.4f} img/s"
     ),
+    "parts of a step": lines(
+        STEPS,
+        lambda m, j: (
+            f"step {m.step} | loss {m.loss} | data {m.last_s / 20:.4f}s | fwd {0.3 * m.last_s:.4f}s | bwd {0.65 * m.last_s:.4f}s"
+        ),
+    ),
+    "a part that rises": lines(
+        STEPS,
+        lambda m, j: (
+            f"step:{m.step} - actor/loss:{m.loss} - timing_s/update_actor:{j.step_s * (0.2 + 0.6 * m.step / j.steps):.4f} - "
+            f"timing_s/step:{m.last_s:.4f}"
+        ),
+    ),
+    "rounded counter": lines(
+        STEPS,
+        lambda m, j: (
+            f"{STAMP} step:{rounded(m.step)} loss:{m.loss} updt_s:{0.95 * m.interval_s:.4f} data_s:{m.interval_s / 20:.4f}"
+        ),
+    ),
+    "time of a micro-step": lines(
+        STEPS,
+        lambda m, j: (
+            f"{STAMP} iter {m.step * j.accumulation} step {m.step} | loss {m.loss} | "
+            f"iter time: {m.interval_s / j.accumulation * 1000:.2f} ms"
+        ),
+    ),
+    "rate of a micro-batch": lines(
+        TOKENS,
+        lambda m, j: (
+            f"step {m.step} | loss: {m.loss} | dt: {m.last_s * 1000:.2f}ms | tok/sec: {j.tokens / j.accumulation / m.last_s:,.0f}"
+        ),
+        header=lambda j: f"Total batch size {j.tokens:,} => gradient accumulation steps: {j.accumulation}",
+    ),
     "count of tokens": lines(TOKENS, lambda m, j: f"{STAMP} tokens {m.step * j.tokens} loss {m.loss}"),
     "bar": Writer(
         "bar",
@@ -514,6 +585,17 @@ INFERRED = {
         lambda m, j: f"train/loss {m.step} {m.loss}",
         evaluation="eval/loss 0 2.2",
         name="net",
+        is_log=False,
+    ),
+    "torchtitan's events": EventWriter(
+        "events",
+        TOKENS,
+        lambda m, j: (
+            f"loss {m.step} {m.loss}\nthroughput(tps) {m.step} {j.tokens / j.gpus / m.interval_s}\n"
+            f"n_tokens_seen {m.step} {m.step * j.tokens}"
+        ),
+        evaluation="eval/loss 0 2.2",
+        name="net_{job.gpus}gpu",
         is_log=False,
     ),
 }

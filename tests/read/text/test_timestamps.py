@@ -70,7 +70,7 @@ ALL_SPELLINGS = SPELLINGS | MORE_SPELLINGS
 
 
 def spelled(name, now):
-    return ALL_SPELLINGS[name].format(now=now, unix=now.timestamp())
+    return ALL_SPELLINGS[name].format(now=now, unix=now.timestamp(), unix_ms=int(now.timestamp() * 1000))
 
 
 @pytest.mark.parametrize("name", ALL_SPELLINGS)
