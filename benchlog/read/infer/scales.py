@@ -3,11 +3,30 @@
 import numpy as np
 
 from benchlog import limits, stats
+from benchlog.model.readings import DAY_S
 from benchlog.read.infer.counting import Field
 from benchlog.read.text.timestamps import unix_ticks_a_second
 
 _LARGE_TIME = 1e9
 _FIRST_ROUNDED = 1000
+_SERIAL_DAYS = (36_526, 73_050)  # the years 2000 to 2099
+_MOST_DAYS, _MOST_DAYS_A_ROW = 60, 0.05
+
+
+def _counts_days(field: Field) -> bool:
+    """Whether it is a spreadsheet's date, such as 45720.4171. As seconds, its rows would be implausibly close."""
+    known = field.values[np.isfinite(field.values)]
+    if field.quantity.role != "time" or field.quantity.seconds or len(known) < 2:
+        return False
+    first_day, last_day = _SERIAL_DAYS
+    is_in_range = first_day < known.min() < known.max() < min(last_day, known.min() + _MOST_DAYS)
+    return bool(is_in_range and 0 <= stats.median(np.diff(known)) < _MOST_DAYS_A_ROW)
+
+
+def _of_days(field: Field) -> Field:
+    quantity = field.quantity._replace(seconds=1.0)
+    resolution = max(1, DAY_S * stats.resolution_of(field.values))
+    return field._replace(values=field.values * DAY_S, quantity=quantity, is_stamp=True, resolution=resolution)
 
 
 def _in_seconds(field: Field) -> Field:
@@ -48,5 +67,5 @@ def _unrounded(field: Field) -> Field:
 
 
 def to_scale(field: Field) -> Field:
-    field = _without_damage(_in_seconds(field))
+    field = _without_damage(_of_days(field) if _counts_days(field) else _in_seconds(field))
     return _unrounded(field) if field.resolution and field.quantity.role in ("step", "work") else field

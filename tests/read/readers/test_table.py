@@ -90,6 +90,9 @@ def table(header, row, count=40):
         ("Step,Loss,Timestamp,,", "{n},2.5,17400000{n:02}000000000,,", 1),
         ("step,loss,timestamp", "{n},2.5,202503041000{n:02}", 1),
         ("step,loss,timestamp", "{n}00,2.5,03/04/2025 10:{n:02}", 100 / 60),
+        ("step,loss,timestamp", "{n}00,2.5,45720.4{n:02}125", 100 / 86.4),
+        ("step,loss,timestamp", "{n},2.5,457{n:02}.125", 1),
+        ("step,loss,time", "{n},2.5,0:{n:02}", 1),
         ("step,loss,time", "{n}00,2.5,1:{n:02} PM", 100 / 60),
         ("step,loss,elapsed", "{n},2.5,10:{n:02}", 1),
         ("step,loss,@timestamp,time", "{n},2.5,2025-03-04T11:00:00.{n:02}1Z,2025-03-04 10:00:{n:02}", 1),
@@ -170,3 +173,8 @@ def test_a_long_table_is_read_in_blocks(monkeypatch):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert (run.throughput["median"], peak / len(lines) < 350) == (2, True)
+
+
+def test_hours_and_minutes_are_refused_across_midnight_too():
+    rows = "".join(f"{n}00,2.5,{(23 + n // 20) % 24}:{n % 20 * 3:02}\n" for n in range(1, 40))
+    assert "hours and minutes" in error_of("table", write("m.csv", f"step,loss,timestamp\n{rows}"))

@@ -61,12 +61,18 @@ def _joined(parts: Iterable[Floats]) -> Floats:
     return np.concatenate(list(parts))
 
 
+def _may_be_times_of_day(seconds: Floats) -> bool:
+    """Whether values keep rising, from well above 0."""
+    known = seconds[~np.isnan(seconds)]
+    rises, falls = (np.diff(known)[sign * np.diff(known) > 0] for sign in (1, -1))
+    return len(rises) > 4 * len(falls) and bool(known[0] > 10 * rises.mean())
+
+
 def _clock(column: Column, quantity: Quantity) -> Field:
     """Reads durations or timestamps."""
     seconds, stamp = whole_clock_column(column.blocks()), find_stamp(column.example)
-    is_far_from_zero = np.fmin.reduce(seconds) > np.fmax.reduce(seconds) - np.fmin.reduce(seconds)
-    may_be_of_day = quantity.covers in ("run", "date", "unknown") and seconds[-1] > seconds[0] and is_far_from_zero
-    if may_be_of_day and re.fullmatch(_HOURS_OR_MINUTES, column.example):
+    is_named_duration = quantity.covers in ("step", "interval")
+    if re.fullmatch(_HOURS_OR_MINUTES, column.example) and not is_named_duration and _may_be_times_of_day(seconds):
         raise LackingError(
             f"has {column.example} under '{column.name}', which may be hours and minutes, or minutes and seconds; "
             "save it with all three"
