@@ -52,7 +52,15 @@ def saved(delimiter=",", mark=".", header=str, end="\r\n", padding=0):
 
 
 @pytest.mark.parametrize(
-    "text", [saved(end=""), saved(";", ","), saved("\t", ","), saved(header=str.upper), saved(padding=2, end="\n,,,\n")]
+    "text",
+    [
+        saved(end=""),
+        saved(";", ","),
+        saved("\t", ","),
+        saved(header=str.upper),
+        saved() + "Total,24,2,1024,128,4096,6601.5,1.5\n",
+        saved(padding=2, end="\n,,,\n"),
+    ],
 )
 def test_a_csv_as_spreadsheets_save_it(text):
     runs = benchlog.parse(write("a.csv", text)).runs

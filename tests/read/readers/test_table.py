@@ -126,6 +126,7 @@ HEADER = "step,loss,samples_per_sec"
         ("41,100\n", 40, "1 line"),
         ("41,2.5,#DIV/0!\n", 40, "1 line"),
         ("41,2.5,10", 40, "1 line"),
+        ("Total,100,4000\n", 40, None),
         ("41,2.5,100", 41, None),
         ("41,2.5,\n,,\n# 3,4\nSource: a lab\n", 40, None),
         ("step,loss,lr,samples_per_sec\n41,2.5,0.7,100\n", 41, None),

@@ -15,6 +15,7 @@ from benchlog.read.text.objects import objects_with
 from benchlog.read.text.words import PAUSE
 
 PRINTED_ROW = r"[ \t|]*+\d[-+\d.e:,%/| \t]*+"
+_SET_APART = re.compile(r"(?i)#|(?:(?:grand |sub)?totals?|sum|average|avg|mean|median):?$")
 
 
 def flattened(row: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -62,6 +63,11 @@ def names_in(header: Sequence[str]) -> list[str]:
     return list(dropwhile(lambda name: not name, reversed(header)))[::-1]
 
 
+def holds_figures(cells: Sequence[str]) -> bool:
+    """Whether a row is a measurement, and no header, remark, comment, total or empty row."""
+    return any(map(_is_number, cells)) and not _SET_APART.match(cells[0])
+
+
 def _is_number(cell: str) -> bool:
     return cell.lstrip("-")[:1].isdigit()
 
@@ -78,9 +84,9 @@ def of_delimited(log: LogText, start: int, delimiter: str) -> Iterator[Row]:
     rows = delimited_cells(dropwhile(lambda numbered: numbered[0] < start, log.numbered_lines()), delimiter)
     names, above = names_in(next(rows)[1]), ""
     for position, cells in rows:
-        if not any(map(_is_number, cells)):  # a header, a remark or an empty row
+        if not holds_figures(cells):
             names = names_in(cells) if len(set(cells) & set(names) - {""}) > 1 else names
-        elif not cells[0].startswith("#"):
+        else:
             is_cut = _is_cut(log, position, cells[-1], above)
             fits = len(cells) >= len(names) and not any(cells[len(names) :]) and not is_cut
             yield Row(position, dict(zip(names, cells, strict=False)) if fits else None)
