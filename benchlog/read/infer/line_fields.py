@@ -22,7 +22,8 @@ _VALUE = re.compile(
 )
 _TIME_UNITS = "|".join(sorted(SECONDS_BY_UNIT, key=len, reverse=True))
 _UNIT = re.compile(
-    rf" ?\(?(?:[A-Za-z]++(?:(?: ?/ ?| per )(?:\d++ ?{STEP}\b|[A-Za-z]++))++|(?:{_TIME_UNITS}|[itwf]ps)(?![\w/]))"
+    rf" ?\(?(?:[A-Za-z]++(?:(?: ?/ ?| per )(?:\d++ ?{STEP}\b|[A-Za-z]++))++"
+    rf"|(?:{_TIME_UNITS}|MS|SECS?|[itwf]ps)(?![\w/]))"
     r"(?![\w@])\)?"
 )
 _NOUN = re.compile(rf" ?(?:training |global )?(?:{STEP}|epochs?)(?![\w/])(?![ :=#\[(]*\d)")

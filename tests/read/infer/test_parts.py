@@ -51,6 +51,7 @@ def test_a_name_of_the_whole_step(name):
         ("fwd_time 0.1 bwd_time 0.2 gpu_time 0.31", 310, set()),
         ("step_time_sec 5.5 time_to_completion_sec 60", 5500, set()),
         ("step_time 0.3 rollout_time 6.0", 300, {"unconfirmed"}),
+        ("TIME 310 MS", 310, set()),
         ("gpu_time 0.31", 310, set()),
     ],
 )
