@@ -13,6 +13,7 @@ from benchlog.stats import Floats
 
 _LEAST_REPEATED_STEPS = 3
 _MOST_LOSS_RATIO = 1.5
+_LEAST_CLOCKED_S = 10
 
 
 def _differing_values(records: Records) -> Iterator[tuple[str, float, float]]:
@@ -23,6 +24,10 @@ def _differing_values(records: Records) -> Iterator[tuple[str, float, float]]:
     repeated = firsts != lasts
     if np.count_nonzero(repeated) < max(_LEAST_REPEATED_STEPS, len(firsts) / 2):
         return
+    if records.clock_s is not None:
+        first_s, last_s = (float(np.ptp(records.clock_s[lines[repeated]])) for lines in (firsts, lasts))
+        if min(first_s, last_s) > _LEAST_CLOCKED_S and not agreement.is_near(first_s / last_s):
+            yield "length in seconds", first_s, last_s
     loss = next((values for metric, values in records.metrics.items() if metric.name == "loss"), None)
     for name, values in {"rate": records.rate, "step time": records.step_time_s, "loss": loss}.items():
         if values is None:

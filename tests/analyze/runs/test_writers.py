@@ -37,3 +37,10 @@ def test_event_files_that_overlap(first_step, start_s, step_s, is_noted):
     steps = np.arange(100)
     files = [records(step=steps, clock_s=steps), records(step=first_step + steps, clock_s=start_s + step_s * steps)]
     assert bool(several_runs([reading(one, is_side_file=True) for one in files])) == is_noted
+
+
+@pytest.mark.parametrize(("slower", "is_noted"), [(1.05, False), (1.2, True)])
+def test_two_runs_with_clocks_of_their_own(slower, is_noted):
+    step = np.arange(40) // 2
+    two = records(step=step, clock_s=step * np.tile([1, slower], 20), retry=0)
+    assert bool(several_runs([reading(two)])) == is_noted

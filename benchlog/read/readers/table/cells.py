@@ -14,7 +14,7 @@ from benchlog.stats import Floats
 
 _ROWS_IN_A_BLOCK = 20_000
 _PHASE_NAMES = ("type", "mode", "split", "phase", "stage", "subset", "event")
-_RUN_NAME = r"(?:run|job|trial|exp|experiment|config|model|variant)(?: (?:id|name))?|seed"
+_RUN_NAME = r"(?:run|job|trial|exp|experiment|config|model|variant)(?: (?:id|name))?|seed|name"
 
 
 class Row(NamedTuple):
