@@ -82,7 +82,9 @@ def _take_counter(inference: Inference) -> None:
     if counting.epoch is not None:
         inference.columns["epoch"] = counting.epoch
     if counter.resolution > _MOST_ROUNDING_SHARE * counting.usual_gap():
-        inference.doubts.append(f"{counter.title} is rounded to {counter.resolution:,.0f}, and rises unevenly.")
+        inference.doubts.append(
+            f"{counter.title} is rounded to {counter.resolution:,.0f}, and rises unevenly or too little."
+        )
     if counter.quantity.role != "step":
         return
     if counter.total and counting.epoch is None:

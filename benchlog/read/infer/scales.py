@@ -9,6 +9,7 @@ from benchlog.read.text.timestamps import unix_ticks_a_second
 
 _LARGE_TIME = 1e9
 _FIRST_ROUNDED = 1000
+_MOST_ERROR = 0.05
 _SERIAL_DAYS = (36_526, 73_050)  # the years 2000 to 2099
 _MOST_DAYS, _MOST_DAYS_A_ROW = 60, 0.05
 
@@ -60,8 +61,10 @@ def _unrounded(field: Field) -> Field:
         if len(known) < 2:
             continue
         first, last = known[0], known[-1]
-        even = values[first] + round((values[last] - values[first]) / (last - first)) * (rows - first)
-        if np.all(np.abs(even - values) <= field.resolution):
+        gap = (values[last] - values[first]) / (last - first)
+        error = 0 if known is exact else min(gap, field.resolution)
+        even = values[first] + round(gap) * (rows - first)
+        if error <= _MOST_ERROR * gap * (last - first) and np.all(np.abs(even - values) <= field.resolution):
             return field._replace(values=even + max(0, -even[0]), resolution=0)
     return field
 

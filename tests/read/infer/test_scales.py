@@ -45,5 +45,6 @@ def test_a_rounded_counter_is_spread_over_its_lines(steps):
     )
 
 
-def test_a_rounded_counter_that_rises_unevenly_is_warned_of():
-    assert "unconfirmed" in codes(one_run(rounded_log([*range(200, 5000, 200), *range(5000, 30_000, 900)])))
+@pytest.mark.parametrize("steps", [[*range(200, 5000, 200), *range(5000, 30_000, 900)], range(50_000, 51_800, 100)])
+def test_a_rounded_counter_that_rises_unevenly_or_too_little_is_warned_of(steps):
+    assert "unconfirmed" in codes(one_run(rounded_log(steps)))
