@@ -176,14 +176,20 @@ def _quantity(words: str, unit_words: str) -> Quantity:
     return _time(words, unit_words) or _count(words) or Quantity("none")
 
 
+def activity_in(name: str) -> str:
+    """What a time's name says that it times, such as `rollout`. Empty where that is the step, or nothing."""
+    words = words_of(name)
+    if re.search(f"{_OF_A_WHOLE_STEP}|{_WHOLE_RUN}", words):
+        return ""
+    own = re.sub(rf"{_TIME}|{_MEAN}|\b(?:per|in|perf|interval|cur\w*|last|real)\b", "", words).split()
+    return " ".join(word for word in own if word not in SECONDS_BY_UNIT)
+
+
 def _may_be_part(name: str) -> bool:
-    """Whether an identifier says what it times, other than a step. In `timing_s/ref`, the group says nothing."""
+    """Whether an identifier says what it times, other than training. In `timing_s/ref`, the group says nothing."""
     identifier = re.sub(r" ?[(\[].*", "", name).rpartition(" ")[2]
-    words = words_of(identifier.rpartition("/")[2])
-    if words_of(identifier).isalpha() or re.search(f"{_OF_A_WHOLE_STEP}|{_WHOLE_RUN}", words):
-        return False
-    own = re.sub(rf"{_TIME}|{_MEAN}|\b(?:train\w*|per|in|perf|interval|cur\w*|last|real)\b", "", words).split()
-    return not set(own) <= {*SECONDS_BY_UNIT, "update", "updates"}
+    activity = activity_in(identifier.rpartition("/")[2])
+    return not words_of(identifier).isalpha() and not re.fullmatch(r"(?:(?:train\w*|updates?) ?)*", activity)
 
 
 @lru_cache(maxsize=1024)

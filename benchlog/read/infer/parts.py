@@ -8,10 +8,11 @@ import numpy as np
 
 from benchlog import agreement, stats
 from benchlog.read.infer.counting import Counting, Field, with_role
-from benchlog.read.infer.names import Quantity, words_of
+from benchlog.read.infer.names import Quantity, activity_in, words_of
 from benchlog.wording import listing
 
 _LEAST_SHARE_OF_LINES = 0.5
+_COMPUTING = r"(?i)comput|updt"
 
 
 class WholeStep(NamedTuple):
@@ -56,14 +57,25 @@ def _of_parts_alone(parts: Sequence[Field]) -> WholeStep | None:
         return WholeStep(_sum(parts))
     if len(others) > 1 and agreement.is_near(_size(largest) / of_others):
         return WholeStep(largest)
-    if of_others < agreement.TOLERANCE * _size(largest):
+    follows_loading = re.search(_COMPUTING, largest.name) and all(one.quantity.role == "data_time" for one in others)
+    if follows_loading or of_others < agreement.TOLERANCE * _size(largest):
         return WholeStep(_sum(parts))
     titles = listing(other.title for other in others)
     return WholeStep(_sum(parts), f"It has no clock, and {largest.title} may hold {titles}, which were added to it.")
 
 
+def _as_peers(durations: Sequence[Field]) -> Sequence[Field]:
+    """Marks times as parts where each names an activity, as `rollout time` and `train time` do, and none the step."""
+    plain = [field for field in durations if not field.quantity.is_mean]
+    activities = {activity_in(field.name) for field in plain}
+    if len(activities) < 2 or "" in activities:
+        return durations
+    return [field._replace(quantity=field.quantity._replace(may_be_part=True)) for field in plain]
+
+
 def of_parts(durations: Sequence[Field], known_parts: Sequence[Field], counting: Counting) -> WholeStep | None:
     """Finds the step among or above its parts. None where the likeliest of the `durations` holds them."""
+    durations = _as_peers(durations)
     wholes = [field for field in durations if not field.quantity.may_be_part]
     parts = [*(field for field in durations if field.quantity.may_be_part), *known_parts]
     parts = [part for part in parts if not part.quantity.is_mean and np.mean(part.values > 0) >= _LEAST_SHARE_OF_LINES]
