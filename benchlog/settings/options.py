@@ -186,7 +186,10 @@ def checked(given: Mapping[str, object], source: str | None = None, checks: Chec
 
 
 def _no_toml(path: str, error: Exception) -> BenchlogError:
-    return BenchlogError(f"{path} is not valid TOML in UTF-8: {error}. Correct it and save it as UTF-8.")
+    way_out = "Correct it and save it as UTF-8."
+    if re.search("hex value|Unescaped", str(error)):
+        way_out = "Put a text with backslashes, such as a Windows path or a pattern, in single quotes."
+    return BenchlogError(f"{path} is not valid TOML in UTF-8: {error}. {way_out}")
 
 
 def settings_text(path: str) -> str:

@@ -36,3 +36,9 @@ def test_wrong_settings(content, words):
     arcface_run(steady())
     write("benchlog.toml", content)
     assert words in error_of("table")
+
+
+@pytest.mark.parametrize("path", [r"C:\Users\me", r"logs\sweep"])
+def test_a_windows_path_in_double_quotes_gets_its_way_out(path):
+    write("benchlog.toml", f'\ufeffpaths = ["{path}"]\r\n')
+    assert "single quotes" in error_of("table")
