@@ -49,7 +49,7 @@ def _without_damage(field: Field) -> Field:
     """Puts NaN for each value that would overflow the arithmetic."""
     size = np.abs(field.values)
     is_sound = (size < limits.MOST_VALUE) & ((size > limits.LEAST_VALUE) | (size == 0))
-    return field._replace(values=np.where(is_sound, field.values, np.nan))
+    return field if is_sound.all() else field._replace(values=np.where(is_sound, field.values, np.nan))
 
 
 def _unrounded(field: Field) -> Field:

@@ -53,9 +53,13 @@ def names_the_run(name: str) -> bool:
     return bool(re.fullmatch(_RUN_NAME, words_of(name)))
 
 
+def holds_numbers(name: str) -> bool:
+    return quantity_of(name).role != "none" and not names_the_phase(name) and not names_the_run(name)
+
+
 @lru_cache(maxsize=1024)
 def _is_wanted(name: str) -> bool:
-    return quantity_of(name).role != "none" or names_the_phase(name) or names_the_run(name)
+    return holds_numbers(name) or names_the_phase(name) or names_the_run(name)
 
 
 def _text(cells: list[str]) -> str:

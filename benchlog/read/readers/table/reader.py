@@ -17,7 +17,7 @@ from benchlog.read.infer.interpret import LackingError, interpret, shows_trainin
 from benchlog.read.infer.names import quantity_of
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.readers.table import rows
-from benchlog.read.readers.table.cells import CellTable, Row, gathered
+from benchlog.read.readers.table.cells import CellTable, Row, gathered, holds_numbers
 from benchlog.read.readers.table.fields import SPEED_ROLES, fields_of, unreadable
 from benchlog.read.readers.table.runs import RunRows, runs_in
 from benchlog.read.text.datasets import DELIMITERS, is_delimited, is_json
@@ -101,15 +101,14 @@ class FileReader(Reader):
 
         A time or a rate that is mostly unreadable is left out, since its few numbers would mislead.
         """
-        columns = [column for column in table.columns if quantity_of(column.name).role != "none"]
+        columns = [column for column in table.columns if holds_numbers(column.name)]
         fields, damaged = [], np.zeros(len(table.positions), np.bool_)
         for field, column in zip(fields_of(columns, self._usual_mark), columns, strict=True):
-            if field.quantity.role in SPEED_ROLES:
-                bad = unreadable(field, column)
-                if np.count_nonzero(bad) > np.count_nonzero(~np.isnan(field.values)):
-                    continue
+            bad = unreadable(field, column) if field.quantity.role in SPEED_ROLES else np.zeros_like(damaged)
+            if np.count_nonzero(bad) <= np.count_nonzero(~np.isnan(field.values)):
+                fields.append(field)
                 damaged |= bad
-            fields.append(field)
+            column.texts.clear()  # they take more memory than the numbers
         return fields, table.positions[damaged].astype(int).tolist()
 
     def _reading(self, request: Request, run: RunRows, misfits: Sequence[int], damaged: Sequence[int]) -> Reading:

@@ -67,6 +67,6 @@ def runs_in(table: CellTable, fields: Sequence[Field]) -> Iterator[RunRows]:
     for labels, indices in _rows_by_run(table):
         trains = ~evaluates[indices]
         after_pause = np.diff(np.cumsum(~trains)[trains], prepend=0) > 0
-        kept = indices[trains]
+        kept = slice(None) if np.count_nonzero(trains) == len(evaluates) else indices[trains]  # a slice copies nothing
         own = [field._replace(values=field.values[kept]) for field in fields]
         yield RunRows(labels, Rows(table.positions[kept], own, after_pause))
