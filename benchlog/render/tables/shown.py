@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from benchlog.model import labels
 from benchlog.model.metrics import SCORE, TIME_TO_TRAIN
-from benchlog.model.results import Config, Run
+from benchlog.model.results import Config, Run, Window
 from benchlog.settings import Settings
 
 _Measured = TypeVar("_Measured", Run, Config)
@@ -26,6 +26,11 @@ def as_shown(configs: Sequence[Config], settings: Settings) -> list[Config]:
     return [replace(config, labels=config.joined) if config.joined else config for config in configs]
 
 
+def _without_steps(run: Run) -> Run:
+    warnings = tuple(note for note in run.notes if note.is_warning)
+    return replace(run, basis="summary", window=Window(), notes=warnings)
+
+
 def led_by_scores(configs: Sequence[Config], asked: Collection[str]) -> list[Config]:
     """Leaves out the step figures of MLPerf results, where only their score or time to train is asked for."""
     if not set(asked) <= {SCORE.name, TIME_TO_TRAIN.name}:
@@ -39,7 +44,7 @@ def led_by_scores(configs: Sequence[Config], asked: Collection[str]) -> list[Con
             latency_ms=dict.fromkeys(config.latency_ms),
             tflops_per_gpu=None,
             mfu=None,
-            used=tuple(replace(run, notes=tuple(one for one in run.notes if one.is_warning)) for run in config.used),
+            used=tuple(map(_without_steps, config.used)),
         )
         for config in configs
     ]

@@ -73,7 +73,7 @@ def test_the_score_leads_and_results_pool_and_pair_in_any_unit():
     submission("large", 4, [6, 6.25, 7])
     before = [cli(command).stdout for command in ("table", "speedup")]
     cli("parse", "-o", "old.json")
-    submission("small", 1, [20, 20], steps=megatron(500))
+    submission("small", 1, [20, 20], steps="".join(megatron(500).splitlines(keepends=True)[::2]))
     submission("large", 4, [6], steps="step:  2  loss:  2.75  tps: 900\n")
     assert [cli(command).stdout for command in ("table", "speedup")] == before
     assert [(config["runs"], config["unit"]) for config in document("table")["configs"]] == [
