@@ -55,6 +55,7 @@ NO_STEPS = "no known step lines"
 DATA_SET = "a data set, by its start"
 HIDDEN = "hidden; give it as a PATH to read it"
 NOT_TEXT = "named as a checkpoint, trace, picture or archive"
+REPEATS_OTHERS = "it repeats the results beside it"
 TOO_LARGE = "too large for this machine's memory; split it"
 FOREIGN = (EMPTY, NO_STEPS, DATA_SET, HIDDEN, NOT_TEXT)
 """The reasons to skip a file that shows no sign of being a run."""

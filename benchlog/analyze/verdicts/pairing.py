@@ -15,7 +15,7 @@ from benchlog.analyze.configs.pooling import config_of, could_be, named_part
 from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels
 from benchlog.model.facts import numeric_fact
-from benchlog.model.results import Config, Run, figure_kind
+from benchlog.model.results import REPEATS_OTHERS, Config, Run, figure_kind
 
 Parts = tuple[str, ...]
 _MADE_OF_WORDS = ("model", "variant")
@@ -237,6 +237,11 @@ class _Pairing:
                 partners |= dict(zip(new, sorted(old, key=_figures), strict=True))
         self._add(partners)
 
+    def drop_copies(self, depths: Depths) -> None:
+        """Forgets old configs from a summary file that the new side skips, as results saved by release 2 have."""
+        copies = {below_root(entry.path, depths.new) for entry in self._new.skipped if entry.reason == REPEATS_OTHERS}
+        self.waiting = [one for one in self.waiting if below_root(one.members[0].path, depths.old) not in copies]
+
     def stepless(self) -> None:
         """Pairs the configs that died before their header, and so lack the labels that it gives."""
 
@@ -253,7 +258,9 @@ def pairs(old: Side, new: Side) -> list[Pair]:
     pairing.by_labels()
     if pairing.waiting:
         pairing.single_logs()
-        pairing.by_paths(root_depths(old, new))
+        depths = root_depths(old, new)
+        pairing.drop_copies(depths)
+        pairing.by_paths(depths)
         pairing.stepless()
         pairing.by_shared_labels()
         pairing.by_figures()

@@ -7,6 +7,7 @@ from helpers import cli, document, repeats, seg, write
 
 import benchlog
 from benchlog.analyze.verdicts.pairing import pairs, root_depths
+from benchlog.model.results import REPEATS_OTHERS, Skipped
 
 
 def test_saved_results_pair_by_path_after_their_labels_change():
@@ -160,3 +161,9 @@ def test_results_pair_by_their_batch_and_not_by_their_place():
 )
 def test_results_that_nothing_tells_apart_pair_by_their_figures(old, new, rows):
     assert verdicts_of_files([(rate, {}) for rate in old], [(rate, {}) for rate in new]) == rows
+
+
+@pytest.mark.parametrize(("reason", "count"), [(REPEATS_OTHERS, 1), ("empty", 2)])
+def test_a_saved_copy_from_a_summary_file_is_not_missing(reason, count):
+    original, copy = (pooled(run(1, {"model": name}, path=f"{name}.json")) for name in ("a", "summary"))
+    assert len(pairs(side(original, copy), side(original, skipped=[Skipped("summary.json", reason)]))) == count
