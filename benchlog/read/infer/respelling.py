@@ -11,12 +11,10 @@ from benchlog.read.text.timestamps import without_stamps
 Respelling = Callable[[str], str]
 
 # A number with a mark in it, that is no part of a timestamp, a version or a list such as `[0,1]` or `0,1,2`.
-_MARKED = re.compile(
-    rf"(?<![\w.,\[])(?<!\d:)(?:[1-9]\d{{0,2}}(?:[.,{OTHER_GROUPING}]\d{{3}})+(?:[.,]\d+)?|\d+[.,]\d+)(?![.,:]?\d)"
-)
-_SPACED = re.compile(rf"(?<![\w.,/])(?<!\d:)[1-9]\d{{0,2}}(?:[ {OTHER_GROUPING}]\d{{3}})+(?![\d:]|/\d)")
-_NAME_BEFORE = re.compile(r"(?:[A-Za-z][\w/()]* ?){1,3}[ :=\"']*$")
-_UNIT_BEHIND = re.compile(
+_MARKED = rf"(?<![\w.,\[])(?<!\d:)(?:[1-9]\d{{0,2}}(?:[.,{OTHER_GROUPING}]\d{{3}})+(?:[.,]\d+)?|\d+[.,]\d+)(?![.,:]?\d)"
+_SPACED = rf"(?<![\w.,/])(?<!\d:)[1-9]\d{{0,2}}(?:[ {OTHER_GROUPING}]\d{{3}})+(?![\d:]|/\d)"
+_NAME_BEFORE = r"(?:[A-Za-z][\w/()]* ?){1,3}[ :=\"']*$"
+_UNIT_BEHIND = (
     rf"(?:[.,]\d+)? ?(?:([A-Za-z]+/[A-Za-z/]+|{'|'.join(SECONDS_BY_UNIT)})|samples|images|tokens)(?![\w/]| ?[:=]| \d)"
 )
 _TWO_DEVICES = r"(?i)(?<!/)(?<!per )\b(?:gpus?|\w*devices?|\w*ids)\W+\d,\d$"
@@ -25,7 +23,7 @@ _SWAPPED = str.maketrans(".,", ",.")
 
 
 def _name_before(number: re.Match[str]) -> str:
-    name = _NAME_BEFORE.search(number.string, max(0, number.start() - _LONGEST_NAME), number.start())
+    name = re.compile(_NAME_BEFORE).search(number.string, max(0, number.start() - _LONGEST_NAME), number.start())
     return name[0].rstrip(" :=\"'") if name else ""
 
 
@@ -33,7 +31,7 @@ def _is_one_number(spaced: re.Match[str]) -> bool:
     """Whether `12 341` is one number. In `step 12 341 tok/s`, the name is the first one's and the unit the second's."""
     if " " not in spaced[0]:
         return True
-    name, unit = _name_before(spaced), _UNIT_BEHIND.match(spaced.string, spaced.end())
+    name, unit = _name_before(spaced), re.compile(_UNIT_BEHIND).match(spaced.string, spaced.end())
     by_name = quantity_of(name).role
     if not unit:
         return by_name in ("step", "work", "rate", "time")
@@ -41,7 +39,7 @@ def _is_one_number(spaced: re.Match[str]) -> bool:
 
 
 def _with_commas_for_spaces(text: str) -> str:
-    return _SPACED.sub(lambda one: re.sub(r"\D", ",", one[0]) if _is_one_number(one) else one[0], text)
+    return re.sub(_SPACED, lambda one: re.sub(r"\D", ",", one[0]) if _is_one_number(one) else one[0], text)
 
 
 def _lists_devices(number: re.Match[str]) -> bool:
@@ -57,12 +55,12 @@ def _with_points(text: str, names: set[str] | None) -> str:
             return number[0]
         return number[0].translate(_SWAPPED)
 
-    return _MARKED.sub(swapped, text)
+    return re.sub(_MARKED, swapped, text)
 
 
 def _for_commas(text: str) -> Respelling | None:
     """A log with no decimal point has commas in all its numbers, and any other only in the fields that prove it."""
-    marks = {number: proven_mark([number[0]]) for number in _MARKED.finditer(text) if not _lists_devices(number)}
+    marks = {number: proven_mark([number[0]]) for number in re.finditer(_MARKED, text) if not _lists_devices(number)}
     marks |= {number: "," for number in marks if "," in number[0] and quantity_of(_name_before(number)).role == "loss"}
     names = {_name_before(number) for number, mark in marks.items() if mark == ","}
     if not names:
@@ -72,9 +70,11 @@ def _for_commas(text: str) -> Respelling | None:
 
 def respelling_for(lines: Sequence[str]) -> Respelling | None:
     """What gives a log with these step lines decimal points and commas between thousands, if it needs that."""
+    if not lines:  # which spares compiling the patterns
+        return None
     text = "\n".join(lines)
     for_commas = _for_commas(without_stamps(text)) if re.search(r",(?<=\d,)\d", text) else None
-    if not any(map(_is_one_number, _SPACED.finditer(text))):
+    if not any(map(_is_one_number, re.finditer(_SPACED, text))):
         return for_commas
     if not for_commas:
         return _with_commas_for_spaces
