@@ -93,7 +93,7 @@ def _csv_rows(lines: Iterable[tuple[int, str]]) -> Iterator[_Row]:
             fits = len(cells) >= len(headings) and not any(cells[len(headings) :])
             rows.append((position, dict(zip(headings, cells, strict=False)) if fits else {}, line))
     rates = [values.get("avg_ts", "") for _, values, _ in rows]
-    mark = proven_mark(rates) or ("," if delimiter == ";" else ".")
+    mark = proven_mark(rates) or ("," if delimiter == ";" and "," in "".join(rates) else ".")
     for (position, values, line), rate in zip(rows, rates, strict=True):
         yield _of_fields(position, values | {"avg_ts": with_points(rate, mark)}, line)
 

@@ -79,6 +79,8 @@ def table(header, row, count=40):
         ("step\tloss\tstep_time_s", "{n}\t2,5\t1,250", 0.8),
         ("step;loss;step_time_s", "{n};2;1,250", 0.8),
         ("step;loss;step_time_s", "{n};2.5;1.250", 0.8),
+        ("step;loss;step_time_s", "{n};2;1.250", 0.8),
+        ("step\tloss\tstep_time_s", "{n}\t2,345\t1,250", 0.8),
         ("step,loss,step_time", '{n},"2,5","0,5 s"', 2),
         ("step,loss,tokens/s", '{n},2.5,"12,34{m}"', 12341),
         ("step;loss;tokens/s", "{n};2,5;12.34{m}", 12341),

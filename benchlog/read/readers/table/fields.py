@@ -40,6 +40,8 @@ def _own_mark(column: Column) -> Mark | None:
     """The mark that a column of numbers proves. Its last cell may be cut off, and does not count."""
     if ":" in column.example:
         return None
+    if quantity_of(column.name).role == "loss" and re.fullmatch(r"\d+[.,]\d+", column.example):  # never in thousands
+        return "," if "," in column.example else "."
     return proven_mark([*column.texts[:-1], column.texts[-1].rpartition("\n")[0]])
 
 
@@ -102,7 +104,8 @@ def _field(column: Column, mark: Mark) -> Field:
 def fields_of(columns: Sequence[Column], usual_mark: Mark | None) -> list[Field]:
     """Reads columns. One that proves no decimal mark has that of the others, or else `usual_mark`."""
     own = [_own_mark(column) for column in columns]
-    proven: set[Mark | None] = {mark for mark in own if mark} or {usual_mark}
+    has_commas = any("," in text for column in columns for text in column.texts)
+    proven: set[Mark | None] = {mark for mark in own if mark} or {usual_mark if has_commas else None}
     of_table = proven.pop() if len(proven) == 1 else None
     marks = [mark or _mark_of_the_rest(column, of_table) for column, mark in zip(columns, own, strict=True)]
     return list(map(_field, columns, marks))
