@@ -181,7 +181,7 @@ def activity_in(name: str) -> str:
     words = words_of(name)
     if re.search(f"{_OF_A_WHOLE_STEP}|{_WHOLE_RUN}", words):
         return ""
-    own = re.sub(rf"{_TIME}|{_MEAN}|\b(?:per|in|perf|interval|cur\w*|last|real)\b", "", words).split()
+    own = re.sub(rf"{_TIME}|{_MEAN}|\b(?:per|in|perf|interval|cur\w*|last|real|run|job|session)\b", "", words).split()
     return " ".join(word for word in own if word not in SECONDS_BY_UNIT)
 
 
@@ -201,6 +201,6 @@ def quantity_of(name: str, unit: str = "") -> Quantity:
     several = re.search(rf"(?<![\d.])([1-9]\d{{0,8}})[ _]?{STEP}(?![a-z])", f"{name} {unit}".lower())
     if several and quantity.role == "time":  # as in `time per 100 steps`
         return quantity._replace(seconds=(quantity.seconds or 1) / int(several[1]), covers="step")
-    if quantity.role == "time" and quantity.covers != "date" and _may_be_part(name):
+    if quantity.role == "time" and quantity.covers in ("step", "unknown") and _may_be_part(name):
         return quantity._replace(rank=4 + quantity.is_mean, covers="unknown", may_be_part=True)
     return quantity

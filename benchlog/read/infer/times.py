@@ -37,7 +37,10 @@ def _head_start(values: Floats, spans: Spans, counting: Counting) -> float:
     """The value that a rising time would have had before its first step, as a share of all its rise."""
     rise, first = stats.total(spans.change(values)), spans.earlier[0]
     pace = rise / stats.total(spans.change(counting.step))
-    return float(values[first] - pace * counting.step[first]) / rise
+    head_start = values[first] - pace * counting.step[first]
+    if head_start < -_HEAD_START * values[first]:  # it cannot have counted from step 0, as after a resume
+        head_start = values[first] - pace * counting.usual_gap()
+    return float(head_start) / rise
 
 
 def grows(field: Field, counting: Counting) -> bool:

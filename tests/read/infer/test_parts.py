@@ -108,3 +108,18 @@ def test_a_time_whose_name_ends_as_the_counters_is_no_counter():
 def test_a_last_line_that_is_cut_off_loses_no_part_for_the_others():
     text = "".join(f"step:{step} loss:2.5 updt_s:0.300 data_s:0.020\n" for step in range(1, 30))
     assert one_run(text[:-2]).latency_ms["p50"] == approx(320)
+
+
+@pytest.mark.parametrize(
+    ("name", "start_s", "step_ms"),
+    [
+        ("gpu_time", 0, 500),
+        ("gpu_time", 2500, 500),
+        ("gpu_time", 100, 120_000),
+        ("run_time", 100, 500),
+        ("elapsed_gpu", 100, 500),
+    ],
+)
+def test_a_rising_time_after_a_resume(name, start_s, step_ms):
+    run = one_run(f"step {5000 + step} loss 2.5 {name} {start_s + step / 2:.2f}s\n" for step in range(1, 41))
+    assert run.latency_ms["max"] == approx(step_ms)
