@@ -197,6 +197,12 @@ def _replace_rate(inference: Inference, rate: Field, work: float) -> None:
     inference.reasons.append(f"the work of a step: {work:,g}, since {rate.title} × the clock ÷ the counter is constant")
 
 
+def _counts_gpus(ratio: float) -> bool:
+    """Whether a ratio is a likely GPU count. A clock that is a little off would make 63 of 64."""
+    count = round(ratio)
+    return count > 1 and abs(ratio - count) < 0.1 and (count <= 8 or count % 4 == 0)
+
+
 def _take_counted_work(inference: Inference, rate: Field, clock: Clock, fields: Sequence[Field]) -> None:
     """Makes a witness of a count of all the job's samples or tokens. Beside one device's rate, it gives the GPUs."""
     kind = units.kind(rate.quantity.unit)
@@ -212,7 +218,7 @@ def _take_counted_work(inference: Inference, rate: Field, clock: Clock, fields: 
     inference.claims.append(Claim("clock", counts[0].title, rate=counted, is_closing=True, includes_pauses=True))
     timed = known & (seconds > 0)
     devices = stats.median(work[timed] / seconds[timed] / logged[timed])
-    if rate.quantity.is_per_device and devices > 1.5 and abs(devices - round(devices)) < 0.1:
+    if rate.quantity.is_per_device and _counts_gpus(devices):
         inference.facts["gpus"] = round(devices)
         inference.reasons.append(f"the GPUs: {devices:.0f}, since {counts[0].title} grows that much faster")
 

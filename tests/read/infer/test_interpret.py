@@ -184,6 +184,8 @@ def test_what_a_log_lacks(columns, lack):
     [
         ("throughput(tps)", 8, 8000, set()),
         ("throughput_tps_", 8, 8000, set()),
+        ("throughput(tps)", 64, 64000, set()),
+        ("throughput(tps)", 63, 1000, {"unknown-gpus"}),
         ("throughput(tps)", 7.5, 1000, {"unknown-gpus"}),
         ("tokens_per_sec", 1, 1000, set()),
         ("tokens_per_sec", 0.5, 1000, set()),
