@@ -16,7 +16,7 @@ from benchlog.model.readings import Claim, Meaning, Reading
 from benchlog.model.records import Records
 from benchlog.read.infer import times
 from benchlog.read.infer.counting import UNNAMED_RANK, Counting, Field, counting_of, steps_an_epoch, with_role
-from benchlog.read.infer.parts import WholeStep, of_micro_steps, of_parts
+from benchlog.read.infer.parts import whole_step
 from benchlog.read.infer.scales import to_scale
 from benchlog.read.infer.times import Clock, StepTime
 from benchlog.read.patterns.columns import usable_records
@@ -24,7 +24,6 @@ from benchlog.stats import Flags, Floats, follows_any
 from benchlog.wording import listing
 
 _SAY_IT = "Say what its numbers are with --pattern, or with a format in benchlog.toml."
-_LONGEST_S = 1e6  # a larger time is a date
 _MOST_ROUNDING_SHARE = 0.05
 _WORK_FACTS = {units.TOKENS: "tokens_per_step", units.SAMPLES: "samples_per_update"}
 
@@ -223,34 +222,9 @@ def _take_counted_work(inference: Inference, rate: Field, clock: Clock, fields: 
         inference.reasons.append(f"the GPUs: {devices:.0f}, since {counts[0].title} grows that much faster")
 
 
-def _holds_dates(field: Field) -> bool:
-    return bool(field.quantity.seconds or np.nanmin(field.values) > times.UNIX_TIME)
-
-
-def _clocks_and_durations(fields: Sequence[Field], counting: Counting) -> tuple[list[Field], list[Field]]:
-    """The times that add up over the run, and the others with the likeliest step time first."""
-    logged = [field for field in with_role(fields, "time") if field.quantity.covers != "date" or _holds_dates(field)]
-    growing = [times.grows(field, counting) for field in logged]
-    durations = [field for field, grows in zip(logged, growing, strict=True) if not grows and not field.is_stamp]
-    durations = [field for field in durations if np.nanmax(field.values) * (field.quantity.seconds or 1) < _LONGEST_S]
-    clocks = [field for field, grows in zip(logged, growing, strict=True) if grows]
-    if any(not field.quantity.may_be_part for field in durations):
-        clocks = [field for field in clocks if not field.quantity.may_be_part]
-    durations += [field for field in with_role(fields, "rate") if field.quantity.unit == units.STEPS]
-    return clocks, sorted(durations, key=lambda field: field.quantity.rank)
-
-
-def _whole_step(durations: Sequence[Field], fields: Sequence[Field], counting: Counting) -> WholeStep | None:
-    known_parts = [*with_role(fields, "part_time"), *with_role(fields, "data_time")[:1]]
-    whole = of_parts(durations, [part for part in known_parts if not times.grows(part, counting)], counting)
-    if whole or not durations or durations[0].quantity.role != "time":
-        return whole
-    return of_micro_steps(durations[0], fields, counting)
-
-
 def _take_times(inference: Inference, fields: Sequence[Field]) -> None:
     counting = inference.counting
-    clocks, durations = _clocks_and_durations(fields, counting)
+    clocks, durations = times.clocks_and_durations(fields, counting)
     clock = _take_clock(inference, clocks)
     if counting.field.quantity.role != "step":
         return
@@ -259,7 +233,7 @@ def _take_times(inference: Inference, fields: Sequence[Field]) -> None:
         _replace_rate(inference, rates[0], work)
     if clock and rates:
         _take_counted_work(inference, rates[0], clock, fields)
-    if whole := _whole_step(durations, fields, counting):
+    if whole := whole_step(durations, fields, counting):
         durations.insert(0, whole.field)
     if clock:
         _time_beside_clock(inference, durations, clock, fields)

@@ -9,6 +9,7 @@ import numpy as np
 from benchlog import agreement, stats
 from benchlog.read.infer.counting import Counting, Field, with_role
 from benchlog.read.infer.names import Quantity, activity_in, words_of
+from benchlog.read.infer.times import grows
 from benchlog.wording import listing
 
 _LEAST_SHARE_OF_LINES = 0.5
@@ -73,7 +74,7 @@ def _as_peers(durations: Sequence[Field]) -> Sequence[Field]:
     return [field._replace(quantity=field.quantity._replace(may_be_part=True)) for field in plain]
 
 
-def of_parts(durations: Sequence[Field], known_parts: Sequence[Field], counting: Counting) -> WholeStep | None:
+def _of_parts(durations: Sequence[Field], known_parts: Sequence[Field], counting: Counting) -> WholeStep | None:
     """Finds the step among or above its parts. None where the likeliest of the `durations` holds them."""
     durations = _as_peers(durations)
     wholes = [field for field in durations if not field.quantity.may_be_part]
@@ -88,7 +89,7 @@ def of_parts(durations: Sequence[Field], known_parts: Sequence[Field], counting:
     return _of_parts_alone(parts) if is_enough else None
 
 
-def of_micro_steps(duration: Field, fields: Sequence[Field], counting: Counting) -> WholeStep | None:
+def _of_micro_steps(duration: Field, fields: Sequence[Field], counting: Counting) -> WholeStep | None:
     """Multiplies a time that is named for a faster counter, as `iter time` is beside `iter 8 step 2`."""
     spans = counting.spans(duration.values)
     for counter in with_role(fields, "step"):
@@ -102,3 +103,12 @@ def of_micro_steps(duration: Field, fields: Sequence[Field], counting: Counting)
             field = Field(f"{passes:g} × {duration.name}", quantity, duration.values * passes)
             return WholeStep(field, f"It has no clock, and {duration.title} is of one micro-step in {passes:g}.")
     return None
+
+
+def whole_step(durations: Sequence[Field], fields: Sequence[Field], counting: Counting) -> WholeStep | None:
+    """The step's time, where it is not simply the first of the `durations`."""
+    known_parts = [*with_role(fields, "part_time"), *with_role(fields, "data_time")[:1]]
+    whole = _of_parts(durations, [part for part in known_parts if not grows(part, counting)], counting)
+    if whole or not durations or durations[0].quantity.role != "time":
+        return whole
+    return _of_micro_steps(durations[0], fields, counting)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchlog import agreement, running_means, stats
-from benchlog.read.infer.counting import Counting, Field, Spans
+from benchlog import agreement, running_means, stats, units
+from benchlog.read.infer.counting import Counting, Field, Spans, with_role
 from benchlog.read.text.timestamps import unix_ticks_a_second
 from benchlog.stats import Floats
 
@@ -15,6 +15,7 @@ _TICKS_A_CHUNK = 30
 _MOST_ROUNDING_SHARE = 0.05
 _HEAD_START = 0.25
 _LONGEST_STEP_S = 3600
+_LONGEST_S = 1e6  # a larger time is a date
 UNIX_TIME = 1e9
 
 
@@ -63,6 +64,23 @@ def grows(field: Field, counting: Counting) -> bool:
         return True
     paces = np.sort(rises / spans.change(counting.step))
     return len(paces) >= 4 and stats.percentile(paces, 75) < 1.5 * stats.percentile(paces, 25)
+
+
+def _holds_dates(field: Field) -> bool:
+    return bool(field.quantity.seconds or np.nanmin(field.values) > UNIX_TIME)
+
+
+def clocks_and_durations(fields: Sequence[Field], counting: Counting) -> tuple[list[Field], list[Field]]:
+    """The times that add up over the run, and the others with the likeliest step time first."""
+    logged = [field for field in with_role(fields, "time") if field.quantity.covers != "date" or _holds_dates(field)]
+    growing = [grows(field, counting) for field in logged]
+    durations = [field for field, grows in zip(logged, growing, strict=True) if not grows and not field.is_stamp]
+    durations = [field for field in durations if np.nanmax(field.values) * (field.quantity.seconds or 1) < _LONGEST_S]
+    clocks = [field for field, grows in zip(logged, growing, strict=True) if grows]
+    if any(not field.quantity.may_be_part for field in durations):
+        clocks = [field for field in clocks if not field.quantity.may_be_part]
+    durations += [field for field in with_role(fields, "rate") if field.quantity.unit == units.STEPS]
+    return clocks, sorted(durations, key=lambda field: field.quantity.rank)
 
 
 def _clock(field: Field, counting: Counting) -> Clock:
