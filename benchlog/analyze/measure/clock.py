@@ -119,10 +119,14 @@ def _without_gaps(values: Floats, stretches: Sequence[slice]) -> Floats:
 
 def timed_by_clock(records: Records, resolution_s: float) -> Records:
     """Gives records their step times as Δclock ÷ Δstep. Each record of the result ends a span."""
-    if records.retry is not None:  # of a step's lines, only the first says when it was reached
-        records = records.select(records.retry == 0)
     assert records.clock_s is not None
-    clock_s = records.clock_s
+    is_timed = ~np.isnan(records.clock_s)
+    if records.retry is not None:  # of a step's lines, only the first says when it was reached
+        is_timed &= records.retry == 0
+    clock_s = records.clock_s[is_timed]
+    records = records.select(is_timed)
+    if not len(records):
+        return records
     logged_step = step = records.order() if records.step is None else records.step
     stretches = list(_stretches(records, step))
     starts, stops = _spans(clock_s, stretches, resolution_s)

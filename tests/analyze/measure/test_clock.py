@@ -106,3 +106,10 @@ def test_a_count_of_tokens_gives_a_rate():
         None,
         None,
     )
+
+
+def test_a_record_that_has_a_rate_and_no_clock_is_passed_over():
+    clock_s = np.arange(60.0)
+    clock_s[[7, 30, 59]] = np.nan
+    timed = timed_by_clock(records(step=np.arange(60) * 2, clock_s=clock_s, rate=100), 1)
+    assert (len(timed), timed.step_time_s.tolist()) == (3, approx([0.5] * 3))
