@@ -40,7 +40,7 @@ def _in_seconds(field: Field) -> Field:
     seconds = field.quantity.seconds or 1
     if seconds == 1 and (ticks := unix_ticks_a_second(stats.median(known))):
         seconds = 1 / ticks
-    if seconds == 1:
+    if seconds >= 1:
         return field
     return field._replace(values=field.values * seconds, quantity=field.quantity._replace(seconds=1.0))
 

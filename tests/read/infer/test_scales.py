@@ -17,6 +17,7 @@ from benchlog.read.infer.scales import to_scale
         ("step_time_ns", 1.7e9, 1.7, 1),
         ("step_time_ns", 0.9e9, 0.9e9, 1e-9),
         ("elapsed (μs)", 2e9, 2000, 1),
+        ("elapsed hours", 1e12, 1e12, 3600),
         ("tokens", 1.7e12, 1.7e12, None),
     ],
 )
