@@ -2,7 +2,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from builders import config
 from helpers import FIXTURES, NAMED, cli, megatron, write
+
+from benchlog.render.plots.tradeoff import _Point, frontier
 
 
 @pytest.mark.parametrize("kind", ["ranking", "tradeoff", "scaling"])
@@ -35,3 +38,8 @@ def test_scaling_over_nodes():
     texts = set(ElementTree.parse("out.svg").getroot().itertext())
     assert {"nodes", "ideal scaling"} <= texts
     assert "GPUs" not in texts
+
+
+def test_a_config_with_no_ok_run_is_on_no_frontier():
+    crashed, sound = _Point(1, 900, config(900, fields={"status": "failed"})), _Point(2, 5, config(5))
+    assert frontier([crashed, sound]) == [sound]

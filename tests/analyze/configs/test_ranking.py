@@ -123,3 +123,11 @@ def test_a_speedup_of_or_over_a_crash_is_no_part_of_a_geomean(crashed):
         write(f"logs/{name}.log", megatron(step_ms, planned=99) + OOM * (name == crashed))
     rows = rows_of("speedup", "--baseline", "precision=fp32", "--pivot", "model", "--columns", "speedup")
     assert float(next(row for row in rows if row["precision"] == "fp16")["geomean"]) == approx(2, rel=0.01)
+
+
+@pytest.mark.parametrize(("tail", "is_named"), [("", True), (OOM, False)])
+def test_a_report_names_no_efficiency_over_a_crash(tail, is_named):
+    write("logs/gpt_1n8g.log", megatron(1000, planned=99) + tail)
+    write("logs/gpt_2n8g.log", megatron(520).replace("size: 8", "size: 16"))
+    cli("report", "-o", "a.html")
+    assert ("Efficiency is 96%" in Path("a.html").read_text()) == is_named

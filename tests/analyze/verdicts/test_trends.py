@@ -189,3 +189,7 @@ def test_a_regressed_row_names_the_point_of_the_loss():
     assert document("trend", *paths, status=1)["trends"][0]["loss"]["point"] == "nights/7"
     assert "regressed -9.6% at 7 (of 2)" in flowing(cli("trend", *paths, status=1).stdout)
     assert history(config(50), config(100)).loss is None
+
+
+def test_the_loss_is_one_since_the_best_level():
+    assert judge_history(points([1] * 3 + [0.5] + [1.3] * 3 + [1.1] * 3), None, "higher").loss_at == 7

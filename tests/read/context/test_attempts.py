@@ -76,6 +76,7 @@ THREE_BLOCKS = [range(start, start + 20) for start in (1, 21, 41) for _ in range
             60,
             set(),
         ),
+        ([range(1, 9), *(range(start, start + 10) for start in range(5, 55, 5))], 10, {"restart"}),
         ([range(1, 61)] * 4, 60, {"restart"}),
         ([range(1, 21), range(11, 31), range(21, 41), range(31, 51), range(41, 61)], 20, {"restart"}),
         ([range(1, 61), range(1, 41), range(31, 51), range(41, 61)], 20, {"restart"}),

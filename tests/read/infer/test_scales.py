@@ -49,3 +49,8 @@ def test_a_rounded_counter_is_spread_over_its_lines(steps):
 @pytest.mark.parametrize("steps", [[*range(200, 5000, 200), *range(5000, 30_000, 900)], range(50_000, 51_800, 100)])
 def test_a_rounded_counter_that_rises_unevenly_or_too_little_is_warned_of(steps):
     assert "unconfirmed" in codes(one_run(rounded_log(steps)))
+
+
+def test_a_rounded_count_of_episodes_is_no_epoch():
+    lines = (f"step:{200 * n} ep:{n // 4 + 1}K loss:2.5 elapsed:{100 * n}s\n" for n in range(1, 41))
+    assert one_run(lines).window.records == 39

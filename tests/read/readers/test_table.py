@@ -181,3 +181,20 @@ def test_a_long_table_is_read_in_blocks(monkeypatch):
 def test_hours_and_minutes_are_refused_across_midnight_too():
     rows = "".join(f"{n}00,2.5,{(23 + n // 20) % 24}:{n % 20 * 3:02}\n" for n in range(1, 40))
     assert "hours and minutes" in error_of("table", write("m.csv", f"step,loss,timestamp\n{rows}"))
+
+
+def test_rates_that_cross_a_thousand_are_grouped():
+    rows = "".join(f'{n},2,"{997 + n % 6:,}"\n' for n in range(1, 40))
+    assert one_run(f"step,loss,img/s\n{rows}", "m.csv").throughput["max"] == 1002
+
+
+def test_a_column_of_minutes_is_read_over_spans_of_twenty():
+    rows = "".join(f"{200 * n},2.5,03/04/2025 10:{100 * n // 60:02}\n" for n in range(36))
+    run = one_run(f"step,loss,timestamp\n{rows}", "m.csv")
+    assert (run.throughput["min"], run.throughput["max"]) == approx((2, 2), rel=0.05)
+
+
+def test_a_column_that_begins_in_a_later_block(monkeypatch):
+    monkeypatch.setattr(cells, "_ROWS_IN_A_BLOCK", 2)
+    found = cells.gathered(cells.Row(n, {"step": n} | ({"loss": 2.5} if n == 3 else {})) for n in range(5))
+    assert list(found.columns[1].blocks()) == [["", ""], ["", "2.5"], [""]]
