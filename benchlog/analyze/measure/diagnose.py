@@ -15,6 +15,7 @@ from benchlog.stats import Flags, Floats
 from benchlog.wording import counted
 
 _LEAST_RECORDS_FOR_DRIFT = 10
+_LEAST_DRIFT = 0.04
 _FEW_RECORDS = 5
 _CLEARLY_OFF = 0.1
 _PERIODIC_ADVICE = "At a fixed period that is probably real work, such as a gradient sync, which the figure includes."
@@ -89,7 +90,7 @@ def _drift(run: WindowedRun) -> Note | None:
     if len(rates) < _LEAST_RECORDS_FOR_DRIFT:
         return None
     change = stats.median(rates[half:]) / stats.median(rates[:half]) - 1
-    if abs(change) <= 0.02:
+    if abs(change) < _LEAST_DRIFT:
         return None
     early, early_spread = stats.centre_and_spread(rates[:half])
     late, late_spread = stats.centre_and_spread(rates[half:])
