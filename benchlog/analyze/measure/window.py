@@ -11,6 +11,8 @@ from benchlog.stats import Flags, Floats
 from benchlog.wording import counted
 
 _MOST_CUT_FROM_END = 2
+_FLAT = 0.1
+_FIRST_RECORDS = 5
 
 
 class Band(Struct, frozen=True):
@@ -38,6 +40,12 @@ class WindowChoice(Struct, frozen=True):
     is_steady: bool = True
 
 
+def _is_flat(pace_s: Floats) -> bool:
+    """Whether a run lies within 10% of its median after its first records."""
+    later_s = pace_s[min(len(pace_s) // 2, max(_FIRST_RECORDS, len(pace_s) // 10)) :]
+    return bool(np.all(np.abs(later_s / stats.median(later_s) - 1) <= _FLAT))
+
+
 def _automatic(timeline: Timeline, count: int, *, trim_end: bool) -> WindowChoice:
     """Finds the end of warm-up among the first `count` records."""
     pace_s = timeline.pace_s[:count]
@@ -46,8 +54,8 @@ def _automatic(timeline: Timeline, count: int, *, trim_end: bool) -> WindowChoic
     band = Band.of(pace_s[half:], timeline.error_s)
     inside = band.holds(pace_s).tobytes()
     first = inside.find(b"\1" * streak, 0, half + streak)
-    is_steady = first >= 0
-    start = first if is_steady else half
+    settles = first >= 0
+    start = first if settles else half
     stop = count
     while trim_end and stop > max(count - _MOST_CUT_FROM_END, start + 1) and not inside[stop - 1]:
         stop -= 1
@@ -55,13 +63,13 @@ def _automatic(timeline: Timeline, count: int, *, trim_end: bool) -> WindowChoic
     centre = "" if timeline.step_time_s is None else f" of {band.centre * 1000:,.5g} ms"
     reason = f"automatic warm-up. The band is the second half's median step time{centre} "
     reason += f"± {band.half_width / band.centre:.1%}; "
-    if is_steady:
+    if settles:
         reason += f"the window opens with the first {counted(streak, 'consecutive record')} in it"
     else:
         reason += f"no {streak} consecutive records in it begin in the first half, so the second half is kept"
     if stop < count:
         reason += f", and leaves out the last {counted(count - stop, 'record')}, outside it"
-    return WindowChoice(start, stop, reason, is_steady=is_steady)
+    return WindowChoice(start, stop, reason, is_steady=settles or _is_flat(pace_s[:stop]))
 
 
 def choose(timeline: Timeline, cut: Cut) -> WindowChoice:

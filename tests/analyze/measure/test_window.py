@@ -100,3 +100,10 @@ def test_a_window_that_was_asked_for(cut, window):
 
 def test_the_reason_gives_the_band():
     assert "median step time of 4,000 ms ± 2.0%;" in choose(timeline([4] * 20), Cut()).reason
+
+
+@pytest.mark.parametrize(("slow_first", "other_s", "is_steady"), [(5, 109, True), (5, 111, False), (6, 109, False)])
+def test_a_run_within_a_tenth_of_its_median_is_steady(slow_first, other_s, is_steady):
+    times_s = [300] * slow_first + ([100, 100, 100, other_s] * 10)[slow_first:]
+    choice = choose(timeline(times_s), Cut())
+    assert (choice.start, choice.is_steady) == (20, is_steady)
