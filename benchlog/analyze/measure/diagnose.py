@@ -18,7 +18,11 @@ _LEAST_RECORDS_FOR_DRIFT = 10
 _LEAST_DRIFT = 0.04
 _FEW_RECORDS = 5
 _CLEARLY_OFF = 0.1
-_PERIODIC_ADVICE = "At a fixed period that is probably real work, such as a gradient sync, which the figure includes."
+_LONGEST_ACCUMULATION = 64
+_AFTER_PAUSES = "They follow evaluation or saving, which the log's times include; --stat median leaves them out."
+_AT_EPOCH_STARTS = "They come as epochs begin, when the loader starts again; --stat median leaves them out."
+_OFTEN = "At so short a period that is probably real work, such as a gradient sync, which the figure includes."
+_PERIODIC = "Something runs at that period, such as evaluation, saving or logging; --stat median leaves it out."
 
 
 class FileLine(NamedTuple):
@@ -36,6 +40,8 @@ class WindowedRun(Struct, frozen=True):
     unit: str
     locate: Callable[[int], FileLine]
     """Takes an index of the timeline."""
+    pauses: Callable[[], list[int]] = list
+    """Finds where the log speaks of evaluating or saving, which takes another pass over it."""
 
     def place(self, index_in_window: int) -> FileLine:
         return self.locate(self.choice.start + index_in_window)
@@ -57,6 +63,22 @@ def _period(window: Timeline, slow: Flags) -> float | None:
     return usual if is_regular and usual > stats.median(window.steps) else None
 
 
+def _cause_of_stalls(run: WindowedRun, lost_s: Floats, period: float | None) -> str:
+    """Names what most of the lost time comes after. Empty where the log does not show it."""
+    records, inside = run.timeline.records, slice(run.choice.start, run.choice.stop)
+
+    def explains(flags: Flags) -> bool:
+        return bool(flags[inside].mean() <= 0.5 < stats.total(lost_s[flags[inside]]) / stats.total(lost_s))
+
+    if explains(np.isin(np.arange(len(records)), records.epoch_starts()[1:])):
+        return _AT_EPOCH_STARTS
+    if not period:
+        return ""
+    if explains(stats.follows_any(run.pauses(), np.maximum.accumulate(records.position))):
+        return _AFTER_PAUSES
+    return _OFTEN if period <= _LONGEST_ACCUMULATION else _PERIODIC
+
+
 def _stalls(run: WindowedRun) -> Note | None:
     window = run.window
     band = Band.of(window.pace_s, window.error_s)
@@ -72,7 +94,7 @@ def _stalls(run: WindowedRun) -> Note | None:
         f"{np.count_nonzero(slow):,} of {len(window):,} records cost {lost:.1%} of the time{rhythm}; the worst, "
         f"at step {window.step[worst]:.0f}, took {window.pace_s[worst] / band.centre:.3g}× the median."
     )
-    return note("stalls", seen, *run.place(worst), advice=_PERIODIC_ADVICE if period else "")
+    return note("stalls", seen, *run.place(worst), advice=_cause_of_stalls(run, excess_s * window.steps * slow, period))
 
 
 def _midhinge(values: Floats) -> float:

@@ -270,7 +270,8 @@ def from_records(readings: Sequence[Reading], context: RateContext, method: Meth
 
     kept = timeline.between(choice.start, choice.stop)
     measured.add_check(chosen.check)
-    _examine(measured, WindowedRun(timeline, kept, choice, method.cut.is_automatic, scale.unit, locate), lead, context)
+    run = WindowedRun(timeline, kept, choice, method.cut.is_automatic, scale.unit, locate, lead.source.pauses)
+    _examine(measured, run, lead, context)
     if len(merged.ranks) > 1 or method.in_full:
         measured.ranks = ranks_in(kept.records, merged, [reading.source.path for reading in readings])
         measured.notes += filter(None, [straggler(measured.ranks)])

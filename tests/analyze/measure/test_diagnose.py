@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from builders import floats, said, windowed
 from helpers import STEP, arcface, codes, megatron, note_of, one_run, steady
+from msgspec.structs import replace
 
 from benchlog.analyze.measure.diagnose import findings, stalled
 
@@ -100,6 +101,23 @@ def test_what_lies_on_the_edge_of_the_band_is_no_stall():
 def test_stalls_at_a_fixed_period(steps, period):
     (note,) = findings(windowed(with_stalls(steps), automatic=False))
     assert (f"one every {period} steps;" in note.seen, "real work" in note.advice) == (bool(period),) * 2
+
+
+@pytest.mark.parametrize(
+    ("columns", "pauses", "words"),
+    [
+        ({"epoch": np.arange(1, 50) // 10}, [], "as epochs begin"),
+        ({"epoch": np.arange(49) // 10}, [], "gradient sync"),
+        ({}, [8.5, 18.5, 28.5], "follow evaluation"),
+        ({}, [8.5, 18.5], "gradient sync"),
+        ({}, np.arange(49) - 0.5, "gradient sync"),
+        ({"step": range(7, 344, 7)}, [], "Something runs at that period"),
+    ],
+)
+def test_stalls_name_what_they_follow(columns, pauses, words):
+    run = windowed(with_stalls([10, 20, 30, 40]), automatic=False, **columns)
+    (note,) = findings(replace(run, pauses=lambda: pauses))
+    assert words in note.advice
 
 
 def test_the_period_of_the_large_stalls_counts_too():
