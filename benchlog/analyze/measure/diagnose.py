@@ -192,8 +192,9 @@ def _long_warmup(run: WindowedRun) -> Note | None:
 
 
 def _slow_end(run: WindowedRun) -> Note | None:
+    """One last step that is slow is no warning: it has a partial batch, or saves the model."""
     timeline, stop = run.timeline, run.choice.stop
-    if not run.is_automatic or not 0 < len(timeline) - stop <= 2:
+    if not run.is_automatic or len(timeline) - stop > 2 or stats.total(timeline.steps[stop:]) <= 1:
         return None
     usual_s = stats.median(run.window.pace_s)
     excess_s = stats.total((timeline.pace_s[stop:] - usual_s) * timeline.steps[stop:])

@@ -43,13 +43,17 @@ def test_alternating_step_times_are_no_drift():
     [
         ([500] * 40 + [1000] * 60, "long-warmup", "128"),
         ([1000] * 80 + [1500] * 20, "level-change", "At step 81 it goes from 6"),
-        ([1000] * 29 + [9000], "slow-end", "From step 30"),
+        ([1000] * 29 + [9000] * 2, "slow-end", "From step 30"),
         ([1000, 1400, 1700], "few-records", "range from"),
         ([1000, 1000, 1000, 1000, 3000] * 20 + [1000] * 3, "stalls", "probably real work"),
     ],
 )
 def test_the_window_hides_nothing(times, code, words):
     assert words in note_of(one_run(megatron(np.array(times), len(times)), "a.log"), code).message
+
+
+def test_one_slow_last_step_is_no_warning():
+    assert finding("slow-end", [1] * 9 + [9], 0, 9) is None
 
 
 def test_a_batch_that_changes_for_good():
