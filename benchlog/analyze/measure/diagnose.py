@@ -215,6 +215,8 @@ def _few_records(run: WindowedRun) -> Note | None:
     if len(rates) >= _FEW_RECORDS or rates.max() / rates.min() - 1 <= _CLEARLY_OFF:
         return None
     seen = f"Its {counted(len(rates), 'record')} range from {rates.min():,.5g} to {rates.max():,.5g} {run.unit}."
+    if is_alone:
+        seen = f"The figure rests on one record of {len(rates)}, and nothing shows that warm-up was over by then."
     return note("few-records", seen, *run.place(0))
 
 

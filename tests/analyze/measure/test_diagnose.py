@@ -52,6 +52,10 @@ def test_the_window_hides_nothing(times, code, words):
     assert words in note_of(one_run(megatron(np.array(times), len(times)), "a.log"), code).message
 
 
+def test_a_window_of_one_record_after_a_slower_one():
+    assert finding("few-records", [9, 1], 1)[0].startswith("The figure rests on one record of 2,")
+
+
 def test_one_slow_last_step_is_no_warning():
     assert finding("slow-end", [1] * 9 + [9], 0, 9) is None
 
@@ -230,7 +234,6 @@ def test_a_slow_end(end_s, automatic, words):
         ([100, 111], 0, True, "2 records range from 100 to 111"),
         ([100, 150, 100, 150], 0, True, "4 records range from 100 to 150"),
         ([100, 150, 100, 150, 100], 0, True, None),
-        ([100, 150], 1, True, "2 records range from 100 to 150"),
         ([100, 150], 1, False, None),
         ([100, 150, 150], 1, True, None),
     ],
