@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from benchlog.files import uncompressed
 from benchlog.masking import masked, masked_around
@@ -94,16 +94,33 @@ def _is_in_prose(lead: str, event: str) -> bool:
     return bool(is_bare_phrase or re.search(_QUOTED, lead))
 
 
-def ending_of(blocks: Sequence[Block], *, may_quote: bool = False) -> Ending | None:
-    """Finds the crash or the signal. The first decides, since errors that follow a signal are its effect."""
+def _endings(blocks: Sequence[Block], *, may_quote: bool = False) -> Iterator[Ending]:
     for block in blocks:
         for event in re.finditer(_EVENT, block.text):
             *earlier, lead = block.text[max(0, event.start() - 400) : event.start()].split("\n")
             if re.search(_SURVIVED, "".join(earlier[-1:]) + lead):
                 continue
             if not (may_quote and _is_in_prose(lead, event[0])):
-                return _judged(block, event)
-    return None
+                yield _judged(block, event)
+
+
+def ending_of(blocks: Sequence[Block], *, may_quote: bool = False) -> Ending | None:
+    """Finds the crash or the signal. The first decides, since errors that follow a signal are its effect."""
+    return next(_endings(blocks, may_quote=may_quote), None)
+
+
+def _without_numbers(ending: Ending) -> str:
+    return re.sub(r"0x[0-9a-f]+|\d+", "", ending.cause)
+
+
+def ending_after_steps(log: LogText, first_step: int, last_step: int) -> Ending | None:
+    """Finds how an attempt ends. An error that it has outlived between two steps is no end."""
+    after_steps = log.stretches(last_step, log.size)
+    first = ending_of(after_steps)
+    if not first or not first.failure:
+        return first
+    outlived = {_without_numbers(one) for one in _endings(log.stretches(first_step, last_step)) if one.failure}
+    return next((one for one in _endings(after_steps) if _without_numbers(one) not in outlived), None)
 
 
 def is_source_or_prose(log: LogText) -> bool:

@@ -14,7 +14,7 @@ from benchlog.model.readings import Attempts, Claim, Ending, Phase, Reading, Sum
 from benchlog.model.records import Records
 from benchlog.model.results import NO_STEPS
 from benchlog.read.context.attempts import last_attempt, numbered
-from benchlog.read.context.ending import ending_of, has_nan_loss
+from benchlog.read.context.ending import ending_after_steps, has_nan_loss
 from benchlog.read.context.header import arguments, header_facts, last_figure
 from benchlog.read.text.log import Block, LogText
 from benchlog.settings import Settings
@@ -150,7 +150,7 @@ class Reader:
         log, last_step = self.log, reading.attempts.last_step
         if log.size - log.line_end(last_step) <= 1:
             return
-        reading.ending = ending_of(log.stretches(last_step, log.size))
+        reading.ending = ending_after_steps(log, reading.attempts.first_step, last_step)
         if self.format.finished and not reading.finished:
             before_ending = log.between(last_step, reading.ending.position if reading.ending else log.size)
             reading.finished = bool(self.format.compiled(self.format.finished).search(before_ending))

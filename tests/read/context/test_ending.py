@@ -44,3 +44,18 @@ def test_a_log_that_shows_a_crash_is_a_failed_run_but_source_and_prose_are_not()
 )
 def test_prose_under_any_name_is_no_crash(line):
     assert "no log recognised" in error_of("parse", write("logs/diary.txt", line + "\n").parent)
+
+
+@pytest.mark.parametrize(
+    ("before", "between", "tail", "status"),
+    [
+        ("", CRASH, CRASH, "ok"),
+        ("", CRASH.replace("shape", "shape 7"), CRASH.replace("shape", "shape 19"), "ok"),
+        ("", CRASH, CRASH + NCCL, "failed"),
+        ("", NCCL, CRASH, "failed"),
+        (CRASH, "", CRASH, "failed"),
+    ],
+)
+def test_an_error_that_the_attempt_has_outlived_is_no_failure(before, between, tail, status):
+    steps = seg([10] * 20)
+    assert one_run([before, *steps[:10], between, *steps[10:], tail]).status == status
