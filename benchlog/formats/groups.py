@@ -37,4 +37,10 @@ SCALED = {
 MEASURES = ("throughput", "step_time", "step_time_ms", "clock", "clock_ms")
 """A step line must give one of these."""
 FIXED = (*COLUMNS, *SCALED, "unit", "median", "steps_per_s", "skipped_total")
-"""Any other group must be a metric."""
+"""Any other group of a user's format must be a metric."""
+JOB_TOKENS = "job_tokens"
+"""In a built-in format, the tokens of the whole job's step."""
+PART = "part_"
+"""In a built-in format with no step time, the groups whose names start so add up to it, in seconds."""
+DEVICE_THROUGHPUT = "device_throughput"
+"""In a built-in format, one device's rate beside the job's. Their ratio is the GPU count."""

@@ -40,6 +40,8 @@ class Records(Struct, frozen=True, kw_only=True):
     samples: Floats | None = None
     """One device's, in a step."""
     global_batch: Floats | None = None
+    work: Floats | None = None
+    """The whole job's in a step, where the log counts it. The reading's unit says of what."""
     skipped: Floats | None = None
     """The updates lost since the record before."""
     steps: Floats | None = None

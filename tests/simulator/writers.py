@@ -395,6 +395,44 @@ FORMATS = {
         lambda j: f"global_train_batch_size: {j.samples}\nn_gpus: {j.gpus}",
         accumulates=True,
     ),
+    "verl": Writer(
+        "verl",
+        TOKENS,
+        lambda m, j: (
+            f"(TaskRunner pid=7) step:{m.step} - actor/pg_loss:{m.loss} - timing_s/gen:{0.6 * m.last_s:.3f} - "
+            f"timing_s/step:{m.last_s:.3f} - perf/total_num_tokens:{j.tokens} - perf/throughput:{j.tokens / j.gpus / m.last_s:.3f}"
+        ),
+        accumulates=True,
+    ),
+    "verl 2024": Writer(
+        "verl",
+        STEPS,
+        lambda m, j: (
+            f"step:{m.step - 1} - timing/gen:{0.6 * m.last_s:.3f} - timing/update_actor:{0.4 * m.last_s:.3f} - "
+            f"actor/pg_loss:{m.loss}"
+        ),
+        accumulates=True,
+    ),
+    "verl's file": Writer(
+        "verl",
+        TOKENS,
+        lambda m, j: json.dumps(
+            {"step": m.step, "data": {"timing_s/step": m.last_s, "perf/total_num_tokens": j.tokens}}
+        ),
+        evaluation='{"step": 0, "data": {"val-core/reward": 0.5}}',
+        name="net.jsonl",
+        is_log=False,
+    ),
+    "nemo-rl": Writer(
+        "nemo-rl",
+        TOKENS,
+        lambda m, j: (
+            f"======= Step {m.step}/{j.steps} =======\n  • Loss: {m.loss}\n  • Total step time: {m.last_s:.2f}s\n"
+            f"  • generation: {0.6 * m.last_s:.2f}s (60.0%)\n    - E2E (Tokens/sec/gpu): {j.tokens / j.gpus / m.last_s:.2f}\n"
+            f"    - E2E (Tokens/sec): {j.tokens / m.last_s:.2f}"
+        ),
+        accumulates=True,
+    ),
     "trainer bar": Writer(
         "hf-bar",
         SAMPLES,
@@ -531,8 +569,8 @@ INFERRED = {
     "a part that rises": lines(
         STEPS,
         lambda m, j: (
-            f"step:{m.step} - actor/loss:{m.loss} - timing_s/update_actor:{j.step_s * (0.2 + 0.6 * m.step / j.steps):.4f} - "
-            f"timing_s/step:{m.last_s:.4f}"
+            f"step:{m.step} - actor/loss:{m.loss} - time_s/update_actor:{j.step_s * (0.2 + 0.6 * m.step / j.steps):.4f} - "
+            f"time_s/step:{m.last_s:.4f}"
         ),
     ),
     "rounded counter": lines(

@@ -70,7 +70,9 @@ def _from_times(records: Records, time: Floats, context: RateContext, source: st
     if records.global_batch is None and "tokens_per_step" in context.facts:
         unit = units.TOKENS
     amount: Floats | float
-    if records.global_batch is not None and not np.isnan(records.global_batch).all():
+    if records.work is not None:
+        amount, reason, unit = _filled(records.work), "the work that the log counts", context.meaning.unit
+    elif records.global_batch is not None and not np.isnan(records.global_batch).all():
         amount, reason = _filled(records.global_batch), "the line's global batch"
     elif work := work_of_step(context, unit):
         amount, reason = work.amount, work.reason

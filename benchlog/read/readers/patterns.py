@@ -9,9 +9,10 @@ from benchlog import limits, stats, units
 from benchlog.formats import groups
 from benchlog.formats.registry import metrics_of
 from benchlog.formats.schema import Format
+from benchlog.model.facts import Source
 from benchlog.model.metrics import Metric
 from benchlog.model.readings import Phase, Reading, Summary
-from benchlog.read.patterns.columns import CheckedRecords, RawRecords, usable_records
+from benchlog.read.patterns.columns import CheckedRecords, Columns, RawRecords, usable_records
 from benchlog.read.patterns.grammar import LineKind
 from benchlog.read.patterns.scanner import Scanner
 from benchlog.read.readers.base import Reader, Request
@@ -22,16 +23,39 @@ from benchlog.stats import Floats
 
 _ONE_PRINTOUT_CHARS = 8192
 _ONE_RESULT_SPREAD = 0.02
+_ROUNDING_OF_RATES = 0.005
 _MEASURES = ("throughput", "step_time", "clock")
 
 
 def _has_measure(table: RawRecords) -> bool:
-    columns = (table.columns[name] for name in _MEASURES if name in table.columns)
+    columns = (values for name, values in table.columns.items() if name in _MEASURES or name.startswith(groups.PART))
     return any(limits.LEAST_VALUE < value < limits.MOST_VALUE for values in columns for value in values)
 
 
 def _increments(totals: Floats) -> Floats:
     return np.maximum(np.diff(np.fmax.accumulate(np.nan_to_num(totals)), prepend=0), 0)
+
+
+def _of_built_in_groups(table: RawRecords) -> Columns:
+    columns = {}
+    if groups.JOB_TOKENS in table.columns:
+        columns["work"] = table.columns[groups.JOB_TOKENS]
+    if parts := [values for name, values in table.columns.items() if name.startswith(groups.PART)]:
+        columns["step_time_s"] = np.sum(parts, axis=0)
+    return columns
+
+
+def _gpus_by_rates(table: RawRecords) -> int | None:
+    """The job's rate over one device's, in the last line that has both."""
+    columns = table.columns
+    if groups.DEVICE_THROUGHPUT not in columns:
+        return None
+    with np.errstate(all="ignore"):
+        counted = columns.get(groups.JOB_TOKENS, np.nan) / columns.get("step_time", np.nan)
+        ratios = columns.get("throughput", counted) / columns[groups.DEVICE_THROUGHPUT]
+        is_whole = np.abs(ratios / np.round(ratios) - 1) < _ROUNDING_OF_RATES
+    counts = ratios[is_whole & (ratios > 0) & (ratios < limits.MOST_VALUE)]
+    return round(counts[-1]) if len(counts) else None
 
 
 class FileReader(Reader):
@@ -78,6 +102,8 @@ class FileReader(Reader):
             unit=kinds[0].unit or units.spell(self.format.unit),
             clock_resolution_s=0.0 if records.clock_s is None else stats.resolution_of(records.clock_s),
         )
+        if not self.format.origin and (gpus := _gpus_by_rates(table)):
+            reading.facts.add(Source.HEADER, {"gpus": gpus}, "the job's rate over one GPU's")
         reading.metrics |= self._last_values(reading.attempts.last_step)
         return [reading]
 
@@ -98,6 +124,8 @@ class FileReader(Reader):
             named["step_time_s"] = 1 / np.where(pace > 0, pace, np.nan)
         if "skipped_total" in table.columns:
             named["skipped"] = _increments(table.columns["skipped_total"])
+        if not self.format.origin:
+            named |= _of_built_in_groups(table)
         metrics = {self._metrics[name]: values for name, values in table.columns.items() if name in self._metrics}
         return usable_records(table.positions, named, metrics)
 
