@@ -1,69 +1,23 @@
 """From a log's recurring numbers to records, by holding its counter, clock, times and rates against each other."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlog import stats, units
+from benchlog import units
 from benchlog.formats.registry import shared_metrics
-from benchlog.model.facts import HeaderFacts, Source
-from benchlog.model.metrics import Metric
-from benchlog.model.notes import note
-from benchlog.model.readings import Claim, Meaning, Reading
+from benchlog.model.readings import Claim
 from benchlog.model.records import Records
 from benchlog.read.infer import times
 from benchlog.read.infer.counting import UNNAMED_RANK, Counting, Field, counting_of, steps_an_epoch, with_role
+from benchlog.read.infer.inference import Inference, LackingError, Rows, measured_rows, take_clock
 from benchlog.read.infer.parts import whole_step
 from benchlog.read.infer.scales import to_scale
 from benchlog.read.infer.times import Clock, StepTime
-from benchlog.read.patterns.columns import usable_records
-from benchlog.stats import Flags, Floats, follows_any
-from benchlog.wording import listing
+from benchlog.read.infer.work import replace_rate, take_counted_work
 
-_SAY_IT = "Say what its numbers are with --pattern, or with a format in benchlog.toml."
 _MOST_ROUNDING_SHARE = 0.05
-_WORK_FACTS = {units.TOKENS: "tokens_per_step", units.SAMPLES: "samples_per_update"}
-
-
-class LackingError(Exception):
-    """The numbers do not show a speed. The message says what they lack."""
-
-
-class Rows(NamedTuple):
-    positions: Floats
-    fields: Sequence[Field]
-    after_pause: Flags
-
-
-class Inference(Struct, kw_only=True):
-    """What has been understood of a log's fields so far."""
-
-    counting: Counting
-    clock: Clock | None = None
-    meaning: Meaning = Meaning()
-    columns: dict[str, Floats] = {}
-    facts: HeaderFacts = {}
-    claims: list[Claim] = []
-    used: list[str] = []
-    reasons: list[str] = []
-    doubts: list[str] = []
-
-    def use(self, field: Field, what: str, why: str = "") -> None:
-        self.used.append(f"{field.title} as {what}")
-        self.reasons.append(f"{what}: {field.title}{why and ', ' + why}")
-
-    def describe(self, reading: Reading) -> None:
-        """Adds all but the records to a reading."""
-        path = reading.source.path
-        reading.meaning = self.meaning
-        reading.facts.fill(Source.HEADER, self.facts)
-        reading.claims += self.claims
-        reading.reasons = self.reasons
-        reading.notes = [note("inferred", f"It was read with {listing(self.used)}.", path)]
-        reading.notes += [note("unconfirmed", doubt, path, advice=_SAY_IT) for doubt in self.doubts]
 
 
 def shows_training(fields: Sequence[Field]) -> bool:
@@ -102,21 +56,6 @@ def _take_epochs_length(inference: Inference, fields: Sequence[Field]) -> None:
     rows = np.flatnonzero(~np.isnan(fractions[0].values) & ~np.isnan(counting.step))
     if len(rows) and (steps := steps_an_epoch(counting.step[rows[-1]], fractions[0].values[rows[-1]])):
         inference.facts["epoch_steps"] = steps
-
-
-def _take_clock(inference: Inference, fields: Sequence[Field]) -> Clock | None:
-    """Takes the best clock among the fields that grow."""
-    counting = inference.counting
-    clock = times.best_clock(fields, counting)
-    if not clock:
-        return None
-    inference.clock = clock
-    inference.use(clock.field, "the clock", "which grows with the counter")
-    inference.columns["clock_s"] = clock.seconds
-    inference.meaning = replace(inference.meaning, clock_resolution_s=clock.resolution_s)
-    if counting.after_pause.any():
-        inference.columns["after_pause"] = counting.after_pause.astype(np.float64)
-    return clock
 
 
 def _take_step_time(inference: Inference, step_time: StepTime, fields: Sequence[Field], why: str) -> None:
@@ -185,54 +124,17 @@ def _take_rate(inference: Inference, field: Field) -> None:
         inference.doubts.append(f"{field.title} has no unit, and was taken for samples a second.")
 
 
-def _replace_rate(inference: Inference, rate: Field, work: float) -> None:
-    """Replaces a mean since the start, which includes every pause, by the clock and the work of a step."""
-    kind = units.kind(rate.quantity.unit)
-    if not kind or kind not in _WORK_FACTS or rate.quantity.is_per_device:
-        return
-    del inference.columns["rate"]
-    inference.facts[_WORK_FACTS[kind]] = work
-    inference.meaning = replace(inference.meaning, basis="interval")
-    inference.reasons.append(f"the work of a step: {work:,g}, since {rate.title} × the clock ÷ the counter is constant")
-
-
-def _counts_gpus(ratio: float) -> bool:
-    """Whether a ratio is a likely GPU count. A clock that is a little off would make 63 of 64."""
-    count = round(ratio)
-    return count > 1 and abs(ratio - count) < 0.1 and (count <= 8 or count % 4 == 0)
-
-
-def _take_counted_work(inference: Inference, rate: Field, clock: Clock, fields: Sequence[Field]) -> None:
-    """Makes a witness of a count of all the job's samples or tokens. Beside one device's rate, it gives the GPUs."""
-    kind = units.kind(rate.quantity.unit)
-    counts = [field for field in with_role(fields, "work") if units.kind(field.quantity.unit) == kind]
-    if not counts or inference.meaning.basis == "running" or "rate" not in inference.columns:
-        return
-    work, seconds = clock.spans.change(counts[0].values), clock.spans.change(clock.seconds)
-    logged = rate.values[clock.spans.later]
-    known = (work > 0) & (logged > 0)
-    if np.count_nonzero(known) < max(2, 0.9 * len(known)) or stats.total(seconds[known]) < 20 * clock.resolution_s:
-        return
-    counted = stats.total(work[known]) / stats.total(seconds[known])
-    inference.claims.append(Claim("clock", counts[0].title, rate=counted, is_closing=True, includes_pauses=True))
-    timed = known & (seconds > 0)
-    devices = stats.median(work[timed] / seconds[timed] / logged[timed])
-    if rate.quantity.is_per_device and _counts_gpus(devices):
-        inference.facts["gpus"] = round(devices)
-        inference.reasons.append(f"the GPUs: {devices:.0f}, since {counts[0].title} grows that much faster")
-
-
 def _take_times(inference: Inference, fields: Sequence[Field]) -> None:
     counting = inference.counting
     clocks, durations = times.clocks_and_durations(fields, counting)
-    clock = _take_clock(inference, clocks)
+    clock = take_clock(inference, clocks)
     if counting.field.quantity.role != "step":
         return
     rates = [field for field in with_role(fields, "rate") if field.values is inference.columns.get("rate")]
     if clock and rates and (work := times.work_behind_mean(rates[0], clock, counting)):
-        _replace_rate(inference, rates[0], work)
+        replace_rate(inference, rates[0], work)
     if clock and rates:
-        _take_counted_work(inference, rates[0], clock, fields)
+        take_counted_work(inference, rates[0], clock, fields)
     if whole := whole_step(durations, fields, counting):
         durations.insert(0, whole.field)
     if clock:
@@ -303,17 +205,4 @@ def interpret(rows: Rows) -> tuple[Records, Inference]:
         columns.pop("epoch", None)  # the mean goes on, as the counter does
     losses = [field for field in rows.fields if field.quantity.role == "loss"]
     metrics = {shared_metrics()["loss"]: min(losses, key=lambda one: one.quantity.rank).values} if losses else {}
-    return _measured_rows(rows.positions, columns, metrics), inference
-
-
-def _measured_rows(positions: Floats, columns: dict[str, Floats], metrics: dict[Metric, Floats]) -> Records:
-    """Makes records of the rows that have the measure. A pause before any other row counts for the next."""
-    pauses = positions[columns.pop("after_pause", np.zeros(len(positions))) > 0]
-    if "step" in columns:
-        columns = {name: np.where(np.isnan(columns["step"]), np.nan, values) for name, values in columns.items()}
-    records = usable_records(positions, columns, metrics).records
-    if not len(records):
-        raise LackingError("has no usable number")
-    if not len(pauses):
-        return records
-    return replace(records, after_pause=follows_any(pauses, records.position).astype(np.float64))
+    return measured_rows(rows.positions, columns, metrics), inference

@@ -14,7 +14,8 @@ from benchlog.files import library_read, open_file
 from benchlog.limits import check_count
 from benchlog.model.readings import Attempts, Reading
 from benchlog.read.infer.counting import Field
-from benchlog.read.infer.interpret import LackingError, Rows, interpret
+from benchlog.read.infer.inference import LackingError, Rows
+from benchlog.read.infer.interpret import interpret
 from benchlog.read.infer.names import Quantity, quantity_of, words_of
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.log import Unnumbered

@@ -7,7 +7,8 @@ from helpers import codes, one_run
 from pytest import approx
 
 from benchlog.read.infer.counting import UNNAMED_RANK
-from benchlog.read.infer.interpret import LackingError, Rows, interpret, shows_training
+from benchlog.read.infer.inference import LackingError, Rows
+from benchlog.read.infer.interpret import interpret, shows_training
 from benchlog.read.infer.names import Quantity
 
 STEPS = np.arange(1.0, 31)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from benchlog.read.infer.counting import Field
-from benchlog.read.infer.interpret import LackingError
+from benchlog.read.infer.inference import LackingError
 from benchlog.read.infer.names import Quantity, quantity_of
 from benchlog.read.readers.table.cells import Column
 from benchlog.read.text.marks import Mark, proven_mark, with_points

@@ -13,7 +13,8 @@ from benchlog.model.facts import Source
 from benchlog.model.readings import Reading
 from benchlog.read.context.ending import is_source_or_prose
 from benchlog.read.infer.counting import Field
-from benchlog.read.infer.interpret import LackingError, interpret, shows_training
+from benchlog.read.infer.inference import LackingError
+from benchlog.read.infer.interpret import interpret, shows_training
 from benchlog.read.infer.names import quantity_of
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.readers.table import rows

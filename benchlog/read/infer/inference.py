@@ -1,0 +1,88 @@
+"""What inference starts from, and what it builds up on the way to records."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from benchlog.model.facts import HeaderFacts, Source
+from benchlog.model.metrics import Metric
+from benchlog.model.notes import note
+from benchlog.model.readings import Claim, Meaning, Reading
+from benchlog.model.records import Records
+from benchlog.read.infer import times
+from benchlog.read.infer.counting import Counting, Field
+from benchlog.read.infer.times import Clock
+from benchlog.read.patterns.columns import usable_records
+from benchlog.stats import Flags, Floats, follows_any
+from benchlog.wording import listing
+
+_SAY_IT = "Say what its numbers are with --pattern, or with a format in benchlog.toml."
+
+
+class LackingError(Exception):
+    """The numbers do not show a speed. The message says what they lack."""
+
+
+class Rows(NamedTuple):
+    positions: Floats
+    fields: Sequence[Field]
+    after_pause: Flags
+
+
+class Inference(Struct, kw_only=True):
+    """What has been understood of a log's fields so far."""
+
+    counting: Counting
+    clock: Clock | None = None
+    meaning: Meaning = Meaning()
+    columns: dict[str, Floats] = {}
+    facts: HeaderFacts = {}
+    claims: list[Claim] = []
+    used: list[str] = []
+    reasons: list[str] = []
+    doubts: list[str] = []
+
+    def use(self, field: Field, what: str, why: str = "") -> None:
+        self.used.append(f"{field.title} as {what}")
+        self.reasons.append(f"{what}: {field.title}{why and ', ' + why}")
+
+    def describe(self, reading: Reading) -> None:
+        """Adds all but the records to a reading."""
+        path = reading.source.path
+        reading.meaning = self.meaning
+        reading.facts.fill(Source.HEADER, self.facts)
+        reading.claims += self.claims
+        reading.reasons = self.reasons
+        reading.notes = [note("inferred", f"It was read with {listing(self.used)}.", path)]
+        reading.notes += [note("unconfirmed", doubt, path, advice=_SAY_IT) for doubt in self.doubts]
+
+
+def take_clock(inference: Inference, fields: Sequence[Field]) -> Clock | None:
+    """Takes the best clock among the fields that grow."""
+    counting = inference.counting
+    clock = times.best_clock(fields, counting)
+    if not clock:
+        return None
+    inference.clock = clock
+    inference.use(clock.field, "the clock", "which grows with the counter")
+    inference.columns["clock_s"] = clock.seconds
+    inference.meaning = replace(inference.meaning, clock_resolution_s=clock.resolution_s)
+    if counting.after_pause.any():
+        inference.columns["after_pause"] = counting.after_pause.astype(np.float64)
+    return clock
+
+
+def measured_rows(positions: Floats, columns: dict[str, Floats], metrics: dict[Metric, Floats]) -> Records:
+    """Makes records of the rows that have the measure. A pause before any other row counts for the next."""
+    pauses = positions[columns.pop("after_pause", np.zeros(len(positions))) > 0]
+    if "step" in columns:
+        columns = {name: np.where(np.isnan(columns["step"]), np.nan, values) for name, values in columns.items()}
+    records = usable_records(positions, columns, metrics).records
+    if not len(records):
+        raise LackingError("has no usable number")
+    if not len(pauses):
+        return records
+    return replace(records, after_pause=follows_any(pauses, records.position).astype(np.float64))
