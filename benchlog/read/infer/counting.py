@@ -82,10 +82,15 @@ def with_role(fields: Sequence[Field], role: str) -> list[Field]:
     return sorted(present, key=lambda field: field.quantity.rank)
 
 
-def _rises(field: Field) -> int:
-    """How often it goes up, or 0 where it is no counter."""
-    values = field.values[~np.isnan(field.values)]
+def _rises(field: Field, epochs: Sequence[Field]) -> int:
+    """How often it goes up, or 0 where it is no counter. It may go back as an epoch begins."""
+    known = ~np.isnan(field.values)
+    values = field.values[known]
     moves = np.diff(values)
+    if epochs and field.quantity.role != "epoch":
+        begins_epoch = np.diff(epochs[0].values[known]) >= 1
+        if np.any(moves[~begins_epoch] > 0):
+            moves = moves[~begins_epoch | (moves > 0)]
     rises = np.count_nonzero(moves > 0)
     if rises < 2 or values.min() < 0 or np.any(values % 1):
         return 0
@@ -128,7 +133,7 @@ def counting_of(fields: Sequence[Field], after_pause: Flags) -> Counting | None:
     """Finds the counter: of steps, failing that of samples or tokens, and failing that of epochs."""
     epochs = [field for field in fields if field.quantity.role == "epoch" and not field.resolution]
     for role in ("step", "work", "epoch"):
-        counters = [(rises, field) for field in with_role(fields, role) if (rises := _rises(field))]
+        counters = [(rises, field) for field in with_role(fields, role) if (rises := _rises(field, epochs))]
         if counters:
             most = max(rises for rises, _ in counters)
             counter = next(field for rises, field in counters if rises >= most / 2)

@@ -97,3 +97,12 @@ def test_spans_lie_in_one_epoch_of_the_last_attempt(found, later):
 def test_the_usual_gap():
     assert counting([1, 1, 1, 1, 2, 3, 9]).usual_gap() == 1
     assert counted(field("epoch", [1, 2, 3]), field("step", [9, 9, 9])).usual_gap() == 9
+
+
+def test_two_lines_an_epoch():
+    found = counting([0, 100] * 3, field("epoch", [1, 1, 2, 2, 3, 3]))
+    assert (found.field.name, found.starts_over) == ("step", True)
+
+
+def test_a_count_that_varies_from_epoch_to_epoch_is_no_counter():
+    assert counting([50, 70, 40, 80, 30, 60, 20], field("epoch", range(7))).field.name == "epoch"
