@@ -14,6 +14,7 @@ _MOST_CHUNKS = 9
 _TICKS_A_CHUNK = 30
 _MOST_ROUNDING_SHARE = 0.05
 _HEAD_START = 0.25
+_LEAST_FALLS = 8
 _LONGEST_STEP_S = 3600
 _LONGEST_S = 1e6  # a larger time is a date
 UNIX_TIME = 1e9
@@ -66,6 +67,15 @@ def grows(field: Field, counting: Counting) -> bool:
     return len(paces) >= 4 and stats.percentile(paces, 75) < 1.5 * stats.percentile(paces, 25)
 
 
+def _counts_down(field: Field, counting: Counting) -> bool:
+    """Whether it falls all through the run, as a forecast does. A running mean falls less and less."""
+    falls = -counting.spans(field.values).change(field.values)
+    if field.quantity.covers == "step" or len(falls) < _LEAST_FALLS or np.mean(falls > 0) < 0.8:
+        return False
+    half = len(falls) // 2
+    return stats.total(falls[half:]) > stats.total(falls[:half]) / 2 > 0
+
+
 def _holds_dates(field: Field) -> bool:
     return bool(field.quantity.seconds or np.nanmin(field.values) > UNIX_TIME)
 
@@ -73,6 +83,7 @@ def _holds_dates(field: Field) -> bool:
 def clocks_and_durations(fields: Sequence[Field], counting: Counting) -> tuple[list[Field], list[Field]]:
     """The times that add up over the run, and the others with the likeliest step time first."""
     logged = [field for field in with_role(fields, "time") if field.quantity.covers != "date" or _holds_dates(field)]
+    logged = [field for field in logged if not _counts_down(field, counting)]
     growing = [grows(field, counting) for field in logged]
     durations = [field for field, grows in zip(logged, growing, strict=True) if not grows and not field.is_stamp]
     durations = [field for field in durations if np.nanmax(field.values) * (field.quantity.seconds or 1) < _LONGEST_S]

@@ -147,3 +147,18 @@ def test_a_rate_that_is_all_work_over_all_time(count, first, jitter, is_stamp, w
     rates = 64 * (steps + first) / elapsed_s * np.where(steps == 3, 1 + jitter, 1)
     clock = clock_of(field("time", elapsed_s, is_stamp=is_stamp))
     assert times.work_behind_mean(field("samples/s", rates), clock, counting(steps)) == work
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_duration"),
+    [
+        ("time", range(900, 891, -1), False),
+        ("time", range(900, 892, -1), True),
+        ("step time", range(900, 880, -1), True),
+        ("time", [1 + 20 / step for step in range(1, 21)], True),
+        ("time", [900, 899, 900, 897, 896, 897, 894, 893, 894, 891, 890], True),
+    ],
+)
+def test_a_time_that_counts_down_is_a_forecast(name, values, is_duration):
+    _, durations = times.clocks_and_durations([field(name, values)], counting(range(len(values))))
+    assert bool(durations) == is_duration
