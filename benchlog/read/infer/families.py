@@ -16,7 +16,7 @@ from benchlog.read.text.words import EVALUATION
 _LONGEST_LINE = 4000
 _LEAST_LINES = 3
 _MOST_OUTLINES = 60
-_CUE = re.compile(r"oss|OSS|tep|TEP|ter|TER|poch|POCH|atch|/s|lr")
+_CUE = re.compile(r"oss|OSS|tep|TEP|ter|TER|poch|POCH|atch|/s|lr|rate")
 _BAR = r"\d%\||━|\[=*>?\.*\] - |(?:it/s|s/it)[,\]]"
 _NOT_TRAINING = r"(?i)download|upload|\bload|process|tokeniz|extract|convert|generat|request|infer|predict"
 USED_ROLES = ("step", "epoch", "work", "time", "data_time", "rate", "loss", "training")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from benchlog import units
+from benchlog import stats, units
 from benchlog.formats.registry import shared_metrics
 from benchlog.model.readings import Claim
 from benchlog.model.records import Records
@@ -18,6 +18,7 @@ from benchlog.read.infer.times import Clock, StepTime
 from benchlog.read.infer.work import replace_rate, take_counted_work
 
 _MOST_ROUNDING_SHARE = 0.05
+_LARGEST_USUAL_BATCH = 4096
 
 
 def shows_training(fields: Sequence[Field]) -> bool:
@@ -27,7 +28,13 @@ def shows_training(fields: Sequence[Field]) -> bool:
     return bool(roles & {"loss", "training"}) or {"epoch", "step"} <= roles or (has_speed and "step" in roles)
 
 
-def _take_counter(inference: Inference) -> None:
+def _counts_batches(fields: Sequence[Field], counting: Counting) -> bool:
+    """Whether a count of samples grows by about a batch with each step."""
+    rises = (counting.spans(field.values).change(field.values) for field in with_role(fields, "work"))
+    return any(len(own) and 0 < stats.median(own) <= _LARGEST_USUAL_BATCH for own in rises)
+
+
+def _take_counter(inference: Inference, fields: Sequence[Field]) -> None:
     counting = inference.counting
     counter = counting.field
     inference.use(counter, "the counter", "which rises" + (" within each epoch" if counting.starts_over else ""))
@@ -44,7 +51,8 @@ def _take_counter(inference: Inference) -> None:
         inference.facts["total_steps"] = int(counter.total)
     elif counting.starts_over:
         inference.facts["epoch_steps"] = int(counter.total or np.nanmax(counting.step))
-    if counter.quantity.rank == UNNAMED_RANK and counting.epoch is None and counting.usual_gap() == 1:
+    is_bare = counter.quantity.rank == UNNAMED_RANK and counting.epoch is None and counting.usual_gap() == 1
+    if is_bare and not _counts_batches(fields, counting):
         inference.doubts.append("Its counter has no name, and may count epochs.")
 
 
@@ -189,7 +197,7 @@ def interpret(rows: Rows) -> tuple[Records, Inference]:
     rows = rows._replace(fields=list(map(to_scale, rows.fields)))
     counting, includes_pauses = _counting(rows)
     inference = Inference(counting=counting)
-    _take_counter(inference)
+    _take_counter(inference, rows.fields)
     _take_epochs_length(inference, rows.fields)
     _take_speed(inference, rows.fields)
     columns = inference.columns

@@ -28,6 +28,7 @@ _UNIT = re.compile(
 )
 _NOUN = re.compile(rf" ?(?:training |global )?(?:{STEP}|epochs?)(?![\w/])(?![ :=#\[(]*\d)")
 _WORD_BEHIND = re.compile(r" (?:elapsed|left|remaining)\b(?![\w :=]{0,8}\d)")
+_NAME_BEHIND = re.compile(r" [A-Za-z]++(?: [A-Za-z]++)?(?=,| *$)")
 _TOTAL = re.compile(r"(?: ?/ *| of )(\d[\d,]*)")
 _SEPARATOR = r"[|,;\t]|(?<=\S)[:=\])}>] +(?=[\"'\[(]?[A-Za-z])| -+ | : (?=[A-Za-z])|\s{2,}(?=[A-Za-z])"
 _MOST_NAME_WORDS = 6
@@ -81,6 +82,8 @@ def _quantity_of_number(text: str, name: str, unit: str) -> Quantity:
     has_fraction = re.search(r"\.\d*[1-9]", text)
     if has_fraction and re.fullmatch(r"(?i)batch|step|iter", name):  # as in `Data 0.01 Batch 0.25`
         return quantity_of(f"{name} time", unit)
+    if name == "rate" and text.startswith("0.") and not unit:  # of learning
+        return Quantity("training")
     if by_name.role in ("step", "epoch", "loss") and not re.search("/| per ", unit):
         return by_name
     return quantity_of(name, unit)
@@ -101,6 +104,8 @@ def _place(line: str, match: re.Match[str], after: int) -> NumberInLine:
     if noun and match[0].isdecimal() and quantity_of(name).role == "none":  # as in `After 200 steps`
         return NumberInLine("", noun[0], quantity_of(noun[0]), start, stop, start, kind)
     unit = _unit(line, stop, name) if kind == "number" else ""
+    if not unit and line.endswith(", ", 0, start) and (label := _NAME_BEHIND.match(line, stop)):  # `, 0.8 avg loss,`
+        return NumberInLine("", label[0], _quantity_of_number(match[0], label[0][1:], ""), start, stop, start, kind)
     words = name
     if behind := _WORD_BEHIND.match(line, stop + len(unit)):
         words += behind[0]

@@ -122,3 +122,10 @@ def test_explain_says_what_was_used():
 def test_the_epoch_in_brackets_is_not_the_step(counters):
     run = one_run(log("{0.now} " + counters + "[{0.step}/300]\ttime {0.dt:.4f} (0.2500)\tloss 1.5 (1.6)"))
     assert (run.format, run.checked_by, codes(run)) == ("imagenet", ("total", "clock"), set())
+
+
+@pytest.mark.parametrize(("average", "forecast"), [("avg loss", ", 10.9 hours left"), ("avg", "")])
+def test_names_that_follow_their_values(average, forecast):
+    line = " {0.total_step}: 0.9, 0.8 " + average + ", 0.001000 rate, {0.dt:.6f} seconds, {tokens} images" + forecast
+    run = one_run(log(line, every=1))
+    assert (run.latency_ms["p50"], codes(run)) == (approx(250, rel=0.01), set())
