@@ -29,6 +29,7 @@ _UNIT = re.compile(
 _NOUN = re.compile(rf" ?(?:training |global )?(?:{STEP}|epochs?)(?![\w/])(?![ :=#\[(]*\d)")
 _WORD_BEHIND = re.compile(r" (?:elapsed|left|remaining)\b(?![\w :=]{0,8}\d)")
 _NAME_BEHIND = re.compile(r" [A-Za-z]++(?: [A-Za-z]++)?(?=,| *$)")
+_SECOND_OF_TWO_RATES = re.compile(r"/ *(?=[\d.]+ (?:tok|tokens|words)/s)")  # the source's, and the target's
 _TOTAL = re.compile(r"(?: ?/ *| of )(\d[\d,]*)")
 _SEPARATOR = r"[|,;\t]|(?<=\S)[:=\])}>] +(?=[\"'\[(]?[A-Za-z])| -+ | : (?=[A-Za-z])|\s{2,}(?=[A-Za-z])"
 _MOST_NAME_WORDS = 6
@@ -152,6 +153,9 @@ def places_in(line: str) -> list[NumberInLine]:
     after = 0
     for match in _VALUE.finditer(line):
         if match.start() < after or _is_in_a_name(line, match, after):
+            continue
+        if pair := _SECOND_OF_TWO_RATES.match(line, match.end()):
+            after = pair.end()
             continue
         place = _place(line, match, after)
         total = _TOTAL.match(line, place.stop) if place.kind == "number" else None

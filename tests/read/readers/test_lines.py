@@ -129,3 +129,10 @@ def test_names_that_follow_their_values(average, forecast):
     line = " {0.total_step}: 0.9, 0.8 " + average + ", 0.001000 rate, {0.dt:.6f} seconds, {tokens} images" + forecast
     run = one_run(log(line, every=1))
     assert (run.latency_ms["p50"], codes(run)) == (approx(250, rel=0.01), set())
+
+
+def test_of_a_sources_and_a_targets_rate_the_targets_counts():
+    run = one_run(
+        log("Step {0.total_step}/900; ppl: 90.0; bsz: 33/ 36/12; 230/{0.rate:.0f} tok/s; {0.elapsed:.0f} sec;")
+    )
+    assert (run.unit, run.throughput["sustained"], codes(run)) == ("tokens/s", approx(256, rel=0.01), set())
