@@ -19,6 +19,7 @@ from benchlog.read.infer.work import replace_rate, take_counted_work
 
 _MOST_ROUNDING_SHARE = 0.05
 _LARGEST_USUAL_BATCH = 4096
+_LEAST_ROWS_BESIDE_A_SUMMARY = 4
 
 
 def shows_training(fields: Sequence[Field]) -> bool:
@@ -191,11 +192,21 @@ def _counting(rows: Rows) -> tuple[Counting, bool]:
     return counting, False
 
 
+def _without_summaries(fields: Sequence[Field], counting: Counting) -> list[Field]:
+    """Leaves out each time or rate that only a closing row has, where other rows have their own."""
+    if np.count_nonzero(~np.isnan(counting.step)) < _LEAST_ROWS_BESIDE_A_SUMMARY:
+        return list(fields)
+    speeds = [field for field in fields if field.quantity.role in ("rate", "time")]
+    closing = {field.name for field in speeds if np.count_nonzero(field.values > 0) == 1}
+    return [field for field in fields if field.name not in closing or len(closing) == len(speeds)]
+
+
 def interpret(rows: Rows) -> tuple[Records, Inference]:
     if not shows_training(rows.fields):
         raise LackingError("has no loss and no rate with a unit")
     rows = rows._replace(fields=list(map(to_scale, rows.fields)))
     counting, includes_pauses = _counting(rows)
+    rows = rows._replace(fields=_without_summaries(rows.fields, counting))
     inference = Inference(counting=counting)
     _take_counter(inference, rows.fields)
     _take_epochs_length(inference, rows.fields)

@@ -197,3 +197,9 @@ def test_a_count_of_all_the_tokens_is_a_witness(name, devices, rate, warnings):
     rows = "".join(f"{step},2.5,{step * 2},1000,{step * 2000 * devices:.0f}\n" for step in range(1, 40))
     run = one_run(f"step,loss,elapsed_s,{name},n_tokens_seen\n{rows}", "m.csv")
     assert (run.throughput["sustained"], codes(run)) == (approx(rate), warnings)
+
+
+def test_a_closing_rate_does_not_replace_the_steps():
+    closing = {"step": STEPS, "train_samples_per_second": np.where(STEPS == 30, 9, math.nan)}
+    assert len(interpreted(CLOCK | closing)[0]) == 30
+    assert interpreted(closing)[0].rate.tolist() == [9]
