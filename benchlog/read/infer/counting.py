@@ -129,9 +129,15 @@ def steps_an_epoch(step: float, epoch: float) -> int | None:
     return round(step / epoch) if epoch > 0 and is_exact_enough and step / epoch < limits.MOST_VALUE else None
 
 
+def _epoch_fields(fields: Sequence[Field]) -> list[Field]:
+    """Those with the plainest name. Beside `epoch`, `ep` counts episodes."""
+    epochs = [field for field in fields if field.quantity.role == "epoch" and not field.resolution]
+    return [field for field in epochs if field.quantity.rank == min(one.quantity.rank for one in epochs)]
+
+
 def counting_of(fields: Sequence[Field], after_pause: Flags) -> Counting | None:
     """Finds the counter: of steps, failing that of samples or tokens, and failing that of epochs."""
-    epochs = [field for field in fields if field.quantity.role == "epoch" and not field.resolution]
+    epochs = _epoch_fields(fields)
     for role in ("step", "work", "epoch"):
         counters = [(rises, field) for field in with_role(fields, role) if (rises := _rises(field, epochs))]
         if counters:

@@ -148,8 +148,8 @@ def _time(words: str, unit_words: str) -> Quantity | None:
 
 
 def _count(words: str) -> Quantity | None:
-    if re.search(r"\b(?:ep|epochs?)$", words) and not re.search(_NO_COUNTER, words):
-        return Quantity("epoch")
+    if re.search(r"\b(?:ep|epo?chs?)$", words) and not re.search(_NO_COUNTER, words):
+        return Quantity("epoch", rank=words.endswith("ep"))  # which may count episodes
     for rank, pattern in enumerate(_COUNTERS):
         if re.search(pattern, words) and (not rank or not re.search(_NO_COUNTER, words)):
             return Quantity("step", rank)

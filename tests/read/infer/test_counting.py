@@ -106,3 +106,9 @@ def test_two_lines_an_epoch():
 
 def test_a_count_that_varies_from_epoch_to_epoch_is_no_counter():
     assert counting([50, 70, 40, 80, 30, 60, 20], field("epoch", range(7))).field.name == "epoch"
+
+
+def test_beside_an_epoch_ep_counts_episodes():
+    episodes = field("ep", [0, 1, 1, 2])
+    assert counting(range(4), episodes).epoch.tolist() == [0, 1, 1, 2]
+    assert counting(range(4), episodes, field("epch", [0, 0, 0.01, 0.01])).epoch is None
