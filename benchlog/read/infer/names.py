@@ -62,6 +62,7 @@ _TRAINING = (
     r"\b(?:lr|learning rate|acc|accuracy|ppl|perplexity|gnorm|grad norm|mfu|bpb|nll|cross entropy|ce|xent|r?mse|elbo)\b"
 )
 _TORCHTITANS_RATE = r"(?:train/)?throughput[(_]tps[)_]"
+_SOURCE_FILE = r"\w\.(?:py|cc|cpp|cu|go|rs)$"
 _COST = r"(?:(?:train|training|avg|average) )?cost"
 _DATE = r"t|now|utc|unix|(?:created|logged|updated|recorded) at"
 
@@ -196,6 +197,8 @@ def _may_be_part(name: str) -> bool:
 def quantity_of(name: str, unit: str = "") -> Quantity:
     """What a number is, by its name and the `unit` behind it, such as `ms` or `img/s`."""
     quantity = _quantity(words_of(name), words_of(unit))
+    if re.search(_SOURCE_FILE, name):  # and the number is its line
+        return Quantity("none")
     if re.fullmatch(_TORCHTITANS_RATE, name):
         return quantity._replace(is_per_device=True)
     several = re.search(rf"(?<![\d.])([1-9]\d{{0,8}})[ _]?{STEP}(?![a-z])", f"{name} {unit}".lower())

@@ -136,3 +136,8 @@ def test_of_a_sources_and_a_targets_rate_the_targets_counts():
         log("Step {0.total_step}/900; ppl: 90.0; bsz: 33/ 36/12; 230/{0.rate:.0f} tok/s; {0.elapsed:.0f} sec;")
     )
     assert (run.unit, run.throughput["sustained"], codes(run)) == ("tokens/s", approx(256, rel=0.01), set())
+
+
+def test_the_line_number_of_a_source_file_is_no_figure():
+    run = one_run(log("{0.now} ts/train.py:232 step:{0.total_step} loss:1.5 updt_s:0.050 data_s:0.200"))
+    assert (run.measured_by, codes(run)) == ("step_time", {"input-bound"})
