@@ -1,6 +1,7 @@
 """Sorting out a file whose steps repeat or go back: which are ranks, reprints, and earlier attempts."""
 
 import math
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -16,6 +17,7 @@ from benchlog.read.text.prefixes import prefix_words, rank_of
 from benchlog.read.text.timestamps import stamp_of
 from benchlog.stats import Floats, filled_forward, grouped
 
+_LOSS = r"(?i)loss\w*\W{1,4}\d"
 _RETRY_PAUSE_S = 1
 _LEAST_SHARE_OF_RANKS = 0.75
 
@@ -144,6 +146,19 @@ def _ends_in_reprint(log: LogText, records: Records, starts: Sequence[int]) -> b
     return log.line(original) == log.line(reprint)
 
 
+def _has_loss(log: LogText, records: Records, index: int) -> bool:
+    return bool(re.search(_LOSS, log.line(int(records.position[index]))))
+
+
+def _without_evaluation(log: LogText, records: Records) -> Records:
+    """Leaves out the lines from where the counter starts again and the loss goes for good."""
+    starts = _attempt_starts(records)
+    stop = len(records)
+    while len(starts) > 1 and not _has_loss(log, records, stop - 1) and not _has_loss(log, records, starts[-1]):
+        stop = starts.pop()
+    return records.select(slice(stop)) if stop < len(records) and _has_loss(log, records, stop - 1) else records
+
+
 def _with_retries(log: LogText, records: Records) -> Records:
     """Counts a step that comes again seconds later as a new record: loss scaling skipped an update."""
     pauses_s = np.append(0, gaps_s(log.stamps(_positions(records))))
@@ -163,6 +178,8 @@ def last_attempt(log: LogText, records: Records, scope: Scope, *, in_passes: boo
     if _is_one_rank(log, records):
         return LastAttempt([records])
     printed = _by_rank(log, records)
+    if not in_passes:
+        printed = [_without_evaluation(log, rank) for rank in printed]
     if records.step is not None and _ranks_are_attempts(log, printed, scope):
         printed = [records]
     if not in_passes and _flushes_in_blocks(log, records, printed):

@@ -96,3 +96,15 @@ def test_blocks_of_one_job_have_their_steps_at_one_time(apart_s, warnings):
 def test_blocks_whose_lines_have_lost_their_label_here_and_there():
     run = written(*THREE_BLOCKS, stamp=lambda block, step: "0:" * bool((block + step) % 3))
     assert (run.window.records, codes(run)) == (60, set())
+
+
+@pytest.mark.parametrize(
+    ("losses", "rate", "warnings"),
+    [([1, 0], 10, set()), ([1, 0, 0], 10, set()), ([1, 0, 1], 30, {"restart"}), ([0, 0], 20, {"restart"})],
+)
+def test_lines_that_start_again_and_lose_the_loss_for_good_are_evaluation(losses, rate, warnings):
+    passes = ["".join(seg([10 * number] * 20)) for number in range(1, len(losses) + 1)]
+    run = one_run(
+        text if has_loss else text.replace("loss: 0.5, ", "") for text, has_loss in zip(passes, losses, strict=True)
+    )
+    assert (run.throughput["sustained"], codes(run)) == (approx(rate), warnings)
