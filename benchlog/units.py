@@ -6,6 +6,9 @@ from functools import lru_cache
 SAMPLES = "samples/s"
 TOKENS = "tokens/s"
 STEPS = "steps/s"
+EPOCHS = "epochs/s"
+OF_COUNTERS = (STEPS, EPOCHS)
+"""The units that say nothing of how much work is done."""
 REQUESTS = "requests/s"
 
 _SPELLINGS = {
@@ -41,3 +44,8 @@ def is_rate(text: str) -> bool:
 def kind(unit: str | None) -> str | None:
     """The unit that stands for all those that count the same thing."""
     return _KINDS.get(unit or "", unit)
+
+
+def step_noun(unit: str | None) -> str:
+    """What the counter of a run in this unit counts."""
+    return "epoch" if unit == EPOCHS else "step"

@@ -66,6 +66,7 @@ CATALOGUE = {
     "resumed": NoteType("Resumed", "The closing figure still includes loading, evaluation and saving.", "info"),
     "corrected": NoteType("Corrected", "The log's own figure is wrong; `benchlog explain` shows the line.", "info"),
     "inferred": NoteType("Inferred", "No format describes this log; `benchlog explain` says why.", "info"),
+    "with-validation": NoteType("With validation", "The training alone is quicker, and may scale better.", "info"),
     # Labels and units
     "unknown-gpus": NoteType(
         "Unknown GPU count", "Neither the path nor the header gives the count; add --set gpus=N for the whole job."

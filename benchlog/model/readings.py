@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 import numpy as np
 from msgspec import Struct, field
 
+from benchlog import units
 from benchlog.model.facts import Facts
 from benchlog.model.metrics import Metric
 from benchlog.model.notes import Note
@@ -125,6 +126,7 @@ class Preference(NamedTuple):
     """A sort key for the readings of one job. The least gives the figures."""
 
     is_eval: bool
+    counts_epochs: bool
     trust: int
     is_summary: bool
 
@@ -174,11 +176,15 @@ class Reading(Struct, kw_only=True):
     def closing_rate(self) -> float | None:
         return next((claim.rate for claim in self.claims if claim.is_closing), None)
 
+    @property
+    def counts_epochs(self) -> bool:
+        return self.meaning.unit == units.EPOCHS
+
     def drop_closing_claim(self) -> None:
         self.claims = [claim for claim in self.claims if not claim.is_closing]
 
     def preference(self) -> Preference:
-        return Preference(self.phase == "eval", self.trust, not self.ranks)
+        return Preference(self.phase == "eval", self.counts_epochs, self.trust, not self.ranks)
 
 
 class UnmeasuredFile(Struct, kw_only=True):

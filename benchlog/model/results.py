@@ -171,7 +171,7 @@ class ConfigFields(Struct, frozen=True, kw_only=True):
 
 def per_gpu(throughput: float | None, run: RunFields, gpus: int | None) -> float | None:
     devices = 1 if run.scope == "device" else gpus
-    return throughput / devices if throughput and devices and run.unit != units.STEPS else None
+    return throughput / devices if throughput and devices and run.unit not in units.OF_COUNTERS else None
 
 
 def _value(item: RunFields | ConfigFields, name: str) -> float | None:

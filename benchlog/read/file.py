@@ -175,6 +175,8 @@ def _add_witness(summary: Reading, inferring: list[Reader]) -> None:
     """Lines that no format describes may confirm or doubt a format's summary, and never replace it."""
     for file in _first_readings(inferring, Request("train")):
         reading = file.readings[0]
+        if reading.counts_epochs:
+            continue
         records = reading.ranks[0]
         if records.rate is not None and units.kind(reading.meaning.unit) == units.kind(summary.meaning.unit):
             summary.claims.append(Claim("rate", "the rate in its step lines", rate=stats.median(records.rate)))
@@ -188,6 +190,20 @@ def _add_steps(result: Reading, training: list[Reader]) -> None:
     for file in _first_readings(training, Request("train")):
         result.steps = file.readings[0]
         return
+
+
+def _is_doubtful(file: LogFile) -> bool:
+    return any(note.is_warning for note in file.readings[0].notes)
+
+
+def _best_inferred(inferring: list[Reader]) -> LogFile | None:
+    """Takes steps, or else epochs, or else a counter that may count either. Among equals, a doubt decides."""
+    files = []
+    for file in _first_readings(inferring, Request("train")):
+        if not _is_doubtful(file) and not file.readings[0].counts_epochs:
+            return file
+        files.append(file)
+    return min(files, key=lambda file: (file.readings[0].meaning.may_count_epochs, _is_doubtful(file)), default=None)
 
 
 def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
@@ -204,10 +220,10 @@ def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
             if file.format and file.format.file_name:
                 _add_steps(file.readings[0], [reader for reader in known if reader.format.kind == "training"])
             return file
-        for file in _first_readings(inferring, Request("train")):
-            if not any(note.is_warning for note in file.readings[0].notes):
-                return file
-            doubtful = doubtful or file
+        inferred = _best_inferred(inferring)
+        if inferred and not _is_doubtful(inferred):
+            return inferred
+        doubtful = inferred
     if phase == "train":
         return doubtful
     request = Request("eval", beside_training=any(reader.counts["train"] for reader in readers))

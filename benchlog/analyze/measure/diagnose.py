@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from benchlog import stats
+from benchlog import stats, units
 from benchlog.analyze.measure.timeline import Timeline
 from benchlog.analyze.measure.window import Band, WindowChoice
 from benchlog.model.notes import Note, note
@@ -43,6 +43,10 @@ class WindowedRun(Struct, frozen=True):
     pauses: Callable[[], list[int]] = list
     """Finds where the log speaks of evaluating or saving, which takes another pass over it."""
 
+    @property
+    def noun(self) -> str:
+        return units.step_noun(self.unit)
+
     def place(self, index_in_window: int) -> FileLine:
         return self.locate(self.choice.start + index_in_window)
 
@@ -76,7 +80,7 @@ def _cause_of_stalls(run: WindowedRun, lost_s: Floats, period: float | None) -> 
         return ""
     if explains(stats.follows_any(run.pauses(), np.maximum.accumulate(records.position))):
         return _AFTER_PAUSES
-    return _OFTEN if period <= _LONGEST_ACCUMULATION else _PERIODIC
+    return _OFTEN if period <= _LONGEST_ACCUMULATION and run.unit != units.EPOCHS else _PERIODIC
 
 
 def _stalls(run: WindowedRun) -> Note | None:
@@ -89,10 +93,10 @@ def _stalls(run: WindowedRun) -> Note | None:
     worst = int(window.pace_s.argmax())
     slow = excess_s > band.half_width
     period = _period(window, slow) or _period(window, excess_s > excess_s[worst] / 2)
-    rhythm = f", one every {period:g} steps" if period else ""
+    rhythm = f", one every {period:g} {run.noun}s" if period else ""
     seen = (
         f"{np.count_nonzero(slow):,} of {len(window):,} records cost {lost:.1%} of the time{rhythm}; the worst, "
-        f"at step {window.step[worst]:.0f}, took {window.pace_s[worst] / band.centre:.3g}× the median."
+        f"at {run.noun} {window.step[worst]:.0f}, took {window.pace_s[worst] / band.centre:.3g}× the median."
     )
     return note("stalls", seen, *run.place(worst), advice=_cause_of_stalls(run, excess_s * window.steps * slow, period))
 
@@ -144,7 +148,7 @@ def _level_change(run: WindowedRun) -> Note | None:
     for rates, level in zip(sides, (before, after), strict=True):
         if np.count_nonzero(np.abs(rates - level) < abs(after - before) / 4) < 0.9 * len(rates):
             return None
-    seen = f"At step {window.step[split]:.0f} it goes from {before:,.5g} to {after:,.5g} {run.unit}."
+    seen = f"At {run.noun} {window.step[split]:.0f} it goes from {before:,.5g} to {after:,.5g} {run.unit}."
     return note("level-change", seen, *run.place(split))
 
 
@@ -185,8 +189,8 @@ def _long_warmup(run: WindowedRun) -> Note | None:
         return None
     before = stats.median(timeline.throughput[:start][off])
     seen = (
-        f"Before step {timeline.step[start]:.0f}, {steps:,.0f} steps ran at about {before:,.5g} {run.unit}, "
-        f"against {level:,.5g} from there on."
+        f"Before {run.noun} {timeline.step[start]:.0f}, {steps:,.0f} {run.noun}s ran "
+        f"at about {before:,.5g} {run.unit}, against {level:,.5g} from there on."
     )
     return note("long-warmup", seen, *run.locate(start))
 
@@ -202,7 +206,7 @@ def _slow_end(run: WindowedRun) -> Note | None:
     if lost <= 0.1:
         return None
     seen = (
-        f"From step {timeline.step[stop]:.0f} it falls from {stats.median(run.window.throughput):,.5g} to "
+        f"From {run.noun} {timeline.step[stop]:.0f} it falls from {stats.median(run.window.throughput):,.5g} to "
         f"{timeline.throughput[stop:].min():,.5g} {run.unit}, which costs {lost:.0%} of the time."
     )
     return note("slow-end", seen, *run.locate(stop))

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from benchlog import stats
+from benchlog import stats, units
 from benchlog.analyze.measure import averages, clock, diagnose, figures, window, witnesses
 from benchlog.analyze.measure.diagnose import FileLine, WindowedRun
 from benchlog.analyze.measure.merging import merge
@@ -175,6 +175,8 @@ def _arithmetic(kept: Timeline, unit: str, sustained: float) -> str:
     if kept.step_time_s is None:
         return f"the harmonic mean of the rates, each counted for its steps = {sustained:,.6g} {unit}"
     seconds = stats.total(kept.duration_s)
+    if unit == units.EPOCHS:
+        return f"{stats.total(kept.steps):,.4g} epochs ÷ {seconds:,.7g} s = {sustained:,.6g} {unit}"
     return (
         f"{sustained * seconds:,.8g} {unit.removesuffix('/s')} in {stats.total(kept.steps):,.0f} steps "
         f"÷ {seconds:,.7g} s = {sustained:,.6g} {unit}"
@@ -186,13 +188,14 @@ def _sample_at(records: Records, index: int, readings: Sequence[Reading]) -> Rec
     return RecordPlace(reading.source, int(records.position[index]))
 
 
-def _window_notes(timeline: Timeline, choice: window.WindowChoice, cut: Cut, file: str) -> list[Note]:
-    notes = []
+def _window_notes(timeline: Timeline, choice: window.WindowChoice, cut: Cut, lead: Reading) -> list[Note]:
+    notes, file, noun = [], lead.source.path, units.step_noun(lead.meaning.unit)
     if choice.is_short:
-        end = f"step {timeline.step[-1]:.0f}" if cut.steps else counted(len(timeline), "record")
+        end = f"{noun} {timeline.step[-1]:.0f}" if cut.steps else counted(len(timeline), "record")
         notes.append(note("short", f"It ends after {end}, which does not fill the window {cut}.", file))
     if not choice.is_steady:
-        notes.append(note("no-steady-state", "Step times do not settle in the first half, which is left out.", file))
+        seen = f"{noun.capitalize()} times do not settle in the first half, which is left out."
+        notes.append(note("no-steady-state", seen, file))
     return notes
 
 
@@ -253,7 +256,7 @@ def from_records(readings: Sequence[Reading], context: RateContext, method: Meth
         sample=_sample_at(timeline.records, min(choice.start, len(timeline) - 1), readings),
         window=Window(len(timeline), choice.start, choice.stop, None if chosen.records.step is None else 0),
         is_short=choice.is_short,
-        notes=[*filter(None, [chosen.note]), *_window_notes(timeline, choice, method.cut, lead.source.path)],
+        notes=[*filter(None, [chosen.note]), *_window_notes(timeline, choice, method.cut, lead)],
         reasons={"window": choice.reason},
     )
     if first_step_s := figures.first_step_s(timeline, lead.meaning):

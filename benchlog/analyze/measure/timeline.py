@@ -70,7 +70,9 @@ def _from_times(records: Records, time: Floats, context: RateContext, source: st
     if records.global_batch is None and "tokens_per_step" in context.facts:
         unit = units.TOKENS
     amount: Floats | float
-    if records.work is not None:
+    if context.meaning.unit == units.EPOCHS:
+        amount, reason, unit = 1.0, "1", units.EPOCHS
+    elif records.work is not None:
         amount, reason, unit = _filled(records.work), "the work that the log counts", context.meaning.unit
     elif records.global_batch is not None and not np.isnan(records.global_batch).all():
         amount, reason = _filled(records.global_batch), "the line's global batch"
@@ -79,7 +81,7 @@ def _from_times(records: Records, time: Floats, context: RateContext, source: st
     else:
         amount, reason, unit = 1.0, "1", units.STEPS
     rests_on_a_rate = context.meaning.scope_is_guess and unit != units.STEPS
-    choice = stated_scope(context) if rests_on_a_rate else ScopeChoice("global", "a step time is the whole job's")
+    choice = stated_scope(context) if rests_on_a_rate else ScopeChoice("global", "a time is the whole job's")
     scale = scale_of(context, unit, choice)
     scale.reasons["throughput"] = f"{reason} ÷ {source}"
     if unit == units.STEPS:
@@ -120,6 +122,8 @@ def derive(records: Records, context: RateContext, *, by_clock: bool) -> tuple[T
         assert records.step_time_s is not None
         measured_by = "clock" if by_clock else "step_time"
         source = "the clock's time for a step" if by_clock else "the logged step time"
+        if context.meaning.unit == units.EPOCHS:
+            source = "the clock's time for an epoch" if by_clock else "the logged time of an epoch"
         derived = _from_times(records, records.step_time_s, context, source)
     elif context.meaning.unit == units.STEPS:
         derived = _from_times(records, 1 / rate, context, "the time of a step at the logged rate")

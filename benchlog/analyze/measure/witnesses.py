@@ -32,10 +32,12 @@ def check_clock(clocked: ClockedSpans, run: WindowedRun) -> CrossCheck | None:
     time_is_logged = run.window.records.step_time_s is not None
     if time_is_logged and elapsed_s < _BURST_SHARE * claimed_s:
         return None
-    source = "its step times" if time_is_logged else "its rate and batch"
+    source = f"its {run.noun} times" if time_is_logged else "its rate and batch"
     ratio = elapsed_s / claimed_s
-    says = f"By {source}, the steps took {claimed_s:,.1f} s; by its clock, {elapsed_s:,.1f} s ({ratio:.2f}×)."
+    says = f"By {source}, the {run.noun}s took {claimed_s:,.1f} s; by its clock, {elapsed_s:,.1f} s ({ratio:.2f}×)."
     agrees = agrees_with_clock(claimed_s, elapsed_s, clocked.error_s)
+    if agrees is False and run.unit == units.EPOCHS and ratio > 1:
+        return CrossCheck("clock", f"{says} The clock includes what is done between them.", None)
     if agrees is False:
         return CrossCheck("clock", says, False, note("clock-mismatch", says, *run.place(clocked.first)))
     return CrossCheck("clock", says, agrees)

@@ -104,7 +104,7 @@ def _with_windows_batch(labelled: Labelled, batches: Sequence[float]) -> Labels:
 
 def _guessed_factor(labelled: Labelled, measured: Measured, lead: Reading) -> str | None:
     """The guessed label that the figure was multiplied by, if any."""
-    is_from_work = measured.measured_by != "rate" and measured.scale.unit != units.STEPS
+    is_from_work = measured.measured_by != "rate" and measured.scale.unit not in units.OF_COUNTERS
     factors = []
     if is_from_work and "global_batch" in labelled.labels:
         factors = ["global_batch"]
@@ -190,7 +190,7 @@ def measured_run(
     logged_latency = {figure: by_name[one.name] for figure, one in LATENCIES.items() if one.name in by_name}
     definitions = tuple(sorted((one for one in values if one.name not in ALWAYS_KNOWN), key=lambda one: one.name))
 
-    planned_steps = facts.number("total_steps")
+    planned_steps = facts.number(f"total_{units.step_noun(lead.meaning.unit)}s")
     failure = status.failure(readings, others, planned_steps)
     run_status: Status = "short" if measured.is_short else "ok"
     notes = [

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from benchlog import units
 from benchlog.model.notes import Note, note
 from benchlog.model.readings import Ending, Locator, Reading, UnmeasuredFile
 from benchlog.wording import counted
@@ -49,7 +50,7 @@ def failure(
 ) -> Failure | None:
     """Why the run failed, if it did. `readings` give its figures, and `others` are of its other files."""
     step = _last_step(readings[0])
-    when = "" if step is None else f" after step {step:.0f}"
+    when = "" if step is None else f" after {units.step_noun(readings[0].meaning.unit)} {step:.0f}"
     for reading in readings:
         if reading.fault:
             return _failure(reading.source, reading.fault, when)
@@ -68,7 +69,8 @@ def early_end(readings: Sequence[Reading], planned_steps: float | None) -> Note 
     step = _last_step(readings[0])
     if not planned_steps or step is None or _did_its_work(readings, planned_steps):
         return None
-    return note("ended-early", f"It ends at step {step:,.0f} of {planned_steps:,.0f}.", readings[0].source.path)
+    noun = units.step_noun(readings[0].meaning.unit)
+    return note("ended-early", f"It ends at {noun} {step:,.0f} of {planned_steps:,.0f}.", readings[0].source.path)
 
 
 def unreadable_files(others: Sequence[Reading | UnmeasuredFile]) -> Iterator[Note]:

@@ -71,6 +71,14 @@ class Counting(NamedTuple):
         is_whole = (np.diff(epoch) == 0) & (np.diff(np.cumsum(self.after_pause)[rows]) == 0)
         return Spans(rows[:-1][is_whole], rows[1:][is_whole])
 
+    def has_far_fewer_spans(self, other: "Counting") -> bool:
+        return len(self.spans(self.step).later) <= len(other.spans(other.step).later) / 10
+
+    def across_constant_pauses(self) -> "Counting":
+        """Without its pauses where one follows nearly every row, since nothing could be timed between them."""
+        unpaused = self._replace(after_pause=np.zeros(len(self.step), dtype=np.bool_))
+        return unpaused if self.has_far_fewer_spans(unpaused) else self
+
     def usual_gap(self) -> float:
         moves = np.diff(self.step[~np.isnan(self.step)])
         return stats.median(moves[moves > 0]) if np.any(moves > 0) else float(np.nanmax(self.step))
@@ -129,7 +137,7 @@ def steps_an_epoch(step: float, epoch: float) -> int | None:
     return round(step / epoch) if epoch > 0 and is_exact_enough and step / epoch < limits.MOST_VALUE else None
 
 
-def _epoch_fields(fields: Sequence[Field]) -> list[Field]:
+def epoch_fields(fields: Sequence[Field]) -> list[Field]:
     """Those with the plainest name. Beside `epoch`, `ep` counts episodes."""
     epochs = [field for field in fields if field.quantity.role == "epoch" and not field.resolution]
     return [field for field in epochs if field.quantity.rank == min(one.quantity.rank for one in epochs)]
@@ -137,7 +145,7 @@ def _epoch_fields(fields: Sequence[Field]) -> list[Field]:
 
 def counting_of(fields: Sequence[Field], after_pause: Flags) -> Counting | None:
     """Finds the counter: of steps, failing that of samples or tokens, and failing that of epochs."""
-    epochs = _epoch_fields(fields)
+    epochs = epoch_fields(fields)
     for role in ("step", "work", "epoch"):
         counters = [(rises, field) for field in with_role(fields, role) if (rises := _rises(field, epochs))]
         if counters:

@@ -7,8 +7,8 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from benchlog.formats.registry import shared_metrics
 from benchlog.model.facts import HeaderFacts, Source
-from benchlog.model.metrics import Metric
 from benchlog.model.notes import note
 from benchlog.model.readings import Claim, Meaning, Reading
 from benchlog.model.records import Records
@@ -30,6 +30,10 @@ class Rows(NamedTuple):
     positions: Floats
     fields: Sequence[Field]
     after_pause: Flags
+    says_training: bool = False
+    """Whether the file's name or its words say that it trains."""
+    has_ranks: bool = False
+    """Whether each row names the rank that printed it."""
 
 
 class Inference(Struct, kw_only=True):
@@ -44,6 +48,8 @@ class Inference(Struct, kw_only=True):
     used: list[str] = []
     reasons: list[str] = []
     doubts: list[str] = []
+    validation: str = ""
+    """What shows that an epoch's time includes validation."""
 
     def use(self, field: Field, what: str, why: str = "") -> None:
         self.used.append(f"{field.title} as {what}")
@@ -57,6 +63,7 @@ class Inference(Struct, kw_only=True):
         reading.claims += self.claims
         reading.reasons = self.reasons
         reading.notes = [note("inferred", f"It was read with {listing(self.used)}.", path)]
+        reading.notes += [note("with-validation", self.validation, path)] if self.validation else []
         reading.notes += [note("unconfirmed", doubt, path, advice=_SAY_IT) for doubt in self.doubts]
 
 
@@ -75,8 +82,10 @@ def take_clock(inference: Inference, fields: Sequence[Field]) -> Clock | None:
     return clock
 
 
-def measured_rows(positions: Floats, columns: dict[str, Floats], metrics: dict[Metric, Floats]) -> Records:
+def measured_rows(rows: Rows, columns: dict[str, Floats]) -> Records:
     """Makes records of the rows that have the measure. A pause before any other row counts for the next."""
+    positions, losses = rows.positions, [field for field in rows.fields if field.quantity.role == "loss"]
+    metrics = {shared_metrics()["loss"]: min(losses, key=lambda one: one.quantity.rank).values} if losses else {}
     pauses = positions[columns.pop("after_pause", np.zeros(len(positions))) > 0]
     if "step" in columns:
         columns = {name: np.where(np.isnan(columns["step"]), np.nan, values) for name, values in columns.items()}

@@ -6,11 +6,19 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchlog import stats, units
-from benchlog.formats.registry import shared_metrics
 from benchlog.model.readings import Claim
 from benchlog.model.records import Records
 from benchlog.read.infer import times
-from benchlog.read.infer.counting import UNNAMED_RANK, Counting, Field, counting_of, steps_an_epoch, with_role
+from benchlog.read.infer.counting import (
+    UNNAMED_RANK,
+    Counting,
+    Field,
+    counting_of,
+    epoch_fields,
+    steps_an_epoch,
+    with_role,
+)
+from benchlog.read.infer.epochs import of_epochs
 from benchlog.read.infer.inference import Inference, LackingError, Rows, measured_rows, take_clock
 from benchlog.read.infer.parts import whole_step
 from benchlog.read.infer.scales import to_scale
@@ -54,6 +62,7 @@ def _take_counter(inference: Inference, fields: Sequence[Field]) -> None:
         inference.facts["epoch_steps"] = int(counter.total or np.nanmax(counting.step))
     is_bare = counter.quantity.rank == UNNAMED_RANK and counting.epoch is None and counting.usual_gap() == 1
     if is_bare and not _counts_batches(fields, counting):
+        inference.meaning = replace(inference.meaning, may_count_epochs=True)
         inference.doubts.append("Its counter has no name, and may count epochs.")
 
 
@@ -99,6 +108,13 @@ def _time_beside_clock(inference: Inference, durations: Sequence[Field], clock: 
     inference.doubts += filter(None, [stated])
 
 
+def _is_of_one_step(duration: Field, fields: Sequence[Field]) -> bool:
+    """Whether its name says so. By custom, a time that stands beside the loader's is a step's too."""
+    return (
+        duration.quantity.role == "rate" or duration.quantity.covers == "step" or bool(with_role(fields, "data_time"))
+    )
+
+
 def _time_without_clock(inference: Inference, field: Field, fields: Sequence[Field]) -> None:
     counting, quantity = inference.counting, field.quantity
     step_time = next(times.step_times(field, counting))
@@ -108,9 +124,7 @@ def _time_without_clock(inference: Inference, field: Field, fields: Sequence[Fie
     if is_running:
         inference.meaning = replace(inference.meaning, basis="running")
     _take_step_time(inference, step_time, fields, f"taken for {step_time.why}" + ", a running mean" * is_running)
-    # By custom, a time that stands beside the loader's is a step's.
-    is_per_step = quantity.role == "rate" or quantity.covers == "step" or with_role(fields, "data_time")
-    if not is_per_step and counting.usual_gap() > 1:
+    if not _is_of_one_step(field, fields) and counting.usual_gap() > 1:
         inference.doubts.append(f"It has no clock, and {field.title} was taken for {step_time.why}.")
     elif quantity.role == "time" and not quantity.seconds and np.nanmedian(field.values) > 20:
         inference.doubts.append(f"It has no clock, and {field.title} has no unit and was taken for seconds.")
@@ -133,6 +147,22 @@ def _take_rate(inference: Inference, field: Field) -> None:
         inference.doubts.append(f"{field.title} has no unit, and was taken for samples a second.")
 
 
+def _has_a_row_an_epoch(counting: Counting, fields: Sequence[Field]) -> bool:
+    """Whether the epoch goes up by one wherever the step changes."""
+    if not (epochs := epoch_fields(fields)):
+        return False
+    known = ~np.isnan(epochs[0].values) & ~np.isnan(counting.step)
+    rises, moves = np.diff(epochs[0].values[known]), np.diff(counting.step[known])
+    return bool(np.any(rises == 1) and not np.any((rises == 0) & (moves != 0)))
+
+
+def _take_step_time_of_epochs(inference: Inference, fields: Sequence[Field]) -> None:
+    """Takes the time of a step from a line that is printed once an epoch."""
+    _, durations = times.clocks_and_durations(fields, inference.counting)
+    if named := [field for field in durations if field.quantity.role == "time" and field.quantity.covers == "step"]:
+        _take_step_time(inference, next(times.step_times(named[0], inference.counting)), fields, "by its name")
+
+
 def _take_times(inference: Inference, fields: Sequence[Field]) -> None:
     counting = inference.counting
     clocks, durations = times.clocks_and_durations(fields, counting)
@@ -144,6 +174,8 @@ def _take_times(inference: Inference, fields: Sequence[Field]) -> None:
         replace_rate(inference, rates[0], work)
     if clock and rates:
         take_counted_work(inference, rates[0], clock, fields)
+    if not clock and _has_a_row_an_epoch(counting, fields):  # any other time is the epoch's
+        durations = [field for field in durations if _is_of_one_step(field, fields)]
     if whole := whole_step(durations, fields, counting):
         durations.insert(0, whole.field)
     if clock:
@@ -162,6 +194,8 @@ def _take_speed(inference: Inference, fields: Sequence[Field]) -> None:
         _take_rate(inference, with_unit[0])
     if counter.quantity.role != "epoch":
         _take_times(inference, fields)
+    elif not with_unit:
+        _take_step_time_of_epochs(inference, fields)
     columns = inference.columns
     if counter.quantity.role == "work" and "clock_s" in columns:
         columns.pop("rate", None)
@@ -173,23 +207,15 @@ def _take_speed(inference: Inference, fields: Sequence[Field]) -> None:
         _take_rate(inference, rates[0])
 
 
-def _has_far_fewer_spans(counting: Counting, other: Counting) -> bool:
-    return len(counting.spans(counting.step).later) <= len(other.spans(other.step).later) / 10
-
-
-def _counting(rows: Rows) -> tuple[Counting, bool]:
-    """Finds the counter, and whether the pauses had to be left in because one follows nearly every row."""
+def _counting(rows: Rows) -> Counting:
     counting = counting_of(rows.fields, rows.after_pause)
     if not counting:
         raise LackingError("has no step counter that rises")
     if counting.epoch is not None and not counting.starts_over:
         undivided = counting._replace(epoch=None)
-        if _has_far_fewer_spans(counting, undivided):  # an epoch is shorter than the gap between lines
+        if counting.has_far_fewer_spans(undivided):  # an epoch is shorter than the gap between lines
             counting = undivided
-    unpaused = counting._replace(after_pause=np.zeros(len(rows.positions), dtype=np.bool_))
-    if _has_far_fewer_spans(counting, unpaused):
-        return unpaused, bool(rows.after_pause.any())
-    return counting, False
+    return counting.across_constant_pauses()
 
 
 def _without_summaries(fields: Sequence[Field], counting: Counting) -> list[Field]:
@@ -201,11 +227,12 @@ def _without_summaries(fields: Sequence[Field], counting: Counting) -> list[Fiel
     return [field for field in fields if field.name not in closing or len(closing) == len(speeds)]
 
 
-def interpret(rows: Rows) -> tuple[Records, Inference]:
+def of_steps(rows: Rows) -> tuple[Records, Inference]:
     if not shows_training(rows.fields):
         raise LackingError("has no loss and no rate with a unit")
     rows = rows._replace(fields=list(map(to_scale, rows.fields)))
-    counting, includes_pauses = _counting(rows)
+    counting = _counting(rows)
+    includes_pauses = rows.after_pause.any() and not counting.after_pause.any()
     rows = rows._replace(fields=_without_summaries(rows.fields, counting))
     inference = Inference(counting=counting)
     _take_counter(inference, rows.fields)
@@ -213,8 +240,6 @@ def interpret(rows: Rows) -> tuple[Records, Inference]:
     _take_speed(inference, rows.fields)
     columns = inference.columns
     if not columns.keys() & {"rate", "step_time_s", "clock_s"}:
-        if counting.field.quantity.role == "epoch":
-            raise LackingError("counts epochs and not steps, and has no rate with a unit")
         raise LackingError("has no timestamp, elapsed time, step time or rate")
     if includes_pauses and not columns.keys() & {"rate", "step_time_s"}:
         inference.doubts.append("It evaluates or saves between all its lines, so the clock's times include that.")
@@ -222,6 +247,14 @@ def interpret(rows: Rows) -> tuple[Records, Inference]:
         inference.doubts += times.doubts_of(inference.clock, counting)
     if inference.meaning.basis == "running" and not counting.starts_over:
         columns.pop("epoch", None)  # the mean goes on, as the counter does
-    losses = [field for field in rows.fields if field.quantity.role == "loss"]
-    metrics = {shared_metrics()["loss"]: min(losses, key=lambda one: one.quantity.rank).values} if losses else {}
-    return measured_rows(rows.positions, columns, metrics), inference
+    return measured_rows(rows, columns), inference
+
+
+def interpret(rows: Rows) -> tuple[Records, Inference]:
+    """Times the steps, or else the epochs."""
+    try:
+        return of_steps(rows)
+    except LackingError:
+        if not epoch_fields(rows.fields):
+            raise
+    return of_epochs(rows)

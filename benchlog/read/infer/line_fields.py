@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from benchlog.formats.patterns import NUMBER, builtin_pattern
 from benchlog.read.infer.counting import UNNAMED_RANK
-from benchlog.read.infer.names import SECONDS_BY_UNIT, STEP, Quantity, quantity_of
+from benchlog.read.infer.names import SECONDS_BY_UNIT, STEP, TIME_ROLES, Quantity, quantity_of
 from benchlog.read.text.timestamps import TIME_OF_DAY, TO_THE_MINUTE, UNIX_TIME, find_stamp, lacks_seconds
 
 _CLOCK = r"(?:\d++ days?, )?\d++:\d\d(?::\d\d)?(?:[.,]\d++)?+"
@@ -67,7 +67,7 @@ def _unit(line: str, stop: int, name: str) -> str:
     if not match or re.match(r"""(?! : [A-Za-z])["']? ?[:=]""", line[match.end() :]):
         return ""
     leads_a_number = line[stop] == " " and re.match(r" +\d", line[match.end() :])
-    if leads_a_number and quantity_of(name).role not in ("none", "time", "part_time", "data_time", "rate"):
+    if leads_a_number and quantity_of(name).role not in ("none", "rate", *TIME_ROLES):
         return ""
     return match[0]
 
@@ -91,8 +91,8 @@ def _quantity_of_number(text: str, name: str, unit: str) -> Quantity:
 
 
 def _quantity_of_duration(name: str) -> Quantity:
-    quantity = quantity_of(name)
-    return quantity._replace(seconds=1.0) if quantity.role == "time" else Quantity("none")
+    quantity = quantity_of(name, "s" if re.search(r"\bin$", name) else "")  # as in `done in 1m 5s`
+    return quantity._replace(seconds=1.0) if quantity.role in ("time", "epoch_time") else Quantity("none")
 
 
 def _place(line: str, match: re.Match[str], after: int) -> NumberInLine:

@@ -8,7 +8,18 @@ from benchlog import units
 from benchlog.read.text.words import EVALUATION
 
 Role = Literal[
-    "step", "epoch", "work", "time", "part_time", "data_time", "rate", "loss", "training", "evaluation", "none"
+    "step",
+    "epoch",
+    "work",
+    "time",
+    "part_time",
+    "data_time",
+    "epoch_time",
+    "rate",
+    "loss",
+    "training",
+    "evaluation",
+    "none",
 ]
 """`work` counts samples or tokens, and `part_time` is of a known part of a step, such as the backward pass.
 
@@ -25,6 +36,7 @@ SECONDS_BY_UNIT = {
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60.0),
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600.0),
 }
+TIME_ROLES = ("time", "part_time", "data_time", "epoch_time")
 STEP = r"(?:steps?|its?|itr|iters?|iterations?|batch(?:es)?|minibatch|updates?)"
 _WORK = (
     r"(?:samples?|examples?|ex|im|imgs?|images?|tok|toks|tokens?|words?|seqs?|sequences?|sentences|instances|frames)"
@@ -39,14 +51,15 @@ _SHORT_RATES = {
     "wps": "words/s",
     "ups": units.STEPS,
 }
-_FORECAST = r"\b(?:eta|etc|remain\w*|left|estimated?|est|finish\w*|completion|limit|timeout|budget|expected)\b"
+_FORECAST = r"\b(?:eta|etc|remain\w*|left|estimated?|est|finish(?:es|ing)?|completion|limit|timeout|budget|expected)\b"
 _PART_OF_STEP = (
     r"\b(?:forward|fwd|backward|bwd|optim\w*|opt|comm\w*|reduce|sync|wait\w*|model|net|loss|log\w*|gen\w*)\b"
 )
-_OUTSIDE_A_STEP = r"\b(?:sav\w*|start|max|epoch)\b"
+_OUTSIDE_A_STEP = r"\b(?:sav\w*|start|max)\b"
 _OF_A_WHOLE_STEP = r"\b(?:steps?|its?|itr|iters?|iterations?|(?:mini)?batch(?:es)?|loop|cycle|round|end to end|e e)\b"
 _TIME = (
-    r"\b(?:\w*time|timing|timestamp|ts|date|elapsed|dt|bt|duration|took|taken|used|spent|cost|wall\w*|clock|latency)\b"
+    r"\b(?:\w*time|timing|timestamp|ts|date|elapsed|dt|bt|duration|took|taken|used|spent|cost|wall\w*|clock|latency"
+    r"|^t(?= epoch| train))\b"
 )
 _WHOLE_RUN = r"\b(?:total|cum\w*|runtime|wall\w*|timestamp|datetime|date|ts|clock|since|relative)\b"
 _MEAN = r"\b(?:avg|average|mean|running|overall|smoothed|ema)\b"
@@ -59,7 +72,8 @@ _COUNTERS = (
 )
 _NO_COUNTER = r"\b(?:total|max|warmup|per|skipped|nan|accum\w*|size|best|global batch)\b"
 _TRAINING = (
-    r"\b(?:lr|learning rate|acc|accuracy|ppl|perplexity|gnorm|grad norm|mfu|bpb|nll|cross entropy|ce|xent|r?mse|elbo)\b"
+    r"\b(?:lr|learning rate|acc|accuracy|ppl|perplexity|gnorm|grad norm|mfu|bpb|nll|cross entropy|ce|xent|r?mse|elbo"
+    r"|train\w* error)\b"
 )
 _TORCHTITANS_RATE = r"(?:train/)?throughput[(_]tps[)_]"
 _SOURCE_FILE = r"\w\.(?:py|cc|cpp|cu|go|rs)$"
@@ -86,9 +100,8 @@ def words_of(name: str) -> str:
     """Spells a name as plain words: `train/tokensPerSec` gives `train tokens per sec`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower().replace("μ", "µ")  # Greek mu, to the micro sign
     spaced = re.sub(rf"/ ?(?=(?:{_SECOND}|{_DEVICE}|max_steps)(?![a-z]))", " per ", spaced)
-    spaced = re.sub(
-        rf"((?:time|cost|{_WORK}|(?<![a-z])(?:m?{_SECOND}))\)? ?)/ ?(?=(?:{STEP}|{_WORK})(?![a-z]))", r"\1 per ", spaced
-    )
+    above = rf"(?:time|cost|{_WORK}|(?<![a-z])(?:m?{_SECOND}))\)? ?"
+    spaced = re.sub(rf"({above})/ ?(?=(?:{STEP}|{_WORK}|epoch)(?![a-z]))", r"\1 per ", spaced)
     return " ".join(re.findall(r"[a-zµ]+", spaced))
 
 
@@ -139,6 +152,9 @@ def _time(words: str, unit_words: str) -> Quantity | None:
         return Quantity("data_time", seconds=seconds)
     if re.search(_OUTSIDE_A_STEP, words):
         return Quantity("none")
+    names_an_epoch = re.search(r"\bepochs?(?:time)?\b", f"{words} {unit_words}")
+    if names_an_epoch and not re.search(rf"\b{STEP}\b|{_PART_OF_STEP}", f"{words} {unit_words}"):
+        return Quantity("epoch_time", seconds=seconds, is_mean=bool(re.search(_MEAN, words)))
     if re.search(rf"\bper (?:{_WORK}|{_SECOND}|k[a-z]+)\b", f"{words} {unit_words}"):
         return Quantity("none")
     if re.search(_PART_OF_STEP, words):

@@ -80,9 +80,12 @@ def _holds_dates(field: Field) -> bool:
     return bool(field.quantity.seconds or np.nanmin(field.values) > UNIX_TIME)
 
 
-def clocks_and_durations(fields: Sequence[Field], counting: Counting) -> tuple[list[Field], list[Field]]:
+def clocks_and_durations(
+    fields: Sequence[Field], counting: Counting, roles: Sequence[str] = ("time",)
+) -> tuple[list[Field], list[Field]]:
     """The times that add up over the run, and the others with the likeliest step time first."""
-    logged = [field for field in with_role(fields, "time") if field.quantity.covers != "date" or _holds_dates(field)]
+    logged = [field for role in roles for field in with_role(fields, role)]
+    logged = [field for field in logged if field.quantity.covers != "date" or _holds_dates(field)]
     logged = [field for field in logged if not _counts_down(field, counting)]
     growing = [grows(field, counting) for field in logged]
     durations = [field for field, grows in zip(logged, growing, strict=True) if not grows and not field.is_stamp]

@@ -16,7 +16,7 @@ from benchlog.model.readings import Attempts, Reading
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.inference import LackingError, Rows
 from benchlog.read.infer.interpret import interpret
-from benchlog.read.infer.names import Quantity, quantity_of, words_of
+from benchlog.read.infer.names import Quantity, Role, quantity_of, words_of
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.log import Unnumbered
 from benchlog.stats import Floats
@@ -24,6 +24,7 @@ from benchlog.stats import Floats
 _HEADER_BYTES, _CHECKSUM_BYTES = 12, 4
 _LARGEST_SCALAR_EVENT = 1 << 16
 _SLOWEST_PLAUSIBLE_STEP_S = 20
+_OF_KERAS_VALIDATION = r"evaluation_\w+_vs_iterations"
 _FLOAT = 1  # TensorFlow's number for that type
 
 
@@ -74,12 +75,19 @@ def _all_series(location: str) -> dict[str, _Series]:
     return {tag: _Series(*np.array(rows, np.float64).T) for tag, rows in points.items()}
 
 
+def _names_epochs(tag: str) -> bool:
+    return bool(re.search(r"\bepochs?\b", words_of(tag)))
+
+
 def _leading_tag(series: dict[str, _Series]) -> str:
     """The training tag with the most points. Megatron repeats its tags against samples."""
     tags = [tag for tag in series if quantity_of(tag).role in ("loss", "training", "rate")]
-    tags = [tag for tag in tags if not re.search(r"\b(?:epochs?|vs)\b", words_of(tag))]
+    tags = [tag for tag in tags if not re.search(r"\bvs\b", words_of(tag))]
+    tags = [tag for tag in tags if not _names_epochs(tag)] or tags
     if not tags:
-        raise LackingError("have no loss or rate for each step")
+        raise LackingError("have no loss or rate")
+    if _names_epochs(tags[0]) and any(re.fullmatch(_OF_KERAS_VALIDATION, tag) for tag in series):
+        raise LackingError("are those of validation")
     return max(tags, key=lambda tag: (len(np.unique(series[tag].step)), quantity_of(tag).role == "loss"))
 
 
@@ -96,19 +104,28 @@ def _at_steps(series: _Series, steps: Floats) -> Floats:
     return np.array([by_step.get(step, np.nan) for step in steps.tolist()])
 
 
+def _counts_epochs(series: dict[str, _Series], tag: str, lead: _Series) -> bool:
+    """Whether the steps go up by one, and are named for epochs, equal them, or are each evaluated."""
+    if np.any(np.diff(lead.step) != 1):
+        return False
+    roles = [(quantity_of(name).role, one) for name, one in series.items()]
+    if epochs := [one for role, one in roles if role == "epoch"]:
+        return bool(np.ptp(epochs[0].value - epochs[0].step) == 0) and len(epochs[0].step) > 1
+    is_evaluated = any(role == "evaluation" and len(one.step) >= 0.9 * len(lead.step) for role, one in roles)
+    return is_evaluated or _names_epochs(tag)
+
+
 def _rows(series: dict[str, _Series], tag: str, lead: _Series) -> Rows:
     evaluations = [one for name, one in series.items() if quantity_of(name).role == "evaluation"]
-    is_consecutive = not np.any(np.diff(lead.step) != 1)
-    if is_consecutive and any(len(one.step) >= 0.9 * len(lead.step) for one in evaluations):
-        raise LackingError("count epochs, since an evaluation follows each point")
+    counter: Role = "epoch" if _counts_epochs(series, tag, lead) else "step"
     fields = [
-        Field(f"the step of {tag}", Quantity("step"), lead.step),
+        Field(f"the step of {tag}", Quantity(counter), lead.step),
         Field("", Quantity("time", seconds=1.0, covers="run"), lead.clock_s, is_stamp=True),
     ]
     for name, one in series.items():
         field = Field(name, quantity_of(name), _at_steps(one, lead.step))
         is_frequent = np.count_nonzero(~np.isnan(field.values)) >= len(lead.step) / 2
-        if is_frequent and field.quantity.role != "step" and " vs " not in name:
+        if is_frequent and field.quantity.role not in ("step", counter) and " vs " not in name:
             fields.append(field)
     # An evaluation that is logged with a step's own values took place just before them.
     pauses = np.sort(np.concatenate([np.empty(0), *(one.order for one in evaluations)]))
@@ -127,7 +144,8 @@ class FileReader(Reader):
         except LackingError as error:
             self.lack = f"its events {error}"
             return []
-        if not np.any(np.diff(lead.step) != 1) and stats.median(np.diff(lead.clock_s)) > _SLOWEST_PLAUSIBLE_STEP_S:
+        goes_by_one = inference.counting.field.quantity.role == "step" and not np.any(np.diff(lead.step) != 1)
+        if goes_by_one and stats.median(np.diff(lead.clock_s)) > _SLOWEST_PLAUSIBLE_STEP_S:
             inference.doubts.append(f"The steps of '{tag}' are slow and go up by one, so they may be epochs.")
         reading = self.new_reading(request)
         reading.source = Unnumbered(self.log.path, f"the tag {tag}")

@@ -172,7 +172,7 @@ def test_rows_without_a_step_or_a_sound_value_are_left_out():
     [
         ({"img/s": 1}, "no step counter"),
         ({"step": STEPS}, "no timestamp"),
-        ({"epoch": STEPS} | CLOCK, "counts epochs and not steps"),
+        ({"epoch": STEPS}, "no timestamp"),
     ],
 )
 def test_what_a_log_lacks(columns, lack):

@@ -51,7 +51,7 @@ def test_what_a_name_suggests(name, unit, quantity):
         "eta",
         "k tokens/s",
         "save time",
-        "epoch time",
+        "max time",
         "ms per token",
         "max_epochs",
         "warmup_steps",

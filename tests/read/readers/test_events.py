@@ -1,6 +1,7 @@
 from pathlib import Path
 
-from helpers import codes, write
+import pytest
+from helpers import codes, error_of, write
 from pytest import approx
 from samples.inferred import events, lines
 
@@ -27,3 +28,36 @@ def test_an_event_file_that_is_cut_off():
     (path,) = Path("logs/tb").iterdir()
     write(path, path.read_bytes()[:-9])
     assert benchlog.parse().runs[0].throughput["sustained"] == approx(4, rel=0.01)
+
+
+def points_of(tags, count=12):
+    """A point each 40 s for each tag. A tag's value is its function of the step."""
+    from tensorboardX import FileWriter
+    from tensorboardX.summary import scalar
+
+    writer = FileWriter("logs/tb")
+    for step in range(count):
+        for tag, value in tags.items():
+            writer.add_summary(scalar(tag, value(step)), step, 1.7e9 + 40 * step)
+    writer.close()
+
+
+@pytest.mark.parametrize(
+    ("tags", "unit", "warnings"),
+    [
+        ({"epoch_loss": float}, "epochs/s", set()),
+        ({"Loss/train": float, "Loss/val": float}, "epochs/s", set()),
+        ({"Loss/train": float, "epoch": float}, "epochs/s", set()),
+        ({"Loss/train": float}, "steps/s", {"unconfirmed"}),
+        ({"Loss/train": float, "Loss/val": float, "epoch": lambda step: step // 6}, "steps/s", {"unconfirmed"}),
+    ],
+)
+def test_the_steps_of_events_may_count_epochs(tags, unit, warnings):
+    points_of(tags)
+    (run,) = benchlog.parse().runs
+    assert (run.unit, run.latency_ms["p50"], codes(run)) == (unit, approx(40_000), warnings)
+
+
+def test_keras_validation_events_are_no_run():
+    points_of({"epoch_loss": float, "evaluation_loss_vs_iterations": float})
+    assert "those of validation" in error_of("table")

@@ -98,7 +98,7 @@ def test_the_batch_shows_a_rate_to_be_one_devices():
         ("step {0.total_step} loss 1.5 | {0.loss:.2f}h left", "no timestamp"),
         ("step {0.total_step} loss 1.5 | tok/s (k): 0.256", "no timestamp"),
         ("step {0.total_step} loss 1.5 | 3.9 ms/img", "no timestamp"),
-        ("{0.now} Epoch {0.total_step} loss 1.5 time {0.interval:.1f}s", "counts epochs"),
+        ("Epoch {0.total_step} loss 1.5", "no timestamp"),
         ("{0.now} GET /items/{0.total_step} served in {ms:.0f}ms", "no known step lines"),
         ("{0.now} Processing batch {0.total_step}/900, {0.rate:.0f} samples/s", "no known step lines"),
         ("{0.now} Test: [{0.step}/300] Loss 1.5", "no known step lines"),

@@ -7,14 +7,14 @@ import numpy as np
 
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.inference import LackingError
-from benchlog.read.infer.names import Quantity, quantity_of
+from benchlog.read.infer.names import TIME_ROLES, Quantity, quantity_of
 from benchlog.read.readers.table.cells import Column
 from benchlog.read.text.marks import Mark, proven_mark, with_points
 from benchlog.read.text.numbers import number, numbers, resolution_of_multiple
 from benchlog.read.text.timestamps import find_stamp, lacks_seconds, whole_clock_column
 from benchlog.stats import Flags, Floats
 
-SPEED_ROLES = ("time", "rate")
+SPEED_ROLES = ("time", "epoch_time", "rate")
 _LONGEST_INTERVAL_S = 3600
 _EMPTY = ("", "nan", "none", "null", "na", "n/a", "#n/a", "-")
 _STAMP_WITHOUT_COLONS = r"(?m)^(20\d\d)-?([01]\d)-?([0-3]\d)[T_ -]?([0-2]\d)[-.]?([0-5]\d)[-.]?([0-5]\d)"
@@ -92,7 +92,7 @@ def _field(column: Column, mark: Mark) -> Field:
     if ":" not in column.example:
         column = Column(name, [with_points(text, mark) for text in column.texts])
     example = column.example
-    if quantity.role in ("time", "part_time", "data_time") and re.search(r"\d:\d\d|\d ?[dhms]", example):
+    if quantity.role in TIME_ROLES and re.search(r"\d:\d\d|\d ?[dhms]", example):
         return _clock(column, quantity)
     if "/" in example:
         counts = _joined(numbers([cell.partition("/")[0] for cell in cells]) for cells in column.blocks())

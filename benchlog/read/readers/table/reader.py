@@ -53,10 +53,10 @@ class FileReader(Reader):
     def _may_show_speed(self, names: Iterable[str]) -> bool:
         fields = [Field(name, quantity_of(name), np.empty(0)) for name in names]
         roles = {field.quantity.role for field in fields}
-        if len(fields) < 2 or not shows_training(fields):
+        if len(fields) < 2 or not (shows_training(fields) or {"epoch", "epoch_time"} <= roles):
             return False
         if not roles & {"step", "work", "epoch"} or not roles & {*SPEED_ROLES, "part_time"}:
-            self._note_lack([field.name for field in fields], "has no step counter with a time or a rate")
+            self._note_lack([field.name for field in fields], "has no counter with a time or a rate")
             return False
         return True
 

@@ -1,0 +1,158 @@
+"""Timing epochs, in a log whose steps cannot be timed."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from benchlog import agreement, stats, units
+from benchlog.model.records import Records
+from benchlog.read.infer import times
+from benchlog.read.infer.counting import Counting, Field, epoch_fields
+from benchlog.read.infer.inference import Inference, LackingError, Rows, measured_rows, take_clock
+from benchlog.read.infer.names import activity_in
+from benchlog.read.infer.scales import to_scale
+from benchlog.read.infer.times import Clock, StepTime
+
+_SIGNS_OF_TRAINING = ("loss", "training", "evaluation", "epoch_time")
+_MOST_UNNAMED_RANKS = 8
+_LEAST_SHARE_OF_CLOCK = 0.5
+_LEAST_SHARE_IF_NAMED = 0.1
+_MOST_ROUNDING_SHARE = 0.1
+_LONGEST_WITHOUT_A_UNIT_S = 3600
+
+
+def _counter(fields: Sequence[Field]) -> Field:
+    """The epoch that is under way, which mostly rises. That of the best result so far stays behind."""
+    for field in epoch_fields(fields):
+        moves = np.diff(field.values[~np.isnan(field.values)])
+        if np.count_nonzero(moves > 0) > np.count_nonzero(moves < 0) and np.nanmin(field.values) >= 0:
+            return field
+    raise LackingError("has no step or epoch that rises")
+
+
+def _epoch_starts(counter: Field) -> stats.Indices:
+    return np.flatnonzero(np.diff(stats.filled_forward(counter.values), prepend=np.nan) != 0)
+
+
+def _first_values(field: Field, starts: stats.Indices) -> Field:
+    """Each epoch's first value that is known."""
+    rows = np.arange(len(field.values))
+    firsts = np.minimum.reduceat(np.where(np.isnan(field.values), len(rows), rows), starts)
+    return field._replace(values=np.append(field.values, np.nan)[firsts])
+
+
+def _repeats(field: Field, epochs: int) -> int:
+    """How many values of its own a time has in an epoch. Several are those of steps, or of ranks. A clock has one."""
+    moves = np.diff(field.values[~np.isnan(field.values)])
+    if field.quantity.role != "time" or field.is_stamp or np.count_nonzero(moves < 0) <= len(moves) / 10:
+        return 1
+    return round((np.count_nonzero(moves) + 1) / epochs)
+
+
+def _a_row_an_epoch(rows: Rows) -> tuple[Rows, set[str]]:
+    """Also names the times that may be of steps. Those that come more often than ranks would print are left out."""
+    starts = _epoch_starts(_counter(rows.fields))
+    repeats = [(field, 1 if rows.has_ranks else _repeats(field, len(starts))) for field in rows.fields]
+    fields = [_first_values(field, starts) for field, count in repeats if count <= _MOST_UNNAMED_RANKS]
+    after_pause = np.diff(np.cumsum(rows.after_pause)[starts], prepend=0) > 0
+    repeated = {field.name for field, count in repeats if count > 1}
+    return rows._replace(positions=rows.positions[starts], fields=fields, after_pause=after_pause), repeated
+
+
+def _is_of_training(field: Field) -> bool:
+    return bool(re.fullmatch(r"(?:(?:t|epochs?) )?(?:train\w*|trn?)(?: epochs?)?", activity_in(field.name)))
+
+
+def _is_named(field: Field) -> bool:
+    return field.quantity.role == "epoch_time" or _is_of_training(field)
+
+
+def _clocks_and_durations(fields: Sequence[Field], counting: Counting) -> tuple[list[Field], list[Field]]:
+    """Of the durations, that of the training alone comes first, and then the one that is named for the epoch."""
+    clocks, durations = times.clocks_and_durations(fields, counting, ("time", "epoch_time"))
+    unbound = [one for one in durations if one.quantity.role != "rate" and one.quantity.covers != "step"]
+    wanted = [one for one in unbound if _is_named(one) or not one.quantity.may_be_part]
+    wanted.sort(key=lambda one: (one.quantity.is_mean, not _is_of_training(one), not _is_named(one)))
+    return clocks, wanted
+
+
+def _time_beside_clock(inference: Inference, durations: Sequence[Field], clock: Clock) -> StepTime | None:
+    """A logged time that the clock allows. The clock may be longer, since it includes validation."""
+    for field in durations:
+        least_share = _LEAST_SHARE_IF_NAMED if _is_named(field) else _LEAST_SHARE_OF_CLOCK
+        for time in times.step_times(field, inference.counting):
+            ratio = times.ratio_to_clock(time.seconds, clock, inference.counting)
+            if not field.quantity.is_mean and (times.agrees(ratio, clock) or 1 < ratio <= 1 / least_share):
+                return time
+    if named := [field for field in durations if _is_named(field) and not field.quantity.is_mean]:
+        inference.doubts.append(f"Its clock contradicts {named[0].title}, and is used.")
+    return None
+
+
+def _time_without_clock(inference: Inference, field: Field) -> StepTime:
+    counting = inference.counting
+    time = next(times.step_times(field, counting))
+    usual = float(np.nanmedian(field.values))
+    if times.is_running_mean(time.seconds, counting, is_named_mean=field.quantity.is_mean):
+        inference.meaning = replace(inference.meaning, basis="running")
+    if counting.usual_gap() > 1 and field.quantity.role != "epoch_time":
+        inference.doubts.append(f"It has no clock, and {field.title} may cover all epochs since the last line.")
+    elif not field.quantity.seconds and usual > _LONGEST_WITHOUT_A_UNIT_S:
+        inference.doubts.append(f"It has no clock, and {field.title} has no unit and was taken for seconds.")
+    elif stats.resolution_of(field.values) > _MOST_ROUNDING_SHARE * usual:
+        inference.doubts.append(f"It has no clock, and {field.title} has a single digit.")
+    return time
+
+
+def _validation(rows: Rows, inference: Inference, time: StepTime | None) -> str:
+    """Says that the time of an epoch includes validation, or that it may."""
+    validates = any(field.quantity.role == "evaluation" for field in rows.fields)
+    always_pauses = rows.after_pause.any() and not inference.counting.after_pause.any()
+    if not validates and not always_pauses:
+        return ""
+    activity = "validates" if validates else "validates or saves"
+    if not time:
+        return f"Each epoch also {activity}, which its time includes."
+    if _is_of_training(time.field):
+        return ""
+    clock = inference.clock
+    if clock and times.ratio_to_clock(time.seconds, clock, inference.counting) > 1 + agreement.TOLERANCE:
+        return ""
+    return f"Each epoch also {activity}, which {time.field.title} may include."
+
+
+def _shows_training(rows: Rows, durations: Sequence[Field]) -> bool:
+    return rows.says_training or bool(durations) or any(one.quantity.role in _SIGNS_OF_TRAINING for one in rows.fields)
+
+
+def of_epochs(rows: Rows) -> tuple[Records, Inference]:
+    """Gives records whose step is the epoch."""
+    rows = rows._replace(fields=list(map(to_scale, rows.fields)))
+    rows, repeated = _a_row_an_epoch(rows)
+    counter = _counter(rows.fields)
+    counting = Counting(counter, None, rows.after_pause, starts_over=False).across_constant_pauses()
+    clocks, durations = _clocks_and_durations(rows.fields, counting)
+    if not _shows_training(rows, durations):
+        raise LackingError("has no loss, and nothing else says that it trains")
+    inference = Inference(counting=counting, columns={"step": counter.values})
+    inference.meaning = replace(inference.meaning, unit=units.EPOCHS, may_count_epochs=True)
+    inference.use(counter, "the counter", "since no step can be timed")
+    if clock := take_clock(inference, clocks):
+        time = _time_beside_clock(inference, durations, clock)
+    elif durations:
+        time = _time_without_clock(inference, durations[0])
+        if time.field.name in repeated:
+            inference.doubts.append(f"{time.field.title} comes several times an epoch, and was taken for each rank's.")
+    else:
+        raise LackingError("has no timestamp, elapsed time, duration or rate")
+    if time:
+        inference.use(time.field, "the time of an epoch")
+        inference.columns["step_time_s"] = time.seconds
+    elif clock:
+        inference.doubts += times.doubts_of(clock, counting)
+    if counter.total:
+        inference.facts["total_epochs"] = int(counter.total)
+    inference.validation = _validation(rows, inference, time)
+    return measured_rows(rows, inference.columns), inference

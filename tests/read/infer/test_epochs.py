@@ -1,0 +1,107 @@
+import math
+
+import numpy as np
+import pytest
+from builders import field
+from pytest import approx
+
+from benchlog.read.infer.inference import LackingError, Rows
+from benchlog.read.infer.interpret import interpret
+
+EPOCHS = np.arange(1.0, 21)
+JITTER = np.round(np.random.default_rng(0).normal(1, 0.02, 20), 4)
+CLOCK = {"total time s": np.cumsum(100 * JITTER)}
+
+
+def interpreted(columns, pauses=(), count=20, **options):
+    named = {"epoch": EPOCHS, "loss": 2.5} | columns
+    fields = [field(name, np.broadcast_to(values, count)) for name, values in named.items() if values is not None]
+    positions = np.arange(1.0, count + 1)
+    return interpret(Rows(positions, fields, np.isin(positions, pauses), **options))
+
+
+@pytest.mark.parametrize(
+    ("columns", "time_s", "doubt"),
+    [
+        ({"time": 40 * JITTER}, 40, None),
+        ({"epoch time ms": 40_000 * JITTER}, 40, None),
+        ({"s/epoch": 40 * JITTER}, 40, None),
+        ({"time": 50 * JITTER, "epoch time": 40 * JITTER}, 40, None),
+        ({"epoch time": 50 * JITTER, "train time": 40 * JITTER}, 40, None),
+        ({"avg epoch time": 50, "time": 40 * JITTER}, 40, None),
+        ({"augment_time": 5 * JITTER, "time": 40 * JITTER}, 40, None),
+        ({"time": 10}, 10, None),
+        ({"time": 9}, 9, "a single digit"),
+        ({"time": 3600}, 3600, None),
+        ({"time": 3601}, 3601, "no unit"),
+        ({"epoch": 5 * EPOCHS, "time": 40 * JITTER}, 40, "since the last line"),
+        ({"epoch": 5 * EPOCHS, "epoch time": 40 * JITTER}, 40, None),
+        ({"step": 500, "time": 40 * JITTER}, 40, None),
+        ({"step": 500 * EPOCHS, "time": 40 * JITTER}, 40, None),
+        (CLOCK, None, None),
+        (CLOCK | {"time": 100_000 * JITTER}, 100, None),
+        (CLOCK | {"time": 51 * JITTER}, 51, None),
+        (CLOCK | {"time": 49 * JITTER}, None, None),
+        (CLOCK | {"epoch time": 11 * JITTER}, 11, None),
+        (CLOCK | {"epoch time": 9 * JITTER}, None, "contradicts 'epoch time'"),
+        (CLOCK | {"epoch time": 130 * JITTER}, None, "contradicts 'epoch time'"),
+    ],
+)
+def test_the_time_of_an_epoch(columns, time_s, doubt):
+    records, inference = interpreted(columns)
+    assert inference.meaning.unit == "epochs/s"
+    assert (None if records.step_time_s is None else np.median(records.step_time_s)) == (
+        time_s and approx(time_s, rel=0.02)
+    )
+    assert [doubt in one for one in inference.doubts] == [True] * bool(doubt)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"batch time": JITTER, "epoch time": 40},
+        {"step": 500, "step time": JITTER, "epoch time": 40},
+        {"img/s": JITTER, "epoch time": 40},
+        {"step": 500 * EPOCHS} | CLOCK,
+    ],
+)
+def test_steps_and_rates_win(columns):
+    assert interpreted(columns)[1].meaning.unit != "epochs/s"
+
+
+@pytest.mark.parametrize(
+    ("columns", "pauses", "words"),
+    [
+        (CLOCK, [], ""),
+        (CLOCK, [5, 10], ""),
+        (CLOCK, EPOCHS, "validates or saves, which its time includes"),
+        (CLOCK | {"val loss": 1}, [], "validates, which its time includes"),
+        ({"time": 40, "val loss": 1}, [], "which 'time' may include"),
+        ({"train time": 40, "val loss": 1}, [], ""),
+        (CLOCK | {"time": 80 * JITTER, "val loss": 1}, [], ""),
+    ],
+)
+def test_it_says_where_the_time_includes_validation(columns, pauses, words):
+    validation = interpreted(columns, pauses)[1].validation
+    assert (words in validation, bool(validation)) == (True, bool(words))
+
+
+def test_a_time_in_several_rows_of_each_epoch_is_of_steps_or_of_ranks():
+    columns = {"epoch": np.repeat(EPOCHS[:5], 4), "time": JITTER}
+    assert "several times an epoch" in interpreted(columns)[1].doubts[0]
+    records, inference = interpreted(columns, has_ranks=True)
+    assert (records.step_time_s.tolist(), inference.doubts) == (JITTER[::4].tolist(), [])
+    with pytest.raises(LackingError, match="no timestamp"):
+        interpreted(columns | {"epoch": np.repeat(EPOCHS[:2], 10)})
+
+
+def test_each_epochs_first_known_value_counts():
+    columns = {"epoch": [1, 1, 2, 2, 3, 3], "epoch time": [math.nan, 40, math.nan, 41, 42, 43]}
+    records, _ = interpreted(columns, count=6)
+    assert (records.step.tolist(), records.step_time_s.tolist()) == ([1, 2, 3], [40, 41, 42])
+
+
+def test_epochs_and_a_clock_need_a_sign_of_training():
+    with pytest.raises(LackingError, match="says that it trains"):
+        interpreted(CLOCK | {"loss": None})
+    assert len(interpreted(CLOCK | {"loss": None}, says_training=True)[0]) == 20
