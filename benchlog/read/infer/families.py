@@ -1,25 +1,33 @@
-"""The lines that recur in a log, and which of them train."""
+"""The lines that recur in a log, and which of them together make a record."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from benchlog.read.infer.counting import Field
+from benchlog.formats.patterns import builtin_pattern
+from benchlog.read.infer.counting import UNNAMED_RANK, Field
 from benchlog.read.infer.interpret import shows_training
-from benchlog.read.infer.line_fields import NumberInLine, places_in
+from benchlog.read.infer.line_fields import NumberInLine, pattern_of, places_in
 from benchlog.read.text.numbers import resolution_of_multiple
-from benchlog.read.text.words import EVALUATION
+from benchlog.read.text.words import EVALUATION, PAUSE
 
+COUNTERS = ("step", "work", "epoch")
+SIGNS = ("loss", "training")
+DURATIONS = ("time", "epoch_time", "part_time")
+USED_ROLES = ("step", "epoch", "work", "time", "epoch_time", "data_time", "rate", *SIGNS)
 _LONGEST_LINE = 4000
 _LEAST_LINES = 3
-_MOST_OUTLINES = 60
-_CUE = re.compile(r"oss|OSS|tep|TEP|ter|TER|poch|POCH|atch|/s|lr|rate")
+_LEAST_EPOCH_LINES = 2
+_MOST_OUTLINES = 80
+_MOST_COMPANIONS = 12
+_LEAST_SHARE_OF_RECORDS = 0.7
+_CUE = re.compile(r"oss|OSS|tep|TEP|ter|TER|poch|POCH|atch|/s|lr|rate|ime|fps|pdate|ook|ward|oken|apsed|\ds\b")
 _BAR = r"\d%\||━|\[=*>?\.*\] - |(?:it/s|s/it)[,\]]"
 _NOT_TRAINING = r"(?i)download|upload|\bload|process|tokeniz|extract|convert|generat|request|infer|predict"
-USED_ROLES = ("step", "epoch", "work", "time", "data_time", "rate", "loss", "training")
 
 
 class Family(NamedTuple):
@@ -27,39 +35,65 @@ class Family(NamedTuple):
 
     line: str
     places: list[NumberInLine]
-    lines: int
+    indices: list[int]
+    """Of its lines in the sample."""
 
     def has(self, *roles: str) -> bool:
         return any(place.quantity.role in roles for place in self.places)
 
+    @property
+    def stamp(self) -> NumberInLine | None:
+        return next((place for place in self.places if place.is_stamp), None)
 
-def _placeholders(places: Sequence[NumberInLine]) -> list[Field]:
-    return [Field(place.name, place.quantity, np.empty(0)) for place in places]
+    @property
+    def trains(self) -> bool:
+        """Whether its own names show that."""
+        return shows_training([Field(place.name, place.quantity, np.empty(0)) for place in self.places])
+
+    @property
+    def evaluates(self) -> bool:
+        """Whether it speaks of evaluation before its loss. Without one: anywhere, or before an epoch's time."""
+        firsts = [place.start for place in self.places if place.quantity.role in SIGNS]
+        has_steps = any(one.quantity.role == "step" and one.quantity.rank != UNNAMED_RANK for one in self.places)
+        if not firsts and not has_steps and (self.has("epoch") or not self.has(*COUNTERS)):
+            timed = [place.stop for place in self.places if place.quantity.role in DURATIONS and not place.is_stamp]
+            firsts = timed or [place.stop for place in self.places if place.quantity.role == "epoch"]
+        lead = re.sub(r"\S*\.py\b", "", self.line[: min(firsts, default=len(self.line))])
+        is_named_training = self.has("loss") and re.search(r"(?i)(?<![a-z])train(?!er|ing:)", lead)
+        return bool(re.search(EVALUATION, lead)) and not is_named_training
+
+    @property
+    def may_lead(self) -> bool:
+        """Whether its counter may be that of the training."""
+        if not self.has(*COUNTERS) or self.evaluates:
+            return False
+        if len(self.indices) < (_LEAST_LINES if self.has("step", "work") else _LEAST_EPOCH_LINES):
+            return False
+        if self.has(*SIGNS):
+            return True
+        only_saves = re.search(PAUSE, self.line) and not self.trains and not self.has("evaluation")
+        return not only_saves and not re.search(_NOT_TRAINING, self.line)
 
 
-def _trains(line: str, places: Sequence[NumberInLine]) -> bool:
-    """Whether a line trains. Evaluation shows in its first words, or in having no loss but its own."""
-    roles = [place.quantity.role for place in places]
-    if not {"step", "work", "epoch"}.intersection(roles) or not shows_training(_placeholders(places)):
-        return False
-    if "loss" not in roles and "training" not in roles and re.search(_NOT_TRAINING, line):
-        return False
-    first = next((place.start for place in places if place.quantity.role in ("loss", "training")), len(line))
-    lead = re.sub(r"\S*\.py\b", "", line[:first])
-    return not re.search(EVALUATION, lead) or bool(
-        re.search(r"(?i)(?<![a-z])train(?!er|ing:)", lead) and "loss" in roles
-    )
+class Companion(NamedTuple):
+    """A family whose lines belong to another's records."""
+
+    family: Family
+    comes_first: bool
 
 
-def _with_any_duration(family: Family, kinds: Sequence[Sequence[NumberInLine]]) -> Family:
+def _with_any_duration(family: Family, kinds: Sequence[Family]) -> Family:
     """Lets a time be spelled in several ways, such as `45s` in one line and `1m 5s` in another."""
     spellings = defaultdict(set)
-    for place in (place for places in kinds for place in places):
+    for place in (place for kind in kinds for place in kind.places):
         spellings[place.name].add(place.quantity.seconds if place.kind == "number" else place.kind)
+
+    def varies(place: NumberInLine) -> bool:
+        is_time = place.quantity.role in ("time", "epoch_time")
+        return bool(place.name and place.unit) and is_time and len(spellings[place.name]) > 1
+
     places = [
-        place._replace(kind="spelled", quantity=place.quantity._replace(seconds=1.0))
-        if place.name and place.unit and place.quantity.role == "time" and len(spellings[place.name]) > 1
-        else place
+        place._replace(kind="spelled", quantity=place.quantity._replace(seconds=1.0)) if varies(place) else place
         for place in family.places
     ]
     return family._replace(places=places)
@@ -71,28 +105,63 @@ def _rounded_fields(family: Family) -> int:
 
 def _as_one(kinds: Sequence[Family]) -> Family:
     """Joins the kinds of a family. Its line is of the commonest, or of the one that rounds the most, as in `12K`."""
-    family = _with_any_duration(max(kinds, key=_rounded_fields), [kind.places for kind in kinds])
-    return family._replace(lines=sum(kind.lines for kind in kinds))
+    family = _with_any_duration(max(kinds, key=_rounded_fields), kinds)
+    return family._replace(indices=sorted(index for kind in kinds for index in kind.indices))
 
 
-def families_in(text: str) -> list[Family]:
-    """The families of lines that look like training, the likeliest first."""
-    counts: Counter[str] = Counter()
-    last_lines = {}
-    for line in filter(_CUE.search, text.split("\n")):
-        if len(line) <= _LONGEST_LINE:
-            outline = re.sub(r"[-+\d.,: ]+(?:[eE][-+]\d+)?", "0", line)
-            counts[outline] += 1
-            if not line.endswith((":", "=", " ")) or outline not in last_lines:  # its last number may be cut off
-                last_lines[outline] = line
-    kinds_by_names = defaultdict(list)
-    for outline, count in counts.most_common(_MOST_OUTLINES):
-        line = last_lines[outline]
-        places = [] if re.search(_BAR, line) else places_in(line)
-        if _trains(line, places):
-            names = tuple(place.name for place in places if place.quantity.role in USED_ROLES)
-            kinds_by_names[names].append(Family(line, places, count))
-    families = [family for family in map(_as_one, kinds_by_names.values()) if family.lines >= _LEAST_LINES]
-    return sorted(
-        families, key=lambda one: (not one.has("time", "part_time", "rate"), not one.has("step", "work"), -one.lines)
-    )
+def outline_of(line: str) -> str:
+    return re.sub(r"[-+\d.,: ]+(?:[eE][-+]\d+)?", "0", line)
+
+
+def _whole_line(lines: Sequence[str], indices: Sequence[int]) -> str:
+    """The last of these lines whose last number is not cut off."""
+    whole = (lines[index] for index in reversed(indices) if not lines[index].endswith((":", "=", " ")))
+    return next(whole, lines[indices[0]])
+
+
+class Sample:
+    """The families of lines in a part of a log."""
+
+    def __init__(self, text: str) -> None:
+        self._lines = [line for line in filter(_CUE.search, text.split("\n")) if len(line) <= _LONGEST_LINE]
+        by_outline = defaultdict(list)
+        for index, line in enumerate(self._lines):
+            by_outline[outline_of(line)].append(index)
+        kinds_by_names = defaultdict(list)
+        for indices in sorted(by_outline.values(), key=len, reverse=True)[:_MOST_OUTLINES]:
+            line = _whole_line(self._lines, indices)
+            kind = Family(line, [] if re.search(_BAR, line) else places_in(line), indices)
+            names = tuple(place.name for place in kind.places if place.quantity.role in USED_ROLES)
+            if names or kind.has("evaluation", "part_time"):
+                kinds_by_names[names, kind.evaluates, bool(re.search(_NOT_TRAINING, line))].append(kind)
+        self.families = list(map(_as_one, kinds_by_names.values()))
+
+    def leads(self, *counters: str) -> list[Family]:
+        """The families that may begin a record with one of these counters, the likeliest first."""
+
+        def unlikeliness(one: Family) -> tuple[bool, ...]:
+            counts_steps = one.has("step", "work") if one.trains else one.has("step")
+            return not one.trains, not one.has("rate", *DURATIONS), not counts_steps
+
+        leads = [one for one in self.families if one.may_lead and one.has(*counters)]
+        return sorted(leads, key=lambda one: (unlikeliness(one), -len(one.indices)))
+
+    def _record_starts(self, lead: Family, counter: NumberInLine) -> list[int]:
+        """The lines in which a counter changes."""
+        pattern = builtin_pattern(pattern_of(lead.line, counter, lead.places, "count") or "(?P<count>.*)")
+        matches = [(index, pattern.search(self._lines[index])) for index in lead.indices]
+        counts = groupby(matches, key=lambda pair: pair[1] and pair[1]["count"])
+        return [next(same)[0] for _, same in counts]
+
+    def companions(self, lead: Family, role: str) -> list[Companion]:
+        """The families that come once for nearly each value of the lead's counter of this role, or once a rank."""
+        counter = min((one for one in lead.places if one.quantity.role == role), key=lambda one: one.quantity.rank)
+        starts = self._record_starts(lead, counter)
+        found = []
+        for family in self.families:
+            counts = np.bincount(np.searchsorted(starts, family.indices), minlength=len(starts) + 1)
+            is_regular = np.count_nonzero(counts) >= _LEAST_SHARE_OF_RECORDS * len(starts)
+            is_too_frequent = len(family.indices) > 1.5 * len(lead.indices)
+            if family is not lead and is_regular and not is_too_frequent and len(family.indices) > 1:
+                found.append(Companion(family, comes_first=family.indices[0] < starts[0]))
+        return found[:_MOST_COMPANIONS]

@@ -228,7 +228,7 @@ def _without_summaries(fields: Sequence[Field], counting: Counting) -> list[Fiel
 
 
 def of_steps(rows: Rows) -> tuple[Records, Inference]:
-    if not shows_training(rows.fields):
+    if not rows.says_training and not shows_training(rows.fields):
         raise LackingError("has no loss and no rate with a unit")
     rows = rows._replace(fields=list(map(to_scale, rows.fields)))
     counting = _counting(rows)

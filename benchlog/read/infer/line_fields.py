@@ -30,6 +30,7 @@ _NOUN = re.compile(rf" ?(?:training |global )?(?:{STEP}|epochs?)(?![\w/])(?![ :=
 _WORD_BEHIND = re.compile(r" (?:elapsed|left|remaining)\b(?![\w :=]{0,8}\d)")
 _NAME_BEHIND = re.compile(r" [A-Za-z]++(?: [A-Za-z]++)?(?=,| *$)")
 _SECOND_OF_TWO_RATES = re.compile(r"/ *(?=[\d.]+ (?:tok|tokens|words)/s)")  # the source's, and the target's
+_BOXED_ROW = re.compile(r"[|│] *+(?P<name>[A-Za-z][^|│]*?) *[|│] *+(?P<value>[-\d][^|│]*+)[|│] *$")
 _TOTAL = re.compile(r"(?: ?/ *| of )(\d[\d,]*)")
 _SEPARATOR = r"[|,;\t]|(?<=\S)[:=\])}>] +(?=[\"'\[(]?[A-Za-z])| -+ | : (?=[A-Za-z])|\s{2,}(?=[A-Za-z])"
 _MOST_NAME_WORDS = 6
@@ -46,9 +47,16 @@ class NumberInLine(NamedTuple):
     """`number`, `clock` for 1:02:03, `spelled` for 1h 2m, `stamp` for the time of day, or `minute` for 10:01."""
     total: float | None = None
 
+    @property
+    def is_stamp(self) -> bool:
+        return self.kind in ("stamp", "minute")
+
 
 def _name(line: str, start: int, stop: int) -> tuple[str, int]:
     """The last words of the text between two numbers, and where they begin."""
+    boxed = _BOXED_ROW.search(line, start) if line.rstrip().endswith(("|", "│")) else None
+    if boxed and boxed.start("value") == stop:
+        return boxed["name"], boxed.start("name")
     text = line[start:stop]
     for separator in reversed(list(re.finditer(_SEPARATOR, text))):
         if re.search("[A-Za-z]", text[separator.end() :]) or separator[0] in "|,;":
@@ -181,7 +189,7 @@ def _template(text: str) -> str:
 
 def _contexts(line: str, place: NumberInLine, places: Sequence[NumberInLine]) -> Iterator[str]:
     """Patterns for what stands before a number, from the shortest to the whole line's."""
-    if place.kind in ("stamp", "minute"):
+    if place.is_stamp:
         yield r"(?<![\d:])"
         yield rf"{TIME_OF_DAY}[^\n]{{1,200}}?(?<![\d:])"  # behind a shipper's
     if not place.name and place.unit:
@@ -207,3 +215,11 @@ def pattern_of(line: str, place: NumberInLine, places: Sequence[NumberInLine], g
         if first == place.start and not any(one.start in others and one.name != place.name for one in named):
             return source
     return None
+
+
+def signature_of(line: str, place: NumberInLine, places: Sequence[NumberInLine]) -> str:
+    """A pattern for the line's text up to this number, from its first name. It finds no name that is merely longer."""
+    starts = [one.name_start for one in places if one.name and one.quantity.role != "none" and one.start <= place.start]
+    start = min(starts, default=place.start)
+    before = "" if re.search(r"[A-Za-z] $", line[:start]) else "(?<![A-Za-z] )"
+    return rf"{before}(?<![\w/]){_template(line[start : place.start])}[ \t]*+[-\d][-+\d.,:e]*+{_template(place.unit)}"

@@ -77,6 +77,7 @@ _TRAINING = (
 )
 _TORCHTITANS_RATE = r"(?:train/)?throughput[(_]tps[)_]"
 _SOURCE_FILE = r"\w\.(?:py|cc|cpp|cu|go|rs)$"
+_OF_TRAINING = r"(?i)(?<!s)(?<!pre)train|pretrain(?!ed)|fine.?tun|(?<![a-z])sft(?![a-z])|(?:global|total|max).step"
 _COST = r"(?:(?:train|training|avg|average) )?cost"
 _DATE = r"t|now|utc|unix|(?:created|logged|updated|recorded) at"
 
@@ -223,3 +224,8 @@ def quantity_of(name: str, unit: str = "") -> Quantity:
     if quantity.role == "time" and quantity.covers in ("step", "unknown") and _may_be_part(name):
         return quantity._replace(rank=4 + quantity.is_mean, covers="unknown", may_be_part=True)
     return quantity
+
+
+def says_training(file_name: str, *texts: str) -> bool:
+    """Whether a file's name, or one of its lines or keys, says that it trains."""
+    return any(re.search(_OF_TRAINING, text) for text in (file_name, *texts)) and not re.search(EVALUATION, file_name)

@@ -18,7 +18,7 @@ _SAMPLE_CHARS, _RARE_IN_SAMPLE = 4000, 4
 _LINES_TO_PAY_FOR_ARITHMETIC = 16
 
 
-def _attached(neighbours: RawRecords, positions: Floats, *, to_following: bool) -> Columns:
+def attached(neighbours: RawRecords, positions: Floats, *, to_following: bool) -> Columns:
     """Gives each value to the record that follows it, or to the one before it. The nearest value wins."""
     owners = np.searchsorted(positions, neighbours.positions, side="left" if to_following else "right")
     owners = owners if to_following else owners - 1
@@ -119,7 +119,7 @@ class Scanner:
         positions, columns = concatenated([part for kind in kinds for part in self._records.pop(kind)])
         for neighbours, to_following in ((self._before, True), (self._after, False)):
             if neighbours:
-                for name, values in _attached(concatenated(neighbours), positions, to_following=to_following).items():
+                for name, values in attached(concatenated(neighbours), positions, to_following=to_following).items():
                     fill(columns, name, values)
         if self._pauses:
             columns["after_pause"] = follows_any(sorted(self._pauses), positions).astype(np.float64)

@@ -1,7 +1,8 @@
 """A metrics table to its readings. The first names decide whether the rest is read at all."""
 
+import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -15,7 +16,7 @@ from benchlog.read.context.ending import is_source_or_prose
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.inference import LackingError
 from benchlog.read.infer.interpret import interpret, shows_training
-from benchlog.read.infer.names import quantity_of
+from benchlog.read.infer.names import quantity_of, says_training
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.readers.table import rows
 from benchlog.read.readers.table.cells import CellTable, Row, gathered, holds_numbers
@@ -49,11 +50,14 @@ def _doubt_of_columns(fields: Sequence[Field]) -> str | None:
 
 class FileReader(Reader):
     _usual_mark: Mark | None = None
+    _says_training = False
 
-    def _may_show_speed(self, names: Iterable[str]) -> bool:
+    def _may_show_speed(self, names: Collection[str]) -> bool:
         fields = [Field(name, quantity_of(name), np.empty(0)) for name in names]
         roles = {field.quantity.role for field in fields}
-        if len(fields) < 2 or not (shows_training(fields) or {"epoch", "epoch_time"} <= roles):
+        self._says_training = "step" in roles and says_training(os.path.basename(self.log.path), *names)
+        is_timed_in_epochs = "epoch" in roles and bool(roles & {"epoch_time", "evaluation"})
+        if len(fields) < 2 or not (shows_training(fields) or self._says_training or is_timed_in_epochs):
             return False
         if not roles & {"step", "work", "epoch"} or not roles & {*SPEED_ROLES, "part_time"}:
             self._note_lack([field.name for field in fields], "has no counter with a time or a rate")
@@ -113,7 +117,7 @@ class FileReader(Reader):
         return fields, table.positions[damaged].astype(int).tolist()
 
     def _reading(self, request: Request, run: RunRows, misfits: Sequence[int], damaged: Sequence[int]) -> Reading:
-        records, inference = interpret(run.rows)
+        records, inference = interpret(run.rows._replace(says_training=self._says_training))
         lost = np.setdiff1d(run.rows.positions[np.isin(run.rows.positions, damaged)], records.position)
         reading = self.reading_of_records(request, records, [*misfits, *map(int, lost)])
         reading.ending = reading.fault = None  # a cell may quote an error

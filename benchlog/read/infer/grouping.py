@@ -1,0 +1,111 @@
+"""From the lines that make a record to rows: each family is scanned by patterns of its own."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from benchlog.formats.schema import Format
+from benchlog.read.infer.counting import Field
+from benchlog.read.infer.families import SIGNS, USED_ROLES, Companion, Family
+from benchlog.read.infer.inference import LackingError, Rows
+from benchlog.read.infer.line_fields import NumberInLine, pattern_of, signature_of
+from benchlog.read.infer.names import Quantity
+from benchlog.read.patterns.columns import RawRecords
+from benchlog.read.patterns.scanner import Scanner, attached
+from benchlog.read.text.log import LogText
+from benchlog.read.text.numbers import resolution_of_multiple
+from benchlog.read.text.words import EVALUATION, PAUSE
+from benchlog.stats import Floats
+
+_MOST_FIELDS_OF_A_ROLE = 4
+_MOST_FIELDS = {"loss": 1, "training": 1, "time": 12, "part_time": 12}
+_ROLES = (*USED_ROLES, "part_time")
+_RANK = r"(?i)(?<![a-z])(?:rank|gpu|worker|process|node)[ :=_#]*\d|^ *\d+: "
+
+
+def _wanted(family: Family, roles: Sequence[str]) -> Iterator[NumberInLine]:
+    for role in roles:
+        places = sorted((one for one in family.places if one.quantity.role == role), key=lambda one: one.quantity.rank)
+        yield from places[: _MOST_FIELDS.get(role, _MOST_FIELDS_OF_A_ROLE)]
+
+
+class _FamilyScanner:
+    """Finds some numbers of a family's lines in the whole log."""
+
+    def __init__(self, family: Family, places: Sequence[NumberInLine], *, is_lead: bool) -> None:
+        self._family = family
+        self._places, sources = {}, {}
+        for number, place in enumerate(places):
+            group = f"{'value' if place.kind == 'number' else 'clock'}_{number}"
+            if source := pattern_of(family.line, place, family.places, group):
+                self._places[group], sources[group] = place, source
+        if not sources:
+            raise LackingError("has no step counter that rises")
+        first, *others = sources.values()
+        signs = [sources[group] for group, place in self._places.items() if place.quantity.role in (*SIGNS, "rate")]
+        log_format = Format(
+            name="inferred",
+            pattern=first,
+            fields=tuple(others),
+            require=signs[0] if signs and is_lead else self._signature(is_lead=is_lead),
+            ignore="" if re.search(EVALUATION, family.line) else EVALUATION,
+            pause=PAUSE if is_lead and not re.search(PAUSE, family.line) else "",
+        )
+        self.scanner = Scanner(log_format, log_format.fields)
+
+    def _signature(self, *, is_lead: bool) -> str:
+        """What tells its lines from others with the same word. A lead whose names show training needs none."""
+        family = self._family
+        if is_lead and family.trains:
+            return ""
+        named = (place for place in family.places if place.quantity.role in _ROLES and not place.is_stamp)
+        return signature_of(family.line, next(named), family.places)
+
+    def found(self) -> RawRecords:
+        return self.scanner.take(self.scanner.kinds("train"))
+
+    def fields(self, columns: dict[str, Floats], count: int) -> Iterator[Field]:
+        for group, place in self._places.items():
+            values = columns.get(group, np.full(count, np.nan))
+            if place.is_stamp:
+                yield Field("", place.quantity, values, is_stamp=True)
+            else:
+                resolution = resolution_of_multiple(self._family.line[place.start : place.stop])
+                name = place.name or place.unit.strip(" ()")
+                yield Field(name, place.quantity, values, place.total, resolution=resolution)
+
+
+def _companion_scanners(lead: Family, companions: Sequence[Companion]) -> Iterator[tuple[_FamilyScanner, bool]]:
+    """A companion adds no step or epoch, and its timestamp only where the record has none yet."""
+    has_stamp = bool(lead.stamp)
+    for family, comes_first in companions:
+        places = [one for one in _wanted(family, _ROLES) if one.quantity.role not in ("step", "epoch")]
+        figures = [one for one in places if not one.is_stamp]
+        if family.evaluates or not figures:
+            continue
+        stamps = [] if has_stamp else [one for one in places if one.is_stamp]
+        has_stamp |= bool(stamps)
+        try:
+            yield _FamilyScanner(family, [*figures, *stamps], is_lead=False), comes_first
+        except LackingError:
+            continue
+
+
+def rows_of(log: LogText, lead: Family, companions: Sequence[Companion]) -> Rows:
+    """A row for each of the lead's lines, with the values of the companions' lines that are nearest to it."""
+    main = _FamilyScanner(lead, list(_wanted(lead, _ROLES)), is_lead=True)
+    others = list(_companion_scanners(lead, companions))
+    for block in log.each_block():
+        for one in (main, *(other for other, _ in others)):
+            one.scanner.feed(block)
+    positions, columns = main.found()
+    if not len(positions):
+        raise LackingError("does not recur")
+    fields = list(main.fields(columns, len(positions)))
+    for other, comes_first in others:
+        fields += other.fields(attached(other.found(), positions, to_following=comes_first), len(positions))
+    if lead.has("evaluation") or any(family.has("evaluation") or family.evaluates for family, _ in companions):
+        fields.append(Field("", Quantity("evaluation"), np.ones(len(positions))))
+    after_pause = columns.get("after_pause", np.zeros(len(positions))) > 0
+    return Rows(positions, fields, after_pause, has_ranks=bool(re.search(_RANK, lead.line)))
