@@ -91,7 +91,7 @@ def clocks_and_durations(
     durations = [field for field, grows in zip(logged, growing, strict=True) if not grows and not field.is_stamp]
     durations = [field for field in durations if np.nanmax(field.values) * (field.quantity.seconds or 1) < _LONGEST_S]
     clocks = [field for field, grows in zip(logged, growing, strict=True) if grows]
-    if any(not field.quantity.may_be_part for field in durations):
+    if any(not field.quantity.may_be_part for field in (*durations, *clocks)):
         clocks = [field for field in clocks if not field.quantity.may_be_part]
     durations += [field for field in with_role(fields, "rate") if field.quantity.unit == units.STEPS]
     return clocks, sorted(durations, key=lambda field: field.quantity.rank)

@@ -162,3 +162,8 @@ def test_a_rate_that_is_all_work_over_all_time(count, first, jitter, is_stamp, w
 def test_a_time_that_counts_down_is_a_forecast(name, values, is_duration):
     _, durations = times.clocks_and_durations([field(name, values)], counting(range(len(values))))
     assert bool(durations) == is_duration
+
+
+def test_a_part_that_adds_up_is_no_clock_beside_a_whole_one():
+    clocks, _ = times.clocks_and_durations([field("env_time", STEPS), field("elapsed", 3 * STEPS)], EACH_STEP)
+    assert [one.name for one in clocks] == ["elapsed"]
