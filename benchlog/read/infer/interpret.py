@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from benchlog import stats, units
+from benchlog import agreement, stats, units
 from benchlog.model.readings import Claim
 from benchlog.model.records import Records
 from benchlog.read.infer import times
@@ -24,9 +24,11 @@ from benchlog.read.infer.parts import whole_step
 from benchlog.read.infer.scales import to_scale
 from benchlog.read.infer.times import Clock, StepTime
 from benchlog.read.infer.work import replace_rate, take_counted_work
+from benchlog.stats import Flags
 
 _MOST_ROUNDING_SHARE = 0.05
 _LARGEST_USUAL_BATCH = 4096
+_MANY_PAUSES = 0.2
 _LEAST_ROWS_BESIDE_A_SUMMARY = 4
 
 
@@ -115,6 +117,16 @@ def _is_of_one_step(duration: Field, fields: Sequence[Field]) -> bool:
     )
 
 
+def _without_paused_steps(step_time: StepTime, after_pause: Flags) -> StepTime:
+    """Leaves out the times that include an evaluation, where they are too many to stand out as stalls."""
+    paused, others = step_time.seconds[after_pause], step_time.seconds[~after_pause]
+    if np.count_nonzero(paused > 0) < _MANY_PAUSES * len(after_pause) or not np.any(others > 0):
+        return step_time
+    if agreement.is_near(np.nanmedian(paused) / np.nanmedian(others)):
+        return step_time
+    return step_time._replace(seconds=np.where(after_pause, np.nan, step_time.seconds))
+
+
 def _time_without_clock(inference: Inference, field: Field, fields: Sequence[Field]) -> None:
     counting, quantity = inference.counting, field.quantity
     step_time = next(times.step_times(field, counting))
@@ -123,6 +135,8 @@ def _time_without_clock(inference: Inference, field: Field, fields: Sequence[Fie
         return
     if is_running:
         inference.meaning = replace(inference.meaning, basis="running")
+    else:
+        step_time = _without_paused_steps(step_time, counting.after_pause)
     _take_step_time(inference, step_time, fields, f"taken for {step_time.why}" + ", a running mean" * is_running)
     if not _is_of_one_step(field, fields) and counting.usual_gap() > 1:
         inference.doubts.append(f"It has no clock, and {field.title} was taken for {step_time.why}.")

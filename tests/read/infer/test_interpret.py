@@ -203,3 +203,9 @@ def test_a_closing_rate_does_not_replace_the_steps():
     closing = {"step": STEPS, "train_samples_per_second": np.where(STEPS == 30, 9, math.nan)}
     assert len(interpreted(CLOCK | closing)[0]) == 30
     assert interpreted(closing)[0].rate.tolist() == [9]
+
+
+@pytest.mark.parametrize(("every", "slowness", "count"), [(5, 2, 24), (6, 2, 30), (5, 1.09, 30)])
+def test_many_times_that_include_an_evaluation_are_left_out(every, slowness, count):
+    columns = {"step": STEPS, "step time": np.where(STEPS % every, 1, slowness)}
+    assert len(interpreted(columns, STEPS[STEPS % every == 0])[0]) == count
