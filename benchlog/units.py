@@ -9,6 +9,8 @@ STEPS = "steps/s"
 EPOCHS = "epochs/s"
 OF_COUNTERS = (STEPS, EPOCHS)
 """The units that say nothing of how much work is done."""
+TIMESTEPS = "timesteps/s"
+"""Steps of an RL environment, of which an update takes many."""
 REQUESTS = "requests/s"
 
 _SPELLINGS = {
@@ -17,6 +19,7 @@ _SPELLINGS = {
     "samples": ("", "none", "sample", "example", "examples", "ex", "instance", "instances"),
     "tokens": ("token", "tok", "toks"),
     "words": ("word",),
+    "timesteps": ("timestep", "env steps", "environment steps"),
     "steps": ("step", "it", "its", "iter", "iters", "iteration", "iterations", "batch", "batches", "updates"),
 }
 _NOUNS = {spelling: noun for noun, spellings in _SPELLINGS.items() for spelling in (noun, *spellings)}

@@ -139,9 +139,14 @@ def timed_by_clock(records: Records, resolution_s: float) -> Records:
     if records.rate is not None:
         total_time = np.cumsum(np.diff(step, prepend=step[0]) / records.rate)
         rate = steps / (total_time[stops] - total_time[starts])
+    work = None
+    if records.work is not None:
+        total_work = np.cumsum(np.diff(step, prepend=step[0]) * records.work)
+        work = (total_work[stops] - total_work[starts]) / steps
     return replace(
         records.select(stops),
         rate=rate,
+        work=work,
         step=logged_step[stops],
         steps=steps,
         step_time_s=(clock_s[stops] - clock_s[starts]) / steps,

@@ -15,7 +15,7 @@ from benchlog.read.infer.names import activity_in
 from benchlog.read.infer.scales import to_scale
 from benchlog.read.infer.times import Clock, StepTime
 
-_SIGNS_OF_TRAINING = ("loss", "training", "evaluation", "epoch_time")
+_SIGNS_OF_TRAINING = ("loss", "training", "reward", "evaluation", "epoch_time")
 _MOST_UNNAMED_RANKS = 8
 _LEAST_SHARE_OF_CLOCK = 0.5
 _LEAST_SHARE_IF_NAMED = 0.1

@@ -18,7 +18,7 @@ from benchlog.read.text.words import EVALUATION, PAUSE
 COUNTERS = ("step", "work", "epoch")
 SIGNS = ("loss", "training")
 DURATIONS = ("time", "epoch_time", "part_time")
-USED_ROLES = ("step", "epoch", "work", "time", "epoch_time", "data_time", "rate", *SIGNS)
+USED_ROLES = ("step", "epoch", "work", "time", "epoch_time", "data_time", "rate", *SIGNS, "reward")
 _LONGEST_LINE = 4000
 _LEAST_LINES = 3
 _LEAST_EPOCH_LINES = 2

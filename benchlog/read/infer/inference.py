@@ -34,6 +34,8 @@ class Rows(NamedTuple):
     """Whether the file's name or its words say that it trains."""
     has_ranks: bool = False
     """Whether each row names the rank that printed it."""
+    wanted_unit: str | None = None
+    """What `--unit` asks for: `samples` or `tokens`."""
 
 
 class Inference(Struct, kw_only=True):
@@ -45,15 +47,25 @@ class Inference(Struct, kw_only=True):
     columns: dict[str, Floats] = {}
     facts: HeaderFacts = {}
     claims: list[Claim] = []
-    used: list[str] = []
-    reasons: list[str] = []
+    used: dict[str, str] = {}
+    """The title of the field that gives each thing, such as `the clock`."""
+    reasons: dict[str, str] = {}
     doubts: list[str] = []
     validation: str = ""
     """What shows that an epoch's time includes validation."""
 
     def use(self, field: Field, what: str, why: str = "") -> None:
-        self.used.append(f"{field.title} as {what}")
-        self.reasons.append(f"{what}: {field.title}{why and ', ' + why}")
+        self.used[what] = field.title
+        self.reasons[what] = f"{field.title}{why and ', ' + why}"
+
+    def drop_rate(self) -> None:
+        self.columns.pop("rate", None)
+        self.used.pop("the rate", None)
+        self.reasons.pop("the rate", None)
+
+    @property
+    def rests_on_the_clock(self) -> bool:
+        return not self.columns.keys() & {"rate", "step_time_s"}
 
     def describe(self, reading: Reading) -> None:
         """Adds all but the records to a reading."""
@@ -61,8 +73,9 @@ class Inference(Struct, kw_only=True):
         reading.meaning = self.meaning
         reading.facts.fill(Source.HEADER, self.facts)
         reading.claims += self.claims
-        reading.reasons = self.reasons
-        reading.notes = [note("inferred", f"It was read with {listing(self.used)}.", path)]
+        reading.reasons = [f"{what}: {why}" for what, why in self.reasons.items()]
+        used = listing(f"{title} as {what}" for what, title in self.used.items())
+        reading.notes = [note("inferred", f"It was read with {used}.", path)]
         reading.notes += [note("with-validation", self.validation, path)] if self.validation else []
         reading.notes += [note("unconfirmed", doubt, path, advice=_SAY_IT) for doubt in self.doubts]
 

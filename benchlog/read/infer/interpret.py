@@ -23,7 +23,7 @@ from benchlog.read.infer.inference import Inference, LackingError, Rows, measure
 from benchlog.read.infer.parts import whole_step
 from benchlog.read.infer.scales import to_scale
 from benchlog.read.infer.times import Clock, StepTime
-from benchlog.read.infer.work import replace_rate, take_counted_work
+from benchlog.read.infer.work import replace_rate, take_counted_work, take_work, with_timesteps
 from benchlog.stats import Flags
 
 _MOST_ROUNDING_SHARE = 0.05
@@ -36,7 +36,7 @@ def shows_training(fields: Sequence[Field]) -> bool:
     quantities = [field.quantity for field in fields]
     roles = {quantity.role for quantity in quantities}
     has_speed = any((one.role == "rate" and one.unit) or one.covers == "step" for one in quantities)
-    return bool(roles & {"loss", "training"}) or {"epoch", "step"} <= roles or (has_speed and "step" in roles)
+    return bool(roles & {"loss", "training", "reward"}) or {"epoch", "step"} <= roles or (has_speed and "step" in roles)
 
 
 def _counts_batches(fields: Sequence[Field], counting: Counting) -> bool:
@@ -212,7 +212,7 @@ def _take_speed(inference: Inference, fields: Sequence[Field]) -> None:
         _take_step_time_of_epochs(inference, fields)
     columns = inference.columns
     if counter.quantity.role == "work" and "clock_s" in columns:
-        columns.pop("rate", None)
+        inference.drop_rate()
         inference.meaning = replace(inference.meaning, unit=counter.quantity.unit, basis="interval", counts_work=True)
     elif counter.quantity.role != "step":
         del columns["step"]
@@ -244,7 +244,7 @@ def _without_summaries(fields: Sequence[Field], counting: Counting) -> list[Fiel
 def of_steps(rows: Rows) -> tuple[Records, Inference]:
     if not rows.says_training and not shows_training(rows.fields):
         raise LackingError("has no loss and no rate with a unit")
-    rows = rows._replace(fields=list(map(to_scale, rows.fields)))
+    rows = rows._replace(fields=with_timesteps(list(map(to_scale, rows.fields))))
     counting = _counting(rows)
     includes_pauses = rows.after_pause.any() and not counting.after_pause.any()
     rows = rows._replace(fields=_without_summaries(rows.fields, counting))
@@ -252,12 +252,13 @@ def of_steps(rows: Rows) -> tuple[Records, Inference]:
     _take_counter(inference, rows.fields)
     _take_epochs_length(inference, rows.fields)
     _take_speed(inference, rows.fields)
+    take_work(inference, rows.fields, rows.wanted_unit)
     columns = inference.columns
     if not columns.keys() & {"rate", "step_time_s", "clock_s"}:
         raise LackingError("has no timestamp, elapsed time, step time or rate")
-    if includes_pauses and not columns.keys() & {"rate", "step_time_s"}:
+    if includes_pauses and inference.rests_on_the_clock:
         inference.doubts.append("It evaluates or saves between all its lines, so the clock's times include that.")
-    if inference.clock and not columns.keys() & {"rate", "step_time_s"}:
+    if inference.clock and inference.rests_on_the_clock:
         inference.doubts += times.doubts_of(inference.clock, counting)
     if inference.meaning.basis == "running" and not counting.starts_over:
         columns.pop("epoch", None)  # the mean goes on, as the counter does

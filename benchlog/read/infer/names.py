@@ -18,12 +18,13 @@ Role = Literal[
     "rate",
     "loss",
     "training",
+    "reward",
     "evaluation",
     "none",
 ]
 """`work` counts samples or tokens, and `part_time` is of a known part of a step, such as the backward pass.
 
-`training` and `evaluation` only show which of the two is going on.
+`training`, `reward` and `evaluation` only show what is going on.
 """
 Covers = Literal["step", "interval", "run", "date", "unknown"]
 """`date` is for a name so vague that it is a time only if its values are dates."""
@@ -39,7 +40,8 @@ SECONDS_BY_UNIT = {
 TIME_ROLES = ("time", "part_time", "data_time", "epoch_time")
 STEP = r"(?:steps?|its?|itr|iters?|iterations?|batch(?:es)?|minibatch|updates?)"
 _WORK = (
-    r"(?:samples?|examples?|ex|im|imgs?|images?|tok|toks|tokens?|words?|seqs?|sequences?|sentences|instances|frames)"
+    r"(?:samples?|examples?|ex|im|imgs?|images?|tok|toks|tokens?|words?|seqs?|sequences?|sentences|instances|frames"
+    r"|timesteps|env(?:ironment)? steps)"
 )
 _DEVICE = r"(?:gpu|device|dev|chip|rank|card|core|worker)"
 _SECOND = r"(?:s|secs?|seconds?)"
@@ -78,6 +80,8 @@ _TRAINING = (
 _TORCHTITANS_RATE = r"(?:train/)?throughput[(_]tps[)_]"
 _SOURCE_FILE = r"\w\.(?:py|cc|cpp|cu|go|rs)$"
 _OF_TRAINING = r"(?i)(?<!s)(?<!pre)train|pretrain(?!ed)|fine.?tun|(?<![a-z])sft(?![a-z])|(?:global|total|max).step"
+_REWARD = r"\b(?:rewards?|rew|(?:episod\w+|ep|mean|average|avg) returns?)\b"
+_OF_A_PART = r"\b(?:gen|generat\w+|rollout|actor|critic|decode|prefill|forward|backward|fwd|bwd|logprobs?)\b"
 _COST = r"(?:(?:train|training|avg|average) )?cost"
 _DATE = r"t|now|utc|unix|(?:created|logged|updated|recorded) at"
 
@@ -118,7 +122,7 @@ def _rate(words: str) -> Quantity | None:
         unit = ""
     if unit is None:
         return None
-    if re.search(r"\b(?:k|m|thousands?|millions?)\b", words):
+    if re.search(rf"\b(?:k|m|thousands?|millions?)\b|{_OF_A_PART}", words):
         return Quantity("none")
     is_per_device = bool(re.search(rf"\b(?:{_DEVICE}|tgs)\b", words))
     is_mean = bool(re.search(_MEAN, words))
@@ -168,11 +172,11 @@ def _time(words: str, unit_words: str) -> Quantity | None:
 def _count(words: str) -> Quantity | None:
     if re.search(r"\b(?:ep|epo?chs?)$", words) and not re.search(_NO_COUNTER, words):
         return Quantity("epoch", rank=words.endswith("ep"))  # which may count episodes
+    if match := re.search(rf"\b({_WORK})(?: (?:seen|processed|consumed|trained|total))?$", words):
+        return Quantity("work", unit=units.spell(match[1]))
     for rank, pattern in enumerate(_COUNTERS):
         if re.search(pattern, words) and (not rank or not re.search(_NO_COUNTER, words)):
             return Quantity("step", rank)
-    if match := re.search(rf"\b({_WORK})(?: (?:seen|processed|consumed|trained))?$", words):
-        return Quantity("work", unit=units.spell(match[1]))
     return None
 
 
@@ -191,7 +195,8 @@ def _quantity(words: str, unit_words: str) -> Quantity:
         return Quantity("training")
     if re.fullmatch(_DATE, words):
         return Quantity("time", 2, covers="date")
-    return _time(words, unit_words) or _count(words) or Quantity("none")
+    otherwise = Quantity("reward" if re.search(_REWARD, words) else "none")
+    return _time(words, unit_words) or _count(words) or otherwise
 
 
 def activity_in(name: str) -> str:

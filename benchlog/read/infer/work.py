@@ -1,5 +1,6 @@
 """The work of a step, by a count of all the samples or tokens, or by a mean rate since the start."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,10 +8,14 @@ from msgspec.structs import replace
 
 from benchlog import stats, units
 from benchlog.model.readings import Claim
-from benchlog.read.infer.counting import Field, with_role
+from benchlog.read.infer.counting import Counting, Field, with_role
 from benchlog.read.infer.inference import Inference
 from benchlog.read.infer.times import Clock
+from benchlog.stats import Floats
 
+_FRAMES = "frames/s"
+_OF_AN_ENVIRONMENT = r"(?i)(?<![a-z])[fs]ps(?![a-z])"
+_LEAST_RISING_SHARE, _MOST_FALLING_SHARE = 0.5, 0.05
 _WORK_FACTS = {units.TOKENS: "tokens_per_step", units.SAMPLES: "samples_per_update"}
 
 
@@ -22,7 +27,7 @@ def replace_rate(inference: Inference, rate: Field, work: float) -> None:
     del inference.columns["rate"]
     inference.facts[_WORK_FACTS[kind]] = work
     inference.meaning = replace(inference.meaning, basis="interval")
-    inference.reasons.append(f"the work of a step: {work:,g}, since {rate.title} × the clock ÷ the counter is constant")
+    inference.reasons["the work of a step"] = f"{work:,g}, since {rate.title} × the clock ÷ the counter is constant"
 
 
 def _counts_gpus(ratio: float) -> bool:
@@ -48,4 +53,67 @@ def take_counted_work(inference: Inference, rate: Field, clock: Clock, fields: S
     devices = stats.median(work[timed] / seconds[timed] / logged[timed])
     if rate.quantity.is_per_device and _counts_gpus(devices):
         inference.facts["gpus"] = round(devices)
-        inference.reasons.append(f"the GPUs: {devices:.0f}, since {counts[0].title} grows that much faster")
+        inference.reasons["the GPUs"] = f"{devices:.0f}, since {counts[0].title} grows that much faster"
+
+
+def with_timesteps(fields: Sequence[Field]) -> Sequence[Field]:
+    """Where a log has rewards, or counts frames or timesteps, its `fps` and its frames are steps of an environment."""
+    counts = [field for field in with_role(fields, "work") if field.quantity.unit in (_FRAMES, units.TIMESTEPS)]
+    has_fps = any(re.search(_OF_AN_ENVIRONMENT, field.name) for field in with_role(fields, "rate"))
+    if not has_fps or not (counts or any(field.quantity.role == "reward" for field in fields)):
+        return fields
+
+    def relabelled(field: Field) -> Field:
+        is_fps = field.quantity.role == "rate" and re.search(_OF_AN_ENVIRONMENT, field.name)
+        if is_fps or field.quantity.unit == _FRAMES:
+            return field._replace(quantity=field.quantity._replace(unit=units.TIMESTEPS))
+        return field
+
+    return list(map(relabelled, fields))
+
+
+def _work_of_steps(count: Field, counting: Counting) -> Floats | None:
+    """What each row's steps added to a count, on average. None unless it adds up over the run."""
+    spans = counting.spans(count.values)
+    rises = spans.change(count.values)
+    if len(rises) < 2 or np.mean(rises > 0) < _LEAST_RISING_SHARE or np.mean(rises < 0) > _MOST_FALLING_SHARE:
+        return None
+    steps = spans.change(counting.step)
+    work = np.full(len(count.values), stats.total(rises[rises >= 0]) / stats.total(steps[rises >= 0]))
+    if not count.resolution and np.all(rises > 0):
+        work[spans.later] = rises / steps
+    return work
+
+
+def _counts_timesteps(inference: Inference) -> bool:
+    """Whether the counter itself rises at about the logged rate, as that of event files does."""
+    clock, rate = inference.clock, inference.columns.get("rate")
+    if not clock or rate is None or inference.meaning.unit != units.TIMESTEPS:
+        return False
+    pace = stats.total(clock.spans.change(inference.counting.step)) / stats.total(clock.spans.change(clock.seconds))
+    return bool(0.5 < pace / np.nanmedian(rate) < 2)
+
+
+def _in_place_of_the_rate(inference: Inference, unit: str) -> None:
+    inference.drop_rate()
+    inference.claims = [claim for claim in inference.claims if not claim.is_closing]
+    inference.meaning = replace(inference.meaning, unit=unit, scope="global", scope_is_guess=False, basis="interval")
+
+
+def take_work(inference: Inference, fields: Sequence[Field], wanted_unit: str | None) -> None:
+    """Takes the count that `--unit` asks for, or that of timesteps, whose logged rate is a mean since the start."""
+    counting, columns = inference.counting, inference.columns
+    is_timed = "clock_s" in columns or ("step_time_s" in columns and inference.meaning.basis != "running")
+    if counting.field.quantity.role != "step" or not is_timed:
+        return
+    wanted = [units.TIMESTEPS, units.spell(wanted_unit)] if wanted_unit else [units.TIMESTEPS]
+    for count in with_role(fields, "work"):
+        is_wanted = units.kind(count.quantity.unit) in wanted
+        if is_wanted and (work := _work_of_steps(count, counting)) is not None:
+            _in_place_of_the_rate(inference, count.quantity.unit)
+            inference.use(count, "the work", "which adds up")
+            columns["work"] = work
+            return
+    if _counts_timesteps(inference):
+        _in_place_of_the_rate(inference, units.TIMESTEPS)
+        inference.meaning = replace(inference.meaning, counts_work=True)

@@ -125,7 +125,8 @@ def _rows(series: dict[str, _Series], tag: str, lead: _Series) -> Rows:
     for name, one in series.items():
         field = Field(name, quantity_of(name), _at_steps(one, lead.step))
         is_frequent = np.count_nonzero(~np.isnan(field.values)) >= len(lead.step) / 2
-        if is_frequent and field.quantity.role not in ("step", counter) and " vs " not in name:
+        is_of_use = is_frequent or field.quantity.role == "reward"  # which only shows what the rate counts
+        if is_of_use and field.quantity.role not in ("step", counter) and " vs " not in name:
             fields.append(field)
     # An evaluation that is logged with a step's own values took place just before them.
     pauses = np.sort(np.concatenate([np.empty(0), *(one.order for one in evaluations)]))
@@ -140,7 +141,7 @@ class FileReader(Reader):
         try:
             tag = _leading_tag(series)
             lead, attempts = _last_attempt(series[tag])
-            records, inference = interpret(_rows(series, tag, lead))
+            records, inference = interpret(_rows(series, tag, lead)._replace(wanted_unit=self.settings.unit))
         except LackingError as error:
             self.lack = f"its events {error}"
             return []

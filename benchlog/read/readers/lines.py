@@ -59,9 +59,9 @@ class FileReader(Reader):
 
     def _inferred(self, way: _Way) -> tuple[Records, Inference]:
         rows = rows_of(self.log, way.lead, way.companions)
-        records, inference = way.interpret(rows._replace(says_training=way.says_training))
-        is_by_clock = not inference.columns.keys() & {"rate", "step_time_s"}
-        if way.interpret is of_steps and way.lead.has("evaluation") and is_by_clock:
+        rows = rows._replace(says_training=way.says_training, wanted_unit=self.settings.unit)
+        records, inference = way.interpret(rows)
+        if way.interpret is of_steps and way.lead.has("evaluation") and inference.rests_on_the_clock:
             inference.doubts.append("Each line also has an evaluation's figures, so its clock may include that.")
         return records, inference
 

@@ -117,7 +117,8 @@ class FileReader(Reader):
         return fields, table.positions[damaged].astype(int).tolist()
 
     def _reading(self, request: Request, run: RunRows, misfits: Sequence[int], damaged: Sequence[int]) -> Reading:
-        records, inference = interpret(run.rows._replace(says_training=self._says_training))
+        asked = run.rows._replace(says_training=self._says_training, wanted_unit=self.settings.unit)
+        records, inference = interpret(asked)
         lost = np.setdiff1d(run.rows.positions[np.isin(run.rows.positions, damaged)], records.position)
         reading = self.reading_of_records(request, records, [*misfits, *map(int, lost)])
         reading.ending = reading.fault = None  # a cell may quote an error

@@ -1,0 +1,52 @@
+import json
+
+import numpy as np
+import pytest
+from helpers import codes, error_of, one_run, write
+from pytest import approx
+
+
+def trainer_log(tokens_of_step=lambda step: 6000):
+    """A resumed run with steps of 1.5 s, whose own rate divides all its tokens by the time since the resume."""
+    totals = np.cumsum([tokens_of_step(step) for step in range(1, 701)]).tolist()
+    rows = (
+        {"current_steps": step, "loss": 1.3, "elapsed_s": 1.5 * (step - 300), "total_tokens": totals[step - 1]}
+        for step in range(310, 701, 10)
+    )
+    return "".join(json.dumps(row | {"throughput": row["total_tokens"] / row["elapsed_s"]}) + "\n" for row in rows)
+
+
+def test_a_count_gives_the_unit_that_is_asked_for():
+    assert one_run(trainer_log(), "a.jsonl").unit == "steps/s"
+    run = one_run(trainer_log(), "a_8gpu.jsonl", unit="tokens")
+    assert (run.unit, run.throughput["sustained"], run.latency_ms["p50"]) == ("tokens/s", approx(4000), approx(1500))
+    assert codes(run) == set()
+
+
+def test_the_work_is_that_of_the_window():
+    log = trainer_log(lambda step: 3000 if step <= 500 else 6000)
+    assert one_run(log, "a.jsonl", unit="tokens", steps="530:700").throughput["sustained"] == approx(4000)
+
+
+def test_a_count_of_each_steps_own_tokens_is_not_cumulative():
+    log = "".join(f"step {n} loss 1.5 elapsed {2 * n}s tokens {4000 + n % 3}\n" for n in range(1, 30))
+    assert "needs a sequence length" in error_of("table", write("a.log", log), "--unit", "tokens")
+
+
+@pytest.mark.parametrize(
+    ("template", "unit", "rate"),
+    [
+        ("iteration {n} loss 1.5 elapsed {s}s fps {mean:.0f} total_timesteps {frames}", "timesteps/s", 1024),
+        ("iteration {n} loss 1.5 elapsed {s}s total_timesteps {frames}", "timesteps/s", 1024),
+        ("update: {n} fps: {mean:.3f}\nupdate: {n} elapsed: {s}s frames: {frames}", "timesteps/s", 1024),
+        ("global_step={frames} episodic_return=20 elapsed={s}s SPS={mean:.0f}", "timesteps/s", 1024),
+        ("iteration {n} reward 20 fps 1024", "timesteps/s", 1024),
+        ("iteration {n} loss 1.5 fps 1024", "images/s", 1024),
+        ("step {n} reward 20 elapsed {s}s rollout_tokens_per_sec 900", "steps/s", 1 / 8),
+    ],
+)
+def test_steps_of_an_environment(template, unit, rate):
+    """A slow first minute stays in the logged mean."""
+    lines = (template.format(n=n, s=60 + 8 * n, frames=8192 * n, mean=8192 * n / (60 + 8 * n)) for n in range(1, 41))
+    run = one_run("\n".join(lines) + "\n")
+    assert (run.unit, run.throughput["sustained"], codes(run)) == (unit, approx(rate), set())
