@@ -149,6 +149,8 @@ class Reading(Struct, kw_only=True):
     claims: list[Claim] = []
     reasons: list[str] = []
     """Why its numbers were read as they were, where no format says."""
+    is_grouped: bool = False
+    """Whether inference made each record of several lines."""
     is_side_file: bool = False
     """Whether it is a metrics table or an event file, which may belong to another file's run."""
     metrics: dict[Metric, float] = {}

@@ -11,6 +11,7 @@ from benchlog.read.text.datasets import starts_like_data
 from benchlog.read.text.log import LogText
 
 _SAMPLED_LINES = 30
+_SAMPLED_GROUPS = 3
 _PRINTOUT_CHARS = 2000
 _LINES_OF_A_SUMMARY = 3
 _DECIMAL_POINT = r"\.(?<=\d\.)(?<!:\d\d\.)\d(?!\d\d(?!\d)|\d*\.\d)"  # of no timestamp, date or thousands
@@ -43,4 +44,6 @@ def lines_with_figures(log: LogText, reading: Reading, log_format: Format) -> li
     if log_format.after:
         return _lines_from(log, reading.attempts.last_step)
     positions = np.sort(reading.ranks[0].position)[-_SAMPLED_LINES:].astype(int).tolist()
+    if reading.is_grouped:
+        return _lines_from(log, positions[-_SAMPLED_GROUPS:][0])
     return [line.text[:_PRINTOUT_CHARS] for line in log.lines(positions)]

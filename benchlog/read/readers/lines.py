@@ -79,6 +79,7 @@ class FileReader(Reader):
                     self.lack = self.lack or f"its likeliest line, `{masked(way.lead.line.strip())[:200]}`, {error}"
                 continue
             reading = self.reading_of_records(request, records)
+            reading.is_grouped = bool(way.companions)
             inference.describe(reading)
             return [reading]
         return []

@@ -83,3 +83,8 @@ def test_a_counter_and_a_clock_suffice_where_words_say_that_it_trains(name, temp
         assert one_run(text, name).throughput["sustained"] == approx(4, rel=0.03)
     else:
         assert "no log recognised" in error_of("table", write(name, text))
+
+
+def test_decimal_commas_on_the_lines_after_the_counter():
+    run = one_run(log("Step {0.total_step}\nloss: 1.5\nstep time: {0.dt:.4f}s", step_s=1.5).replace(".", ","))
+    assert run.latency_ms["p50"] == approx(1500, rel=0.01)
