@@ -46,7 +46,8 @@ class Job:
         return self.samples * self.seq_len
 
     def true_rate(self, unit):
-        return {"samples/s": self.samples, "tokens/s": self.tokens, "steps/s": 1}[unit] / self.step_s
+        work = {"samples/s": self.samples, "tokens/s": self.tokens, "steps/s": 1, "epochs/s": 1 / self.epoch_steps}
+        return work[unit] / self.step_s
 
     def earlier_attempt(self):
         return replace(self, step_s=1.5 * self.step_s, seed=self.seed + 1)

@@ -67,6 +67,8 @@ class Writer:
     """Whether the producer can accumulate gradients."""
     is_log: bool = True
     """Whether it is a text log, which ranks share and launchers prefix."""
+    has_ranks: bool = True
+    """False where only the first rank ever prints."""
     has_steps: bool = True
     """False where the figure is the producer's own, with whatever warm-up that holds."""
 

@@ -30,7 +30,8 @@ FEATURES = {
 def features_of(name):
     if name in RESULTS:
         return ["plain"]
-    return [feature for feature in FEATURES if feature != "ranks" or WRITERS[name].is_log]
+    writer = WRITERS[name]
+    return [feature for feature in FEATURES if feature != "ranks" or (writer.is_log and writer.has_ranks)]
 
 
 def disturbances_of(name):
@@ -42,7 +43,7 @@ def disturbances_of(name):
         names.remove("decimal comma")
     if writer.is_log:
         names += disturbances.OF_LOGS
-    if writer.is_log and "bar" in writer.format:  # a bar goes to stderr, which has no buffer
+    if writer.is_log and ("bar" in writer.format or not writer.has_ranks):  # a bar goes to stderr, which has no buffer
         names.remove("blocks")
     if disturbances.has_stamps(writer.printout(random_job(0))):
         names += disturbances.OF_STAMPS

@@ -594,6 +594,15 @@ INFERRED = {
         header=lambda j: f"Total batch size {j.tokens:,} => gradient accumulation steps: {j.accumulation}",
     ),
     "count of tokens": lines(TOKENS, lambda m, j: f"{STAMP} tokens {m.step * j.tokens} loss {m.loss}"),
+    "a fraction of epochs": Writer(
+        "hf-lines",
+        SAMPLES,
+        lambda m, j: f"[INFO|{STAMP}] logging.py:157 >> {{'loss': {m.loss}, 'epoch': {m.step / j.epoch_steps:.2f}}}",
+        lambda j: f"  Num Epochs = {EPOCHS}\n{trainer_header(j)}",
+        evaluation="{'eval_loss': 2.2, 'eval_runtime': 90.0, 'epoch': 1.0}",
+        accumulates=True,
+        has_ranks=False,
+    ),
     "bar": Writer(
         "bar",
         STEPS,

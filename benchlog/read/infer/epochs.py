@@ -12,24 +12,40 @@ from benchlog.read.infer import times
 from benchlog.read.infer.counting import Counting, Field, epoch_fields
 from benchlog.read.infer.inference import Inference, LackingError, Rows, measured_rows, take_clock
 from benchlog.read.infer.names import activity_in
-from benchlog.read.infer.scales import to_scale
+from benchlog.read.infer.scales import to_scale, unrounded_epochs
 from benchlog.read.infer.times import Clock, StepTime
 
 _SIGNS_OF_TRAINING = ("loss", "training", "reward", "evaluation", "epoch_time")
 _MOST_UNNAMED_RANKS = 8
+MOST_ERROR_OF_FRACTIONS = 0.05
 _LEAST_SHARE_OF_CLOCK = 0.5
 _LEAST_SHARE_IF_NAMED = 0.1
 _MOST_ROUNDING_SHARE = 0.1
 _LONGEST_WITHOUT_A_UNIT_S = 3600
 
 
-def _counter(fields: Sequence[Field]) -> Field:
+def epoch_counter(fields: Sequence[Field]) -> Field:
     """The epoch that is under way, which mostly rises. That of the best result so far stays behind."""
     for field in epoch_fields(fields):
         moves = np.diff(field.values[~np.isnan(field.values)])
         if np.count_nonzero(moves > 0) > np.count_nonzero(moves < 0) and np.nanmin(field.values) >= 0:
             return field
     raise LackingError("has no step or epoch that rises")
+
+
+def _has_fractions(epoch: Field) -> bool:
+    return bool(np.any(epoch.values % 1 > 0))
+
+
+def with_exact_fractions(rows: Rows) -> tuple[Rows, list[str]]:
+    """Undoes the rounding of an epoch such as 0.29. Also returns the doubt that is left, if any."""
+    counter = epoch_counter(rows.fields)
+    if not _has_fractions(counter):
+        return rows, []
+    values, error = unrounded_epochs(counter.values)
+    fields = [field._replace(values=values) if field is counter else field for field in rows.fields]
+    doubt = f"{counter.title} is rounded, and rises unevenly or too little."
+    return rows._replace(fields=fields), [doubt] if error > MOST_ERROR_OF_FRACTIONS else []
 
 
 def _epoch_starts(counter: Field) -> stats.Indices:
@@ -53,7 +69,7 @@ def _repeats(field: Field, epochs: int) -> int:
 
 def _a_row_an_epoch(rows: Rows) -> tuple[Rows, set[str]]:
     """Also names the times that may be of steps. Those that come more often than ranks would print are left out."""
-    starts = _epoch_starts(_counter(rows.fields))
+    starts = _epoch_starts(epoch_counter(rows.fields))
     repeats = [(field, 1 if rows.has_ranks else _repeats(field, len(starts))) for field in rows.fields]
     fields = [_first_values(field, starts) for field, count in repeats if count <= _MOST_UNNAMED_RANKS]
     after_pause = np.diff(np.cumsum(rows.after_pause)[starts], prepend=0) > 0
@@ -130,18 +146,19 @@ def _shows_training(rows: Rows, durations: Sequence[Field]) -> bool:
 def of_epochs(rows: Rows) -> tuple[Records, Inference]:
     """Gives records whose step is the epoch."""
     rows = rows._replace(fields=list(map(to_scale, rows.fields)))
+    rows, doubts = with_exact_fractions(rows)
     rows, repeated = _a_row_an_epoch(rows)
-    counter = _counter(rows.fields)
+    counter = epoch_counter(rows.fields)
     counting = Counting(counter, None, rows.after_pause, starts_over=False).across_constant_pauses()
     clocks, durations = _clocks_and_durations(rows.fields, counting)
     if not _shows_training(rows, durations):
         raise LackingError("has no loss, and nothing else says that it trains")
-    inference = Inference(counting=counting, columns={"step": counter.values})
+    inference = Inference(counting=counting, columns={"step": counter.values}, doubts=doubts)
     inference.meaning = replace(inference.meaning, unit=units.EPOCHS, may_count_epochs=True)
     inference.use(counter, "the counter", "since no step can be timed")
     if clock := take_clock(inference, clocks):
         time = _time_beside_clock(inference, durations, clock)
-    elif durations:
+    elif durations and not _has_fractions(counter):
         time = _time_without_clock(inference, durations[0])
         if time.field.name in repeated:
             inference.doubts.append(f"{time.field.title} comes several times an epoch, and was taken for each rank's.")

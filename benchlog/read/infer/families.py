@@ -123,6 +123,7 @@ class Sample:
     """The families of lines in a part of a log."""
 
     def __init__(self, text: str) -> None:
+        self.text = text
         self._lines = [line for line in filter(_CUE.search, text.split("\n")) if len(line) <= _LONGEST_LINE]
         by_outline = defaultdict(list)
         for index, line in enumerate(self._lines):

@@ -6,6 +6,7 @@ from benchlog import limits, stats
 from benchlog.model.readings import DAY_S
 from benchlog.read.infer.counting import Field
 from benchlog.read.text.timestamps import unix_ticks_a_second
+from benchlog.stats import Floats
 
 _LARGE_TIME = 1e9
 _FIRST_ROUNDED = 1000
@@ -72,3 +73,22 @@ def _unrounded(field: Field) -> Field:
 def to_scale(field: Field) -> Field:
     field = _without_damage(_of_days(field) if _counts_days(field) else _in_seconds(field))
     return _unrounded(field) if field.resolution and field.quantity.role in ("step", "work") else field
+
+
+def unrounded_epochs(epochs: Floats) -> tuple[Floats, float]:
+    """Spreads fractions such as 0.29 evenly over the last attempt's rows, where that agrees with every value.
+
+    Also returns the share by which rounding may still have moved the pace.
+    """
+    known = np.flatnonzero(~np.isnan(epochs))
+    setbacks = np.flatnonzero(np.diff(epochs[known]) < 0)
+    rows = known[setbacks[-1] + 1 :] if len(setbacks) else known
+    resolution, rise = stats.resolution_of(epochs), float(np.ptp(epochs[rows]))
+    if len(rows) < 3 or not rise:
+        return epochs, 1.0
+    line = np.polynomial.Polynomial.fit(np.arange(len(rows)), epochs[rows], 1)(np.arange(len(rows)))
+    if np.abs(line - epochs[rows]).max() > resolution:
+        return epochs, resolution * (len(rows) - 1) / rise
+    even = epochs.copy()
+    even[rows] = line - min(0, line[0])
+    return even, resolution / rise

@@ -22,7 +22,7 @@ _SAMPLE_CHARS = 1 << 18
 _MOST_TRIED = 4
 
 
-class _Way(NamedTuple):
+class Way(NamedTuple):
     """One way to read a log."""
 
     lead: Family
@@ -35,19 +35,19 @@ def _companions_of_steps(sample: Sample, lead: Family) -> list[Companion]:
     return sample.companions(lead, next(role for role in ("step", "work", "epoch") if lead.has(role)))
 
 
-def _ways(sample: Sample, file_name: str) -> Iterator[_Way]:
+def _ways(sample: Sample, file_name: str) -> Iterator[Way]:
     """Steps in one line, steps over several, epochs, and last the counters that only words tie to training."""
     leads = sample.leads("step", "work", "epoch")[:_MOST_TRIED]
-    yield from (_Way(lead, [], of_steps) for lead in leads if lead.has(*SIGNS))
+    yield from (Way(lead, [], of_steps) for lead in leads if lead.has(*SIGNS))
     for lead in leads:
         companions = _companions_of_steps(sample, lead)
         if companions or not lead.has(*SIGNS):
-            yield _Way(lead, companions, of_steps)
+            yield Way(lead, companions, of_steps)
     for lead in sample.leads("epoch")[:_MOST_TRIED]:
-        yield _Way(lead, sample.companions(lead, "epoch"), of_epochs, says_training(file_name, lead.line))
+        yield Way(lead, sample.companions(lead, "epoch"), of_epochs, says_training(file_name, lead.line))
     for lead in leads:
         if not lead.trains and lead.has("step") and says_training(file_name, lead.line):
-            yield _Way(lead, _companions_of_steps(sample, lead), of_steps, says_training=True)
+            yield Way(lead, _companions_of_steps(sample, lead), of_steps, says_training=True)
 
 
 class FileReader(Reader):
@@ -57,7 +57,10 @@ class FileReader(Reader):
             return log.head(log.size)
         return log.head(_SAMPLE_CHARS).rpartition("\n")[0] + "\n" + log.tail(_SAMPLE_CHARS).partition("\n")[2]
 
-    def _inferred(self, way: _Way) -> tuple[Records, Inference]:
+    def ways(self, sample: Sample) -> Iterator[Way]:
+        return _ways(sample, os.path.basename(self.log.path))
+
+    def _inferred(self, way: Way) -> tuple[Records, Inference]:
         rows = rows_of(self.log, way.lead, way.companions)
         rows = rows._replace(says_training=way.says_training, wanted_unit=self.settings.unit)
         records, inference = way.interpret(rows)
@@ -69,7 +72,7 @@ class FileReader(Reader):
         log = self.log
         if request.phase != "train" or starts_like_data(log.head(limits.DATA_SET_CHARS), log.path):
             return []
-        for way in _ways(Sample(self._sample()), os.path.basename(log.path)):
+        for way in self.ways(Sample(self._sample())):
             if is_source_or_prose(log):
                 break
             try:

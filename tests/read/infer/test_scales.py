@@ -1,9 +1,10 @@
+import numpy as np
 import pytest
 from builders import field
 from helpers import codes, one_run
 from pytest import approx
 
-from benchlog.read.infer.scales import to_scale
+from benchlog.read.infer.scales import to_scale, unrounded_epochs
 
 
 @pytest.mark.parametrize(
@@ -54,3 +55,17 @@ def test_a_rounded_counter_that_rises_unevenly_or_too_little_is_warned_of(steps)
 def test_a_rounded_count_of_episodes_is_no_epoch():
     lines = (f"step:{200 * n} ep:{n // 4 + 1}K loss:2.5 elapsed:{100 * n}s\n" for n in range(1, 41))
     assert one_run(lines).window.records == 39
+
+
+@pytest.mark.parametrize(
+    ("epochs", "gap", "error"),
+    [
+        (np.round(np.arange(1, 101) * 0.0062, 2), 0.0062, 0.01 / 0.61),
+        (np.append([0.5, 0.6], np.round(np.arange(1, 101) * 0.0062, 2)), 0.0062, 0.01 / 0.61),
+        (np.round(np.arange(1, 21) * 0.0025, 2), 0.0025, 0.2),
+        ([0.01, 0.02, 0.03, 0.11, 0.12], 0.01, 0.04 / 0.11),
+    ],
+)
+def test_a_fraction_of_epochs_is_spread_evenly(epochs, gap, error):
+    even, found_error = unrounded_epochs(np.array(epochs))
+    assert (even[-1] - even[-2], found_error) == (pytest.approx(gap, rel=error / 2), pytest.approx(error))
