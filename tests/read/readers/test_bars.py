@@ -46,6 +46,12 @@ BARS = {
     "a resume": bar("Steps: ", 900, step_s=0.01)[:-1]
     + "".join(draw("Steps: ", n, 900, 9 + n * STEP_S, ", loss=1") for n in range(1, 200)),
     "no total": "".join(f"\rTrain: {n}it [00:{n // 4:02},  4.00it/s]" for n in range(200)),
+    "no total, in batches": "".join(f"\rTrain: {n}batch [00:{n // 4:02},  4.00batch/s]" for n in range(200)),
+    "scaled counts": "".join(
+        draw("Train: ", n, 9000, n * STEP_S).replace(f"{n}/9000", f"{n / 1000:.2f}k/9.00k")
+        for n in range(1000, 2000, 10)
+    ),
+    "after a download": "train.parquet: 50%|█ | 1.20M/2.40M [00:50<00:50, 24.0kB/s]\n" * 300 + bar("Training: ", 200),
     "rich": "".join(f"Epoch 0/9 ━━━╺━━ {n}/200 0:00:{n // 4:02} • 0:00:09 4.00it/s v_num: 0\n" for n in range(200)),
     "ultralytics": "".join(
         f"\r   1/15   8.38G   0.5175   {n % 30}   640: 50% ━━━─── {n}/200 4.0it/s {n / 4:.1f}s<9.9s" for n in range(200)
@@ -135,3 +141,8 @@ def test_a_smoothed_rate_does_not_overrule_a_bar_that_was_seen_earlier():
 def test_a_fraction_of_epochs_gives_their_length(line, length, found):
     run = one_run(line.format(step=step, epoch=step / length) for step in range(1, 41))
     assert run.facts.get("epoch_steps") == found
+
+
+def test_a_bar_of_tokens_with_a_scaled_rate():
+    run = one_run(f"Train: 1%|█ | {n / 4:.2f}M/900M [{n // 6:02}:{n % 6}0<59:59, 25.0ktok/s]\n" for n in range(4, 39))
+    assert (run.unit, run.throughput["sustained"]) == ("tokens/s", approx(25_000))

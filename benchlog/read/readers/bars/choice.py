@@ -16,6 +16,7 @@ OTHER_WORK = (
     r"|calibrat|quantiz|render|class images|warm|request"
 )
 _OTHER_WORK_WITH_A_LOSS = rf"{EVALUATION}|sanity|find|search|calibrat|quantiz|predict|infer|warm"
+_BYTES = r"[kmg]?i?b|bytes?"
 _TRAINING = r"train|epoch|\bep\b|\bsteps?\b|\biter|fine ?tun|fit"
 
 
@@ -28,6 +29,8 @@ class BarChoice(NamedTuple):
 
 def _does_other_work(bar: BarId, bars: Bars) -> bool:
     """Whether a bar loads, validates or the like. `Train autoencoder` with a loss does not encode."""
+    if re.fullmatch(_BYTES, bar.noun):
+        return True
     if not bars.draws(bar).has_loss.any():
         return bool(re.search(OTHER_WORK, bar.words))
     words = bar.words

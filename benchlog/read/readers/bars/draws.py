@@ -13,19 +13,24 @@ import numpy as np
 from benchlog.limits import check_count
 from benchlog.masking import masked
 from benchlog.read.text.log import Block, LogText
-from benchlog.read.text.numbers import numbers
+from benchlog.read.text.numbers import number, numbers
 from benchlog.read.text.timestamps import clock_column
 from benchlog.read.text.words import PAUSE
 from benchlog.stats import Floats
 
-_RATE = r"(?P<rate>[0-9.]++|\?) ?+(?P<unit>[A-Za-z/]++)"
+_SCALED = r"[0-9]{1,15}+(?:\.[0-9]{1,2}+)?+[kM]?+"
+_RATE = r"(?P<rate>[0-9.]++(?:[kM](?=[a-z]{2}))?+|\?) ?+(?P<unit>[A-Za-z/]++)"
 _ELAPSED = r"(?P<elapsed>[0-9][0-9:.]*+s?+)"
-_COUNT = r"(?P<done>[0-9]{1,15}+)/(?P<total>[0-9]{0,15}+)\??+"
+_COUNT = rf"(?P<done>{_SCALED})/(?P<total>(?:{_SCALED})?+)\??+"
 _REST = r"(?P<rest>[^\]\n]*+)"
+_NOUNS_WITHOUT_A_TOTAL = ("it", "iter", "batch", "batches", "step", "steps", "epoch")
 # By a text that only that style has. The outer group is the whole draw but for its description.
 _STYLES = {
     "| ": rf"(\| *+{_COUNT} \[{_ELAPSED}<[^,\]\n]*+, *+{_RATE}{_REST})",
-    "it [": rf"((?<![\d/])(?P<done>\d{{1,15}}+)(?P<total>)it \[{_ELAPSED}, *+{_RATE}{_REST})",
+    **{
+        f"{noun} [": rf"((?<![\d/.])(?P<done>{_SCALED})(?P<total>){noun} \[{_ELAPSED}, *+{_RATE}{_REST})"
+        for noun in _NOUNS_WITHOUT_A_TOTAL
+    },
     "% ": rf"( (?<=% ){_COUNT} \[{_ELAPSED}<[^,\]\n]*+, *+{_RATE}{_REST})",
     " • ": rf"([━─╸╺ ] {_COUNT} ++{_ELAPSED} • \S++ ++{_RATE}{_REST})",
     "━": rf"([━─╸][━─╸]*+ {_COUNT} {_RATE} {_ELAPSED}(?P<rest>))",
@@ -163,7 +168,7 @@ class Bars:
         if not math.isnan(first.epoch) and _description(split.leads[stop - 1]).epoch != first.epoch:
             draws.epoch[:] = [_description(lead).epoch for lead in split.leads[start:stop]]
         noun = split.texts["unit"][start].removeprefix("s/").removesuffix("/s").lower()
-        self._drawn_last = BarId(first.words, int(split.texts["total"][start] or 0), noun)
+        self._drawn_last = BarId(first.words, round(number(split.texts["total"][start] or 0)), noun)
         self._draws[self._drawn_last].append(columns[:, start:stop])
 
     def feed(self, block: Block, signs: Sequence[str] = tuple(_STYLES)) -> None:
