@@ -102,7 +102,13 @@ def test_a_bar_without_words_is_read_only_by_name():
 
 
 @pytest.mark.parametrize(
-    "text", [bar("Epoch: ", 90, ", loss=1", 30), bar("Map: ", 200), bar("Evaluating: ", 200, ", loss=1")]
+    "text",
+    [
+        bar("Epoch: ", 90, ", loss=1") * 3,
+        (draw("Epoch: ", 90, 90, 22) + "\n") * 3,
+        bar("Map: ", 200),
+        bar("Evaluating: ", 200, ", loss=1"),
+    ],
 )
 def test_bars_of_other_things(text):
     assert "no log" in error_of("table", write("a.log", text))
@@ -146,3 +152,35 @@ def test_a_fraction_of_epochs_gives_their_length(line, length, found):
 def test_a_bar_of_tokens_with_a_scaled_rate():
     run = one_run(f"Train: 1%|█ | {n / 4:.2f}M/900M [{n // 6:02}:{n % 6}0<59:59, 25.0ktok/s]\n" for n in range(4, 39))
     assert (run.unit, run.throughput["sustained"]) == ("tokens/s", approx(25_000))
+
+
+def with_epoch_lines(steps_an_epoch):
+    def printed(done):
+        return f"\nINFO Epoch {done // steps_an_epoch} | Train Loss: 0.5 | Val Loss: 0.6\n" * (
+            done % steps_an_epoch == 0
+        )
+
+    return "".join(draw("", done, 60, 8 * done, step_s=8) + printed(done) for done in range(1, 61))
+
+
+@pytest.mark.parametrize(
+    ("text", "unit", "notes"),
+    [
+        (bar("Epochs: ", 400, step_s=8), "epochs/s", set()),
+        (bar("Epoch: ", 300, ", val_loss=0.5", step_s=8), "epochs/s", {"with-validation"}),
+        (bar("Epoch: ", 301, step_s=8), "epochs/s", {"unconfirmed"}),
+        (bar("Training: ", 30, step_s=8).replace("s/it", "s/epoch"), "epochs/s", set()),
+        (with_epoch_lines(1), "epochs/s", {"with-validation"}),
+        (with_epoch_lines(15), "steps/s", set()),
+    ],
+    ids=range(6),
+)
+def test_a_bar_may_count_epochs(text, unit, notes):
+    run = one_run(text)
+    assert (run.unit, run.latency_ms["p50"]) == (unit, approx(8000))
+    assert {note.code for note in run.notes} - {"inferred", "unknown-batch"} == notes
+
+
+def test_a_bar_of_steps_wins_over_lines_of_epochs():
+    run = one_run(bar(f"Epoch {n}: ", 200) + f"Epoch {n} loss 0.5 time 50.0s\n" for n in range(1, 5))
+    assert (run.unit, run.throughput["sustained"]) == ("steps/s", approx(4, rel=0.02))

@@ -17,6 +17,8 @@ OTHER_WORK = (
 )
 _OTHER_WORK_WITH_A_LOSS = rf"{EVALUATION}|sanity|find|search|calibrat|quantiz|predict|infer|warm"
 _BYTES = r"[kmg]?i?b|bytes?"
+_PRINTED_EPOCH = r"(?i)\bepoch\W{0,4}(\d{1,9})"
+_MOST_USUAL_EPOCHS = 300
 _TRAINING = r"train|epoch|\bep\b|\bsteps?\b|\biter|fine ?tun|fit"
 
 
@@ -25,6 +27,7 @@ class BarChoice(NamedTuple):
     why: str
     """Empty where nothing shows that the bar trains."""
     doubt: str = ""
+    counts_epochs: bool = False
 
 
 def _does_other_work(bar: BarId, bars: Bars) -> bool:
@@ -39,16 +42,39 @@ def _does_other_work(bar: BarId, bars: Bars) -> bool:
     return bool(re.search(_OTHER_WORK_WITH_A_LOSS, words))
 
 
-def _counts_epochs(bar: BarId, bars: Bars) -> bool:
+def _is_one_pass(bar: BarId, bars: Bars) -> bool:
+    """Whether it never starts over. A last draw comes up to twice, and more of them alone are of several passes."""
+    done = bars.draws(bar).done
+    return not np.any(np.diff(done) < 0) and bool(len(done) <= 2 or np.ptp(done))
+
+
+def _follows_epochs(bar: BarId, bars: Bars) -> bool:
+    """Whether its count is the epoch that its description shows, or that the lines between its draws report."""
     draws = bars.draws(bar)
-    if bar.noun.startswith("epoch"):
-        return True
     if not np.isnan(draws.epoch).all():
         return bool(len(np.unique(draws.done)) > 2 and np.mean(np.abs(draws.epoch - draws.done) <= 1) > 0.9)
-    printed = bars.printed[bar]
-    reports_epochs = printed and all(re.match(r"(?i)\W*epoch(?!.*(?:step|iter|batch))", line) for line in printed)
-    is_one_pass = not np.any(np.diff(draws.done) < 0)
-    return "epoch" in bar.words or bool(reports_epochs and is_one_pass and len(printed) > 1)
+    printed = [(position, re.search(_PRINTED_EPOCH, line)) for position, line in bars.printed[bar]]
+    epochs = [(position, int(epoch[1])) for position, epoch in printed if epoch]
+    counts = [draws.done[max(0, int(np.searchsorted(draws.position, position)) - 1)] for position, _ in epochs]
+    are_alike = all(abs(epoch - count) <= 1 for (_, epoch), count in zip(epochs, counts, strict=True))
+    return are_alike and len({epoch for _, epoch in epochs}) > 1
+
+
+def _counts_epochs(bar: BarId, bars: Bars) -> bool:
+    is_named_so = "epoch" in bar.words and np.isnan(bars.draws(bar).epoch).all() and "step" not in bar.words
+    return bar.noun.startswith("epoch") or bool(is_named_so) or _follows_epochs(bar, bars)
+
+
+def _of_epochs(bar_ids: Sequence[BarId], bars: Bars) -> BarChoice | None:
+    """The longest bar that counts epochs. One that is only called so, and starts over, may count an epoch's steps."""
+    for bar in bar_ids:
+        if bar.noun.startswith("epoch") or _follows_epochs(bar, bars):
+            return BarChoice([bar], "it counts epochs, and no other trains", counts_epochs=True)
+        if _is_one_pass(bar, bars):
+            is_doubtful = bar.total > _MOST_USUAL_EPOCHS and "epochs" not in bar.words
+            doubt = f"The bar was taken to count epochs, but its {bar.total:,} may be the steps of one." * is_doubtful
+            return BarChoice([bar], f"it is called '{bar.words}', and no other trains", doubt, counts_epochs=True)
+    return None
 
 
 def _evidence(bar: BarId, bars: Bars) -> str:
@@ -95,15 +121,18 @@ def _among_alike(alike: Sequence[BarId], bars: Bars, why: str) -> BarChoice:
 
 
 def choose(bars: Bars) -> BarChoice | None:
-    """The bars with the words of the longest one that trains, or else the longest that has no words."""
+    """The bars with the words of the longest one that trains; or else one of epochs, or one that has no words."""
     possible = [one for one in bars if not _does_other_work(one, bars)]
     possible = sorted(possible, key=lambda one: -_steps_shown(one, bars))[:50]
-    possible = [one for one in possible if not _counts_epochs(one, bars)]
+    of_epochs = [one for one in possible if _counts_epochs(one, bars)]
+    possible = [one for one in possible if one not in of_epochs]
     evidence = {one: why for one in possible if (why := _evidence(one, bars))}
     training = [one for one in evidence if not _is_outer(one, list(evidence), bars)]
     if training:
         best = min(training, key=lambda one: not bars.draws(one).has_loss.any())
         return _among_alike([one for one in training if one.words == best.words], bars, evidence[best])
+    if choice := _of_epochs(of_epochs, bars):
+        return choice
     unnamed = [one for one in possible if not one.words and one.noun in ("it", "batch", "step")]
     return BarChoice(unnamed[:1], "", "The bar does not say what it counts.") if unnamed else None
 
@@ -115,6 +144,8 @@ def pauses_of(bars: Bars, choice: BarChoice) -> Floats:
     def interrupts(one: BarId) -> bool:
         if one in choice.bar_ids or _counts_epochs(one, bars):
             return False
+        if choice.counts_epochs:  # whose steps may have bars with no words
+            return bool(re.search(EVALUATION, one.words))
         return one.words == words or _does_other_work(one, bars) or not _evidence(one, bars)
 
     return np.sort(np.concatenate([bars.pauses, *(bars.draws(one).position for one in filter(interrupts, bars))]))

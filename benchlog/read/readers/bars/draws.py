@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate, dropwhile, groupby, pairwise
+from itertools import accumulate, dropwhile, groupby, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +39,7 @@ _STYLES = {
 _CHANGING_BYTES = b"0123456789.-+ #" + bytes(range(128, 256))
 _VALUES = r"[\w/@]+ ?(?:=|: ) ?[-+\d.e]+|[^A-Za-z]+"
 _EPOCH = re.compile(r"(?i)\bep(?:och)?\W{0,4}(\d{1,9})|^ *(\d{1,9})/\d+ +[\d.]+G? ")
+_LINE_WITH_A_LOSS = r"(?m)^(.*?oss)\w*\W{1,6}\d.*"
 _LONGEST_DESCRIPTION = 400
 _MOST_PRINTED = 20
 
@@ -67,6 +68,11 @@ class Draws(NamedTuple):
     epoch: Floats
     has_loss: Floats
     has_validation: Floats
+
+
+class Printed(NamedTuple):
+    position: int
+    line: str
 
 
 class _Split(NamedTuple):
@@ -137,7 +143,7 @@ class Bars:
         self._drawn_last: BarId | None = None
         self._count = 0
         self.pauses: list[int] = []
-        self.printed: dict[BarId, list[str]] = defaultdict(list)
+        self.printed: dict[BarId, list[Printed]] = defaultdict(list)
         """The first lines with a loss that were printed while each bar stood."""
 
     def __iter__(self) -> Iterator[BarId]:
@@ -155,9 +161,10 @@ class Bars:
     def _add_printed(self, block: Block) -> None:
         if match := re.search(PAUSE, block.text):
             self.pauses.append(block.start + match.start())
-        if self._drawn_last and len(self.printed[self._drawn_last]) < _MOST_PRINTED:
-            lines = (line for line in block.text.split("\n") if "oss" in line and not re.search(PAUSE, line))
-            self.printed[self._drawn_last] += [line[:200] for line in lines if re.search(r"oss\w*\W{1,6}\d", line)]
+        if self._drawn_last and "oss" in block.text and len(self.printed[self._drawn_last]) < _MOST_PRINTED:
+            losses = (match for match in re.finditer(_LINE_WITH_A_LOSS, block.text) if not re.search(PAUSE, match[1]))
+            own = [Printed(block.start + match.start(), match[0][:200]) for match in islice(losses, _MOST_PRINTED)]
+            self.printed[self._drawn_last] += own
 
     def _add_stretch(self, split: _Split, columns: Floats, start: int, stop: int) -> None:
         """Adds draws that differ only in their numbers, by the descriptions of the first and the last."""

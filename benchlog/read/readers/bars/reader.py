@@ -99,7 +99,7 @@ class FileReader(Reader):
         records = timed.records
         if not len(records):
             return None
-        if not self.has_epochs:
+        if not self.has_epochs or choice.counts_epochs:
             records = replace(records, epoch=None)
         elif np.any(np.diff(draws.epoch) < 0):  # a second training begins with a low epoch again
             records = replace(records, epoch=np.nan_to_num(draws.epoch[np.isin(draws.position, records.position)]))
@@ -110,6 +110,10 @@ class FileReader(Reader):
     def _describe(self, reading: Reading, choice: BarChoice, timed: _TimedDraws, draws: Draws) -> None:
         path, bar = self.log.path, choice.bar_ids[0]
         reading.meaning = replace(reading.meaning, clock_resolution_s=1.0)
+        if choice.counts_epochs:
+            reading.meaning = replace(reading.meaning, unit=units.EPOCHS)
+        if choice.counts_epochs or not choice.why:
+            reading.meaning = replace(reading.meaning, may_count_epochs=True)
         if (unit := units.of_noun(bar.noun)) and unit != units.STEPS:
             reading.meaning = replace(reading.meaning, unit=unit, counts_work=True, scope_is_guess=True)
         elif timed.records.clock_s is not None and not np.isnan(draws.shown_s).all():
@@ -117,12 +121,15 @@ class FileReader(Reader):
         has_passes = not np.isnan(draws.epoch).all() or np.any(np.diff(draws.done) < 0)
         if bar.total:
             name = "epoch_steps" if self.has_epochs and has_passes else "total_steps"
-            reading.facts.fill(Source.HEADER, {name: bar.total})
+            reading.facts.fill(Source.HEADER, {"total_epochs" if choice.counts_epochs else name: bar.total})
         reading.reasons = [f"the bar: {choice.why or 'the longest, since the file was given by name'}"]
         reading.notes.append(note("inferred", f"It was read from a progress bar, with {timed.how}.", path))
         if choice.doubt:
             reading.notes.append(note("unconfirmed", choice.doubt, path, advice=_ADVICE))
-        if timed.doubt:
+        if choice.counts_epochs and (timed.doubt or draws.has_validation.any()):
+            seen = "Each epoch also validates or saves, which its time includes."
+            reading.notes.append(note("with-validation", seen, path))
+        elif timed.doubt:
             reading.notes.append(note("unconfirmed", timed.doubt, path, advice="Time the steps with benchlog.record."))
 
     def readings(self, request: Request) -> list[Reading]:

@@ -35,7 +35,7 @@ class FileReader(reader.FileReader):
         """Whether this is the training bar, and not evaluation's, which looks the same."""
         if re.search(OTHER_WORK, bar.words) or bar.noun != "it":
             return False
-        if any(re.search(_LOSS, line) for line in found.printed[bar]):
+        if any(re.search(_LOSS, line) for _, line in found.printed[bar]):
             return True
         closings = re.findall(_CLOSING, sample)
         if any(abs(number(seconds) * number(pace) - bar.total) < 0.02 * bar.total for seconds, pace in closings):
