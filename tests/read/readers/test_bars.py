@@ -184,3 +184,10 @@ def test_a_bar_may_count_epochs(text, unit, notes):
 def test_a_bar_of_steps_wins_over_lines_of_epochs():
     run = one_run(bar(f"Epoch {n}: ", 200) + f"Epoch {n} loss 0.5 time 50.0s\n" for n in range(1, 5))
     assert (run.unit, run.throughput["sustained"]) == ("steps/s", approx(4, rel=0.02))
+
+
+def test_ranks_that_draw_into_one_file_are_one_pass():
+    draws = [draw("Training: ", n, 31, 1.5 * n + late_s, step_s=1.5) for n in range(1, 32) for late_s in (1, 0)]
+    draws[1], draws[2] = draws[2], draws[1]
+    run = one_run(draws)
+    assert (run.measured_by, run.throughput["sustained"], codes(run)) == ("clock", approx(1 / 1.5, rel=0.03), set())

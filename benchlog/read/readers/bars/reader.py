@@ -19,6 +19,7 @@ from benchlog.read.readers.base import Reader, Request
 from benchlog.stats import Flags, Floats
 
 _LEAST_CLOCKED_S = 10
+_MOST_COUNTS_APART = 5
 _ADVICE = "If it is not the training loop's, read the right line with --pattern."
 
 
@@ -29,9 +30,10 @@ def _selected(draws: Draws, which: Flags) -> Draws:
 def _passes(draws: Draws) -> Floats:
     """The number of each draw's pass. Ranks that share a file are a few counts apart, which begins no new one."""
     done, elapsed_s = draws.done, draws.elapsed_s
-    starts_over = (done[1:] < done[:-1]) & ((done[1:] <= done[:-1] / 2) | (elapsed_s[1:] < elapsed_s[:-1] - 5))
+    is_halved = (done[1:] <= done[:-1] / 2) & (done[:-1] >= min(done.max(), _MOST_COUNTS_APART))
+    starts_over = (done[1:] < done[:-1]) & (is_halved | (elapsed_s[1:] < elapsed_s[:-1] - 5))
     is_other_epoch = np.abs(np.diff(draws.epoch)) > 0
-    is_finished_again = (done[1:] == done[:-1]) & (elapsed_s[1:] < elapsed_s[:-1])
+    is_finished_again = (done[1:] == done[:-1]) & (elapsed_s[1:] < elapsed_s[:-1]) & (np.mean(done == done.max()) > 0.5)
     is_only_finished = np.all(done == done[0]) & (np.abs(np.diff(draws.shown_s)) > 0)
     begins = starts_over | is_other_epoch | is_finished_again | is_only_finished
     return np.cumsum(np.append(False, begins), dtype=np.float64)
