@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -15,6 +16,7 @@ from benchlog.stats import Floats, Indices
 
 _MOST_SPANS = 500
 _TICKS_A_RECORD = 20
+_ENOUGH_SPANS = 10
 _LOGGING_JITTER_S = 0.25
 
 
@@ -79,9 +81,23 @@ def _clocked(records: Records, duration_s: Floats, lead: Reading) -> ClockedSpan
     return ClockedSpans(claimed_s, elapsed_s, error_s, firsts[0])
 
 
+class _Spans(NamedTuple):
+    """Indices of records. A span's pace is taken between two records that are its own ends, or lie around them."""
+
+    starts: Indices
+    stops: Indices
+    pace_starts: Indices
+    pace_stops: Indices
+
+
+def _ticks(clock_s: Floats) -> Indices:
+    """The records that are the first to show their time."""
+    return np.flatnonzero(np.diff(clock_s, prepend=-np.inf) > 0)
+
+
 def _span_ends(clock_s: Floats, resolution_s: float) -> Indices:
-    """Picks records far enough apart for the clock's resolution, each the first to show its time."""
-    ticks = np.flatnonzero(np.diff(clock_s, prepend=-np.inf) > 0)
+    """Picks ticks far enough apart for the clock's resolution."""
+    ticks = _ticks(clock_s)
     span_s = _TICKS_A_RECORD * resolution_s
     if len(ticks) < 2 or clock_s[-1] - clock_s[0] < agreement.LEAST_TICKS * resolution_s:
         return ticks[:1]
@@ -117,6 +133,28 @@ def _without_gaps(values: Floats, stretches: Sequence[slice]) -> Floats:
     return np.cumsum(changes)
 
 
+def _turns(clock_s: Floats, step: Floats, resolution_s: float) -> list[int]:
+    """The first and the last index, and those at which the pace changes by more than rounding explains."""
+    off_s = np.abs(clock_s - np.interp(step, step[[0, -1]], clock_s[[0, -1]]))
+    turn = int(off_s.argmax())
+    if off_s[turn] <= resolution_s * (1 + 1e-6):
+        return [0, len(step) - 1]
+    before = _turns(clock_s[: turn + 1], step[: turn + 1], resolution_s)
+    return before + [turn + index for index in _turns(clock_s[turn:], step[turn:], resolution_s)[1:]]
+
+
+def _even_spans(clock_s: Floats, step: Floats, stretches: Sequence[slice], resolution_s: float) -> _Spans:
+    """A span from each tick to the next. It has the pace of all the ticks around it that rounding cannot tell apart."""
+    parts = []
+    for part in stretches:
+        ticks = part.start + _ticks(clock_s[part])
+        turns = ticks[_turns(clock_s[ticks], step[ticks], resolution_s)]
+        if clock_s[ticks[-1]] - clock_s[ticks[0]] >= agreement.LEAST_TICKS * resolution_s:
+            following = np.searchsorted(turns, ticks[1:])
+            parts.append((ticks[:-1], ticks[1:], turns[following - 1], turns[following]))
+    return _Spans(*map(np.concatenate, zip(*parts, strict=True)))
+
+
 def timed_by_clock(records: Records, resolution_s: float) -> Records:
     """Gives records their step times as Δclock ÷ Δstep. Each record of the result ends a span."""
     assert records.clock_s is not None
@@ -133,8 +171,12 @@ def timed_by_clock(records: Records, resolution_s: float) -> Records:
     if stats.total(step[stops] - step[starts]) < _without_gaps(step, stretches)[-1] / 2:
         # Most stretches are too short for the clock, so they are timed together.
         clock_s, step = _without_gaps(clock_s, stretches), _without_gaps(step, stretches)
-        starts, stops = _spans(clock_s, [slice(0, len(step))], resolution_s)
-    steps = step[stops] - step[starts]
+        stretches = [slice(0, len(step))]
+        starts, stops = _spans(clock_s, stretches, resolution_s)
+    pace_starts, pace_stops = starts, stops
+    if 0 < len(stops) < _ENOUGH_SPANS and np.any(stops - starts > 1):  # a short run keeps its records
+        starts, stops, pace_starts, pace_stops = _even_spans(clock_s, step, stretches, resolution_s)
+    steps, elapsed_s = step[stops] - step[starts], clock_s[pace_stops] - clock_s[pace_starts]
     rate = None
     if records.rate is not None:
         total_time = np.cumsum(np.diff(step, prepend=step[0]) / records.rate)
@@ -149,8 +191,8 @@ def timed_by_clock(records: Records, resolution_s: float) -> Records:
         work=work,
         step=logged_step[stops],
         steps=steps,
-        step_time_s=(clock_s[stops] - clock_s[starts]) / steps,
-        error_share=resolution_s / (clock_s[stops] - clock_s[starts]),
+        step_time_s=elapsed_s / (step[pace_stops] - step[pace_starts]),
+        error_share=resolution_s / elapsed_s,
     )
 
 

@@ -10,6 +10,11 @@ from benchlog.analyze.measure.clock import as_rates, clocked, timed_by_clock
 from benchlog.model.readings import Meaning
 
 
+@pytest.fixture
+def as_a_long_run(monkeypatch):
+    monkeypatch.setattr("benchlog.analyze.measure.clock._ENOUGH_SPANS", 0)
+
+
 def test_time_between_epochs_is_no_clock_mismatch():
     second = arcface(steady()).replace("epoch: 0", "epoch: 1").replace(" 05:", " 06:")
     run = one_run(arcface(steady()) + second)
@@ -87,11 +92,13 @@ def test_a_clock_that_is_a_field_may_start_over():
         ({"clock_s": [0, 20, 50, 52], "step": [1, 3, 1, 4], "epoch": [0, 0, 1, 1]}, [4], [4.4]),
     ],
 )
+@pytest.mark.usefixtures("as_a_long_run")
 def test_steps_are_timed_over_twenty_ticks(columns, step, times_s):
     timed = timed_by_clock(records(**columns), 1)
     assert (timed.step.tolist(), timed.step_time_s.tolist()) == (step, approx(times_s))
 
 
+@pytest.mark.usefixtures("as_a_long_run")
 def test_a_span_has_the_rate_and_the_error_of_all_its_records():
     timed = timed_by_clock(records(clock_s=[0, 5, 10, 30], step=[2, 4, 6, 8], rate=[9, 10, 40, 5]), 0.5)
     assert (timed.rate.tolist(), timed.steps.tolist()) == (approx([16, 5]), [4, 2])
@@ -108,8 +115,21 @@ def test_a_count_of_tokens_gives_a_rate():
     )
 
 
+@pytest.mark.usefixtures("as_a_long_run")
 def test_a_record_that_has_a_rate_and_no_clock_is_passed_over():
     clock_s = np.arange(60.0)
     clock_s[[7, 30, 59]] = np.nan
     timed = timed_by_clock(records(step=np.arange(60) * 2, clock_s=clock_s, rate=100), 1)
     assert (len(timed), timed.step_time_s.tolist()) == (3, approx([0.5] * 3))
+
+
+def test_a_short_run_on_a_coarse_clock_keeps_its_records():
+    times_s = [9] * 3 + [1.7] * 20 + [12] + [1.7] * 21
+    timed = timed_by_clock(records(clock_s=np.floor(np.cumsum(times_s)), step=range(1, 46)), 1)
+    assert timed.step_time_s == approx(times_s[1:], rel=0.06)
+    assert timed.step_time_s @ timed.steps == approx(sum(times_s[1:]), abs=1)
+
+
+@pytest.mark.parametrize(("count", "spans"), [(91, 90), (101, 10)])
+def test_from_ten_spans_on_a_coarse_clock_gives_one_record_for_each(count, spans):
+    assert len(timed_by_clock(records(clock_s=2 * np.arange(count), step=range(count)), 1)) == spans
