@@ -18,7 +18,8 @@ from benchlog.stats import Flags
 
 _LOSS = r"""\{['"]loss['"]: """
 _CLOSING = r"'train_runtime': '?([\d.e+]+)[^\n]*'train_steps_per_second': '?([\d.e+]+)"
-_SIGN = rf"Total optimization steps|{_LOSS}|'train_runtime': "
+_PLANNED = r"Total optimization steps = |\| Total steps = "
+_SIGN = rf"{_PLANNED}|{_LOSS}|'train_runtime': "
 _EPOCH = r"""epoch(?<=['"]epoch)['"]: ['"]?([\d.]+)"""
 _SAMPLE_CHARS = 1 << 19
 
@@ -40,7 +41,7 @@ class FileReader(reader.FileReader):
         closings = re.findall(_CLOSING, sample)
         if any(abs(number(seconds) * number(pace) - bar.total) < 0.02 * bar.total for seconds, pace in closings):
             return True
-        return bool(re.search(rf"Total optimization steps = (?:{bar.total}|{bar.total:,})\s", sample))
+        return bool(re.search(rf"(?:{_PLANNED})(?:{bar.total}|{bar.total:,})\s", sample))
 
     def _epochs_length(self, draws: Draws) -> int | None:
         """By the last logged fraction of epochs, and the count that the bar showed then."""
