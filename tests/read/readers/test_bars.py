@@ -196,3 +196,12 @@ def test_ranks_that_draw_into_one_file_are_one_pass():
     draws[1], draws[2] = draws[2], draws[1]
     run = one_run(draws)
     assert (run.measured_by, run.throughput["sustained"], codes(run)) == ("clock", approx(1 / 1.5, rel=0.03), set())
+
+
+@pytest.mark.parametrize("key", ["tokens/total", "num_tokens"])
+def test_the_trainers_count_of_tokens_gives_their_rate(key):
+    logged = "\n{{'loss': '1.5', 'tokens/train_per_sec_per_gpu': '30', '{}': '{:.4g}'}}\n".format
+    text = "".join(draw("", n, 400, n * STEP_S) + logged(key, 9e5 + 5000 * n) * (n % 10 == 0) for n in range(1, 401))
+    assert one_run(text + CLOSING).unit == "samples/s"
+    run = one_run(text + CLOSING, unit="tokens")
+    assert (run.unit, run.throughput["sustained"], codes(run)) == ("tokens/s", approx(20_000, rel=0.01), set())

@@ -13,7 +13,7 @@ from benchlog.read.readers.bars.choice import OTHER_WORK, BarChoice
 from benchlog.read.readers.bars.draws import BarId, Bars, Draws, bars_in
 from benchlog.read.readers.base import Request
 from benchlog.read.readers.trainer import note_work
-from benchlog.read.text.numbers import number
+from benchlog.read.text.numbers import number, usable
 from benchlog.stats import Flags
 
 _LOSS = r"""\{['"]loss['"]: """
@@ -21,6 +21,7 @@ _CLOSING = r"'train_runtime': '?([\d.e+]+)[^\n]*'train_steps_per_second': '?([\d
 _PLANNED = r"Total optimization steps = |\| Total steps = "
 _SIGN = rf"{_PLANNED}|{_LOSS}|'train_runtime': "
 _EPOCH = r"""epoch(?<=['"]epoch)['"]: ['"]?([\d.]+)"""
+_TOKENS = r"""\{'loss': .*'(?:tokens/total|total_tokens|num_tokens|num_input_tokens_seen)': '?([\d.e+]+)"""
 _SAMPLE_CHARS = 1 << 19
 
 
@@ -43,14 +44,26 @@ class FileReader(reader.FileReader):
             return True
         return bool(re.search(rf"(?:{_PLANNED})(?:{bar.total}|{bar.total:,})\s", sample))
 
-    def _epochs_length(self, draws: Draws) -> int | None:
-        """By the last logged fraction of epochs, and the count that the bar showed then."""
+    def _logged(self, pattern: str, draws: Draws) -> list[tuple[float, float]]:
+        """The late values that a pattern finds, each behind the count that the bar showed then."""
         start = max(0, self.log.size - _SAMPLE_CHARS)
-        logged = list(re.finditer(_EPOCH, self.log.between(start, self.log.size)))
-        if not logged:
-            return None
-        before = draws.done[draws.position < start + logged[-1].start()]
-        return steps_an_epoch(before[-1], number(logged[-1][1])) if len(before) else None
+        matches = list(re.finditer(pattern, self.log.between(start, self.log.size)))
+        before = np.searchsorted(draws.position, [start + match.start() for match in matches]) - 1
+        return [(draws.done[index], number(one[1])) for index, one in zip(before, matches, strict=True) if index >= 0]
+
+    def _epochs_length(self, draws: Draws) -> int | None:
+        logged = self._logged(_EPOCH, draws)
+        return steps_an_epoch(*logged[-1]) if logged else None
+
+    def _take_counted_tokens(self, reading: Reading, draws: Draws) -> None:
+        """Takes the tokens of a step from a count of them all, in the last attempt."""
+        counts = self._logged(_TOKENS, Draws(*(column[draws.position > reading.attempts.header] for column in draws)))
+        if len(counts) < 2 or reading.facts.number("tokens_per_sample"):
+            return
+        steps, tokens = np.subtract(counts[-1], counts[0]).tolist()
+        if steps > 0 and usable(tokens):
+            reading.facts.add(Source.HEADER, {"tokens_per_step": tokens / steps})
+            reading.drop_closing_claim()  # which counts samples
 
     def readings(self, request: Request) -> list[Reading]:
         sample = self.log.head(_SAMPLE_CHARS) + self.log.tail(_SAMPLE_CHARS) if request.phase == "train" else ""
@@ -67,6 +80,8 @@ class FileReader(reader.FileReader):
         note_work(reading)
         if steps := self._epochs_length(found.draws(*bar_ids)):
             reading.facts.add(Source.HEADER, {"epoch_steps": steps})
+        if self.settings.unit == "tokens":
+            self._take_counted_tokens(reading, found.draws(*bar_ids))
         planned, step = reading.facts.number("total_steps"), reading.ranks[0].step
         if planned and step is not None and step[0] > 0.05 * planned + 1:
             reading.drop_closing_claim()  # after a resume, it may count steps that this run did not take
