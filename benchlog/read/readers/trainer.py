@@ -8,11 +8,13 @@ from msgspec.structs import replace
 from benchlog.formats.patterns import NUMBER
 from benchlog.model.facts import Source
 from benchlog.model.notes import note
-from benchlog.model.readings import Reading
+from benchlog.model.readings import Reading, Summary
 from benchlog.read.readers import patterns
 from benchlog.read.readers.base import Request, header_of
 from benchlog.read.text.numbers import number
 
+_ROUNDING = 0.0005
+_MOST_ERROR = 0.025
 _LOGGED_LOSS = rf"\{{'loss': '?({NUMBER})"
 _CLOSING_LOSS = rf"'train_loss': '?({NUMBER})"
 
@@ -35,6 +37,15 @@ def _closing_loss_is_too_low(text: str) -> bool:
     return closing[-1] < 0.8 * min(logged)
 
 
+def _steps_a_second(reading: Reading) -> float | None:
+    """The closing figure has three decimals, so the planned steps ÷ the time replace it where they agree."""
+    steps = reading.reported.get("train_steps_per_second")
+    seconds, planned = reading.reported.get("train_runtime"), reading.facts.number("total_steps")
+    if steps and seconds and planned and abs(planned / seconds - steps) <= _ROUNDING:
+        return planned / seconds
+    return steps
+
+
 def note_work(reading: Reading) -> None:
     """What the closing figures show of the work in a step.
 
@@ -42,16 +53,21 @@ def note_work(reading: Reading) -> None:
     """
     samples = reading.reported.get("train_samples_per_second")
     tokens = reading.reported.get("train_tokens_per_second")
-    steps = reading.reported.get("train_steps_per_second")
     if not samples:
         return
     if tokens:
         reading.facts.add(Source.HEADER, {"tokens_per_sample": tokens / samples})
-    if steps and not reading.facts.number("global_batch"):
-        seconds, planned = reading.reported.get("train_runtime"), reading.facts.number("total_steps")
-        if seconds and planned and abs(planned / seconds - steps) <= 0.0005:  # it is printed with three decimals
-            steps = planned / seconds
+    if (steps := _steps_a_second(reading)) and not reading.facts.number("global_batch"):
         reading.facts.add(Source.HEADER, {"samples_per_update": max(1, round(samples / steps))})
+
+
+def _with_step_time(summary: Summary, reading: Reading) -> Summary:
+    """Adds the mean time of a step, unless rounding leaves too little of it. After a resume it follows the rate."""
+    steps, logged = _steps_a_second(reading), reading.reported.get("train_samples_per_second")
+    is_rounded = steps == reading.reported.get("train_steps_per_second")
+    if not steps or not logged or (is_rounded and _ROUNDING / steps > _MOST_ERROR):
+        return summary
+    return replace(summary, latency_ms={"mean": 1000 / steps * logged / summary.throughput["sustained"]})
 
 
 class FileReader(patterns.FileReader):
@@ -63,6 +79,7 @@ class FileReader(patterns.FileReader):
             note_work(reading)
             reading.summary = reading.summary and replace(reading.summary, includes_pauses=True)
             self._correct_resume(reading)
+            reading.summary = reading.summary and _with_step_time(reading.summary, reading)
         return readings
 
     def _warn(self, reading: Reading, seen: str) -> None:
