@@ -25,7 +25,7 @@ _HEADER_BYTES, _CHECKSUM_BYTES = 12, 4
 _LARGEST_SCALAR_EVENT = 1 << 16
 _SLOWEST_PLAUSIBLE_STEP_S = 20
 _OF_KERAS_VALIDATION = r"evaluation_\w+_vs_iterations"
-_FLOAT = 1  # TensorFlow's number for that type
+_PACKING_BY_TYPE = {1: "<f", 2: "<d"}  # TensorFlow's numbers for float and double
 
 
 class _Series(NamedTuple):
@@ -51,11 +51,12 @@ def _scalar(value: Any) -> float | None:
     if value.HasField("simple_value"):
         return float(value.simple_value)
     tensor = value.tensor
-    if tensor.dtype != _FLOAT or tensor.tensor_shape.dim:
+    packing = _PACKING_BY_TYPE.get(tensor.dtype)
+    if not packing or tensor.tensor_shape.dim:
         return None
-    if len(tensor.tensor_content) == 4:
-        return float(struct.unpack("<f", tensor.tensor_content)[0])
-    return next(iter(tensor.float_val), None)
+    if len(tensor.tensor_content) == struct.calcsize(packing):
+        return float(struct.unpack(packing, tensor.tensor_content)[0])
+    return next(iter([*tensor.float_val, *tensor.double_val]), None)
 
 
 def _events(location: str) -> Iterator[Any]:

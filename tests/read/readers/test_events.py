@@ -1,3 +1,4 @@
+import struct
 from pathlib import Path
 
 import pytest
@@ -61,3 +62,15 @@ def test_the_steps_of_events_may_count_epochs(tags, unit, warnings):
 def test_keras_validation_events_are_no_run():
     points_of({"epoch_loss": float, "evaluation_loss_vs_iterations": float})
     assert "those of validation" in error_of("table")
+
+
+@pytest.mark.parametrize("stored", [{"double_val": [1.25]}, {"tensor_content": struct.pack("<d", 1.25)}])
+def test_scalars_may_be_doubles(stored):
+    from tensorboardX import FileWriter
+    from tensorboardX.proto.summary_pb2 import Summary
+
+    writer = FileWriter("logs/tb")
+    for step in range(12):
+        writer.add_summary(Summary(value=[{"tag": "loss", "tensor": {"dtype": 2, **stored}}]), step, 1.7e9 + step)
+    writer.close()
+    assert benchlog.parse().runs[0].metrics["loss"] == 1.25
