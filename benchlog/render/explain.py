@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from benchlog import units
 from benchlog.model.notes import Note
 from benchlog.model.results import CrossCheck, History, Rank, Run, Trace, Window
 from benchlog.render.tables import text
@@ -34,7 +35,7 @@ def _entry(title: str, paragraphs: Sequence[str | None], width: int) -> Iterator
         yield from wrapped(printable(paragraph.expandtabs(1)), width, lead.ljust(_MARGIN))
 
 
-def _chart(history: History, window: Window, width: int) -> Iterator[str]:
+def _chart(history: History, window: Window, noun: str, width: int) -> Iterator[str]:
     """Draws the throughput in text. A column shows the slowest of its records, so that no stall is lost."""
     count, room = len(history.step), max(10, width - _MARGIN - 2)
     if count > room:
@@ -54,7 +55,8 @@ def _chart(history: History, window: Window, width: int) -> Iterator[str]:
         yield f"{ticks.get(row, ''):>{_MARGIN - 1}} │{bars}".rstrip()
     ruler = np.select([starts < window.start, ends > window.stop], ["w", "x"], "─")
     yield f"{'':{_MARGIN}}└{''.join(ruler)}"
-    legend = f"Throughput of steps {history.step[0]:.0f} to {history.step[-1]:.0f}. w: warm-up, ─: window, x: after it."
+    extent = f"{noun}s {history.step[0]:.0f} to {history.step[-1]:.0f}"
+    legend = f"Throughput of {extent}. w: warm-up, ─: window, x: after it."
     yield from wrapped(legend, width, " " * _MARGIN)
 
 
@@ -108,7 +110,7 @@ def _lines(run: Run, width: int) -> Iterator[str]:
     extent = f"records [{window.start}:{window.stop}] of {window.records:,}, after a warm-up of {window.start:,}"
     yield from _entry("window", [extent if window.records else "", reasons.get("window")], width)
     if run.records:
-        yield from ["", *_chart(run.records, window, width), ""]
+        yield from ["", *_chart(run.records, window, units.step_noun(run.unit), width), ""]
     yield from _entry("sustained", [reasons.get("sustained")], width)
     yield from _entry("throughput", [_figures(run.throughput, run.unit)], width)
     yield from _entry("latency", [_figures(run.latency_ms, "ms")], width)

@@ -1,4 +1,4 @@
-"""Metrics that follow from a run's throughput and its labels: cost, throughput per watt, TFLOP/s and MFU."""
+"""Metrics that follow from a run's throughput and labels: epoch time, cost, throughput per watt, TFLOP/s and MFU."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from benchlog import units
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.facts import numeric_fact
-from benchlog.model.metrics import COST, PER_GPU, Metric
+from benchlog.model.metrics import COST, EPOCH_TIME, PER_GPU, Metric
 from benchlog.model.notes import note
 from benchlog.model.results import Run
 from benchlog.settings import Settings
@@ -67,6 +67,11 @@ def _with_cost(run: Run, stat: str) -> Run:
     return replace(run, notes=tuple(dict.fromkeys((*run.notes, note("no-cost", lack)))))
 
 
+def _with_epoch_time(run: Run, stat: str) -> Run:
+    rate = run.figure(stat)
+    return _with_metric(run, EPOCH_TIME, 1 / rate) if rate and run.unit == units.EPOCHS else run
+
+
 def _with_rate_per(run: Run, name: str, stat: str) -> Run:
     amount, rate = labels.amount(run.labels, name), run.figure(stat)
     if not amount or not rate:
@@ -87,7 +92,7 @@ def check_per(runs: Sequence[Run], names: Sequence[str]) -> None:
 
 def with_derived_metrics(run: Run, settings: Settings) -> Run:
     run = _with_mfu(_with_tflops(run, settings.stat))
-    run = _with_cost(run, settings.stat)
+    run = _with_epoch_time(_with_cost(run, settings.stat), settings.stat)
     for name in settings.per:
         run = _with_rate_per(run, name, settings.stat)
     return run

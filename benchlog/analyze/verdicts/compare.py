@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from benchlog import stats
+from benchlog import stats, units
 from benchlog.analyze.configs.likeness import unlike_work
 from benchlog.analyze.verdicts import gate
 from benchlog.analyze.verdicts.gate import Judgement, Samples
@@ -54,7 +54,8 @@ def _unlike_lengths(old: Config, new: Config) -> Iterator[Note]:
         usual = stats.median_of_known(map(_steps, other.used)) or 0
         shortest = min(config.used, key=_steps)
         if 0 < _steps(shortest) < usual / 2:
-            seen = f"It ends after {_steps(shortest):,.0f} steps, and its counterpart in {name} after {usual:,.0f}."
+            length = f"{_steps(shortest):,.0f} {units.step_noun(shortest.unit)}s"
+            seen = f"It ends after {length}, and its counterpart in {name} after {usual:,.0f}."
             yield note("unlike-runs", seen, shortest.path)
 
 

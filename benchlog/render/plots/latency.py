@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from benchlog import units
 from benchlog.errors import BenchlogError
 from benchlog.model.results import Config
 from benchlog.render.plots import style
@@ -69,22 +70,25 @@ def latency(configs: Sequence[Config], settings: Settings) -> Figure:
     shown = style.chosen(everything, _MOST_ROWS, _tail)
     shared, names = names_of([config.labels_with_phase for config in shown])
     extent = style.extent(len(shown), len(everything), "longest tails")
-    figure = style.new_figure(1.6 + max(1.6, 0.42 * len(shown)), "Step time", shared, extent)
+    noun = " or ".join(dict.fromkeys(units.step_noun(config.unit) for config in shown))
+    unit, unit_ms = ("s", 1000.0) if noun == "epoch" else ("ms", 1.0)
+    figure = style.new_figure(1.6 + max(1.6, 0.42 * len(shown)), f"{noun.capitalize()} time", shared, extent)
     panel = figure.subplots()
     middles_ms = list(map(_middle_ms, shown))
     is_relative = max(middles_ms) > _FAR_APART * min(middles_ms)
-    _draw_rows(panel, shown, middles_ms if is_relative else [1.0] * len(shown))
+    _draw_rows(panel, shown, middles_ms if is_relative else [unit_ms] * len(shown))
 
     averaged = [any(run.averaged for run in config.used) for config in shown]
     ticks = [style.folded(name, 60, 2) + " *" * star for name, star in zip(names, averaged, strict=True)]
     panel.set_yticks(range(len(shown)), ticks, fontsize=8)
-    title = "step time, as a multiple of the row's p50" if is_relative else "step time (ms)"
-    caveat = "\n* records are averages over several steps, which hide the tail" * any(averaged)
+    title = f"{noun} time, as a multiple of the row's p50" if is_relative else f"{noun} time ({unit})"
+    caveat = f"\n* records are averages over several {noun}s, which hide the tail" * any(averaged)
     panel.set(xscale="log", xlabel=title + caveat, ylim=(len(shown) - 0.6, -0.9))
     style.plain_numbers(panel.xaxis)
     if is_relative:
         right = panel.secondary_yaxis("right")
-        right.set_yticks(range(len(shown)), [f"p50 {text} ms" for text in quantities(middles_ms)], fontsize=8)
+        middles = quantities([middle_ms / unit_ms for middle_ms in middles_ms])
+        right.set_yticks(range(len(shown)), [f"p50 {text} {unit}" for text in middles], fontsize=8)
     handles = [Line2D([], [], marker=marker, color=colour, linestyle="") for marker, colour in _MARKS.values()]
     legend = [*_MARKS, "records in the window (square root of the count)"]
     figure.legend([*handles, Patch(color=_FILL)], legend, loc="outside lower left", ncols=4)

@@ -13,6 +13,7 @@ from benchlog.model.results import Config, unit_kind
 from benchlog.render.plots import style
 from benchlog.render.tables.columns import figure_column
 from benchlog.render.tables.names import names_of
+from benchlog.render.tables.shown import shown_metric
 from benchlog.settings import Settings
 from benchlog.wording import joined, printable
 
@@ -51,5 +52,6 @@ def ranking(configs: Sequence[Config], settings: Settings) -> Figure:
     figure = style.new_figure(0.7 + sum(heights), "Ranking", shared, style.extent(len(shown), len(everything), "best"))
     panels = figure.subplots(len(groups), squeeze=False, height_ratios=list(map(len, groups.values())))[:, 0]
     for panel, group in zip(panels, groups.values(), strict=True):
-        _draw(panel, [shown[index] for index in group], [names[index] for index in group], metric)
+        own = [shown[index] for index in group]
+        _draw(panel, own, [names[index] for index in group], shown_metric(metric, own))
     return figure

@@ -19,7 +19,7 @@ from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.results import Config, metric_named
 from benchlog.render.plots import style
 from benchlog.render.tables.names import names_of
-from benchlog.render.tables.shown import as_shown
+from benchlog.render.tables.shown import as_shown, shown_metric
 from benchlog.settings import Settings
 from benchlog.wording import printable
 
@@ -96,7 +96,7 @@ def _add_legend(
 
 
 def scaling(configs: Sequence[Config], settings: Settings) -> Figure:
-    metric = metric_named(settings.metric, configs, "--metric")
+    metric = shown_metric(metric_named(settings.metric, configs, "--metric"), configs)
     everything = _series([config for config in as_shown(configs, settings) if config.value(metric.name)], settings)
     if not everything:
         raise BenchlogError("no config has both a figure and a GPU count. Add --set gpus=N, or try --kind timeline.")

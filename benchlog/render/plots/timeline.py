@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from benchlog import units
 from benchlog.analyze.measure.diagnose import stalled
 from benchlog.errors import BenchlogError
 from benchlog.model.results import Config, Run
@@ -66,7 +67,7 @@ def timeline(configs: Sequence[Config], settings: Settings) -> Figure:
         top = max(_draw(panel, run, colour, 0.3 / len(drawn)) for run, colour in zip(drawn, _LINES, strict=False))
         name += f" ({len(drawn)} of {len(runs)} runs)" if len(drawn) < len(runs) else ""
         panel.set_title(style.folded(name, 126 // columns), fontsize=8)
-        panel.set(xlabel="step", ylabel=printable(str(config.unit)), ylim=(0, 1.15 * top))
+        panel.set(xlabel=units.step_noun(config.unit), ylabel=printable(str(config.unit)), ylim=(0, 1.15 * top))
         panel.xaxis.set_major_locator(MaxNLocator(4, integer=True))
         style.plain_numbers(panel.xaxis)
         style.plain_numbers(panel.yaxis)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from markupsafe import Markup
 
+from benchlog import units
 from benchlog.model.results import Run
 from benchlog.stats import Floats, thinned
 
@@ -41,9 +42,8 @@ def timeline(runs: Sequence[Run], buckets: int) -> tuple[Markup, str]:
         kept = thinned(records.throughput, buckets)
         shapes.append(_line((records.step[kept] - first) / span, records.throughput[kept] / top, number))
     which = f" of the first {len(drawn)} runs" if len(drawn) < len(runs) else ""
-    caption = (
-        f"Throughput{which} from step {first:,.0f} to {last:,.0f}, on a scale from 0 to {top:,.5g} {runs[0].unit}."
-    )
+    extent = f"from {units.step_noun(runs[0].unit)} {first:,.0f} to {last:,.0f}"
+    caption = f"Throughput{which} {extent}, on a scale from 0 to {top:,.5g} {runs[0].unit}."
     return _svg(shapes), caption + " The shaded part is warm-up." * bool(window.start)
 
 

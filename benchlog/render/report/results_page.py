@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
+from benchlog import units
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
+from benchlog.model.metrics import EPOCH_TIME, THROUGHPUT, TIME_TO_TRAIN
 from benchlog.model.results import Config, Run, Skipped, known_metrics, metric_named
 from benchlog.render import plots
 from benchlog.render.report import charts, summary
 from benchlog.render.report.page import Detail, Page, Picture, Recipe, html, sections_of, themed
 from benchlog.render.tables import captions, views
-from benchlog.render.tables.shown import as_shown, led_by_scores, without_lone_percentiles
+from benchlog.render.tables.shown import as_shown, led_by_scores, shown_metric, with_telling_percentiles
 from benchlog.render.tables.table import quantities
 from benchlog.settings import Settings
 from benchlog.wording import joined
@@ -29,9 +31,10 @@ def _number(value: float | None) -> str:
 
 
 def _runs(runs: Sequence[Run], stat: str) -> list[list[str]]:
-    rows = [["run", "status", "throughput", "p50 ms", "time to train min", "checked by"]]
+    rows = [["run", "status", "throughput", "p50 ms", EPOCH_TIME.heading, TIME_TO_TRAIN.heading, "checked by"]]
     for run in runs[:_MOST_RUNS_LISTED]:
-        figures = (run.figure(stat), run.latency_ms["p50"], run.metrics.get("time_to_train_min"))
+        step_ms = None if run.unit == units.EPOCHS else run.latency_ms["p50"]
+        figures = (run.figure(stat), step_ms, run.metrics.get(EPOCH_TIME.name), run.metrics.get(TIME_TO_TRAIN.name))
         rows.append([run.path, run.status, *map(_number, figures), ", ".join(run.checked_by) or "–"])
     filled = [index for index in range(len(rows[0])) if any(row[index] != "–" for row in rows[1:])]
     table = [[row[index] for index in filled] for row in rows]
@@ -71,11 +74,12 @@ def _detail(config: Config, buckets: int, without: Sequence[str]) -> Detail:
 def _pictures(configs: Sequence[Config], settings: Settings) -> list[Picture]:
     """Draws the plots that have something to show."""
     is_serving = any(config.is_serving for config in configs)
+    times = "Epoch times" if shown_metric(THROUGHPUT, configs) == EPOCH_TIME else "Step times"
     wanted = {
         "scaling": ("Scaling with the GPU count", any(config.efficiency for config in configs)),
         "tradeoff": ("Throughput against latency", is_serving),
         "ranking": ("Ranking", len(configs) > 1),
-        "latency": ("Step times", any(run.records for config in configs for run in config.used)),
+        "latency": (times, any(run.records for config in configs for run in config.used)),
     }
     pictures = []
     for kind, (title, is_telling) in wanted.items():
@@ -110,7 +114,7 @@ def _method(configs: Sequence[Config], settings: Settings) -> list[str]:
 def of_configs(configs: Sequence[Config], skipped: Sequence[Skipped], recipe: Recipe) -> str:
     settings = recipe.settings
     ordered = led_by_scores(as_shown(configs, settings), views.asked_keys(configs, settings))
-    ordered = [without_lone_percentiles(config, config.used) for config in ordered]
+    ordered = [with_telling_percentiles(config, config.used) for config in ordered]
     caption = captions.of_configs(ordered, settings, speedups=True)
     has_speedups = any(config.speedup for config in configs)
     without = () if has_speedups else ("no-baseline",)
@@ -119,7 +123,7 @@ def of_configs(configs: Sequence[Config], skipped: Sequence[Skipped], recipe: Re
     buckets = max(10, min(150, _POINTS_ON_A_PAGE // (2 * charts.MOST_RUNS * len(configs))))
     details = [_detail(config, buckets, without) for config in ordered]
     doubts = summary.doubts([line.marks for line in table.lines], table.footnotes)
-    main_key = views.key_of(metric_named(settings.metric, configs, "--metric"))
+    main_key = views.key_of(shown_metric(metric_named(settings.metric, configs, "--metric"), configs))
     page = Page(
         title=summary.title_of(ordered),
         findings=[*summary.findings(ordered, settings), doubts],

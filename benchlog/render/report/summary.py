@@ -13,6 +13,7 @@ from benchlog.render.report.page import Finding, row_anchor
 from benchlog.render.tables.columns import figure_column
 from benchlog.render.tables.footnotes import Footnote
 from benchlog.render.tables.names import names_of
+from benchlog.render.tables.shown import shown_metric
 from benchlog.settings import Settings
 from benchlog.wording import counted, joined, listing
 
@@ -60,10 +61,11 @@ def _extremes(configs: Sequence[Config], names: Sequence[str], metric: Metric) -
     by_unit = stats.grouped((unit_kind(configs[index]), index) for index in measured)
     for group in sorted(by_unit.values(), key=len, reverse=True)[:_MOST_UNITS]:
         group.sort(key=lambda index: configs[index].value(metric.name) or 0, reverse=metric.better == "higher")
+        shown = shown_metric(metric, [configs[index] for index in group])
         ends = {"Best": group[0], "Worst": group[-1]} if len(group) > 1 else {"Result": group[0]}
         for lead, index in ends.items():
-            lead += "" if metric == THROUGHPUT else f" {metric.title}"
-            yield Finding(lead, joined(", by ", _worded(configs[index], metric), names[index]), row_anchor(index))
+            lead += "" if shown == THROUGHPUT else f" {shown.title}"
+            yield Finding(lead, joined(", by ", _worded(configs[index], shown), names[index]), row_anchor(index))
 
 
 def _scaling(configs: Sequence[Config], names: Sequence[str]) -> Iterator[Finding]:

@@ -33,7 +33,8 @@ def scalings(configs: Sequence[Config]) -> list[str]:
 def of_runs(runs: Sequence[Run], settings: Settings) -> str:
     if not any(run.window.records for run in runs):
         return "The figures that each run reports."
-    return f'Throughput and step time of each run, {window_words(settings)}. "from" is the first record that counts.'
+    times = listing(dict.fromkeys(units.step_noun(run.unit) for run in runs if run.unit), conjunction="or")
+    return f'Throughput and {times} time of each run, {window_words(settings)}. "from" is the first record that counts.'
 
 
 def _method(configs: Sequence[Config], settings: Settings) -> str:

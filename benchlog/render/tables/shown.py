@@ -5,8 +5,9 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from benchlog import units
 from benchlog.model import labels
-from benchlog.model.metrics import SCORE, TIME_TO_TRAIN
+from benchlog.model.metrics import EPOCH_TIME, SCORE, THROUGHPUT, TIME_TO_TRAIN, Metric
 from benchlog.model.results import Config, Run, Window
 from benchlog.settings import Settings
 
@@ -50,8 +51,16 @@ def led_by_scores(configs: Sequence[Config], asked: Collection[str]) -> list[Con
     ]
 
 
-def without_lone_percentiles(item: _Measured, runs: Sequence[Run]) -> _Measured:
-    """Leaves out the percentiles where each of the runs behind them has a single record."""
+def shown_metric(metric: Metric, configs: Sequence[Config]) -> Metric:
+    """People think in seconds an epoch, so that stands for the throughput where every config counts epochs."""
+    counts_epochs = {config.unit for config in configs if config.unit} == {units.EPOCHS}
+    return EPOCH_TIME if metric == THROUGHPUT and counts_epochs else metric
+
+
+def with_telling_percentiles(item: _Measured, runs: Sequence[Run]) -> _Measured:
+    """Leaves out the percentiles of a single record, and those of epochs, whose time has a column in seconds."""
+    if item.unit == units.EPOCHS:
+        return replace(item, latency_ms=dict.fromkeys(item.latency_ms))
     if not runs or any(run.window.stop - run.window.start != 1 for run in runs):
         return item
     return replace(item, latency_ms={name: None if name[0] == "p" else ms for name, ms in item.latency_ms.items()})

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from benchlog import units
 from benchlog.model import labels
+from benchlog.model.metrics import EPOCH_TIME
 from benchlog.model.results import FAILING_VERDICTS, Change, ConfigTrend
 from benchlog.render.tables import flat
 from benchlog.render.tables.footnotes import RowNotes, gathered
-from benchlog.render.tables.table import BARS, Line
+from benchlog.render.tables.table import BARS, Line, quantities
 from benchlog.render.tables.views import View, default_columns, row_names, table_of
 from benchlog.wording import counted, listing, printable
 
@@ -35,12 +37,20 @@ def _with_old_labels(line: Line, row: Change) -> Line:
     return line._replace(values=line.values | labels.only(changes, line.values))
 
 
+def _epoch_time(unit: str | None, *rates: float | None) -> flat.Row:
+    """Shows rates of epochs as their seconds, as in `40.00 → 38.10`."""
+    seconds = [1 / rate if rate else None for rate in rates]
+    return {EPOCH_TIME.name: " → ".join(quantities(seconds)) if unit == units.EPOCHS else None}
+
+
 def changes_view(rows: Sequence[Change], metric: str, geomean: float | None, *, passed: bool) -> View:
     source = flat.of_changes(rows)
-    keys = ["phase", "unit", "old", "new", "change", "ci95", "p_value", "verdict"]
+    epoch_times = [_epoch_time(row.unit, row.old, row.new) for row in rows]
+    shown = replace(source, rows=[own | times for own, times in zip(source.rows, epoch_times, strict=True)])
+    keys = ["phase", "unit", "old", "new", EPOCH_TIME.name, "change", "ci95", "p_value", "verdict"]
     notes = [RowNotes(name, row.notes) for name, row in zip(row_names(rows), rows, strict=True)]
     caption = _caption(f"The gate on {metric}", [row.verdict for row in rows], passed=passed)
-    table = table_of(source, default_columns(source, keys, {}, of_runs=False), gathered(notes), caption)
+    table = table_of(shown, default_columns(shown, keys, {}, of_runs=False), gathered(notes), caption)
     table = table._replace(lines=[_with_old_labels(line, row) for line, row in zip(table.lines, rows, strict=True)])
     if geomean is not None and sum(row.comparable and row.change is not None for row in rows) > 1:
         table = table._replace(closing={"name": "geomean", "change": geomean})
@@ -72,6 +82,7 @@ def _history(row: ConfigTrend, names: dict[str, str]) -> flat.Row:
     return {
         "history": sparkline(row.values),
         "latest": row.values[-1],
+        **_epoch_time(row.unit, row.values[-1]),
         "main_shift": main and f"{main.change:+.1%} at {names[main.point]}{others}",
     }
 
@@ -79,7 +90,7 @@ def _history(row: ConfigTrend, names: dict[str, str]) -> flat.Row:
 def trends_view(rows: Sequence[ConfigTrend], points: Sequence[str], metric: str, *, passed: bool) -> View:
     source, names = flat.of_trends(rows, points), short_names(points)
     shown = replace(source, rows=[own | _history(row, names) for own, row in zip(source.rows, rows, strict=True)])
-    keys = ["phase", "unit", "history", "latest", "change", "verdict", "main_shift"]
+    keys = ["phase", "unit", "history", "latest", EPOCH_TIME.name, "change", "verdict", "main_shift"]
     notes = [RowNotes(name, row.notes) for name, row in zip(row_names(rows), rows, strict=True)]
     subject = f"The trend of {metric} over {len(points)} points, {names[points[0]]} to {names[points[-1]]},"
     caption = _caption(subject, [row.verdict for row in rows], passed=passed)

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from benchlog import units
 from benchlog.analyze.configs.baselines import Baseline
 from benchlog.analyze.configs.ranking import figure_named
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
-from benchlog.model.metrics import THROUGHPUT, Metric
+from benchlog.model.metrics import EPOCH_TIME, THROUGHPUT, Metric
 from benchlog.model.notes import Note, note
 from benchlog.model.results import Change, Config, ConfigTrend, Run, definitions_of, known_metrics, metric_named
 from benchlog.render.tables import captions, flat
@@ -17,7 +18,7 @@ from benchlog.render.tables.columns import figure_column, label_column
 from benchlog.render.tables.flat import Flat, Row
 from benchlog.render.tables.footnotes import Gathered, RowNotes, gathered
 from benchlog.render.tables.pivot import pivot, with_geomean
-from benchlog.render.tables.shown import as_shown, led_by_scores, without_lone_percentiles
+from benchlog.render.tables.shown import as_shown, led_by_scores, shown_metric, with_telling_percentiles
 from benchlog.render.tables.table import Column, Line, Table, words
 from benchlog.settings import Settings
 from benchlog.wording import counted, printable
@@ -71,7 +72,8 @@ def default_columns(source: Flat, keys: Sequence[str], metrics: Mapping[str, Met
 
 def _hidden_tail(runs: Sequence[Run], keys: Sequence[str]) -> list[Note]:
     shows_percentiles = any(key.startswith("latency_p") for key in keys)
-    if shows_percentiles and any(run.averaged and run.latency_ms["p50"] is not None for run in runs):
+    of_steps = [run for run in runs if run.unit != units.EPOCHS]
+    if shows_percentiles and any(run.averaged and run.latency_ms["p50"] is not None for run in of_steps):
         return [_AVERAGED]
     return []
 
@@ -100,7 +102,7 @@ def runs_view(runs: Sequence[Run], settings: Settings, columns: Sequence[str] = 
         source = shown = source.only(columns)
         figures = [figure_column(key, metrics, of_runs=True) for key in source.figures]
     else:
-        runs = [without_lone_percentiles(run, [run]) for run in runs]
+        runs = [with_telling_percentiles(run, [run]) for run in runs]
         shown = flat.of_runs(runs)
         figures = default_columns(shown, _default_run_keys(runs, settings.stat), metrics, of_runs=True)
     keys = [column.key for column in figures]
@@ -125,7 +127,9 @@ def records_view(runs: Sequence[Run], columns: Sequence[str], *, with_table: boo
 
 
 def _speedup_keys(configs: Sequence[Config], metric: Metric) -> list[str]:
-    figures = ["throughput_median", "spread", "throughput_per_gpu"] if metric == THROUGHPUT else [key_of(metric)]
+    figures = [key_of(metric)]
+    if metric == THROUGHPUT:
+        figures += [EPOCH_TIME.name, "spread", "throughput_per_gpu"]
     keys = ["runs", *figures, "speedup", "speedup_ci95", "efficiency"]
     if len(captions.baselines(configs)) > 1:
         keys.insert(0, "baseline")
@@ -210,7 +214,7 @@ def _shown_view(configs: Sequence[Config], settings: Settings, columns: Sequence
         keys = _speedup_keys(configs, metric) if speedups else _figure_keys(configs)
         asked = asked_keys(configs, settings)
         if not set(asked) & set(_PERCENTILES):
-            configs = [without_lone_percentiles(config, config.used) for config in configs]
+            configs = [with_telling_percentiles(config, config.used) for config in configs]
         return default_view(configs, [*keys, *asked], caption, is_ranked=bool(settings.ranks_by))
     source = flat.of_configs(configs).only(columns)
     metrics = known_metrics(configs)
@@ -228,7 +232,7 @@ def pivot_view(
     if label in labels.TOPOLOGY:
         configs = [replace(config, labels=config.series_labels) for config in as_shown(configs, settings)]
     source, metrics = flat.of_configs(configs), known_metrics(configs)
-    metric = metric_named(settings.metric, configs, "--metric")
+    metric = shown_metric(metric_named(settings.metric, configs, "--metric"), configs)
     chosen = source.only(columns).figures if columns else []
     keys = chosen or ([key_of(metric), "speedup"] if speedups else [key_of(metric)])
     may_follow = settings.descriptive_labels
