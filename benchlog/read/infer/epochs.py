@@ -111,7 +111,7 @@ def _time_without_clock(inference: Inference, field: Field) -> StepTime:
     counting = inference.counting
     time = next(times.step_times(field, counting))
     usual = float(np.nanmedian(field.values))
-    if times.is_running_mean(time.seconds, counting, is_named_mean=field.quantity.is_mean):
+    if field.quantity.is_mean and times.is_running_mean(time.seconds, counting, is_named_mean=True):
         inference.meaning = replace(inference.meaning, basis="running")
     if counting.usual_gap() > 1 and field.quantity.role != "epoch_time":
         inference.doubts.append(f"It has no clock, and {field.title} may cover all epochs since the last line.")

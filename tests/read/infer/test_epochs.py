@@ -105,3 +105,8 @@ def test_epochs_and_a_clock_need_a_sign_of_training():
     with pytest.raises(LackingError, match="says that it trains"):
         interpreted(CLOCK | {"loss": None})
     assert len(interpreted(CLOCK | {"loss": None}, says_training=True)[0]) == 20
+
+
+@pytest.mark.parametrize(("name", "basis"), [("avg epoch time", "running"), ("epoch time", "interval")])
+def test_only_a_time_that_is_named_so_is_a_running_mean(name, basis):
+    assert interpreted({name: (200 + np.cumsum(40 * JITTER)) / EPOCHS})[1].meaning.basis == basis
