@@ -33,7 +33,9 @@ class Field(NamedTuple):
     def title(self) -> str:
         if self.name:
             return f"'{masked(self.name)}'"
-        return "the timestamps" if self.is_stamp else "a number without a name"
+        if self.is_stamp:
+            return "the timestamps"
+        return "a time without a name" if self.quantity.seconds else "a number without a name"
 
 
 class Spans(NamedTuple):

@@ -10,7 +10,7 @@ from benchlog.read.infer.counting import Field
 from benchlog.read.infer.families import SIGNS, USED_ROLES, Companion, Family
 from benchlog.read.infer.inference import LackingError, Rows
 from benchlog.read.infer.line_fields import NumberInLine, pattern_of, signature_of
-from benchlog.read.infer.names import Quantity
+from benchlog.read.infer.names import SECONDS_BY_UNIT, Quantity
 from benchlog.read.patterns.columns import RawRecords
 from benchlog.read.patterns.scanner import Scanner, attached
 from benchlog.read.text.log import LogText
@@ -72,7 +72,8 @@ class _FamilyScanner:
                 yield Field("", place.quantity, values, is_stamp=True)
             else:
                 resolution = resolution_of_multiple(self._family.line[place.start : place.stop])
-                name = place.name or place.unit.strip(" ()")
+                unit = place.unit.strip(" ()")
+                name = place.name or ("" if unit in SECONDS_BY_UNIT else unit)
                 yield Field(name, place.quantity, values, place.total, resolution=resolution)
 
 

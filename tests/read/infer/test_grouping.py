@@ -88,3 +88,8 @@ def test_a_counter_and_a_clock_suffice_where_words_say_that_it_trains(name, temp
 def test_decimal_commas_on_the_lines_after_the_counter():
     run = one_run(log("Step {0.total_step}\nloss: 1.5\nstep time: {0.dt:.4f}s", step_s=1.5).replace(".", ","))
     assert run.latency_ms["p50"] == approx(1500, rel=0.01)
+
+
+def test_a_time_without_a_name_is_not_called_by_its_unit():
+    run = one_run(epochs("Epoch {n} loss 0.5 (40s)"))
+    assert "a time without a name as the time of an epoch" in note_of(run, "inferred").seen
