@@ -18,6 +18,7 @@ from benchlog.model.facts import numeric_fact
 from benchlog.model.results import REPEATS_OTHERS, Config, Run, figure_kind
 
 Parts = tuple[str, ...]
+_MOST_CHANGE_OF_EPOCHS = 4
 _MADE_OF_WORDS = ("model", "variant")
 _OF_A_LOAD = ("test", "batch_size", "input_len", "output_len", "concurrency", "request_rate")
 _FINISHED_RESULTS = ("serving", "inference")
@@ -75,19 +76,29 @@ def _comparable(one: Config | Run, other: Config) -> bool:
 
 
 def _work_of_step(run: Run) -> float | None:
-    rate, time_ms = run.throughput["min"], run.latency_ms["max"]
+    rate, time_ms = run.throughput["sustained"], run.latency_ms["mean"]
     return rate * time_ms / 1000 if rate and time_ms else None
 
 
+def _factor_to_epochs(old: Run, new: Run) -> float | None:
+    """Undoes the work of a step, where the old run's steps take about as long as the new one's epochs."""
+    old_ms, new_ms, work = old.latency_ms["mean"], new.latency_ms["mean"], _work_of_step(old)
+    if not old_ms or not new_ms or not work:
+        return None
+    return 1 / work if 1 / _MOST_CHANGE_OF_EPOCHS < old_ms / new_ms < _MOST_CHANGE_OF_EPOCHS else None
+
+
 def _missing_factor(old: Run, new: Run) -> float | None:
-    """What turns an old figure into the new one's kind, where the old run lacked a count that the new has."""
+    """What turns an old figure into the new one's kind, where the old run lacked a count or a rate that the new has."""
     gpus, work, old_work = labels.count(new.labels, "gpus"), _work_of_step(new), _work_of_step(old)
     is_better_known = any(name in new.labels and name not in old.labels for name in labels.FROM_HEADER)
-    if not is_better_known or old.phase != new.phase or new.scope != "global":
+    if old.phase != new.phase or new.scope != "global":
         return None
+    if new.unit == units.EPOCHS:
+        return _factor_to_epochs(old, new)
     if old.unit == units.STEPS:
-        return work
-    if old.scope != "device" or units.kind(old.unit) != units.kind(new.unit) or not gpus:
+        return work if is_better_known or any(note.code == "inferred" for note in old.notes) else None
+    if not is_better_known or old.scope != "device" or units.kind(old.unit) != units.kind(new.unit) or not gpus:
         return None
     was_the_jobs_rate = work and old_work and math.isclose(work, old_work, rel_tol=0.2)
     return 1 if was_the_jobs_rate else gpus / (numeric_fact(new.facts, "gpus_per_worker") or 1)
@@ -97,6 +108,7 @@ def _in_terms_of(new: Config, old: Run) -> Run | None:
     """An old run with figures of the new config's kind, if it can have them.
 
     The same path may now give GPUs or a batch, which turn one device's rate or steps a second into the job's rate.
+    It may also give epochs, which were taken for steps.
     """
     if _comparable(old, new):
         return old

@@ -7,6 +7,7 @@ from helpers import cli, document, repeats, seg, write
 
 import benchlog
 from benchlog.analyze.verdicts.pairing import pairs, root_depths
+from benchlog.model.notes import note
 from benchlog.model.results import REPEATS_OTHERS, Skipped
 
 
@@ -133,6 +134,29 @@ def test_an_rate_is_multiplied_unless_it_proves_to_be_the_jobs(rate):
 def test_another_kind_of_figure_is_not_converted_where_no_count_was_missing():
     old, new = run(2, {"gpus": 4}, 500, unit="steps/s"), run(400, {"gpus": 4}, 500)
     assert [bool(before and after) for before, after in pairs(side(pooled(old)), side(pooled(new)))] == [False, False]
+
+
+@pytest.mark.parametrize(
+    ("rate", "step_ms", "unit", "converted"),
+    [
+        (0.02, 50_000, "steps/s", 0.02),
+        (5.12, 50_000, "samples/s", 0.02),
+        (0.08, 12_500, "steps/s", 0.08),
+        (0.1, 10_000, "steps/s", None),
+    ],
+)
+def test_saved_rows_that_took_epochs_for_steps_still_pair(rate, step_ms, unit, converted):
+    old, new = run(rate, {"gpus": 4}, step_ms, unit=unit), run(0.025, {"gpus": 4}, 40_000, unit="epochs/s")
+    paired = [
+        before.throughput["median"] for before, after in pairs(side(pooled(old)), side(pooled(new))) if before and after
+    ]
+    assert paired == ([pytest.approx(converted)] if converted else [])
+
+
+def test_inferred_steps_pair_with_the_rate_that_their_log_now_gives():
+    old = run(2.5, {"gpus": 4}, 400, unit="steps/s", notes=(note("inferred", ""),))
+    ((before, _),) = pairs(side(pooled(old)), side(pooled(run(400, {"gpus": 4}, 500))))
+    assert before.throughput["median"] == 500
 
 
 def verdicts_of_files(old, new):
