@@ -15,6 +15,7 @@ _SAME_SPEED = 0.05
 _SAME_SPEED_AND_NAME = 0.1
 _SAME_LENGTH = 0.1
 _LEAST_SHARE_IN_STEPS = 0.2
+_LEAST_SHARE_OF_EPOCHS = 0.7
 
 
 def summary_share(host: Candidate, side: Run) -> float | None:
@@ -64,15 +65,31 @@ def _could_share_a_folder(host: Candidate, side: Candidate) -> bool:
     return paths_agree and host.run.format != side.run.format
 
 
+def _training_ms(one: Candidate) -> float:
+    return one.length.last_step * (one.run.latency_ms["mean"] or 0)
+
+
+def _gap_to_epochs(steps: Candidate, epochs: Candidate, link: Link) -> float | None:
+    """Holds the time of all the steps against that of all the epochs, which may include validation."""
+    if not _training_ms(steps) or not _training_ms(epochs):
+        return 1 if link == "name" else None
+    share = _training_ms(steps) / _training_ms(epochs)
+    least = _LEAST_SHARE_IN_STEPS if link == "name" else _LEAST_SHARE_OF_EPOCHS
+    return abs(share - 1) if least <= share <= 1 + _SAME_LENGTH else None
+
+
 def distance(one: Candidate, other: Candidate, link: Link) -> float | None:
     """How far apart the speeds of two accounts of one run are, or None where they are of different runs.
 
     A folder says the least, so there `other`, the side file, must also have the length of `one`.
     """
-    steps_ratio = _steps_ratio(one, other) if link == "folder" else 1
-    if one.run.phase != other.run.phase or not steps_ratio:
+    if one.run.phase != other.run.phase or (link == "folder" and not _could_share_a_folder(one, other)):
         return None
-    if link == "folder" and not _could_share_a_folder(one, other):
+    steps, epochs = sorted((one, other), key=lambda candidate: candidate.run.unit == units.EPOCHS)
+    if link != "copy" and steps.run.unit != epochs.run.unit == units.EPOCHS:
+        return _gap_to_epochs(steps, epochs, link)
+    steps_ratio = _steps_ratio(one, other) if link == "folder" else 1
+    if not steps_ratio:
         return None
     if link == "folder" and (share := summary_share(one, other.run)):
         is_plausible = steps_ratio == 1 and _LEAST_SHARE_IN_STEPS <= share <= 1 + _SAME_SPEED

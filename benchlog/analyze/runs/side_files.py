@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from benchlog import stats
+from benchlog import stats, units
 from benchlog.analyze.runs.assembly import Candidate
 from benchlog.analyze.runs.same_run import distance, summary_share
 from benchlog.model.records import Records
@@ -70,6 +70,8 @@ def _with_steps_of(host: Run, side: Run, samples_of_step: float) -> Run:
 
 def _joined(host: Candidate, side: Run) -> Candidate:
     run = replace(host.run, files=(*host.run.files, *side.files))
+    if side.unit == units.EPOCHS != run.unit:  # which cannot check the time of a step
+        return replace(host, run=run)
     samples = host.length.samples_of_step
     if samples and run.basis == "summary" and summary_share(host, side):
         return replace(host, run=_with_steps_of(run, side, samples))
@@ -98,5 +100,8 @@ def with_side_files(candidates: Sequence[Candidate]) -> list[Candidate]:
         log_format = candidates[side].run.format
         if host in result and side in result and log_format not in formats_taken[host]:
             formats_taken[host].add(log_format)
-            result[host] = _joined(result[host], result.pop(side).run)
+            if result[host].run.unit == units.EPOCHS != result[side].run.unit:  # steps win
+                result[side] = _joined(result[side], result.pop(host).run)
+            else:
+                result[host] = _joined(result[host], result.pop(side).run)
     return list(result.values())

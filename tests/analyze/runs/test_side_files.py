@@ -86,3 +86,32 @@ def test_steps_take_the_place_of_a_summary_that_includes_evaluation():
     (joined,) = (one.run for one in with_side_files([host, steps]))
     assert (joined.figure("mean"), *joined.records.throughput, joined.basis) == approx((32, 32, "step"))
     assert ([one.code for one in joined.notes], joined.trace.label_sources) == (["restart"], {"a": "b"})
+
+
+def epochs(seconds, template="{n},0.5,{seconds}\n"):
+    """Beside steps that take 75 s an epoch."""
+    return "".join(template.format(n=n, seconds=seconds) for n in range(1, 4))
+
+
+@pytest.mark.parametrize(
+    ("name", "seconds", "files"),
+    [
+        ("out/results.csv", 107, [2]),
+        ("out/results.csv", 108, [1, 1]),
+        ("out/results.csv", 68, [1, 1]),
+        ("console.csv", 200, [2]),
+    ],
+)
+def test_a_table_of_epochs_belongs_to_the_steps_that_fill_them(name, seconds, files):
+    write("logs/a/console.log", log(STEPS["seconds a step"]))
+    write(f"logs/a/{name}", "epoch,loss,epoch_time\n" + epochs(seconds))
+    runs = benchlog.parse().runs
+    assert [len(run.files) for run in runs] == files
+    assert "steps/s" in {run.unit for run in runs}
+
+
+def test_the_steps_of_events_win_over_the_epochs_of_their_log():
+    write("logs/a/console.log", epochs(80, "Epoch {n} loss 0.5 took {seconds}s\n"))
+    events("logs/a/tb", lines())
+    (run,) = benchlog.parse().runs
+    assert (run.throughput["sustained"], len(run.files)) == (approx(4, rel=0.01), 2)
