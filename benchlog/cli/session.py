@@ -15,7 +15,7 @@ from benchlog.cli import streams
 from benchlog.cli.output import Output
 from benchlog.errors import BenchlogError
 from benchlog.masking import masked, masked_arguments
-from benchlog.model.results import FOREIGN, NO_STEPS, Skipped
+from benchlog.model.results import FOREIGN, NO_STEPS, Skipped, general_reason, most_telling_first
 from benchlog.pipeline.pool import POOL_PAYS_BYTES, Workers
 from benchlog.render.tables import footnotes
 from benchlog.results import Results, warnings_of
@@ -87,16 +87,17 @@ def _names(paths: Sequence[str]) -> Sequence[str]:
 
 def _may_matter(entry: Skipped) -> bool:
     """Whether a skipped file could not be read, came close, or is named as a log and has no steps."""
-    return entry.reason not in FOREIGN or (entry.reason == NO_STEPS and bool(re.search(_LOG_NAME, entry.path)))
+    reason = general_reason(entry.reason)
+    return reason not in FOREIGN or (reason == NO_STEPS and bool(re.search(_LOG_NAME, entry.path)))
 
 
 def name_skipped(skipped: Sequence[Skipped]) -> None:
-    paths_by_reason = stats.grouped((entry.reason, entry.path) for entry in skipped if _may_matter(entry))
-    named = list(paths_by_reason.items())[:_MOST_REASONS]
-    lines = [f"Skipped {listing(_names(paths), 4)}: {reason}." for reason, paths in named]
-    if others := len(skipped) - sum(len(paths) for _, paths in named):
+    by_reason = stats.grouped((general_reason(entry.reason), entry) for entry in skipped if _may_matter(entry))
+    named = [most_telling_first(entries) for entries in list(by_reason.values())[:_MOST_REASONS]]
+    lines = [f"Skipped {listing(_names([one.path for one in own]), 4)}: {own[0].reason}." for own in named]
+    if others := len(skipped) - sum(map(len, named)):
         noun = "other file" if named else "file"
-        what = "" if len(named) < len(paths_by_reason) else " with no sign of a run"
+        what = "" if len(named) < len(by_reason) else " with no sign of a run"
         lines.append(f"Skipped {counted(others, noun)}{what}, which --format json lists.")
     streams.tell(map(printable, lines))
 

@@ -16,7 +16,7 @@ from benchlog.limits import check_count
 from benchlog.model.facts import Source
 from benchlog.model.readings import Claim, FileContent, Phase, Reading, UnmeasuredFile
 from benchlog.model.records import Records
-from benchlog.model.results import DATA_SET, EMPTY, NO_STEPS, TOO_LARGE
+from benchlog.model.results import DATA_SET, EMPTY, NO_STEPS, TOO_LARGE, UNDECODED
 from benchlog.read.context.ending import ending_of_tail, is_source_or_prose
 from benchlog.read.context.header import arguments
 from benchlog.read.infer.respelling import respelling_for
@@ -30,6 +30,8 @@ from benchlog.store.load import opens_like_results
 
 # More trusted formats are looked for until the best so far has this many records.
 _DECIDED_AT = 1000
+_CHARS_FOR_A_LACK = 1 << 15
+_MOST_STRAY_SHARE = 0.1
 _INFERENCE = ("serving", "inference")
 _SHARE_OF_LIMIT_TO_CHECK_AT = 0.04
 
@@ -230,6 +232,14 @@ def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
     return next(_first_readings(known, request), doubtful)
 
 
+def _lack(log: LogText) -> str:
+    from benchlog.read.infer.likeliest import lack_of  # only a file with no steps needs inference
+
+    sample = log.tail(_CHARS_FOR_A_LACK)
+    undecoded = sample.count("\ufffd") + sample.count("\0")
+    return UNDECODED if undecoded > _MOST_STRAY_SHARE * len(sample) else lack_of(sample)
+
+
 def _unmeasured(log: LogText, search: _Search, settings: Settings) -> UnmeasuredFile:
     if not log.size:
         return UnmeasuredFile(source=log, reason=EMPTY)
@@ -246,6 +256,8 @@ def _unmeasured(log: LogText, search: _Search, settings: Settings) -> Unmeasured
         unmeasured.facts.add(Source.ARGUMENTS, arguments(settings.label, log.between(0, log.size)))
     for reader in readers:
         reader.describe_unmeasured(unmeasured)
+    if unmeasured.reason == NO_STEPS and is_log:
+        unmeasured.reason = f"{NO_STEPS}: {_lack(log)}"
     return unmeasured
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from benchlog.model import labels
-from benchlog.model.results import Config, Run, Skipped
+from benchlog.model.results import Config, Run, Skipped, general_reason
 from benchlog.render.tables.table import LONG_TABLE_ROWS
 from benchlog.wording import counted, printable
 
@@ -70,7 +70,7 @@ def _facts(runs: Sequence[Run], configs: Sequence[Config], skipped: Sequence[Ski
         "formats": _tally(run.format for run in runs),
         "units": _tally(run.unit for run in runs),
         "warnings": _tally([*of_runs, *of_configs]) or ["none"],
-        "skipped": _tally(entry.reason for entry in skipped),
+        "skipped": _tally(general_reason(entry.reason) for entry in skipped),
         "guessed": [f"the names of {counted(guessed, 'run')}; `benchlog table` shows how"] if guessed else [],
         "all runs": [labels.describe(shared)] if shared else [],
     }

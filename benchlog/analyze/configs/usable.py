@@ -1,27 +1,43 @@
 """Whether anything came of the inputs, and the error that says why not."""
 
-from collections import Counter
 from collections.abc import Sequence
 
+from benchlog import stats
 from benchlog.errors import BenchlogError
-from benchlog.model.results import FOREIGN, NO_STEPS, Config, Run, Skipped
+from benchlog.model.results import (
+    FOREIGN,
+    NO_STEPS,
+    PRINTED_NO_STEP,
+    Config,
+    Run,
+    Skipped,
+    general_reason,
+    most_telling_first,
+)
 from benchlog.settings import Settings
 from benchlog.wording import counted, listing
 
 
+def _reason_of(run: Run) -> str:
+    """Why a run is empty, as a skipped file would say it."""
+    seen = next((note.seen for note in run.notes if note.code == "empty"), "")
+    return NO_STEPS + seen.removeprefix(PRINTED_NO_STEP).removesuffix(".")
+
+
 def nothing_recognised(paths: Sequence[str], runs: Sequence[Run], skipped: Sequence[Skipped]) -> BenchlogError:
     named = {entry.path for entry in skipped}
-    looked_at = [*skipped, *(Skipped(file, NO_STEPS) for run in runs for file in run.files if file not in named)]
-    examples = {entry.reason: entry.path for entry in reversed(looked_at)}
+    of_runs = [Skipped(file, _reason_of(run)) for run in runs for file in run.files if file not in named]
+    looked_at = [*skipped, *of_runs]
+    by_reason = stats.grouped((general_reason(entry.reason), entry) for entry in looked_at)
     cases = []
-    counts = Counter(entry.reason for entry in looked_at).most_common()
-    for reason, count in sorted(counts, key=lambda case: case[0] in FOREIGN)[:3]:
-        others = f" and {count - 1} more" if count > 1 else ""
-        cases.append(f"{examples[reason]}{others}: {reason}")
+    for _, entries in sorted(by_reason.items(), key=lambda case: (case[0] in FOREIGN, -len(case[1])))[:3]:
+        example = most_telling_first(entries)[0]
+        others = f" and {len(entries) - 1} more" if len(entries) > 1 else ""
+        cases.append(f"{example.path}{others}: {example.reason}")
     detail = f" ({'; '.join(cases)})" if cases else ""
     return BenchlogError(
         f"no log recognised in {listing(paths, 3)}. Looked at {counted(len(looked_at), 'file')}{detail}. "
-        "For another format give --pattern, and for text that is not UTF-8 give --encoding."
+        "For another format give --pattern."
     )
 
 

@@ -18,7 +18,7 @@ from benchlog.model.metrics import ALWAYS_KNOWN, LATENCIES, MFU, TFLOPS
 from benchlog.model.naming import Guess, Naming
 from benchlog.model.notes import Note, note
 from benchlog.model.readings import Reading, UnmeasuredFile
-from benchlog.model.results import FOREIGN, Run, Status, Trace
+from benchlog.model.results import FOREIGN, NO_STEPS, PRINTED_NO_STEP, Run, Status, Trace
 from benchlog.settings import Settings
 
 _SUGGESTED_BY = {Source.GUESS: "the log only suggests", Source.SIBLINGS: "the names only suggest"}
@@ -60,14 +60,18 @@ def _labelled(files: RunFiles, in_file: Facts, settings: Settings) -> tuple[Fact
     return facts, label_run(facts, next(iter(files.naming.marks), None))
 
 
+def _lack(file: UnmeasuredFile) -> str:
+    if file.reason in FOREIGN or file.is_unreadable:
+        return ""
+    return f": {file.reason.removeprefix(f'{NO_STEPS}: ')}"
+
+
 def stepless_run(files: RunFiles, unmeasured_files: Sequence[UnmeasuredFile], settings: Settings) -> Candidate:
     first = unmeasured_files[0]
     facts, labelled = _labelled(files, first.facts, settings)
     failure = status.failure_at_start(unmeasured_files)
-    lack = next(
-        (f": {one.reason}" for one in unmeasured_files if one.reason not in FOREIGN and not one.is_unreadable), ""
-    )
-    notes = [failure.note if failure else note("empty", f"It printed no known step line{lack}.", first.source.path)]
+    lack = next(filter(None, map(_lack, unmeasured_files)), "")
+    notes = [failure.note if failure else note("empty", f"{PRINTED_NO_STEP}{lack}.", first.source.path)]
     run = Run(
         path=files.path,
         files=files.paths,

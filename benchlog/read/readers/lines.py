@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from benchlog import limits
-from benchlog.masking import masked
 from benchlog.model.readings import Reading
 from benchlog.model.records import Records
 from benchlog.read.context.ending import is_source_or_prose
@@ -14,6 +13,7 @@ from benchlog.read.infer.families import SIGNS, Companion, Family, Sample
 from benchlog.read.infer.grouping import rows_of
 from benchlog.read.infer.inference import Inference, LackingError, Rows
 from benchlog.read.infer.interpret import of_steps
+from benchlog.read.infer.likeliest import quoted
 from benchlog.read.infer.names import says_training
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.datasets import starts_like_data
@@ -79,7 +79,7 @@ class FileReader(Reader):
                 records, inference = self._inferred(way)
             except LackingError as error:
                 if way.lead.trains or any(family.has(*SIGNS) for family, _ in way.companions):
-                    self.lack = self.lack or f"its likeliest line, `{masked(way.lead.line.strip())[:200]}`, {error}"
+                    self.lack = self.lack or f"{quoted(way.lead.line)} {error}"
                 continue
             reading = self.reading_of_records(request, records)
             reading.is_grouped = bool(way.companions)
