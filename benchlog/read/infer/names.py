@@ -82,6 +82,7 @@ _SOURCE_FILE = r"\w\.(?:py|cc|cpp|cu|go|rs)$"
 _OF_TRAINING = r"(?i)(?<!s)(?<!pre)train|pretrain(?!ed)|fine.?tun|(?<![a-z])sft(?![a-z])|(?:global|total|max).step"
 _REWARD = r"\b(?:rewards?|rew|(?:episod\w+|ep|mean|average|avg) returns?)\b"
 _OF_A_PART = r"\b(?:gen|generat\w+|rollout|actor|critic|decode|prefill|forward|backward|fwd|bwd|logprobs?)\b"
+_GROUP_OF_COUNTS = r"^time/(?=\w*(?:iterations|episodes|steps|updates|epochs)$)"  # unlike `time/step`
 _COST = r"(?:(?:train|training|avg|average) )?cost"
 _DATE = r"t|now|utc|unix|(?:created|logged|updated|recorded) at"
 
@@ -218,7 +219,7 @@ def _may_be_part(name: str) -> bool:
 @lru_cache(maxsize=1024)
 def quantity_of(name: str, unit: str = "") -> Quantity:
     """What a number is, by its name and the `unit` behind it, such as `ms` or `img/s`."""
-    quantity = _quantity(words_of(name), words_of(unit))
+    quantity = _quantity(words_of(re.sub(_GROUP_OF_COUNTS, "", name)), words_of(unit))
     if re.search(_SOURCE_FILE, name):  # and the number is its line
         return Quantity("none")
     if re.fullmatch(_TORCHTITANS_RATE, name):

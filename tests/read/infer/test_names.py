@@ -62,3 +62,11 @@ def test_what_a_name_suggests(name, unit, quantity):
 )
 def test_names_that_say_nothing_of_the_speed(name):
     assert quantity_of(name).role == "none"
+
+
+@pytest.mark.parametrize(
+    ("name", "role"),
+    [("time/iterations", "step"), ("time/total_timesteps", "work"), ("time/episodes", "none"), ("time/step", "time")],
+)
+def test_counts_in_a_group_called_time(name, role):
+    assert quantity_of(name).role == role
