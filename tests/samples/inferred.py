@@ -95,6 +95,8 @@ STEPS = {
     "a time called batch": "Epoch: [{0.epoch}/3][{0.step}/300] Data 0.001 (0.010) Batch {0.dt:.3f} (0.251) Loss 1.5",
     "words behind": "step {0.total_step} | loss 1.5 | {0.clock} elapsed | 0:10:00 remaining",
     "as a bar has it": "step {0.total_step}/900 [{0.clock}<0:10:00] loss 1.5",
+    "sentences": "Step: {0.total_step}. Time Elapsed: {0.elapsed:.3f} s. Loss: 1.5.",
+    "dots": "{0.now} Step: {0.total_step}... Loss: 1.5...",
     "dict": "{{'step': {0.total_step}, 'loss': {0.loss}, 'step_time_ms': {ms}}}",
 }
 

@@ -17,7 +17,8 @@ _MULTIPLE = r"(?:[kKMB](?![A-Za-z]))?+"
 _VALUE = re.compile(
     rf"(?<!\d)(?<!\d:)(?P<clock>{_CLOCK})(?!\d)"
     r"|(?<![\w.])(?P<spelled>(?:\d++(?:[dh]|m(?:in)?)[ :]?)+[\d.]++[hms])(?![A-Za-z])"
-    rf"|(?:(?<![\w.@])|(?<=[Ss]tep)|(?<=[Ii]ter)|(?<=poch))(?P<number>{NUMBER}(?<!\.){_MULTIPLE})(?:(?<=\d)|\b)",
+    rf"|(?:(?<![\w.@])|(?<=[Ss]tep)|(?<=[Ii]ter)|(?<=poch))"
+    rf"(?P<number>{NUMBER}(?<!\.){_MULTIPLE}|\d++(?=\.++(?!\S)))(?:(?<=\d)|\b)",
     re.ASCII,
 )
 _TIME_UNITS = "|".join(sorted(SECONDS_BY_UNIT, key=len, reverse=True))
