@@ -10,13 +10,15 @@ from benchlog.read.infer.names import SECONDS_BY_UNIT, STEP, TIME_ROLES, Quantit
 from benchlog.read.text.timestamps import TIME_OF_DAY, TO_THE_MINUTE, UNIX_TIME, find_stamp, lacks_seconds
 
 _CLOCK = r"(?:\d++ days?, )?\d++:\d\d(?::\d\d)?(?:[.,]\d++)?+"
-_SPELLED = r"(?:[\d.]++ ?(?:ms|[dhms])[a-z]*+[ :]?)*[\d.]++ ?(?:ms|[dhms])[a-z]*+"
+_SPELLED = r"(?:[\d.]++ ?(?:ms|[dhms])[a-z]*+(?:,? and |, |[ :])?)*[\d.]++ ?(?:ms|[dhms])[a-z]*+"
 # Any offset is taken, since a pattern that tells digits apart is slow.
 _TIME_IN_ZONE = rf"{TIME_OF_DAY}(?: ?[AaPp]\.?[Mm]\b)?+(?: ?[-+]\d\d:?\d\d(?![\d:]))?+"
+_MINUTES = "minutes?|mins?"
+_IN_WORDS = rf"(?:\d++ ?(?:days?|hours?|hrs?|h|{_MINUTES}|m)(?:,? and |,? ))+[\d.]++ ?(?:{_MINUTES}|seconds?|secs?|s)"
 _MULTIPLE = r"(?:[kKMB](?![A-Za-z]))?+"
 _VALUE = re.compile(
     rf"(?<!\d)(?<!\d:)(?P<clock>{_CLOCK})(?!\d)"
-    r"|(?<![\w.])(?P<spelled>(?:\d++(?:[dh]|m(?:in)?)[ :]?)+[\d.]++[hms])(?![A-Za-z])"
+    rf"|(?<![\w.])(?P<spelled>(?:\d++(?:[dh]|m(?:in)?)[ :]?)+[\d.]++[hms]|{_IN_WORDS})(?![A-Za-z])"
     rf"|(?:(?<![\w.@])|(?<=[Ss]tep)|(?<=[Ii]ter)|(?<=poch))"
     rf"(?P<number>{NUMBER}(?<!\.){_MULTIPLE}|\d++(?=\.++(?!\S)))(?:(?<=\d)|\b)",
     re.ASCII,
@@ -84,7 +86,7 @@ def _unit(line: str, stop: int, name: str) -> str:
 def _is_in_a_name(line: str, match: re.Match[str], after: int) -> bool:
     """Whether a number is part of a name, as the 100 of `time per 100 steps: 2.5` is."""
     follows_preposition = re.search(r"(?i)(?:\b(?:per|for|last|every|over)|/) ?$", line[after : match.start()])
-    return bool(follows_preposition and re.match(rf" ?{STEP}\b", line[match.end() :]))
+    return bool(follows_preposition and re.match(rf" ?(?:{STEP}|epochs?)\b", line[match.end() :]))
 
 
 def _quantity_of_number(text: str, name: str, unit: str) -> Quantity:
@@ -110,6 +112,8 @@ def _place(line: str, match: re.Match[str], after: int) -> NumberInLine:
     kind = str(match.lastgroup)
     if re.fullmatch(UNIX_TIME, match[0]) and not name:
         return NumberInLine(name, "", Quantity("time", seconds=1.0, covers="run"), start, stop, name_start, kind)
+    if re.search(r"(?i)\b(?:for|of|in|at) epoch #?$", line[name_start:start]):  # as in `Time for epoch 3 is 12 s`
+        return NumberInLine(name, "", Quantity("epoch"), start, stop, name_start, kind)
     noun = _NOUN.match(line, stop)
     if noun and match[0].isdecimal() and quantity_of(name).role == "none":  # as in `After 200 steps`
         return NumberInLine("", noun[0], quantity_of(noun[0]), start, stop, start, kind)

@@ -225,6 +225,9 @@ def quantity_of(name: str, unit: str = "") -> Quantity:
     if re.fullmatch(_TORCHTITANS_RATE, name):
         return quantity._replace(is_per_device=True)
     several = re.search(rf"(?<![\d.])([1-9]\d{{0,8}})[ _]?{STEP}(?![a-z])", f"{name} {unit}".lower())
+    epochs = re.search(r"(?<![\d.])([1-9]\d{0,8})[ _]?epochs?\b", f"{name} {unit}".lower())
+    if epochs and quantity.role == "epoch_time":
+        return quantity._replace(seconds=(quantity.seconds or 1) / int(epochs[1]))
     if several and quantity.role == "time":  # as in `time per 100 steps`
         return quantity._replace(seconds=(quantity.seconds or 1) / int(several[1]), covers="step")
     if quantity.role == "time" and quantity.covers in ("step", "unknown") and _may_be_part(name):
