@@ -16,6 +16,7 @@ from benchlog.read.infer.scales import to_scale, unrounded_epochs
 from benchlog.read.infer.times import Clock, StepTime
 
 _SIGNS_OF_TRAINING = ("loss", "training", "reward", "evaluation", "epoch_time")
+_SAYING_NOTHING = r"\b(?:train\w*|complete\w*|finished|done|end\w*|exec\w*|[cg]pu|info|root|this|the|was|for|\w\w?)\b"
 _MOST_UNNAMED_RANKS = 8
 MOST_ERROR_OF_FRACTIONS = 0.05
 _LEAST_SHARE_OF_CLOCK = 0.5
@@ -115,6 +116,8 @@ def _time_without_clock(inference: Inference, field: Field) -> StepTime:
         inference.meaning = replace(inference.meaning, basis="running")
     if counting.usual_gap() > 1 and field.quantity.role != "epoch_time":
         inference.doubts.append(f"It has no clock, and {field.title} may cover all epochs since the last line.")
+    elif not _is_named(field) and re.sub(_SAYING_NOTHING, "", activity_in(field.name)).strip():
+        inference.doubts.append(f"It has no clock, and {field.title} may be the time of a part of the epoch.")
     elif not field.quantity.seconds and usual > _LONGEST_WITHOUT_A_UNIT_S:
         inference.doubts.append(f"It has no clock, and {field.title} has no unit and was taken for seconds.")
     elif stats.resolution_of(field.values) > _MOST_ROUNDING_SHARE * usual:

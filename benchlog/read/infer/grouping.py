@@ -7,7 +7,7 @@ import numpy as np
 
 from benchlog.formats.schema import Format
 from benchlog.read.infer.counting import Field
-from benchlog.read.infer.families import SIGNS, USED_ROLES, Companion, Family
+from benchlog.read.infer.families import COUNTERS, SIGNS, USED_ROLES, Companion, Family
 from benchlog.read.infer.inference import LackingError, Rows
 from benchlog.read.infer.line_fields import NumberInLine, pattern_of, signature_of
 from benchlog.read.infer.names import SECONDS_BY_UNIT, Quantity
@@ -77,12 +77,19 @@ class _FamilyScanner:
                 yield Field(name, place.quantity, values, place.total, resolution=resolution)
 
 
+def _times_another_figure(place: NumberInLine, family: Family) -> bool:
+    """Whether a plain time follows a figure that is not of the training, as in `Accuracy: 91% (took 3 s)`."""
+    if place.quantity.role != "time" or place.quantity.covers in ("step", "run") or family.has("loss", *COUNTERS):
+        return False
+    return any(one.quantity.role == "training" and one.start < place.start for one in family.places)
+
+
 def _companion_scanners(lead: Family, companions: Sequence[Companion]) -> Iterator[tuple[_FamilyScanner, bool]]:
     """A companion adds no step or epoch, and its timestamp only where the record has none yet."""
     has_stamp = bool(lead.stamp)
     for family, comes_first in companions:
         places = [one for one in _wanted(family, _ROLES) if one.quantity.role not in ("step", "epoch")]
-        figures = [one for one in places if not one.is_stamp]
+        figures = [one for one in places if not one.is_stamp and not _times_another_figure(one, family)]
         if family.evaluates or not figures:
             continue
         stamps = [] if has_stamp else [one for one in places if one.is_stamp]

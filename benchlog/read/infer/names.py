@@ -57,7 +57,7 @@ _FORECAST = r"\b(?:eta|etc|remain\w*|left|estimated?|est|finish(?:es|ing)?|compl
 _PART_OF_STEP = (
     r"\b(?:forward|fwd|backward|bwd|optim\w*|opt|comm\w*|reduce|sync|wait\w*|model|net|loss|log\w*|gen\w*)\b"
 )
-_OUTSIDE_A_STEP = r"\b(?:sav\w*|start|max)\b"
+_OUTSIDE_A_STEP = r"\b(?:sav\w*|start|max|checkpoint\w*|ckpt|infer\w*|predict\w*|preprocess\w*|compil\w*)\b"
 _OF_A_WHOLE_STEP = r"\b(?:steps?|its?|itr|iters?|iterations?|(?:mini)?batch(?:es)?|loop|cycle|round|end to end|e e)\b"
 _TIME = (
     r"\b(?:\w*time|timing|timestamp|ts|date|elapsed|dt|bt|duration|took|taken|used|spent|cost|wall\w*|clock|latency"

@@ -97,3 +97,15 @@ def test_decimal_commas_on_the_lines_after_the_counter():
 def test_a_time_without_a_name_is_not_called_by_its_unit():
     run = one_run(epochs("Epoch {n} loss 0.5 (40s)"))
     assert "a time without a name as the time of an epoch" in note_of(run, "inferred").seen
+
+
+@pytest.mark.parametrize(
+    "other", ["checkpoint written in 12.0s", "inference time: 12.0s", "Accuracy on all images: 91.2% (took 12.0s)"]
+)
+def test_the_time_of_other_work_is_not_the_epochs(other):
+    assert "has no timestamp" in error_of("table", write("a.log", epochs("Epoch {n} loss 0.5\n" + other)))
+
+
+def test_a_time_that_names_unknown_work_is_doubted():
+    run = one_run(epochs("Epoch {n} loss 0.5\nclustering took 12.0s"))
+    assert "a part of the epoch" in note_of(run, "unconfirmed").seen
