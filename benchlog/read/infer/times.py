@@ -15,6 +15,7 @@ _TICKS_A_CHUNK = 30
 _MOST_ROUNDING_SHARE = 0.05
 _HEAD_START = 0.25
 _LEAST_FALLS = 8
+_LATE_VALUES = 10
 _LONGEST_STEP_S = 3600
 _LONGEST_S = 1e6  # a larger time is a date
 UNIX_TIME = 1e9
@@ -101,7 +102,8 @@ def _clock(field: Field, counting: Counting) -> Clock:
     factor = field.quantity.seconds or 1
     spans = counting.spans(field.values)
     rises = spans.change(field.values)
-    resolution = field.resolution or stats.resolution_of(field.values)
+    late = field.values[~np.isnan(field.values)][-_LATE_VALUES:]  # which may have lost decimals, as 159 after 58.3
+    resolution = field.resolution or stats.resolution_of(late)
     if np.count_nonzero(rises == 0) > len(rises) / 10:  # such as minutes with two decimals
         resolution = max(resolution, rises[rises > 0].min())
     forward = rises >= 0

@@ -167,3 +167,8 @@ def test_a_time_that_counts_down_is_a_forecast(name, values, is_duration):
 def test_a_part_that_adds_up_is_no_clock_beside_a_whole_one():
     clocks, _ = times.clocks_and_durations([field("env_time", STEPS), field("elapsed", 3 * STEPS)], EACH_STEP)
     assert [one.name for one in clocks] == ["elapsed"]
+
+
+def test_a_clock_with_three_digits_is_as_coarse_as_its_late_values():
+    clock = field("elapsed", [float(f"{10.3 * step:.3g}") for step in STEPS])
+    assert times.best_clock([clock], EACH_STEP).resolution_s == 1
