@@ -1,5 +1,6 @@
 """Timing epochs, in a log whose steps cannot be timed."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -16,7 +17,7 @@ from benchlog.read.infer.scales import to_scale, unrounded_epochs
 from benchlog.read.infer.times import Clock, StepTime
 
 _SIGNS_OF_TRAINING = ("loss", "training", "reward", "evaluation", "epoch_time")
-_SAYING_NOTHING = r"\b(?:train\w*|complete\w*|finished|done|end\w*|exec\w*|[cg]pu|info|root|this|the|was|for|\w\w?)\b"
+_SAYING_NOTHING = r"\b(?:complete\w*|finished|done|end\w*|exec\w*|[cg]pu|info|root|this|the|was|for|\w\w?)\b"
 _MOST_UNNAMED_RANKS = 8
 MOST_ERROR_OF_FRACTIONS = 0.05
 _LEAST_SHARE_OF_CLOCK = 0.5
@@ -26,10 +27,14 @@ _LONGEST_WITHOUT_A_UNIT_S = 3600
 
 
 def epoch_counter(fields: Sequence[Field]) -> Field:
-    """The epoch that is under way, which mostly rises. That of the best result so far stays behind."""
+    """The epoch that is under way, which mostly rises. In a table of whole runs, `epochs` is a setting."""
     for field in epoch_fields(fields):
         moves = np.diff(field.values[~np.isnan(field.values)])
-        if np.count_nonzero(moves > 0) > np.count_nonzero(moves < 0) and np.nanmin(field.values) >= 0:
+        rises = moves[moves > 0]
+        if not len(rises) or len(rises) < 2 * np.count_nonzero(moves < 0) or np.nanmin(field.values) < 0:
+            continue
+        is_a_setting = field.name.lower().endswith("epochs") and not field.total and stats.median(rises) > 1
+        if not is_a_setting:
             return field
     raise LackingError("has no step or epoch that rises")
 
@@ -60,12 +65,16 @@ def _first_values(field: Field, starts: stats.Indices) -> Field:
     return field._replace(values=np.append(field.values, np.nan)[firsts])
 
 
-def _repeats(field: Field, epochs: int) -> int:
-    """How many values of its own a time has in an epoch. Several are those of steps, or of ranks. A clock has one."""
+def _repeats(field: Field, epochs: int) -> float:
+    """How many values of its own a time has in an epoch. Several are those of steps, or of ranks.
+
+    A clock counts as one, and as endless where it starts again with each epoch.
+    """
     moves = np.diff(field.values[~np.isnan(field.values)])
-    if field.quantity.role != "time" or field.is_stamp or np.count_nonzero(moves < 0) <= len(moves) / 10:
+    falls, repeats = np.count_nonzero(moves < 0), round((np.count_nonzero(moves) + 1) / epochs)
+    if field.quantity.role not in ("time", "epoch_time") or field.is_stamp or falls < epochs / 2:
         return 1
-    return round((np.count_nonzero(moves) + 1) / epochs)
+    return math.inf if falls < epochs and repeats > 2 else repeats
 
 
 def _a_row_an_epoch(rows: Rows) -> tuple[Rows, set[str]]:
@@ -84,6 +93,11 @@ def _is_of_training(field: Field) -> bool:
 
 def _is_named(field: Field) -> bool:
     return field.quantity.role == "epoch_time" or _is_of_training(field)
+
+
+def _names_other_work(field: Field) -> bool:
+    activity = activity_in(field.name)
+    return not re.search("train|epoch", activity) and bool(re.sub(_SAYING_NOTHING, "", activity).strip())
 
 
 def _clocks_and_durations(fields: Sequence[Field], counting: Counting) -> tuple[list[Field], list[Field]]:
@@ -116,7 +130,7 @@ def _time_without_clock(inference: Inference, field: Field) -> StepTime:
         inference.meaning = replace(inference.meaning, basis="running")
     if counting.usual_gap() > 1 and field.quantity.role != "epoch_time":
         inference.doubts.append(f"It has no clock, and {field.title} may cover all epochs since the last line.")
-    elif not _is_named(field) and re.sub(_SAYING_NOTHING, "", activity_in(field.name)).strip():
+    elif _names_other_work(field):
         inference.doubts.append(f"It has no clock, and {field.title} may be the time of a part of the epoch.")
     elif not field.quantity.seconds and usual > _LONGEST_WITHOUT_A_UNIT_S:
         inference.doubts.append(f"It has no clock, and {field.title} has no unit and was taken for seconds.")

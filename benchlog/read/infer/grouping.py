@@ -7,7 +7,7 @@ import numpy as np
 
 from benchlog.formats.schema import Format
 from benchlog.read.infer.counting import Field
-from benchlog.read.infer.families import COUNTERS, SIGNS, USED_ROLES, Companion, Family
+from benchlog.read.infer.families import SIGNS, USED_ROLES, Companion, Family
 from benchlog.read.infer.inference import LackingError, Rows
 from benchlog.read.infer.line_fields import NumberInLine, pattern_of, signature_of
 from benchlog.read.infer.names import SECONDS_BY_UNIT, Quantity
@@ -79,7 +79,7 @@ class _FamilyScanner:
 
 def _times_another_figure(place: NumberInLine, family: Family) -> bool:
     """Whether a plain time follows a figure that is not of the training, as in `Accuracy: 91% (took 3 s)`."""
-    if place.quantity.role != "time" or place.quantity.covers in ("step", "run") or family.has("loss", *COUNTERS):
+    if place.quantity.role != "time" or place.quantity.covers in ("step", "run") or family.has("loss", "step", "epoch"):
         return False
     return any(one.quantity.role == "training" and one.start < place.start for one in family.places)
 

@@ -20,7 +20,7 @@ from benchlog.read.infer.counting import (
 )
 from benchlog.read.infer.epochs import of_epochs
 from benchlog.read.infer.inference import Inference, LackingError, Rows, measured_rows, take_clock
-from benchlog.read.infer.parts import whole_step
+from benchlog.read.infer.parts import is_longer, whole_step
 from benchlog.read.infer.scales import to_scale
 from benchlog.read.infer.times import Clock, StepTime
 from benchlog.read.infer.work import replace_rate, take_counted_work, take_work, with_timesteps
@@ -173,13 +173,16 @@ def _has_a_row_an_epoch(counting: Counting, fields: Sequence[Field]) -> bool:
 def _take_step_time_of_epochs(inference: Inference, fields: Sequence[Field]) -> None:
     """Takes the time of a step from a line that is printed once an epoch."""
     _, durations = times.clocks_and_durations(fields, inference.counting)
-    if named := [field for field in durations if field.quantity.role == "time" and field.quantity.covers == "step"]:
+    named = [field for field in durations if field.quantity.role == "time" and field.quantity.covers == "step"]
+    if named and not any(is_longer(part, named[0]) for part in with_role(fields, "part_time")):
         _take_step_time(inference, next(times.step_times(named[0], inference.counting)), fields, "by its name")
 
 
 def _take_times(inference: Inference, fields: Sequence[Field]) -> None:
     counting = inference.counting
     clocks, durations = times.clocks_and_durations(fields, counting)
+    if not _has_a_row_an_epoch(counting, fields):  # the time of the epoch so far
+        clocks += [field for field in with_role(fields, "epoch_time") if times.grows(field, counting)]
     clock = take_clock(inference, clocks)
     if counting.field.quantity.role != "step":
         return

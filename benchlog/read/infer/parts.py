@@ -32,6 +32,10 @@ def _size(field: Field) -> float:
     return float(np.nanmedian(_in_seconds(field)))
 
 
+def is_longer(field: Field, other: Field) -> bool:
+    return _size(field) > _size(other)
+
+
 def _sum(parts: Sequence[Field]) -> Field:
     values = np.nansum(list(map(_in_seconds, parts)), axis=0)
     values[np.isnan(max(parts, key=_size).values)] = np.nan

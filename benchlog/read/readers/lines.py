@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from benchlog import limits
@@ -60,29 +61,29 @@ class FileReader(Reader):
     def ways(self, sample: Sample) -> Iterator[Way]:
         return _ways(sample, os.path.basename(self.log.path))
 
-    def _inferred(self, way: Way) -> tuple[Records, Inference]:
+    def _reading(self, request: Request, way: Way) -> Reading:
         rows = rows_of(self.log, way.lead, way.companions)
         rows = rows._replace(says_training=way.says_training, wanted_unit=self.settings.unit)
         records, inference = way.interpret(rows)
         if way.interpret is of_steps and way.lead.has("evaluation") and inference.rests_on_the_clock:
             inference.doubts.append("Each line also has an evaluation's figures, so its clock may include that.")
-        return records, inference
+        reading = self.reading_of_records(request, records)
+        reading.is_grouped = bool(way.companions)
+        inference.describe(reading)
+        return reading
 
     def readings(self, request: Request) -> list[Reading]:
         log = self.log
         if request.phase != "train" or starts_like_data(log.head(limits.DATA_SET_CHARS), log.path):
             return []
+        lacks = []
         for way in self.ways(Sample(self._sample())):
             if is_source_or_prose(log):
                 break
             try:
-                records, inference = self._inferred(way)
+                return [self._reading(request, way)]
             except LackingError as error:
                 if way.lead.trains or any(family.has(*SIGNS) for family, _ in way.companions):
-                    self.lack = self.lack or f"{quoted(way.lead.line)} {error}"
-                continue
-            reading = self.reading_of_records(request, records)
-            reading.is_grouped = bool(way.companions)
-            inference.describe(reading)
-            return [reading]
+                    lacks.append((not way.lead.has("step", "epoch"), f"{quoted(way.lead.line)} {error}"))
+        self.lack = min(lacks, key=itemgetter(0), default=(False, ""))[1]
         return []

@@ -110,3 +110,21 @@ def test_epochs_and_a_clock_need_a_sign_of_training():
 @pytest.mark.parametrize(("name", "basis"), [("avg epoch time", "running"), ("epoch time", "interval")])
 def test_only_a_time_that_is_named_so_is_a_running_mean(name, basis):
     assert interpreted({name: (200 + np.cumsum(40 * JITTER)) / EPOCHS})[1].meaning.basis == basis
+
+
+def test_a_time_that_starts_again_with_each_epoch_times_steps_and_no_epoch():
+    columns = {"epoch": np.repeat(EPOCHS[:5], 4), "epoch time": np.tile([10.5, 20.5, 30.5, 40.5], 5)}
+    with pytest.raises(LackingError, match="no timestamp"):
+        interpreted(columns)
+    _, inference = interpreted(columns | {"batch": np.tile([100, 200, 300, 400], 5)})
+    assert inference.used["the clock"] == "'epoch time'"
+
+
+def test_a_table_of_whole_runs_has_no_epochs():
+    with pytest.raises(LackingError, match="no step or epoch"):
+        interpreted({"epoch": None, "epochs": 5 * EPOCHS, "train time": 200 * EPOCHS})
+
+
+def test_a_part_that_is_named_for_the_step_does_not_win():
+    _, inference = interpreted({"iter_time": JITTER / 1000, "forward_time": JITTER, "time": 400 * JITTER})
+    assert inference.used["the time of an epoch"] == "'time'"
