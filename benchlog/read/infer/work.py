@@ -15,7 +15,8 @@ from benchlog.stats import Floats
 
 _FRAMES = "frames/s"
 _OF_AN_ENVIRONMENT = r"(?i)(?<![a-z])[fs]ps(?![a-z])"
-_LEAST_RISING_SHARE, _MOST_FALLING_SHARE = 0.5, 0.05
+_LEAST_RISING_SHARE, _MOST_FALLING_SHARE = 0.5, 0.2
+_MOST_LEAP = 10
 _WORK_FACTS = {units.TOKENS: "tokens_per_step", units.SAMPLES: "samples_per_update"}
 
 
@@ -79,9 +80,14 @@ def _work_of_steps(count: Field, counting: Counting) -> Floats | None:
     if len(rises) < 2 or np.mean(rises > 0) < _LEAST_RISING_SHARE or np.mean(rises < 0) > _MOST_FALLING_SHARE:
         return None
     steps = spans.change(counting.step)
-    work = np.full(len(count.values), stats.total(rises[rises >= 0]) / stats.total(steps[rises >= 0]))
-    if not count.resolution and np.all(rises > 0):
-        work[spans.later] = rises / steps
+    paces = rises / steps
+    # A count that other output has cut short falls, and then leaps.
+    is_sound = (rises >= 0) & (np.roll(rises, 1) >= 0) & (paces <= _MOST_LEAP * stats.median(paces[rises > 0]))
+    if not np.any(rises[is_sound]):
+        return None
+    work = np.full(len(count.values), stats.total(rises[is_sound]) / stats.total(steps[is_sound]))
+    if not count.resolution and np.all(rises != 0):
+        work[spans.later[is_sound]] = paces[is_sound]
     return work
 
 

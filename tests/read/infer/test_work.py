@@ -50,3 +50,10 @@ def test_steps_of_an_environment(template, unit, rate):
     lines = (template.format(n=n, s=60 + 8 * n, frames=8192 * n, mean=8192 * n / (60 + 8 * n)) for n in range(1, 41))
     run = one_run("\n".join(lines) + "\n")
     assert (run.unit, run.throughput["sustained"], codes(run)) == (unit, approx(rate), set())
+
+
+@pytest.mark.parametrize("damaged", [1, 15])
+def test_a_count_that_is_cut_short_adds_no_work(damaged):
+    counts = {n: 1_000_000 + 4000 * n for n in range(1, 30)} | {damaged: 10}
+    log = "".join(f"step {n} loss 1.5 elapsed {2 * n}s tokens {count}\n" for n, count in counts.items())
+    assert one_run(log, unit="tokens").throughput["sustained"] == approx(2000)
