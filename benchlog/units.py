@@ -23,7 +23,7 @@ _SPELLINGS = {
     "steps": ("step", "it", "its", "iter", "iters", "iteration", "iterations", "batch", "batches", "updates"),
 }
 _NOUNS = {spelling: noun for noun, spellings in _SPELLINGS.items() for spelling in (noun, *spellings)}
-_KINDS = {"images/s": SAMPLES, "sequences/s": SAMPLES, "words/s": TOKENS}
+_KINDS = {"images/s": SAMPLES, "sequences/s": SAMPLES, "ins/s": SAMPLES, "words/s": TOKENS}
 _PER_SECOND = r"(/| per )s(ec(ond)?)?\.?$"
 
 

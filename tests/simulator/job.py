@@ -29,12 +29,13 @@ class Job:
     """Whether it evaluates after each epoch."""
     ranks: int = 1
     """How many ranks print their steps."""
+    epochs: int = EPOCHS
     restarts: bool = False
     """Whether a slower attempt crashed before it."""
 
     @property
     def steps(self):
-        return EPOCHS * self.epoch_steps
+        return self.epochs * self.epoch_steps
 
     @property
     def samples(self):
@@ -46,8 +47,12 @@ class Job:
         return self.samples * self.seq_len
 
     def true_rate(self, unit):
-        work = {"samples/s": self.samples, "tokens/s": self.tokens, "steps/s": 1, "epochs/s": 1 / self.epoch_steps}
-        return work[unit] / self.step_s
+        work = {"samples/s": self.samples, "timesteps/s": self.samples, "tokens/s": self.tokens, "steps/s": 1}
+        return 1 / self.record_s(unit) if unit == "epochs/s" else work[unit] / self.step_s
+
+    def record_s(self, unit):
+        """The time of what a run in this unit counts: a step, or an epoch."""
+        return self.step_s * (self.epoch_steps if unit == "epochs/s" else 1)
 
     def earlier_attempt(self):
         return replace(self, step_s=1.5 * self.step_s, seed=self.seed + 1)
@@ -107,6 +112,11 @@ class Moment:
     def interval_s(self):
         """The mean step since the line before."""
         return self.mean_s(self.step - self.job.log_every)
+
+    @property
+    def epoch_s(self):
+        """Of the epoch so far."""
+        return self.epoch_mean_s() * self.epoch_step
 
     @property
     def training_s(self):

@@ -11,6 +11,7 @@ from simulator.job import PAUSE_S, Job, Moment, moments_of
 ISO = "{now:%Y-%m-%d %H:%M:%S},{ms:03}"
 STAMP = "<stamp>"
 """Stands in a writer's line where its timestamp goes."""
+_MANY_EPOCHS = 12
 _RESTART_DELAY = timedelta(minutes=5)
 
 
@@ -67,6 +68,7 @@ class Writer:
     """Whether the producer can accumulate gradients."""
     is_log: bool = True
     """Whether it is a text log, which ranks share and launchers prefix."""
+    logs_each_step: bool = False
     has_ranks: bool = True
     """False where only the first rank ever prints."""
     has_steps: bool = True
@@ -77,6 +79,8 @@ class Writer:
         return replace(
             job,
             accumulation=job.accumulation if self.accumulates else 1,
+            log_every=1 if self.logs_each_step else job.log_every,
+            epochs=_MANY_EPOCHS if self.unit == "epochs/s" else job.epochs,
             warmup_steps=job.warmup_steps if self.has_steps else 0,
         )
 

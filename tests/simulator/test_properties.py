@@ -14,7 +14,7 @@ from benchlog.settings import Settings
 from simulator import disturbances
 from simulator.job import random_job
 from simulator.printing import EventWriter
-from simulator.writers import RESULTS, WRITERS
+from simulator.writers import OF_EPOCHS, RESULTS, WRITERS
 
 JOBS_A_CASE = EXAMPLES // 30
 TOLERANCE = 0.02
@@ -31,7 +31,8 @@ def features_of(name):
     if name in RESULTS:
         return ["plain"]
     writer = WRITERS[name]
-    return [feature for feature in FEATURES if feature != "ranks" or (writer.is_log and writer.has_ranks)]
+    possible = {"ranks": writer.is_log and writer.has_ranks, "pauses": name not in OF_EPOCHS}  # an epoch holds them
+    return [feature for feature in FEATURES if possible.get(feature, True)]
 
 
 def disturbances_of(name):
@@ -84,7 +85,7 @@ def test_undisturbed_the_figure_is_right_and_has_no_warning(name, feature):
         figure, truth = figure_and_truth(run, job)
         assert (run.format, units.kind(run.unit) or "min", run.status) == (writer.format, writer.unit, "ok"), job
         assert figure == approx(truth, rel=TOLERANCE), job
-        assert run.latency_ms["mean"] in (None, approx(1000 * job.step_s, rel=TOLERANCE)), job
+        assert run.latency_ms["mean"] in (None, approx(1000 * job.record_s(run.unit), rel=TOLERANCE)), job
         assert codes(run) == ({"restart"} if job.restarts else set()), job
 
 

@@ -2,11 +2,12 @@
 
 import json
 from dataclasses import replace
+from datetime import timedelta
 
 from simulator.job import EPOCHS
 from simulator.printing import STAMP, EventWriter, Writer
 
-SAMPLES, TOKENS, STEPS = "samples/s", "tokens/s", "steps/s"
+SAMPLES, TOKENS, STEPS, TIMESTEPS = "samples/s", "tokens/s", "steps/s", "timesteps/s"
 WITH_GPUS = "net_{job.gpus}gpu.log"
 WITH_BATCH = "net_gbs{job.samples}.log"
 
@@ -647,4 +648,109 @@ INFERRED = {
     ),
 }
 
-WRITERS = FORMATS | RESULTS | INFERRED
+
+def box(m, j):
+    rows = {
+        "ep_rew_mean": 22.4,
+        "fps": int(m.step * j.samples / m.clock_s),
+        "iterations": m.step,
+        "time_elapsed": int(m.clock_s),
+        "total_timesteps": m.step * j.samples,
+        "loss": m.loss,
+    }
+    return "\n".join(["-" * 36, *(f"|    {name:16} | {value:<10} |" for name, value in rows.items()), "-" * 36])
+
+
+def inference_after(m):
+    return "\n".join(f"{STAMP} batch_id: {step}, avg_batch_cost: 0.00100 sec, ips: 9000.0 ins/s" for step in range(3))
+
+
+GROUPED = {
+    "values on the next lines": lines(STEPS, lambda m, j: f"{STAMP} Step {m.step}\n  loss: {m.loss}\n  lr: 0.001"),
+    "a block for each step": lines(
+        STEPS,
+        lambda m, j: f"== Iteration {m.step} ==\n  Loss: {m.loss}\n  Iteration time: {m.last_s:.3f}s\n  ETA: 50.0s",
+    ),
+    "a box for each iteration": lines(TIMESTEPS, box, evaluation="Eval num_timesteps=100, episode_reward=20.00"),
+    "frames on a second line": lines(
+        TIMESTEPS,
+        lambda m, j: (
+            f"{STAMP} update: {m.step}\tfps: {m.step * j.samples / m.clock_s:.3f}\n"
+            f"{STAMP} update: {m.step}\tenv-time: {0.6 * m.training_s:.3f}s\tframes: {m.step * j.samples}"
+        ),
+    ),
+    "seconds in prose": lines(
+        STEPS,
+        lambda m, j: (
+            f"Loaded: 0.000041 seconds\n {m.step}: {m.loss}, {m.loss} avg loss, 0.001000 rate, "
+            f"{m.last_s:.6f} seconds, {m.step * 64} images, {(j.steps - m.step) * j.step_s / 3600:.6f} hours left"
+        ),
+        logs_each_step=True,
+    ),
+    "two rates": lines(
+        TOKENS,
+        lambda m, j: (
+            f"[{STAMP} INFO] Step {m.step}/{j.steps}; xent: {m.loss}; "
+            f"{0.9 * j.tokens / m.interval_s:.0f}/{j.tokens / m.interval_s:.0f} tok/s; {m.clock_s:6.0f} sec"
+        ),
+    ),
+    "no loss": table(
+        "trainer_log.jsonl",
+        "",
+        lambda m, j: json.dumps({"current_steps": m.step, "elapsed_time": str(timedelta(seconds=int(m.clock_s)))}),
+        '{"eval_loss": 2.2}',
+    ),
+    "inference after training": Writer(
+        "paddle",
+        SAMPLES,
+        lambda m, j: (
+            f"{STAMP} batch_id: {m.step}, loss:{m.loss}, avg_batch_cost: {m.interval_s:.5f} sec, "
+            f"ips: {j.batch / m.interval_s:.5f} ins/s"
+        ),
+        closing=inference_after,
+        has_ranks=False,
+        name=WITH_GPUS,
+    ),
+    "a bar with no total": Writer(
+        "bar",
+        STEPS,
+        lambda m, j: (
+            f"Epoch {m.epoch}: {m.epoch_step}batch [{clock(m.epoch_s)}, {m.last_s:5.2f}s/batch, loss={m.loss}]"
+        ),
+    ),
+}
+
+
+def epochs(log_format, line, kind=Writer, **options):
+    """Prints only as each epoch ends. Its steps are not seen, so neither is their warm-up."""
+    return kind(log_format, "epochs/s", lambda m, j: line(m) * m.ends_epoch, has_steps=False, **options)
+
+
+OF_EPOCHS = {
+    "epochs by timestamps": epochs("lines", lambda m: f"{STAMP} - INFO - epoch {m.epoch + 1} loss: {m.loss}"),
+    "epochs by their duration": epochs(
+        "lines", lambda m: f"Epoch {m.epoch + 1}/{m.job.epochs} -- train loss: {m.loss} ({m.epoch_s:.1f}s)"
+    ),
+    "epochs over two lines": epochs(
+        "lines",
+        lambda m: (
+            f"{STAMP} Epoch: {m.epoch + 1} | Epoch Time: {m.epoch_s // 60:.0f}m {m.epoch_s % 60:.0f}s\n\tTrain Loss: {m.loss}"
+        ),
+    ),
+    "epochs in a table": epochs(
+        "table",
+        lambda m: f"{m.epoch + 1},{m.loss},{m.epoch_s:.2f}",
+        header=lambda j: "epoch,train_loss,epoch_time",
+        evaluation="",
+        name="history.csv",
+        is_log=False,
+    ),
+    "epochs in a bar": epochs(
+        "bar", lambda m: f"Epochs: {bar(m.epoch + 1, m.job.epochs, m.clock_s, m.epoch_s)}, loss={m.loss}]"
+    ),
+    "epochs in events": epochs(
+        "events", lambda m: f"epoch_loss {m.epoch} {m.loss}", EventWriter, evaluation="", name="net", is_log=False
+    ),
+}
+
+WRITERS = FORMATS | RESULTS | INFERRED | GROUPED | OF_EPOCHS

@@ -178,12 +178,12 @@ def last_attempt(log: LogText, records: Records, scope: Scope, *, in_passes: boo
     if _is_one_rank(log, records):
         return LastAttempt([records])
     printed = _by_rank(log, records)
-    if not in_passes:
-        printed = [_without_evaluation(log, rank) for rank in printed]
     if records.step is not None and _ranks_are_attempts(log, printed, scope):
         printed = [records]
     if not in_passes and _flushes_in_blocks(log, records, printed):
         return LastAttempt([replace(records, retry=np.zeros(len(records)))])
+    if not in_passes:
+        printed = [_without_evaluation(log, rank) for rank in printed]
     ranks = []
     number, boundary = 1, 0
     restarts = []

@@ -34,6 +34,8 @@ _WORD_BEHIND = re.compile(r" (?:elapsed|left|remaining)\b(?![\w :=]{0,8}\d)")
 _NAME_BEHIND = re.compile(r" [A-Za-z]++(?: [A-Za-z]++)?(?=,| *$)")
 _SECOND_OF_TWO_RATES = re.compile(r"/ *(?=[\d.]+ (?:tok|tokens|words)/s)")  # the source's, and the target's
 _BOXED_ROW = re.compile(r"[|│] *+(?P<name>[A-Za-z][^|│]*?) *[|│] *+(?P<value>[-\d][^|│]*+)[|│] *$")
+_BEFORE_A_BARE_LOSS = re.compile(r"(?<!\S)\d{1,9}: \d+\.\d+, ")
+_HALF_OF_DAY = re.compile(r" ?[AP]M ")
 _TOTAL = re.compile(r"(?: ?/ *| of )(\d[\d,]*)")
 _SEPARATOR = r"[|,;\t]|(?<=\S)[:=\])}>] +(?=[\"'\[(]?[A-Za-z])| -+ | : (?=[A-Za-z])|\s{2,}(?=[A-Za-z])"
 _MOST_NAME_WORDS = 6
@@ -60,6 +62,8 @@ def _name(line: str, start: int, stop: int) -> tuple[str, int]:
     boxed = _BOXED_ROW.search(line, start) if line.rstrip().endswith(("|", "│")) else None
     if boxed and boxed.start("value") == stop:
         return boxed["name"], boxed.start("name")
+    if half_of_day := _HALF_OF_DAY.match(line, start):
+        start = half_of_day.end()
     text = line[start:stop]
     for separator in reversed(list(re.finditer(_SEPARATOR, text))):
         if re.search("[A-Za-z]", text[separator.end() :]) or separator[0] in "|,;":
@@ -154,10 +158,14 @@ def _with_stamp(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
 
 
 def _with_leading_counter(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
-    """Makes the first number the counter of a line that has no other, as in `200 | loss 2.5 | 310 ms`."""
-    has_counter = any(place.quantity.role in ("step", "epoch") for place in places)
-    if places and not has_counter and re.match(r"[ \[]*\d{1,9}(?::| \|| -) ", line):
-        places[0] = places[0]._replace(quantity=Quantity("step", UNNAMED_RANK))
+    """Finds the counter of a line that names none: its first number, as in `200 | loss 2.5`, or that of `200: 2.5,`."""
+    found = [place.quantity for place in places if place.quantity.role in ("step", "epoch")]
+    if not places or any(quantity.rank != UNNAMED_RANK for quantity in found):
+        return places
+    counters = [0] if not found and re.match(r"[ \[]*\d{1,9}(?::| \|| -) ", line) else []
+    counters += [index for index, place in enumerate(places) if _BEFORE_A_BARE_LOSS.match(line, place.start)]
+    if counters:
+        places[counters[-1]] = places[counters[-1]]._replace(name="", quantity=Quantity("step", UNNAMED_RANK))
     return places
 
 
@@ -224,7 +232,7 @@ def pattern_of(line: str, place: NumberInLine, places: Sequence[NumberInLine], g
 
 def signature_of(line: str, place: NumberInLine, places: Sequence[NumberInLine]) -> str:
     """A pattern for the line's text up to this number, from its first name. It finds no name that is merely longer."""
-    starts = [one.name_start for one in places if one.name and one.quantity.role != "none" and one.start <= place.start]
-    start = min(starts, default=place.start)
+    named = (one for one in places if one.name and one.quantity.role != "none" and not one.is_stamp)
+    start = min([place.start, *(one.name_start for one in named)])
     before = "" if re.search(r"[A-Za-z] $", line[:start]) else "(?<![A-Za-z] )"
     return rf"{before}(?<![\w/]){_template(line[start : place.start])}[ \t]*+[-\d][-+\d.,:e]*+{_template(place.unit)}"

@@ -65,12 +65,17 @@ def _counts_epochs(bar: BarId, bars: Bars) -> bool:
     return bar.noun.startswith("epoch") or bool(is_named_so) or _follows_epochs(bar, bars)
 
 
+def _is_cut_from(bar: BarId, wholes: Sequence[BarId], bars: Bars) -> bool:
+    """Whether a few draws are another bar's, whose description other output has cut into."""
+    return any(one.total == bar.total and len(bars.draws(one).done) > len(bars.draws(bar).done) for one in wholes)
+
+
 def _of_epochs(bar_ids: Sequence[BarId], bars: Bars) -> BarChoice | None:
     """The longest bar that counts epochs. One that is only called so, and starts over, may count an epoch's steps."""
     for bar in bar_ids:
         if bar.noun.startswith("epoch") or _follows_epochs(bar, bars):
             return BarChoice([bar], "it counts epochs, and no other trains", counts_epochs=True)
-        if _is_one_pass(bar, bars):
+        if "epochs" in bar.words or _is_one_pass(bar, bars):
             is_doubtful = bar.total > _MOST_USUAL_EPOCHS and "epochs" not in bar.words
             doubt = f"The bar was taken to count epochs, but its {bar.total:,} may be the steps of one." * is_doubtful
             return BarChoice([bar], f"it is called '{bar.words}', and no other trains", doubt, counts_epochs=True)
@@ -125,7 +130,7 @@ def choose(bars: Bars) -> BarChoice | None:
     possible = [one for one in bars if not _does_other_work(one, bars)]
     possible = sorted(possible, key=lambda one: -_steps_shown(one, bars))[:50]
     of_epochs = [one for one in possible if _counts_epochs(one, bars)]
-    possible = [one for one in possible if one not in of_epochs]
+    possible = [one for one in possible if one not in of_epochs and not _is_cut_from(one, of_epochs, bars)]
     evidence = {one: why for one in possible if (why := _evidence(one, bars))}
     training = [one for one in evidence if not _is_outer(one, list(evidence), bars)]
     if training:
