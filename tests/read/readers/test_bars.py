@@ -205,3 +205,10 @@ def test_the_trainers_count_of_tokens_gives_their_rate(key):
     assert one_run(text + CLOSING).unit == "samples/s"
     run = one_run(text + CLOSING, unit="tokens")
     assert (run.unit, run.throughput["sustained"], codes(run)) == ("tokens/s", approx(20_000, rel=0.01), set())
+
+
+def test_the_bars_of_two_jobs_in_one_file_are_a_warning():
+    run = one_run(
+        draw("Training: ", round(seconds * pace), 400, seconds) for seconds in range(1, 99) for pace in (4, 3)
+    )
+    assert "several-runs" in codes(run)

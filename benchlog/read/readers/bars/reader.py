@@ -46,6 +46,12 @@ def _advancing(draws: Draws, passes: Floats) -> Flags:
     return is_new
 
 
+def _takes_turns(draws: Draws) -> bool:
+    """Whether the count keeps jumping back while the time goes on, as where two jobs draw into one file."""
+    jumps_back = (np.diff(draws.done) < -_MOST_COUNTS_APART) & (np.diff(draws.elapsed_s) >= 0)
+    return bool(np.count_nonzero(jumps_back) > max(2, len(jumps_back) / 10))
+
+
 class _TimedDraws(NamedTuple):
     records: Records
     how: str
@@ -94,7 +100,7 @@ class FileReader(Reader):
         draws = _selected(draws, self.training_draws(draws))
         if not len(draws.done):
             return None
-        passes = _passes(draws)
+        passes, is_of_two_jobs = _passes(draws), _takes_turns(draws)
         advancing = _advancing(draws, passes)
         draws, passes = _selected(draws, advancing), passes[advancing]
         timed = _timed(draws, passes, pauses_of(bars, choice))
@@ -107,6 +113,8 @@ class FileReader(Reader):
             records = replace(records, epoch=np.nan_to_num(draws.epoch[np.isin(draws.position, records.position)]))
         reading = self.reading_of_records(request, records)
         self._describe(reading, choice, timed, draws)
+        if is_of_two_jobs:
+            reading.notes.append(note("several-runs", "Bars at different counts take turns.", self.log.path))
         return reading
 
     def _describe(self, reading: Reading, choice: BarChoice, timed: _TimedDraws, draws: Draws) -> None:
