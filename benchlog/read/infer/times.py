@@ -139,7 +139,8 @@ def best_clock(fields: Sequence[Field], counting: Counting) -> Clock | None:
 def doubts_of(clock: Clock, counting: Counting) -> Iterator[str]:
     """What speaks against timing the steps by this clock alone."""
     elapsed_s = _elapsed_s(clock)
-    if clock.resolution_s > 1 and clock.resolution_s > _MOST_ROUNDING_SHARE * elapsed_s:
+    stretches = 1 + np.count_nonzero(clock.spans.earlier[1:] != clock.spans.later[:-1])
+    if clock.resolution_s > 1 and clock.resolution_s * np.sqrt(stretches) > _MOST_ROUNDING_SHARE * elapsed_s:
         yield f"Its clock ticks every {clock.resolution_s:g} s, and shows only {elapsed_s:,.0f} s."
     may_be_duration = clock.field.quantity.covers == "unknown" and not clock.field.is_stamp
     may_be_duration &= bool(np.nanmax(clock.seconds) < _LONGEST_STEP_S)

@@ -172,3 +172,10 @@ def test_a_part_that_adds_up_is_no_clock_beside_a_whole_one():
 def test_a_clock_with_three_digits_is_as_coarse_as_its_late_values():
     clock = field("elapsed", [float(f"{10.3 * step:.3g}") for step in STEPS])
     assert times.best_clock([clock], EACH_STEP).resolution_s == 1
+
+
+@pytest.mark.parametrize(("pauses", "is_doubted"), [([], False), ([5, 10, 15], True)])
+def test_each_stretch_adds_to_the_error_of_a_clock_without_seconds(pauses, is_doubted):
+    steps = counting(STEPS, pauses=pauses)
+    clock = times.best_clock([field("time", 120 * STEPS, is_stamp=True, resolution=60)], steps)
+    assert bool(list(times.doubts_of(clock, steps))) == is_doubted
