@@ -111,6 +111,8 @@ def _passes(counter: Field) -> Floats | None:
     """Numbers the epochs of a counter that starts over at its total, or at the same step more than once."""
     step = stats.filled_forward(counter.values)
     before, after = step[:-1], step[1:]
+    if not np.any(after > before):
+        return None
     gap = stats.median((after - before)[after > before])
     starts_over = (after < before / 2) & (before >= 0.9 * (counter.total or step.max()) - gap)
     if np.count_nonzero(starts_over) < (1 if counter.total else 2):

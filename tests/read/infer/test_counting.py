@@ -112,3 +112,7 @@ def test_beside_an_epoch_ep_counts_episodes():
     episodes = field("ep", [0, 1, 1, 2])
     assert counting(range(4), episodes).epoch.tolist() == [0, 1, 1, 2]
     assert counting(range(4), episodes, field("epch", [0, 0, 0.01, 0.01])).epoch is None
+
+
+def test_one_step_beside_a_rounded_epoch():
+    assert counting([84] * 4, field("epoch", [1, 2, 3, 4], resolution=1000)).epoch is None

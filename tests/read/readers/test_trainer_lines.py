@@ -26,3 +26,10 @@ def losses(steps):
 def test_a_fraction_of_epochs(header, steps, unit, time_s, warnings):
     run = one_run(header + losses(steps))
     assert (run.unit, run.latency_ms["p50"], codes(run)) == (unit, approx(1000 * time_s, rel=0.03), warnings)
+
+
+def test_a_damaged_epoch_is_passed_over():
+    text = losses(900).replace("'epoch': 0.55", "'epoch': 1e999", 1)
+    assert one_run("Num Epochs = 3\nTotal optimization steps = 2,400\n" + text).latency_ms["p50"] == approx(
+        3000, rel=0.03
+    )

@@ -60,7 +60,8 @@ class FileReader(reader.FileReader):
         counts = self._logged(_TOKENS, Draws(*(column[draws.position > reading.attempts.header] for column in draws)))
         if len(counts) < 2 or reading.facts.number("tokens_per_sample"):
             return
-        steps, tokens = np.subtract(counts[-1], counts[0]).tolist()
+        (first_step, first_tokens), (last_step, last_tokens) = counts[0], counts[-1]
+        steps, tokens = float(last_step - first_step), last_tokens - first_tokens
         if steps > 0 and usable(tokens):
             reading.facts.add(Source.HEADER, {"tokens_per_step": tokens / steps})
             reading.drop_closing_claim()  # which counts samples
