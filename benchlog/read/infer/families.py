@@ -26,7 +26,7 @@ _MOST_OUTLINES = 80
 _MOST_COMPANIONS = 12
 _LEAST_SHARE_OF_RECORDS = 0.7
 _CUE = re.compile(r"oss|OSS|tep|TEP|ter|TER|poch|POCH|atch|/s|lr|rate|ime|fps|pdate|ook|ward|oken|apsed|\ds\b")
-_BAR = r"\d%\||\d% ─|━|\[=*>?\.*\] - |(?:it/s|s/it)[,\]]|[a-z] \[[\d:]+, +[\d.?]+\w*/\w+[,\]]"
+_BAR = r"\d%\||\d% [─╸]|━|\[=*>?\.*\] - |(?:it/s|s/it)[,\]]|[a-z] \[[\d:]+, +[\d.?]+\w*/\w+[,\]]"
 _NOT_TRAINING = r"(?i)download|upload|\bload|process|tokeniz|extract|convert|generat|request|infer|predict"
 
 

@@ -57,7 +57,7 @@ BARS = {
         f"\r   1/15   8.38G   0.5175   {n % 30}   640: 50% ━━━─── {n}/200 4.0it/s {n / 4:.1f}s<9.9s" for n in range(200)
     ),
     "ultralytics, before any of the bar is filled": "".join(
-        f"\r   {epoch}/15   8.38G   0.5175   57   640: 1% {'━' * (n > 2)}─── {n}/200 {4 if n > 2 else 1}.0it/s {n / 4:.1f}s<9.9s"
+        f"\r   {epoch}/15   8.38G   0.5175   57   640: 1% {'─╸╸━'[min(n, 3)]}─── {n}/200 {4 if n > 2 else 1}.0it/s {n / 4:.1f}s<9.9s"
         for epoch in range(1, 5)
         for n in range(200)
     ),
