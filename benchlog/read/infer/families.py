@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import count, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +12,10 @@ from benchlog.formats.patterns import builtin_pattern
 from benchlog.read.infer.counting import UNNAMED_RANK, Field
 from benchlog.read.infer.interpret import shows_training
 from benchlog.read.infer.line_fields import NumberInLine, pattern_of, places_in
+from benchlog.read.patterns.outlines import with_zeros
 from benchlog.read.text.numbers import resolution_of_multiple
 from benchlog.read.text.words import EVALUATION, PAUSE
+from benchlog.stats import grouped
 
 COUNTERS = ("step", "work", "epoch")
 SIGNS = ("loss", "training")
@@ -124,12 +126,14 @@ class Sample:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._lines = [line for line in filter(_CUE.search, text.split("\n")) if len(line) <= _LONGEST_LINE]
-        by_outline = defaultdict(list)
-        for index, line in enumerate(self._lines):
-            by_outline[outline_of(line)].append(index)
+        self._lines = text.split("\n")
+        by_outline: dict[str, list[int]] = defaultdict(list)
+        for zeroed, indices in grouped(zip(with_zeros(text).split("\n"), count())).items():  # far fewer than the lines
+            if len(zeroed) <= _LONGEST_LINE and _CUE.search(zeroed):
+                by_outline[outline_of(zeroed)] += indices
         kinds_by_names = defaultdict(list)
         for indices in sorted(by_outline.values(), key=len, reverse=True)[:_MOST_OUTLINES]:
+            indices.sort()
             line = _whole_line(self._lines, indices)
             kind = Family(line, [] if re.search(_BAR, line) else places_in(line), indices)
             names = tuple(place.name for place in kind.places if place.quantity.role in USED_ROLES)
