@@ -52,8 +52,8 @@ def test_steps_of_an_environment(template, unit, rate):
     assert (run.unit, run.throughput["sustained"], codes(run)) == (unit, approx(rate), set())
 
 
-@pytest.mark.parametrize("damaged", [1, 15])
-def test_a_count_that_is_cut_short_adds_no_work(damaged):
-    counts = {n: 1_000_000 + 4000 * n for n in range(1, 30)} | {damaged: 10}
+@pytest.mark.parametrize(("start", "damaged"), [(1_000_000, 1), (1_000_000, 15), (0, 6)])
+def test_a_count_that_is_cut_short_adds_no_work(start, damaged):
+    counts = {n: start + 4000 * n for n in range(1, 30)} | {damaged: 10}
     log = "".join(f"step {n} loss 1.5 elapsed {2 * n}s tokens {count}\n" for n, count in counts.items())
     assert one_run(log, unit="tokens").throughput["sustained"] == approx(2000)
