@@ -100,7 +100,13 @@ def test_a_time_without_a_name_is_not_called_by_its_unit():
 
 
 @pytest.mark.parametrize(
-    "other", ["checkpoint written in 12.0s", "inference time: 12.0s", "Accuracy on 9000 images: 91.2% (took 12.0s)"]
+    "other",
+    [
+        "checkpoint written in 12.0s",
+        "inference time: 12.0s",
+        "Accuracy on 9000 images: 91.2% (took 12.0s)",
+        "[Validation] loss: 0.6, time: 12.0s",
+    ],
 )
 def test_the_time_of_other_work_is_not_the_epochs(other):
     assert "has no timestamp" in error_of("table", write("a.log", epochs("Epoch {n} loss 0.5\n" + other)))
