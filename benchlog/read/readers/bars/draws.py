@@ -16,7 +16,7 @@ from benchlog.read.text.log import Block, LogText
 from benchlog.read.text.numbers import number, numbers
 from benchlog.read.text.timestamps import clock_column
 from benchlog.read.text.words import PAUSE
-from benchlog.stats import Floats
+from benchlog.stats import Flags, Floats
 
 _SCALED = r"[0-9]{1,15}+(?:\.[0-9]{1,2}+)?+[kM]?+"
 _RATE = r"(?P<rate>[0-9.]++(?:[kM](?=[a-z]{2}))?+|\?) ?+(?P<unit>[A-Za-z/]++)"
@@ -68,6 +68,9 @@ class Draws(NamedTuple):
     epoch: Floats
     has_loss: Floats
     has_validation: Floats
+
+    def select(self, which: Flags) -> "Draws":
+        return Draws(*(column[which] for column in self))
 
 
 class Printed(NamedTuple):

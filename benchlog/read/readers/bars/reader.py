@@ -23,10 +23,6 @@ _MOST_COUNTS_APART = 5
 _ADVICE = "If it is not the training loop's, read the right line with --pattern."
 
 
-def _selected(draws: Draws, which: Flags) -> Draws:
-    return Draws(*(column[which] for column in draws))
-
-
 def _passes(draws: Draws) -> Floats:
     """The number of each draw's pass. Ranks that share a file are a few counts apart, which begins no new one."""
     done, elapsed_s = draws.done, draws.elapsed_s
@@ -70,7 +66,7 @@ def _timed(draws: Draws, passes: Floats, pauses: Floats) -> _TimedDraws:
             columns["after_pause"] = after_pause.astype(np.float64)
         doubt = "It evaluates or saves between all its draws, so the times include that." if always_pauses else ""
         return _TimedDraws(usable_records(draws.position, columns, {}).records, "its elapsed time as the clock", doubt)
-    last = _selected(draws, is_last)
+    last = draws.select(is_last)
     is_long = last.elapsed_s >= 2 * _LEAST_CLOCKED_S
     counted_s = (last.elapsed_s + 0.5) / last.done
     # A bar that began at `initial` counts steps that it did not time. Any earlier draw shows where it began.
@@ -97,12 +93,12 @@ class FileReader(Reader):
 
     def reading_of_bar(self, request: Request, bars: Bars, choice: BarChoice) -> Reading | None:
         draws = bars.draws(*choice.bar_ids)
-        draws = _selected(draws, self.training_draws(draws))
+        draws = draws.select(self.training_draws(draws))
         if not len(draws.done):
             return None
         passes, is_of_two_jobs = _passes(draws), _takes_turns(draws)
         advancing = _advancing(draws, passes)
-        draws, passes = _selected(draws, advancing), passes[advancing]
+        draws, passes = draws.select(advancing), passes[advancing]
         timed = _timed(draws, passes, pauses_of(bars, choice))
         records = timed.records
         if not len(records):

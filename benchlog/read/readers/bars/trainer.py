@@ -57,7 +57,7 @@ class FileReader(reader.FileReader):
 
     def _take_counted_tokens(self, reading: Reading, draws: Draws) -> None:
         """Takes the tokens of a step from a count of them all, in the last attempt."""
-        counts = self._logged(_TOKENS, Draws(*(column[draws.position > reading.attempts.header] for column in draws)))
+        counts = self._logged(_TOKENS, draws.select(draws.position > reading.attempts.header))
         if len(counts) < 2 or reading.facts.number("tokens_per_sample"):
             return
         (first_step, first_tokens), (last_step, last_tokens) = counts[0], counts[-1]
