@@ -22,7 +22,7 @@ SIGNS = ("loss", "training")
 DURATIONS = ("time", "epoch_time", "part_time")
 USED_ROLES = ("step", "epoch", "work", "time", "epoch_time", "data_time", "rate", *SIGNS, "reward")
 _LONGEST_LINE = 4000
-_LEAST_LINES = 3
+LEAST_LINES = 3
 _LEAST_EPOCH_LINES = 2
 _MOST_OUTLINES = 80
 _MOST_COMPANIONS = 12
@@ -69,7 +69,7 @@ class Family(NamedTuple):
         """Whether its counter may be that of the training."""
         if not self.has(*COUNTERS) or self.evaluates:
             return False
-        if len(self.indices) < (_LEAST_LINES if self.has("step", "work") else _LEAST_EPOCH_LINES):
+        if len(self.indices) < (LEAST_LINES if self.has("step", "work") else _LEAST_EPOCH_LINES):
             return False
         if self.has(*SIGNS):
             return True

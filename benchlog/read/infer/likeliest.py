@@ -4,11 +4,10 @@ import re
 from collections import Counter
 
 from benchlog.masking import masked
-from benchlog.read.infer.families import COUNTERS, DURATIONS, SIGNS, Family, outline_of
+from benchlog.read.infer.families import COUNTERS, DURATIONS, LEAST_LINES, SIGNS, Family, outline_of
 from benchlog.read.infer.line_fields import places_in
 from benchlog.wording import listing
 
-_LEAST_LINES = 3
 _MOST_OUTLINES = 10
 _LONGEST_LINE = 1000
 _SHOWN_CHARS = 200
@@ -33,7 +32,7 @@ def lack_of(text: str) -> str:
     outlines = list(map(outline_of, lines))
     examples = dict(zip(outlines, lines, strict=True))
     common = Counter(outlines).most_common(_MOST_OUTLINES)
-    recurring = [examples[outline] for outline, count in common if count >= _LEAST_LINES]
+    recurring = [examples[outline] for outline, count in common if count >= LEAST_LINES]
     if not recurring:
         return "no line with a number comes three times"
     families = [Family(line, places_in(line), []) for line in recurring]
