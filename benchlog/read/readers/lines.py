@@ -76,10 +76,10 @@ class FileReader(Reader):
         log = self.log
         if request.phase != "train" or starts_like_data(log.head(limits.DATA_SET_CHARS), log.path):
             return []
+        if is_source_or_prose(log):
+            return []
         lacks = []
         for way in self.ways(Sample(self._sample())):
-            if is_source_or_prose(log):
-                break
             try:
                 return [self._reading(request, way)]
             except LackingError as error:
