@@ -44,7 +44,8 @@ def _has_fractions(epoch: Field) -> bool:
 
 
 def with_exact_fractions(rows: Rows) -> tuple[Rows, list[str]]:
-    """Undoes the rounding of an epoch such as 0.29. Also returns the doubt that is left, if any."""
+    """Scales the fields, and undoes the rounding of an epoch such as 0.29. Also returns the doubt that is left."""
+    rows = rows._replace(fields=list(map(to_scale, rows.fields)))
     counter = epoch_counter(rows.fields)
     if not _has_fractions(counter):
         return rows, []
@@ -162,7 +163,6 @@ def _shows_training(rows: Rows, durations: Sequence[Field]) -> bool:
 
 def of_epochs(rows: Rows) -> tuple[Records, Inference]:
     """Gives records whose step is the epoch."""
-    rows = rows._replace(fields=list(map(to_scale, rows.fields)))
     rows, doubts = with_exact_fractions(rows)
     rows, repeated = _a_row_an_epoch(rows)
     counter = epoch_counter(rows.fields)

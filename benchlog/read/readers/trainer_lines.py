@@ -16,7 +16,6 @@ from benchlog.read.infer.families import Sample
 from benchlog.read.infer.inference import Inference, Rows
 from benchlog.read.infer.interpret import of_steps
 from benchlog.read.infer.names import Quantity
-from benchlog.read.infer.scales import to_scale
 from benchlog.read.readers import lines
 from benchlog.stats import Floats
 
@@ -43,7 +42,7 @@ def _steps(epochs: Floats, epoch_steps: float) -> Floats:
 
 
 def _of_fractions(rows: Rows, epoch_steps: float) -> tuple[Records, Inference]:
-    rows, doubts = with_exact_fractions(rows._replace(fields=list(map(to_scale, rows.fields))))
+    rows, doubts = with_exact_fractions(rows)
     epoch = epoch_counter(rows.fields)
     step = Field(f"{epoch.name} × {epoch_steps:,g}", Quantity("step"), _steps(epoch.values, epoch_steps))
     records, inference = of_steps(rows._replace(fields=[step, *(one for one in rows.fields if one is not epoch)]))
