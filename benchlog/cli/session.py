@@ -15,7 +15,8 @@ from benchlog.cli import streams
 from benchlog.cli.output import Output
 from benchlog.errors import BenchlogError
 from benchlog.masking import masked, masked_arguments
-from benchlog.model.results import FOREIGN, NO_STEPS, Skipped, general_reason, most_telling_first
+from benchlog.model.results import Skipped
+from benchlog.model.skipping import FOREIGN, NO_STEPS, general_reason, most_telling_first
 from benchlog.pipeline.pool import POOL_PAYS_BYTES, Workers
 from benchlog.render.tables import footnotes
 from benchlog.results import Results, warnings_of

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from benchlog.errors import BenchlogError
 from benchlog.files import reason
 from benchlog.model.jobs import File
-from benchlog.model.results import HIDDEN, NOT_TEXT, Skipped
+from benchlog.model.results import Skipped
+from benchlog.model.skipping import HIDDEN, NOT_TEXT
 
 # Checkpoints, traces and pictures lie beside logs and can be a thousand times their size.
 _NOT_TEXT_SUFFIXES = (

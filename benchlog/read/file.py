@@ -16,7 +16,7 @@ from benchlog.limits import check_count
 from benchlog.model.facts import Source
 from benchlog.model.readings import Claim, FileContent, Phase, Reading, UnmeasuredFile
 from benchlog.model.records import Records
-from benchlog.model.results import DATA_SET, EMPTY, NO_STEPS, TOO_LARGE, UNDECODED
+from benchlog.model.skipping import DATA_SET, EMPTY, NO_STEPS, TOO_LARGE, UNDECODED
 from benchlog.read.context.ending import ending_of_tail, is_source_or_prose
 from benchlog.read.context.header import arguments
 from benchlog.read.infer.respelling import respelling_for

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from benchlog.model import labels
-from benchlog.model.results import Config, Run, Skipped, general_reason
+from benchlog.model.results import Config, Run, Skipped
+from benchlog.model.skipping import general_reason
 from benchlog.render.tables.table import LONG_TABLE_ROWS
 from benchlog.wording import counted, printable
 

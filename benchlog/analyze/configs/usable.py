@@ -4,16 +4,8 @@ from collections.abc import Sequence
 
 from benchlog import stats
 from benchlog.errors import BenchlogError
-from benchlog.model.results import (
-    FOREIGN,
-    NO_STEPS,
-    PRINTED_NO_STEP,
-    Config,
-    Run,
-    Skipped,
-    general_reason,
-    most_telling_first,
-)
+from benchlog.model.results import Config, Run, Skipped
+from benchlog.model.skipping import FOREIGN, NO_STEPS, PRINTED_NO_STEP, general_reason, most_telling_first
 from benchlog.settings import Settings
 from benchlog.wording import counted, listing
 

@@ -18,7 +18,8 @@ from benchlog.model.metrics import ALWAYS_KNOWN, LATENCIES, MFU, TFLOPS
 from benchlog.model.naming import Guess, Naming
 from benchlog.model.notes import Note, note
 from benchlog.model.readings import Reading, UnmeasuredFile
-from benchlog.model.results import FOREIGN, NO_STEPS, PRINTED_NO_STEP, Run, Status, Trace
+from benchlog.model.results import Run, Status, Trace
+from benchlog.model.skipping import FOREIGN, NO_STEPS, PRINTED_NO_STEP
 from benchlog.settings import Settings
 
 _SUGGESTED_BY = {Source.GUESS: "the log only suggests", Source.SIBLINGS: "the names only suggest"}

@@ -12,7 +12,8 @@ from benchlog.errors import UnreadableError
 from benchlog.model.jobs import Job, JobFile
 from benchlog.model.naming import Naming
 from benchlog.model.readings import FileContent, PathStyle
-from benchlog.model.results import TOO_LARGE, Skipped
+from benchlog.model.results import Skipped
+from benchlog.model.skipping import TOO_LARGE
 from benchlog.settings import Settings
 
 Contents = Mapping[JobFile, FileContent]

@@ -7,7 +7,8 @@ from collections.abc import Hashable, Sequence
 from benchlog import stats
 from benchlog.analyze.runs.assembly import Candidate
 from benchlog.model.facts import Source
-from benchlog.model.results import REPEATS_OTHERS, Skipped
+from benchlog.model.results import Skipped
+from benchlog.model.skipping import REPEATS_OTHERS
 
 
 def _key(candidate: Candidate) -> Hashable:

@@ -15,7 +15,8 @@ from benchlog.analyze.configs.pooling import config_of, could_be, named_part
 from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels
 from benchlog.model.facts import numeric_fact
-from benchlog.model.results import REPEATS_OTHERS, Config, Run, figure_kind
+from benchlog.model.results import Config, Run, figure_kind
+from benchlog.model.skipping import REPEATS_OTHERS
 
 Parts = tuple[str, ...]
 _MOST_CHANGE_OF_EPOCHS = 4

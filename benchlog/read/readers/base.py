@@ -12,7 +12,7 @@ from benchlog.model.facts import HeaderFacts, Source
 from benchlog.model.notes import note
 from benchlog.model.readings import Attempts, Claim, Ending, Phase, Reading, Summary, UnmeasuredFile
 from benchlog.model.records import Records
-from benchlog.model.results import NO_STEPS
+from benchlog.model.skipping import NO_STEPS
 from benchlog.read.context.attempts import last_attempt, numbered
 from benchlog.read.context.ending import ending_after_steps, has_nan_loss
 from benchlog.read.context.header import arguments, header_facts, last_figure

@@ -8,7 +8,8 @@ from helpers import cli, document, repeats, seg, write
 import benchlog
 from benchlog.analyze.verdicts.pairing import pairs, root_depths
 from benchlog.model.notes import note
-from benchlog.model.results import REPEATS_OTHERS, Skipped
+from benchlog.model.results import Skipped
+from benchlog.model.skipping import REPEATS_OTHERS
 
 
 def test_saved_results_pair_by_path_after_their_labels_change():
