@@ -40,6 +40,8 @@ FIXED = (*COLUMNS, *SCALED, "unit", "median", "steps_per_s", "skipped_total")
 """Any other group of a user's format must be a metric."""
 JOB_TOKENS = "job_tokens"
 """In a built-in format, the tokens of the whole job's step."""
+LOADING_MS = "loading_ms"
+"""In a built-in format, `data_time` in ms. A user's format may have a metric called `data_time_ms`."""
 PART = "part_"
 """In a built-in format with no step time, the groups whose names start so add up to it, in seconds."""
 DEVICE_THROUGHPUT = "device_throughput"

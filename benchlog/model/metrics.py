@@ -29,6 +29,7 @@ class Metric(Struct, frozen=True, cache_hash=True):
 
 THROUGHPUT = Metric("throughput", "throughput", "", "higher")
 FIRST_STEP = Metric("first_step_s", "first step", "s", "lower")
+DATA_TIME = Metric("data_time_ms", "data", "ms", "lower")
 LATENCIES = {figure: Metric(f"latency_{figure}_ms", figure, "ms", "lower") for figure in LATENCY_FIGURES}
 TFLOPS = Metric("tflops_per_gpu", "TFLOP/s", "", "higher")
 MFU = Metric("mfu", "MFU", "", "higher")

@@ -161,14 +161,10 @@ def _unsteadiness(run: WindowedRun) -> list[Note | None]:
 
 
 def _input_bound(run: WindowedRun) -> Note | None:
-    window, records = run.window, run.window.records
-    if records.data_share is not None:
-        waiting_s = records.data_share * window.pace_s
-    elif records.data_time_s is not None and window.step_time_s is not None:
-        waiting_s = records.data_time_s
-    else:
+    window = run.window
+    if window.data_time_s is None:
         return None
-    waiting_s = np.fmax(waiting_s, 0) * window.steps
+    waiting_s = np.fmax(window.data_time_s, 0) * window.steps
     share = stats.total(waiting_s) / stats.total(window.duration_s)
     if share <= 0.1:
         return None

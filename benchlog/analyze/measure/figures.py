@@ -4,7 +4,7 @@ import numpy as np
 
 from benchlog import stats
 from benchlog.analyze.measure.timeline import Timeline
-from benchlog.model.metrics import LATENCY_FIGURES, Metric
+from benchlog.model.metrics import DATA_TIME, LATENCY_FIGURES, Metric
 from benchlog.model.readings import Meaning
 from benchlog.model.results import Figures
 from benchlog.stats import Floats
@@ -29,6 +29,14 @@ def _reduced(metric: Metric, values: Floats, duration_s: Floats) -> float | None
     return stats.weighted_mean(values[known], duration_s[known])
 
 
+def _data_time_ms(window: Timeline) -> float | None:
+    waiting_s = window.data_time_s
+    if waiting_s is None or window.step_time_s is None:
+        return None
+    known = ~np.isnan(waiting_s)
+    return 1000 * max(0.0, stats.weighted_mean(waiting_s[known], window.steps[known])) if known.any() else None
+
+
 def metrics(timeline: Timeline, window: Timeline) -> dict[Metric, float]:
     """Reduces each metric over the window. A last value, or a peak of all but latency, is the whole run's."""
     values = {}
@@ -37,6 +45,9 @@ def metrics(timeline: Timeline, window: Timeline) -> dict[Metric, float]:
         part = timeline if is_of_whole_run else window
         if (value := _reduced(metric, part.records.metrics[metric], part.duration_s)) is not None:
             values[metric] = value
+    is_users_own = any(metric.name == DATA_TIME.name for metric in values)
+    if not is_users_own and (waiting_ms := _data_time_ms(window)) is not None:
+        values[DATA_TIME] = waiting_ms
     return values
 
 

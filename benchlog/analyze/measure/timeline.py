@@ -47,6 +47,13 @@ class Timeline(Struct, frozen=True):
         """How far a coarse clock or rounding may have moved each `pace_s`."""
         return None if self.records.error_share is None else self.records.error_share * self.pace_s
 
+    @property
+    def data_time_s(self) -> Floats | None:
+        """How long each step waited for its data, in the scale of `pace_s`."""
+        if self.records.data_share is not None:
+            return self.records.data_share * self.pace_s
+        return None if self.step_time_s is None else self.records.data_time_s
+
     def between(self, start: int, stop: int) -> "Timeline":
         part = slice(start, stop)
         columns = {name: values[part] for name, values in asdict(self).items() if isinstance(values, np.ndarray)}

@@ -40,6 +40,8 @@ def _of_built_in_groups(table: RawRecords) -> Columns:
     columns = {}
     if groups.JOB_TOKENS in table.columns:
         columns["work"] = table.columns[groups.JOB_TOKENS]
+    if groups.LOADING_MS in table.columns:
+        columns["data_time_s"] = table.columns[groups.LOADING_MS] / 1000
     if parts := [values for name, values in table.columns.items() if name.startswith(groups.PART)]:
         columns["step_time_s"] = np.sum(parts, axis=0)
     return columns

@@ -42,3 +42,20 @@ def test_a_metric_is_of_the_window_or_of_the_whole_run(name, over, value):
 )
 def test_the_first_step_is_a_record_of_that_step_alone(options, meaning, seconds):
     assert first_step_s(timeline([9, 1], **options), Meaning(**meaning)) == seconds
+
+
+def data_time_ms(window):
+    return {metric.name: value for metric, value in metrics(window, window).items()}.get("data_time_ms")
+
+
+def test_the_data_time_is_a_mean_over_the_steps_that_have_one():
+    assert data_time_ms(timeline([1, 1, 9], data_time_s=[0.1, np.nan, 0.5], steps=[3, 1, 1])) == approx(200)
+    assert data_time_ms(timeline([2, 2], data_share=0.25)) == approx(500)
+    assert data_time_ms(timeline([1, 1], data_time_s=0)) == 0
+    assert data_time_ms(timeline([1, 1])) is None
+
+
+def test_a_users_own_metric_of_that_name_stays():
+    own = Metric("data_time_ms", "mine", "", "lower")
+    window = timeline([1, 1], data_time_s=0.1, metrics={own: [7, 7]})
+    assert metrics(window, window) == {own: 7}
