@@ -18,7 +18,7 @@ from benchlog.model.readings import Claim, FileContent, Phase, Reading, Unmeasur
 from benchlog.model.records import Records
 from benchlog.model.skipping import DATA_SET, EMPTY, NO_STEPS, TOO_LARGE, UNDECODED
 from benchlog.read.context.ending import ending_of_tail, is_source_or_prose
-from benchlog.read.context.header import arguments
+from benchlog.read.dumps.labels import arguments
 from benchlog.read.infer.respelling import respelling_for
 from benchlog.read.patterns.outlines import with_zeros
 from benchlog.read.readers.base import Reader, Request, reader_for

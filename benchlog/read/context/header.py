@@ -2,24 +2,17 @@
 
 import math
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 
-from benchlog.errors import BenchlogError
 from benchlog.formats.schema import Format, Patterns, PatternTable
-from benchlog.masking import masked, masked_value
+from benchlog.masking import masked
 from benchlog.model.facts import HeaderFacts, numeric_fact
-from benchlog.model.labels import Labels, as_given
 from benchlog.read.text.numbers import number, usable
 from benchlog.read.text.prefixes import without_prefixes
 
 _NUMBERS = r"[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
 _LONGEST_TEXT = 200
 _TRACEBACK = "Traceback (most recent call last)"
-# `name ..... value`, `name=value`, `"name": value` and `name: value`; then `--name value`.
-_ARGUMENT = r"""(?<![\w./-])["']?{name}["']?(?: \.{{2,}} | *[=:] *){value}"""
-_FLAG = r"(?<!\S)--{name}(?:=| +(?!--)){value}"
-_VALUE = r"""(?P<value>"[^"\n]*"|'[^'\n]*'|\[[^\]\n]*\]|\([^)\n]*\)|[^\s,;)}{]+)"""
 
 
 def _product(match: re.Match[str]) -> float:
@@ -93,20 +86,3 @@ def last_figure(log_format: Format, sources: Patterns, text: str) -> float | Non
         if figures:
             return figures[-1]
     return None
-
-
-def arguments(names: Iterable[str], text: str) -> Labels:
-    """Finds these arguments in a log's own dump. No other is looked at, since dumps hold keys and passwords."""
-    found: Labels = {}
-    for name in names:
-        spelled = "[-_]".join(map(re.escape, re.split("[-_]", name)))
-        forms = (form.format(name=spelled, value=_VALUE) for form in (_ARGUMENT, _FLAG))
-        match = next(filter(None, (re.search(form, text) for form in forms)), None)
-        if not match:
-            continue
-        value = masked_value(name, re.sub(r"\.{3,}\w*$", "", match["value"]).strip("\"'"))[:_LONGEST_TEXT]
-        try:
-            found[name] = as_given(name, value or '""')
-        except BenchlogError:  # such as gpus=None
-            continue
-    return found

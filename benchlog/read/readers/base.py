@@ -15,7 +15,8 @@ from benchlog.model.records import Records
 from benchlog.model.skipping import NO_STEPS
 from benchlog.read.context.attempts import last_attempt, numbered
 from benchlog.read.context.ending import ending_after_steps, has_nan_loss
-from benchlog.read.context.header import arguments, header_facts, last_figure
+from benchlog.read.context.header import header_facts, last_figure
+from benchlog.read.dumps.labels import arguments
 from benchlog.read.text.log import Block, LogText
 from benchlog.settings import Settings
 
@@ -114,7 +115,7 @@ class Reader:
             reading.notes.append(note("unconfirmed", seen, self.log.path, advice="Settle it with --scope."))
         if self.settings.label:
             whole = self.log.between(0, self.log.line_end(reading.attempts.first_step))
-            for text in (whole, header):
+            for text in dict.fromkeys([whole, header]):
                 reading.facts.add(Source.ARGUMENTS, arguments(self.settings.label, text))
         bad_lines = {*reading.bad_lines, *self.log.overlong}
         reading.bad_lines = sorted(position for position in bad_lines if position >= reading.attempts.header)

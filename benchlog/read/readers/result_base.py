@@ -11,7 +11,7 @@ from benchlog.model.facts import Source
 from benchlog.model.labels import Labels
 from benchlog.model.readings import PathStyle, Reading, Summary
 from benchlog.read.context.ending import is_code_or_guide
-from benchlog.read.context.header import arguments
+from benchlog.read.dumps.labels import arguments
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.log import Block
 from benchlog.read.text.numbers import usable

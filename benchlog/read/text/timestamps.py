@@ -90,6 +90,11 @@ def without_stamps(text: str) -> str:
     return _STAMP.sub(" ", text)
 
 
+def with_stamps_blanked(text: str, blank: str) -> str:
+    """The text with one character in place of each of its timestamps' characters."""
+    return _STAMP.sub(lambda stamp: blank * len(stamp[0]), text) if _SIGN_OF_STAMP.search(text) else text
+
+
 @lru_cache(maxsize=256)
 def _midnight_s(day: _Day, order: str = "mdy", usual_year: int = _LEAP_YEAR) -> float:
     """When a day began, or NaN. `order` is that of a date of two-digit numbers."""

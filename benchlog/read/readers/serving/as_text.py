@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from benchlog.formats.patterns import NUMBER
 from benchlog.model.readings import Reading
-from benchlog.read.context.header import arguments
+from benchlog.read.dumps.labels import arguments
 from benchlog.read.readers.serving.result import ServingReader
 
 _START = re.compile(

@@ -1,0 +1,63 @@
+"""Of all that a header prints, the settings that the run went by."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from benchlog import stats
+from benchlog.model.evidence import Dump
+from benchlog.read.dumps.reader import PrintedDump, printed_dumps
+from benchlog.read.dumps.settings import Setting, unquoted
+
+_LEAST_ROWS_OF_AN_OUTLINE = 3
+_MOST_VALUES_IN_PROSE = 2
+_LOSS = re.compile(r"(?:^|[_/.])loss$")
+_MEASURED = re.compile(r"-?\d+\.\d{2,}(?:e-?\d+)?")
+
+
+def _settings_of(dump: PrintedDump) -> list[Setting]:
+    """Those of a dump. A step's record has none, and DLLogger's JSON has them in the `data` of one kind of entry."""
+    settings = [one.setting._replace(value=unquoted(one.setting.value)) for one in dump.settings]
+    if dump.shape != "literal":
+        return settings
+    values = {one.name: one.value for one in settings}
+    if values.keys() >= {"elapsedtime", "type"}:
+        parameters = [one for one in settings if values.get("step") == "PARAMETER" and one.section]
+        return [one._replace(section=one.section.partition(".")[2]) for one in parameters]
+    is_record = any(_LOSS.search(name) and _MEASURED.fullmatch(value) for name, value in values.items())
+    return [] if is_record else settings
+
+
+def _values(settings: Iterable[Setting]) -> dict[str, list[str]]:
+    grouped = stats.grouped((one.name, one.value) for one in settings)
+    return {name: list(dict.fromkeys(values)) for name, values in grouped.items()}
+
+
+def _dumps(text: str) -> Iterator[Dump]:
+    for printed in printed_dumps(text):
+        values = _values(_settings_of(printed))
+        is_prose = printed.shape == "prose" or (printed.shape == "outline" and len(values) < _LEAST_ROWS_OF_AN_OUTLINE)
+        if is_prose:  # a name that has ever new values there is measured, or is each rank's own
+            steady = {name: sorted(own) for name, own in values.items() if len(own) <= _MOST_VALUES_IN_PROSE}
+            yield Dump(printed.title, "prose", {name: ", ".join(own) for name, own in steady.items()})
+        elif printed.shape == "outline":  # the items of a list
+            yield Dump(printed.title, printed.shape, {name: ", ".join(own) for name, own in values.items()})
+        else:
+            yield Dump(printed.title, printed.shape, {name: own[-1] for name, own in values.items()})
+
+
+def _without_repeated(dumps: Iterable[Dump]) -> list[Dump]:
+    """Drops each dump that a later one of its shape repeats most names of, as another attempt's or rank's does."""
+    later_names: set[tuple[str, str]] = set()
+    kept = []
+    for dump in reversed(list(dumps)):
+        names = {(dump.shape, name) for name in dump.values}
+        is_repeated = dump.shape not in ("prose", "environment") and len(names & later_names) > len(names) / 2
+        if names and not is_repeated:
+            kept.append(dump)
+            later_names |= names
+    return kept[::-1]
+
+
+def dumps_in_effect(text: str) -> list[Dump]:
+    """In the order of the text. Where two have one name, the later one's value counts."""
+    return _without_repeated(_dumps(text))

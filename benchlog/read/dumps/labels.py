@@ -1,0 +1,53 @@
+"""The settings that `--label` asks for."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from benchlog.errors import BenchlogError
+from benchlog.masking import masked_value
+from benchlog.model.labels import Labels, as_given
+from benchlog.read.dumps.prose import mentions
+from benchlog.read.dumps.reader import printed_dumps
+from benchlog.read.dumps.settings import Setting
+
+_LONGEST_LABEL = 200
+_FIRST_WORD = r""""[^"]*"|'[^']*'|\[[^\]]*\]|\([^)]*\)|[^\s,;)}{]+"""
+
+
+def _settings_in(text: str) -> list[Setting]:
+    """In the order of the text, but flags last."""
+    printed = [(dump.shape == "command", *one) for dump in printed_dumps(text) for one in dump.settings]
+    return [setting for _, _, setting in sorted(printed, key=lambda one: one[:2])]
+
+
+def _spelled(name: str) -> str:
+    return name.replace("-", "_")
+
+
+def _candidates(name: str, settings: Sequence[Setting], text: str) -> Iterator[Setting]:
+    """The settings with this name; those whose dotted name ends in it; and any mention, as inside a list."""
+    wanted = _spelled(name)
+    yield from (one for one in settings if _spelled(one.key) == wanted)
+    yield from (one for one in settings if f".{_spelled(one.name)}".endswith(f".{wanted}"))
+    lines = (line for line in text.split("\n") if wanted in _spelled(line))
+    yield from (one for line in lines for one in mentions(line) if _spelled(one.key) == wanted)
+
+
+def _first_word(candidates: Iterable[Setting]) -> str | None:
+    """Of the first that has a value. A text in quotes or brackets is one word."""
+    words = (re.match(_FIRST_WORD, one.value) for one in candidates)
+    return next((word[0] for word in words if word), None)
+
+
+def arguments(names: Collection[str], text: str) -> Labels:
+    """Makes labels of these settings. No other is kept, since dumps hold keys and passwords."""
+    settings = _settings_in(text) if names else []
+    found: Labels = {}
+    for name in names:
+        if (value := _first_word(_candidates(name, settings, text))) is None:
+            continue
+        try:
+            found[name] = as_given(name, masked_value(name, value.strip("\"'"))[:_LONGEST_LABEL] or '""')
+        except BenchlogError:  # such as gpus=None
+            continue
+    return found

@@ -1,0 +1,260 @@
+"""A header's lines to dumps of settings, by the shape of each line."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from benchlog.model.evidence import Shape
+from benchlog.read.dumps.commands import has_flags, is_command, settings_of_command
+from benchlog.read.dumps.literals import OPENING, Literal, title_of
+from benchlog.read.dumps.prose import settings_in_prose
+from benchlog.read.dumps.settings import Setting
+from benchlog.read.dumps.writers import lines_of
+
+_MOST_LINES_BETWEEN = 20
+_LONGEST_GAPS: dict[Shape, int] = {"table": _MOST_LINES_BETWEEN, "outline": 3}
+_DEEPEST = 32
+_TITLES: dict[Shape, str] = {
+    "table": "the table of arguments",
+    "literal": "the config",
+    "outline": "the list of settings",
+    "command": "the command",
+    "environment": "the environment",
+    "prose": "the other lines",
+}
+_NAME = r"[A-Za-z_][\w./-]{0,200}+"
+_DOTTED_ROW = re.compile(rf" *+(?P<key>{_NAME}(?: \w++){{0,4}}) \.{{2,}}+(?: (?P<value>.*)|(?<=\.{4})$)")
+_ROW_OF_A_LONG_NAME = re.compile(r" *+(?P<key>[A-Za-z_]\w{16,200}+) \.? (?P<value>\S.*)")
+_MARK_OF_NEOX = re.compile(r"(?<!\.)\.{3,}+(?:updated|default)$")
+_VARIABLE = re.compile(
+    r"(?:\++ (?:export )?|export |declare -x |(?:\d++ |Setting )?(?=[A-Z][A-Z\d_]*+=))"
+    r"""(?P<key>\w++)=(?P<value>"[^"]*+"|'[^']*+'|\S*+)$"""
+)
+_VARIABLE_OF_NCCL = re.compile(r"(?P<key>\bNCCL_\w++) set by environment to (?P<value>\S*[^\s.])")
+_OUTLINE_ROW = re.compile(rf"(?P<indent>\s*+(?:[-*•>|] ++)?)(?P<key>{_NAME})(?: *+:(?: ++|\t|$)| *+= *+)(?P<value>.*)")
+_HEADING = re.compile(r"(?P<indent> *+)(?P<key>[A-Za-z]++(?: [A-Za-z]++){1,2}):(?P<value>)$")
+_ITEM = re.compile(r"(?P<indent> *+)- (?P<value>\S++)")
+_SEVERAL_VALUES = re.compile(r"(?<![^\s,;])(?:[A-Za-z_][\w-]*+ ?=|[A-Za-z_]\w*+: )|^(?:[A-Za-z']++,? ){4}")
+_KEYWORDS = re.compile(r"\w++=.*? \w++=")
+_NAME_BEFORE = re.compile(r"\s*+([A-Za-z_][\w.]*+) *+(?:[:=] *+| {2})")
+_OF_ARGUMENTS = re.compile(r"(?i)(?:args|arguments|opts?|options|cfg|config)$")
+_PARAMETER = re.compile(r"(?:^|  )([A-Za-z_][\w./-]*+(?: \w++){0,2}) : ")
+_NO_SETTINGS = re.compile(r"\s*+\([\w-]++\): |[^|]{0,200}?\d%\|")
+_QUOTED_CODE = re.compile(r"  [^\s(]++(?: [^.]|\()")
+_TRACEBACK = "Traceback (most recent call last)"
+
+
+class Printed(NamedTuple):
+    line: int
+    setting: Setting
+
+
+class PrintedDump(Struct):
+    title: str
+    shape: Shape
+    settings: list[Printed] = []
+
+
+class _OpenLiteral(NamedTuple):
+    literal: Literal
+    dump: PrintedDump
+
+
+class _Writer:
+    """Reads the lines of one process."""
+
+    def __init__(self, dumps: list[PrintedDump]) -> None:
+        self._dumps = dumps
+        self._latest: dict[Shape, PrintedDump] = {}
+        self._open: _OpenLiteral | None = None
+        self._sections: list[tuple[int, str]] = []
+        """The rows of an outline that the next may be nested in, each with its indentation."""
+        self._line = 0
+        self._last_lines: dict[Shape, int] = {}
+        self._lines_read = 0
+        self._is_in_traceback = False
+        self._follows_warning = False
+        self._goes_on = False
+
+    def _new_dump(self, shape: Shape, title: str = "") -> PrintedDump:
+        self._dumps.append(PrintedDump(title or _TITLES[shape], shape))
+        self._latest[shape] = self._dumps[-1]
+        return self._dumps[-1]
+
+    def _has_just_printed(self, shape: Shape, lines: int = _MOST_LINES_BETWEEN) -> bool:
+        return shape in self._last_lines and self._lines_read - self._last_lines[shape] <= lines
+
+    def _dump_for(self, shape: Shape, name: str = "") -> PrintedDump:
+        """The dump that a row belongs to. A new one begins after a long gap, or where the first name comes again."""
+        dump = self._latest.get(shape)
+        if not dump or (shape in _LONGEST_GAPS and not self._has_just_printed(shape, _LONGEST_GAPS[shape])):
+            return self._new_dump(shape)
+        if shape in _LONGEST_GAPS and dump.settings:
+            first, last = dump.settings[0].setting, dump.settings[-1].setting
+            if first.name == name != last.name:
+                return self._new_dump(shape)
+        return dump
+
+    def _add(self, dump: PrintedDump, settings: Iterable[Setting]) -> None:
+        dump.settings += [Printed(self._line, setting) for setting in settings]
+        self._last_lines[dump.shape] = self._lines_read
+
+    def _add_prose(self, text: str) -> None:
+        settings = [*settings_in_prose(text), *(settings_of_command(text) if has_flags(text) else ())]
+        self._add(self._dump_for("prose"), settings)
+
+    def _feed(self, reading: _OpenLiteral, text: str, start: int) -> None:
+        literal, dump = reading
+        column = literal.feed(text, start)
+        self._add(dump, literal.settings)
+        literal.settings = []
+        self._last_lines["literal"] = self._lines_read
+        if not literal.is_open:
+            self._add_prose(text[column:])
+
+    def _begin(self, reading: _OpenLiteral, text: str, start: int) -> None:
+        """One that ends in its own line leaves open the literal that it may have broken into."""
+        self._feed(reading, text, start)
+        if reading.literal.is_open:
+            self._open = reading
+
+    def _add_row(self, shape: Shape, setting: Setting) -> None:
+        """Adds a row of a table or an outline, whose value may hold settings of its own."""
+        dump = self._dump_for(shape, setting.name)
+        value = f"dict({setting.value})" if _KEYWORDS.match(setting.value) else setting.value
+        if opening := OPENING.match(value):
+            self._begin(_OpenLiteral(Literal(setting.name), dump), value, opening.end())
+        elif value.startswith(("[", "(")) and value.endswith(("[", "(", ",")):
+            self._begin(_OpenLiteral(Literal.of_list(setting), dump), value, 1)
+        else:
+            self._add(dump, [setting])
+
+    def _read_traceback(self, text: str) -> bool:
+        """Passes over the code that a traceback quotes. What comes after one is a new attempt's, in new dumps."""
+        if _TRACEBACK in text:
+            self._latest.clear()
+            self._open = None
+        self._is_in_traceback = _TRACEBACK in text or (self._is_in_traceback and text.startswith(" "))
+        return self._is_in_traceback
+
+    def _read_warning(self, text: str) -> bool:
+        """Passes over a warning of Python's, and the line of code below it."""
+        is_code = self._follows_warning and bool(_QUOTED_CODE.match(text))
+        self._follows_warning = "Warning: " in text
+        return is_code or self._follows_warning
+
+    def _read_open_literal(self, text: str) -> bool:
+        if self._open and not (self._open.literal.is_open and self._has_just_printed("literal")):
+            self._open = None
+        if not self._open or not self._open.literal.may_go_on_with(text):
+            return False
+        self._feed(self._open, text, 0)
+        return True
+
+    def _read_parameters(self, text: str) -> bool:
+        """DLLogger's `PARAMETER a : 1  b : 2`, where a value may be a whole `Namespace(…)`."""
+        _, is_there, parameters = text.partition("PARAMETER ")
+        if not is_there or "Namespace(" in parameters:
+            return False
+        _, *parts = _PARAMETER.split(parameters)
+        settings = [Setting("", key, value.strip()) for key, value in zip(parts[::2], parts[1::2], strict=True)]
+        self._add(self._new_dump("literal", "PARAMETER"), settings)
+        return True
+
+    def _read_table_row(self, text: str) -> bool:
+        row = _DOTTED_ROW.match(text)
+        if not row and self._has_just_printed("table"):
+            row = _ROW_OF_A_LONG_NAME.match(text)
+        if row:
+            self._add_row("table", Setting("", row["key"], _MARK_OF_NEOX.sub("", row["value"] or "").strip()))
+        return bool(row)
+
+    def _read_variable(self, text: str) -> bool:
+        variable = _VARIABLE.match(text) or ("NCCL_" in text and _VARIABLE_OF_NCCL.search(text))
+        if variable:
+            self._add(self._dump_for("environment"), [Setting("", variable["key"], variable["value"])])
+        return bool(variable)
+
+    def _read_command(self, text: str) -> bool:
+        goes_on, self._goes_on = self._goes_on, False
+        if not goes_on and not is_command(text):
+            return False
+        is_next_flag = text.lstrip().startswith("--") and self._has_just_printed("command")
+        dump = self._dump_for("command") if goes_on or is_next_flag else self._new_dump("command")
+        self._add(dump, settings_of_command(text.removesuffix("\\")))
+        self._goes_on = text.endswith("\\")
+        return True
+
+    def _section_at(self, indent: int) -> str:
+        while self._sections and self._sections[-1][0] >= indent:
+            self._sections.pop()
+        return self._sections[-1][1] if self._sections else ""
+
+    def _read_outline_row(self, text: str) -> bool:
+        if not self._has_just_printed("outline"):
+            self._sections.clear()
+        if (item := _ITEM.fullmatch(text)) and not text.endswith(":") and self._sections:
+            section, _, key = self._section_at(len(item["indent"]) + 1).rpartition(".")
+            self._add_row("outline", Setting(section, key, item["value"]))
+            return True
+        row = _OUTLINE_ROW.match(text) or _HEADING.match(text)
+        if not row:
+            return False
+        indent, key, value = len(row["indent"]), row["key"], row["value"]
+        if indent == 0 and _OF_ARGUMENTS.fullmatch(key) and value:
+            return False
+        is_enclosed = value.startswith(("[", "(", "'", '"')) or OPENING.match(value)
+        if not is_enclosed and (_SEVERAL_VALUES.search(value) or OPENING.search(value)):
+            return False
+        setting = Setting(self._section_at(indent), key, value)
+        if value:
+            self._add_row("outline", setting)
+        elif len(self._sections) < _DEEPEST:
+            self._sections.append((indent, setting.name))
+            self._add(self._dump_for("outline"), [])
+        return True
+
+    def _read_literal(self, text: str) -> bool:
+        opening = None if text.startswith(":::MLLOG") else OPENING.search(text)
+        if not opening or ((opening["call"] or "").islower() and opening["call"] not in ("dict", "namespace")):
+            return False
+        before, title = text[: opening.start()], title_of(opening)
+        named = _NAME_BEFORE.fullmatch(before)
+        section = named[1] if named and not _OF_ARGUMENTS.fullmatch(named[1]) else title
+        if title.endswith(("Arguments", "Args")):
+            section = ""
+        self._add_prose(before)
+        dump = self._new_dump("literal", opening["call"] or title)
+        self._begin(_OpenLiteral(Literal(section), dump), text, opening.end())
+        return True
+
+    def read(self, number: int, text: str) -> None:
+        self._line = number
+        self._lines_read += 1
+        if not text or _NO_SETTINGS.match(text):
+            return
+        ways = (
+            self._read_traceback,
+            self._read_warning,
+            self._read_open_literal,
+            self._read_parameters,
+            self._read_table_row,
+            self._read_variable,
+            self._read_command,
+            self._read_outline_row,
+            self._read_literal,
+        )
+        if not any(read(text) for read in ways):
+            self._add_prose(text)
+
+
+def printed_dumps(text: str) -> list[PrintedDump]:
+    """Every dump in a text, in the order in which they begin."""
+    dumps: list[PrintedDump] = []
+    writers: dict[str, _Writer] = defaultdict(lambda: _Writer(dumps))
+    for line in lines_of(text):
+        writers[line.writer].read(line.number, line.text)
+    return [dump for dump in dumps if dump.settings]

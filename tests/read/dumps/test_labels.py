@@ -1,0 +1,28 @@
+import pytest
+
+from benchlog.read.dumps.labels import arguments
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "value"),
+    [
+        ("  attn ...... flash", "attn", "flash"),
+        ("  attn ...... flash.......updated", "attn", "flash"),
+        ("Namespace(attn='a b', n=1)", "attn", "a b"),
+        ("Starting with attn: flash (fused), n: 1", "attn", "flash"),
+        ("PARAMETER num workers : 8  n : 1", "workers", "8"),
+        ("python a.py --attn-kind flash", "attn_kind", "flash"),
+        ("python a.py --attn=a\nattn: b", "attn", "b"),
+        ("python a.py --compile --n 1", "compile", "true"),
+        ("python a.py --train.seq_size=4", "seq_size", "4"),
+        ("Train:\n  size: 1\nEval:\n  size: 2", "size", "1"),
+        ("Train:\n  size: 1\nEval:\n  size: 2", "Eval.size", "2"),
+        ("steps = [dict(size=(4, ))]", "size", "(4, )"),
+        ("0:   a_b ... 1\n0:   c_d ... 2\n0:   attn ... fla\n0: sh\n0:   e_f ... 3", "attn", "flash"),
+        ("hf_token: hunter2", "hf_token", "***"),
+        ("gpus=None", "gpus", None),
+        ("flash_attn=1", "attn", None),
+    ],
+)
+def test_a_label(text, name, value):
+    assert arguments([name], text).get(name) == value

@@ -1,0 +1,162 @@
+"""The logs in here are synthetic."""
+
+import pytest
+from helpers import CRASH
+
+from benchlog.read.dumps.in_effect import dumps_in_effect
+
+
+def settings_of(text):
+    return {name: value for dump in dumps_in_effect(text) for name, value in dump.values.items()}
+
+
+SHAPES = {
+    "namespace": (
+        "Namespace(amp=True, size=[3, 224], note='a, b=(c', hook=<function f.<locals>.g at 0x1f>)",
+        {"amp": "True", "size": "[3, 224]", "note": "a, b=(c", "hook": "<function f.<locals>.g at 0x1f>"},
+    ),
+    "config class": (
+        "Setting up with OptimConfig(lr=0.1, inner=Adam(eps=1e-08), hooks={})",
+        {"OptimConfig.lr": "0.1", "OptimConfig.inner": "Adam", "OptimConfig.inner.eps": "1e-08", "OptimConfig.hooks": "{}"},
+    ),
+    "dllogger": (
+        "DLL 2025-01-02 03:04:05.6 - PARAMETER amp : True  num workers : 8  size : [3, 4] ",
+        {"amp": "True", "num workers": "8", "size": "[3, 4]"},
+    ),
+    "dllogger as JSON": (
+        'DLLL {"elapsedtime": "0.1", "type": "LOG", "step": "PARAMETER", "data": {"amp": true, "net": {"depth": 5}}}\n'
+        'DLLL {"elapsedtime": "0.2", "type": "METADATA", "metric": "ips", "metadata": {"unit": "images/s"}}',
+        {"amp": "true", "net.depth": "5"},
+    ),
+    "outline": (
+        "Train :\n    loader :\n        workers : 8\n    size : [3, 4]\nEval:\n  workers: 2\n  betas:\n  - 0.9\n  - 0.95\nfp16: yes",
+        {"Train.loader.workers": "8", "Train.size": "[3, 4]", "Eval.workers": "2", "Eval.betas": "0.9, 0.95", "fp16": "yes"},
+    ),
+    "command": (
+        "+ A=1 torchrun --standalone --nproc 8 -m pkg.train --train.seq=128 --compile --data a b --lr -1 opt.kind=sgd > out",
+        {"A": "1", "standalone": "true", "nproc": "8", "script": "pkg.train", "train.seq": "128", "compile": "true"}
+        | {"data": "a b", "lr": "-1", "opt.kind": "sgd"},
+    ),
+    "command over lines": (
+        "python tools/train.py --fp16 \\\n    --batch 4 \\\n    model.depth=5",
+        {"script": "train.py", "fp16": "true", "batch": "4", "model.depth": "5"},
+    ),
+    "command as a list": (
+        "spawned: ['/bin/python', '-u', 'go.py', '--batch', '4', '--amp=O2']",
+        {"script": "go.py", "batch": "4", "amp": "O2"},
+    ),
+    "table": (
+        "  batch ........ 2.......updated\n  a_name_that_fills_the_row . 0\n  a_name_that_overfills_the_row  []\n"
+        "  zero .... stage=3 offload=Offload(device='cpu') pin=True\n  aio .... {'depth': 8}",
+        {"batch": "2", "a_name_that_fills_the_row": "0", "a_name_that_overfills_the_row": "[]", "aio.depth": "8"}
+        | {"zero.stage": "3", "zero.offload": "Offload", "zero.offload.device": "cpu", "zero.pin": "True"},
+    ),
+    "environment": (
+        "+ export A=1\n+ A=2\n[launch.py:1:main] 0 NCCL_IB_DISABLE=1\nn:1:1 [0] NCCL INFO NCCL_ALGO set by environment to Ring.",
+        {"A": "2", "NCCL_IB_DISABLE": "1", "NCCL_ALGO": "Ring"},
+    ),
+    "versions": (
+        "NCCL version 2.29.7+cuda13.1\nGPU 0,1: NVIDIA A100\nPyTorch: 2.0.1+cu117",
+        {"NCCL version": "2.29.7+cuda13.1", "GPU": "NVIDIA A100", "PyTorch": "2.0.1+cu117"},
+    ),
+    "prose": (
+        "using world size: 8, data-parallel size: 4\n  Num Epochs = 3\nMesh is pp=1, tp=2",
+        {"using world size": "8", "data-parallel size": "4", "Num Epochs": "3", "pp": "1", "tp": "2"},
+    ),
+    "mlperf": (':::MLLOG {"time_ms": 5, "key": "global_batch_size", "value": 64, "metadata": {}}', {"global_batch_size": "64"}),
+    "python over lines": (
+        "net = dict(\n    depth=50,\n    mean=[\n        1,\n        2,\n    ],\n    head=dict(k=1))\nsteps = [\n    dict(a=1),\n    dict(a=2)\n]\nfp16 = None",
+        {"net.depth": "50", "net.mean": "[1, 2, ]", "net.head.k": "1", "steps": "[dict(a=1), dict(a=2)]", "fp16": "None"},
+    ),
+    "training arguments": (
+        "parameters TrainingArguments(\nfp16=True,\nfsdp=[],\nkind=Interval.NO,\n)",
+        {"fp16": "True", "fsdp": "[]", "kind": "Interval.NO"},
+    ),
+    "json": (
+        'Model config BertConfig {\n  "ids": {\n    "0": "no"\n  },\n  "layers": 12\n}',
+        {"BertConfig.ids.0": "no", "BertConfig.layers": "12"},
+    ),
+    "pprint": (
+        "{'actor': {'offload': False,\n           'size': 4},\n 'nodes': 2}",
+        {"actor.offload": "False", "actor.size": "4", "nodes": "2"},
+    ),
+}  # fmt: skip
+PREFIXES = [
+    "",
+    "[default0]:",
+    "[rank3]:",
+    "[1,0]<stdout>:",
+    "(TaskRunner pid=77) ",
+    "2025-03-04T10:00:07.1234567Z ",
+    "2025-03-04 10:00:07,123 - app.train - INFO - ",
+    "[2025/03/04 10:00:07] ppcls INFO: ",
+    "[03/04 10:00:07 d2.engine]: ",
+    "2025-03-04 10:00:07.123 | INFO     | __main__:main:12 - ",
+    "I0304 10:00:07.123456 4242 train.py:59] ",
+    "INFO:app.train:",
+    "[INFO|trainer.py:24] 2025-03-04 10:00:07,123 >> ",
+    "Training: 2025-03-04 10:00:07,123 - ",
+]
+
+
+@pytest.mark.parametrize("prefix", PREFIXES)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_each_shape_behind_each_prefix(shape, prefix):
+    text, expected = SHAPES[shape]
+    assert settings_of("\n".join(prefix + line for line in text.split("\n"))) == expected
+
+
+@pytest.mark.parametrize("labels", [(" 0: ", "12: "), ("node-1: ", "node-2: "), ("[rank0]:", "[rank1]:")])
+@pytest.mark.parametrize("shape", ["outline", "python over lines", "json", "table"])
+def test_two_processes_that_take_turns(shape, labels):
+    text, expected = SHAPES[shape]
+    assert settings_of("\n".join(label + line for line in text.split("\n") for label in labels)) == expected
+
+
+@pytest.mark.parametrize("shape", ["outline", "python over lines", "json", "table", "training arguments", "pprint"])
+def test_another_process_that_breaks_in_anywhere(shape):
+    text, expected = SHAPES[shape]
+    lines = text.split("\n")
+    for at in range(1, len(lines)):
+        assert settings_of("\n".join([*lines[:at], "Loading the data set now", *lines[at:]])) == expected
+
+
+def test_a_dump_that_is_cut_off_gives_what_it_has_and_takes_nothing_of_the_next():
+    text = "Namespace(a=1, b=dict(c=2, d=[3,\n  size ..... 4\n  depth .... 5"
+    assert settings_of(text) == {"a": "1", "b.c": "2", "size": "4", "depth": "5"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "    50K .......... .......... 10% 1.2M 3s",
+        "Net(\n  (fc): Linear(in_features=4, bias=True)\n)",
+        "{'loss': 2.8383, 'grad_norm': 1.2, 'epoch': 0.12}",
+        "Loading shards:  50%|#####     | 1/2 [00:01<00:01, n=1]",
+        CRASH.replace("go()", "go(size=4)").replace("ValueError: bad shape", "KeyboardInterrupt"),
+        "a.py:3: UserWarning: pass weights=None\n  size = f(a)",
+        "used=1\nused=2\nused=3".replace("used", "memory used"),
+    ],
+)
+def test_what_holds_no_settings(text):
+    assert settings_of(text) == {}
+
+
+def test_text_is_never_evaluated(tmp_path):
+    call = f"__import__('os').mkdir('{tmp_path}/made')"
+    assert settings_of(f"Namespace(a={call}, b=9**9**9)") == {"a": call, "b": "9**9**9"}
+    assert not (tmp_path / "made").exists()
+
+
+@pytest.mark.parametrize("between", ["", CRASH])
+def test_a_later_attempts_dump_replaces_the_earlier(between):
+    first, second = "+ python a.py --batch 8 --lr 1 --compile\n", "+ python a.py --batch 4 --lr 1\n"
+    tables = [f"  size ..... {size}\n  depth .... 2\n" for size in (8, 4)]
+    found = settings_of(first + tables[0] + between + second + tables[1])
+    assert found.items() >= {"batch": "4", "size": "4"}.items()
+    assert "compile" not in found
+
+
+def test_nesting_has_a_limit_and_no_recursion():
+    (name,) = settings_of("cfg = " + "dict(a=" * 5000 + "1" + ")" * 5000)
+    assert name.count(".") < 40
