@@ -14,7 +14,11 @@ import pytest
 from click.testing import CliRunner
 
 import benchlog
+from benchlog import api
+from benchlog.analyze.configs.phases import phases_of, timed_step
 from benchlog.cli import cli as commands
+from benchlog.pipeline.pool import Workers
+from benchlog.settings import gather_options
 
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "fixtures" / "logs"
@@ -66,6 +70,17 @@ def arcface_run(rates, topology="1n1g", repeat=1, root="logs", model="r50", prec
 def one_run(content, name="net_1n1g.log", **options):
     (run,) = benchlog.parse(write(name, content if isinstance(content, bytes) else "".join(content)), **options).runs
     return run
+
+
+def inspected(path, **options):
+    """The one run at a path, with its evidence."""
+    asked = gather_options(options) | {"clues": True, "dumps": True}
+    (run,) = api.read([path], asked, Workers(), speedups=False).runs
+    return run
+
+
+def phases_in(content, name="net_1n1g.log", **options):
+    return phases_of([timed_step([inspected(write(name, "".join(content)), **options)])])[0]
 
 
 def codes(item, level="warning"):

@@ -22,6 +22,6 @@ def explain(paths: tuple[str, ...], **flags: Any) -> None:
     from benchlog.render.explain import explain as explanation
 
     target = Output()
-    results = session.read(paths, session.options_of(flags, target) | {"records": True}, target)
+    results = session.read(paths, session.options_of(flags, target) | {"records": True, "clues": True}, target)
     target.write(explanation(results.runs, terminal_width()))
     session.finish(results)

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from benchlog.errors import BenchlogError
-from benchlog.formats.schema import Format, MetricKeys, as_list, converted, users_format
+from benchlog.formats.schema import Format, MetricKeys, TimerKeys, as_list, converted, users_format
 from benchlog.model.metrics import WITH_A_FIELD, Metric
 from benchlog.settings import Settings
 from benchlog.wording import unknown
@@ -17,14 +17,14 @@ from benchlog.wording import unknown
 _FOLDER = os.path.join(os.path.dirname(__file__), "builtin")
 
 
-def _table(file: str) -> dict[str, Any]:
+def builtin_table(file: str) -> dict[str, Any]:
     with open(os.path.join(_FOLDER, file), "rb") as stream:
         return tomllib.load(stream)
 
 
 @cache
 def _shared() -> dict[str, Any]:
-    return _table("shared.toml")
+    return builtin_table("shared.toml")
 
 
 @cache
@@ -51,13 +51,24 @@ def _name_of(file: str) -> str:
 
 
 @cache
+def _shared_timers(name: str) -> TimerKeys:
+    return msgspec.convert(_shared()["timers"][name], TimerKeys)
+
+
+@cache
 def _builtin(file: str) -> Format:
-    log_format = converted(_table(file), _name_of(file))
+    log_format = converted(builtin_table(file), _name_of(file))
     header = dict(log_format.header)
     for shared_name in log_format.shares:
         for fact, sources in _shared()["headers"][shared_name].items():
             header[fact] = (*header.get(fact, ()), *msgspec.convert(as_list(sources), tuple[str, ...]))
-    return msgspec.structs.replace(log_format, header=header)
+    shared_timers = (_shared_timers(name) for name in log_format.shares if name in _shared()["timers"])
+    return msgspec.structs.replace(log_format, header=header, timers=log_format.timers or next(shared_timers, None))
+
+
+def timers_under_any_format() -> Format:
+    """DeepSpeed's engine prints its timers among the lines of whatever framework uses it."""
+    return Format(name="deepspeed", timers=_shared_timers("deepspeed"))
 
 
 class Formats:

@@ -29,12 +29,25 @@ class MetricKeys(Struct, frozen=True):
         return Metric(name, self.title or name, self.unit, self.better, self.over, self.column)
 
 
+class TimerKeys(Struct, frozen=True, kw_only=True):
+    pattern: Patterns
+    require: str = ""
+    ignore: str = ""
+    data: str = ""
+    holds: dict[str, tuple[str, ...]] = {}
+    may_hold: dict[str, str] = {}
+    precede: bool = False
+    may_add_up: bool = False
+
+
 class Sample(Struct, frozen=True, forbid_unknown_fields=True):
     """A synthetic log, and what it must give by the names of the CSV columns."""
 
     text: str
     gives: dict[str, Any]
     name: str = "sample.log"
+    timers: dict[str, float] = {}
+    """The phases that `explain` must show, in ms."""
 
 
 class Keys(Struct, frozen=True, kw_only=True):
@@ -63,6 +76,7 @@ class Keys(Struct, frozen=True, kw_only=True):
     header: PatternTable = {}
     reported: PatternTable = {}
     metrics: dict[str, MetricKeys] = {}
+    timers: TimerKeys | None = None
 
 
 class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -74,7 +88,7 @@ class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
     reader: str = "patterns"
     """A module of `benchlog.read.readers`."""
     shares: Patterns = ()
-    """Header tables of shared.toml, whose patterns are tried after the format's own."""
+    """Tables of shared.toml: headers, whose patterns are tried after the format's own, and timers."""
     eval_header: PatternTable = {}
     """Replaces facts of `header` in a log that only evaluates."""
     guessed_header: PatternTable = {}
@@ -139,6 +153,8 @@ def converted(table: Mapping[str, Any], name: str, origin: str = "") -> Format:
     for key in keys.keys() & _PATTERN_TABLES:
         if isinstance(keys[key], dict):
             keys[key] = {fact: as_list(sources) for fact, sources in keys[key].items()}
+    if isinstance(timers := keys.get("timers"), dict) and "pattern" in timers:
+        keys["timers"] = timers | {"pattern": as_list(timers["pattern"])}
     return msgspec.convert(keys, Format)
 
 
@@ -180,13 +196,29 @@ def _check_patterns(log_format: Format, metrics: Mapping[str, Metric]) -> None:
         log_format.compiled(source)
 
 
+def _check_timers(log_format: Format) -> None:
+    if not (timers := log_format.timers):
+        return
+    for source in timers.pattern:
+        if set(log_format.compiled(source).groupindex) not in ({"name", "ms"}, {"name", "seconds"}):
+            raise BenchlogError(
+                f"{log_format.origin}: a pattern of timers needs the groups name, and ms or seconds, "
+                r"such as '(?P<name>\w+)_ms=(?P<ms>{number})'."
+            )
+    for source in (timers.require, timers.ignore, timers.data):
+        log_format.compiled(source)
+
+
 def users_format(table: Mapping[str, Any], name: str, origin: str, metrics: Mapping[str, Metric]) -> Format:
     """Makes a user's format, and checks every key and pattern. `metrics` are the built-in ones."""
     _check_keys(table, Keys, origin)
     _check_metrics(table.get("metrics"), origin)
+    if isinstance(timers := table.get("timers"), dict):
+        _check_keys(timers, TimerKeys, f"{origin}, timers")
     try:
         log_format = converted(table, name, origin)
     except msgspec.ValidationError as error:
         raise BenchlogError(f"{origin}: {error}. Correct that key.") from None
     _check_patterns(log_format, metrics)
+    _check_timers(log_format)
     return log_format

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct, field
 
 from benchlog import units
+from benchlog.model.evidence import LoggedEvidence
 from benchlog.model.facts import Facts
 from benchlog.model.metrics import Metric
 from benchlog.model.notes import Note
@@ -157,6 +158,7 @@ class Reading(Struct, kw_only=True):
     """Those that need no window."""
     path_style: PathStyle = "plain"
     facts: Facts = field(default_factory=Facts)
+    evidence: LoggedEvidence = field(default_factory=LoggedEvidence)
     reported: dict[str, float] = {}
     notes: list[Note] = []
     attempts: Attempts = Attempts()
@@ -199,6 +201,7 @@ class UnmeasuredFile(Struct, kw_only=True):
     is_log: bool = True
     """False for source code, prose and data."""
     facts: Facts = field(default_factory=Facts)
+    evidence: LoggedEvidence = field(default_factory=LoggedEvidence)
     ending: Ending | None = None
 
 

@@ -13,6 +13,7 @@ from msgspec.structs import astuple
 from benchlog import units
 from benchlog.errors import BenchlogError
 from benchlog.model import metrics as catalogue
+from benchlog.model.evidence import Evidence
 from benchlog.model.labels import Labels, count, names_in, sort_key
 from benchlog.model.metrics import LATENCY_FIGURES, SPREAD_FIGURES, THROUGHPUT_FIGURES, Metric
 from benchlog.model.notes import OF_THE_FIGURE, Note
@@ -175,6 +176,7 @@ def _value(item: RunFields | ConfigFields, name: str) -> float | None:
 class Run(RunFields, frozen=True, kw_only=True):
     records: History | None = None
     trace: Trace | None = None
+    evidence: Evidence | None = None
     definitions: tuple[Metric, ...] = ()
     """Of its `metrics`."""
 

@@ -53,7 +53,7 @@ def run_task(task: Task) -> list[Outcomes]:
     for job in task.jobs:
         files = {member: kept[member] for member in job.files[:_FILES_KEPT_IN_MEMORY]}
         for member in job.files[_FILES_KEPT_IN_MEMORY:]:
-            files |= _read([member], formats, task.settings)
+            files |= _read([member], formats, task.settings._replace(dumps=False))  # the first ranks have them
             files[member].log.release()
         with working_on(job.path):
             outcomes.append(_outcomes(job, files, task))

@@ -140,7 +140,7 @@ class _Search:
             _add_witness(lead, self._witnesses())
         return best or LogFile(log=self.log, unmeasured=_unmeasured(self.log, self, self._settings))
 
-    def content(self) -> LogFile:
+    def _in_any_spelling(self) -> LogFile:
         """The readings. A log whose numbers turn out to be spelled for another locale is read once more."""
         file = self._as_spelled()
         if not (respell := respelling_for(_sample_of(file))):
@@ -149,6 +149,14 @@ class _Search:
         again.run()
         respelled = again._as_spelled()
         return respelled if respelled.readings else file
+
+    def content(self) -> LogFile:
+        file = self._in_any_spelling()
+        if self._settings.clues:
+            from benchlog.read.evidence.gathering import add_evidence  # few commands ask for it
+
+            add_evidence(file, file.log, file.format, self._settings)
+        return file
 
 
 def _sample_of(file: LogFile) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from benchlog import units
+from benchlog.analyze.configs.phases import OTHER, phases_of, timed_step
 from benchlog.model.notes import Note
 from benchlog.model.results import CrossCheck, History, Rank, Run, Trace, Window
 from benchlog.render.tables import text
@@ -88,6 +89,17 @@ def _witnesses(run: Run, checks: Sequence[CrossCheck]) -> list[str]:
     return [f"{run.measured_by} gives the figure.", *(lines or ["Nothing else in the log can check it."])]
 
 
+def _timers(run: Run) -> list[str]:
+    step = timed_step([run])
+    (phases,) = phases_of([step])
+    longest_first = sorted(phases.items(), key=lambda phase: (phase[0] == OTHER, -phase[1]))
+    return [f"{name} {ms:,.2f} ms, {ms / step.step_ms:.1%} of the step" for name, ms in longest_first]
+
+
+def _clues(run: Run) -> list[str]:
+    return [f"{clue.message} ({clue.file}:{clue.line})" for clue in run.evidence.clues] if run.evidence else []
+
+
 def _worded(note: Note) -> str:
     return joined(" ", f"{note.title}: {note.message}", f"({place(note)})" if note.file else "")
 
@@ -115,10 +127,12 @@ def _lines(run: Run, width: int) -> Iterator[str]:
     yield from _entry("throughput", [_figures(run.throughput, run.unit)], width)
     yield from _entry("latency", [_figures(run.latency_ms, "ms")], width)
     yield from _entry("metrics", [_figures(run.metrics)], width)
+    yield from _entry("timers", _timers(run), width)
     yield from _entry("witnesses", _witnesses(run, trace.checks), width)
     yield from _entry("reported", [_figures(run.reported)], width)
     if trace.ranks:
         yield from _rank_table(trace.ranks, width)
+    yield from _entry("clues", _clues(run), width)
     yield from _entry("notes", [_worded(note) for note in run.notes] or ["none"], width)
 
 

@@ -83,6 +83,10 @@ class Settings(NamedTuple):
     strict: bool = False
     jobs: int | None = None
     records: bool = False
+    clues: bool = False
+    """Whether runs get their clues and timers."""
+    dumps: bool = False
+    """Whether they also get the settings that their logs print."""
     shown: tuple[str, ...] = ()
     """The names in `--pivot` and `--columns`, of which those that are facts become labels."""
     runs: tuple[Options, ...] = ()

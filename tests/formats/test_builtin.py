@@ -1,5 +1,5 @@
 import pytest
-from helpers import codes, error_of, one_run, write
+from helpers import codes, error_of, one_run, phases_in, write
 from pytest import approx
 from samples.formats import CASES, log_of
 
@@ -28,6 +28,13 @@ def test_each_format_reads_its_samples_and_no_other_claims_them(log_format):
         assert log_format.title in run.trace.reasons["format"]
         for name, value in sample.gives.items():
             assert row[name] == (value if isinstance(value, str) else approx(value, rel=1e-4)), name
+
+
+@pytest.mark.parametrize(
+    "sample", [sample for log_format in Formats(Settings()) for sample in log_format.samples if sample.timers]
+)
+def test_the_timers_of_each_sample(sample):
+    assert phases_in(sample.text, sample.name, warmup=0) == approx(sample.timers)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from benchlog.analyze.measure.merging import merge
 from benchlog.analyze.measure.ranks import ranks_in, straggler
 from benchlog.analyze.measure.scale import RateContext, Scale, micro_batches, scale_of, stated_scope
 from benchlog.analyze.measure.timeline import Timeline, derive
+from benchlog.analyze.measure.timers import WindowPlace, place_of
 from benchlog.errors import UnreadableError
 from benchlog.limits import check_count
 from benchlog.model.metrics import FIRST_STEP, LATENCY_FIGURES, THROUGHPUT_FIGURES, Metric
@@ -33,6 +34,8 @@ class Method(Struct, frozen=True):
     batch_is_given: bool
     in_full: bool
     """Whether to keep the records, and the arithmetic for `explain`."""
+    with_place: bool = False
+    """Whether to say where in the file the window lies."""
 
 
 class RecordPlace(NamedTuple):
@@ -59,6 +62,7 @@ class Measured(Struct, kw_only=True):
     notes: list[Note] = []
     reasons: dict[str, str] = {}
     last_step: float = 0
+    place: WindowPlace | None = None
 
     def check_claims(self, lead: Reading, rates: Sequence[float]) -> None:
         """Checks each claim of the log. `rates` are the ways to take the run's rate, the figure first."""
@@ -271,6 +275,8 @@ def from_records(readings: Sequence[Reading], context: RateContext, method: Meth
         source, position = _sample_at(timeline.records, index, readings)
         return FileLine(source.path, source.line_number(position))
 
+    if method.with_place:
+        measured.place = place_of(timeline.records, choice.start, choice.stop, lead.attempts)
     kept = timeline.between(choice.start, choice.stop)
     measured.add_check(chosen.check)
     run = WindowedRun(timeline, kept, choice, method.cut.is_automatic, scale.unit, locate, lead.source.pauses)

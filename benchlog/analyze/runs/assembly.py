@@ -9,6 +9,7 @@ from benchlog.analyze.measure import measurement
 from benchlog.analyze.measure.measurement import Measured, Method
 from benchlog.analyze.measure.scale import RateContext
 from benchlog.analyze.runs import status
+from benchlog.analyze.runs.evidence import with_evidence
 from benchlog.analyze.runs.labelling import Labelled, conflicts, given_facts, label_run, origins, overruled_words
 from benchlog.analyze.runs.writers import several_runs
 from benchlog.model import labels
@@ -85,6 +86,7 @@ def stepless_run(files: RunFiles, unmeasured_files: Sequence[UnmeasuredFile], se
         cause=failure.cause if failure else None,
         trace=Trace(label_sources=origins(labelled.chosen)) if settings.records else None,
     )
+    run = with_evidence(run, unmeasured_files) if settings.clues else run
     return Candidate(run, facts, files.naming.marks, overruled_words(facts, labelled), guess=files.naming.guess)
 
 
@@ -189,6 +191,7 @@ def measured_run(
         as_logged=settings.as_logged,
         batch_is_given=labelled.is_given("global_batch"),
         in_full=settings.records,
+        with_place=settings.clues,
     )
     measured = _measured(readings, context, method)
     values = measured.metrics | lead.metrics
@@ -240,7 +243,7 @@ def measured_run(
         definitions=definitions,
     )
     return Candidate(
-        run=run,
+        run=with_evidence(run, [*readings, *others], measured.place) if settings.clues else run,
         facts=facts,
         marks=files.naming.marks,
         overruled_words=overruled_words(facts, labelled),

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlog.formats.registry import shared_metrics
+from benchlog.model.evidence import LoggedTimers
 from benchlog.model.facts import HeaderFacts, Source
 from benchlog.model.notes import note
 from benchlog.model.readings import Claim, Meaning, Reading
@@ -47,6 +48,7 @@ class Inference(Struct, kw_only=True):
     columns: dict[str, Floats] = {}
     facts: HeaderFacts = {}
     claims: list[Claim] = []
+    timers: list[LoggedTimers] = []
     used: dict[str, str] = {}
     """The title of the field that gives each thing, such as `the clock`."""
     reasons: dict[str, str] = {}
@@ -73,6 +75,7 @@ class Inference(Struct, kw_only=True):
         reading.meaning = self.meaning
         reading.facts.fill(Source.HEADER, self.facts)
         reading.claims += self.claims
+        reading.evidence.timers = self.timers
         reading.reasons = [f"{what}: {why}" for what, why in self.reasons.items()]
         used = listing(f"{title} as {what}" for what, title in self.used.items())
         reading.notes = [note("inferred", f"It was read with {used}.", path)]

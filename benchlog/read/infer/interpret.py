@@ -22,6 +22,7 @@ from benchlog.read.infer.epochs import of_epochs
 from benchlog.read.infer.inference import Inference, LackingError, Rows, measured_rows, take_clock
 from benchlog.read.infer.parts import is_longer, whole_step
 from benchlog.read.infer.scales import to_scale
+from benchlog.read.infer.timers import inferred_timers
 from benchlog.read.infer.times import Clock, StepTime
 from benchlog.read.infer.work import replace_rate, take_counted_work, take_work, with_timesteps
 from benchlog.stats import Flags
@@ -265,6 +266,7 @@ def of_steps(rows: Rows) -> tuple[Records, Inference]:
         inference.doubts += times.doubts_of(inference.clock, counting)
     if inference.meaning.basis == "running" and not counting.starts_over:
         columns.pop("epoch", None)  # the mean goes on, as the counter does
+    inference.timers = [inferred_timers(rows.fields, counting, rows.positions, inference.used.get("the step time", ""))]
     return measured_rows(rows, columns), inference
 
 

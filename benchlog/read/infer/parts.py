@@ -69,7 +69,7 @@ def _of_parts_alone(parts: Sequence[Field]) -> WholeStep | None:
     return WholeStep(_sum(parts), f"It has no clock, and {largest.title} may hold {titles}, which were added to it.")
 
 
-def _as_peers(durations: Sequence[Field]) -> Sequence[Field]:
+def as_peers(durations: Sequence[Field]) -> Sequence[Field]:
     """Marks times as parts where each names an activity, as `rollout time` and `train time` do, and none the step."""
     plain = [field for field in durations if not field.quantity.is_mean]
     activities = {activity_in(field.name) for field in plain}
@@ -80,7 +80,7 @@ def _as_peers(durations: Sequence[Field]) -> Sequence[Field]:
 
 def _of_parts(durations: Sequence[Field], known_parts: Sequence[Field], counting: Counting) -> WholeStep | None:
     """Finds the step among or above its parts. None where the likeliest of the `durations` holds them."""
-    durations = _as_peers(durations)
+    durations = as_peers(durations)
     wholes = [field for field in durations if not field.quantity.may_be_part]
     parts = [*(field for field in durations if field.quantity.may_be_part), *known_parts]
     parts = [part for part in parts if not part.quantity.is_mean and np.mean(part.values > 0) >= _LEAST_SHARE_OF_LINES]

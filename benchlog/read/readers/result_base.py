@@ -12,6 +12,7 @@ from benchlog.model.labels import Labels
 from benchlog.model.readings import PathStyle, Reading, Summary
 from benchlog.read.context.ending import is_code_or_guide
 from benchlog.read.dumps.labels import arguments
+from benchlog.read.dumps.values import dumps_of
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.log import Block
 from benchlog.read.text.numbers import usable
@@ -44,7 +45,7 @@ class ResultReader(Reader):
         return self.log.joined(limits.JSON_FILE_CHARS)
 
     def result(self, position: int, rate: float, latency_ms: Mapping[str, float], dump: str) -> Reading:
-        """Makes a reading of one result, in which a zero is no data. `--label` looks in `dump`."""
+        """Makes a reading of one result, in which a zero is no data. `dump` has its settings."""
         reading = self.new_reading(Request("eval"))
         reading.path_style = self.path_style
         reading.meaning = replace(reading.meaning, basis="summary")
@@ -54,5 +55,6 @@ class ResultReader(Reader):
             position=min(position, self.log.size - 1),
         )
         reading.facts.add(Source.ARGUMENTS, arguments(self.settings.label, dump))
+        reading.evidence.dumps = dumps_of(dump) if self.settings.dumps else []
         reading.finished = True
         return reading

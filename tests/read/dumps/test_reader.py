@@ -3,11 +3,11 @@
 import pytest
 from helpers import CRASH
 
-from benchlog.read.dumps.in_effect import dumps_in_effect
+from benchlog.read.dumps.values import dumps_of
 
 
 def settings_of(text):
-    return {name: value for dump in dumps_in_effect(text) for name, value in dump.values.items()}
+    return {name: value for dump in dumps_of(text) for name, value in dump.values.items()}
 
 
 SHAPES = {
@@ -146,15 +146,6 @@ def test_text_is_never_evaluated(tmp_path):
     call = f"__import__('os').mkdir('{tmp_path}/made')"
     assert settings_of(f"Namespace(a={call}, b=9**9**9)") == {"a": call, "b": "9**9**9"}
     assert not (tmp_path / "made").exists()
-
-
-@pytest.mark.parametrize("between", ["", CRASH])
-def test_a_later_attempts_dump_replaces_the_earlier(between):
-    first, second = "+ python a.py --batch 8 --lr 1 --compile\n", "+ python a.py --batch 4 --lr 1\n"
-    tables = [f"  size ..... {size}\n  depth .... 2\n" for size in (8, 4)]
-    found = settings_of(first + tables[0] + between + second + tables[1])
-    assert found.items() >= {"batch": "4", "size": "4"}.items()
-    assert "compile" not in found
 
 
 def test_nesting_has_a_limit_and_no_recursion():

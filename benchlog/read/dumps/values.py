@@ -1,4 +1,4 @@
-"""Of all that a header prints, the settings that the run went by."""
+"""From what a header prints to one value for each name of each dump."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -45,19 +45,6 @@ def _dumps(text: str) -> Iterator[Dump]:
             yield Dump(printed.title, printed.shape, {name: own[-1] for name, own in values.items()})
 
 
-def _without_repeated(dumps: Iterable[Dump]) -> list[Dump]:
-    """Drops each dump that a later one of its shape repeats most names of, as another attempt's or rank's does."""
-    later_names: set[tuple[str, str]] = set()
-    kept = []
-    for dump in reversed(list(dumps)):
-        names = {(dump.shape, name) for name in dump.values}
-        is_repeated = dump.shape not in ("prose", "environment") and len(names & later_names) > len(names) / 2
-        if names and not is_repeated:
-            kept.append(dump)
-            later_names |= names
-    return kept[::-1]
-
-
-def dumps_in_effect(text: str) -> list[Dump]:
-    """In the order of the text. Where two have one name, the later one's value counts."""
-    return _without_repeated(_dumps(text))
+def dumps_of(text: str) -> list[Dump]:
+    """In the order of the text."""
+    return [dump for dump in _dumps(text) if dump.values]

@@ -1,0 +1,53 @@
+"""Adds to what was read of a file the settings, timers and clues that were asked for."""
+
+from benchlog.formats.registry import timers_under_any_format
+from benchlog.formats.schema import Format
+from benchlog.model.evidence import Dump, LoggedTimers
+from benchlog.model.readings import FileContent, Reading, UnmeasuredFile
+from benchlog.read.dumps.values import dumps_of
+from benchlog.read.evidence.clues import nodes_shown, sightings
+from benchlog.read.evidence.timers import logged_timers
+from benchlog.read.text.log import LogText
+from benchlog.settings import Settings
+
+
+def _dumps(part: Reading | UnmeasuredFile, log: LogText) -> list[Dump]:
+    """Of the attempt that was timed. A resume that prints no dump again has those of the attempts before."""
+    if isinstance(part, UnmeasuredFile) or part.kind == "mlperf":
+        return dumps_of(log.between(0, log.size))
+    attempts = part.attempts
+    first_line = attempts.first_step - log.line_at(attempts.first_step).column
+    dumps = dumps_of(log.between(attempts.header, first_line))
+    if attempts.header and all(dump.shape == "prose" for dump in dumps):
+        return dumps_of(log.between(0, attempts.header)) + dumps
+    return dumps
+
+
+def _timers(log_format: Format, log: LogText) -> list[LoggedTimers]:
+    engine = timers_under_any_format()
+    owners = [engine] if log_format.timers == engine.timers else [log_format, engine]
+    return [logged_timers(owner.timers, owner, log) for owner in owners if owner.timers]
+
+
+def _is_text_of_a_run(part: Reading | UnmeasuredFile, log: LogText) -> bool:
+    if isinstance(part, UnmeasuredFile):
+        return part.is_log and not part.is_unreadable
+    return part.source is log
+
+
+def add_evidence(file: FileContent, log: LogText, log_format: Format | None, settings: Settings) -> None:
+    """The results of one file share its clues."""
+    parts = [part for part in file.parts if _is_text_of_a_run(part, log)]
+    if not parts:
+        return
+    start = parts[0].attempts.header if isinstance(parts[0], Reading) else 0
+    seen = sightings(log, start)
+    nodes = nodes_shown(log, start) if any(one.when == "several-nodes" for one in seen) else None
+    for part in parts:
+        evidence = part.evidence
+        evidence.sightings, evidence.nodes = seen, nodes
+        is_result = isinstance(part, Reading) and part.kind in ("serving", "inference")
+        if settings.dumps and not is_result:  # whose reader knows which dump is whose
+            evidence.dumps = _dumps(part, log)
+        if log_format and isinstance(part, Reading) and part.ranks:
+            evidence.timers = _timers(log_format, log) + evidence.timers

@@ -1,0 +1,56 @@
+"""The timers that a format file declares."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchlog import limits
+from benchlog.formats.schema import Format, TimerKeys
+from benchlog.masking import masked
+from benchlog.model.evidence import DATA, LoggedTimers, Nesting, Series
+from benchlog.read.text.log import Block, LogText
+from benchlog.read.text.numbers import number
+
+
+def _lines(keys: TimerKeys, owner: Format, block: Block) -> Iterator[tuple[int, int]]:
+    """The spans of the lines that `require` finds, or else of the whole block."""
+    if not keys.require:
+        yield 0, len(block.text)
+        return
+    required, stop = owner.compiled(keys.require), -1
+    while stop + 1 < len(block.text) and (match := required.search(block.text, stop + 1, len(block.text) - 1)):
+        stop = block.text.find("\n", match.start())
+        yield block.text.rfind("\n", 0, match.start()) + 1, stop
+
+
+def _ms(match: re.Match[str]) -> float:
+    groups = match.groupdict()
+    return number(groups["ms"]) if groups.get("ms") else 1000 * number(groups.get("seconds"))
+
+
+def _printed(keys: TimerKeys, owner: Format, log: LogText) -> dict[str, list[tuple[int, float]]]:
+    """By its name in the log, each position of a timer with its value."""
+    patterns = list(map(owner.compiled, keys.pattern))
+    printed = defaultdict(list)
+    for block in log.each_block():
+        spans = _lines(keys, owner, block)
+        for match in (match for span in spans for one in patterns for match in one.finditer(block.text, *span)):
+            if match["name"] and 0 <= (ms := _ms(match)) < limits.MOST_VALUE:
+                printed[match["name"]].append((block.start + match.start(), ms))
+    return printed
+
+
+def logged_timers(keys: TimerKeys, owner: Format, log: LogText) -> LoggedTimers:
+    """`owner` is the format that declares them."""
+
+    def is_named(source: str, name: str) -> bool:
+        return bool(source and owner.compiled(source).search(name))
+
+    series = {
+        DATA if is_named(keys.data, name) else masked(name): Series(*np.array(pairs, np.float64).T)
+        for name, pairs in _printed(keys, owner, log).items()
+        if not is_named(keys.ignore, name)
+    }
+    return LoggedTimers(series, Nesting(keys.holds, keys.may_hold), keys.precede, keys.may_add_up)

@@ -1,0 +1,36 @@
+import pytest
+from helpers import CRASH, inspected, megatron, write
+
+import benchlog
+
+FIRST = "+ python a.py --batch 8 --lr 1 --compile\n  size ..... 8\n  depth .... 2\n"
+SECOND = "+ python a.py --batch 4 --lr 1\n  size ..... 4\n  depth .... 2\n"
+OF_SECOND = {"script": "a.py", "batch": "4", "lr": "1", "size": "4", "depth": "2"}
+
+
+def dumped(path):
+    dumps = inspected(path).evidence.dumps
+    return {name: value for dump in dumps if dump.shape != "prose" for name, value in dump.values.items()}
+
+
+@pytest.mark.parametrize("between", ["", CRASH, megatron(steps=9, planned=40), megatron(steps=9, planned=40) + CRASH])
+def test_the_settings_are_those_of_the_attempt_that_was_timed(between):
+    assert dumped(write("a.log", FIRST + between + megatron(header=SECOND))) == OF_SECOND
+
+
+def test_an_attempt_that_came_later_and_took_no_step_does_not_count():
+    assert dumped(write("a.log", megatron(header=SECOND) + FIRST)) == OF_SECOND
+
+
+def test_a_resume_that_prints_no_settings_has_the_earlier_ones():
+    assert dumped(write("a.log", megatron(header=SECOND, steps=9, planned=40) + megatron())) == OF_SECOND
+
+
+def test_one_rank_prints_the_settings_and_another_the_steps():
+    for rank in range(12):
+        write(f"job/workerlog.{rank}", {0: SECOND, 11: megatron()}.get(rank, "ready\n"))
+    assert dumped("job") == OF_SECOND
+
+
+def test_nothing_is_gathered_unasked():
+    assert benchlog.parse(write("a.log", megatron(header=SECOND))).runs[0].evidence is None
