@@ -5,11 +5,16 @@ from collections.abc import Mapping, Sequence
 
 MASK = "***"
 
-_LAST_WORD = r"(?i:token|keys?|secrets?|passw(?:or)?d|pwd|passphrase|credentials?|signature|authorization)"
+_LAST_WORD = (
+    r"(?i:token|key[_-]?id|keys?|secrets?|pass(?:w(?:or)?d|phrase)?|pwd|credentials?|signature|auth(?:orization)?"
+    r"|cookie|pat|webhook(?:[_-]?url)?)"
+)
 _KEY_NAME = (
-    r"(?:^| )(?:(?:api|auth|access|secret|private|hf|hub)?(?:token|keys?)|pwd|credentials?|signature|authorization)$"
+    r"(?:^| )(?:(?:api|auth|access|secret|private|hf|hub)?(?:token|keys?)|pwd|credentials?|signature|auth(?:orization)?"
+    r"|cookie|webhook(?: url)?|access key id|git\w* pat|(?:db|\w*sql|redis|smtp|proxy|user|admin|registry) pass)$"
     r"|(?:secrets?|passw(?:or)?d|passphrase)$"
 )
+_KEY_INSIDE_NAME = r"(?i)(?:api[_-]?key|(?:hf|auth|access)[_-]?token|secret|password)[_-]"
 _TOKEN_OF_A_MODEL = (
     r"(?:^| )(?:per|pad|[be]os|eo[dt]|unk|sep|cls|mask|first|next|last|new|start|end|stop|image|special) token$"
 )
@@ -22,6 +27,7 @@ _SAYS_NOTHING = r"(?i:true|false|none|null|)"
 _FIGURE = r"-?\d{1,5}|-?\d*\.\d+(?:e[-+]?\d+)?[a-z%/]{0,4}"
 _EVIDENT_KEY = (
     r"(?<=://)[^\s/'\"]+(?=@)"
+    r"|(?<=[?&]sig=)[^\s&'\"]+"
     r"|(?<=Bearer )[\w.~+/=-]{8,}"
     r"|\b(?:hf_|ghp_|sk-(?:[a-z\d]+-)*)(?=[A-Za-z\d]{20})[\w-]+"
 )
@@ -70,6 +76,12 @@ def masked_around(line: str, column: int, *, before: int, length: int) -> str:
 
 def masked_value(name: str, value: str) -> str:
     return MASK if _is_key(name, value) else masked(value)
+
+
+def masked_setting(name: str, value: str) -> str:
+    """Masks a value whose dotted name has a key's name anywhere, as `api_keys.openai` and `HF_TOKEN_2` have."""
+    parts = [*name.split("."), *re.findall(_KEY_INSIDE_NAME, name)]
+    return MASK if any(_is_key(part, value) for part in parts) else masked(value)
 
 
 def masked_arguments(words: Sequence[str]) -> list[str]:

@@ -25,6 +25,9 @@ from benchlog.record import Recorder
         "git clone https://{}@example.org/a.git",
         "GET https://example.org/a?x=1&token={}&y=2",
         "Authorization: {}",
+        "AWS_ACCESS_KEY_ID={0} GITHUB_PAT={0} DB_PASS={0}",
+        "SLACK_WEBHOOK_URL={}",
+        "GET https://example.org/a?sv=1&sig={}&y=2",
     ],
 )
 def test_a_key_is_masked_and_nothing_else(text):
