@@ -8,14 +8,14 @@ from benchlog.errors import BenchlogError
 from benchlog.pipeline.gather import check_usable, gather
 from benchlog.pipeline.inputs import Inputs, opened
 from benchlog.pipeline.pool import Workers
-from benchlog.results import Comparison, Results, Trend, warnings_of
+from benchlog.results import Comparison, Diff, Results, Trend, warnings_of
 from benchlog.settings import Options, gather_options
 from benchlog.store.load import read_document
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-__all__ = ["Comparison", "Results", "Trend", "compare", "load", "parse", "trend"]
+__all__ = ["Comparison", "Diff", "Results", "Trend", "compare", "diff", "load", "parse", "trend"]
 
 Path = str | os.PathLike[str]
 
@@ -28,6 +28,16 @@ def read(paths: Iterable[Path], options: Options, workers: Workers, *, speedups:
         return results
 
 
+def _in_this_process(options: dict[str, Any]) -> Options:
+    """The checked options, which start no process unless `jobs` asks for more than one."""
+    return gather_options(options | {"jobs": options.get("jobs") or 1})
+
+
+def _apply_strict(results: Results) -> None:
+    if results.settings.strict and (warning := next(warnings_of(results), None)):
+        raise BenchlogError(f"strict is set, and there is a warning: {warning.code}: {warning.message}")
+
+
 def parse(paths: Path | Iterable[Path] | None = None, *, executor: "Executor | None" = None, **options: Any) -> Results:
     """Read logs or saved results.
 
@@ -38,10 +48,8 @@ def parse(paths: Path | Iterable[Path] | None = None, *, executor: "Executor | N
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
     if paths is not None and not given:
         raise BenchlogError("the list of paths is empty. Give at least one folder or file.")
-    checked = gather_options(options | {"jobs": options.get("jobs") or 1})
-    results = read(given, checked, Workers(executor), speedups=options.get("baseline") is not None)
-    if results.settings.strict and (warning := next(warnings_of(results), None)):
-        raise BenchlogError(f"strict is set, and there is a warning: {warning.code}: {warning.message}")
+    results = read(given, _in_this_process(options), Workers(executor), speedups=options.get("baseline") is not None)
+    _apply_strict(results)
     return results
 
 
@@ -60,6 +68,21 @@ def compare(old: Results, new: Results, *, metric: str = "throughput", threshold
     return comparison_of(old, new, metric, threshold)
 
 
+def diff(a: Path, b: Path, *, all: bool = False, **options: Any) -> Diff:
+    """Why B is slower than A. Each is a log, or a folder that holds one config after `where`.
+
+    `all` lists every setting that differs. `options` are those of `parse`.
+    """
+    if not isinstance(a, str | os.PathLike) or not isinstance(b, str | os.PathLike):
+        raise BenchlogError("diff takes two paths of logs, since results hold no settings or timers.")
+    from benchlog.pipeline.diff import diff_of, read_two_sides
+
+    sides = read_two_sides(os.fspath(a), os.fspath(b), _in_this_process(options), Workers())
+    for results in sides:
+        _apply_strict(results)
+    return diff_of(sides, in_full=all)
+
+
 def trend(
     points: Iterable[Results | Path], *, metric: str = "throughput", threshold: float | None = None, **options: Any
 ) -> Trend:
@@ -68,6 +91,6 @@ def trend(
 
     given = [points] if isinstance(points, str | os.PathLike | Results) else list(points)
     paths = [os.fspath(point) for point in given if not isinstance(point, Results)]
-    checked = gather_options(options | {"jobs": options.get("jobs") or 1}) if paths or options else {}
+    checked = _in_this_process(options) if paths or options else {}
     from_paths = iter(read_sides(paths, checked, Workers()) if paths else ())
     return trend_of([point if isinstance(point, Results) else next(from_paths) for point in given], metric, threshold)

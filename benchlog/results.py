@@ -8,11 +8,13 @@ from msgspec import Struct
 
 from benchlog import stats
 from benchlog.errors import BenchlogError
+from benchlog.model.difference import Difference
 from benchlog.model.notes import Note
-from benchlog.model.results import FAILING_VERDICTS, Change, Config, ConfigTrend, Run, Skipped
+from benchlog.model.results import FAILING_VERDICTS, Change, Config, ConfigTrend, Run, Skipped, fields_of
 from benchlog.render.tables import flat
 from benchlog.settings import Settings
 from benchlog.store.document import Document, as_dict, document_of, verdict_document
+from benchlog.versions import SCHEMA_VERSION
 from benchlog.wording import unknown
 
 if TYPE_CHECKING:
@@ -115,6 +117,14 @@ class Trend:
 
     def to_frame(self) -> "pd.DataFrame":
         return _frame(flat.of_trends(self.trends, self.points))
+
+
+class Diff(Difference, frozen=True, kw_only=True):
+    """What differs between two configs. Its attributes are named as in the JSON of `benchlog diff`."""
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {name: value for name, value in fields_of(self, Difference).items() if name != "definitions"}
+        return as_dict({"schema_version": SCHEMA_VERSION, **fields})
 
 
 def document(results: Results) -> Document:

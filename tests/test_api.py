@@ -25,7 +25,18 @@ def test_the_api_raises_its_own_error(options):
 def test_the_public_names():
     import benchlog.record
 
-    assert benchlog.__all__ == ["BenchlogError", "Comparison", "Results", "Trend", "compare", "load", "parse", "trend"]
+    assert benchlog.__all__ == [
+        "BenchlogError",
+        "Comparison",
+        "Diff",
+        "Results",
+        "Trend",
+        "compare",
+        "diff",
+        "load",
+        "parse",
+        "trend",
+    ]
     assert benchlog.record.__all__ == ["AverageMeter", "LogMetric", "Recorder"]
 
 

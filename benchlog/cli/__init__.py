@@ -7,6 +7,7 @@ import click
 
 from benchlog import __version__
 from benchlog.cli import streams
+from benchlog.cli.diff import diff
 from benchlog.cli.explain import explain
 from benchlog.cli.extract import extract
 from benchlog.cli.formats import formats
@@ -58,7 +59,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[overview, parse, table, speedup, compare, trend, explain, plot, report, formats, extract],
+    commands=[overview, parse, table, speedup, compare, trend, diff, explain, plot, report, formats, extract],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="benchlog")

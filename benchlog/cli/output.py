@@ -57,6 +57,10 @@ class Output:
     def is_terminal(self) -> bool:
         return not self.path and streams.is_terminal(sys.stdout)
 
+    @property
+    def width(self) -> int:
+        return _FILE_WIDTH if self.path else terminal_width()
+
     def refuse_other_formats(self, way_out: str, *allowed: str) -> None:
         if self.suffix in _OTHER_FORMATS and self.suffix not in allowed:
             raise BenchlogError(f"this command cannot write {self.suffix} files such as {self.path}. {way_out}")
@@ -105,6 +109,6 @@ class Output:
         else:
             from benchlog.render.tables import text
 
-            self.write_styled(text.write(table, _FILE_WIDTH if self.path else terminal_width()))
+            self.write_styled(text.write(table, self.width))
         if table_format == "csv" or self.path or notes == "none":
             warn(view.notes, notes)

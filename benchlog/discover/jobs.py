@@ -19,6 +19,7 @@ _MPIRUN = r"(?:[/\\]\d+)?[/\\]rank\.(\d+)[/\\]std(?:out|err)$"
 # What the names of one run's files may differ in. PBS appends .o or .e and the job's number.
 _COMPANION_SUFFIXES = r"(?i)(?:\.(?:log|txt|out|err|jsonl?|[ct]sv|std(?:out|err)|output|error|[oe]))*$|\.[oe](?=\d+$)"
 _STREAM_NAME = r"(?i)(?:^|(?<=[_.-]))std(?:out|err)(?=$|[_.-])"
+_ERROR_NAME = r"(?i)\.(?:err|error|e\d*)$|stderr"
 # torchrun names a launch's folder by the rendezvous id and 8 random characters.
 _LAUNCH_SUFFIX = r"_[a-z0-9_]{8}$"
 _DEFAULT_LAUNCH_ID = r"none|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -80,6 +81,20 @@ def find_jobs(files: Iterable[File]) -> list[Job]:
         members.sort(key=lambda member: (member.launch or "", member.rank or 0, member.file.path))
         jobs += _jobs_of(group, tuple(members))
     return sorted(jobs)
+
+
+def error_files_beside(path: str) -> list[str]:
+    """The files that hold a log's standard error, as `4711.err` does beside `4711.out`."""
+    folder, name = os.path.split(path)
+
+    def group_of(own_name: str) -> _Group:
+        return _place(File(own_name, os.path.abspath(os.path.join(folder, own_name)), 0))[0]
+
+    if not os.path.isfile(path) or not os.access(folder or os.curdir, os.R_OK):
+        return []
+    others = (other for other in sorted(os.listdir(folder or os.curdir)) if other != name)
+    of_errors = (other for other in others if re.search(_ERROR_NAME, uncompressed(other)))
+    return [os.path.join(folder, other) for other in of_errors if group_of(other) == group_of(name)]
 
 
 def _launch_name(launch: str) -> str:

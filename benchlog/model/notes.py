@@ -45,6 +45,9 @@ OF_THE_FIGURE = frozenset(
 )
 """The warnings that a figure may be far off. Whatever rests on that figure carries them."""
 
+OF_SPEEDUPS = ("no-baseline", "doubtful-baseline", "implausible-speedup")
+"""They say nothing where a config is held against another than its baseline."""
+
 CATALOGUE = {
     # How a run ended, and what could be read of it
     "failed": NoteType("Failed", "A crashed run may not have reached full speed; fix the cause and run it again."),

@@ -24,6 +24,8 @@ class Inputs(Struct, frozen=True):
     logs: list[str]
     streams: list[File]
     saved: list[Saved]
+    parent: str = ""
+    """The folder below which names give labels, where that is not the one that holds the logs."""
 
     @property
     def is_one_log(self) -> bool:

@@ -44,7 +44,7 @@ def _found(inputs: Inputs, settings: Settings) -> _Side:
     if settings.layout:
         compile_layout(settings.layout)
     files, skipped = walk(inputs.logs)
-    parent = common_parent(map(os.path.abspath, inputs.logs)) if files else ""
+    parent = (inputs.parent or common_parent(map(os.path.abspath, inputs.logs))) if files else ""
     return _Side(inputs, settings, parent, find_jobs(files), skipped)
 
 

@@ -9,25 +9,34 @@ from benchlog.analyze.verdicts.trends import trends
 from benchlog.errors import BenchlogError
 from benchlog.model.results import Change, ConfigTrend
 from benchlog.pipeline.gather import check_usable, gather_sides
-from benchlog.pipeline.inputs import STDIN, opened
+from benchlog.pipeline.inputs import STDIN, Inputs, opened
 from benchlog.pipeline.pool import Workers
 from benchlog.results import Comparison, Results, Trend, warnings_of
 from benchlog.settings import Options
 
 
-def read_sides(paths: Sequence[str], options: Options, workers: Workers) -> list[Results]:
-    """Reads each PATH as a side. It leaves out any ranking, which would hide configs from the gate."""
-    options = {key: value for key, value in options.items() if key not in ("metric", "sort", "top")}
+def without_ranking(options: Options) -> Options:
+    """A ranking would hide configs of a side."""
+    return {key: value for key, value in options.items() if key not in ("metric", "sort", "top")}
+
+
+def opened_sides(paths: Sequence[str], options: Options, stack: ExitStack) -> list[Inputs]:
     if paths.count(STDIN) > 1:
         raise BenchlogError("only one side can be standard input. Save the other to a file.")
+    return [stack.enter_context(opened([path], options)) for path in paths]
+
+
+def read_sides(paths: Sequence[str], options: Options, workers: Workers) -> list[Results]:
+    """Reads each PATH as a side."""
+    options = without_ranking(options)
     with ExitStack() as stack:
-        all_inputs = [stack.enter_context(opened([path], options)) for path in paths]
+        all_inputs = opened_sides(paths, options, stack)
         sides = gather_sides(all_inputs, options, workers)
         check_usable(all_inputs[0], sides[0])
         return sides
 
 
-def _side(results: Results) -> Side:
+def side_of(results: Results) -> Side:
     origin, configs = results.origin, (*results.configs, *results.beyond_bounds)
     beyond_bounds = frozenset(identity(run) for config in results.beyond_bounds for run in config.members)
     return Side(origin.name, configs, results.skipped, results.settings, origin.root, origin.is_one_log, beyond_bounds)
@@ -40,14 +49,14 @@ def _fails_strict(sides: Sequence[Results], rows: Sequence[Change | ConfigTrend]
 
 
 def comparison_of(old: Results, new: Results, metric: str, threshold_percent: float | None) -> Comparison:
-    sides = _side(old), _side(new)
+    sides = side_of(old), side_of(new)
     name, definition = metric_of(metric, sides)
     rows = changes(*sides, definition, as_fraction(threshold_percent))
     return Comparison(name, threshold_percent, tuple(rows), _fails_strict([old, new], rows))
 
 
 def trend_of(points: Sequence[Results], metric: str, threshold_percent: float | None) -> Trend:
-    sides, reordered = in_order_of_time(list(map(_side, points)))
+    sides, reordered = in_order_of_time(list(map(side_of, points)))
     name, definition = metric_of(metric, sides)
     rows = trends(sides, definition, as_fraction(threshold_percent), reordered)
     return Trend(name, threshold_percent, tuple(side.name for side in sides), tuple(rows), _fails_strict(points, rows))

@@ -15,11 +15,10 @@ from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import THROUGHPUT, Metric
-from benchlog.model.notes import Note, note
+from benchlog.model.notes import OF_SPEEDUPS, Note, note
 from benchlog.model.results import Change, Config, Run, sorted_by_labels
 from benchlog.wording import listing
 
-_NOTES_ON_SPEEDUP = ("no-baseline", "doubtful-baseline", "implausible-speedup")
 _WITNESS_WORDS = {"rate": "logged rates", "step_time": "logged step times", "clock": "its clock", "total": "a summary"}
 
 
@@ -76,7 +75,7 @@ def unit_of(config: Config, metric: Metric) -> str | None:
 def warnings_on(pair: Pair) -> Iterator[Note]:
     """The doubts about both sides' figures, and how their labels were guessed."""
     for config in filter(None, pair):
-        notes = (one for one in config.all_notes() if one.code not in _NOTES_ON_SPEEDUP)
+        notes = (one for one in config.all_notes() if one.code not in OF_SPEEDUPS)
         yield from (one for one in notes if one.is_warning or one.code == "guessed")
     if pair.old and pair.new and pair.old.used and pair.new.used and pair.new.kind != "mlperf":
         yield from filter(None, [_unlike_witnesses(pair.old, pair.new), *_unlike_lengths(pair.old, pair.new)])

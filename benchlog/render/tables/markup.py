@@ -19,14 +19,14 @@ _LATEX = str.maketrans(
 )
 
 
-def _markdown(text: str) -> str:
+def in_markdown(text: str) -> str:
     """Escapes text. An underscore inside a word has no meaning, and stays as it is."""
     return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])|^[#+-](?= )", r"\\\g<0>", text)
 
 
 def _markdown_grid(grid: Grid) -> str:
     columns = [[column.title, *cells] for column, cells in zip(grid.columns, grid.cells, strict=True)]
-    columns = [[_markdown(cell) for cell in column] for column in columns]
+    columns = [[in_markdown(cell) for cell in column] for column in columns]
     numeric = [column.numeric for column in grid.columns]
     if any(line.marks for line in grid.lines):
         columns.append(["notes", *(superscript(line.marks) for line in grid.lines)])
@@ -36,19 +36,19 @@ def _markdown_grid(grid: Grid) -> str:
         width = max(3, *map(len, (title, *cells)))
         rule = "-" * (width - 1) + (":" if is_numeric else "-")
         padded.append([cell.rjust(width) if is_numeric else cell.ljust(width) for cell in (title, rule, *cells)])
-    heading = f"**{_markdown(grid.heading.strip())}**" if grid.heading else ""
+    heading = f"**{in_markdown(grid.heading.strip())}**" if grid.heading else ""
     return joined("\n\n", heading, "\n".join(f"| {' | '.join(row)} |" for row in zip(*padded, strict=True)))
 
 
 def markdown(table: Table) -> str:
-    blocks = [*map(_markdown_grid, grids(table)), _markdown(table.caption)]
+    blocks = [*map(_markdown_grid, grids(table)), in_markdown(table.caption)]
     for footnote in table.footnotes:
         mark = superscript([footnote.number]) if footnote.number else ""
         advice = "`".join(
-            part if index % 2 else _markdown(part) for index, part in enumerate(footnote.advice.split("`"))
+            part if index % 2 else in_markdown(part) for index, part in enumerate(footnote.advice.split("`"))
         )
-        blocks.append(joined(" ", mark, f"**{_markdown(footnote.title)}.**", _markdown(footnote.seen), advice))
-        blocks.append("\n".join(f"- {_markdown(case)}" for case in footnote.listed_cases()))
+        blocks.append(joined(" ", mark, f"**{in_markdown(footnote.title)}.**", in_markdown(footnote.seen), advice))
+        blocks.append("\n".join(f"- {in_markdown(case)}" for case in footnote.listed_cases()))
     return joined("\n\n", *blocks) + "\n"
 
 

@@ -1,0 +1,1 @@
+"""What differs between two configs: their figures, timers, settings and clues."""

@@ -1,0 +1,108 @@
+"""Two configs to all that differs between them. It gathers evidence, and claims no cause."""
+
+from collections.abc import Sequence
+
+from benchlog import stats, units
+from benchlog.analyze.configs.likeness import unlike_work
+from benchlog.analyze.configs.phases import OTHER, phases_of, timed_step
+from benchlog.analyze.verdicts.diff.choosing import only_config
+from benchlog.analyze.verdicts.diff.settings import setting_changes
+from benchlog.analyze.verdicts.sides import Side
+from benchlog.model import labels
+from benchlog.model.difference import Difference, DiffSide, PhaseChange, SidedClue
+from benchlog.model.evidence import Clue, Evidence
+from benchlog.model.notes import OF_SPEEDUPS, Note
+from benchlog.model.results import Config, Run, definitions_of
+
+
+def _runs(config: Config) -> Sequence[Run]:
+    """Those that give its figures, or else all."""
+    return config.used or config.members
+
+
+def _evidence(config: Config) -> list[Evidence]:
+    return [run.evidence or Evidence() for run in _runs(config)]
+
+
+def _step_ms(config: Config) -> float | None:
+    """A server's latency is a request's, and no step's."""
+    return config.latency_ms["mean"] if config.kind in ("training", "mlperf") else None
+
+
+def _work_per_step(config: Config) -> float | None:
+    if not _step_ms(config) or config.unit in units.OF_COUNTERS:
+        return None
+    figures = ((run.throughput["sustained"], run.latency_ms["mean"]) for run in config.used)
+    return stats.median_of_known(rate * ms / 1000 for rate, ms in figures if rate and ms)
+
+
+def _side(name: str, config: Config, more_notes: Sequence[Note] = ()) -> DiffSide:
+    first = _runs(config)[0]
+    shaping = {name: str(value) for name, value in first.facts.items() if name in labels.SHAPING_FACTS}
+    notes = [note for note in config.all_notes() if note.is_warning and note.code not in OF_SPEEDUPS]
+    return DiffSide(
+        path=name,
+        throughput=config.throughput["median"],
+        step_ms=_step_ms(config),
+        gpus=labels.count(config.labels, "gpus"),
+        unit=config.unit,
+        scope=config.scope,
+        throughput_per_gpu=config.throughput_per_gpu,
+        work_per_step=_work_per_step(config),
+        runs=len(_runs(config)),
+        status="failed" if any(run.status == "failed" for run in _runs(config)) else first.status,
+        has_timers=any(evidence.timers.ms for evidence in _evidence(config)),
+        labels=labels.completed(shaping | config.labels_with_phase),
+        metrics=config.metrics,
+        notes=(*notes, *more_notes),
+    )
+
+
+def _phases(a: Config, b: Config) -> list[PhaseChange]:
+    """The one that grew most comes first, and `other` last."""
+    of_a, of_b = phases_of([timed_step(a.used), timed_step(b.used)])
+    changes = (PhaseChange(name, of_a[name], of_b[name]) for name in of_a)
+    return sorted(changes, key=lambda phase: (phase.name == OTHER, phase.a_ms - phase.b_ms))
+
+
+def _clues_by_code(config: Config) -> dict[str, Clue]:
+    return {clue.code: clue for evidence in reversed(_evidence(config)) for clue in evidence.clues}
+
+
+def _clues(a: Config, b: Config) -> list[SidedClue]:
+    of_a, of_b = _clues_by_code(a), _clues_by_code(b)
+    return [
+        *(SidedClue(code, "b", one.file, one.line, one.message) for code, one in of_b.items() if code not in of_a),
+        *(SidedClue(code, "a", one.file, one.line, one.message) for code, one in of_a.items() if code not in of_b),
+        *(SidedClue(code, "both", one.file, one.line, one.message) for code, one in of_b.items() if code in of_a),
+    ]
+
+
+def _change(a: DiffSide, b: DiffSide) -> float | None:
+    """Only of throughputs that count the same thing, both for the job or both for one device."""
+    if not a.throughput or not b.throughput or (units.kind(a.unit), a.scope) != (units.kind(b.unit), b.scope):
+        return None
+    return b.throughput / a.throughput - 1
+
+
+def difference(side_a: Side, side_b: Side, *, in_full: bool) -> Difference:
+    """`in_full` lists every setting that differs."""
+    config_a, config_b = only_config(side_a, side_b), only_config(side_b, side_a)
+    a = _side(side_a.name, config_a)
+    b = _side(side_b.name, config_b, list(unlike_work(config_a, config_b, "A's")))
+    dumps = ([evidence.dumps for evidence in _evidence(config)] for config in (config_a, config_b))
+    settings = setting_changes(*dumps, in_full=in_full)
+    change = _change(a, b)
+    return Difference(
+        unit=a.unit or b.unit if change is not None or not (a.throughput and b.throughput) else None,
+        change=change,
+        a=a,
+        b=b,
+        phases=_phases(config_a, config_b),
+        settings=settings.listed,
+        hidden=settings.hidden,
+        noise=settings.noise,
+        compared=settings.compared,
+        clues=_clues(config_a, config_b),
+        definitions=tuple(definitions_of([*config_a.used, *config_b.used]).values()),
+    )

@@ -1,0 +1,74 @@
+"""What differs between two configs, as `benchlog diff` reports it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from benchlog.model.labels import Labels
+from benchlog.model.metrics import Metric
+from benchlog.model.notes import Note
+from benchlog.model.results import Status
+
+
+class DiffSide(Struct, frozen=True, kw_only=True):
+    path: str
+    throughput: float | None
+    step_ms: float | None
+    """The mean, which the phases add up to."""
+    gpus: int | None
+    unit: str | None
+    scope: str | None
+    throughput_per_gpu: float | None
+    work_per_step: float | None
+    """In what the unit counts."""
+    runs: int
+    status: Status
+    has_timers: bool
+    labels: Labels
+    """With the facts that shape a run, such as `tp`."""
+    metrics: dict[str, float]
+    notes: tuple[Note, ...]
+    """Its warnings."""
+
+
+class PhaseChange(Struct, frozen=True):
+    name: str
+    a_ms: float
+    b_ms: float
+
+
+class SettingChange(Struct, frozen=True):
+    """The values are masked. None is for a side that does not print the setting."""
+
+    name: str
+    a: str | None
+    b: str | None
+
+
+class SidedClue(Struct, frozen=True):
+    """One that both sides have is placed in B."""
+
+    code: str
+    side: Literal["a", "b", "both"]
+    file: str
+    line: int | None
+    message: str
+
+
+class Difference(Struct, frozen=True, kw_only=True):
+    unit: str | None
+    change: float | None
+    """None where the throughputs cannot be compared."""
+    a: DiffSide
+    b: DiffSide
+    phases: list[PhaseChange]
+    settings: list[SettingChange]
+    hidden: int
+    """The differing settings that are not listed."""
+    noise: int
+    """How many of those are noise, and not merely beyond the first ten."""
+    compared: int
+    """The settings that both sides print."""
+    clues: list[SidedClue]
+    definitions: tuple[Metric, ...] = ()
+    """Internal: of the sides' metrics."""

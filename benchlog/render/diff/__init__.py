@@ -1,0 +1,1 @@
+"""What `benchlog diff` prints."""

@@ -1,0 +1,107 @@
+import pytest
+
+from benchlog.analyze.verdicts.diff.settings import setting_changes
+from benchlog.model.evidence import Dump
+
+SHARED = {f"same_{number}": "1" for number in range(30)}
+
+
+def table(**values):
+    return Dump("the table", "table", SHARED | values)
+
+
+def changes(a, b, in_full=False):
+    """Of one run on each side."""
+    return setting_changes([a], [b], in_full=in_full)
+
+
+def listed(a, b, **options):
+    return [(one.name, one.a, one.b) for one in changes(a, b, **options).listed]
+
+
+def numbered(count, value="1"):
+    return {f"key_{number}": value for number in range(count)}
+
+
+def test_the_likeliest_first_and_noise_counted():
+    a, b = (
+        table(lr="1", seed="1", colour="red", amp="True"),
+        table(lr="2", seed="2", colour="blue", amp="False", new="None"),
+    )
+    found = changes([a], [b])
+    assert [one.name for one in found.listed] == ["amp", "colour", "lr", "new"]
+    assert (found.hidden, found.noise, found.compared) == (1, 1, 34)
+    assert [name for name, *_ in listed([a], [b], in_full=True)] == ["amp", "colour", "lr", "new", "seed"]
+
+
+@pytest.mark.parametrize(("count", "hidden"), [(10, 0), (11, 1)])
+def test_at_most_ten(count, hidden):
+    found = changes([table(**numbered(count))], [table(**numbered(count, "2"))])
+    assert (len(found.listed), found.hidden, found.noise) == (10, hidden, 0)
+
+
+def test_a_key_that_only_one_side_has_counts():
+    assert listed([table()], [table(compile="true")]) == [("compile", None, "true")]
+
+
+def test_a_section_that_was_none_shows_as_its_keys():
+    assert listed([table(offload="None")], [table(**{"offload.device": "cpu"})]) == [("offload.device", None, "cpu")]
+
+
+def test_a_section_that_only_one_side_has_leaves_room_for_other_changes():
+    section = {f"offload.{name}": "1" for name in numbered(9)}
+    names = [name for name, *_ in listed([table(lr="1")], [table(**section, lr="2")])]
+    assert names.index("lr") == 3
+
+
+@pytest.mark.parametrize(("count", "lines"), [(3, 3), (4, 1)])
+def test_a_whole_dump_that_only_one_side_has_is_one_line(count, lines):
+    assert len(listed([table()], [table(), Dump("the environment", "environment", numbered(count))])) == lines
+
+
+def test_that_line_names_the_likeliest_and_all_lists_them_all():
+    b = [table(), Dump("the environment", "environment", numbered(5) | {"NCCL_ALGO": "Tree"})]
+    assert listed([table()], b) == [("the environment", None, "6 settings, such as NCCL_ALGO=Tree")]
+    assert len(listed([table()], b, in_full=True)) == changes([table()], b).hidden == 6
+
+
+@pytest.mark.parametrize(("count", "first"), [(9, "key_0"), (10, "the end of the table")])
+def test_a_dump_that_is_cut_off_on_one_side(count, first):
+    assert listed([table(**numbered(count))], [table()])[0][0] == first
+
+
+def test_one_change_in_several_dumps_is_listed_once():
+    def side(size):
+        prose = Dump("", "prose", {"tensor-model-parallel size": size})
+        command = Dump("", "command", {"tensor-model-parallel-size": size})
+        return [prose, command, table(tensor_model_parallel_size=size, pipeline_model_parallel_size=size)]
+
+    assert [name for name, *_ in listed(side("1"), side("2"))] == [
+        "tensor-model-parallel-size",
+        "pipeline_model_parallel_size",
+    ]
+
+
+def test_a_flag_that_one_command_lacks_has_the_value_of_the_table():
+    a = [Dump("", "command", {"lr": "1"}), table(use_flash="False")]
+    b = [Dump("", "command", {"lr": "1", "use-flash": "true"}), table(use_flash="True")]
+    assert listed(a, b) == [("use-flash", "False", "true")]
+
+
+def test_prose_counts_where_both_sides_have_it_and_beside_a_full_dump_only_if_it_is_likely():
+    a = Dump("", "prose", {"colour": "red", "NCCL version": "2.1", "only here": "1", "Load time": "3"})
+    b = Dump("", "prose", {"colour": "blue", "NCCL version": "2.2", "Load time": "4"})
+    assert [name for name, *_ in listed([a], [b])] == ["NCCL version", "colour"]
+    assert [name for name, *_ in listed([a, table()], [b, table()])] == ["NCCL version"]
+
+
+def test_what_differs_between_a_sides_own_repeats_is_noise():
+    a = [[table(shuffle="1", amp="True")], [table(shuffle="2", amp="True")], []]
+    found = setting_changes(a, [[table(shuffle="3", amp="False")]], in_full=False)
+    assert ([one.name for one in found.listed], found.noise) == (["amp"], 1)
+
+
+@pytest.mark.parametrize("name", ["hf_token", "api_keys.openai", "env.API_KEY", "HF_TOKEN_READ"])
+def test_keys_are_compared_and_then_masked(name):
+    assert listed([table(**{name: "hunter2"})], [table(**{name: "hunter3"})]) == [(name, "***", "***")]
+    assert listed([table(**{name: "hunter2"})], [table(**{name: "hunter2"})]) == []
