@@ -1,13 +1,12 @@
 """A whole study on one screen, however large it is."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from benchlog.model import labels
 from benchlog.model.results import Config, Run, Skipped
 from benchlog.model.skipping import general_reason
+from benchlog.render.tables.invocation import Invocation
 from benchlog.render.tables.table import LONG_TABLE_ROWS
 from benchlog.wording import counted, printable
 
@@ -15,16 +14,6 @@ _MOST_LABELS = 9
 _LONGEST_VALUE = 32
 _LONGEST_TITLE = 16
 _NARROWEST = 60
-
-
-class Invocation(NamedTuple):
-    """The arguments that the command was given, for those that it suggests."""
-
-    paths: Sequence[str]
-    flags: Sequence[str]
-
-    def command(self, name: str, *more: str) -> str:
-        return printable(shlex.join(["benchlog", name, *self.paths, *self.flags, *more]))
 
 
 def _clipped(text: str, most: int) -> str:
