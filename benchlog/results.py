@@ -33,6 +33,7 @@ class Origin(Struct, frozen=True):
     name: str = ""
     root: str | None = None
     is_one_log: bool = False
+    are_logs_at_hand: bool = False
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,7 +1,8 @@
 """`compare` and `trend`: the regression gates."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
@@ -26,6 +27,12 @@ def _read(paths: Sequence[str], flags: dict[str, Any], target: "Output") -> tupl
     return sides, asked.get("metric", "throughput")
 
 
+def _with_commands(view: "View", commands: Iterable[str], notes: str) -> "View":
+    from benchlog.render.tables.table import with_commands
+
+    return view._replace(table=with_commands(view.table, commands, notes))
+
+
 def _write(result: "Comparison | Trend", view: "View", target: "Output", output_format: str, notes: str) -> None:
     from benchlog.cli.output import warn
     from benchlog.store.document import dumps
@@ -39,9 +46,10 @@ def _write(result: "Comparison | Trend", view: "View", target: "Output", output_
 
 def _end(view: "View", sides: Sequence["Results"], *, passed: bool, is_verdict_shown: bool) -> NoReturn:
     from benchlog.cli import session
+    from benchlog.render.tables.table import BEFORE_COMMANDS
 
     if not is_verdict_shown:
-        streams.tell([view.table.caption])
+        streams.tell([*(f"{BEFORE_COMMANDS} {command}" for command in view.table.commands), view.table.caption])
     session.finish(*sides, has_warnings=any(note.is_warning for row in view.notes for note in row.notes))
     sys.exit(0 if passed else 1)
 
@@ -80,6 +88,8 @@ def compare(
     sides, metric = _read([old, new], flags, target)
     result = api.compare(*sides, metric=metric, threshold=threshold)
     view = verdicts.changes_view(result.comparisons, result.metric, result.geomean, passed=result.passed)
+    leads = session.diff_commands(sides, flags)
+    view = _with_commands(view, chain(leads.for_changes(result.comparisons), leads.for_noisy_repeats()), notes)
     if target.suffix in PAGE_SUFFIXES:
         from benchlog.render.report import verdict_page
 
@@ -124,6 +134,7 @@ def trend(
     sides, metric = _read(paths, flags, target)
     result = api.trend(sides, metric=metric, threshold=threshold)
     view = verdicts.trends_view(result.trends, result.points, result.metric, passed=result.passed)
+    view = _with_commands(view, session.diff_commands(sides, flags).for_trends(result.trends, result.points), notes)
     if target.suffix in PAGE_SUFFIXES:
         from benchlog.render.report import verdict_page
 

@@ -1,5 +1,6 @@
 """`parse`, `table` and `speedup`: the same results, in three views."""
 
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -39,7 +40,7 @@ def _run(
     from benchlog.cli import session
     from benchlog.cli.output import Output, warn
     from benchlog.render.tables import flat, footnotes
-    from benchlog.render.tables.table import with_way_to_overview
+    from benchlog.render.tables.table import with_commands, with_way_to_overview
     from benchlog.results import document
     from benchlog.store.document import dumps
     from benchlog.store.github import github_benchmark
@@ -61,6 +62,10 @@ def _run(
         view = _view(command, results, output_format, column_names, pivot)
         if output_format != "latex" and not results.settings.records:
             view = view._replace(table=with_way_to_overview(view.table))
+        if command != "parse":
+            leads = session.diff_commands([results], flags)
+            commands = chain(leads.for_poor_speedups() if command == "speedup" else (), leads.for_noisy_repeats())
+            view = view._replace(table=with_commands(view.table, commands, notes))
         target.write_view(view, output_format, notes)
     session.finish(results)
 

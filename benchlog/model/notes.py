@@ -131,7 +131,7 @@ CATALOGUE = {
     "no-score": NoteType("No score", "--metric time_to_train_min compares the runs that did converge."),
     "left-out": NoteType("Incomplete", "The figures rest on the other runs; run these again."),
     "noisy-repeats": NoteType(
-        "Noisy repeats", "The machine was busy, or these are different experiments; compare them with `benchlog parse`."
+        "Noisy repeats", "The machine was busy, or these are different experiments; `benchlog diff` compares two."
     ),
     "merged": NoteType("Merged", "They may be different experiments; change --by or --ignore to keep them apart."),
     "no-baseline": NoteType("No baseline", ""),
@@ -139,7 +139,7 @@ CATALOGUE = {
     "joined": NoteType("Joined", "A [[runs]] rule that gives it labels settles it either way."),
     "implausible-speedup": NoteType(
         "Implausible speedup",
-        "The rate's scope or the GPU count is probably wrong; see `benchlog explain` and --scope.",
+        "`benchlog diff` shows what differs from the baseline, and `benchlog explain` where the GPU count is from.",
     ),
     # Comparisons
     "inconclusive": NoteType("Inconclusive", "More runs on each side would settle it."),

@@ -51,7 +51,7 @@ def _results(inputs: Inputs, read: Read, options: Options, settings: Settings, *
         beyond_bounds = tuple(config for config in configs if id(config) not in kept_ids)
         configs = ranked(kept, settings)
         runs = [run for config in configs for run in config.members]
-    origin = Origin(" ".join(inputs.given), inputs.root(), inputs.is_one_log)
+    origin = Origin(" ".join(inputs.given), inputs.root(), inputs.is_one_log, not inputs.saved and not inputs.streams)
     return Results(tuple(runs), tuple(configs), tuple(skipped), settings, origin, beyond_bounds)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from benchlog.render.tables.flat import Flat
 from benchlog.render.tables.footnotes import superscript
-from benchlog.render.tables.table import BARS, Grid, Table, grids
+from benchlog.render.tables.table import BARS, BEFORE_COMMANDS, Grid, Table, grids
 from benchlog.wording import joined
 
 _LATEX = str.maketrans(
@@ -49,6 +49,8 @@ def markdown(table: Table) -> str:
         )
         blocks.append(joined(" ", mark, f"**{in_markdown(footnote.title)}.**", in_markdown(footnote.seen), advice))
         blocks.append("\n".join(f"- {in_markdown(case)}" for case in footnote.listed_cases()))
+    if table.commands:
+        blocks += [BEFORE_COMMANDS, "\n".join(f"    {command}" for command in table.commands)]
     return joined("\n\n", *blocks) + "\n"
 
 

@@ -11,7 +11,7 @@ from rich.cells import cell_len, chop_cells
 from rich.text import Text
 
 from benchlog.render.tables.footnotes import as_lines, superscript, wrapped
-from benchlog.render.tables.table import Grid, Table, grids, with_one_name_column
+from benchlog.render.tables.table import BEFORE_COMMANDS, Grid, Table, grids, with_one_name_column
 from benchlog.wording import joined
 
 _GAP = 2
@@ -148,5 +148,7 @@ def write(table: Table, width: int) -> Text:
     for footnote in table.footnotes:
         lead = f"{superscript([footnote.number])} " if footnote.number else ""
         text.append("\n" + "\n".join(as_lines(footnote, width, lead)) + "\n", "" if footnote.is_warning else "dim")
+    if table.commands:
+        text.append("\n" + "\n  ".join([BEFORE_COMMANDS, *table.commands]))
     text.rstrip()
     return text.append("\n")

@@ -1,0 +1,111 @@
+"""The `benchlog diff` commands that a table leads to: for a regression, a poor speedup and noisy repeats."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from benchlog.analyze.verdicts.diff.choosing import as_flags, where_for
+from benchlog.model import labels
+from benchlog.model.labels import Labels
+from benchlog.model.results import Change, Config, ConfigTrend, Run
+from benchlog.render.tables.invocation import Invocation
+from benchlog.settings import Settings
+
+_POOR_EFFICIENCY = 0.7
+_OF_READING = (
+    *("warmup", "until", "steps", "phase", "stat", "as_logged", "unit", "layout", "set", "label"),
+    *("log_format", "pattern", "scope", "encoding", "settings"),
+)
+_OF_POOLING = ("by", "ignore")
+
+
+class Logs(NamedTuple):
+    """The configs of a PATH."""
+
+    path: str
+    configs: Sequence[Config]
+    settings: Settings
+    are_at_hand: bool
+    """False for saved results and standard input, which `diff` cannot read again."""
+
+
+def _only(flags: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if name in names}
+
+
+def _by_speed(config: Config) -> list[Run]:
+    return sorted(config.used, key=lambda run: run.figure(config.stat) or 0)
+
+
+def _typical(config: Config) -> Run:
+    return _by_speed(config)[len(config.used) // 2]
+
+
+class DiffCommands:
+    """`flags` are those that the command was given."""
+
+    def __init__(self, sides: Sequence[Logs], flags: Mapping[str, Any]) -> None:
+        self._sides = sides
+        self._flags = flags
+        self._results_by_path = Counter(run.path for logs in sides for one in logs.configs for run in one.members)
+
+    def _of_runs(self, a: Run, b: Run) -> Iterator[str]:
+        """No path can name one of a file's many results."""
+        if self._results_by_path[a.path] == self._results_by_path[b.path] == 1:
+            yield Invocation([a.path, b.path], _only(self._flags, _OF_READING)).command("diff")
+
+    def _of_configs(self, a: Config, old: Logs, b: Config, new: Logs) -> Iterator[str]:
+        """Names the folders, so that the repeats show what is noise, unless no `--where` chooses these configs."""
+        where = where_for([(b, new.configs), (a, old.configs)])
+        if where is None:
+            yield from self._of_runs(_typical(a), _typical(b))
+            return
+        asked = {name: values for name, values in new.settings.wanted_values().items() if name not in where}
+        tests = [flag for name, values in asked.items() for value in values for flag in as_flags({name: value})]
+        flags = _only(self._flags, (*_OF_READING, *_OF_POOLING))
+        yield Invocation([old.path, new.path], flags).command("diff", *tests, *as_flags(where))
+
+    def _of_row(self, row: Change | ConfigTrend, old_labels: Labels, old: Logs, new: Logs) -> Iterator[str]:
+        if not old.are_at_hand or not new.are_at_hand:
+            return
+        a, b = _config_of(old, old_labels, row), _config_of(new, row.labels, row)
+        if a and b:
+            yield from self._of_configs(a, old, b, new)
+
+    def for_noisy_repeats(self) -> Iterator[str]:
+        """The fastest run against the slowest."""
+        for config in (config for logs in self._sides if logs.are_at_hand for config in logs.configs):
+            if any(note.code == "noisy-repeats" for note in config.notes):
+                slowest, *_, fastest = _by_speed(config)
+                yield from self._of_runs(fastest, slowest)
+
+    def for_poor_speedups(self) -> Iterator[str]:
+        """The least efficient first."""
+        configs = [config for logs in self._sides if logs.are_at_hand for config in logs.configs]
+        for config in sorted(configs, key=lambda config: config.efficiency or 0):
+            is_implausible = any(note.code == "implausible-speedup" for note in config.notes)
+            if config.base and config.efficiency and (config.efficiency < _POOR_EFFICIENCY or is_implausible):
+                yield from self._of_runs(_typical(config.base), _typical(config))
+
+    def for_changes(self, rows: Sequence[Change]) -> Iterator[str]:
+        """The largest regression first."""
+        for row in sorted(rows, key=lambda row: -abs(row.change or 0)):
+            if row.verdict == "regressed":
+                yield from self._of_row(row, row.old_labels or row.labels, *self._sides)
+
+    def for_trends(self, rows: Sequence[ConfigTrend], points: Sequence[str]) -> Iterator[str]:
+        """The point where the loss came, against the last before it that has a figure."""
+        by_path = {logs.path: logs for logs in self._sides}
+        for row in sorted(rows, key=lambda row: -abs(row.change or 0)):
+            if row.loss:
+                stop = points.index(row.loss.point)
+                before = [point for point, value in zip(points[:stop], row.values, strict=False) if value is not None]
+                for point in before[-1:]:
+                    yield from self._of_row(row, row.labels, by_path[point], by_path[row.loss.point])
+
+
+def _config_of(logs: Logs, wanted: Labels, row: Change | ConfigTrend) -> Config | None:
+    """The one that has these labels and the fewest others, since a row of two single logs has none of their names."""
+    alike = [one for one in logs.configs if one.used and one.phase == row.phase]
+    alike = [one for one in alike if labels.only(one.labels, wanted) == wanted]
+    return min(alike, key=lambda one: len(one.labels), default=None)
