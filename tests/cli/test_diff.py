@@ -51,7 +51,7 @@ def test_the_document_and_the_api():
 def test_the_answer_leads():
     assert answer(timed(300, 600), timed(300, 850)) == (
         "B's throughput is 20.0% below A's: a step takes 25.0% longer for the same work. "
-        "The largest change is in backward-compute: +250.0 ms, of +250.0 ms a step."
+        "The largest change is in backward-compute: +250.0 ms, where the step's is +250.0 ms."
     )
 
 
@@ -114,7 +114,7 @@ def test_the_text_fits_one_screen_however_much_differs(columns, monkeypatch):
         values = {f"{'deep.' * 20}key_{number}": "x" * 200 + name * 200 for number in range(300)}
         write(f"{name}.log", megatron(1000 if name == "a" else 1500, header=table(**values), fields=timers))
     lines = cli("diff", "a.log", "b.log").stdout.splitlines()
-    assert len(lines) <= 32
+    assert len(lines) <= 33
     assert max(map(len, lines)) <= columns
     assert sum("xaaa" in line and "xbbb" in line for line in lines) == 10
 

@@ -11,6 +11,7 @@ _KEYWORD = re.compile(rf"(?<![^\s(,;])([A-Za-z_][\w./-]*+)=({_VALUE})")
 _BETWEEN_STATEMENTS = re.compile(r"[,;] (?=[A-Za-z][\w /-]{0,40}+[:=])| \| ")
 _STATEMENT = re.compile(r"[\s>*•|-]*+([A-Za-z][\w .,&/()-]{0,80}?) *+(?::|(?<= )=) ++([^=:]{1,100}+)")
 _NUMBERS_OF_DEVICES = re.compile(r"(?<=^GPU) [\d,]++$")
+_BEFORE_AN_IDENTIFIER = re.compile(r"^.* (?=[a-z]++_\w++$)")  # as in `Config param per_device_batch_size`
 _VERSION = re.compile(r"(?<![\w.-])([A-Za-z][\w-]{0,40}+(?: API)? [Vv]ersion)[ :=]{1,3}v?(\d[\w.+-]*\w)")
 _EVENT_OF_MLPERF = re.compile(r'"key": "(\w++)", "value": ("[^"]*+"|[^\s,]++)')
 
@@ -19,10 +20,15 @@ def _matches(pattern: re.Pattern[str], text: str) -> list[Setting]:
     return [Setting("", match[1], match[2]) for match in pattern.finditer(text)]
 
 
+def without_device_numbers(name: str) -> str:
+    """`GPU 0,1` and `GPU 0` name the same thing."""
+    return _NUMBERS_OF_DEVICES.sub("", name)
+
+
 def _statements(text: str) -> Iterator[Setting]:
     for part in _BETWEEN_STATEMENTS.split(text):
         if match := _STATEMENT.fullmatch(part):
-            yield Setting("", _NUMBERS_OF_DEVICES.sub("", match[1]), match[2])
+            yield Setting("", _BEFORE_AN_IDENTIFIER.sub("", without_device_numbers(match[1])), match[2])
 
 
 def settings_in_prose(text: str) -> list[Setting]:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from benchlog.model.evidence import Shape
 from benchlog.read.dumps.commands import has_flags, is_command, settings_of_command
 from benchlog.read.dumps.literals import OPENING, Literal, title_of
-from benchlog.read.dumps.prose import settings_in_prose
+from benchlog.read.dumps.prose import settings_in_prose, without_device_numbers
 from benchlog.read.dumps.settings import Setting
 from benchlog.read.dumps.writers import lines_of
 
@@ -28,6 +28,9 @@ _TITLES: dict[Shape, str] = {
 _NAME = r"[A-Za-z_][\w./-]{0,200}+"
 _DOTTED_ROW = re.compile(rf" *+(?P<key>{_NAME}(?: \w++){{0,4}}) \.{{2,}}+(?: (?P<value>.*)|(?<=\.{4})$)")
 _ROW_OF_A_LONG_NAME = re.compile(r" *+(?P<key>[A-Za-z_]\w{16,200}+) \.? (?P<value>\S.*)")
+_RULE_OF_TWO_COLUMNS = re.compile(r"-{3,}+ ++-{3,}+")
+_ROW_OF_COLUMNS = re.compile(r"([A-Za-z]\S*+(?: \S++){0,4}+)  (.+)")
+_ROW_BETWEEN_BARS = re.compile(r"\| ++([A-Za-z][^\s|]*+(?: [^\s|]++){0,4}+) ++\|([^|]++)\|")
 _MARK_OF_NEOX = re.compile(r"(?<!\.)\.{3,}+(?:updated|default)$")
 _VARIABLE = re.compile(
     r"(?:\++ (?:export )?|export |declare -x |(?:\d++ |Setting )?(?=[A-Z][A-Z\d_]*+=))"
@@ -36,6 +39,7 @@ _VARIABLE = re.compile(
 _VARIABLE_OF_NCCL = re.compile(r"(?P<key>\bNCCL_\w++) set by environment to (?P<value>\S*[^\s.])")
 _OUTLINE_ROW = re.compile(rf"(?P<indent>\s*+(?:[-*•>|] ++)?)(?P<key>{_NAME})(?: *+:(?: ++|\t|$)| *+= *+)(?P<value>.*)")
 _HEADING = re.compile(r"(?P<indent> *+)(?P<key>[A-Za-z]++(?: [A-Za-z]++){1,2}):(?P<value>)$")
+_BRANCH = re.compile(r"(?:[│ ]|[├└]── )++")
 _ITEM = re.compile(r"(?P<indent> *+)- (?P<value>\S++)")
 _SEVERAL_VALUES = re.compile(r"(?<![^\s,;])(?:[A-Za-z_][\w-]*+ ?=|[A-Za-z_]\w*+: )|^(?:[A-Za-z']++,? ){4}")
 _KEYWORDS = re.compile(r"\w++=.*? \w++=")
@@ -63,6 +67,17 @@ class _OpenLiteral(NamedTuple):
     dump: PrintedDump
 
 
+def _as_outline(text: str) -> str:
+    """Spells a line of a tree that rich draws, as Hydra's templates print one, as a line of an outline."""
+    branch = _BRANCH.match(text) if any(sign in text for sign in "│├└") else None
+    if not branch:
+        return text
+    indent, rest = " " * branch.end(), text[branch.end() :]
+    if not branch[0].endswith("─ ") or re.search(r":(?: |$)|^- ", rest):
+        return (indent + rest).rstrip()
+    return f"{indent}{rest}:" if text[0] in "├└" else f"{indent}- {rest}"
+
+
 class _Writer:
     """Reads the lines of one process."""
 
@@ -77,6 +92,7 @@ class _Writer:
         self._lines_read = 0
         self._is_in_traceback = False
         self._follows_warning = False
+        self._is_below_rule = False
         self._goes_on = False
 
     def _new_dump(self, shape: Shape, title: str = "") -> PrintedDump:
@@ -172,6 +188,16 @@ class _Writer:
             self._add_row("table", Setting("", row["key"], _MARK_OF_NEOX.sub("", row["value"] or "").strip()))
         return bool(row)
 
+    def _read_columns(self, text: str) -> bool:
+        """A name and a value below a rule of two columns, as in detectron2's versions, or between bars."""
+        if _RULE_OF_TWO_COLUMNS.fullmatch(text):
+            self._is_below_rule = not self._is_below_rule
+            return True
+        row = _ROW_BETWEEN_BARS.fullmatch(text) or (self._is_below_rule and _ROW_OF_COLUMNS.fullmatch(text))
+        if row:
+            self._add(self._dump_for("prose"), [Setting("", without_device_numbers(row[1]), row[2].strip())])
+        return bool(row)
+
     def _read_variable(self, text: str) -> bool:
         variable = _VARIABLE.match(text) or ("NCCL_" in text and _VARIABLE_OF_NCCL.search(text))
         if variable:
@@ -232,6 +258,7 @@ class _Writer:
         return True
 
     def read(self, number: int, text: str) -> None:
+        text = _as_outline(text)
         self._line = number
         self._lines_read += 1
         if not text or _NO_SETTINGS.match(text):
@@ -242,6 +269,7 @@ class _Writer:
             self._read_open_literal,
             self._read_parameters,
             self._read_table_row,
+            self._read_columns,
             self._read_variable,
             self._read_command,
             self._read_outline_row,

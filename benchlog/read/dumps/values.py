@@ -10,6 +10,7 @@ from benchlog.read.dumps.settings import Setting, unquoted
 
 _LEAST_ROWS_OF_AN_OUTLINE = 3
 _MOST_VALUES_IN_PROSE = 2
+_LONGEST_NAME = 500
 _LOSS = re.compile(r"(?:^|[_/.])loss$")
 _MEASURED = re.compile(r"-?\d+\.\d{2,}(?:e-?\d+)?")
 
@@ -28,7 +29,7 @@ def _settings_of(dump: PrintedDump) -> list[Setting]:
 
 
 def _values(settings: Iterable[Setting]) -> dict[str, list[str]]:
-    grouped = stats.grouped((one.name, one.value) for one in settings)
+    grouped = stats.grouped((one.name, one.value) for one in settings if len(one.name) <= _LONGEST_NAME)
     return {name: list(dict.fromkeys(values)) for name, values in grouped.items()}
 
 

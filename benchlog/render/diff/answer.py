@@ -66,7 +66,7 @@ def _where_the_time_went(found: Difference) -> str:
     largest = max(found.phases, key=lambda phase: (phase.b_ms - phase.a_ms) / (b_ms - a_ms))
     where = "outside the log's timers" if largest.name == OTHER else f"in {largest.name}"
     moved_ms = largest.b_ms - largest.a_ms
-    return f"The largest change is {where}: {moved_ms:+,.1f} ms, of {b_ms - a_ms:+,.1f} ms a step."
+    return f"The largest change is {where}: {moved_ms:+,.1f} ms, where the step's is {b_ms - a_ms:+,.1f} ms."
 
 
 def _failures(found: Difference) -> Iterator[str]:

@@ -63,6 +63,15 @@ SHAPES = {
         "using world size: 8, data-parallel size: 4\n  Num Epochs = 3\nMesh is pp=1, tp=2",
         {"using world size": "8", "data-parallel size": "4", "Num Epochs": "3", "pp": "1", "tp": "2"},
     ),
+    "tree": (
+        "├── data\n│   └── size: 64\n│       aug:\n│       - crop\n│\n└── seed\n    └── 0",
+        {"data.size": "64", "data.aug": "crop", "seed": "0"},
+    ),
+    "columns": (
+        "-------  ----\nPyTorch  1.10 @/opt\nGPU 0,1  A100\n-------  ----\nno  more",
+        {"PyTorch": "1.10 @/opt", "GPU": "A100"},
+    ),
+    "params": ("Config param scan_layers: True\nConfig param attention: flash", {"scan_layers": "True", "Config param attention": "flash"}),
     "mlperf": (':::MLLOG {"time_ms": 5, "key": "global_batch_size", "value": 64, "metadata": {}}', {"global_batch_size": "64"}),
     "python over lines": (
         "net = dict(\n    depth=50,\n    mean=[\n        1,\n        2,\n    ],\n    head=dict(k=1))\nsteps = [\n    dict(a=1),\n    dict(a=2)\n]\nfp16 = None",
@@ -140,6 +149,10 @@ def test_a_dump_that_is_cut_off_gives_what_it_has_and_takes_nothing_of_the_next(
 )
 def test_what_holds_no_settings(text):
     assert settings_of(text) == {}
+
+
+def test_rows_between_bars():
+    assert settings_of("| batch size | 4 |\n| amp   | O2  |\n| a | b | c |") == {"batch size": "4", "amp": "O2"}
 
 
 def test_text_is_never_evaluated(tmp_path):

@@ -28,6 +28,7 @@ _FOLLOWS = r"\b(?:data parallel|dp|world size|global|total|effective|expert tens
 _UNLIKELY = (
     r"\b(?:lr|learning rate|decay|momentum|betas?\d?|eps|epsilon|warmup|schedul\w*|epochs?|dropout|smoothing|clip\w*"
     r"|loss scal\w+|scale|eval\w*|val|valid\w*|test|(?:max|total|train\w*|optimization) (?:steps?|iters?)|init std)\b"
+    r"|\b(?:token|key|secret|password)$"
 )
 _OF_THE_RUN_ITSELF = (
     r"\b(?:seeds?|ports?|addr|address|hosts?|hostname|nodelist|nodename|ips?|endpoints?|master|ids?|uuid|[pu]id|jobid"
@@ -48,7 +49,7 @@ _MEASURED = (
 )
 _MEASURED_IN_PROSE = (
     r"\b(?:time|took|seconds|memory|mem|mb|gb|gib|used|free|allocated|reserved|percent|loss|acc|accuracy|rank|eta"
-    r"|step|iter|iteration|epoch|warning|error|note)\b"
+    r"|step|iter|iteration|epoch|warning|error|note|reward|rew|mean|avg|fps|speed|throughput)\b"
 )
 _PATH = re.compile(
     r"""(?<![^\s'"=,:\[(])(?:~|\.{1,2}|[A-Za-z]:|\w++:/)?[/\\][^\s'",\])]++"""
