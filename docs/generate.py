@@ -17,6 +17,7 @@ from click.testing import CliRunner
 
 import benchlog
 from benchlog.cli import cli
+from benchlog.formats.clues import known_clues
 from benchlog.formats.registry import Formats
 from benchlog.settings import Settings
 from benchlog.store.document import json_schema
@@ -41,6 +42,17 @@ def options() -> str:
     records = (param.get_help_record(click.Context(command)) for param in command.params[1:])
     rows = [[f"`{name}`", text.replace("'{", "`{").replace(".log'", ".log`")] for name, text in filter(None, records)]
     return table(["option", "meaning"], rows)
+
+
+def clues() -> str:
+    conditions = {
+        "always": "",
+        "several-nodes": "On several nodes",
+        "several-gpus": "On several GPUs",
+        "after-warmup": "After warm-up",
+    }
+    rows = [[f"`{clue.code}`", clue.means, f"`{clue.text[0]}`", conditions[clue.when]] for clue in known_clues()]
+    return table(["code", "means", "a line with, for example", "counts only"], rows)
 
 
 def console(block: str) -> str:
@@ -85,7 +97,7 @@ def refreshed(text: str) -> str:
         for rewrite in (console, tree):
             block = rf"(?s)(?<=```{rewrite.__name__}\n).*?(?=```)"
             text = re.sub(block, lambda match, rewrite=rewrite: rewrite(match[0]), text)
-    for make in (formats, options):
+    for make in (formats, options, clues):
         block = rf"(?s)(?<=<!-- {make.__name__} -->\n).*?(?=<!-- end -->)"
         text = re.sub(block, lambda _, make=make: make(), text)
     return text
