@@ -8,11 +8,13 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from benchlog.model.evidence import Shape
+from benchlog.read.dumps import rows
 from benchlog.read.dumps.commands import has_flags, is_command, settings_of_command
 from benchlog.read.dumps.literals import OPENING, Literal, title_of
-from benchlog.read.dumps.prose import settings_in_prose, without_device_numbers
+from benchlog.read.dumps.prose import settings_in_prose
 from benchlog.read.dumps.settings import Setting
 from benchlog.read.dumps.writers import lines_of
+from benchlog.wording import joined
 
 _MOST_LINES_BETWEEN = 20
 _LONGEST_GAPS: dict[Shape, int] = {"table": _MOST_LINES_BETWEEN, "outline": 3}
@@ -25,28 +27,9 @@ _TITLES: dict[Shape, str] = {
     "environment": "the environment",
     "prose": "the other lines",
 }
-_NAME = r"[A-Za-z_][\w./-]{0,200}+"
-_DOTTED_ROW = re.compile(rf" *+(?P<key>{_NAME}(?: \w++){{0,4}}) \.{{2,}}+(?: (?P<value>.*)|(?<=\.{4})$)")
-_ROW_OF_A_LONG_NAME = re.compile(r" *+(?P<key>[A-Za-z_]\w{16,200}+) \.? (?P<value>\S.*)")
-_RULE_OF_TWO_COLUMNS = re.compile(r"-{3,}+ ++-{3,}+")
-_ROW_OF_COLUMNS = re.compile(r"([A-Za-z]\S*+(?: \S++){0,4}+)  (.+)")
-_ROW_BETWEEN_BARS = re.compile(r"\| ++([A-Za-z][^\s|]*+(?: [^\s|]++){0,4}+) ++\|([^|]++)\|")
-_MARK_OF_NEOX = re.compile(r"(?<!\.)\.{3,}+(?:updated|default)$")
-_VARIABLE = re.compile(
-    r"(?:\++ (?:export )?|export |declare -x |(?:\d++ |Setting )?(?=[A-Z][A-Z\d_]*+=))"
-    r"""(?P<key>\w++)=(?P<value>"[^"]*+"|'[^']*+'|\S*+)$"""
-)
-_VARIABLE_OF_NCCL = re.compile(r"(?P<key>\bNCCL_\w++) set by environment to (?P<value>\S*[^\s.])")
-_OUTLINE_ROW = re.compile(rf"(?P<indent>\s*+(?:[-*•>|] ++)?)(?P<key>{_NAME})(?: *+:(?: ++|\t|$)| *+= *+)(?P<value>.*)")
-_HEADING = re.compile(r"(?P<indent> *+)(?P<key>[A-Za-z]++(?: [A-Za-z]++){1,2}):(?P<value>)$")
-_BRANCH = re.compile(r"(?:[│ ]|[├└]── )++")
-_ITEM = re.compile(r"(?P<indent> *+)- (?P<value>\S++)")
-_SEVERAL_VALUES = re.compile(r"(?<![^\s,;])(?:[A-Za-z_][\w-]*+ ?=|[A-Za-z_]\w*+: )|^(?:[A-Za-z']++,? ){4}")
 _KEYWORDS = re.compile(r"\w++=.*? \w++=")
 _NAME_BEFORE = re.compile(r"\s*+([A-Za-z_][\w.]*+) *+(?:[:=] *+| {2})")
-_OF_ARGUMENTS = re.compile(r"(?i)(?:args|arguments|opts?|options|cfg|config)$")
-_PARAMETER = re.compile(r"(?:^|  )([A-Za-z_][\w./-]*+(?: \w++){0,2}) : ")
-_NO_SETTINGS = re.compile(r"\s*+\([\w-]++\): |[^|]{0,200}?\d%\|")
+_LAYER_OR_BAR = re.compile(r"\s*+\([\w-]++\): |[^|]{0,200}?\d%\|")
 _QUOTED_CODE = re.compile(r"  [^\s(]++(?: [^.]|\()")
 _TRACEBACK = "Traceback (most recent call last)"
 
@@ -67,17 +50,6 @@ class _OpenLiteral(NamedTuple):
     dump: PrintedDump
 
 
-def _as_outline(text: str) -> str:
-    """Spells a line of a tree that rich draws, as Hydra's templates print one, as a line of an outline."""
-    branch = _BRANCH.match(text) if any(sign in text for sign in "│├└") else None
-    if not branch:
-        return text
-    indent, rest = " " * branch.end(), text[branch.end() :]
-    if not branch[0].endswith("─ ") or re.search(r":(?: |$)|^- ", rest):
-        return (indent + rest).rstrip()
-    return f"{indent}{rest}:" if text[0] in "├└" else f"{indent}- {rest}"
-
-
 class _Writer:
     """Reads the lines of one process."""
 
@@ -88,12 +60,14 @@ class _Writer:
         self._sections: list[tuple[int, str]] = []
         """The rows of an outline that the next may be nested in, each with its indentation."""
         self._line = 0
-        self._last_lines: dict[Shape, int] = {}
+        """Its number in the whole text."""
         self._lines_read = 0
+        self._last_lines: dict[Shape, int] = {}
+        """How many of this process's lines had been read when it last printed each shape."""
         self._is_in_traceback = False
         self._follows_warning = False
         self._is_below_rule = False
-        self._goes_on = False
+        self._command_goes_on = False
 
     def _new_dump(self, shape: Shape, title: str = "") -> PrintedDump:
         self._dumps.append(PrintedDump(title or _TITLES[shape], shape))
@@ -171,47 +145,37 @@ class _Writer:
         return True
 
     def _read_parameters(self, text: str) -> bool:
-        """DLLogger's `PARAMETER a : 1  b : 2`, where a value may be a whole `Namespace(…)`."""
-        _, is_there, parameters = text.partition("PARAMETER ")
-        if not is_there or "Namespace(" in parameters:
-            return False
-        _, *parts = _PARAMETER.split(parameters)
-        settings = [Setting("", key, value.strip()) for key, value in zip(parts[::2], parts[1::2], strict=True)]
-        self._add(self._new_dump("literal", "PARAMETER"), settings)
-        return True
+        if settings := rows.parameters(text):
+            self._add(self._new_dump("literal", "PARAMETER"), settings)
+        return bool(settings)
 
     def _read_table_row(self, text: str) -> bool:
-        row = _DOTTED_ROW.match(text)
-        if not row and self._has_just_printed("table"):
-            row = _ROW_OF_A_LONG_NAME.match(text)
-        if row:
-            self._add_row("table", Setting("", row["key"], _MARK_OF_NEOX.sub("", row["value"] or "").strip()))
-        return bool(row)
+        if setting := rows.table_row(text, is_in_table=self._has_just_printed("table")):
+            self._add_row("table", setting)
+        return bool(setting)
 
     def _read_columns(self, text: str) -> bool:
-        """A name and a value below a rule of two columns, as in detectron2's versions, or between bars."""
-        if _RULE_OF_TWO_COLUMNS.fullmatch(text):
+        """Columns count as prose, since results are printed in them too."""
+        if rows.RULE_OF_TWO_COLUMNS.fullmatch(text):
             self._is_below_rule = not self._is_below_rule
             return True
-        row = _ROW_BETWEEN_BARS.fullmatch(text) or (self._is_below_rule and _ROW_OF_COLUMNS.fullmatch(text))
-        if row:
-            self._add(self._dump_for("prose"), [Setting("", without_device_numbers(row[1]), row[2].strip())])
-        return bool(row)
+        if setting := rows.row_of_two_columns(text, is_below_rule=self._is_below_rule):
+            self._add(self._dump_for("prose"), [setting])
+        return bool(setting)
 
     def _read_variable(self, text: str) -> bool:
-        variable = _VARIABLE.match(text) or ("NCCL_" in text and _VARIABLE_OF_NCCL.search(text))
-        if variable:
-            self._add(self._dump_for("environment"), [Setting("", variable["key"], variable["value"])])
-        return bool(variable)
+        if setting := rows.variable(text):
+            self._add(self._dump_for("environment"), [setting])
+        return bool(setting)
 
     def _read_command(self, text: str) -> bool:
-        goes_on, self._goes_on = self._goes_on, False
+        goes_on, self._command_goes_on = self._command_goes_on, False
         if not goes_on and not is_command(text):
             return False
         is_next_flag = text.lstrip().startswith("--") and self._has_just_printed("command")
         dump = self._dump_for("command") if goes_on or is_next_flag else self._new_dump("command")
         self._add(dump, settings_of_command(text.removesuffix("\\")))
-        self._goes_on = text.endswith("\\")
+        self._command_goes_on = text.endswith("\\")
         return True
 
     def _section_at(self, indent: int) -> str:
@@ -222,24 +186,18 @@ class _Writer:
     def _read_outline_row(self, text: str) -> bool:
         if not self._has_just_printed("outline"):
             self._sections.clear()
-        if (item := _ITEM.fullmatch(text)) and not text.endswith(":") and self._sections:
-            section, _, key = self._section_at(len(item["indent"]) + 1).rpartition(".")
-            self._add_row("outline", Setting(section, key, item["value"]))
-            return True
-        row = _OUTLINE_ROW.match(text) or _HEADING.match(text)
+        row = rows.outline_row(text)
         if not row:
             return False
-        indent, key, value = len(row["indent"]), row["key"], row["value"]
-        if indent == 0 and _OF_ARGUMENTS.fullmatch(key) and value:
-            return False
-        is_enclosed = value.startswith(("[", "(", "'", '"')) or OPENING.match(value)
-        if not is_enclosed and (_SEVERAL_VALUES.search(value) or OPENING.search(value)):
-            return False
-        setting = Setting(self._section_at(indent), key, value)
-        if value:
-            self._add_row("outline", setting)
+        section = self._section_at(row.indent)
+        if not row.key:  # an item is a value of its section
+            above, _, key = section.rpartition(".")
+            if key:
+                self._add_row("outline", Setting(above, key, row.value))
+        elif row.value:
+            self._add_row("outline", Setting(section, row.key, row.value))
         elif len(self._sections) < _DEEPEST:
-            self._sections.append((indent, setting.name))
+            self._sections.append((row.indent, joined(".", section, row.key)))
             self._add(self._dump_for("outline"), [])
         return True
 
@@ -249,7 +207,7 @@ class _Writer:
             return False
         before, title = text[: opening.start()], title_of(opening)
         named = _NAME_BEFORE.fullmatch(before)
-        section = named[1] if named and not _OF_ARGUMENTS.fullmatch(named[1]) else title
+        section = named[1] if named and not rows.NAME_OF_ALL_SETTINGS.fullmatch(named[1]) else title
         if title.endswith(("Arguments", "Args")):
             section = ""
         self._add_prose(before)
@@ -258,10 +216,10 @@ class _Writer:
         return True
 
     def read(self, number: int, text: str) -> None:
-        text = _as_outline(text)
+        text = rows.tree_as_outline(text)
         self._line = number
         self._lines_read += 1
-        if not text or _NO_SETTINGS.match(text):
+        if not text or _LAYER_OR_BAR.match(text):
             return
         ways = (
             self._read_traceback,
