@@ -11,7 +11,7 @@ NAME_OF_ALL_SETTINGS = re.compile(r"(?i)args|arguments|opts?|options|cfg|config"
 """What stands behind such a name is not nested in it."""
 
 _NAME = r"[A-Za-z_][\w./-]{0,200}+"
-_DOTTED_ROW = re.compile(rf" *+(?P<key>{_NAME}(?: \w++){{0,4}}) \.{{2,}}+(?: (?P<value>.*)|(?<=\.{4})$)")
+_DOTTED_ROW = re.compile(rf" *+(?P<key>{_NAME}(?: \w++){{0,4}}) \.{{2,}}+(?: (?P<value>.*)|(?<=\.{{4}})$)")
 _ROW_OF_A_LONG_NAME = re.compile(r" *+(?P<key>[A-Za-z_]\w{16,200}+) \.? (?P<value>\S.*)")
 _MARK_OF_NEOX = re.compile(r"(?<!\.)\.{3,}+(?:updated|default)$")
 

@@ -12,6 +12,7 @@ _WHOLE_PIECE_CHARS = 900  # srun passes on 1,024 bytes at a time, less the earli
 _ENDS_OF_A_LITERALS_LINE = (",", "(", "[", "{")
 _TEE_PREFIX = re.compile(r"\[(?:default|rank)\d+\]:")
 _START_OF_TEE_PREFIX = re.compile(r"\[[a-z]{0,7}\d*\]?")
+_RAYS_COUNT = re.compile(r" \[repeated \d++x across cluster\].*")
 _ROW = re.compile(r"""\s*+["']?[\w.-]++["']?(?: \.++ | ?: | ?= ?)\S""")
 _START_OF_ROW = re.compile(r"""\s*+["']?[\w.-]*+["']?(?: \.++ ?| ?[:=]? ?)""")
 _END_OF_VALUE = re.compile(r"(?![-=)}\]]{2}|[)}\]])\S*+(?<!:)")
@@ -93,7 +94,8 @@ def _rejoined(lines: Sequence[Line]) -> Iterator[Line]:
 def _without_prefixes(line: Line) -> Line:
     launcher = LAUNCHERS_PREFIX.match(line.text)
     prefix = launcher[0] if launcher else ""
-    return Line(line.number, line.writer + prefix.strip(), without_logger(line.text[len(prefix) :]).rstrip())
+    text = _RAYS_COUNT.sub("", without_logger(line.text[len(prefix) :]))
+    return Line(line.number, line.writer + prefix.strip(), text.rstrip())
 
 
 def lines_of(text: str) -> list[Line]:

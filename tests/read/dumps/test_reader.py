@@ -151,6 +151,14 @@ def test_what_holds_no_settings(text):
     assert settings_of(text) == {}
 
 
+def test_a_row_with_an_empty_value():
+    assert settings_of("  suffix ........ \ntraining ...") == {"suffix": ""}
+
+
+def test_rays_count_of_a_repeated_line_is_no_part_of_it():
+    assert settings_of("(Worker pid=7) size: 4 [repeated 3x across cluster]") == {"size": "4"}
+
+
 def test_rows_between_bars():
     assert settings_of("| batch size | 4 |\n| amp   | O2  |\n| a | b | c |") == {"batch size": "4", "amp": "O2"}
 
