@@ -84,6 +84,17 @@ def report(root: Path) -> str:
     return f"{taken:.0f} s, {(root / 'report.html').stat().st_size / 1e6:.1f} MB"
 
 
+def diffs(root: Path) -> str:
+    taken = []
+    for count in (1_000, 10_000):
+        for side in "ab":
+            write_log(log := root / f"{side}.log", random.Random(1), "megatron", 200, 1)
+            rows = (f"0:   setting_{number} ........ {side if number % 100 == 0 else 1}\n" for number in range(count))
+            log.write_text("".join(rows) + log.read_text())
+        taken.append(f"{seconds('diff', root / 'a.log', root / 'b.log'):.1f} s")
+    return " and ".join(taken)
+
+
 CASES = {
     "Inferred lines, on one core": reading("inferred"),
     "A progress bar, on one core": reading("bar"),
@@ -92,6 +103,7 @@ CASES = {
     "`speedup` of 2,000 and of 20,000 short logs whose names are guessed": guessed_names,
     "`speedup` and `compare` of 3,000 saved configs": gates,
     "`trend` of 365 saved results of 100 configs": history,
+    "`diff` of two logs with 1,000 and with 10,000 settings": diffs,
     "`report` of 500 configs": report,
 }
 
