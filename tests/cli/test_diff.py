@@ -1,6 +1,7 @@
 """The logs in here are synthetic."""
 
 import gzip
+import json
 import random
 from pathlib import Path
 
@@ -75,6 +76,35 @@ def test_throughputs_of_different_units_give_no_change():
     assert "cannot be compared, since A's is in samples/s and B's in steps/s" in answer(megatron(), in_steps)
     found = document("diff", "a.log", "b.log")
     assert (found["change"], found["unit"]) == (None, None)
+
+
+def test_one_devices_rate_is_not_held_against_a_jobs():
+    steps = "".join(f"step: {step}  loss: 2.75  tps: 500\n" for step in range(1, 20))
+    found = document("diff", write("a.log", steps), write("b_4gpu.log", steps))
+    assert (found["change"], found["a"]["scope"], found["b"]["scope"]) == (None, "device", "global")
+
+
+def test_a_servers_result_has_settings_and_no_step():
+    for name, (concurrency, rate) in {"a": (8, 500.0), "b": (32, 400.0)}.items():
+        result = {"max_concurrency": concurrency, "completed": 9, "output_throughput": rate, "mean_e2el_ms": rate}
+        write(f"{name}.json", json.dumps(result | {"mean_ttft_ms": rate}))
+    found = document("diff", "a.json", "b.json")
+    assert (found["change"], found["b"]["step_ms"]) == (approx(-0.2), None)
+    assert found["settings"] == [{"name": "max_concurrency", "a": "8", "b": "32"}]
+
+
+def test_the_timers_of_repeats_are_their_medians():
+    for repeat, forward_ms in enumerate((300, 320, 305), 1):
+        write(f"logs/gpt_run{repeat}.log", timed(forward_ms, 600))
+    assert {one["name"]: one["a_ms"] for one in document("diff", "logs", "logs")["phases"]}["forward-compute"] == 305
+
+
+@pytest.mark.parametrize(("forward_ms", "overlaps"), [(1090, False), (1110, True)])
+def test_small_timers_share_a_row_and_an_overlap_is_told(forward_ms, overlaps):
+    text = megatron(fields=f"lm loss: 2.5 |\ntime (ms) | forward-compute: {forward_ms} | send: 1.0 | receive: 2.0")
+    shown = flowing(cli("diff", write("a.log", text), "a.log").stdout)
+    assert "2 more timers 3.0 3.0 +0.0 ms" in shown
+    assert ("The timers overlap: they add up to 111% and 111% of the step." in shown) == overlaps
 
 
 def test_where_nothing_differs_it_says_so():

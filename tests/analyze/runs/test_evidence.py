@@ -32,5 +32,11 @@ def test_one_rank_prints_the_settings_and_another_the_steps():
     assert dumped("job") == OF_SECOND
 
 
+def test_the_file_with_the_steps_wins():
+    write("logs/a.out", megatron(header=SECOND))
+    write("logs/a.err", FIRST)
+    assert dumped("logs") == OF_SECOND
+
+
 def test_nothing_is_gathered_unasked():
     assert benchlog.parse(write("a.log", megatron(header=SECOND))).runs[0].evidence is None

@@ -1,7 +1,7 @@
 """The logs in here are synthetic."""
 
 import pytest
-from helpers import error_of, megatron, phases_in, write
+from helpers import arcface, error_of, megatron, phases_in, write
 from pytest import approx
 
 
@@ -71,6 +71,16 @@ def test_a_log_without_timers_has_no_phases():
 def test_timers_from_inference(fields, expected):
     lines = [f"2025-03-04 10:00:{step:02},000 step {step} loss 2.5 {fields}\n" for step in range(1, 30)]
     assert phases_in(lines) == approx(expected | {"other": 1000 - sum(expected.values())})
+
+
+@pytest.mark.parametrize(("backward_s", "are_parts"), [(0.64, True), (0.66, False)])
+def test_inferred_times_far_beyond_the_step_are_no_parts_of_it(backward_s, are_parts):
+    lines = [f"step {step} loss 2.5 step_time: 1.0s fwd_time: 0.6s bwd_time: {backward_s}s\n" for step in range(1, 30)]
+    assert bool(phases_in(lines)) == are_parts
+
+
+def test_the_loaders_time_in_a_formats_step_lines():
+    assert phases_in(arcface([100] * 20, waiting=0.25)) == approx({"data": 250, "other": 750})
 
 
 def test_a_part_that_adds_up_over_the_run_is_no_timer():

@@ -80,3 +80,10 @@ def test_the_three_worst_unless_all_notes_are_asked_for():
 def test_noisy_repeats_lead_to_the_fastest_and_the_slowest():
     repeats("logs", times=(1100, 1250, 1000))
     assert commands("table", "logs") == ["diff logs/gpt_run3.log logs/gpt_run2.log"]
+
+
+def test_none_for_runs_that_share_their_file():
+    rows = [f"{run},{step},{rate}\n" for run, rate in (("x", 100), ("y", 150)) for step in range(1, 20)]
+    write("logs/metrics.csv", "run,step,samples_per_second\n" + "".join(rows))
+    assert "Noisy repeats" in cli("table", "logs", "--by", "topology").stdout
+    assert commands("table", "logs", "--by", "topology") == []
