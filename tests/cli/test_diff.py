@@ -78,7 +78,7 @@ def test_throughputs_of_different_units_give_no_change():
     assert (found["change"], found["unit"]) == (None, None)
 
 
-def test_one_devices_rate_is_not_held_against_a_jobs():
+def test_rates_of_unlike_scope_give_no_change():
     steps = "".join(f"step: {step}  loss: 2.75  tps: 500\n" for step in range(1, 20))
     found = document("diff", write("a.log", steps), write("b_4gpu.log", steps))
     assert (found["change"], found["a"]["scope"], found["b"]["scope"]) == (None, "device", "global")
