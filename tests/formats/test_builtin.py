@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from helpers import codes, error_of, one_run, phases_in, write
 from pytest import approx
@@ -60,3 +62,12 @@ def test_the_record_after_an_evaluation_stands_for_one_step():
     times = {0: 1, 10: 1, 20: 31, 30: 1}
     lines = [f"{'step 20: train loss 1.0' * (n == 20)}\niter {n}: loss 3, time {s}000.00ms\n" for n, s in times.items()]
     assert one_run(lines, warmup=0).throughput["sustained"] == approx(22 / 52)
+
+
+@pytest.mark.parametrize("source", [one for own in Formats(Settings()) for one in (*own.before, *own.after)])
+def test_no_pattern_for_neighbouring_lines_has_alternatives_outside_a_group(source):
+    """The scanner skips a block that lacks the text which such a pattern starts with."""
+    depth = 0
+    for sign in re.sub(r"\\.|\[[^\]]*\]", "", source):
+        depth += (sign == "(") - (sign == ")")
+        assert depth or sign != "|"
