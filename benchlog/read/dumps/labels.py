@@ -6,8 +6,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from benchlog.errors import BenchlogError
 from benchlog.masking import masked_value
 from benchlog.model.labels import Labels, as_given
-from benchlog.read.dumps.prose import mentions
-from benchlog.read.dumps.reader import printed_dumps
 from benchlog.read.dumps.settings import Setting
 
 _LONGEST_LABEL = 200
@@ -16,6 +14,8 @@ _FIRST_WORD = r""""[^"]*"|'[^']*'|\[[^\]]*\]|\([^)]*\)|[^\s,;)}{]+"""
 
 def _settings_in(text: str) -> list[Setting]:
     """In the order of the text, but flags last."""
+    from benchlog.read.dumps.reader import printed_dumps  # compiling its patterns would slow every command's start
+
     printed = [(dump.shape == "command", *one) for dump in printed_dumps(text) for one in dump.settings]
     return [setting for _, _, setting in sorted(printed, key=lambda one: one[:2])]
 
@@ -26,6 +26,8 @@ def _spelled(name: str) -> str:
 
 def _candidates(name: str, settings: Sequence[Setting], text: str) -> Iterator[Setting]:
     """The settings with this name; those whose dotted name ends in it; and any mention, as inside a list."""
+    from benchlog.read.dumps.prose import mentions
+
     wanted = _spelled(name)
     yield from (one for one in settings if _spelled(one.key) == wanted)
     yield from (one for one in settings if f".{_spelled(one.name)}".endswith(f".{wanted}"))

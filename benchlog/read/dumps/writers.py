@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from benchlog.read.text.prefixes import LAUNCHERS_PREFIX, TASK_LABEL, without_logger
+from benchlog.read.dumps.prefixes import LAUNCHERS_PREFIX, TASK_LABEL, without_logger
 
 _LEAST_LINES_OF_A_TASK = 4
 _WHOLE_PIECE_CHARS = 900  # srun passes on 1,024 bytes at a time, less the earlier lines among them

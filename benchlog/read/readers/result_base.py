@@ -12,7 +12,6 @@ from benchlog.model.labels import Labels
 from benchlog.model.readings import PathStyle, Reading, Summary
 from benchlog.read.context.ending import is_code_or_guide
 from benchlog.read.dumps.labels import arguments
-from benchlog.read.dumps.values import dumps_of
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.log import Block
 from benchlog.read.text.numbers import usable
@@ -55,6 +54,9 @@ class ResultReader(Reader):
             position=min(position, self.log.size - 1),
         )
         reading.facts.add(Source.ARGUMENTS, arguments(self.settings.label, dump))
-        reading.evidence.dumps = dumps_of(dump) if self.settings.dumps else []
+        if self.settings.dumps:
+            from benchlog.read.dumps.values import dumps_of
+
+            reading.evidence.dumps = dumps_of(dump)
         reading.finished = True
         return reading
