@@ -160,7 +160,7 @@ class _Writer:
             self._is_below_rule = not self._is_below_rule
             return True
         if setting := rows.row_of_two_columns(text, is_below_rule=self._is_below_rule):
-            self._add(self._dump_for("prose"), [setting])
+            self._add(self._dump_for("prose"), [setting, *settings_in_prose(setting.value)])
         return bool(setting)
 
     def _read_variable(self, text: str) -> bool:

@@ -19,6 +19,7 @@ from benchlog.read.dumps.labels import arguments
         ("Train:\n  size: 1\nEval:\n  size: 2", "Eval.size", "2"),
         ("steps = [dict(size=(4, ))]", "size", "(4, )"),
         ("0:   a_b ... 1\n0:   c_d ... 2\n0:   attn ... fla\n0: sh\n0:   e_f ... 3", "attn", "flash"),
+        ("-----  -----\nGPU 0  T4 (arch=7.5)\n-----  -----\nbuilt for arch=37", "arch", "7.5"),
         ("hf_token: hunter2", "hf_token", "***"),
         ("gpus=None", "gpus", None),
         ("flash_attn=1", "attn", None),
