@@ -75,13 +75,9 @@ def masked_around(line: str, column: int, *, before: int, length: int) -> str:
 
 
 def masked_value(name: str, value: str) -> str:
-    return MASK if _is_key(name, value) else masked(value)
-
-
-def masked_setting(name: str, value: str) -> str:
-    """Masks a value whose dotted name has a key's name anywhere, as `api_keys.openai` and `HF_TOKEN_2` have."""
-    parts = [*name.split("."), *re.findall(_KEY_INSIDE_NAME, name)]
-    return MASK if any(_is_key(part, value) for part in parts) else masked(value)
+    """Masks a value whose name has a key's name anywhere, as `api_keys.openai` and `HF_TOKEN_2` have."""
+    parts = [name, *name.split("."), *re.findall(_KEY_INSIDE_NAME, name)]
+    return MASK if any(_is_key(part, value) for part in dict.fromkeys(parts)) else masked(value)
 
 
 def masked_arguments(words: Sequence[str]) -> list[str]:

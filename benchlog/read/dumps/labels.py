@@ -35,10 +35,12 @@ def _candidates(name: str, settings: Sequence[Setting], text: str) -> Iterator[S
     yield from (one for line in lines for one in mentions(line) if _spelled(one.key) == wanted)
 
 
-def _first_word(candidates: Iterable[Setting]) -> str | None:
-    """Of the first that has a value. A text in quotes or brackets is one word."""
-    words = (re.match(_FIRST_WORD, one.value) for one in candidates)
-    return next((word[0] for word in words if word), None)
+def _label_text(candidates: Iterable[Setting]) -> str | None:
+    """The first word of the first that has a value, masked. A text in quotes or brackets is one word."""
+    for setting in candidates:
+        if word := re.match(_FIRST_WORD, setting.value):
+            return masked_value(setting.name, word[0].strip("\"'"))[:_LONGEST_LABEL] or '""'
+    return None
 
 
 def arguments(names: Collection[str], text: str) -> Labels:
@@ -46,10 +48,10 @@ def arguments(names: Collection[str], text: str) -> Labels:
     settings = _settings_in(text) if names else []
     found: Labels = {}
     for name in names:
-        if (value := _first_word(_candidates(name, settings, text))) is None:
+        if (value := _label_text(_candidates(name, settings, text))) is None:
             continue
         try:
-            found[name] = as_given(name, masked_value(name, value.strip("\"'"))[:_LONGEST_LABEL] or '""')
+            found[name] = as_given(name, value)
         except BenchlogError:  # such as gpus=None
             continue
     return found

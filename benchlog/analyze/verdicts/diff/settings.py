@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from benchlog import stats
 from benchlog.analyze.verdicts.diff.relevance import Relevance, is_measured_in_prose, is_noise, relevance_of, words_of
-from benchlog.masking import masked, masked_setting
+from benchlog.masking import masked, masked_value
 from benchlog.model.difference import SettingChange
 from benchlog.model.evidence import Dump, Shape
 from benchlog.wording import counted
@@ -85,7 +85,7 @@ class _Change(Struct, frozen=True):
     b: str | None
 
     def shown(self) -> SettingChange:
-        a, b = (value and masked_setting(self.name, value) for value in (self.a, self.b))
+        a, b = (value and masked_value(self.name, value) for value in (self.a, self.b))
         return SettingChange(masked(self.name), a, b)
 
     @property
