@@ -190,6 +190,12 @@ class Run(RunFields, frozen=True, kw_only=True):
         return self.figure(stat) if metric == catalogue.THROUGHPUT.name else _value(self, metric)
 
     @property
+    def work_of_step(self) -> float | None:
+        """In what its unit counts."""
+        rate, time_ms = self.throughput["sustained"], self.latency_ms["mean"]
+        return rate * time_ms / 1000 if rate and time_ms else None
+
+    @property
     def averaged(self) -> bool:
         """Whether its records are averages over several steps, which hide the tail of the latency."""
         if self.basis == "interval":

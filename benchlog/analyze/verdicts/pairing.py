@@ -76,14 +76,9 @@ def _comparable(one: Config | Run, other: Config) -> bool:
     return (one.phase, units.kind(one.unit), one.scope) == (other.phase, units.kind(other.unit), other.scope)
 
 
-def _work_of_step(run: Run) -> float | None:
-    rate, time_ms = run.throughput["sustained"], run.latency_ms["mean"]
-    return rate * time_ms / 1000 if rate and time_ms else None
-
-
 def _factor_to_epochs(old: Run, new: Run) -> float | None:
     """Undoes the work of a step, where the old run's steps take about as long as the new one's epochs."""
-    old_ms, new_ms, work = old.latency_ms["mean"], new.latency_ms["mean"], _work_of_step(old)
+    old_ms, new_ms, work = old.latency_ms["mean"], new.latency_ms["mean"], old.work_of_step
     if not old_ms or not new_ms or not work:
         return None
     return 1 / work if 1 / _MOST_CHANGE_OF_EPOCHS < old_ms / new_ms < _MOST_CHANGE_OF_EPOCHS else None
@@ -91,7 +86,7 @@ def _factor_to_epochs(old: Run, new: Run) -> float | None:
 
 def _missing_factor(old: Run, new: Run) -> float | None:
     """What turns an old figure into the new one's kind, where the old run lacked a count or a rate that the new has."""
-    gpus, work, old_work = labels.count(new.labels, "gpus"), _work_of_step(new), _work_of_step(old)
+    gpus, work, old_work = labels.count(new.labels, "gpus"), new.work_of_step, old.work_of_step
     is_better_known = any(name in new.labels and name not in old.labels for name in labels.FROM_HEADER)
     if old.phase != new.phase or new.scope != "global":
         return None

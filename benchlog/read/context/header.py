@@ -9,10 +9,10 @@ from benchlog.masking import masked
 from benchlog.model.facts import HeaderFacts, numeric_fact
 from benchlog.read.text.numbers import number, usable
 from benchlog.read.text.prefixes import without_prefixes
+from benchlog.read.text.words import TRACEBACK
 
 _NUMBERS = r"[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
 _LONGEST_TEXT = 200
-_TRACEBACK = "Traceback (most recent call last)"
 
 
 def _product(match: re.Match[str]) -> float:
@@ -70,7 +70,7 @@ def _facts_behind_any_prefix(log_format: Format, table: PatternTable, text: str)
 def header_facts(log_format: Format, table: PatternTable, text: str) -> HeaderFacts:
     """What follows a traceback is a new attempt, and wins."""
     facts = _facts_behind_any_prefix(log_format, table, text)
-    _, crashed, after = text.rpartition(_TRACEBACK)
+    _, crashed, after = text.rpartition(TRACEBACK)
     if crashed:
         facts |= _facts_behind_any_prefix(log_format, table, after)
     if log_format.gpus_from_batch:

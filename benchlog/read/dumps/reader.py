@@ -14,6 +14,7 @@ from benchlog.read.dumps.literals import OPENING, Literal, title_of
 from benchlog.read.dumps.prose import settings_in_prose
 from benchlog.read.dumps.settings import Setting
 from benchlog.read.dumps.writers import lines_of
+from benchlog.read.text.words import TRACEBACK
 from benchlog.wording import joined
 
 _MOST_LINES_BETWEEN = 20
@@ -31,7 +32,6 @@ _KEYWORDS = re.compile(r"\w++=.*? \w++=")
 _NAME_BEFORE = re.compile(r"\s*+([A-Za-z_][\w.]*+) *+(?:[:=] *+| {2})")
 _LAYER_OR_BAR = re.compile(r"\s*+\([\w-]++\): |[^|]{0,200}?\d%\|")
 _QUOTED_CODE = re.compile(r"  [^\s(]++(?: [^.]|\()")
-_TRACEBACK = "Traceback (most recent call last)"
 
 
 class Printed(NamedTuple):
@@ -124,10 +124,10 @@ class _Writer:
 
     def _read_traceback(self, text: str) -> bool:
         """Passes over the code that a traceback quotes. What comes after one is a new attempt's, in new dumps."""
-        if _TRACEBACK in text:
+        if TRACEBACK in text:
             self._latest.clear()
             self._open = None
-        self._is_in_traceback = _TRACEBACK in text or (self._is_in_traceback and text.startswith(" "))
+        self._is_in_traceback = TRACEBACK in text or (self._is_in_traceback and text.startswith(" "))
         return self._is_in_traceback
 
     def _read_warning(self, text: str) -> bool:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from benchlog.formats.clues import ClueKeys, known_clues
 from benchlog.formats.patterns import builtin_pattern
 from benchlog.model.evidence import Sighting
+from benchlog.read.text.finding import lines_found
 from benchlog.read.text.log import Block, LogText
 
 _STATED_NODES = r"(?:\bnNodes |\bnnodes[ =]|\bSLURM_(?:NNODES|JOB_NUM_NODES)=)(\d{1,6})\b"
@@ -20,12 +22,10 @@ def _blocks_from(log: LogText, start: int) -> Iterator[Block]:
 
 
 def _positions(clue: ClueKeys, wanted: str, block: Block) -> Iterator[int]:
-    text, stop = block.text, 0
-    while (found := text.find(wanted, stop)) >= 0:
-        stop = text.find("\n", found)
-        line = text[text.rfind("\n", 0, found) + 1 : stop]
-        if not (clue.unless and builtin_pattern(clue.unless).search(line)):
-            yield block.start + found
+    text = block.text
+    for start, stop in lines_found(text, partial(text.find, wanted)):
+        if not (clue.unless and builtin_pattern(clue.unless).search(text[start:stop])):
+            yield block.start + text.find(wanted, start)
 
 
 def _is_excused(clue: ClueKeys, log: LogText, start: int) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
@@ -10,19 +11,16 @@ from benchlog import limits
 from benchlog.formats.schema import Format, TimerKeys
 from benchlog.masking import masked
 from benchlog.model.evidence import DATA, LoggedTimers, Nesting, Series
-from benchlog.read.text.log import Block, LogText
+from benchlog.read.text.finding import lines_found, match_start
+from benchlog.read.text.log import LogText
 from benchlog.read.text.numbers import number
 
 
-def _lines(keys: TimerKeys, owner: Format, block: Block) -> Iterator[tuple[int, int]]:
-    """The spans of the lines that `require` finds, or else of the whole block."""
+def _lines(keys: TimerKeys, owner: Format, text: str) -> Iterable[tuple[int, int]]:
+    """The spans of the lines that `require` finds, or else of the whole text."""
     if not keys.require:
-        yield 0, len(block.text)
-        return
-    required, stop = owner.compiled(keys.require), -1
-    while stop + 1 < len(block.text) and (match := required.search(block.text, stop + 1, len(block.text) - 1)):
-        stop = block.text.find("\n", match.start())
-        yield block.text.rfind("\n", 0, match.start()) + 1, stop
+        return [(0, len(text))]
+    return lines_found(text, partial(match_start, owner.compiled(keys.require), text))
 
 
 def _ms(match: re.Match[str]) -> float:
@@ -35,7 +33,7 @@ def _printed(keys: TimerKeys, owner: Format, log: LogText) -> dict[str, list[tup
     patterns = list(map(owner.compiled, keys.pattern))
     printed = defaultdict(list)
     for block in log.each_block():
-        spans = _lines(keys, owner, block)
+        spans = _lines(keys, owner, block.text)
         for match in (match for span in spans for one in patterns for match in one.finditer(block.text, *span)):
             if match["name"] and 0 <= (ms := _ms(match)) < limits.MOST_VALUE:
                 printed[match["name"]].append((block.start + match.start(), ms))

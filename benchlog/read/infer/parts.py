@@ -24,12 +24,12 @@ class WholeStep(NamedTuple):
     """What speaks against it, unless a clock confirms it."""
 
 
-def _in_seconds(field: Field) -> stats.Floats:
+def in_seconds(field: Field) -> stats.Floats:
     return field.values * (field.quantity.seconds or 1)
 
 
 def _size(field: Field) -> float:
-    return float(np.nanmedian(_in_seconds(field)))
+    return float(np.nanmedian(in_seconds(field)))
 
 
 def is_longer(field: Field, other: Field) -> bool:
@@ -37,7 +37,7 @@ def is_longer(field: Field, other: Field) -> bool:
 
 
 def _sum(parts: Sequence[Field]) -> Field:
-    values = np.nansum(list(map(_in_seconds, parts)), axis=0)
+    values = np.nansum(list(map(in_seconds, parts)), axis=0)
     values[np.isnan(max(parts, key=_size).values)] = np.nan
     has_units = all(part.quantity.seconds for part in parts)
     return Field(" + ".join(part.name for part in parts), Quantity("time", seconds=1.0 if has_units else None), values)

@@ -1,7 +1,7 @@
 """What a format's patterns find in one line."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import pairwise
 
@@ -9,10 +9,10 @@ from msgspec import Struct
 
 from benchlog import units
 from benchlog.formats import groups
-from benchlog.formats.patterns import Pattern
 from benchlog.formats.schema import Format
 from benchlog.model.readings import Phase
 from benchlog.read.patterns.outlines import Span, is_decimal
+from benchlog.read.text.finding import lines_found, match_start
 
 # What follows a whole number. After anything else, other output may have cut into it.
 _END_OF_NUMBER = re.compile(r"""[\s;|)\]}'"%/]|[,.](?!\d)|$""")
@@ -66,15 +66,9 @@ class Grammar:
 
     def find_lines(self, text: str) -> list[Span]:
         """The lines in which `parse` may find something. `text` ends with a newline."""
-        searches: list[Callable[[int], int]] = [partial(text.find, marker) for marker in self._markers]
-        searches += [partial(_match_start, pattern, text) for pattern in self._finders]
-        lines = set()
-        for search in searches:
-            stop = -1
-            while stop + 1 < len(text) and (found := search(stop + 1)) >= 0:
-                stop = text.find("\n", found)
-                lines.add((text.rfind("\n", 0, found) + 1, stop))
-        return sorted(lines)
+        searches = [partial(text.find, marker) for marker in self._markers]
+        searches += [partial(match_start, pattern, text) for pattern in self._finders]
+        return sorted({line for search in searches for line in lines_found(text, search)})
 
     def _parse(self, line: str) -> ParsedLine:
         steps = [self._step(line, match, part) for match, part in self._prints(line) if self._is_wanted(line, part)]
@@ -116,12 +110,6 @@ class Grammar:
 
 grammar_of = lru_cache(maxsize=16)(Grammar)
 """Short logs of one producer have the same few outlines, and parsing them anew was a twentieth of their time."""
-
-
-def _match_start(pattern: Pattern, text: str, start: int) -> int:
-    """As `str.find` for a pattern, short of the last newline."""
-    match = pattern.search(text, start, len(text) - 1)
-    return match.start() if match else -1
 
 
 def _tells_digits_apart(source: str) -> bool:

@@ -32,8 +32,7 @@ def _step_ms(config: Config) -> float | None:
 def _work_per_step(config: Config) -> float | None:
     if not _step_ms(config) or config.unit in units.OF_COUNTERS:
         return None
-    figures = ((run.throughput["sustained"], run.latency_ms["mean"]) for run in config.used)
-    return stats.median_of_known(rate * ms / 1000 for rate, ms in figures if rate and ms)
+    return stats.median_of_known(run.work_of_step for run in config.used)
 
 
 def _side(name: str, config: Config, more_notes: Sequence[Note] = ()) -> DiffSide:
