@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from msgspec import Struct
 
 from benchlog import stats
+from benchlog.analyze.verdicts.sides import Side, identity
 from benchlog.errors import BenchlogError
 from benchlog.model.difference import Difference
 from benchlog.model.notes import Note
@@ -131,6 +132,20 @@ class Diff(Difference, frozen=True, kw_only=True):
 def document(results: Results) -> Document:
     return document_of(
         results.runs, results.configs, results.skipped, settings=results.settings, root=results.origin.root
+    )
+
+
+def side_of(results: Results) -> Side:
+    origin = results.origin
+    return Side(
+        name=origin.name,
+        configs=(*results.configs, *results.beyond_bounds),
+        skipped=results.skipped,
+        settings=results.settings,
+        root=origin.root,
+        is_one_log=origin.is_one_log,
+        beyond_bounds=frozenset(identity(run) for config in results.beyond_bounds for run in config.members),
+        are_logs_at_hand=origin.are_logs_at_hand,
     )
 
 

@@ -1,7 +1,7 @@
 """`compare` and `trend`: the regression gates."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -25,12 +25,6 @@ def _read(paths: Sequence[str], flags: dict[str, Any], target: "Output") -> tupl
         sides = read_sides(paths, asked, workers)
     session.protect_inputs(target, paths, *sides)
     return sides, asked.get("metric", "throughput")
-
-
-def _with_commands(view: "View", commands: Iterable[str], notes: str) -> "View":
-    from benchlog.render.tables.table import with_commands
-
-    return view._replace(table=with_commands(view.table, commands, notes))
 
 
 def _write(result: "Comparison | Trend", view: "View", target: "Output", output_format: str, notes: str) -> None:
@@ -82,14 +76,16 @@ def compare(
     from benchlog.cli import session
     from benchlog.cli.output import PAGE_SUFFIXES, Output
     from benchlog.render.tables import verdicts
+    from benchlog.render.tables.diff_commands import DiffCommands, with_commands
+    from benchlog.results import side_of
 
     target = Output(output)
     output_format = target.table_format(output_format, also=PAGE_SUFFIXES)
     sides, metric = _read([old, new], flags, target)
     result = api.compare(*sides, metric=metric, threshold=threshold)
     view = verdicts.changes_view(result.comparisons, result.metric, result.geomean, passed=result.passed)
-    leads = session.diff_commands(sides, flags)
-    view = _with_commands(view, chain(leads.for_changes(result.comparisons), leads.for_noisy_repeats()), notes)
+    leads = DiffCommands(list(map(side_of, sides)), flags)
+    view = with_commands(view, chain(leads.for_changes(result.comparisons), leads.for_noisy_repeats()), notes)
     if target.suffix in PAGE_SUFFIXES:
         from benchlog.render.report import verdict_page
 
@@ -128,13 +124,16 @@ def trend(
     from benchlog.cli import session
     from benchlog.cli.output import PAGE_SUFFIXES, PICTURE_SUFFIXES, Output, warn
     from benchlog.render.tables import verdicts
+    from benchlog.render.tables.diff_commands import DiffCommands, with_commands
+    from benchlog.results import side_of
 
     target = Output(output)
     output_format = target.table_format(output_format, also=(*PAGE_SUFFIXES, *PICTURE_SUFFIXES))
     sides, metric = _read(paths, flags, target)
     result = api.trend(sides, metric=metric, threshold=threshold)
     view = verdicts.trends_view(result.trends, result.points, result.metric, passed=result.passed)
-    view = _with_commands(view, session.diff_commands(sides, flags).for_trends(result.trends, result.points), notes)
+    leads = DiffCommands(list(map(side_of, sides)), flags)
+    view = with_commands(view, leads.for_trends(result.trends, result.points), notes)
     if target.suffix in PAGE_SUFFIXES:
         from benchlog.render.report import verdict_page
 

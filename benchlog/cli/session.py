@@ -26,7 +26,6 @@ from benchlog.wording import counted, listing, printable
 
 if TYPE_CHECKING:
     from benchlog.render.report.page import Recipe
-    from benchlog.render.tables.diff_commands import DiffCommands
 
 _MOST_REASONS = 5
 _LOG_NAME = r"\.(?:log|out)(?:\.\w+)?$"
@@ -112,16 +111,6 @@ def recipe(flags: Mapping[str, Any], title: str | None, results: Results) -> "Re
     text = settings_text(path) if path else ""
     command = shlex.join(["benchlog", *masked_arguments(sys.argv[1:])])
     return Recipe(title, command, path, masked(text), results.settings, __version__)
-
-
-def diff_commands(sides: Sequence[Results], flags: Mapping[str, Any]) -> "DiffCommands":
-    from benchlog.render.tables.diff_commands import DiffCommands, Logs
-
-    logs = [
-        Logs(one.origin.name, (*one.configs, *one.beyond_bounds), one.settings, one.origin.are_logs_at_hand)
-        for one in sides
-    ]
-    return DiffCommands(logs, flags)
 
 
 def apply_strict(*sides: Results, has_warnings: bool = False) -> None:

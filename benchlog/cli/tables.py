@@ -40,8 +40,8 @@ def _run(
     from benchlog.cli import session
     from benchlog.cli.output import Output, warn
     from benchlog.render.tables import flat, footnotes
-    from benchlog.render.tables.table import with_commands, with_way_to_overview
-    from benchlog.results import document
+    from benchlog.render.tables.table import with_way_to_overview
+    from benchlog.results import document, side_of
     from benchlog.store.document import dumps
     from benchlog.store.github import github_benchmark
 
@@ -63,9 +63,11 @@ def _run(
         if output_format != "latex" and not results.settings.records:
             view = view._replace(table=with_way_to_overview(view.table))
         if command != "parse":
-            leads = session.diff_commands([results], flags)
+            from benchlog.render.tables.diff_commands import DiffCommands, with_commands
+
+            leads = DiffCommands([side_of(results)], flags)
             commands = chain(leads.for_poor_speedups() if command == "speedup" else (), leads.for_noisy_repeats())
-            view = view._replace(table=with_commands(view.table, commands, notes))
+            view = with_commands(view, commands, notes)
         target.write_view(view, output_format, notes)
     session.finish(results)
 

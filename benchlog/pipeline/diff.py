@@ -13,8 +13,8 @@ from benchlog.errors import BenchlogError
 from benchlog.pipeline.gather import check_usable, gather_sides
 from benchlog.pipeline.inputs import Inputs
 from benchlog.pipeline.pool import Workers
-from benchlog.pipeline.sides import opened_sides, side_of, without_ranking
-from benchlog.results import Diff, Results
+from benchlog.pipeline.sides import opened_sides, without_ranking
+from benchlog.results import Diff, Results, side_of
 from benchlog.settings import Options
 
 

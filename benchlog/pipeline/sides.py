@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from benchlog.analyze.verdicts.compare import changes
-from benchlog.analyze.verdicts.sides import Side, as_fraction, identity, in_order_of_time, metric_of
+from benchlog.analyze.verdicts.sides import as_fraction, in_order_of_time, metric_of
 from benchlog.analyze.verdicts.trends import trends
 from benchlog.errors import BenchlogError
 from benchlog.model.results import Change, ConfigTrend
 from benchlog.pipeline.gather import check_usable, gather_sides
 from benchlog.pipeline.inputs import STDIN, Inputs, opened
 from benchlog.pipeline.pool import Workers
-from benchlog.results import Comparison, Results, Trend, warnings_of
+from benchlog.results import Comparison, Results, Trend, side_of, warnings_of
 from benchlog.settings import Options
 
 
@@ -34,12 +34,6 @@ def read_sides(paths: Sequence[str], options: Options, workers: Workers) -> list
         sides = gather_sides(all_inputs, options, workers)
         check_usable(all_inputs[0], sides[0])
         return sides
-
-
-def side_of(results: Results) -> Side:
-    origin, configs = results.origin, (*results.configs, *results.beyond_bounds)
-    beyond_bounds = frozenset(identity(run) for config in results.beyond_bounds for run in config.members)
-    return Side(origin.name, configs, results.skipped, results.settings, origin.root, origin.is_one_log, beyond_bounds)
 
 
 def _fails_strict(sides: Sequence[Results], rows: Sequence[Change | ConfigTrend]) -> bool:

@@ -28,6 +28,8 @@ class Side(NamedTuple):
     """Whether it was given as a single file."""
     beyond_bounds: frozenset[Hashable] = frozenset()
     """The `identity` of each run whose config fails a threshold of `--where`."""
+    are_logs_at_hand: bool = False
+    """False for saved results and standard input, which cannot be read again."""
 
     def meets(self, config: Config | None) -> bool:
         """Whether a config is there, and meets the thresholds. It may have been pooled anew from this side's runs."""

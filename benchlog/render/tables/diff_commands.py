@@ -1,16 +1,19 @@
 """The `benchlog diff` commands that a table leads to: for a regression, a poor speedup and noisy repeats."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
 
 from benchlog.analyze.verdicts.diff.choosing import as_flags, where_for
+from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels
 from benchlog.model.labels import Labels
 from benchlog.model.results import Change, Config, ConfigTrend, Run
 from benchlog.render.tables.invocation import Invocation
-from benchlog.settings import Settings
+from benchlog.render.tables.views import View
 
+_MOST_COMMANDS = {"none": 0, "brief": 3, "all": 20}
 _POOR_EFFICIENCY = 0.7
 _OF_READING = (
     *("warmup", "until", "steps", "phase", "stat", "as_logged", "unit", "layout", "set", "label"),
@@ -19,14 +22,9 @@ _OF_READING = (
 _OF_POOLING = ("by", "ignore")
 
 
-class Logs(NamedTuple):
-    """The configs of a PATH."""
-
-    path: str
-    configs: Sequence[Config]
-    settings: Settings
-    are_at_hand: bool
-    """False for saved results and standard input, which `diff` cannot read again."""
+def with_commands(view: View, commands: Iterable[str], amount: str) -> View:
+    """Ends a table with as many of the commands as `--notes` asks for."""
+    return view._replace(table=view.table._replace(commands=list(islice(commands, _MOST_COMMANDS[amount]))))
 
 
 def _only(flags: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
@@ -44,17 +42,17 @@ def _typical(config: Config) -> Run:
 class DiffCommands:
     """`flags` are those that the command was given."""
 
-    def __init__(self, sides: Sequence[Logs], flags: Mapping[str, Any]) -> None:
+    def __init__(self, sides: Sequence[Side], flags: Mapping[str, Any]) -> None:
         self._sides = sides
         self._flags = flags
-        self._results_by_path = Counter(run.path for logs in sides for one in logs.configs for run in one.members)
+        self._results_by_path = Counter(run.path for side in sides for one in side.configs for run in one.members)
 
     def _of_runs(self, a: Run, b: Run) -> Iterator[str]:
         """No path can name one of a file's many results."""
         if self._results_by_path[a.path] == self._results_by_path[b.path] == 1:
             yield Invocation([a.path, b.path], _only(self._flags, _OF_READING)).command("diff")
 
-    def _of_configs(self, a: Config, old: Logs, b: Config, new: Logs) -> Iterator[str]:
+    def _of_configs(self, a: Config, old: Side, b: Config, new: Side) -> Iterator[str]:
         """Names the folders, so that the repeats show what is noise, unless no `--where` chooses these configs."""
         where = where_for([(b, new.configs), (a, old.configs)])
         if where is None:
@@ -63,10 +61,10 @@ class DiffCommands:
         asked = {name: values for name, values in new.settings.wanted_values().items() if name not in where}
         tests = [flag for name, values in asked.items() for value in values for flag in as_flags({name: value})]
         flags = _only(self._flags, (*_OF_READING, *_OF_POOLING))
-        yield Invocation([old.path, new.path], flags).command("diff", *tests, *as_flags(where))
+        yield Invocation([old.name, new.name], flags).command("diff", *tests, *as_flags(where))
 
-    def _of_row(self, row: Change | ConfigTrend, old_labels: Labels, old: Logs, new: Logs) -> Iterator[str]:
-        if not old.are_at_hand or not new.are_at_hand:
+    def _of_row(self, row: Change | ConfigTrend, old_labels: Labels, old: Side, new: Side) -> Iterator[str]:
+        if not old.are_logs_at_hand or not new.are_logs_at_hand:
             return
         a, b = _config_of(old, old_labels, row), _config_of(new, row.labels, row)
         if a and b:
@@ -74,14 +72,14 @@ class DiffCommands:
 
     def for_noisy_repeats(self) -> Iterator[str]:
         """The fastest run against the slowest."""
-        for config in (config for logs in self._sides if logs.are_at_hand for config in logs.configs):
+        for config in (config for side in self._sides if side.are_logs_at_hand for config in side.configs):
             if any(note.code == "noisy-repeats" for note in config.notes):
                 slowest, *_, fastest = _by_speed(config)
                 yield from self._of_runs(fastest, slowest)
 
     def for_poor_speedups(self) -> Iterator[str]:
         """The least efficient first."""
-        configs = [config for logs in self._sides if logs.are_at_hand for config in logs.configs]
+        configs = [config for side in self._sides if side.are_logs_at_hand for config in side.configs]
         for config in sorted(configs, key=lambda config: config.efficiency or 0):
             is_implausible = any(note.code == "implausible-speedup" for note in config.notes)
             if config.base and config.efficiency and (config.efficiency < _POOR_EFFICIENCY or is_implausible):
@@ -95,17 +93,17 @@ class DiffCommands:
 
     def for_trends(self, rows: Sequence[ConfigTrend], points: Sequence[str]) -> Iterator[str]:
         """The point where the loss came, against the last before it that has a figure."""
-        by_path = {logs.path: logs for logs in self._sides}
+        by_name = {side.name: side for side in self._sides}
         for row in sorted(rows, key=lambda row: -abs(row.change or 0)):
             if row.loss:
                 stop = points.index(row.loss.point)
                 before = [point for point, value in zip(points[:stop], row.values, strict=False) if value is not None]
                 for point in before[-1:]:
-                    yield from self._of_row(row, row.labels, by_path[point], by_path[row.loss.point])
+                    yield from self._of_row(row, row.labels, by_name[point], by_name[row.loss.point])
 
 
-def _config_of(logs: Logs, wanted: Labels, row: Change | ConfigTrend) -> Config | None:
+def _config_of(side: Side, wanted: Labels, row: Change | ConfigTrend) -> Config | None:
     """The one that has these labels and the fewest others, since a row of two single logs has none of their names."""
-    alike = [one for one in logs.configs if one.used and one.phase == row.phase]
+    alike = [one for one in side.configs if one.used and one.phase == row.phase]
     alike = [one for one in alike if labels.only(one.labels, wanted) == wanted]
     return min(alike, key=lambda one: len(one.labels), default=None)

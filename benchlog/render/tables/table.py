@@ -1,8 +1,7 @@
 """The one table model that the text, Markdown, LaTeX and HTML writers share."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from benchlog import units
@@ -20,7 +19,6 @@ Cells = Callable[[Sequence[Any]], list[str]]
 NO_VALUE = "–"
 LONG_TABLE_ROWS = 100
 BEFORE_COMMANDS = "To see what differs:"
-_MOST_COMMANDS = {"none": 0, "brief": 3, "all": 20}
 
 
 class Column(NamedTuple):
@@ -57,11 +55,6 @@ def with_notes(table: Table, amount: str) -> Table:
     if amount == "none":
         return table._replace(lines=[line._replace(marks=()) for line in table.lines], footnotes=())
     return table._replace(footnotes=[one.in_full() for one in table.footnotes]) if amount == "all" else table
-
-
-def with_commands(table: Table, commands: Iterable[str], amount: str) -> Table:
-    """Ends a table with as many of the commands as `--notes` asks for."""
-    return table._replace(commands=list(islice(commands, _MOST_COMMANDS[amount])))
 
 
 def with_way_to_overview(table: Table) -> Table:
