@@ -69,7 +69,7 @@ class Sighting(Struct, frozen=True):
 
 
 class LoggedEvidence(Struct):
-    """What a file holds. Only the timers of inference are there unasked."""
+    """What a file holds, of what was asked for."""
 
     dumps: list[Dump] = []
     timers: list[LoggedTimers] = []

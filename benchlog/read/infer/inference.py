@@ -17,6 +17,7 @@ from benchlog.read.infer import times
 from benchlog.read.infer.counting import Counting, Field
 from benchlog.read.infer.times import Clock
 from benchlog.read.patterns.columns import usable_records
+from benchlog.settings import Settings
 from benchlog.stats import Flags, Floats, follows_any
 from benchlog.wording import listing
 
@@ -37,6 +38,10 @@ class Rows(NamedTuple):
     """Whether each row names the rank that printed it."""
     wanted_unit: str | None = None
     """What `--unit` asks for: `samples` or `tokens`."""
+    wants_timers: bool = False
+
+    def as_asked(self, settings: Settings) -> "Rows":
+        return self._replace(wanted_unit=settings.unit, wants_timers=settings.clues)
 
 
 class Inference(Struct, kw_only=True):

@@ -266,7 +266,9 @@ def of_steps(rows: Rows) -> tuple[Records, Inference]:
         inference.doubts += times.doubts_of(inference.clock, counting)
     if inference.meaning.basis == "running" and not counting.starts_over:
         columns.pop("epoch", None)  # the mean goes on, as the counter does
-    inference.timers = [inferred_timers(rows.fields, counting, rows.positions, inference.used.get("the step time", ""))]
+    if rows.wants_timers:
+        step_time = inference.used.get("the step time", "")
+        inference.timers = [inferred_timers(rows.fields, counting, rows.positions, step_time)]
     return measured_rows(rows, columns), inference
 
 

@@ -142,7 +142,7 @@ class FileReader(Reader):
         try:
             tag = _leading_tag(series)
             lead, attempts = _last_attempt(series[tag])
-            records, inference = interpret(_rows(series, tag, lead)._replace(wanted_unit=self.settings.unit))
+            records, inference = interpret(_rows(series, tag, lead).as_asked(self.settings))
         except LackingError as error:
             self.lack = f"its events {error}"
             return []

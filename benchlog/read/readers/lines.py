@@ -63,7 +63,7 @@ class FileReader(Reader):
 
     def _reading(self, request: Request, way: Way) -> Reading:
         rows = rows_of(self.log, way.lead, way.companions)
-        rows = rows._replace(says_training=way.says_training, wanted_unit=self.settings.unit)
+        rows = rows._replace(says_training=way.says_training).as_asked(self.settings)
         records, inference = way.interpret(rows)
         if way.interpret is of_steps and way.lead.has("evaluation") and inference.rests_on_the_clock:
             inference.doubts.append("Each line also has an evaluation's figures, so its clock may include that.")

@@ -117,7 +117,7 @@ class FileReader(Reader):
         return fields, table.positions[damaged].astype(int).tolist()
 
     def _reading(self, request: Request, run: RunRows, misfits: Sequence[int], damaged: Sequence[int]) -> Reading:
-        asked = run.rows._replace(says_training=self._says_training, wanted_unit=self.settings.unit)
+        asked = run.rows._replace(says_training=self._says_training).as_asked(self.settings)
         records, inference = interpret(asked)
         lost = np.setdiff1d(run.rows.positions[np.isin(run.rows.positions, damaged)], records.position)
         reading = self.reading_of_records(request, records, [*misfits, *map(int, lost)])
