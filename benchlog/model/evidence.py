@@ -85,12 +85,7 @@ class Clue(Struct, frozen=True):
     code: str
     file: str
     line: int | None
-    seen: str
-    remedy: str
-
-    @property
-    def message(self) -> str:
-        return f"{self.seen} {self.remedy}"
+    message: str
 
 
 class Evidence(Struct, frozen=True):

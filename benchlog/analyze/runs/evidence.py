@@ -73,7 +73,7 @@ def _clue(sighting: Sighting, part: Part, labels: Labels, warmup: float, several
         remedy += "" if several_nodes else _UNLESS_ON_ONE_NODE
     if not positions:
         return None
-    return Clue(sighting.code, part.source.path, part.source.line_number(positions[0]), sighting.seen, remedy)
+    return Clue(sighting.code, part.source.path, part.source.line_number(positions[0]), f"{sighting.seen} {remedy}")
 
 
 def _clues(run: Run, parts: Sequence[Part], place: WindowPlace | None) -> Iterator[Clue]:

@@ -52,14 +52,16 @@ def _without_throughput(a: DiffSide, b: DiffSide) -> str:
     for metric in (SCORE, TIME_TO_TRAIN):
         if time := _ratio(a.metrics.get(metric.name), b.metrics.get(metric.name)):
             return f"B's {metric.title} is {_by_how_much(time, 'longer', 'shorter', 'as long')}"
+    if not a.throughput and not b.throughput:
+        return "Neither has a throughput"
     if not a.throughput or not b.throughput:
-        return f"{'B has no' if a.throughput else 'A has no' if b.throughput else 'Neither has a'} throughput"
+        return f"{'B' if a.throughput else 'A'} has no throughput"
     kinds = (f"{side.unit} of one device" if side.scope == "device" else side.unit for side in (a, b))
     return "The throughputs cannot be compared, since A's is in {} and B's in {}".format(*kinds)
 
 
 def _where_the_time_went(found: Difference) -> str:
-    """Names a timer that holds most of the change in the step's time."""
+    """Names the phase that moved most in the direction in which the step's time did."""
     a_ms, b_ms = found.a.step_ms, found.b.step_ms
     if not found.phases or not a_ms or not b_ms or abs(b_ms / a_ms - 1) < _SAME:
         return ""

@@ -136,7 +136,7 @@ def _setting_row(setting: SettingChange) -> list[str]:
 
 def _hidden(found: Difference) -> str:
     more = found.hidden - found.noise
-    counts = [f"{more:,} more"] * bool(more) + [f"{found.noise:,} taken for noise"] * bool(found.noise)
+    counts = [f"{count:,} {what}" for count, what in ((more, "more"), (found.noise, "taken for noise")) if count]
     return f"--all shows {listing(counts)}." if counts else ""
 
 

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 
 from benchlog.analyze.configs.selection import keep_wanted
 from benchlog.analyze.verdicts.sides import Side, check_any_meets
@@ -48,7 +49,7 @@ def as_flags(where: Labels) -> list[str]:
 def _way_to_choose(own: Sequence[Config], others: Sequence[Config]) -> str:
     """Prefers a `--where` that leaves one config on the other side too."""
     twins = ((one, other) for one in own for other in others if one.labels == other.labels)
-    tries = [[(one, own), (other, others)] for one, other in list(twins)[:1]] + [[(own[0], own)]]
+    tries = [[(one, own), (other, others)] for one, other in islice(twins, 1)] + [[(own[0], own)]]
     if where := next(filter(None, map(where_for, tries)), None):
         return f"Choose one with {shlex.join(as_flags(where))}, or give the logs of two runs."
     return f"Give the logs of two runs, such as {own[0].members[0].path}."

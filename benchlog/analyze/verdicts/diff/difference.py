@@ -92,8 +92,9 @@ def difference(side_a: Side, side_b: Side, *, in_full: bool) -> Difference:
     dumps = ([evidence.dumps for evidence in _evidence(config)] for config in (config_a, config_b))
     settings = setting_changes(*dumps, in_full=in_full)
     change = _change(a, b)
+    are_unlike = change is None and a.throughput and b.throughput
     return Difference(
-        unit=a.unit or b.unit if change is not None or not (a.throughput and b.throughput) else None,
+        unit=None if are_unlike else a.unit or b.unit,
         change=change,
         a=a,
         b=b,
