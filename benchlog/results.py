@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from benchlog import stats
 from benchlog.analyze.verdicts.sides import Side, identity
 from benchlog.errors import BenchlogError
-from benchlog.model.difference import Difference
+from benchlog.model.difference import ONLY_FOR_THE_TEXT, Difference, DiffSide
 from benchlog.model.notes import Note
-from benchlog.model.results import FAILING_VERDICTS, Change, Config, ConfigTrend, Run, Skipped, fields_of
+from benchlog.model.results import FAILING_VERDICTS, Change, Config, ConfigTrend, Run, Skipped
 from benchlog.render.tables import flat
 from benchlog.settings import Settings
 from benchlog.store.document import Document, as_dict, document_of, verdict_document
@@ -121,11 +122,15 @@ class Trend:
         return _frame(flat.of_trends(self.trends, self.points))
 
 
+def _public_fields(item: Difference | DiffSide) -> dict[str, Any]:
+    return {name: value for name, value in asdict(item).items() if name not in ONLY_FOR_THE_TEXT}
+
+
 class Diff(Difference, frozen=True, kw_only=True):
     """What differs between two configs. Its attributes are named as in the JSON of `benchlog diff`."""
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {name: value for name, value in fields_of(self, Difference).items() if name != "definitions"}
+        fields = _public_fields(self) | {"a": _public_fields(self.a), "b": _public_fields(self.b)}
         return as_dict({"schema_version": SCHEMA_VERSION, **fields})
 
 

@@ -29,15 +29,24 @@ class MetricKeys(Struct, frozen=True):
         return Metric(name, self.title or name, self.unit, self.better, self.over, self.column)
 
 
-class TimerKeys(Struct, frozen=True, kw_only=True):
+class UsersTimerKeys(Struct, frozen=True, kw_only=True):
+    """The keys that users may write. docs/formats.md describes them."""
+
     pattern: Patterns
     require: str = ""
     ignore: str = ""
     data: str = ""
     holds: dict[str, tuple[str, ...]] = {}
-    may_hold: dict[str, str] = {}
     precede: bool = False
+
+
+class TimerKeys(UsersTimerKeys, frozen=True, kw_only=True):
+    """With the keys that only the built-in files have."""
+
+    may_hold: dict[str, str] = {}
+    """For a timer, one that is taken out of it where all together exceed the step."""
     may_add_up: bool = False
+    """They may be sums over the steps since they were last printed."""
 
 
 class Sample(Struct, frozen=True, forbid_unknown_fields=True):
@@ -214,7 +223,7 @@ def users_format(table: Mapping[str, Any], name: str, origin: str, metrics: Mapp
     _check_keys(table, Keys, origin)
     _check_metrics(table.get("metrics"), origin)
     if isinstance(timers := table.get("timers"), dict):
-        _check_keys(timers, TimerKeys, f"{origin}, timers")
+        _check_keys(timers, UsersTimerKeys, f"{origin}, timers")
     try:
         log_format = converted(table, name, origin)
     except msgspec.ValidationError as error:

@@ -9,6 +9,9 @@ from benchlog.model.metrics import Metric
 from benchlog.model.notes import Note
 from benchlog.model.results import Status
 
+ONLY_FOR_THE_TEXT = ("noise", "compared", "definitions", "has_timers", "metrics")
+"""The fields of a difference and of its sides that are internal, and no part of the JSON."""
+
 
 class DiffSide(Struct, frozen=True, kw_only=True):
     path: str
@@ -23,12 +26,12 @@ class DiffSide(Struct, frozen=True, kw_only=True):
     """In what the unit counts."""
     runs: int
     status: Status
-    has_timers: bool
     labels: Labels
     """With the facts that shape a run, such as `tp`."""
-    metrics: dict[str, float]
     notes: tuple[Note, ...]
     """Its warnings."""
+    has_timers: bool
+    metrics: dict[str, float]
 
 
 class PhaseChange(Struct, frozen=True):
@@ -65,10 +68,10 @@ class Difference(Struct, frozen=True, kw_only=True):
     settings: list[SettingChange]
     hidden: int
     """The differing settings that are not listed."""
+    clues: list[SidedClue]
     noise: int
-    """How many of those are noise, and not merely beyond the first ten."""
+    """How many of the hidden are noise, and not merely beyond the first ten."""
     compared: int
     """The settings that both sides print."""
-    clues: list[SidedClue]
     definitions: tuple[Metric, ...] = ()
-    """Internal: of the sides' metrics."""
+    """Of the sides' metrics."""

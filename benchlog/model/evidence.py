@@ -25,7 +25,7 @@ class Dump(NamedTuple):
 
 
 class Nesting(Struct, frozen=True):
-    """Which timers lie inside which. docs/formats.md describes both."""
+    """Which timers lie inside which. `TimerKeys` in formats/schema.py has both."""
 
     holds: Mapping[str, Sequence[str]] = {}
     may_hold: Mapping[str, str] = {}

@@ -45,6 +45,11 @@ def test_the_document_and_the_api():
     assert [(one["code"], one["side"], one["file"], one["line"]) for one in found["clues"]] == [
         ("nccl-sockets", "b", str(b), 1)
     ]
+    assert " ".join(found) == "schema_version unit change a b phases settings hidden clues"
+    assert (
+        " ".join(found["a"])
+        == "path throughput step_ms gpus unit scope throughput_per_gpu work_per_step runs status labels notes"
+    )
     assert benchlog.diff(a, b).to_dict() == found
     assert len(benchlog.diff(a, b, all=True).settings) == 2
 

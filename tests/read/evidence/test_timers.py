@@ -103,6 +103,7 @@ def test_a_users_format_declares_timers():
     ("keys", "words"),
     [
         ("pattern = '(?P<name>a)'", "needs the groups name, and ms or seconds"),
+        ("pattern = '(?P<name>a)(?P<ms>1)'\nmay_add_up = true", "unknown key 'may_add_up'"),
         ("patern = 'a'", "Did you mean 'pattern'"),
         ("pattern = '(?P<name>a)(?P<ms>1)'\nignore = '('", "not a valid regular expression"),
     ],
