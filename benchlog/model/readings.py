@@ -24,6 +24,8 @@ Basis = Literal["step", "interval", "sliding", "running", "summary"]
 Witness = Literal["rate", "step_time", "clock", "total"]
 ResultKind = Literal["training", "serving", "inference", "mlperf"]
 """What a run is. All but `training` are a benchmark's finished result, and `inference` is one without a server."""
+TAKEN_AS_PRINTED = ("serving", "inference")
+"""The kinds whose figures are all the log's own, and of which one file may hold many results."""
 PathStyle = Literal["plain", "serving", "folder", "none"]
 """How a run's path is read: `serving` knows more tokens, `folder` leaves out the file's name, and `none` all of it."""
 

@@ -15,6 +15,7 @@ from benchlog.analyze.configs.pooling import config_of, could_be, named_part
 from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels
 from benchlog.model.facts import numeric_fact
+from benchlog.model.readings import TAKEN_AS_PRINTED
 from benchlog.model.results import Config, Run, figure_kind
 from benchlog.model.skipping import REPEATS_OTHERS
 
@@ -22,7 +23,6 @@ Parts = tuple[str, ...]
 _MOST_CHANGE_OF_EPOCHS = 4
 _MADE_OF_WORDS = ("model", "variant")
 _OF_A_LOAD = ("test", "batch_size", "input_len", "output_len", "concurrency", "request_rate")
-_FINISHED_RESULTS = ("serving", "inference")
 
 
 class Pair(NamedTuple):
@@ -123,13 +123,13 @@ def _may_pool(runs: Sequence[Run], new: Config) -> bool:
 
 def _is_numbered(config: Config) -> bool:
     """Whether only its place in a file tells it from another result."""
-    return "result" in config.labels and config.members[0].kind in _FINISHED_RESULTS
+    return "result" in config.labels and config.members[0].kind in TAKEN_AS_PRINTED
 
 
 def _is_another_load(old: Run, new: Config) -> bool:
     """Whether two finished results state different loads. A measured length, such as `~512`, is not stated."""
     stated = [(old.labels[name], new.labels[name]) for name in _OF_A_LOAD if name in old.labels and name in new.labels]
-    return old.kind in _FINISHED_RESULTS and any(one != other and "~" not in f"{one}{other}" for one, other in stated)
+    return old.kind in TAKEN_AS_PRINTED and any(one != other and "~" not in f"{one}{other}" for one, other in stated)
 
 
 def _index_by_file(side: Side, depth: int) -> dict[Parts, int]:

@@ -3,7 +3,7 @@
 from benchlog.formats.registry import timers_under_any_format
 from benchlog.formats.schema import Format
 from benchlog.model.evidence import Dump, LoggedTimers
-from benchlog.model.readings import FileContent, Reading, UnmeasuredFile
+from benchlog.model.readings import TAKEN_AS_PRINTED, FileContent, Reading, UnmeasuredFile
 from benchlog.read.dumps.values import dumps_of
 from benchlog.read.evidence.clues import nodes_shown, sightings
 from benchlog.read.evidence.timers import logged_timers
@@ -46,7 +46,7 @@ def add_evidence(file: FileContent, log: LogText, log_format: Format | None, set
     for part in parts:
         evidence = part.evidence
         evidence.sightings, evidence.nodes = seen, nodes
-        is_result = isinstance(part, Reading) and part.kind in ("serving", "inference")
+        is_result = isinstance(part, Reading) and part.kind in TAKEN_AS_PRINTED
         if settings.dumps and not is_result:  # whose reader knows which dump is whose
             evidence.dumps = _dumps(part, log)
         if log_format and isinstance(part, Reading) and part.ranks:
