@@ -12,6 +12,7 @@ OF_COUNTERS = (STEPS, EPOCHS)
 TIMESTEPS = "timesteps/s"
 """Steps of an RL environment, of which an update takes many."""
 REQUESTS = "requests/s"
+BANDWIDTH = "GB/s"
 
 _SPELLINGS = {
     "images": ("image", "img", "imgs", "im"),

@@ -2,19 +2,21 @@
 
 import os
 import re
+from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlog import stats
 from benchlog.discover import layouts
+from benchlog.discover.stated import guess_beside, stated_in
 from benchlog.discover.tokens import read_name, with_total_gpus
 from benchlog.files import uncompressed
 from benchlog.model.facts import Facts, Source
 from benchlog.model.jobs import Job
 from benchlog.model.labels import Labels, additions, count, expanded, only, without
-from benchlog.model.naming import Guess, Naming, without_cuts
-from benchlog.model.readings import PathStyle
+from benchlog.model.naming import Guess, NamePart, Naming, without_cuts
+from benchlog.model.readings import Reading
 
 
 class _Layout(Struct, frozen=True):
@@ -108,9 +110,13 @@ def _replaced_by(guess: Guess | None) -> list[str]:
 
 
 def name_job(
-    job: Job, parent: str, users_layout: str | None, path_style: PathStyle = "plain", guess: Guess | None = None
+    job: Job, parent: str, users_layout: str | None, readings: Sequence[Reading] = (), guess: Guess | None = None
 ) -> Naming:
-    """Reads a path, inner names first. Of `parent`, as in `monday_A100`, only `A100` counts; above it, nothing."""
+    """Reads a path, inner names first. Of `parent`, as in `monday_A100`, only `A100` counts; above it, nothing.
+
+    `readings` are those of the job's first file that has any.
+    """
+    path_style = readings[0].path_style if readings else "plain"
     layout = _first_fit(job, users_layout)
     if path_style == "none" and not layout.source:
         return Naming(Facts(), (), is_run=True)
@@ -123,8 +129,16 @@ def name_job(
 
     above = _names_below(parent, layout.above)
     names = [*layout.below, *reversed(above or [])]
-    remainders = [*layout.below, *reversed(without_cuts(above or [], guess.cuts if guess else ()))]
     parent_name = [_posix(parent).rstrip("/").rpartition("/")[2]] if above is not None or not layout.source else []
+    facts = Facts()
+    cuts: list[NamePart] = []
+    if path_style == "collective":
+        stated = stated_in(above or [], readings)
+        guess, cuts = guess_beside(guess, stated.hosts), [*stated.hosts, *stated.others]
+        if collective := stated.collective or stated_in(parent_name, []).collective:
+            facts.add(Source.WORDS, {"collective": collective}, "the path")
+    cuts += guess.cuts if guess else ()
+    remainders = [*layout.below, *reversed(without_cuts(above or [], cuts))]
     for name, text in zip([*names, *parent_name], [*remainders, *parent_name], strict=True):
         tokens = read_name(text, is_serving)
         marks += tokens.marks
@@ -132,7 +146,6 @@ def name_job(
         labels |= added
         origins |= dict.fromkeys(added, f"the name {name}")
 
-    facts = Facts()
     if guess := _guess_for(guess, labels, is_serving=is_serving):
         facts.add(Source.SIBLINGS, guess.labels, f"a guess from the names beside it, {guess.layout}")
         marks += guess.marks

@@ -21,9 +21,13 @@ POSITIVE_INTEGER_PATTERN = r"0*[1-9][0-9]{0,14}"
 DESCRIPTIVE = ("params", "peak_tflops", "gpu_hour_price")
 """They follow from the model or the device, so they never keep a series apart."""
 
+HOSTS = "hosts"
+"""The fact, and where runs differ in it the label, that lists a run's hosts."""
+_MOST_HOSTS_SHOWN = 4
+
 _AMOUNT = r"([0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]{1,2})?)([kKmMbBtT]?)"
 _MULTIPLES = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12}
-_SHOWN_FIRST = ("model", "variant", "framework", "device", "mode", "precision")
+_SHOWN_FIRST = ("model", "variant", "framework", "device", "mode", "precision", "collective")
 _SHOWN_LAST = (
     "input_len",
     "output_len",
@@ -209,9 +213,15 @@ def spoken(name: str) -> str:
     return _SPOKEN.get(name, name)
 
 
+def shown(name: str, value: object) -> str:
+    """A label's value for people. Of a long list of hosts, that is the first, the last and their count."""
+    hosts = str(value).split(",") if name == HOSTS else []
+    return f"{hosts[0]} … {hosts[-1]} ({len(hosts):,})" if len(hosts) > _MOST_HOSTS_SHOWN else str(value)
+
+
 def describe(labels: Mapping[str, Value]) -> str:
     """Words labels for people: `r50 · static · fp16 · batch 128 · 1n8g`."""
     if "topology" in labels:
         labels = without(labels, ("nodes", "gpus"))
-    parts = [str(value) if name in _SHOWN_WITHOUT_NAME else f"{spoken(name)} {value}" for name, value in labels.items()]
-    return " · ".join(parts)
+    texts = {name: shown(name, value) for name, value in labels.items()}
+    return " · ".join(text if name in _SHOWN_WITHOUT_NAME else f"{spoken(name)} {text}" for name, text in texts.items())

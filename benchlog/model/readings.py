@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct, field
 
 from benchlog import units
+from benchlog.model.collectives import Curve
 from benchlog.model.evidence import LoggedEvidence
 from benchlog.model.facts import Facts
 from benchlog.model.metrics import Metric
@@ -22,12 +23,13 @@ Phase = Literal["train", "eval"]
 Scope = Literal["global", "device"]
 Basis = Literal["step", "interval", "sliding", "running", "summary"]
 Witness = Literal["rate", "step_time", "clock", "total"]
-ResultKind = Literal["training", "serving", "inference", "mlperf"]
+ResultKind = Literal["training", "serving", "inference", "mlperf", "collective"]
 """What a run is. All but `training` are a benchmark's finished result, and `inference` is one without a server."""
-TAKEN_AS_PRINTED = ("serving", "inference")
+TAKEN_AS_PRINTED = ("serving", "inference", "collective")
 """The kinds whose figures are all the log's own, and of which one file may hold many results."""
-PathStyle = Literal["plain", "serving", "folder", "none"]
-"""How a run's path is read: `serving` knows more tokens, `folder` leaves out the file's name, and `none` all of it."""
+PathStyle = Literal["plain", "serving", "collective", "folder", "none"]
+"""How a run's path is read. `serving` knows more tokens. The others leave out a part of it: `collective` what the log
+states, `folder` the file's name, and `none` everything."""
 
 
 class Stamp(Struct, frozen=True):
@@ -86,6 +88,7 @@ class Summary(Struct, frozen=True):
     position: int
     ranks: int = 1
     includes_pauses: bool = False
+    is_cut_off: bool = False
 
 
 class Claim(Struct, frozen=True):
@@ -158,6 +161,7 @@ class Reading(Struct, kw_only=True):
     """Whether it is a metrics table or an event file, which may belong to another file's run."""
     metrics: dict[Metric, float] = {}
     """Those that need no window."""
+    curve: Curve = ()
     path_style: PathStyle = "plain"
     facts: Facts = field(default_factory=Facts)
     evidence: LoggedEvidence = field(default_factory=LoggedEvidence)

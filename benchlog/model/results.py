@@ -24,6 +24,8 @@ from benchlog.wording import unknown
 Count = Annotated[int, Meta(ge=0, le=1 << 62)]
 Number = Annotated[float, Meta(gt=-1e300, lt=1e300)]
 Figure = Annotated[float, Meta(ge=0, lt=1e100)] | None
+Size = Annotated[int, Meta(gt=0, le=1 << 62)]
+Bandwidth = Annotated[float, Meta(ge=0, lt=1e100)]
 Figures = dict[str, Figure]
 RunThroughput = Annotated[Figures, Meta(extra_json_schema={"required": list(THROUGHPUT_FIGURES)})]
 ConfigThroughput = Annotated[Figures, Meta(extra_json_schema={"required": list(SPREAD_FIGURES)})]
@@ -134,6 +136,7 @@ class RunFields(Struct, frozen=True, kw_only=True):
     checked_by: tuple[Witness, ...] = ()
     cause: str | None = None
     kind: ResultKind | None = None
+    curve: tuple[tuple[Size, Bandwidth], ...] = ()
 
 
 class ConfigFields(Struct, frozen=True, kw_only=True):
@@ -160,6 +163,8 @@ class ConfigFields(Struct, frozen=True, kw_only=True):
 
 
 def per_gpu(throughput: float | None, run: RunFields, gpus: int | None) -> float | None:
+    if run.kind == "collective":  # bus bandwidth is meant to stay level as GPUs are added
+        return None
     devices = 1 if run.scope == "device" else gpus
     return throughput / devices if throughput and devices and run.unit not in units.OF_COUNTERS else None
 
@@ -240,7 +245,8 @@ class Config(ConfigFields, frozen=True, kw_only=True):
     @property
     def labels_with_phase(self) -> Labels:
         """The labels, with the phase where it tells an evaluation from its training."""
-        return self.labels | {"phase": "eval"} if self.phase == "eval" else self.labels
+        is_evaluation = self.phase == "eval" and self.kind != "collective"
+        return self.labels | {"phase": "eval"} if is_evaluation else self.labels
 
     @property
     def spread(self) -> float | None:

@@ -36,7 +36,7 @@ def _outcomes(job: Job, files: Files, task: Task) -> Outcomes:
     settings = task.settings
     tools = JobTools(
         settings,
-        name=lambda part, style: name_job(part, task.parent, settings.layout, style, job.guess),
+        name=lambda part, readings: name_job(part, task.parent, settings.layout, readings, job.guess),
         share=lambda lead, others: share(files[lead], [files[member] for member in others], settings),
     )
     outcomes = Outcomes()

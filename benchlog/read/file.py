@@ -217,8 +217,15 @@ def _best_inferred(inferring: list[Reader]) -> LogFile | None:
 
 
 def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
-    """Takes a benchmark's results, known training, inferred training, known evaluation, or a doubtful inference."""
-    known = [reader for reader in readers if not reader.format.is_inferred]
+    """Takes inference results, known training, inferred training, known evaluation, or a doubtful inference.
+
+    Among other lines, nccl-tests come after known evaluation, since a job may run them first to check its nodes.
+    """
+    of_tests = [reader for reader in readers if reader.format.kind == "collective" and phase != "train"]
+    tests = next(_first_readings(of_tests, Request("eval")), None)
+    if tests and of_tests[0].has_read_all:
+        return tests
+    known = [reader for reader in readers if not reader.format.is_inferred and reader not in of_tests]
     inferring = [reader for reader in readers if reader.format.is_inferred]
     doubtful = None
     if phase != "train":
@@ -237,7 +244,7 @@ def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
     if phase == "train":
         return doubtful
     request = Request("eval", beside_training=any(reader.counts["train"] for reader in readers))
-    return next(_first_readings(known, request), doubtful)
+    return next(_first_readings(known, request), tests or doubtful)
 
 
 def _lack(log: LogText) -> str:

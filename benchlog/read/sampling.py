@@ -29,9 +29,9 @@ def _lines_from(log: LogText, position: int) -> list[str]:
 def lines_with_figures(log: LogText, reading: Reading, log_format: Format) -> list[str]:
     """A sample of the lines that a reading's figures come from. It is empty where their spelling is known.
 
-    That is so for tables, JSON and events, and for a built-in format whose last line has a decimal point.
+    That is so for tables, JSON, events and nccl-tests, and for a built-in format whose last line has a decimal point.
     """
-    if reading.is_side_file or reading.source is not log or reading.kind == "mlperf":
+    if reading.is_side_file or reading.source is not log or reading.kind in ("mlperf", "collective"):
         return []
     if reading.summary and reading.kind == "training":
         return _lines_from(log, reading.summary.position)[:_LINES_OF_A_SUMMARY]

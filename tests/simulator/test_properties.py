@@ -73,7 +73,9 @@ def figure_and_truth(run, job):
 
 
 def test_every_format_has_a_writer():
-    assert {writer.format for writer in WRITERS.values()} == {one.name for one in Formats(Settings())}
+    """Collectives have no steps, and their writer is in `collectives.py`."""
+    of_jobs = {one.name for one in Formats(Settings()) if one.kind != "collective"}
+    assert {writer.format for writer in WRITERS.values()} == of_jobs
 
 
 @pytest.mark.parametrize(("name", "feature"), list(cases(features_of)))

@@ -113,7 +113,8 @@ class Hints:
         return f"The nearest series differs in {listing(names)}{way_out}."
 
     def note_for(self, index: int) -> Note:
-        """It is no warning where the baseline is automatic, and the config was tried at one size only."""
-        other_sizes = self._other_sizes(self._configs[index])
-        is_expected = self._baseline.text is None and not other_sizes
+        """It is no warning where the baseline is automatic, and the config is a collective or has one size only."""
+        config = self._configs[index]
+        other_sizes = self._other_sizes(config)
+        is_expected = self._baseline.text is None and (not other_sizes or config.kind == "collective")
         return replace(note("no-baseline", self._why(index, other_sizes)), level="info" if is_expected else "warning")

@@ -26,11 +26,15 @@ def have_unlike_steps(base: Config, config: Config) -> bool:
 
 
 def unlike_work(base: Config, config: Config, whose: str) -> Iterator[Note]:
-    """Warns where two configs' steps or requests differ in size. `whose` names the base, as in "OLD's"."""
+    """Warns where two configs' steps, requests or messages differ in size. `whose` names the base, as in "OLD's"."""
     if have_unlike_steps(base, config):
         steps, base_steps = _fact(config, "epoch_steps"), _fact(base, "epoch_steps")
         seen = f"Its epochs have {steps:,.0f} steps and {whose} {base_steps:,.0f}, so a step is not the same work."
         yield note("unlike-runs", seen, config.used[0].path, advice="Give each its batch, as gbsN in its name.")
+    largest, base_largest = _fact(config, "max_bytes"), _fact(base, "max_bytes")
+    if _differ(largest, base_largest):
+        seen = f"Its messages go up to {largest:,.0f} bytes, and {whose} to {base_largest:,.0f}."
+        yield note("unlike-runs", seen, config.used[0].path)
     for side, fact in MEAN_LENGTHS.items():
         if not (length := _fact(config, fact)):
             continue

@@ -87,6 +87,7 @@ def from_summaries(readings: Sequence[Reading], context: RateContext) -> Measure
     measured = Measured(scale=scale, basis="summary", measured_by="total", sample=sample)
     logged = stats.mean_by_key([summary.throughput for summary in summaries])
     throughput = {name: rate * scale.factor for name, rate in logged.items()}
+    measured.is_short = summaries[0].is_cut_off
     measured.throughput |= throughput
     measured.latency_ms |= stats.mean_by_key([summary.latency_ms for summary in summaries])
     if lead.kind == "training":

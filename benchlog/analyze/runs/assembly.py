@@ -112,6 +112,7 @@ def _with_windows_batch(labelled: Labelled, batches: Sequence[float]) -> Labels:
 def _guessed_factor(labelled: Labelled, measured: Measured, lead: Reading) -> str | None:
     """The guessed label that the figure was multiplied by, if any."""
     is_from_work = measured.measured_by != "rate" and measured.scale.unit not in units.OF_COUNTERS
+    is_from_work &= lead.kind != "collective"
     is_from_work &= all(records.work is None for records in lead.ranks)
     factors = []
     if is_from_work and "global_batch" in labelled.labels:
@@ -238,6 +239,7 @@ def measured_run(
         measured_by=measured.measured_by,
         checked_by=tuple(dict.fromkeys(agreeing)),
         cause=failure.cause if failure else None,
+        curve=lead.curve,
         records=measured.history,
         trace=_trace(lead, labelled, measured) if settings.records else None,
         definitions=definitions,

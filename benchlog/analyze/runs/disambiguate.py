@@ -12,6 +12,7 @@ from benchlog.analyze.runs.assembly import Candidate
 from benchlog.analyze.runs.labelling import with_labels
 from benchlog.model import labels
 from benchlog.model.facts import Fact, Source
+from benchlog.model.labels import HOSTS
 from benchlog.model.results import Run
 
 
@@ -58,6 +59,20 @@ def _with_settings(candidates: Sequence[Candidate]) -> list[Candidate]:
     return result
 
 
+def _with_hosts(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Labels runs by their hosts, where one test at one size ran on different ones, or did not start on them."""
+
+    def test_of(run: Run) -> Hashable:
+        return run.labels.get("collective"), run.labels.get("topology")
+
+    hosts = stats.grouped((test_of(one.run), one.run.facts[HOSTS]) for one in candidates if HOSTS in one.run.facts)
+    on_several = {test for test, own in hosts.items() if len(set(own)) > 1}
+    return [
+        replace(one, run=_with_facts(one.run, [HOSTS])) if test_of(one.run) in on_several or not one.run.phase else one
+        for one in candidates
+    ]
+
+
 def _with_places_in_file(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Numbers the results of one file that nothing else tells apart, since they are never repeats."""
     result = list(candidates)
@@ -70,7 +85,7 @@ def _with_places_in_file(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 def disambiguate_labels(candidates: Sequence[Candidate]) -> list[Run]:
     """Gives different labels to all runs but repeats. The last resort is what their paths differ in, as `variant`."""
-    result = _with_places_in_file(_with_settings(_with_overruled_words(candidates)))
+    result = _with_places_in_file(_with_hosts(_with_settings(_with_overruled_words(candidates))))
     marks = [(candidate.marks, candidate.run.repeat) for candidate in result]
     for group in _alike((candidate.run for candidate in result), marks.__getitem__):
         paths = [result[index].run.path.split(os.sep) for index in group]
@@ -91,7 +106,7 @@ def with_facts_as_labels(runs: Sequence[Run], wanted: Collection[str]) -> list[R
     needed = defaultdict(set)
     for group in _alike(runs):
         members = [runs[index] for index in group]
-        for name in labels.SHAPING_FACTS:
+        for name in (*labels.SHAPING_FACTS, HOSTS):
             if len({run.facts[name] for run in members if name in run.facts}) > 1:
                 needed[members[0].labels.get("model")].add(name)
     return [_with_facts(run, {*wanted, *needed[run.labels.get("model")]}) for run in runs]

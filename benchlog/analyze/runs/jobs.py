@@ -11,7 +11,7 @@ from benchlog.analyze.runs.side_files import attempt_numbers
 from benchlog.errors import UnreadableError
 from benchlog.model.jobs import Job, JobFile
 from benchlog.model.naming import Naming
-from benchlog.model.readings import FileContent, PathStyle
+from benchlog.model.readings import FileContent, Reading
 from benchlog.model.results import Skipped
 from benchlog.model.skipping import TOO_LARGE
 from benchlog.settings import Settings
@@ -35,14 +35,14 @@ class JobTools(Struct, frozen=True):
     """What it takes to make runs, beyond what was read. Only other packages can read a path or a text."""
 
     settings: Settings
-    name: Callable[[Job, PathStyle], Naming]
+    name: Callable[[Job, Sequence[Reading]], Naming]
     share: Callable[[JobFile, Sequence[JobFile]], None]
     """Lets the file that gives the figures take what it lacks from the others."""
 
 
 def _run_files(job: Job, files: Contents, tools: JobTools, launches: int = 1) -> RunFiles:
-    style: PathStyle = next((file.readings[0].path_style for file in files.values() if file.readings), "plain")
-    return RunFiles(job.path, tuple(member.file.path for member in files), tools.name(job, style), launches)
+    readings = next((file.readings for file in files.values() if file.readings), [])
+    return RunFiles(job.path, tuple(member.file.path for member in files), tools.name(job, readings), launches)
 
 
 def _stepless(job: Job, files: Contents, tools: JobTools) -> Outcomes:
@@ -108,6 +108,9 @@ def _of_ranks(job: Job, all_files: Contents, tools: JobTools) -> Outcomes:
         return _stepless(job, files, tools)
     best = min(preferences.values())
     leads = [member for member, preference in preferences.items() if preference == best]
+    if len(leads) > 1 and files[leads[0]].readings[0].kind == "collective":  # only a test's rank 0 prints
+        alone = [(Job.of_file(lead.file), {lead: files[lead]}) for lead in leads]
+        return Outcomes([run for part, own in alone for run in _of_ranks(part, own, tools).candidates])
     return Outcomes(_measured(_run_files(job, files, tools, launches), files, leads, tools))
 
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from benchlog.analyze.runs.assembly import Candidate
 from benchlog.analyze.runs.disambiguate import broken_repeats, disambiguate_labels
+from benchlog.analyze.runs.hosts import with_hosts_from_names
 from benchlog.analyze.runs.jobs import Outcomes
 from benchlog.analyze.runs.labelling import given_facts, label_run
 from benchlog.analyze.runs.same_run import distance
@@ -41,7 +42,8 @@ def runs_of_logs(outcomes: Outcomes) -> tuple[list[Run], list[Skipped]]:
     their_files = {file for candidate in repeats for file in candidate.run.files}
     skipped = [entry for entry in outcomes.skipped if entry.path not in their_files]
     candidates, summaries = without_summaries(outcomes.candidates)
-    return disambiguate_labels([*with_side_files(candidates), *repeats]), [*skipped, *summaries]
+    candidates, skipped = with_hosts_from_names([*with_side_files(candidates), *repeats], skipped)
+    return disambiguate_labels(candidates), [*skipped, *summaries]
 
 
 def _relabelled(run: Run, asked: Settings, document: Saved) -> Run:

@@ -7,13 +7,15 @@ from collections.abc import Hashable, Sequence
 from benchlog import stats
 from benchlog.analyze.runs.assembly import Candidate
 from benchlog.model.facts import Source
+from benchlog.model.labels import HOSTS
 from benchlog.model.readings import TAKEN_AS_PRINTED
 from benchlog.model.results import Skipped
 from benchlog.model.skipping import REPEATS_OTHERS
 
 
 def _key(candidate: Candidate) -> Hashable:
-    return candidate.run.throughput["sustained"], *candidate.facts.of(Source.RESULT).items()
+    run = candidate.run
+    return run.throughput["sustained"], run.facts.get(HOSTS), *candidate.facts.of(Source.RESULT).items()
 
 
 def _repeats(copy: Candidate, original: Candidate) -> bool:

@@ -22,7 +22,7 @@ from benchlog.model.skipping import REPEATS_OTHERS
 Parts = tuple[str, ...]
 _MOST_CHANGE_OF_EPOCHS = 4
 _MADE_OF_WORDS = ("model", "variant")
-_OF_A_LOAD = ("test", "batch_size", "input_len", "output_len", "concurrency", "request_rate")
+_OF_A_LOAD = ("test", "collective", "batch_size", "input_len", "output_len", "concurrency", "request_rate")
 
 
 class Pair(NamedTuple):

@@ -20,7 +20,7 @@ _CRASH = (
     r"Traceback \(most recent call last\)|Segmentation fault|CUDA error: |terminate called |\(core dumped\)"
     r"|(?:^|\d |: )(?:Aborted|Bus error|Illegal instruction|Floating point exception)(?: *$|  | \(core)"
     r"|Fatal Python error|failed \(exitcode: (?!-15|-2\b)|srun: error: .{0,200}Exited with exit code (?!143|130)"
-    r"|exited on signal (?:4|6|7|8|11)\b|\bCheck failed: "
+    r"|exited on signal (?:4|6|7|8|11)\b|\bCheck failed: |Test (?:CUDA|HIP) failure"
 )
 _EVENT = f"(?m){_STOPPED}|{_MEMORY}|{_NCCL}|{_KILLED}|{_CRASH}"
 _SURVIVED = r"Exception ignored|--- Logging error ---"

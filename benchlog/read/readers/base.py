@@ -45,6 +45,8 @@ class Reader:
         """The records and summaries so far. It stays 0 until one is usable."""
         self.lack = ""
         """What kept it from a reading, where it came close to one."""
+        self.has_read_all = False
+        """Whether its readings leave no lines that inference could make a run of."""
 
     def feed(self, block: Block) -> None:
         """Takes the next block. A reader that takes the file as a whole has nothing to do here."""

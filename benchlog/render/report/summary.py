@@ -24,6 +24,8 @@ _LONGEST_TITLE_NAME = 60
 def _kind(config: Config) -> str:
     if config.is_serving:
         return "serving"
+    if config.kind == "collective":
+        return "collectives"
     return "inference" if config.phase == "eval" else "training"
 
 

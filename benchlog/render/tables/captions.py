@@ -44,6 +44,8 @@ def _method(configs: Sequence[Config], settings: Settings) -> str:
     if all(config.is_serving for config in measured):
         counted = dict.fromkeys("requests" if one.unit == units.REQUESTS else "output tokens" for one in measured)
         method = f"Throughput is {listing(counted, conjunction='or')} a second, as each result reports it"
+    elif all(config.kind == "collective" for config in measured):
+        method = "Throughput is the highest bus bandwidth of any message size"
     elif all(run.basis == "summary" for config in measured for run in config.used):
         method = "Throughput as each log reports it"
     else:

@@ -57,7 +57,8 @@ def _counts_or_quantities(values: Sequence[float | None]) -> list[str]:
 
 def label_column(key: str) -> Column:
     """The column of a label. The topology stays beside the figures, even where every row has the same."""
-    return Column(key, printable(labels.spoken(key)), words, numeric=False, is_label=key != "topology", optional=True)
+    cells = each(lambda value: printable(labels.shown(key, value)), "")
+    return Column(key, printable(labels.spoken(key)), cells, numeric=False, is_label=key != "topology", optional=True)
 
 
 def figure_column(key: str, metrics: Mapping[str, Metric], *, of_runs: bool = False) -> Column:

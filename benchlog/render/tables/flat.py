@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from benchlog import units
 from benchlog.errors import BenchlogError
 from benchlog.model.labels import names_in
 from benchlog.model.notes import Note
@@ -42,6 +43,11 @@ class Flat(Struct, frozen=True):
         wanted = list(dict.fromkeys(columns))
         labels = [name for name in wanted if name in self.labels] or self.labels
         return Flat(labels, [name for name in wanted if name not in self.labels], self.rows)
+
+
+def is_evaluation(row: Row) -> bool:
+    """Whether a row's phase is worth showing. A collective is stored as `eval`, but evaluates nothing."""
+    return bool(row["phase"] == "eval" and row["unit"] != units.BANDWIDTH)
 
 
 def _flat(

@@ -63,7 +63,7 @@ def table_of(source: Flat, figures: Sequence[Column], notes: Gathered, caption: 
 
 def default_columns(source: Flat, keys: Sequence[str], metrics: Mapping[str, Metric], *, of_runs: bool) -> list[Column]:
     """Makes columns that are left out where they have no value. The phase of training is left out too."""
-    if not any(row["phase"] == "eval" for row in source.rows):
+    if not any(map(flat.is_evaluation, source.rows)):
         keys = [key for key in keys if key != "phase"]
     always_shown = ["throughput_median"] if all(row["unit"] or not row["phase"] for row in source.rows) else []
     columns = (figure_column(key, metrics, of_runs=of_runs) for key in dict.fromkeys(keys))

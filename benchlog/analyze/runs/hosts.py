@@ -1,0 +1,86 @@
+"""The hosts of tests that died before they listed them, from names like those of the tests that did.
+
+A node that is down lists itself in no log, and would otherwise be missed for that very reason.
+"""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from benchlog import stats
+from benchlog.analyze.runs.assembly import Candidate
+from benchlog.model import labels
+from benchlog.model.collectives import hosts_in, listed
+from benchlog.model.labels import HOSTS, Labels
+from benchlog.model.notes import note
+from benchlog.model.results import Run, Skipped
+from benchlog.model.skipping import EMPTY, NO_STEPS, general_reason
+
+_JOB_ID = r"\d{5,}"
+
+
+def _lists_its_hosts(run: Run) -> bool:
+    return run.kind == "collective" and HOSTS in run.facts and run.status != "failed"
+
+
+class _Names:
+    """How the tests that list their hosts are named."""
+
+    def __init__(self, tests: Sequence[Run]) -> None:
+        named = {host for run in tests for host in hosts_in(run.facts[HOSTS]) if host in run.path}
+        shapes = sorted({r"\d+".join(map(re.escape, re.split(r"\d+", host))) for host in named}, reverse=True)
+        self._host = re.compile(rf"(?<![^\W_])(?:{'|'.join(shapes) or '(?!)'})(?![^\W_])")
+        spelled_out = (run for run in tests if self.hosts_in(run.path) == run.facts[HOSTS])
+        by_template = stats.grouped((self._template(run.path), run.labels) for run in spelled_out)
+        self._labels = {name: labels.without(own[0], labels.differing(own)) for name, own in by_template.items()}
+
+    def _template(self, path: str) -> str:
+        return re.sub(_JOB_ID, "#", self._host.sub("*", path))
+
+    def hosts_in(self, path: str) -> str:
+        return listed(self._host.findall(path))
+
+    def labels_for(self, path: str) -> Labels | None:
+        """What all the tests that are named like this path share, if there are any."""
+        return self._labels.get(self._template(path))
+
+
+def _without_a_test(entry: Skipped) -> Candidate:
+    seen = "It is named like the tests of other hosts, and holds none."
+    run = Run(
+        path=entry.path,
+        files=(entry.path,),
+        format=None,
+        phase=None,
+        status="empty",
+        repeat=None,
+        labels={},
+        notes=(note("empty", seen, entry.path, advice="The test did not start; check that its hosts are up."),),
+    )
+    return Candidate(run)
+
+
+def _with_hosts(candidate: Candidate, names: _Names) -> Candidate:
+    run = candidate.run
+    lacks_hosts = run.phase is None or (run.kind == "collective" and run.status == "failed" and not run.curve)
+    shared = names.labels_for(run.path) if lacks_hosts else None
+    if shared is None or (run.kind and run.facts.get(HOSTS) == names.hosts_in(run.path)):
+        return candidate
+    own = labels.completed(shared | labels.only(run.labels, ["collective"]))
+    run = replace(run, labels=own, facts=run.facts | {HOSTS: names.hosts_in(run.path)})
+    return replace(candidate, run=run, overruled_words="")
+
+
+def with_hosts_from_names(
+    candidates: Sequence[Candidate], skipped: Sequence[Skipped]
+) -> tuple[list[Candidate], list[Skipped]]:
+    """Also makes a run of each skipped file that is named as one more test. Returns the files that stay skipped."""
+    tests = [one.run for one in candidates if _lists_its_hosts(one.run)]
+    if not tests:
+        return list(candidates), list(skipped)
+    names = _Names(tests)
+    stepless = (entry for entry in skipped if general_reason(entry.reason) in (EMPTY, NO_STEPS))
+    unstarted = {entry: _without_a_test(entry) for entry in stepless if names.labels_for(entry.path) is not None}
+    completed = [_with_hosts(one, names) for one in (*candidates, *unstarted.values())]
+    return completed, [entry for entry in skipped if entry not in unstarted]

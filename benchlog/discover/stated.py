@@ -1,0 +1,69 @@
+"""The parts of a collective test's path that only repeat what its log states: its hosts, its size, its collective."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from benchlog.model.collectives import collectives_in, hosts_in
+from benchlog.model.facts import Source
+from benchlog.model.labels import HOSTS, count
+from benchlog.model.naming import Guess, NamePart, Span
+from benchlog.model.readings import Reading
+
+_ONE_SEPARATOR = str.maketrans("_.", "--")
+
+
+class Stated(NamedTuple):
+    hosts: list[NamePart]
+    others: list[NamePart]
+    collective: str | None
+    """The one that the innermost name with any has."""
+
+
+def _places(word: str, name: str) -> Iterator[Span]:
+    """Where a word stands by itself. Letter case and the kind of separator do not matter."""
+    word, name = (text.translate(_ONE_SEPARATOR).lower() for text in (word, name))
+    start = name.find(word)
+    while start >= 0:
+        end = start + len(word)
+        if not name[start - 1 : start].isalnum() and not name[end : end + 1].isalnum():
+            yield start, end
+        start = name.find(word, end)
+
+
+def _parts(words: set[str], names: Sequence[str]) -> list[NamePart]:
+    return [NamePart(depth, span) for depth, name in enumerate(names) for word in words for span in _places(word, name)]
+
+
+def _counts(reading: Reading) -> list[str]:
+    """Such as `N2` and `G4`, which without the log would need siblings to be read."""
+    labels = reading.facts.of(Source.RESULT)
+    nodes, gpus = count(labels, "nodes"), count(labels, "gpus")
+    if not nodes or not gpus:
+        return []
+    return [f"n{nodes}", f"{nodes}n", f"g{gpus}", f"g{gpus // nodes}", f"np{gpus}"]
+
+
+def stated_in(names: Sequence[str], readings: Sequence[Reading]) -> Stated:
+    """`names` are those of a path, the outermost first."""
+    hosts = {host for reading in readings for host in hosts_in(reading.facts.of(Source.HEADER).get(HOSTS))}
+    others = _parts({word for reading in readings for word in _counts(reading)}, names)
+    collective = None
+    for depth, name in enumerate(names):
+        named = collectives_in(name)
+        if named:
+            collective = min(named.values()) if len(set(named.values())) == 1 else None
+        if collective:
+            others += [NamePart(depth, span) for span in named]
+    return Stated(_parts(hosts, names), others, collective)
+
+
+def guess_beside(guess: Guess | None, hosts: Sequence[NamePart]) -> Guess | None:
+    """Drops a guess that took a host's number for a count or a repeat. Sizes need no remark, as the log has them."""
+    if not guess:
+        return None
+    for cut in guess.cuts:
+        if any(host.depth == cut.depth and host.span[0] < cut.span[1] and cut.span[0] < host.span[1] for host in hosts):
+            return None
+    return guess if guess.marks else replace(guess, layout="")

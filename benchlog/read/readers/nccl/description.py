@@ -1,0 +1,68 @@
+"""What a test says of itself: its labels, its hosts, and the settings that may tell it from another."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from benchlog import stats
+from benchlog.model.collectives import listed
+from benchlog.model.facts import Facts, Source
+from benchlog.model.labels import HOSTS, Labels
+from benchlog.read.readers.nccl.rows import Row
+from benchlog.read.readers.nccl.splitting import CollectiveTest, Device
+
+_MAKER = r"(?i)\b(?:NVIDIA|Tesla|GeForce|Quadro|AMD|Instinct|Radeon)\b"
+_PART = r"(?i)(?:[GR]TX (?:PRO )?)?[a-z]*\d\w*(?: Ti\b)?"
+_SETTINGS = {"maxBytes": "max_bytes", "minBytes": "min_bytes", "agg iters": "agg_iters", "graph": "graph"}
+
+
+def _short_name(device: str) -> str:
+    """Spells a device as a path does: `NVIDIA A100-SXM4-80GB` is `A100`."""
+    plain = re.sub(_MAKER, "", device).strip()
+    part = re.search(_PART, plain)
+    return (part[0].replace(" ", "") if part else plain).upper()
+
+
+def _of_devices(devices: Sequence[Device]) -> Labels:
+    groups = stats.grouped((device.group, device.rank) for device in devices)
+    labels: Labels = {"gpus": sum(max(ranks) + 1 for ranks in groups.values())}
+    if len({(device.host, device.slot) for device in devices}) == labels["gpus"]:  # containers may share one name
+        labels["nodes"] = len({device.host for device in devices})
+    if len(groups) > 1:
+        labels["groups"] = str(len(groups))
+    if kinds := sorted({_short_name(name) for name in {device.name for device in devices}} - {""}):
+        labels["device"] = "+".join(kinds)
+    return labels
+
+
+def _of_one_process(test: CollectiveTest, rows: Sequence[Row]) -> Labels:
+    """The GPUs of one process, where the bandwidths show that there was no other.
+
+    On n GPUs, busbw ÷ algbw is (n − 1) ÷ n for most collectives, and twice that for all_reduce.
+    """
+    gpus = test.options.get("nThread", 0) * test.options.get("nGpus", 0)
+    row = max(rows, key=lambda row: row.busbws[0], default=None)
+    if gpus < 2 or not row or row.busbws[0] == row.algbw:
+        return {}
+    expected = [factor * row.algbw * (gpus - 1) / gpus for factor in (1, 2)]
+    fits = any(math.isclose(row.busbws[0], busbw, rel_tol=0.005) for busbw in expected)
+    return {"gpus": gpus, "nodes": 1} if fits else {}
+
+
+def add_facts(facts: Facts, test: CollectiveTest, rows: Sequence[Row]) -> None:
+    """`rows` are those of one result, and share their type and operation."""
+    labels = _of_devices(test.devices) if test.devices else _of_one_process(test, rows)
+    if test.collective:
+        labels["collective"] = test.collective
+    if test.is_only_in_place:
+        labels["placement"] = "in-place"
+    facts.add(Source.RESULT, labels)
+
+    settings: Labels = {name: test.options[key] for key, name in _SETTINGS.items() if key in test.options}
+    if rows:
+        settings |= {"dtype": rows[0].dtype, "op": rows[0].op}
+    facts.add(Source.HEADER, settings)
+    facts.add(Source.SETTING, {name: str(value) for name, value in settings.items()})
+
+    if hosts := test.hosts or {error.host for error in test.errors if error.host}:
+        facts.add(Source.HEADER, {HOSTS: listed(hosts)})
