@@ -112,6 +112,8 @@ def with_speedups(
     baseline = Baseline(settings, metric_named(settings.metric, configs, "--metric"))
     if in_full:
         _check_exists(configs, baseline)
+    elif baseline.scales and len({config.labels.get("topology") for config in configs}) == 1:
+        return list(configs)
     if baseline.scales:
         configs = with_following(configs, baseline)
     if baseline.scales and in_full and scheme_of:

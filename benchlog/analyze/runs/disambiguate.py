@@ -50,7 +50,8 @@ def _with_settings(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Gives results that look alike, one at a time, the settings that tell them apart."""
     result = list(candidates)
     settings = [candidate.facts.of(Source.SETTING) for candidate in candidates]
-    for name in dict.fromkeys(name for own in settings for name in own):
+    values_by_name = stats.grouped(setting for own in settings for setting in own.items())
+    for name in [name for name, values in values_by_name.items() if len(set(values)) > 1]:
         for group in _alike(candidate.run for candidate in result):
             values = {index: settings[index][name] for index in group if name in settings[index]}
             if len(set(values.values())) > 1 and name not in result[group[0]].run.labels:

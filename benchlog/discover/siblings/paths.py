@@ -36,6 +36,8 @@ class SplitPath(Struct):
     """Its counts in order. Paths with one signature are relatives, whatever their words."""
     shape: Hashable
     """All its fields in order. Paths with one shape are siblings, and form a family."""
+    has_clear_mark: bool
+    """Whether a name marks a repeat by itself, as `run2` does."""
 
     labels: Labels = {}
     marks: list[str] = []
@@ -75,9 +77,10 @@ def stated_gpus(path: SplitPath) -> int | None:
 
 def split_path(side: int, parent_name: str, names: Sequence[str]) -> SplitPath:
     fields = [fields_of(name) for name in names]
+    has_clear_mark = any(read_name(name).marks for name in names)
     counts = [CountAt(depth, count) for depth in reversed(range(len(names))) for count in fields[depth].counts]
     counts += [CountAt(IN_PARENT, count) for count in fields_of(parent_name).counts if count.is_clear]
     numbers = tuple(NumberAt(depth, number) for depth, own in enumerate(fields) for number in own.numbers)
     signature = len(names), *((depth, count.label, count.key) for depth, count in counts)
     shape = signature, *(own.shape for own in fields)
-    return SplitPath(side, tuple(names), tuple(counts), numbers, signature, shape)
+    return SplitPath(side, tuple(names), tuple(counts), numbers, signature, shape, has_clear_mark)
