@@ -8,7 +8,7 @@ import click
 from benchlog.cli import options
 from benchlog.errors import BenchlogError
 
-_KINDS = ("scaling", "timeline", "latency", "ranking", "tradeoff")
+_KINDS = ("scaling", "timeline", "latency", "ranking", "tradeoff", "bandwidth")
 
 
 @click.command()
@@ -20,7 +20,7 @@ _KINDS = ("scaling", "timeline", "latency", "ranking", "tradeoff")
 @options.ranking
 @options.shared
 def plot(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:
-    """Draw scaling, a timeline, step times, a ranking, or throughput against latency.
+    """Draw scaling, a timeline, step times, a ranking, throughput against latency, or bus bandwidth.
 
     \b
     Example:

@@ -3,11 +3,13 @@
 from pathlib import Path
 
 import pytest
-from helpers import cli, document, flowing, write
+from helpers import cli, document, error_of, flowing, megatron, write
 from pytest import approx
 from simulator.collectives import SIZES, failed_test, nccl_test
 
 import benchlog
+from benchlog.render.plots.bandwidth import bandwidth
+from benchlog.settings import Settings
 
 
 def two_tests(path, peak=100, **options):
@@ -79,3 +81,35 @@ def test_saved_results_keep_the_curve():
     cli("parse", two_tests("ib.log"), "-o", "saved.json")
     assert benchlog.load("saved.json").runs[0].curve == benchlog.parse("ib.log").runs[0].curve
     assert "[1073741824, 100.0]" in Path("saved.json").read_text()
+
+
+def test_the_plot_has_a_panel_for_each_collective_and_a_line_for_each_config():
+    all_reduce, alltoall = bandwidth(benchlog.parse(sizes()).configs, Settings()).axes
+    assert (all_reduce.get_title(), alltoall.get_title()) == ("all_reduce", "alltoall")
+    ends = [(line.get_label().strip(), *line.get_xydata()[-1]) for line in all_reduce.lines]
+    assert ends == [("1n2g", SIZES[-1], 400), ("2n2g", SIZES[-1], 390), ("4n2g", SIZES[-1], 380)]
+    assert all_reduce.get_xticklabels()[0].get_text() == "1 GiB"
+
+
+def test_of_many_curves_the_lowest_are_named():
+    for number in range(11):
+        write(f"logs/cn{number}.log", nccl_test(200 - number, (f"cn{number}",)))
+    (panel,) = bandwidth(benchlog.parse("logs").configs, Settings()).axes
+    names = [text.get_text().strip() for text in panel.get_legend().texts]
+    assert names == ["6 with a higher peak", *(f"hosts cn{number}" for number in range(6, 11))]
+
+
+def test_the_plot_needs_collectives():
+    assert "nccl-tests" in error_of("plot", write("a.log", megatron()), "--kind", "bandwidth", "-o", "a.png")
+
+
+def test_the_report_has_the_curves():
+    cli("report", sizes(), "-o", "a.html")
+    page = Path("a.html").read_text()
+    assert all(text in page for text in ("ib collectives on 2 to 8 H100 GPUs", "bus bandwidth (GB/s)"))
+    assert "efficiency" not in page
+
+
+def test_the_scaling_plot_draws_no_ideal():
+    cli("plot", sizes(), "-o", "a.svg")
+    assert ("GB/s" in Path("a.svg").read_text(), "ideal" in Path("a.svg").read_text()) == (True, False)

@@ -8,6 +8,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from benchlog.model.results import Config, ConfigTrend
+from benchlog.render.plots.bandwidth import bandwidth
 from benchlog.render.plots.histories import histories
 from benchlog.render.plots.latency import latency
 from benchlog.render.plots.ranking import ranking
@@ -17,7 +18,7 @@ from benchlog.render.plots.timeline import timeline
 from benchlog.render.plots.tradeoff import tradeoff
 from benchlog.settings import Settings
 
-KINDS = {"scaling": scaling, "timeline": timeline, "latency": latency, "ranking": ranking, "tradeoff": tradeoff}
+KINDS = {kind.__name__: kind for kind in (scaling, timeline, latency, ranking, tradeoff, bandwidth)}
 _WITHOUT_DATE = {"svg": {"Date": None, "Creator": None, "Format": None, "Type": None}, "pdf": {"CreationDate": None}}
 
 

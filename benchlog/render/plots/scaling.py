@@ -59,7 +59,7 @@ def _draw(series: Sequence[Config], metric: Metric, rates: Axes, shares: Axes | 
     low, high = ([end(config.values_of_runs(metric.name)) for config in series] for end in (min, max))
     rates.plot(sizes, middle, **look)
     rates.vlines(sizes, low, high, color=look["color"], linewidth=2.5)
-    base = next((config.base for config in series if config.base), None)
+    base = next((config.base for config in series if config.efficiency), None)
     if base and shares:
         power = 1 if metric.better == "higher" else -1
         ideal = [(base.value(metric.name) or 0) * (count / _size(base)) ** power for count in sizes]
@@ -109,7 +109,7 @@ def scaling(configs: Sequence[Config], settings: Settings) -> Figure:
     figure = style.new_figure(4.2 + 0.19 * legend_lines, "Scaling", shared, extent)
 
     kinds = list(dict.fromkeys(units.kind(series[0].unit) for series in shown))
-    scales = any(len(series) > 1 and series[-1].base for series in shown)
+    scales = any(len(series) > 1 and series[-1].efficiency for series in shown)
     panels = list(figure.subplots(1, len(kinds) + scales, squeeze=False)[0])
     for index, series in enumerate(shown):
         rates = panels[kinds.index(units.kind(series[0].unit))]

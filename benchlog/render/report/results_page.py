@@ -78,6 +78,7 @@ def _pictures(configs: Sequence[Config], settings: Settings) -> list[Picture]:
     wanted = {
         "scaling": ("Scaling with the GPU count", any(config.efficiency for config in configs)),
         "tradeoff": ("Throughput against latency", is_serving),
+        "bandwidth": ("Bus bandwidth", any(config.kind == "collective" for config in configs)),
         "ranking": ("Ranking", len(configs) > 1),
         "latency": (times, any(run.records for config in configs for run in config.used)),
     }
