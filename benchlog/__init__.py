@@ -8,10 +8,23 @@ from typing import TYPE_CHECKING
 from benchlog.errors import BenchlogError
 
 if TYPE_CHECKING:
-    from benchlog.api import Comparison, Diff, Results, Trend, compare, diff, load, parse, trend
+    from benchlog.api import Comparison, Diff, Outliers, Results, Trend, compare, diff, load, outliers, parse, trend
 
 __version__ = "2.0.0"
-__all__ = ["BenchlogError", "Comparison", "Diff", "Results", "Trend", "compare", "diff", "load", "parse", "trend"]
+__all__ = [
+    "BenchlogError",
+    "Comparison",
+    "Diff",
+    "Outliers",
+    "Results",
+    "Trend",
+    "compare",
+    "diff",
+    "load",
+    "outliers",
+    "parse",
+    "trend",
+]
 
 if not TYPE_CHECKING:
 

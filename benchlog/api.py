@@ -8,14 +8,26 @@ from benchlog.errors import BenchlogError
 from benchlog.pipeline.gather import check_usable, gather
 from benchlog.pipeline.inputs import Inputs, opened
 from benchlog.pipeline.pool import Workers
-from benchlog.results import Comparison, Diff, Results, Trend, warnings_of
+from benchlog.results import Comparison, Diff, Outliers, Results, Trend, warnings_of
 from benchlog.settings import Options, gather_options
 from benchlog.store.load import read_document
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-__all__ = ["Comparison", "Diff", "Results", "Trend", "compare", "diff", "load", "parse", "trend"]
+__all__ = [
+    "Comparison",
+    "Diff",
+    "Outliers",
+    "Results",
+    "Trend",
+    "compare",
+    "diff",
+    "load",
+    "outliers",
+    "parse",
+    "trend",
+]
 
 Path = str | os.PathLike[str]
 
@@ -33,6 +45,13 @@ def _in_this_process(options: dict[str, Any]) -> Options:
     return gather_options(options | {"jobs": options.get("jobs") or 1})
 
 
+def _listed(paths: Path | Iterable[Path] | None) -> list[Path]:
+    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
+    if paths is not None and not given:
+        raise BenchlogError("the list of paths is empty. Give at least one folder or file.")
+    return given
+
+
 def _apply_strict(results: Results) -> None:
     if results.settings.strict and (warning := next(warnings_of(results), None)):
         raise BenchlogError(f"strict is set, and there is a warning: {warning.code}: {warning.message}")
@@ -45,9 +64,7 @@ def parse(paths: Path | Iterable[Path] | None = None, *, executor: "Executor | N
     `baseline` (`"auto"` for the fewest GPUs) gives the results of `benchlog speedup`, `records=True` keeps every
     record, and `strict=True` raises on a warning. It starts no process unless `jobs` asks for more than one.
     """
-    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
-    if paths is not None and not given:
-        raise BenchlogError("the list of paths is empty. Give at least one folder or file.")
+    given = _listed(paths)
     results = read(given, _in_this_process(options), Workers(executor), speedups=options.get("baseline") is not None)
     _apply_strict(results)
     return results
@@ -94,3 +111,24 @@ def trend(
     checked = _in_this_process(options) if paths or options else {}
     from_paths = iter(read_sides(paths, checked, Workers()) if paths else ())
     return trend_of([point if isinstance(point, Results) else next(from_paths) for point in given], metric, threshold)
+
+
+def outliers(
+    fleet: Results | Path | Iterable[Path] | None = None,
+    *,
+    across: str = "host",
+    metric: str = "throughput",
+    threshold: float | None = None,
+    **options: Any,
+) -> Outliers:
+    """Which values of the label `across` are slower than their peers, or fail more often.
+
+    `fleet` is results, or paths that are read with `options`. `threshold` is in percent, by default 5.
+    """
+    from benchlog.pipeline.sides import outliers_of, without_ranking
+
+    if not isinstance(fleet, Results):
+        fleet = read(_listed(fleet), without_ranking(_in_this_process(options)), Workers(), speedups=False)
+    elif options:
+        raise BenchlogError(f"these results are already read. Give {min(options)} to benchlog.parse.")
+    return outliers_of(fleet, across, metric, threshold)

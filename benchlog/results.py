@@ -11,6 +11,7 @@ from benchlog import stats
 from benchlog.analyze.verdicts.sides import Side, identity
 from benchlog.errors import BenchlogError
 from benchlog.model.difference import ONLY_FOR_THE_TEXT, Difference, DiffSide
+from benchlog.model.fleet import BLAMED, Fleet, Member
 from benchlog.model.notes import Note
 from benchlog.model.results import FAILING_VERDICTS, Change, Config, ConfigTrend, Run, Skipped
 from benchlog.render.tables import flat
@@ -120,6 +121,32 @@ class Trend:
 
     def to_frame(self) -> "pd.DataFrame":
         return _frame(flat.of_trends(self.trends, self.points))
+
+
+@dataclass(frozen=True)
+class Outliers:
+    """The verdict on each member of a fleet, the worst first."""
+
+    across: str
+    metric: str
+    threshold: float
+    members: tuple[Member, ...]
+    notes: tuple[Note, ...]
+    fleet: Fleet = field(compare=False, repr=False)
+    """Internal: the workloads behind the verdicts."""
+    fails_strict: bool = False
+    """Internal: `strict` is set, and there are warnings."""
+
+    @property
+    def passed(self) -> bool:
+        return not self.fails_strict and not any(member.verdict in BLAMED for member in self.members)
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = {"across": self.across, "members": list(self.members), "notes": list(self.notes)}
+        return as_dict(verdict_document(self.metric, self.threshold, self.passed, **rows))
+
+    def to_frame(self) -> "pd.DataFrame":
+        return _frame(flat.of_members(self.members))
 
 
 def _public_fields(item: Difference | DiffSide) -> dict[str, Any]:

@@ -29,11 +29,13 @@ def test_the_public_names():
         "BenchlogError",
         "Comparison",
         "Diff",
+        "Outliers",
         "Results",
         "Trend",
         "compare",
         "diff",
         "load",
+        "outliers",
         "parse",
         "trend",
     ]

@@ -11,7 +11,7 @@ from benchlog.cli.diff import diff
 from benchlog.cli.explain import explain
 from benchlog.cli.extract import extract
 from benchlog.cli.formats import formats
-from benchlog.cli.gates import compare, trend
+from benchlog.cli.gates import compare, outliers, trend
 from benchlog.cli.overview import overview
 from benchlog.cli.pictures import plot, report
 from benchlog.cli.tables import parse, speedup, table
@@ -59,7 +59,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[overview, parse, table, speedup, compare, trend, diff, explain, plot, report, formats, extract],
+    commands=[overview, parse, table, speedup, compare, trend, diff, outliers, explain, plot, report, formats, extract],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="benchlog")

@@ -1,4 +1,4 @@
-"""`compare` and `trend`: the regression gates."""
+"""`compare`, `trend` and `outliers`: the commands that pass or fail."""
 
 import sys
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from benchlog.cli import options, streams
 if TYPE_CHECKING:
     from benchlog.cli.output import Output
     from benchlog.render.tables.views import View
-    from benchlog.results import Comparison, Results, Trend
+    from benchlog.results import Comparison, Outliers, Results, Trend
 
 
 def _read(paths: Sequence[str], flags: dict[str, Any], target: "Output") -> tuple[list["Results"], str]:
@@ -27,7 +27,9 @@ def _read(paths: Sequence[str], flags: dict[str, Any], target: "Output") -> tupl
     return sides, asked.get("metric", "throughput")
 
 
-def _write(result: "Comparison | Trend", view: "View", target: "Output", output_format: str, notes: str) -> None:
+def _write(
+    result: "Comparison | Trend | Outliers", view: "View", target: "Output", output_format: str, notes: str
+) -> None:
     from benchlog.cli.output import warn
     from benchlog.store.document import dumps
 
@@ -43,7 +45,8 @@ def _end(view: "View", sides: Sequence["Results"], *, passed: bool, is_verdict_s
     from benchlog.render.tables.table import BEFORE_COMMANDS
 
     if not is_verdict_shown:
-        streams.tell([*(f"{BEFORE_COMMANDS} {command}" for command in view.table.commands), view.table.caption])
+        commands = (f"{BEFORE_COMMANDS} {command}" for command in view.table.commands)
+        streams.tell([*view.table.headline, *commands, view.table.caption])
     session.finish(*sides, has_warnings=any(note.is_warning for row in view.notes for note in row.notes))
     sys.exit(0 if passed else 1)
 
@@ -148,3 +151,59 @@ def trend(
     else:
         _write(result, view, target, output_format, notes)
     _end(view, sides, passed=result.passed, is_verdict_shown=not target.path and output_format not in ("json", "csv"))
+
+
+@click.command()
+@options.paths
+@click.option("--across", metavar="LABEL", default="host", help="The label whose values are compared. Default: host.")
+@options.metric
+@click.option("--threshold", type=float, metavar="PERCENT", help="How much worse than the median is slow. Default: 5.")
+@options.output(*options.TABLE_FORMATS)
+@options.notes
+@options.title
+@options.shared
+def outliers(
+    paths: tuple[str, ...],
+    across: str,
+    threshold: float | None,
+    output_format: str | None,
+    output: str | None,
+    notes: str,
+    title: str | None,
+    **flags: Any,
+) -> None:
+    """Name the nodes that are slower than their peers or keep failing, and exit with 1 if there is one.
+
+    It reads nccl-tests, training and serving logs alike. -o also takes a .png, .svg, .pdf or .html file.
+
+    \b
+    Example:
+      benchlog outliers pairs/ -o cluster.html
+    """
+    from benchlog import api
+    from benchlog.cli import session
+    from benchlog.cli.output import PAGE_SUFFIXES, PICTURE_SUFFIXES, Output, warn
+    from benchlog.pipeline.sides import without_ranking
+    from benchlog.render.tables.fleet import members_view, outcome
+
+    target = Output(output)
+    output_format = target.table_format(output_format, also=(*PAGE_SUFFIXES, *PICTURE_SUFFIXES))
+    asked = session.options_of(flags, target)
+    results = session.read(paths, without_ranking(asked), target)
+    result = api.outliers(results, across=across, metric=asked.get("metric", "throughput"), threshold=threshold)
+    view = members_view(result.fleet, passed=result.passed, in_full=target.suffix in PAGE_SUFFIXES)
+    if target.suffix in PAGE_SUFFIXES:
+        from benchlog.render.report import fleet_page
+
+        recipe = session.recipe(flags, title, results)
+        target.write(fleet_page.of_fleet(view, result.fleet, recipe, passed=result.passed))
+    elif target.suffix in PICTURE_SUFFIXES:
+        from benchlog.render import plots
+
+        target.write(plots.draw_fleet(result.fleet, target.suffix[1:]))
+        warn(view.notes, notes)
+    else:
+        _write(result, view, target, output_format, notes)
+    is_verdict_shown = not target.path and output_format not in ("json", "csv")
+    view = view._replace(table=view.table._replace(caption=f"{outcome(result.fleet, passed=result.passed)}."))
+    _end(view, [results], passed=result.passed, is_verdict_shown=is_verdict_shown)

@@ -150,6 +150,12 @@ CATALOGUE = {
     "unlike-runs": NoteType("Unlike runs", "The change may come from that; measure both the same way."),
     "labels-differ": NoteType("Labels differ", "They were paired by their paths or their other labels.", "info"),
     "averaged": NoteType("Averaged records", "", "info"),
+    # Outliers
+    "no-peers": NoteType("No peers", "Its runs failed, or their labels are its own; `benchlog table` shows them."),
+    "inseparable": NoteType("Inseparable", "Any of them may be at fault; test each with another partner."),
+    "within-noise": NoteType("Within noise", "Its peers vary as much, or a slow partner explains it.", "info"),
+    "slow-link": NoteType("Slow together", "No one member explains these; check the links between them.", "info"),
+    "not-judged": NoteType("Not judged", "`benchlog table` shows their labels.", "info"),
 }
 
 

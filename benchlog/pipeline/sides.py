@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from benchlog.analyze.verdicts.compare import changes
+from benchlog.analyze.verdicts.outliers.members import fleet_of
 from benchlog.analyze.verdicts.sides import as_fraction, in_order_of_time, metric_of
 from benchlog.analyze.verdicts.trends import trends
 from benchlog.errors import BenchlogError
+from benchlog.model.fleet import Member
 from benchlog.model.results import Change, ConfigTrend
 from benchlog.pipeline.gather import check_usable, gather_sides
 from benchlog.pipeline.inputs import STDIN, Inputs, opened
 from benchlog.pipeline.pool import Workers
-from benchlog.results import Comparison, Results, Trend, side_of, warnings_of
+from benchlog.results import Comparison, Outliers, Results, Trend, side_of, warnings_of
 from benchlog.settings import Options
+
+_THRESHOLD_OF_OUTLIERS = 5.0
 
 
 def without_ranking(options: Options) -> Options:
@@ -36,7 +40,7 @@ def read_sides(paths: Sequence[str], options: Options, workers: Workers) -> list
         return sides
 
 
-def _fails_strict(sides: Sequence[Results], rows: Sequence[Change | ConfigTrend]) -> bool:
+def _fails_strict(sides: Sequence[Results], rows: Sequence[Change | ConfigTrend | Member]) -> bool:
     if not any(results.settings.strict for results in sides):
         return False
     return any(any(warnings_of(one)) for one in sides) or any(one.is_warning for row in rows for one in row.notes)
@@ -54,3 +58,11 @@ def trend_of(points: Sequence[Results], metric: str, threshold_percent: float | 
     name, definition = metric_of(metric, sides)
     rows = trends(sides, definition, as_fraction(threshold_percent), reordered)
     return Trend(name, threshold_percent, tuple(side.name for side in sides), tuple(rows), _fails_strict(points, rows))
+
+
+def outliers_of(results: Results, across: str, metric: str, threshold_percent: float | None) -> Outliers:
+    percent = _THRESHOLD_OF_OUTLIERS if threshold_percent is None else threshold_percent
+    threshold = as_fraction(percent) or 0
+    fleet = fleet_of(results.configs, across, metric, threshold, results.settings.descriptive_labels)
+    fails_strict = _fails_strict([results], fleet.members)
+    return Outliers(across, fleet.metric.name, percent, fleet.members, fleet.notes, fleet, fails_strict)

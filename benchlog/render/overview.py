@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from benchlog.model import labels
+from benchlog.model.fleet import LEAST_MEMBERS
 from benchlog.model.results import Config, Run, Skipped
 from benchlog.model.skipping import general_reason
 from benchlog.render.tables.invocation import Invocation
@@ -71,6 +72,8 @@ def _suggestions(runs: Sequence[Run], configs: Sequence[Config], invocation: Inv
     if len(configs) > LONG_TABLE_ROWS and (names := _varying(runs)):
         ((value, _),) = Counter(run.labels[names[0]] for run in runs if names[0] in run.labels).most_common(1)
         narrowing = ["--where", f"{names[0]}={value}"]
+    if len({run.labels.get(labels.HOSTS) for run in runs} - {None}) >= LEAST_MEMBERS:
+        yield invocation.command("outliers")
     if any(config.runs for config in configs):
         yield invocation.command("table", *narrowing)
     if any(config.speedup for config in configs):

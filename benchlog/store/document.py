@@ -128,5 +128,5 @@ def as_dict(document: object) -> dict[str, Any]:
 
 
 def verdict_document(metric: str, threshold: float | None, passed: bool, **rows: object) -> dict[str, Any]:
-    """The JSON of `compare` and `trend`."""
+    """The JSON of `compare`, `trend` and `outliers`."""
     return {"schema_version": SCHEMA_VERSION, "metric": metric, "threshold": threshold, "passed": passed, **rows}

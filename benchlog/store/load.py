@@ -148,7 +148,7 @@ def read_document(path: str, location: str) -> Saved:
         version = plain.get("schema_version")
         if isinstance(version, int) and version > SCHEMA_VERSION:
             raise BenchlogError(f"{path} is from a newer benchlog (schema_version {version}). Upgrade benchlog.")
-        if "comparisons" in plain or "trends" in plain:
+        if "comparisons" in plain or "trends" in plain or "members" in plain:
             raise BenchlogError(f"{path} holds a comparison, not results. Give a file saved by `benchlog parse`.")
     try:
         # Not strict, because some JSON writers make 1 into 1.0.

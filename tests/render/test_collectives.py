@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from helpers import cli, document, error_of, flowing, megatron, write
+from helpers import FIXTURES, cli, document, error_of, flowing, megatron, write
 from pytest import approx
 from simulator.collectives import SIZES, failed_test, nccl_test
 
@@ -113,3 +113,8 @@ def test_the_report_has_the_curves():
 def test_the_scaling_plot_draws_no_ideal():
     cli("plot", sizes(), "-o", "a.svg")
     assert ("GB/s" in Path("a.svg").read_text(), "ideal" in Path("a.svg").read_text()) == (True, False)
+
+
+def test_the_overview_leads_to_outliers():
+    assert "benchlog outliers" in cli("overview", FIXTURES.parent / "cluster").stdout
+    assert "benchlog outliers" not in cli("overview", sizes()).stdout

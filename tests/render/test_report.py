@@ -152,3 +152,14 @@ def test_five_hundred_configs(browser):
     assert Path("report.html").stat().st_size < 5e6
     page.get_by_label("Filter rows").fill("m249x 1n8g")
     assert page.locator("#count").inner_text() == "1 of 500 rows"
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_page_of_outliers_names_the_slow_node(browser, width):
+    page = opened(browser, FIXTURES.parent / "cluster", width=width, command="outliers", status=1)
+    assert page.locator(".answer dd").first.inner_text() == "node-04."
+    assert (names(page)[0], len(names(page))) == ("node-04", 6)
+    assert right_edge(page, ".main td") <= width
+    page.locator(".main > tbody th button").first.click()
+    assert page.locator(".runs:visible tr").nth(1).inner_text().split()[0] == "all_reduce"
+    assert "Each pair: alltoall" in page.locator(".picture").inner_text()

@@ -7,8 +7,11 @@ from collections.abc import Callable, Sequence
 import matplotlib
 from matplotlib.figure import Figure
 
+from benchlog.errors import BenchlogError
+from benchlog.model.fleet import Fleet
 from benchlog.model.results import Config, ConfigTrend
 from benchlog.render.plots.bandwidth import bandwidth
+from benchlog.render.plots.fleet import fleet_picture
 from benchlog.render.plots.histories import histories
 from benchlog.render.plots.latency import latency
 from benchlog.render.plots.ranking import ranking
@@ -33,6 +36,12 @@ def _saved(name: str, make: Callable[[], Figure], file_format: str) -> bytes:
 
 def draw(kind: str, configs: Sequence[Config], settings: Settings, file_format: str) -> bytes:
     return _saved(kind, lambda: KINDS[kind](configs, settings), file_format)
+
+
+def draw_fleet(fleet: Fleet, file_format: str) -> bytes:
+    if not fleet.workloads:
+        raise BenchlogError("too few members have figures to draw them. Leave out -o to see which are failing.")
+    return _saved("fleet", lambda: fleet_picture(fleet), file_format)
 
 
 def draw_trends(rows: Sequence[ConfigTrend], points: Sequence[str], metric: str, file_format: str) -> bytes:

@@ -17,6 +17,7 @@ from benchlog.settings import Settings
 from benchlog.wording import printable
 
 _MOST_SKIPPED = 200
+_OF_A_COLLECTIVE = "the highest bus bandwidth of any message size; with several runs, their median"
 _TERMS = {
     "topology": ("1n8g", "one node with 8 GPUs; 32g is 32 GPUs on any number of nodes, and 4n is 4 nodes"),
     "throughput_median": ("throughput", "the whole job's work per second; with several runs, their median"),
@@ -29,6 +30,7 @@ _TERMS = {
     "itl_p50_ms": ("ITL", "the gap between two chunks of an answer"),
     "tflops_per_gpu": ("TFLOP/s", "of one GPU"),
     "mfu": ("MFU", "TFLOP/s as a share of the GPU's peak"),
+    "gap": ("gap", "the median of a member's figures, against that of all the figures in its worst workload"),
     "ci95": ("95% interval", "where the true change lies, given the noise between runs"),
     "p_value": ("p", "the chance of such a change from noise alone"),
     "main_shift": ("shift", "a lasting change of level, named by its first point: the loss, or else the largest"),
@@ -82,6 +84,7 @@ class Section(NamedTuple):
     anchor: str
     title: str
     shared: str
+    name_title: str
     columns: list[Column]
     rows: list[PageRow]
     terms: list[tuple[str, str]]
@@ -127,14 +130,17 @@ def _section(number: int, grid: Grid, index_of: Mapping[int, int], details: Sequ
     keys = {column.key for column in grid.columns}
     has_topology = any(line.values.get("topology") for line in grid.lines)
     terms = [term for key, term in _TERMS.items() if key in keys or (key == "topology" and has_topology)]
+    if all(line.values.get("unit") == units.BANDWIDTH for line in grid.lines):
+        terms = [(term, _OF_A_COLLECTIVE if term == "throughput" else meaning) for term, meaning in terms]
     columns = [column._replace(is_label=column.is_label or column.key == "topology") for column in grid.columns]
-    grid = with_one_name_column(grid._replace(columns=columns), least=0)
+    if grid.columns[0].key != "name":  # a member has one already
+        grid = with_one_name_column(grid._replace(columns=columns), least=0)
     rows = []
     for line, (name, *texts) in zip(grid.lines, zip(*grid.cells, strict=True), strict=True):
         cells = [Cell(text, _sort_value(column, line)) for column, text in zip(grid.columns[1:], texts, strict=True)]
         index = index_of[id(line)]
         rows.append(PageRow(row_anchor(index), name or grid.heading or "the run", cells, line.marks, details[index]))
-    return Section(f"table-{number}", title, grid.heading, grid.columns[1:], rows, terms)
+    return Section(f"table-{number}", title, grid.heading, grid.columns[0].title, grid.columns[1:], rows, terms)
 
 
 def sections_of(table: Table, details: Sequence[Detail]) -> list[Section]:

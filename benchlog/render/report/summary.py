@@ -92,7 +92,7 @@ def _failures(configs: Sequence[Config], names: Sequence[str]) -> Finding:
     return Finding("Failed", joined("; ", text, stepless), row_anchor(index), is_bad=True)
 
 
-def doubts(marks: Sequence[Sequence[int]], footnotes: Sequence[Footnote]) -> Finding:
+def doubts(marks: Sequence[Sequence[int]], footnotes: Sequence[Footnote], noun: str = "config") -> Finding:
     """Sums up the warnings, other than for a missing baseline. `marks` has each row's footnote numbers."""
     warnings = [note for note in footnotes if note.is_warning and note.title != CATALOGUE["no-baseline"].title]
     titles = {note.number: note.title.lower() for note in warnings}
@@ -101,7 +101,7 @@ def doubts(marks: Sequence[Sequence[int]], footnotes: Sequence[Footnote]) -> Fin
     if not counts:
         return Finding("Doubtful", "Nothing")
     kinds = listing((f"{title} ({count})" for title, count in counts.most_common()), 3)
-    text = f"{sum(map(bool, of_rows))} of {counted(len(marks), 'config')}: {kinds}"
+    text = f"{sum(map(bool, of_rows))} of {counted(len(marks), noun)}: {kinds}"
     return Finding("Doubtful", text, "warnings", True)
 
 

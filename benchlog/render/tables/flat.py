@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from benchlog import units
 from benchlog.errors import BenchlogError
-from benchlog.model.labels import names_in
+from benchlog.model.fleet import Member
+from benchlog.model.labels import describe, names_in
 from benchlog.model.notes import Note
 from benchlog.model.results import Change, Config, ConfigTrend, Figures, Run
 from benchlog.render.tables.footnotes import place
@@ -17,7 +18,7 @@ from benchlog.wording import unknown
 Row = dict[str, Any]
 TEXT_COLUMNS = (
     *("unit", "baseline", "scaling", "phase", "scope", "repeat", "format", "basis"),
-    *("measured_by", "cause", "failed_at"),
+    *("measured_by", "cause", "failed_at", "worst"),
 )
 """The columns other than labels that hold text and may be empty."""
 _SHORT_NAMES = {"throughput": "throughput_median"}
@@ -164,6 +165,19 @@ def of_trends(rows: Sequence[ConfigTrend], points: Sequence[str]) -> Flat:
     is_repeated = len(set(points)) < len(points)
     names = [f"{name} ({number})" if is_repeated else name for number, name in enumerate(points, 1)]
     return _flat(rows, figures, [dict(zip(names, row.values, strict=True)) for row in rows])
+
+
+def of_members(members: Sequence[Member]) -> Flat:
+    rows = [
+        {
+            **_fields(member, "name", "verdict", "relative"),
+            "worst": None if member.worst is None else describe(member.worst),
+            **_fields(member, "runs", "failed", "value", "median", "unit"),
+            "notes": _codes(member.notes),
+        }
+        for member in members
+    ]
+    return Flat([], list(rows[0]), rows)
 
 
 def with_records(runs: Sequence[Run]) -> list[Run]:

@@ -41,7 +41,8 @@ def _markdown_grid(grid: Grid) -> str:
 
 
 def markdown(table: Table) -> str:
-    blocks = [*map(_markdown_grid, grids(table)), in_markdown(table.caption)]
+    blocks = [f"**{in_markdown(answer)}**" for answer in table.headline]
+    blocks += [*map(_markdown_grid, grids(table)), in_markdown(table.caption)]
     for footnote in table.footnotes:
         mark = superscript([footnote.number]) if footnote.number else ""
         advice = "`".join(
@@ -83,7 +84,8 @@ def _latex_grid(grid: Grid) -> list[str]:
 
 def latex(table: Table) -> str:
     """Writes LaTeX that needs no package."""
-    lines = [line for grid in grids(table) for line in _latex_grid(grid)]
+    lines = [rf"\noindent\textbf{{{_latex(answer)}}}\par" for answer in table.headline]
+    lines += [line for grid in grids(table) for line in _latex_grid(grid)]
     remarks = [_latex(table.caption)]
     for footnote in table.footnotes:
         mark = f"$^{{{footnote.number}}}$" if footnote.number else ""

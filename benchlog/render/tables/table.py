@@ -9,7 +9,7 @@ from benchlog.model.labels import Labels, describe
 from benchlog.render.tables.flat import Row
 from benchlog.render.tables.footnotes import Footnote
 from benchlog.render.tables.names import shortened
-from benchlog.wording import printable
+from benchlog.wording import joined, printable
 
 BARS = "▁▂▃▄▅▆▇█"
 """What a sparkline is drawn with."""
@@ -48,6 +48,10 @@ class Table(NamedTuple):
     """The figures of a last row that sums up all the others."""
     commands: Sequence[str] = ()
     """Those that show why a row is slow. They are never wrapped, so that they can be pasted."""
+    headline: Sequence[str] = ()
+    """The answer, which stands above everything."""
+    heading: str = ""
+    """What all rows share, beyond what their columns say."""
 
 
 def with_notes(table: Table, amount: str) -> Table:
@@ -143,6 +147,7 @@ def _with_closing(grid: Grid, closing: Row) -> Grid:
 def grids(table: Table) -> list[Grid]:
     """Words a table, as a grid for each kind of unit."""
     result = [_grid(table.columns, lines) for lines in _lines_by_unit(table.lines)]
+    result = [grid._replace(heading=joined(" · ", table.heading, grid.heading)) for grid in result]
     if table.closing:
         result[-1] = _with_closing(result[-1], table.closing)
     return result

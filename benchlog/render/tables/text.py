@@ -141,6 +141,9 @@ def _write_grid(text: Text, grid: Grid, width: int) -> None:
 
 def write(table: Table, width: int) -> Text:
     text = Text()
+    if table.headline:
+        text.append("\n".join(line for answer in table.headline for line in wrapped(answer, width, "", "  ")), "bold")
+        text.append("\n\n")
     for grid in grids(table):
         _write_grid(text, grid, width)
     for line in wrapped(table.caption, width):

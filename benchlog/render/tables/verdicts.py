@@ -20,11 +20,16 @@ _SPARKLINE_CHARS = 24
 _LEAST_SPARKLINE_RANGE = 0.1
 
 
+def passed_or_failed(*, passed: bool, is_blamed: bool) -> str:
+    """`is_blamed` says whether any row has a verdict that fails."""
+    if passed:
+        return "passed"
+    return "FAILED" if is_blamed else "FAILED for its warnings, under --strict"
+
+
 def _caption(subject: str, verdicts: Sequence[str], *, passed: bool) -> str:
     counts = listing(f"{count} {verdict}" for verdict, count in Counter(verdicts).most_common())
-    outcome = "passed" if passed else "FAILED"
-    if not passed and set(verdicts).isdisjoint(FAILING_VERDICTS):
-        outcome += " for its warnings, under --strict"
+    outcome = passed_or_failed(passed=passed, is_blamed=not set(verdicts).isdisjoint(FAILING_VERDICTS))
     return f"{printable(subject)} {outcome}. Of {counted(len(verdicts), 'config')}: {counts}."
 
 

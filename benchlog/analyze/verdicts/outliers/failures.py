@@ -1,0 +1,57 @@
+"""Which members have clearly more failed runs than the others."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from benchlog import stats
+from benchlog.model.fleet import Trial
+
+_FALSE_ALARMS = 0.05  # far fewer come of it, since failures are whole numbers
+
+
+def _once_for_each_launch(trials: Sequence[Trial]) -> list[Trial]:
+    """The tests of several hosts in one file fail together, and for any of those hosts. So they count once."""
+    alone = [trial for trial in trials if len(trial.members) == 1]
+    launches = stats.grouped(((one.run.path, one.members), one) for one in trials if len(one.members) > 1)
+    return [*alone, *(min(own, key=lambda trial: trial.figure or 0) for own in launches.values())]
+
+
+def _log_choices(of: int, taken: int) -> float:
+    return math.lgamma(of + 1) - math.lgamma(taken + 1) - math.lgamma(of - taken + 1)
+
+
+def chance_of(failed: int, runs: int, all_failed: int, all_runs: int) -> float:
+    """How often so many of all the failures, or more, would fall on a member's runs by chance: Fisher's exact test."""
+    ways = (
+        _log_choices(all_failed, count) + _log_choices(all_runs - all_failed, runs - count)
+        for count in range(failed, min(runs, all_failed) + 1)
+    )
+    return math.fsum(math.exp(own - _log_choices(all_runs, runs)) for own in ways)
+
+
+def _most_failing(trials: Sequence[Trial], chance: float) -> set[str]:
+    """The members whose failures are the least likely to be chance, if they are unlikely enough."""
+    runs = Counter(member for trial in trials for member in trial.members)
+    failed = Counter(member for trial in trials if not trial.figure for member in trial.members)
+    all_failed = sum(not trial.figure for trial in trials)
+    chances = {member: chance_of(count, runs[member], all_failed, len(trials)) for member, count in failed.items()}
+    least = min(chances.values(), default=1)
+    return {member for member, own in chances.items() if own == least and own < chance}
+
+
+def _never_ran(trials: Sequence[Trial]) -> set[str]:
+    """The members with nothing but failures, where most members have run. One failure is enough for that."""
+    members = {member for trial in trials for member in trial.members}
+    have_run = {member for trial in trials if trial.figure for member in trial.members}
+    return members - have_run if 2 * len(have_run) > len(members) else set()
+
+
+def failing_members(trials: Sequence[Trial], slow: Collection[str]) -> set[str]:
+    """Once a member is blamed, the runs that it took part in say nothing of the others."""
+    chance = _FALSE_ALARMS / len({member for trial in trials for member in trial.members})
+    launches = _once_for_each_launch(trials)
+    blamed = {*slow, *_never_ran(trials)}
+    while more := _most_failing([one for one in launches if blamed.isdisjoint(one.members)], chance):
+        blamed |= more
+    return blamed.difference(slow)

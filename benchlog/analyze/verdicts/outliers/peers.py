@@ -1,0 +1,135 @@
+"""Which members a run counts for, and which runs are peers."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import filterfalse
+from typing import NamedTuple
+
+from benchlog import stats
+from benchlog.analyze.configs.pooling import could_be
+from benchlog.analyze.verdicts.compare import unit_of
+from benchlog.model import labels
+from benchlog.model.collectives import hosts_in
+from benchlog.model.fleet import HOST, LEAST_MEMBERS, Trial, Workload
+from benchlog.model.labels import HOSTS, TOPOLOGY, Labels
+from benchlog.model.metrics import Metric
+from benchlog.model.results import Config, Run, figure_kind
+
+_LEAST_APART = 3  # members that always ran together count as one
+_MADE_OF_WORDS = ("model", "variant")
+_OF_A_TEST = ("max_bytes", "dtype", "op")
+"""Facts of a collective that shape its figure. They are labels only where two tests have one name."""
+
+
+class Entry(NamedTuple):
+    """A trial, with its config and the labels that its peers must have too."""
+
+    trial: Trial
+    config: Config
+    labels: Labels
+
+
+def members_of(run: Run, across: str) -> tuple[str, ...]:
+    """A test of several hosts counts for each of them."""
+    known = run.facts | run.labels
+    if across in known:
+        return (str(known[across]),)
+    return tuple(hosts_in(known.get(HOSTS))) if across == HOST else ()
+
+
+def has_failed(run: Run) -> bool:
+    """A collective's test that is cut off hung or was killed. Other runs are `short` of a window that was asked for."""
+    return run.status in ("failed", "empty") or (run.status == "short" and run.kind == "collective")
+
+
+def _labels_of_peers(config: Config, free: Sequence[str]) -> Labels:
+    own = labels.without(config.labels_with_phase, free)
+    return labels.without(own, ["result"]) if "collective" in own else own  # a test that was run again
+
+
+def entries_of(configs: Sequence[Config], across: str, metric: Metric, descriptive: Sequence[str]) -> list[Entry]:
+    """An entry for each run that has a member, and that failed or is ok."""
+    free = [across, HOSTS, *descriptive, *(TOPOLOGY if across in TOPOLOGY else ())]
+    entries = []
+    for config in configs:
+        own = _labels_of_peers(config, free)
+        for run in config.members:
+            figure = run.value(metric.name, config.stat) if run.status == "ok" else None
+            figure = figure if figure and figure > 0 else None
+            if (members := members_of(run, across)) and (figure or has_failed(run)):
+                entries.append(Entry(Trial(members, figure, run), config, own))
+    return entries
+
+
+def _follows_the_members(numbers: Sequence[str], entries: Sequence[Entry]) -> bool:
+    """Whether the tests that have one number always share a member, as with a pair's index or a node's."""
+    by_number = stats.grouped(zip(numbers, entries, strict=True))
+    shared = (set.intersection(*(set(one.trial.members) for one in own)) for own in by_number.values())
+    return len(by_number) > 1 and all(shared)
+
+
+def _without_own_numbers(entries: Sequence[Entry], name: str) -> Iterator[Entry]:
+    """Puts `*` for each number in a label's words that only says which hosts were tested."""
+    pieces = (re.split(r"(\d+)", str(entry.labels.get(name, ""))) for entry in entries)
+    by_words = stats.grouped((tuple(own[::2]), (own, entry)) for own, entry in zip(pieces, entries, strict=True))
+    for alike in by_words.values():
+        texts, own_entries = zip(*alike, strict=True)
+        places = range(1, len(texts[0]), 2)
+        free = {at for at in places if _follows_the_members([text[at] for text in texts], own_entries)}
+        for text, entry in alike:
+            value = "".join("*" if at in free else piece for at, piece in enumerate(text))
+            yield entry._replace(labels=entry.labels | {name: value}) if free else entry
+
+
+def _knows_its_hosts(entry: Entry) -> bool:
+    """A test that died early may name only the host that failed."""
+    run = entry.trial.run
+    return len(hosts_in(run.facts.get(HOSTS))) == run.labels.get("nodes")
+
+
+def with_peers_by_name(entries: Sequence[Entry]) -> list[Entry]:
+    """Makes peers of tests that know their hosts, and are named as `pair_07` and `pair_08` are."""
+    tests = list(filter(_knows_its_hosts, entries))
+    others = list(filterfalse(_knows_its_hosts, entries))
+    for name in _MADE_OF_WORDS:
+        tests = list(_without_own_numbers(tests, name))
+    return [*tests, *others]
+
+
+def inseparable(trials: Sequence[Trial]) -> list[list[str]]:
+    """The members, grouped so that those which were always tested together are one."""
+    indices = stats.grouped((member, index) for index, trial in enumerate(trials) for member in trial.members)
+    return list(stats.grouped((tuple(own), member) for member, own in indices.items()).values())
+
+
+def _by_settings(peers: Sequence[Entry]) -> Iterator[tuple[Labels, list[Entry]]]:
+    """Splits collectives that were given different settings, and adds those to their labels."""
+    facts = [peer.trial.run.facts if peer.config.kind == "collective" else {} for peer in peers]
+    differing = [name for name in _OF_A_TEST if len({own.get(name) for own in facts}) > 1]
+    keys = (tuple((name, str(own[name])) for name in differing if name in own) for own in facts)
+    for key, alike in stats.grouped(zip(keys, peers, strict=True)).items():
+        yield labels.completed(peers[0].labels | dict(key)), alike
+
+
+def workloads_of(entries: Sequence[Entry], metric: Metric) -> list[Workload]:
+    """The groups of peers that have enough members. Each also holds the failed runs that could be of it."""
+    failed = stats.grouped((tuple(one.labels.items()), one.trial) for one in entries if not one.trial.figure)
+    measured = (one for one in entries if one.trial.figure)
+    workloads = []
+    for peers in stats.grouped(((*one.labels.items(), figure_kind(one.config)), one) for one in measured).values():
+        for own_labels, alike in _by_settings(peers):
+            trials = [one.trial for one in alike]
+            groups = inseparable(trials)
+            if sum(map(len, groups)) >= LEAST_MEMBERS and len(groups) >= _LEAST_APART:
+                median = stats.median_of_known(trial.figure for trial in trials) or 0
+                trials += [one for key, own in failed.items() if could_be(dict(key), alike[0].labels) for one in own]
+                unit = unit_of(alike[0].config, metric)
+                workloads.append(Workload(labels=own_labels, unit=unit, trials=trials, median=median))
+    return workloads
+
+
+def most_peers(entries: Sequence[Entry]) -> int:
+    """The members of the largest group of peers."""
+    pairs = {(tuple(one.labels.items()), member) for one in entries if one.trial.figure for member in one.trial.members}
+    return max(Counter(key for key, _ in pairs).values(), default=0)

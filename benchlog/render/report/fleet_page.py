@@ -1,0 +1,65 @@
+"""The page of `outliers`."""
+
+from collections.abc import Iterator
+
+from benchlog.analyze.verdicts.outliers.slowness import shortfall
+from benchlog.model.fleet import BLAMED, Fleet, Member
+from benchlog.model.notes import CATALOGUE
+from benchlog.render import plots
+from benchlog.render.report import summary
+from benchlog.render.report.page import Detail, Finding, Page, Picture, Recipe, html, row_anchor, sections_of, themed
+from benchlog.render.tables.fleet import named_members, outcome, workload_names
+from benchlog.render.tables.table import quantities
+from benchlog.render.tables.views import View
+from benchlog.wording import counted, joined
+
+_MOST_LISTED = 20
+_METHOD = (
+    "A workload is the runs that differ only in their members, and a test of several hosts counts for each of them.",
+    "A member is slow where the median of its figures is worse than the workload's by more than the threshold,",
+    "and by more than the other members vary. It is failing where it has clearly more failed runs than they have.",
+)
+
+
+def _findings(fleet: Fleet, view: View, *, passed: bool) -> Iterator[Finding]:
+    verdicts = [member.verdict for member in fleet.members]
+    for verdict, names in named_members(fleet).items():
+        yield Finding(verdict.capitalize(), names, row_anchor(verdicts.index(verdict)), is_bad=True)
+    yield Finding("Verdict", outcome(fleet, passed=passed), is_bad=not passed)
+    of_failures = {CATALOGUE[code].title for code in ("failed", "empty", "short")}  # which have a column
+    doubts = [footnote for footnote in view.table.footnotes if footnote.title not in of_failures]
+    yield summary.doubts([line.marks for line in view.table.lines], doubts, "member")
+
+
+def _detail(member: Member, fleet: Fleet, names: list[str]) -> Detail:
+    """Lists a member's workloads, the worst first."""
+    own = [(one, name) for one, name in zip(fleet.workloads, names, strict=True) if member.name in one.standings]
+    own.sort(key=lambda pair: -shortfall(pair[0].standings[member.name].relative, fleet.metric.better))
+    rows = [["workload", "gap", "figure against the median"]]
+    for workload, name in own[:_MOST_LISTED]:
+        standing = workload.standings[member.name]
+        figures = joined(" ", " against ".join(quantities([standing.value, workload.median])), workload.unit)
+        rows.append([name or "all runs", f"{standing.relative - 1:+z.1%}" + ", slow" * standing.is_slow, figures])
+    if len(own) > _MOST_LISTED:
+        rows.append([f"and {len(own) - _MOST_LISTED} more"])
+    facts = f"{member.name}: {counted(member.runs, 'run')}, of which {member.failed:,} failed."
+    return Detail(facts, rows if own else (), notes=member.notes[:_MOST_LISTED], is_bad=member.verdict in BLAMED)
+
+
+def of_fleet(view: View, fleet: Fleet, recipe: Recipe, *, passed: bool) -> str:
+    """`view` has a row for every member."""
+    names = workload_names(fleet).own
+    details = [_detail(member, fleet, names) for member in fleet.members]
+    pictures = [Picture("Members and workloads", themed(plots.draw_fleet(fleet, "svg")))] if fleet.workloads else []
+    footnotes = [one if one.number else one.without_way_to_more() for one in view.table.footnotes]  # no row has those
+    page = Page(
+        title=f"Outliers across {fleet.across}: {'passed' if passed else 'failed'}",
+        findings=list(_findings(fleet, view, passed=passed)),
+        sections=sections_of(view.table, details),
+        main_keys=("verdict", "gap", "failed"),
+        table=view.table._replace(footnotes=footnotes),
+        recipe=recipe,
+        pictures=pictures,
+        method=_METHOD,
+    )
+    return html(page)

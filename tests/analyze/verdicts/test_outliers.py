@@ -1,0 +1,246 @@
+"""The rules of `outliers`, on runs that are built and not read."""
+
+import runpy
+from itertools import combinations, pairwise
+
+import builders
+import pytest
+from helpers import ROOT, codes
+from pytest import approx
+from scipy.stats import fisher_exact
+
+from benchlog import BenchlogError
+from benchlog.analyze.configs.pooling import configs_of
+from benchlog.analyze.verdicts.outliers.failures import chance_of
+from benchlog.analyze.verdicts.outliers.members import fleet_of
+from benchlog.model.notes import note
+from benchlog.settings import Settings
+
+HOSTS = [f"n{number}" for number in range(8)]
+QUIET = [100.01, 100.02, 99.99, 99.98, 100.0, 100.03, 99.97]
+
+
+def alone(rates, model="gpt", **fields):
+    """A run on each host, in turn. None is a crash."""
+    return [builders.run(rate, {"model": model, "host": f"n{n}"}, **fields) for n, rate in enumerate(rates)]
+
+
+def together(hosts, rate=100.0, model="ib", facts=None, **fields):
+    listed = ",".join(hosts)
+    labels = {"model": model, "collective": "alltoall", "hosts": listed, "nodes": len(hosts), "gpus": 8 * len(hosts)}
+    usual = {"path": f"{listed}.log", "kind": "collective", "facts": {"hosts": listed} | (facts or {})}
+    return builders.run(rate, labels, **usual | fields)
+
+
+def pairs(hosts_of_tests, slow=(), dead=()):
+    def rate(index, hosts):
+        return None if set(hosts) & set(dead) else (70 if set(hosts) & set(slow) else 100) + index % 7 / 100
+
+    return [together(hosts, rate(index, hosts)) for index, hosts in enumerate(hosts_of_tests)]
+
+
+def fleet(runs, across="host", metric="throughput", threshold=0.05, **settings):
+    return fleet_of(configs_of(runs, Settings(**settings)), across, metric, threshold, Settings().descriptive_labels)
+
+
+def blamed(runs, **options):
+    return {member.name: member.verdict for member in fleet(runs, **options).members if member.verdict != "ok"}
+
+
+@pytest.mark.parametrize(
+    ("rate", "threshold", "is_slow"), [(94.9, 0.05, True), (95.1, 0.05, False), (97.9, 0.02, True)]
+)
+def test_the_threshold(rate, threshold, is_slow):
+    assert blamed(alone([rate, *QUIET]), threshold=threshold) == ({"n0": "slow"} if is_slow else {})
+
+
+@pytest.mark.parametrize(("rate", "is_slow"), [(92.6, True), (92.7, False)])
+def test_the_prediction_interval_of_the_peers(rate, is_slow):
+    """Seven peers with a deviation of 1.880: t(6, 0.04 ÷ 8) = 3.707, and 3.707 × 1.880 × √(8 ÷ 7) = 7.45 below 100.07."""
+    member = fleet(alone([rate, 97, 99, 99.5, 100, 101, 101, 103])).members[0]
+    assert (member.verdict, codes(member, "info")) == (("slow", set()) if is_slow else ("ok", {"within-noise"}))
+
+
+def test_more_workloads_need_a_clearer_gap():
+    runs = alone([92, 97, 99, 99.5, 100, 101, 101, 103])
+    assert (blamed(runs), blamed(runs + alone([100, *QUIET], "bert"))) == ({"n0": "slow"}, {})
+
+
+@pytest.mark.parametrize(("rate", "is_slow"), [(86.69, True), (86.71, False)])
+def test_the_gap_must_also_be_three_deviations(rate, is_slow):
+    """The median is 100 and the median deviation 2.99, so the limit is 3 × 1.4826 × 2.99 = 13.30 below."""
+    assert bool(blamed(alone([rate, *[97.01, 103] * 12, 100, 100]))) == is_slow
+
+
+def test_a_difference_in_the_last_digit_is_no_gap():
+    assert blamed(alone([0.04, *[0.05] * 7])) == {}
+    assert blamed(alone([0.02, *[0.05] * 7])) == {"n0": "slow"}
+
+
+def test_several_slow_members_and_a_far_faster_one_hide_none():
+    assert blamed(alone([80, 80.5, 90, 200, *QUIET])) == dict.fromkeys(HOSTS[:3], "slow")
+
+
+def test_a_member_has_the_workload_that_makes_it_slow_though_another_is_lower():
+    noisy = alone([80, 70, 130, 90, 110, 100, 120, 105], "ncf")
+    runs = [*alone([90, *QUIET]), *alone([93, *QUIET], "bert"), *noisy]
+    slow, lowest_ok, *_ = fleet(runs).members
+    assert (slow.name, slow.worst, slow.value, slow.median) == ("n0", {"model": "gpt"}, 90, 99.995)
+    assert (slow.relative, slow.unit, slow.runs, slow.failed) == (approx(90 / 99.995), "samples/s", 3, 0)
+    assert (lowest_ok.name, lowest_ok.worst, lowest_ok.relative) == ("n1", {"model": "ncf"}, approx(70 / 102.5))
+
+
+def test_a_member_stands_by_the_median_of_its_ok_runs():
+    runs = [*alone([100, *QUIET]), *alone([100, *QUIET]), *alone([50]), *alone([50] * 1, status="short") * 5]
+    member = next(member for member in fleet(runs).members if member.name == "n0")
+    assert (member.verdict, member.value, member.runs, member.failed) == ("ok", 100, 8, 0)
+
+
+def test_a_metric_that_is_better_when_lower():
+    times = enumerate([106, 80, *QUIET])
+    runs = [builders.run(100, {"host": f"n{n}"}, step_ms=ms) for n, ms in times]
+    slow, *others = fleet(runs, metric="latency_p99_ms").members
+    assert (slow.name, slow.verdict, slow.relative, slow.unit) == ("n0", "slow", approx(1.06), "ms")
+    assert ({member.verdict for member in others}, others[-1].name) == ({"ok"}, "n1")
+
+
+def test_a_doubt_of_a_run_goes_with_its_member():
+    notes = (note("clock-mismatch", "Off."), note("drift", "Up."))
+    assert codes(fleet([*alone([90], notes=notes), *alone([100, *QUIET])[1:]]).members[0]) == {"clock-mismatch"}
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [list(combinations(HOSTS, 2)), list(combinations(HOSTS[:4], 2)), list(pairwise([*HOSTS, "n0"]))],
+    ids=["all pairs", "four hosts", "ring"],
+)
+def test_pairs_blame_the_slow_host_and_not_its_partners(tests):
+    assert blamed(pairs(tests, slow=["n2"])) == {"n2": "slow"}
+    assert fleet(pairs(tests, slow=["n2"])).notes == ()
+
+
+def test_hosts_that_only_ran_together_share_the_blame():
+    members = fleet(pairs(list(pairwise(HOSTS))[::2], slow=["n2"])).members
+    assert [(one.name, one.verdict, codes(one)) for one in members[:3]] == [
+        ("n2", "slow", {"inseparable"}),
+        ("n3", "slow", {"inseparable"}),
+        ("n0", "ok", set()),
+    ]
+
+
+@pytest.mark.parametrize(("rate", "count"), [(94, 1), (96, 0)])
+def test_one_slow_pair_blames_no_host_and_is_named(rate, count):
+    runs = [together(["n0", "n1"], rate), *pairs(list(combinations(HOSTS, 2))[1:])]
+    assert blamed(runs) == {}
+    assert [one.seen for one in fleet(runs).notes] == ["n0,n1 is at 94% of the median."] * count
+
+
+def test_numbers_that_only_say_which_hosts_ran_keep_no_peers_apart():
+    runs = [
+        together(
+            hosts, (70 if "n2" in hosts else 100) * channels + index / 100, f"ch{channels}_pair{index}_{hosts[0][1]}"
+        )
+        for index, hosts in enumerate(combinations(HOSTS, 2))
+        for channels in (4, 8)
+    ]
+    assert [one.labels["model"] for one in fleet(runs).workloads] == ["ch4_pair*_*", "ch8_pair*_*"]
+    assert blamed(runs) == {"n2": "slow"}
+
+
+def test_a_test_with_smaller_messages_is_no_peer():
+    runs = [together([host], rate, f"t{host}", {"max_bytes": 1024}) for host, rate in zip(HOSTS, QUIET, strict=False)]
+    found = fleet([*runs, together(["n7"], 50, "tn7", {"max_bytes": 8})])
+    assert (found.members[0].name, found.members[0].verdict, codes(found.members[0])) == (
+        "n7",
+        "inconclusive",
+        {"no-peers"},
+    )
+    assert (found.workloads[0].labels["max_bytes"], [one.code for one in found.notes]) == ("1024", ["not-judged"])
+
+
+def test_what_follows_from_the_label_keeps_no_peers_apart():
+    rates = enumerate([80, *QUIET], 1)
+    runs = [builders.run(rate, {"gpus": 8 * n, "nodes": n, "gpu_hour_price": str(n)}) for n, rate in rates]
+    assert blamed(runs, across="nodes") == {"1": "slow"}
+
+
+def test_a_fact_can_be_the_label_and_pooled_runs_keep_their_hosts():
+    runs = [builders.run(rate, facts={"rack": n}) for n, rate in enumerate([80, *QUIET])]
+    assert blamed(runs, across="rack") == {"0": "slow"}
+    assert blamed(pairs(combinations(HOSTS, 2), slow=["n2"]), ignore=("hosts",)) == {"n2": "slow"}
+
+
+def crashing(count, of=16):
+    """n0 crashes in so many of the workloads."""
+    return [run for model in range(of) for run in alone([None if model < count else 100, *QUIET], f"m{model}x")]
+
+
+@pytest.mark.parametrize(("crashes", "is_failing"), [(2, False), (3, True)])
+def test_clearly_more_failures(crashes, is_failing):
+    """Two crashes fall on one member's 16 of 128 runs with a chance of 1.5%, and three with 0.16%. The limit is 5% ÷ 8."""
+    assert blamed(crashing(crashes)) == ({"n0": "failing"} if is_failing else {})
+
+
+def test_fishers_test():
+    assert chance_of(3, 16, 7, 128) == approx(fisher_exact([[3, 13], [4, 108]], "greater").pvalue)
+
+
+def test_a_workload_that_fails_everywhere_blames_none():
+    assert blamed([*crashing(0, of=2), *alone([None] * 8, "big"), *alone([None] * 8, "huge")]) == {}
+
+
+def test_a_member_that_never_ran_is_failing_unless_half_of_them_did_not():
+    assert blamed(alone([None, *QUIET])) == {"n0": "failing"}
+    assert blamed(alone([None, *QUIET[:3]])) == {"n0": "failing"} | dict.fromkeys(HOSTS[1:4], "inconclusive")
+    assert set(blamed(alone([None] * 4 + QUIET[:4])).values()) == {"inconclusive"}
+
+
+def test_a_dead_host_blames_no_partner_and_hides_no_flaky_one():
+    hosts = [f"n{number}" for number in range(12)]
+    flaky = [("n1", other) for other in hosts[2:6]]
+    runs = [
+        *pairs((one for one in combinations(hosts, 2) if one not in flaky), dead=["n0"]),
+        *pairs(flaky, dead=["n1"]),
+    ]
+    assert [(one.name, one.verdict, one.failed) for one in fleet(runs).members[:2]] == [
+        ("n0", "failing", 11),
+        ("n1", "failing", 5),
+    ]
+    assert len(blamed(runs)) == 2
+
+
+def test_the_tests_of_one_launch_fail_once_and_a_cut_one_has_failed():
+    healthy = [one for hosts in list(combinations(HOSTS, 2))[1:] for one in [together(hosts)] * 5]
+    found = fleet([*healthy, *[together(["n0", "n1"], status="short")] * 5])
+    assert {(one.verdict, one.failed) for one in found.members} == {("ok", 5), ("ok", 0)}
+
+
+def test_a_slow_member_is_not_also_failing():
+    assert blamed([*crashing(8), *alone([80, *QUIET])]) == {"n0": "slow"}
+
+
+@pytest.mark.parametrize(
+    ("runs", "options", "words"),
+    [
+        (alone(QUIET[:3]), {}, "too few peers across host: a workload needs 4 members, and at most 3 share"),
+        ([together(HOSTS)], {}, "these always ran together"),
+        (pairs([HOSTS[:2], HOSTS[2:4]]), {}, "these always ran together"),
+        (alone([None] * 4), {}, "no ok run has a throughput"),
+        (alone(QUIET), {"across": "hots"}, "Did you mean 'host'"),
+        (alone(QUIET), {"metric": "speedup"}, "no single run has a speedup"),
+        ([builders.run(100, {"variant": host}) for host in HOSTS], {}, r"no run has a host.* Try --across variant\. "),
+        ([builders.run(100, {"host": host, "rack": host}) for host in HOSTS], {}, "differ in rack; --ignore"),
+    ],
+)
+def test_without_peers_it_names_the_way_out(runs, options, words):
+    with pytest.raises(BenchlogError, match=words):
+        fleet(runs, **options)
+
+
+def test_four_members_are_enough():
+    assert blamed(alone([80, *QUIET[:3]])) == {"n0": "slow"}
+
+
+def test_the_error_rates_of_a_small_simulation():
+    shares = runpy.run_path(str(ROOT / "benchmarks/outliers.py"))["shares"](8, fleets=100)
+    assert (shares.healthy_failing <= 0.05, shares.found) == (True, 1)
