@@ -11,8 +11,6 @@ from benchlog.model.labels import HOSTS, count
 from benchlog.model.naming import Guess, NamePart, Span
 from benchlog.model.readings import Reading
 
-_ONE_SEPARATOR = str.maketrans("_.", "--")
-
 
 class Stated(NamedTuple):
     hosts: list[NamePart]
@@ -21,9 +19,13 @@ class Stated(NamedTuple):
     """The one that the innermost name with any has."""
 
 
+def _folded(text: str) -> str:
+    """Letter case and the kind of separator do not matter."""
+    return text.lower().replace("_", "-").replace(".", "-")
+
+
 def _places(word: str, name: str) -> Iterator[Span]:
-    """Where a word stands by itself. Letter case and the kind of separator do not matter."""
-    word, name = (text.translate(_ONE_SEPARATOR).lower() for text in (word, name))
+    """Where a word stands by itself."""
     start = name.find(word)
     while start >= 0:
         end = start + len(word)
@@ -33,7 +35,13 @@ def _places(word: str, name: str) -> Iterator[Span]:
 
 
 def _parts(words: set[str], names: Sequence[str]) -> list[NamePart]:
-    return [NamePart(depth, span) for depth, name in enumerate(names) for word in words for span in _places(word, name)]
+    wanted = list(map(_folded, words))
+    return [
+        NamePart(depth, span)
+        for depth, name in enumerate(map(_folded, names))
+        for word in wanted
+        for span in _places(word, name)
+    ]
 
 
 def _counts(reading: Reading) -> list[str]:

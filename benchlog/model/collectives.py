@@ -1,7 +1,8 @@
 """What a test of a collective is described by: its name, its hosts and its metrics."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from benchlog.model.labels import natural
 from benchlog.model.metrics import Metric
@@ -26,7 +27,8 @@ _ANY = "|".join(f"(?P<{name}>{spelling})" for name, spelling in _SPELLINGS.items
 _NAMED = rf"(?i)(?<![a-z])(?:{_ANY})(?:[-_]perf(?:_mpi)?)?(?![a-z])"
 
 
-def collectives_in(text: str) -> dict[tuple[int, int], str]:
+@lru_cache(maxsize=256)
+def collectives_in(text: str) -> Mapping[tuple[int, int], str]:
     """The collectives that a text names, by their places, each in its one spelling: `AllReduce` is `all_reduce`."""
     return {match.span(): str(match.lastgroup) for match in re.finditer(_NAMED, text)}
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from benchlog import stats
 from benchlog.model.collectives import listed
@@ -16,6 +17,7 @@ _PART = r"(?i)(?:[GR]TX (?:PRO )?)?[a-z]*\d\w*(?: Ti\b)?"
 _SETTINGS = {"maxBytes": "max_bytes", "minBytes": "min_bytes", "agg iters": "agg_iters", "graph": "graph"}
 
 
+@lru_cache(maxsize=64)
 def _short_name(device: str) -> str:
     """Spells a device as a path does: `NVIDIA A100-SXM4-80GB` is `A100`."""
     plain = re.sub(_MAKER, "", device).strip()

@@ -6,6 +6,7 @@ lines of other ranks may stand inside it.
 
 import re
 from collections.abc import Collection, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 _TYPE = r"u?int\d{0,2}|half|b?float\d{0,2}|double|char|fp?8\w{0,8}"
@@ -64,7 +65,7 @@ class RowReader:
         self._has_root = "root" in titles
         self._us_per_time = 1000 if titles[0] == "bytes" else 1  # the first version printed milliseconds
         busbws = [index for index, title in enumerate(figures) if title == "busbw"]
-        self._speeds = [0, figures.index("algbw"), *busbws]
+        self._speeds_of = itemgetter(0, figures.index("algbw"), *busbws)
         self._wrongs = [index for index, title in enumerate(figures) if title == "#wrong"]
         self._needed = 1 + max(index for index, title in enumerate(figures) if title in ("busbw", *_CHECKS))
         self._may_go_on = self._needed < len(figures)
@@ -99,7 +100,7 @@ class RowReader:
         figures = begun.cells[has_op + self._has_root :]
         if len(figures) < self._needed:
             return
-        speeds = [figures[index] for index in self._speeds]
+        speeds = self._speeds_of(figures)
         fits = len(figures) == self._needed or self._may_go_on
         if not fits or not _PLAIN_NUMBERS.fullmatch(" ".join(speeds)):
             self.give_up_row()

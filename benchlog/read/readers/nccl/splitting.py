@@ -113,7 +113,8 @@ class _Splitter:
 
     def _current(self, match: re.Match[str]) -> CollectiveTest | None:
         """The test that a line belongs to. Only rank 0 starts one, so the lines of other ranks go to the latest."""
-        return self._by_writer.get(_writer(match)) or (self.tests[-1] if self.tests else None)
+        latest = self.tests[-1] if self.tests else None
+        return self._by_writer.get(_writer(match), latest) if len(self._by_writer) > 1 else latest
 
     def _at_stage(self, stage: _Stage, position: int, match: re.Match[str]) -> CollectiveTest:
         """The writer's test, or a new one where that has been this far already."""
