@@ -163,3 +163,10 @@ def test_names_stay_text(suffix):
     escaped = {"html": "&lt;img src=x&gt;", "svg": "&lt;img src=x&gt;", "md": r"\<img src=x\>", "csv": "'=cmd()"}
     assert escaped.get(suffix, r"a\x1b[31m\nb") in text
     assert suffix in ("csv", "txt") or "<img src=x>" not in text
+
+
+def test_a_test_that_was_run_again_in_its_file_keeps_its_peers():
+    for host in HOSTS:
+        write(f"logs/{host}.log", nccl_test(70 if host == "cn3" else 100, (host,)) * (2 if host == "cn3" else 1))
+    slow = benchlog.outliers("logs").members[0]
+    assert (slow.name, slow.verdict, slow.runs) == ("cn3", "slow", 2)

@@ -61,3 +61,11 @@ def test_saved_results_of_different_hosts_are_no_repeats():
     for peak, host in enumerate(("cn1", "cn2"), 50):
         cli("parse", write(f"ib_{host}.log", nccl_test(peak, hosts=(host,))), "-o", f"{host}.json")
     assert [config.labels["hosts"] for config in benchlog.parse(["cn1.json", "cn2.json"]).configs] == ["cn1", "cn2"]
+
+
+def test_a_test_that_did_not_start_may_have_its_own_job_id():
+    write("logs/ib_cn1_108261.log", nccl_test(hosts=("cn1",)))
+    write("logs/ib_cn2_108274.log", "")
+    assert [(run.facts["hosts"], run.status) for run in benchlog.parse("logs").runs if not run.kind] == [
+        ("cn2", "empty")
+    ]

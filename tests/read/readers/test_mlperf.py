@@ -99,3 +99,10 @@ def test_github_benchmark_gets_a_figure_that_is_better_when_bigger():
     submission("c", 4, [5])
     entries = json.loads(cli("table", "--format", "github-benchmark").stdout)
     assert [(entry["unit"], entry["value"]) for entry in entries] == [("trainings/day", 144), ("trainings/day", 288)]
+
+
+def test_outliers_go_by_the_time_to_train():
+    for system, minutes in {"a": 10, "b": 10.01, "c": 10.02, "d": 13}.items():
+        submission(system, 1, [minutes] * 5)
+    found = benchlog.outliers("logs", across="system")
+    assert (found.metric, found.members[0].name, found.members[0].verdict) == ("time_to_train_min", "d", "slow")

@@ -273,3 +273,29 @@ def test_damage_costs_no_other_test_its_result(table, changes):
     saved = benchlog.parse("a.log").to_dict()
     (run,) = [run for run in saved["runs"] if run["labels"].get("collective") == "sendrecv"]
     assert (run["status"], run["throughput"]["sustained"]) == ("ok", 70)
+
+
+def test_copies_do_not_swallow_the_test_before_them():
+    copies = (line * 2 for line in nccl_test(hosts=("a1",), table="unnamed").splitlines(keepends=True))
+    assert by_collective(TEST.partition(LAST_ROW)[0], *copies) == {"all_reduce": ("short", 98.17), None: ("ok", 100)}
+
+
+def test_a_wrapper_that_raises_for_wrong_values_keeps_the_test():
+    assert by_collective(TEST.replace(": 0 OK", ": 3 FAILED"), CRASH) == {"all_reduce": ("failed", 100)}
+
+
+def test_wrong_values_of_one_type_fail_only_that():
+    text = nccl_test(dtypes=("half", "float")).replace(LAST_ROW, LAST_ROW[:-2] + "1\n").replace(": 0 OK", ": 1 FAILED")
+    assert [(run.labels["dtype"], run.status) for run in runs_of(text)] == [("float", "failed"), ("half", "ok")]
+
+
+def test_a_guessed_count_is_no_doubt_of_a_bandwidth():
+    for gpus in (2, 4):
+        write(f"logs/ib_ws{gpus}.log", "".join(line for line in TEST.splitlines(keepends=True) if "Rank" not in line))
+    assert [(run.labels["gpus"], codes(run)) for run in benchlog.parse("logs").runs] == [(2, set()), (4, set())]
+
+
+def test_equal_figures_on_other_hosts_are_no_copies():
+    write("logs/a.log", nccl_test(hosts=("a1",)))
+    write("logs/more.log", nccl_test(hosts=("a2",)) + nccl_test(hosts=("a3",)))
+    assert len(benchlog.parse("logs").runs) == 3
