@@ -21,6 +21,8 @@ class Shares(NamedTuple):
     found: float
     found_by_one: float
     """Where the node is slow in only one quiet workload, which is drawn at random."""
+    failing_by_deviations: float
+    """The healthy fleets that would fail by the threshold and three deviations alone."""
 
 
 def blamed(figures: np.ndarray, crashed: np.ndarray) -> set[str]:
@@ -34,9 +36,19 @@ def blamed(figures: np.ndarray, crashed: np.ndarray) -> set[str]:
     return slow | failing_members([trial for workload in workloads for trial in workload.trials], slow)
 
 
+def healthy(rng: np.random.Generator, nodes: int) -> np.ndarray:
+    return 1000 * (1 + NOISES[:, None] * rng.standard_normal((len(NOISES), nodes)))
+
+
+def fails_by_deviations(figures: np.ndarray) -> bool:
+    medians = np.median(figures, axis=1, keepdims=True)
+    deviations = 1.4826 * np.median(np.abs(figures - medians), axis=1, keepdims=True)
+    return bool(np.any(medians - figures > np.maximum(THRESHOLD * medians, 3 * deviations)))
+
+
 def fleet(rng: np.random.Generator, nodes: int, slow_in: np.ndarray) -> set[str]:
     """Node 0 is slow in these workloads. Any run may crash."""
-    figures = 1000 * (1 + NOISES[:, None] * rng.standard_normal((len(NOISES), nodes)))
+    figures = healthy(rng, nodes)
     figures[slow_in, 0] *= 1 - LOSS
     return blamed(figures, rng.random(figures.shape) < CRASHES)
 
@@ -48,11 +60,13 @@ def shares(nodes: int, fleets: int = FLEETS) -> Shares:
         float(np.mean([bool(fleet(rng, nodes, quiet[:0])) for _ in range(fleets)])),
         float(np.mean(["0" in fleet(rng, nodes, quiet) for _ in range(fleets)])),
         float(np.mean(["0" in fleet(rng, nodes, rng.choice(quiet, 1)) for _ in range(fleets)])),
+        float(np.mean([fails_by_deviations(healthy(rng, nodes)) for _ in range(fleets)])),
     )
 
 
 if __name__ == "__main__":
-    print("| nodes | healthy fleets that fail | slow nodes found | found, if slow in one workload |\n|---|---|---|---|")
+    titles = ["healthy fleets that fail", "slow nodes found", "if slow in one workload", "false alarms without step 3"]
+    print(f"| nodes | {' | '.join(titles)} |\n|---|---|---|---|---|")
     results = []
     for size in SIZES:
         results.append(shares(size))

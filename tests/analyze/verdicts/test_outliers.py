@@ -54,9 +54,9 @@ def test_the_threshold(rate, threshold, is_slow):
     assert blamed(alone([rate, *QUIET]), threshold=threshold) == ({"n0": "slow"} if is_slow else {})
 
 
-@pytest.mark.parametrize(("rate", "is_slow"), [(92.6, True), (92.7, False)])
+@pytest.mark.parametrize(("rate", "is_slow"), [(92.1, True), (92.2, False)])
 def test_the_prediction_interval_of_the_peers(rate, is_slow):
-    """Seven peers with a deviation of 1.880: t(6, 0.04 ÷ 8) = 3.707, and 3.707 × 1.880 × √(8 ÷ 7) = 7.45 below 100.07."""
+    """Seven peers with a deviation of 1.880: t(6, 0.03 ÷ 8) = 3.954, and 3.954 × 1.880 × √(8 ÷ 7) = 7.95 below 100.07."""
     member = fleet(alone([rate, 97, 99, 99.5, 100, 101, 101, 103])).members[0]
     assert (member.verdict, codes(member, "info")) == (("slow", set()) if is_slow else ("ok", {"within-noise"}))
 
@@ -244,3 +244,31 @@ def test_four_members_are_enough():
 def test_the_error_rates_of_a_small_simulation():
     shares = runpy.run_path(str(ROOT / "benchmarks/outliers.py"))["shares"](8, fleets=100)
     assert (shares.healthy_failing <= 0.05, shares.found) == (True, 1)
+
+
+def test_a_long_time_is_judged_as_a_speed():
+    """As a time, 150 would lie 4.8 deviations from its peers. As a speed it lies 3.2, and the limit is 4.2."""
+    runs = [
+        builders.run(100, {"host": f"n{n}"}, step_ms=ms) for n, ms in enumerate([150, 85, 90, 98, 100, 102, 110, 115])
+    ]
+    assert blamed(runs, metric="latency_p99_ms") == {}
+
+
+def test_failures_beside_a_slow_host_blame_no_partner():
+    retries = [together(["n1", "n2"], None, path=f"retry{number}.log") for number in range(9)]
+    assert blamed([*pairs(combinations(HOSTS, 2), slow=["n2"]), *retries]) == {"n2": "slow"}
+
+
+def test_a_launch_has_failed_if_one_of_its_tests_has():
+    broken = [together(hosts, None, "other") for hosts in combinations(HOSTS, 2) if "n2" in hosts]
+    assert blamed([*pairs(combinations(HOSTS, 2)), *broken]) == {"n2": "failing"}
+
+
+def test_the_member_that_fails_most_comes_first():
+    runs = [run for n in range(16) for run in alone([None if n < 6 else 100, None, *QUIET], f"m{n}x")]
+    assert list(blamed(runs)) == ["n1", "n0"]
+
+
+def test_a_pair_within_the_noise_of_pairs_is_no_slow_link():
+    runs = [together(hosts, 100 + 4 * (index % 5 - 2)) for index, hosts in enumerate(combinations(HOSTS, 2))]
+    assert fleet(runs).notes == ()

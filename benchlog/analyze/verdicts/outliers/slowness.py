@@ -13,8 +13,8 @@ from benchlog.model.fleet import Standing, Trial, Workload
 from benchlog.model.metrics import Better
 
 DEVIATIONS = 3
-_FALSE_ALARMS = 0.04
-"""The share of healthy fleets that may have a slow member, if every workload is noisy."""
+_FALSE_ALARMS = 0.03
+"""The level of the test over a whole fleet. Testing suspects together adds a little, and the aim is 5% at most."""
 _LEAST_PEERS = 2
 _FAR_FASTER = 0.05
 
