@@ -1,7 +1,9 @@
 """benchlog on logs that no format describes, and on inputs that are large in other ways."""
 
+import itertools
 import json
 import random
+import runpy
 import statistics
 import tempfile
 from collections.abc import Callable
@@ -95,6 +97,19 @@ def diffs(root: Path) -> str:
     return " and ".join(taken)
 
 
+def pair_tests(root: Path) -> str:
+    """Each log has two tests of ten sizes on eight GPUs."""
+    fixtures = runpy.run_path(str(Path(__file__).parent.parent / "fixtures/generate.py"))
+    rng, sizes, taken = random.Random(1), [1 << power for power in range(25, 35)], []
+    for nodes in (46, 101, 142):
+        (logs := root / str(nodes)).mkdir()
+        for pair in itertools.combinations([f"node-{number:03}" for number in range(nodes)], 2):
+            tests = (fixtures["nccl_test"](name, pair, rng.gauss(48, 0.2), sizes) for name in ("alltoall", "sendrecv"))
+            (logs / f"nccl_N2_G4_{pair[0]}_{pair[1]}.log").write_text("".join(tests))
+        taken.append(f"{seconds('outliers', logs):.1f} s")
+    return ", ".join(taken)
+
+
 CASES = {
     "Inferred lines, on one core": reading("inferred"),
     "A progress bar, on one core": reading("bar"),
@@ -104,6 +119,7 @@ CASES = {
     "`speedup` and `compare` of 3,000 saved configs": gates,
     "`trend` of 365 saved results of 100 configs": history,
     "`diff` of two logs with 1,000 and with 10,000 settings": diffs,
+    "`outliers` of 1,035, 5,050 and 10,011 pair logs": pair_tests,
     "`report` of 500 configs": report,
 }
 
