@@ -36,7 +36,9 @@ bench: .venv/base
 	$(BIN)/python benchmarks/recorder_gpu.py
 	$(BIN)/python benchmarks/gate.py
 	$(BIN)/python benchmarks/trend.py
+	$(BIN)/python benchmarks/outliers.py
 
 docs: .venv/base
 	$(BIN)/python docs/generate.py
 	$(BIN)/benchlog plot fixtures/logs -o docs/scaling.png
+	$(BIN)/benchlog outliers fixtures/cluster -o docs/cluster.png; test $$? = 1
