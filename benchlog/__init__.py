@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from benchlog.errors import BenchlogError
 
 if TYPE_CHECKING:
-    from benchlog.api import Comparison, Diff, Outliers, Results, Trend, compare, diff, load, outliers, parse, trend
+    from benchlog.api import compare, diff, load, outliers, parse, trend
+    from benchlog.results import Comparison, Diff, Outliers, Results, Trend
 
 __version__ = "2.0.0"
 __all__ = [

@@ -15,20 +15,6 @@ from benchlog.store.load import read_document
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-__all__ = [
-    "Comparison",
-    "Diff",
-    "Outliers",
-    "Results",
-    "Trend",
-    "compare",
-    "diff",
-    "load",
-    "outliers",
-    "parse",
-    "trend",
-]
-
 Path = str | os.PathLike[str]
 
 

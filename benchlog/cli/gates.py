@@ -40,11 +40,11 @@ def _write(
         target.write_view(view, output_format, notes)
 
 
-def _end(view: "View", sides: Sequence["Results"], *, passed: bool, is_verdict_shown: bool) -> NoReturn:
+def _end(view: "View", sides: Sequence["Results"], target: "Output", output_format: str, *, passed: bool) -> NoReturn:
     from benchlog.cli import session
     from benchlog.render.tables.table import BEFORE_COMMANDS
 
-    if not is_verdict_shown:
+    if target.path or output_format in ("json", "csv"):  # the verdict is not on the screen yet
         commands = (f"{BEFORE_COMMANDS} {command}" for command in view.table.commands)
         streams.tell([*view.table.headline, *commands, view.table.caption])
     session.finish(*sides, has_warnings=any(note.is_warning for row in view.notes for note in row.notes))
@@ -96,7 +96,7 @@ def compare(
         target.write(verdict_page.of_changes(view, result.comparisons, recipe, passed=result.passed))
     else:
         _write(result, view, target, output_format, notes)
-    _end(view, sides, passed=result.passed, is_verdict_shown=not target.path and output_format not in ("json", "csv"))
+    _end(view, sides, target, output_format, passed=result.passed)
 
 
 @click.command()
@@ -150,7 +150,7 @@ def trend(
         warn(view.notes, notes)
     else:
         _write(result, view, target, output_format, notes)
-    _end(view, sides, passed=result.passed, is_verdict_shown=not target.path and output_format not in ("json", "csv"))
+    _end(view, sides, target, output_format, passed=result.passed)
 
 
 @click.command()
@@ -204,6 +204,5 @@ def outliers(
         warn(view.notes, notes)
     else:
         _write(result, view, target, output_format, notes)
-    is_verdict_shown = not target.path and output_format not in ("json", "csv")
     view = view._replace(table=view.table._replace(caption=f"{outcome(result.fleet, passed=result.passed)}."))
-    _end(view, [results], passed=result.passed, is_verdict_shown=is_verdict_shown)
+    _end(view, [results], target, output_format, passed=result.passed)

@@ -11,6 +11,8 @@ Labels = dict[str, Value]
 
 TOPOLOGY = ("topology", "nodes", "gpus")
 SERVERS_SIZE = (*TOPOLOGY, "tp", "pp")
+MADE_OF_WORDS = ("model", "variant")
+"""The labels that hold what is left of a path."""
 FROM_HEADER = ("gpus", "batch_size", "global_batch", "seq_len")
 SHAPING_FACTS = ("tp", "pp", "cp", "ep", "vp", "dp", "mesh", "accumulation", "zero_stage", "recompute", "params_dtype")
 """Runs whose headers differ in one of these are no repeats."""

@@ -18,7 +18,6 @@ from benchlog.model.results import Config, figure_kind
 SchemeOf = Callable[[str], frozenset[str]]
 """How a name spells the size of its run. It is empty where the name has no size."""
 
-_NAMES = ("model", "variant")
 _MOST_CANDIDATES = 200
 
 
@@ -44,7 +43,7 @@ def _namings(config: Config, scheme_of: SchemeOf) -> Iterator[_Naming]:
 
 
 def _words(config: Config) -> set[str]:
-    names = " ".join(str(config.labels.get(name, "")) for name in _NAMES)
+    names = " ".join(str(config.labels.get(name, "")) for name in labels.MADE_OF_WORDS)
     return set(re.findall(r"[^\W_]+(?:\.[0-9]+)*", names.lower()))
 
 
@@ -57,7 +56,9 @@ def _series_by_word(series: Sequence[_Series]) -> dict[tuple[str, str], list[_Se
 
 def _fits(config: Config, naming: _Naming, series: _Series, baseline: Baseline) -> bool:
     first = series.members[0]
-    own, others = (labels.without(one.labels, (*_NAMES, *baseline.free_in(one))) for one in (config, first))
+    own, others = (
+        labels.without(one.labels, (*labels.MADE_OF_WORDS, *baseline.free_in(one))) for one in (config, first)
+    )
     return (
         naming not in series.namings
         and all(member.labels["gpus"] != config.labels["gpus"] for member in series.members)

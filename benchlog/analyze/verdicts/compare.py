@@ -64,7 +64,7 @@ def _row_labels(pair: Pair, *, of_single_logs: bool) -> tuple[Labels, Labels | N
     named = with_steps or [config for config in pair if config]
     old, new = named[0].labels, named[-1].labels
     if of_single_logs:
-        old, new = (labels.without(side, ("model", "variant")) for side in (old, new))
+        old, new = (labels.without(side, labels.MADE_OF_WORDS) for side in (old, new))
     return new, None if old == new else old
 
 

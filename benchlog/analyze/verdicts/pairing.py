@@ -21,7 +21,6 @@ from benchlog.model.skipping import REPEATS_OTHERS
 
 Parts = tuple[str, ...]
 _MOST_CHANGE_OF_EPOCHS = 4
-_MADE_OF_WORDS = ("model", "variant")
 _OF_A_LOAD = ("test", "collective", "batch_size", "input_len", "output_len", "concurrency", "request_rate")
 
 
@@ -118,7 +117,7 @@ def _in_terms_of(new: Config, old: Run) -> Run | None:
 def _may_pool(runs: Sequence[Run], new: Config) -> bool:
     """Whether old runs differ only in the words of their names, or in labels that the new config lacks."""
     differing = labels.differing(run.labels for run in runs if run.phase) if any(run.phase for run in runs) else []
-    return all(name in _MADE_OF_WORDS or name not in new.labels for name in differing)
+    return all(name in labels.MADE_OF_WORDS or name not in new.labels for name in differing)
 
 
 def _is_numbered(config: Config) -> bool:

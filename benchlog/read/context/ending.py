@@ -46,7 +46,8 @@ _QUOTED = r"""(?:["'`]|^\s*[#>]|^\s*[-*+] .*|\b(?:if|when|saw|see|got|get|says?|
 _ERROR_LEAD = r"(?i)error|fatal|cuda|\bhip\b|\bgpu|exception|oom|kernel|slurm|: $|\] $"
 
 
-def _line_around(text: str, offset: int, before: int = _CAUSE_CHARS // 2, length: int = _CAUSE_CHARS) -> str:
+def line_around(text: str, offset: int, before: int = _CAUSE_CHARS // 2, length: int = _CAUSE_CHARS) -> str:
+    """The part of a line that stands for a failure's cause, masked."""
     start = text.rfind("\n", 0, offset) + 1
     line = text[start:].partition("\n")[0]
     return masked_around(line, offset - start, before=before, length=length).strip()
@@ -58,7 +59,7 @@ def _exception_line(text: str, start: int) -> str:
     if not match:
         return ""
     name = re.split(r"[^\w]", text[max(start, match.start() - 80) : match.start()])[-1]
-    return name + _line_around(text, match.start(), before=0, length=160)
+    return name + line_around(text, match.start(), before=0, length=160)
 
 
 def _judged(block: Block, event: re.Match[str]) -> Ending:
@@ -67,14 +68,14 @@ def _judged(block: Block, event: re.Match[str]) -> Ending:
     following = text[event.start() : offset + _TRACEBACK_CHARS]
     is_traceback = event[0].startswith("Traceback")
     exception = _exception_line(text, offset) if is_traceback else ""
-    cause = exception or _line_around(text, offset)
+    cause = exception or line_around(text, offset)
     was_signalled = exception.startswith("ChildFailed") and re.search(_TORCHRUN_STOPPED, following)
     if was_signalled or re.search(_STOPPED, event[0]) or re.search(_STOPPED, exception):
         return Ending(position, None)
     if memory := re.search(_MEMORY, following):
         is_named = re.search(_MEMORY, cause)
         return Ending(
-            position, "ran out of memory", cause if is_named else _line_around(text, event.start() + memory.start())
+            position, "ran out of memory", cause if is_named else line_around(text, event.start() + memory.start())
         )
     if re.search(_NCCL, event[0] + exception):
         return Ending(position, "hit an NCCL error", cause, may_be_secondary=True)

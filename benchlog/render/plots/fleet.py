@@ -93,11 +93,8 @@ def _is_of_pairs(workload: Workload) -> bool:
 def _ticks(hosts: Sequence[str], blamed: set[str]) -> list[int]:
     """The blamed hosts, and then evenly spaced ones, as far as their names have room."""
     step = math.ceil(len(hosts) / _MOST_TICKS)
-    ticks: list[int] = []
-    for index in (*(index for index, host in enumerate(hosts) if host in blamed), *range(0, len(hosts), step)):
-        if all(abs(index - other) >= step for other in ticks):
-            ticks.append(index)
-    return sorted(ticks)
+    of_blamed = [index for index, host in enumerate(hosts) if host in blamed]
+    return style.spaced([*of_blamed, *range(0, len(hosts), step)], step - 1)
 
 
 def _draw_pairs(panel: Axes, workload: Workload, fleet: Fleet, reach: float) -> None:

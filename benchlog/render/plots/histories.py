@@ -24,12 +24,7 @@ def _ticks(row: ConfigTrend, points: Sequence[str]) -> list[int]:
     shifts = sorted(row.shifts, key=lambda shift: abs(shift.change), reverse=True)
     wanted = [points.index(shift.point) for shift in shifts]
     wanted += np.linspace(0, len(points) - 1, _EVEN_TICKS).round().astype(int).tolist()
-    least_gap = _LEAST_TICK_GAP * (len(points) - 1)
-    ticks: list[int] = []
-    for tick in wanted:
-        if all(abs(tick - other) > least_gap for other in ticks):
-            ticks.append(tick)
-    return sorted(ticks)
+    return style.spaced(wanted, _LEAST_TICK_GAP * (len(points) - 1))
 
 
 def _draw(panel: Axes, row: ConfigTrend, points: Sequence[str]) -> None:

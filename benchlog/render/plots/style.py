@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from matplotlib.axis import Axis
@@ -44,6 +44,15 @@ def chosen(items: Sequence[Item], most: int, interest: Callable[[Item], Any]) ->
     """The most interesting, in the order that they came in."""
     ranked = sorted(range(len(items)), key=lambda index: interest(items[index]), reverse=True)
     return [items[index] for index in sorted(ranked[:most])]
+
+
+def spaced(wanted: Iterable[int], least_gap: float) -> list[int]:
+    """The ticks that have room, in ascending order. Of two that are no further apart than the gap, the first stays."""
+    ticks: list[int] = []
+    for tick in wanted:
+        if all(abs(tick - other) > least_gap for other in ticks):
+            ticks.append(tick)
+    return sorted(ticks)
 
 
 def extent(shown: int, total: int, which: str) -> str:

@@ -61,7 +61,7 @@ def names_of(group: Sequence[Labels]) -> Names:
     if "topology" in varying:
         shared = labels.without(shared, ("nodes", "gpus"))
     own = [labels.only(one, varying) for one in group]
-    for name in ("model", "variant"):
+    for name in labels.MADE_OF_WORDS:
         if all(name in one for one in own) and (short := shortened(str(one[name]) for one in own)):
             shared = {name: short.template} | shared
             own = [one | {name: short.names[str(one[name])]} for one in own]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from benchlog import units
-from benchlog.model.labels import Labels, describe
+from benchlog.model.labels import MADE_OF_WORDS, Labels, describe
 from benchlog.render.tables.flat import Row
 from benchlog.render.tables.footnotes import Footnote
 from benchlog.render.tables.names import shortened
@@ -114,7 +114,7 @@ def _grid(columns: Sequence[Column], lines: Sequence[Line]) -> Grid:
             continue
         if column.optional and distinct == {None}:
             continue
-        if column.key in ("model", "variant") and None not in distinct and (short := shortened(values)):
+        if column.key in MADE_OF_WORDS and None not in distinct and (short := shortened(values)):
             shared[column.key] = short.template
             values = [short.names[value] for value in values]
         kept.append(column)

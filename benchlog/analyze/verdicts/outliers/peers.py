@@ -17,7 +17,6 @@ from benchlog.model.metrics import Metric
 from benchlog.model.results import Config, Run, figure_kind
 
 _LEAST_APART = 3  # members that always ran together count as one
-_MADE_OF_WORDS = ("model", "variant")
 _OF_A_TEST = ("max_bytes", "dtype", "op")
 """Facts of a collective that shape its figure. They are labels only where two tests have one name."""
 
@@ -92,7 +91,7 @@ def with_peers_by_name(entries: Sequence[Entry]) -> list[Entry]:
     """Makes peers of tests that know their hosts, and are named as `pair_07` and `pair_08` are."""
     tests = list(filter(_knows_its_hosts, entries))
     others = list(filterfalse(_knows_its_hosts, entries))
-    for name in _MADE_OF_WORDS:
+    for name in labels.MADE_OF_WORDS:
         tests = list(_without_own_numbers(tests, name))
     return [*tests, *others]
 

@@ -7,11 +7,10 @@ from itertools import zip_longest
 from msgspec.structs import replace
 
 from benchlog import stats
-from benchlog.masking import masked
 from benchlog.model.collectives import AVERAGE_BANDWIDTH, SMALLEST_TIME, Curve
 from benchlog.model.notes import Note, note
 from benchlog.model.readings import Ending, Reading
-from benchlog.read.context.ending import ending_of
+from benchlog.read.context.ending import ending_of, line_around
 from benchlog.read.readers.nccl.description import add_facts
 from benchlog.read.readers.nccl.rows import Row
 from benchlog.read.readers.nccl.splitting import CollectiveTest, tests_of
@@ -20,7 +19,6 @@ from benchlog.read.text.numbers import usable
 from benchlog.wording import counted
 
 _FAILURES = {"NCCL": "hit an NCCL error", "CUDA": "hit a CUDA error", "HIP": "hit a HIP error", "timeout": "timed out"}
-_CAUSE_CHARS = 200
 _AVERAGE_TOLERANCE = 0.02
 _LAST_DIGIT = 0.01
 _LEAST_LINES_OF_A_JOB = 2
@@ -52,7 +50,7 @@ class FileReader(ResultReader):
         if test.errors:
             position, _, what = test.errors[0]
             line = self.log.line_at(position)
-            return Ending(position, _FAILURES[what], masked(line.text[line.column :])[:_CAUSE_CHARS].strip())
+            return Ending(position, _FAILURES[what], line_around(line.text, line.column, before=0))
         if wrong := _wrong_values(test, rows):
             return wrong
         crash = None if test.averages else ending_of(self.log.stretches(test.last_line, stop))
