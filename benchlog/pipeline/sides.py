@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from benchlog.analyze.verdicts.compare import changes
-from benchlog.analyze.verdicts.outliers.members import fleet_of
 from benchlog.analyze.verdicts.sides import as_fraction, in_order_of_time, metric_of
 from benchlog.analyze.verdicts.trends import trends
 from benchlog.errors import BenchlogError
@@ -61,6 +60,8 @@ def trend_of(points: Sequence[Results], metric: str, threshold_percent: float | 
 
 
 def outliers_of(results: Results, across: str, metric: str, threshold_percent: float | None) -> Outliers:
+    from benchlog.analyze.verdicts.outliers.members import fleet_of  # the gates and diff need none of it
+
     percent = _THRESHOLD_OF_OUTLIERS if threshold_percent is None else threshold_percent
     threshold = as_fraction(percent) or 0
     fleet = fleet_of(results.configs, across, metric, threshold, results.settings.descriptive_labels)

@@ -24,6 +24,10 @@ def _lists_its_hosts(run: Run) -> bool:
     return run.kind == "collective" and HOSTS in run.facts and run.status != "failed"
 
 
+def _may_lack_hosts(run: Run) -> bool:
+    return run.phase is None or (run.kind == "collective" and run.status == "failed" and not run.curve)
+
+
 class _Names:
     """How the tests that list their hosts are named."""
 
@@ -63,8 +67,7 @@ def _without_a_test(entry: Skipped) -> Candidate:
 
 def _with_hosts(candidate: Candidate, names: _Names) -> Candidate:
     run = candidate.run
-    lacks_hosts = run.phase is None or (run.kind == "collective" and run.status == "failed" and not run.curve)
-    shared = names.labels_for(run.path) if lacks_hosts else None
+    shared = names.labels_for(run.path) if _may_lack_hosts(run) else None
     if shared is None or (run.kind and run.facts.get(HOSTS) == names.hosts_in(run.path)):
         return candidate
     own = labels.completed(shared | labels.only(run.labels, ["collective"]))
@@ -77,10 +80,11 @@ def with_hosts_from_names(
 ) -> tuple[list[Candidate], list[Skipped]]:
     """Also makes a run of each skipped file that is named as one more test. Returns the files that stay skipped."""
     tests = [one.run for one in candidates if _lists_its_hosts(one.run)]
-    if not tests:
+    stepless = [entry for entry in skipped if general_reason(entry.reason) in (EMPTY, NO_STEPS)]
+    is_needed = stepless or any(_may_lack_hosts(one.run) for one in candidates)
+    if not tests or not is_needed:
         return list(candidates), list(skipped)
     names = _Names(tests)
-    stepless = (entry for entry in skipped if general_reason(entry.reason) in (EMPTY, NO_STEPS))
     unstarted = {entry: _without_a_test(entry) for entry in stepless if names.labels_for(entry.path) is not None}
     completed = [_with_hosts(one, names) for one in (*candidates, *unstarted.values())]
     return completed, [entry for entry in skipped if entry not in unstarted]

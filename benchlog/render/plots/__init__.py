@@ -21,7 +21,14 @@ from benchlog.render.plots.timeline import timeline
 from benchlog.render.plots.tradeoff import tradeoff
 from benchlog.settings import Settings
 
-KINDS = {kind.__name__: kind for kind in (scaling, timeline, latency, ranking, tradeoff, bandwidth)}
+KINDS = {
+    "scaling": scaling,
+    "timeline": timeline,
+    "latency": latency,
+    "ranking": ranking,
+    "tradeoff": tradeoff,
+    "bandwidth": bandwidth,
+}
 _WITHOUT_DATE = {"svg": {"Date": None, "Creator": None, "Format": None, "Type": None}, "pdf": {"CreationDate": None}}
 
 

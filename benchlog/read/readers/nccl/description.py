@@ -37,23 +37,22 @@ def _of_devices(devices: Sequence[Device]) -> Labels:
     return labels
 
 
-def _of_one_process(test: CollectiveTest, rows: Sequence[Row]) -> Labels:
+def _of_one_process(test: CollectiveTest, peak: Row | None) -> Labels:
     """The GPUs of one process, where the bandwidths show that there was no other.
 
     On n GPUs, busbw ÷ algbw is (n − 1) ÷ n for most collectives, and twice that for all_reduce.
     """
     gpus = test.options.get("nThread", 0) * test.options.get("nGpus", 0)
-    row = max(rows, key=lambda row: row.busbws[0], default=None)
-    if gpus < 2 or not row or row.busbws[0] == row.algbw:
+    if gpus < 2 or not peak or peak.busbws[0] == peak.algbw:
         return {}
-    expected = [factor * row.algbw * (gpus - 1) / gpus for factor in (1, 2)]
-    fits = any(math.isclose(row.busbws[0], busbw, rel_tol=0.005) for busbw in expected)
+    expected = [factor * peak.algbw * (gpus - 1) / gpus for factor in (1, 2)]
+    fits = any(math.isclose(peak.busbws[0], busbw, rel_tol=0.005) for busbw in expected)
     return {"gpus": gpus, "nodes": 1} if fits else {}
 
 
-def add_facts(facts: Facts, test: CollectiveTest, rows: Sequence[Row]) -> None:
-    """`rows` are those of one result, and share their type and operation."""
-    labels = _of_devices(test.devices) if test.devices else _of_one_process(test, rows)
+def add_facts(facts: Facts, test: CollectiveTest, peak: Row | None) -> None:
+    """`peak` is the row that gives the result's figure, if it has any."""
+    labels = _of_devices(test.devices) if test.devices else _of_one_process(test, peak)
     if test.collective:
         labels["collective"] = test.collective
     if test.is_only_in_place:
@@ -61,8 +60,8 @@ def add_facts(facts: Facts, test: CollectiveTest, rows: Sequence[Row]) -> None:
     facts.add(Source.RESULT, labels)
 
     settings: Labels = {name: test.options[key] for key, name in _SETTINGS.items() if key in test.options}
-    if rows:
-        settings |= {"dtype": rows[0].dtype, "op": rows[0].op}
+    if peak:
+        settings |= {"dtype": peak.dtype, "op": peak.op}
     facts.add(Source.HEADER, settings)
     facts.add(Source.SETTING, {name: str(value) for name, value in settings.items()})
 

@@ -75,7 +75,7 @@ class FileReader(ResultReader):
     def _reading(self, test: CollectiveTest, rows: Sequence[Row], stop: int, dump: str) -> Reading:
         peak = max(rows, key=lambda row: row.busbws[0], default=None)
         reading = self.result(peak.position if peak else test.start, peak.busbws[0] if peak else 0, {}, dump)
-        add_facts(reading.facts, test, rows)
+        add_facts(reading.facts, test, peak)
         reading.curve = _curve(rows)
         has_own_average = len(test.averages) == 1 and len(rows) == len(test.rows)
         metrics = {
