@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -20,11 +21,11 @@ from benchlog.model.skipping import DATA_SET, EMPTY, NO_STEPS, TOO_LARGE, UNDECO
 from benchlog.read.context.ending import ending_of_tail, is_source_or_prose
 from benchlog.read.dumps.labels import arguments
 from benchlog.read.infer.respelling import respelling_for
-from benchlog.read.patterns.outlines import with_zeros
 from benchlog.read.readers.base import Reader, Request, reader_for
 from benchlog.read.sampling import last_lines, lines_with_figures
 from benchlog.read.text.datasets import starts_like_data
 from benchlog.read.text.log import BLOCK_CHARS, Block, LogText
+from benchlog.read.text.outlines import with_zeros
 from benchlog.settings import Settings
 from benchlog.store.load import opens_like_results
 
@@ -45,12 +46,20 @@ class LogFile(FileContent, frozen=True, kw_only=True):
     format: Format | None = None
 
 
-def _has_marker(log_format: Format, block: Block, outlines: str = "") -> bool:
-    """The block's few outlines rule out most built-in markers, which saves a third of the time of an unknown log."""
-    markers = log_format.marker
-    if outlines and not log_format.origin:
-        markers = tuple(marker for marker in markers if with_zeros(marker) in outlines)
-    return not log_format.marker or any(marker in block.text for marker in markers)
+def _has_marker(log_format: Format, text: str) -> bool:
+    return not log_format.marker or any(marker in text for marker in log_format.marker)
+
+
+def _may_have_marker(log_format: Format, block: Block) -> bool:
+    """Looks only at the block's few outlines. A user's marker may span lines, which they do not show."""
+    if log_format.origin or not log_format.marker:
+        return True
+    return any(map(block.outlines.text.__contains__, _outlines_of(log_format.marker)))
+
+
+@cache
+def _outlines_of(markers: tuple[str, ...]) -> list[str]:
+    return list(map(with_zeros, markers))
 
 
 class _Search:
@@ -69,21 +78,22 @@ class _Search:
         """The readers that were fed, most trusted first."""
         return [self._readers[trust] for trust in sorted(self._readers)]
 
-    def _fits_name(self, log_format: Format) -> bool:
-        return not log_format.file_name or bool(re.match(log_format.file_name, os.path.basename(self.log.path)))
+    def _is_for(self, log_format: Format, block: Block) -> bool:
+        if log_format.file_name and not re.match(log_format.file_name, os.path.basename(self.log.path)):
+            return False
+        return _may_have_marker(log_format, block) and _has_marker(log_format, block.text)
 
     def _offer(self, block: Block) -> None:
         if self._leader and self._leader.counts[self._phase] >= _DECIDED_AT:
             for reader in self._readers.values():
-                if (reader is self._leader or reader.format.file_name) and _has_marker(reader.format, block):
+                if (reader is self._leader or reader.format.file_name) and _has_marker(reader.format, block.text):
                     reader.feed(block)
             return
         leader = None
-        outlines = "\n".join(set(with_zeros(block.text).split("\n"))) if block.start and not self._leader else ""
         for trust, log_format in enumerate(self._formats):
             if leader and not log_format.is_inferred:
                 continue
-            if self._fits_name(log_format) and _has_marker(log_format, block, outlines):
+            if self._is_for(log_format, block):
                 if trust not in self._readers:
                     self._readers[trust] = reader_for(self.log, log_format, trust, self._settings)
                 self._readers[trust].feed(block)
@@ -129,7 +139,7 @@ class _Search:
         """The readers that infer. Where a format of steps kept them from the file, only those whose marker it has."""
         if fed := [reader for reader in self.readers() if reader.format.is_inferred]:
             return fed
-        tail = Block(0, self.log.tail(BLOCK_CHARS))
+        tail = self.log.tail(BLOCK_CHARS)
         marked = (one for one in self._formats if one.is_inferred and one.marker and _has_marker(one, tail))
         return [reader_for(self.log, log_format, 0, self._settings) for log_format in marked]
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count, groupby
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +12,9 @@ from benchlog.formats.patterns import builtin_pattern
 from benchlog.read.infer.counting import UNNAMED_RANK, Field
 from benchlog.read.infer.interpret import shows_training
 from benchlog.read.infer.line_fields import NumberInLine, pattern_of, places_in
-from benchlog.read.patterns.outlines import with_zeros
 from benchlog.read.text.numbers import resolution_of_multiple
+from benchlog.read.text.outlines import Outlines
 from benchlog.read.text.words import EVALUATION, PAUSE
-from benchlog.stats import grouped
 
 COUNTERS = ("step", "work", "epoch")
 SIGNS = ("loss", "training")
@@ -128,9 +127,10 @@ class Sample:
         self.text = text
         self._lines = text.split("\n")
         by_outline: dict[str, list[int]] = defaultdict(list)
-        for zeroed, indices in grouped(zip(with_zeros(text).split("\n"), count())).items():  # far fewer than the lines
+        outlines = Outlines(text)
+        for zeroed in outlines:
             if len(zeroed) <= _LONGEST_LINE and _CUE.search(zeroed):
-                by_outline[outline_of(zeroed)] += indices
+                by_outline[outline_of(zeroed)] += outlines.line_indices(zeroed).tolist()
         kinds_by_names = defaultdict(list)
         for indices in sorted(by_outline.values(), key=len, reverse=True)[:_MOST_OUTLINES]:
             indices.sort()

@@ -1,21 +1,20 @@
 """The fast path: lines that differ only in their digits are read once.
 
-A line's outline is the line with every digit made a 0. A reader that does not tell one digit from another finds the
-same things at the same columns in all lines of one outline. So it reads the outline, and the values are then cut out
-of the lines.
+A reader that does not tell one digit from another finds the same things at the same columns in all lines of one
+outline. So it reads the outline, and the values are then cut out of the lines.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from itertools import count
 from operator import itemgetter
 
 import numpy as np
 from msgspec import Struct
 
 from benchlog.read.text.log import Block
+from benchlog.read.text.outlines import with_zeros
 from benchlog.stats import Floats, Indices
 
 Span = tuple[int, int]
@@ -57,14 +56,6 @@ class AlikeLines(Struct, frozen=True):
         return np.asarray(worths.dot(digits) / divisors)
 
 
-def with_zeros(text: str) -> str:
-    """Makes each digit a 0. `translate` takes four times as long, which was a quarter of the time of reading."""
-    characters = np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)
-    digits = characters - ord("0")
-    digits *= (digits < 10).view(np.uint8)
-    return str(np.subtract(characters, digits, out=digits).data, errors="surrogatepass")
-
-
 def _alike(block: Block, outline: str, offsets: Indices) -> AlikeLines:
     text, length = block.text, len(outline)
     return AlikeLines(outline, [text[offset : offset + length] for offset in offsets.tolist()], block.start + offsets)
@@ -82,11 +73,6 @@ def found_then_grouped(block: Block, find: FindLines, *, keep_digits: bool = Fal
 
 def grouped_then_found(block: Block, find: FindLines) -> list[AlikeLines]:
     """Gives the same, but searches only the outlines. This is the quicker way where most lines are wanted."""
-    of_lines = with_zeros(block.text).split("\n")[:-1]
-    indices: dict[str, int] = defaultdict(count().__next__)
-    index_of_line = np.fromiter(map(indices.__getitem__, of_lines), np.intp, len(of_lines))
-    lengths = np.array([len(outline) + 1 for outline in indices])[index_of_line]
-    offsets = np.cumsum(lengths) - lengths
-    outlines = "\n".join(indices) + "\n"
-    wanted = (outlines[start:stop] for start, stop in find(outlines))
-    return [_alike(block, outline, offsets[index_of_line == indices[outline]]) for outline in wanted]
+    outlines = block.outlines
+    wanted = (outlines.text[start:stop] for start, stop in find(outlines.text))
+    return [_alike(block, outline, outlines.offsets(outline)) for outline in wanted]

@@ -8,6 +8,7 @@ import re
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import IO
 
 from msgspec import Struct
@@ -17,6 +18,7 @@ from benchlog.errors import UnreadableError
 from benchlog.files import library_read, open_file
 from benchlog.masking import masked_around
 from benchlog.model.readings import Stamp
+from benchlog.read.text.outlines import Outlines
 from benchlog.read.text.timestamps import NO_STAMP, stamp_of
 from benchlog.read.text.words import PAUSE
 
@@ -27,9 +29,14 @@ _CONTROL_CODE = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]?")
 _LAST_NUMBER = r"[0-9][0-9,]*(?:\.[0-9]*)?(?:[eE][-+]?[0-9]*)?$"
 
 
-class Block(Struct, frozen=True):
+class Block(Struct, frozen=True, dict=True):
     start: int
     text: str
+
+    @cached_property
+    def outlines(self) -> Outlines:
+        """Worked out once, for the search for markers and for every reader."""
+        return Outlines(self.text)
 
 
 class LineAtPosition(Struct, frozen=True):
@@ -86,7 +93,7 @@ class LogText:
         self._block_chars = block_chars
         self._respell = respell
         self._starts: list[int] = []
-        self._kept: dict[int, str] = {}
+        self._kept: dict[int, Block] = {}
         self._lines_before: list[int] = [0]
         self._is_whole = False
         self.size = 0
@@ -126,7 +133,7 @@ class LogText:
             if index == len(self._starts):
                 self._starts.append(block.start)
                 self.size = block.start + len(block.text)
-            self._kept[index] = block.text
+            self._kept[index] = block
             if block.start > KEPT_CHARS:
                 tail.append(index)
                 while block.start - self._starts[tail[0]] > KEPT_CHARS:
@@ -137,7 +144,7 @@ class LogText:
     def each_block(self) -> Iterator[Block]:
         """The whole file once more, from memory where it is all there."""
         if self._is_whole and len(self._kept) == len(self._starts):
-            return map(Block, self._starts, [self._kept[index] for index in range(len(self._starts))])
+            return iter([self._kept[index] for index in range(len(self._starts))])
         return self.blocks()
 
     def numbered_lines(self) -> Iterator[tuple[int, str]]:
@@ -170,7 +177,7 @@ class LogText:
     def _fetch(self, indices: Sequence[int]) -> Iterator[str]:
         """The blocks with these ascending indices."""
         if all(index in self._kept for index in indices):
-            return (self._kept[index] for index in indices)
+            return (self._kept[index].text for index in indices)
         return self._fetch_from_file(indices)
 
     def _fetch_from_file(self, indices: Sequence[int]) -> Iterator[str]:
@@ -199,7 +206,7 @@ class LogText:
 
     def line_at(self, position: int) -> LineAtPosition:
         index = self._index(position)
-        text = self._kept.get(index) or next(self._fetch([index]))
+        text = self._kept[index].text if index in self._kept else next(self._fetch([index]))
         offset = position - self._starts[index]
         start = text.rfind("\n", 0, offset) + 1
         return LineAtPosition(text[start : text.find("\n", offset)], offset - start)
@@ -231,7 +238,7 @@ class LogText:
 
     def pauses(self) -> list[int]:
         """The positions at which the file speaks of evaluating or saving."""
-        return [block.start + match.start() for block in self.each_block() for match in re.finditer(PAUSE, block.text)]
+        return [block.start + offset for block in self.each_block() for offset in block.outlines.match_offsets(PAUSE)]
 
     def stretches(self, start: int, stop: int) -> list[Block]:
         """The text between two positions. Of a long stretch, its beginning and its end."""
