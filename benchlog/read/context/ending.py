@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from benchlog.files import uncompressed
+from benchlog.formats.patterns import possible_alternatives
 from benchlog.masking import masked, masked_around
 from benchlog.model.readings import Ending
 from benchlog.read.text.log import Block, LogText
@@ -16,13 +17,17 @@ _STOPPED = (
 _MEMORY = r"(?<!ran )[Oo]ut [Oo]f [Mm]emory|OutOfMemory|ResourceExhaustedError|RESOURCE_EXHAUSTED|oom[-_]kill|OOMKilled"
 _NCCL = r"NCCL (?:error|failure)|nccl[A-Z][A-Za-z]{1,20}Error|Watchdog caught collective operation timeout"
 _KILLED = r"\d Killed\b|(?:^|: )Killed\b *(?:$|\()|signal 9 \(Killed\)|exitcode: -9\b|SIGKILL\) received"
+_FATAL_SIGNAL = "|".join(
+    rf"(?:^|\d |: ){name}(?: *$|  | \(core)"
+    for name in ("Aborted", "Bus error", "Illegal instruction", "Floating point exception")
+)
 _CRASH = (
     r"Traceback \(most recent call last\)|Segmentation fault|CUDA error: |terminate called |\(core dumped\)"
-    r"|(?:^|\d |: )(?:Aborted|Bus error|Illegal instruction|Floating point exception)(?: *$|  | \(core)"
+    rf"|{_FATAL_SIGNAL}"
     r"|Fatal Python error|failed \(exitcode: (?!-15|-2\b)|srun: error: .{0,200}Exited with exit code (?!143|130)"
     r"|exited on signal (?:4|6|7|8|11)\b|\bCheck failed: |Test (?:CUDA|HIP) failure"
 )
-_EVENT = f"(?m){_STOPPED}|{_MEMORY}|{_NCCL}|{_KILLED}|{_CRASH}"
+_EVENT = f"{_STOPPED}|{_MEMORY}|{_NCCL}|{_KILLED}|{_CRASH}"
 _SURVIVED = r"Exception ignored|--- Logging error ---"
 _EXCEPTION = r"(?m)(?:Error|Exception|Interrupt)(?::|$)"
 _LOST_PEER = r"[Cc]onnection|Broken ?[Pp]ipe|Dist"
@@ -95,9 +100,14 @@ def _is_in_prose(lead: str, event: str) -> bool:
     return bool(is_bare_phrase or re.search(_QUOTED, lead))
 
 
+def _events(text: str) -> Iterable[re.Match[str]]:
+    possible = possible_alternatives(_EVENT, text)
+    return re.finditer("|".join(possible), text, re.MULTILINE) if possible else ()
+
+
 def _endings(blocks: Sequence[Block], *, may_quote: bool = False) -> Iterator[Ending]:
     for block in blocks:
-        for event in re.finditer(_EVENT, block.text):
+        for event in _events(block.text):
             *earlier, lead = block.text[max(0, event.start() - 400) : event.start()].split("\n")
             if re.search(_SURVIVED, "".join(earlier[-1:]) + lead):
                 continue

@@ -38,7 +38,7 @@ def _value(match: re.Match[str]) -> int | float | str | None:
 
 
 def _values(log_format: Format, source: str, text: str) -> list[int | float | str]:
-    return [value for match in log_format.compiled(source).finditer(text) if (value := _value(match))]
+    return [value for match in log_format.matches(source, text) if (value := _value(match))]
 
 
 def _fact(log_format: Format, sources: Patterns, text: str) -> int | float | str | None:

@@ -1,6 +1,5 @@
 """Gathers the step lines of a file, block by block, with what the lines around them add."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -30,12 +29,6 @@ def attached(neighbours: RawRecords, positions: Floats, *, to_following: bool) -
         columns[name] = np.full(len(positions), np.nan)
         columns[name][owners[known][nearest_last]] = values[known][nearest_last]
     return columns
-
-
-def _leading_text(source: str) -> str:
-    """The plain words that every match of a built-in pattern starts with. None has alternatives outside a group."""
-    words = re.match(r"(?:[\w :=/]|\\[|(])*(?![?*{])", source)
-    return words[0].replace("\\", "") if words else ""
 
 
 def _records_of(steps: Sequence[tuple[AlikeLines, StepMatch]]) -> RawRecords:
@@ -101,12 +94,9 @@ class Scanner:
     def _neighbours(self, sources: Sequence[str], block: Block) -> list[RawRecords]:
         found = []
         for source in sources:
-            if not self._format.origin and _leading_text(source) not in block.text:  # ten times as quick to find
-                continue
-            pattern = self._format.compiled(source)
-            if matches := list(pattern.finditer(block.text)):
+            if matches := self._format.matches(source, block.text):
                 positions = np.array([block.start + match.start() for match in matches], np.float64)
-                texts = {name: [match[name] for match in matches] for name in pattern.groupindex}
+                texts = {name: [match[name] for match in matches] for name in matches[0].re.groupindex}
                 found.append(RawRecords(positions, converted(texts)))
         return found
 
