@@ -44,6 +44,11 @@ class AlikeLines(Struct, frozen=True):
     starts: Indices
     """The position of each."""
 
+    def behind(self, position: int) -> "AlikeLines":
+        """Those that start at this position or later."""
+        first = int(self.starts.searchsorted(position))
+        return AlikeLines(self.outline, self.lines[first:], self.starts[first:])
+
     def texts(self, span: Span) -> list[str]:
         """What each line holds between these columns."""
         return list(map(itemgetter(slice(*span)), self.lines))

@@ -38,3 +38,19 @@ def test_squad_counts_only_the_steps_that_its_epochs_had(logged, rate):
     run = one_run(f"DLL 2025-03-04 10:00:00.000000 - {entry}\n" for entry in entries)
     assert (run.throughput["sustained"], "corrected" in codes(run, "info")) == (rate, rate != logged)
     assert run.reported["training_sequences_per_second"] == logged
+
+
+def test_repeated_lines_without_a_rate_give_their_steps_a_time_and_a_loss():
+    lines = [
+        f"DLL 2025-01-01 12:00:{step}.000000 - (0, {step}) {entry} \n"
+        for step in range(10, 40)
+        for entry in (
+            f"glob_iter : {step}",
+            f"train_loss : {step / 10:.1f}",
+            "train_items_per_sec : 400.0",
+            f"train_iter_time : 0.{step + 50}",
+        )
+    ]
+    run = one_run(lines, warmup=0, records=True)
+    assert run.window.records == 30
+    assert (run.latency_ms["mean"], run.metrics["loss"]) == pytest.approx((745, 3.9))

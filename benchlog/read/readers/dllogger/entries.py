@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from benchlog.read.patterns.outlines import Span
@@ -98,7 +98,7 @@ def entries(block: Block) -> Iterator[Entry]:
         yield parse(block.start + match.start(), text[match.end() : next_start if stop < 0 else stop])
 
 
-def spans_in(line: str, entry: Entry, keys: dict[str, str]) -> dict[str, Span] | None:
+def spans_in(line: str, entry: Entry, keys: Mapping[str, str]) -> dict[str, Span] | None:
     """Where the `step`, the `epoch` and each key's value stand in an entry's line, or None if that is not plain."""
     start = _START.search(line)
     if not start or _START.search(line, start.end()):

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from functools import lru_cache
+from typing import Any, get_args
 
 from benchlog.model.facts import HeaderFacts
 from benchlog.model.readings import Phase, Summary
 from benchlog.read.text.numbers import usable, whole_numbers
+
+KeysByPhase = Mapping[Phase, Mapping[str, str]]
 
 # In order of preference. `compute_ips` is absent because it leaves out data loading.
 _RATES = {
@@ -34,8 +37,12 @@ _FACTS = {
 _WITH_GLOBAL_BATCH = ("kv_store", "negative_samples", "mem_len")
 
 
-def _first_key(data: Mapping[str, Any], keys: tuple[str, ...]) -> str | None:
-    return next((key for key in keys if data.get(key) not in (None, "None", "")), None)
+def _with_values(data: Mapping[str, Any]) -> tuple[str, ...]:
+    return tuple(key for key, value in data.items() if value not in (None, "None", ""))
+
+
+def _first_key(present: tuple[str, ...], keys: tuple[str, ...]) -> str | None:
+    return next((key for key in keys if key in present), None)
 
 
 def phase_of_mode(parameters: Mapping[str, Any]) -> Phase:
@@ -43,15 +50,28 @@ def phase_of_mode(parameters: Mapping[str, Any]) -> Phase:
     return "eval" if re.search("infer|eval|predict|test", mode) and "train" not in mode else "train"
 
 
-def keys_of(data: Mapping[str, Any], phase: Phase, mode: Phase) -> dict[str, str]:
-    """The key of an entry for each of `rate`, `compute_rate`, `step_time_s` and `loss` that it has."""
-    rate = _first_key(data, _RATES[phase])
+def _keys_of(present: tuple[str, ...], phase: Phase, mode: Phase) -> dict[str, str]:
+    rate = _first_key(present, _RATES[phase])
     if not rate and phase == mode:
-        rate = _first_key(data, _RATES_OF_THE_MODE)
-    keys = {"rate": rate, "step_time_s": _first_key(data, _TIMES[phase]), "loss": _first_key(data, _LOSSES[phase])}
+        rate = _first_key(present, _RATES_OF_THE_MODE)
+    keys = {
+        "rate": rate,
+        "step_time_s": _first_key(present, _TIMES[phase]),
+        "loss": _first_key(present, _LOSSES[phase]),
+    }
     if rate and "total_ips" in rate:
-        keys["compute_rate"] = _first_key(data, (rate.replace("total_ips", "compute_ips"),))
+        keys["compute_rate"] = _first_key(present, (rate.replace("total_ips", "compute_ips"),))
     return {name: key for name, key in keys.items() if key}
+
+
+@lru_cache(maxsize=256)
+def _keys_by_phase(present: tuple[str, ...], mode: Phase) -> KeysByPhase:
+    return {phase: found for phase in get_args(Phase) if (found := _keys_of(present, phase, mode))}
+
+
+def keys_by_phase(data: Mapping[str, Any], mode: Phase) -> KeysByPhase:
+    """The key of an entry for each of `rate`, `compute_rate`, `step_time_s` and `loss` that it has."""
+    return _keys_by_phase(_with_values(data), mode)
 
 
 def is_per_device(rate_key: str, unit: str | None) -> bool:
@@ -78,7 +98,8 @@ def summary_of(rate_key: str, data: Mapping[str, float], position: int) -> Summa
 
 
 def facts_of(parameters: Mapping[str, Any], phase: Phase) -> HeaderFacts:
-    keys = {fact: _first_key(parameters, choices) for fact, choices in _FACTS.items()}
+    present = _with_values(parameters)
+    keys = {fact: _first_key(present, choices) for fact, choices in _FACTS.items()}
     facts: HeaderFacts = dict(whole_numbers({fact: parameters[key] for fact, key in keys.items() if key}))
     if "batch_size" in facts and any(key in parameters for key in _WITH_GLOBAL_BATCH):
         facts["global_batch"] = facts.pop("batch_size")

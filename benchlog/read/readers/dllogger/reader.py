@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,7 @@ class _Rows:
         self.tables: list[RawRecords] = []
         self._pending: list[dict[str, float]] = []
 
-    def add(self, entry: Entry, entry_keys: dict[str, str]) -> None:
+    def add(self, entry: Entry, entry_keys: Mapping[str, str]) -> None:
         row = {name: number(entry.data[key]) for name, key in entry_keys.items()}
         row |= {name: count for name, count in entry.counters._asdict().items() if count is not None}
         self._pending.append(row | {"position": entry.position})
@@ -97,6 +98,7 @@ class FileReader(Reader):
         super().__init__(log, log_format, trust, settings)
         self._phases: dict[Phase, _PhaseEntries] = {"train": _PhaseEntries(), "eval": _PhaseEntries()}
         self._parameters: dict[str, Any] = {}
+        self._mode: Phase = "train"
         self._recorder: dict[str, Any] = {}
         self._units: dict[str, str] = {}
         self._figures: dict[int, dict[str, float]] = {}
@@ -112,17 +114,13 @@ class FileReader(Reader):
         split = block.text.find("\n", block.text.rfind("PARAMETER")) + 1 if "PARAMETER" in block.text else 0
         for entry in entries(Block(block.start, block.text[:split])):
             self._add(entry)
-        groups = grouped_then_found(Block(block.start + split, block.text[split:]), _lines_with_entries)
-        for entry in sorted(entry for lines in groups for entry in self._take_repeats(lines)):
+        groups = [lines.behind(block.start + split) for lines in grouped_then_found(block, _lines_with_entries)]
+        for entry in sorted(entry for lines in groups if lines.lines for entry in self._take_repeats(lines)):
             self._add(entry)
         for phase in self._phases.values():
             for rows in (phase.steps, phase.epochs, phase.without_rate):
                 rows.pack()
         check_count(sum(self.counts.values()))
-
-    def _keys_by_phase(self, entry: Entry) -> dict[Phase, dict[str, str]]:
-        mode = keys.phase_of_mode(self._parameters)
-        return {phase: found for phase in self._phases if (found := keys.keys_of(entry.data, phase, mode))}
 
     def _take_repeats(self, lines: AlikeLines) -> list[Entry]:
         """Takes the lines that repeat a first step with other numbers. Returns the entries that are left to add."""
@@ -133,18 +131,23 @@ class FileReader(Reader):
         return found + [entry for block in blocks for entry in entries(block)]
 
     def _take_steps(self, first: Entry, lines: AlikeLines) -> bool:
-        """Adds the steps of all but the first line, if that is a plain step of one phase."""
-        keys_by_phase = self._keys_by_phase(first)
-        if first.counters.step is None or len(keys_by_phase) != 1:
+        """Adds the steps of all but the first line, if that is a plain step of one phase, or has no known key."""
+        keys_by_phase = keys.keys_by_phase(first.data, self._mode)
+        if first.counters.step is None or len(keys_by_phase) > 1:
             return False
+        if not keys_by_phase:
+            return True
         ((phase, entry_keys),) = keys_by_phase.items()
-        has_rate = "rate" in entry_keys and usable(number(first.data[entry_keys["rate"]]))
-        if not has_rate or not (spans := spans_in(lines.lines[0], first, entry_keys)):
+        rate_key = entry_keys.get("rate")
+        if rate_key and not usable(number(first.data[rate_key])):
+            return False
+        if not (spans := spans_in(lines.lines[0], first, entry_keys)):
             return False
         positions = (first.position + lines.starts[1:] - lines.starts[0]).astype(np.float64)
         texts = {name: lines.texts(span)[1:] for name, span in spans.items()}
-        self._phases[phase].steps.tables.append(RawRecords(positions, converted(texts)))
-        self.counts[phase] += len(positions)
+        rows = self._phases[phase].steps if rate_key else self._phases[phase].without_rate
+        rows.tables.append(RawRecords(positions, converted(texts)))
+        self.counts[phase] += len(positions) if rate_key else 0
         return True
 
     def _add(self, entry: Entry) -> None:
@@ -163,6 +166,7 @@ class FileReader(Reader):
                 raise UnreadableError("written by a newer recorder; upgrade benchlog")
             self._recorder = parameters
         self._parameters |= parameters
+        self._mode = keys.phase_of_mode(self._parameters)
         self._parameters_since_summary = True
 
     def _add_log(self, entry: Entry) -> None:
@@ -174,7 +178,7 @@ class FileReader(Reader):
             if self._recorder and "error" in entry.data:
                 error = masked(str(entry.data["error"]))[:200]
                 self._failure = Ending(entry.position, f"raised {error}", error)
-        for name, entry_keys in self._keys_by_phase(entry).items():
+        for name, entry_keys in keys.keys_by_phase(entry.data, self._mode).items():
             phase, rate_key = self._phases[name], entry_keys.get("rate")
             if is_step:
                 (phase.steps if rate_key else phase.without_rate).add(entry, entry_keys)
