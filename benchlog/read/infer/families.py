@@ -12,14 +12,15 @@ from benchlog.formats.patterns import builtin_pattern
 from benchlog.read.infer.counting import UNNAMED_RANK, Field
 from benchlog.read.infer.interpret import shows_training
 from benchlog.read.infer.line_fields import NumberInLine, pattern_of, places_in
+from benchlog.read.text.log import LogText
 from benchlog.read.text.numbers import resolution_of_multiple
-from benchlog.read.text.outlines import Outlines
 from benchlog.read.text.words import EVALUATION, PAUSE
 
 COUNTERS = ("step", "work", "epoch")
 SIGNS = ("loss", "training")
 DURATIONS = ("time", "epoch_time", "part_time")
 USED_ROLES = ("step", "epoch", "work", "time", "epoch_time", "data_time", "rate", *SIGNS, "reward")
+_SAMPLE_CHARS = 1 << 18
 _LONGEST_LINE = 4000
 LEAST_LINES = 3
 _LEAST_EPOCH_LINES = 2
@@ -36,7 +37,7 @@ class Family(NamedTuple):
 
     line: str
     places: list[NumberInLine]
-    indices: list[int]
+    positions: list[int]
     """Of its lines in the sample."""
 
     def has(self, *roles: str) -> bool:
@@ -68,7 +69,7 @@ class Family(NamedTuple):
         """Whether its counter may be that of the training."""
         if not self.has(*COUNTERS) or self.evaluates:
             return False
-        if len(self.indices) < (LEAST_LINES if self.has("step", "work") else _LEAST_EPOCH_LINES):
+        if len(self.positions) < (LEAST_LINES if self.has("step", "work") else _LEAST_EPOCH_LINES):
             return False
         if self.has(*SIGNS):
             return True
@@ -107,39 +108,57 @@ def _rounded_fields(family: Family) -> int:
 def _as_one(kinds: Sequence[Family]) -> Family:
     """Joins the kinds of a family. Its line is of the commonest, or of the one that rounds the most, as in `12K`."""
     family = _with_any_duration(max(kinds, key=_rounded_fields), kinds)
-    return family._replace(indices=sorted(index for kind in kinds for index in kind.indices))
+    return family._replace(positions=sorted(position for kind in kinds for position in kind.positions))
 
 
 def outline_of(line: str) -> str:
     return re.sub(r"[-+\d.,: ]+(?:[eE][-+]\d+)?", "0", line)
 
 
-def _whole_line(lines: Sequence[str], indices: Sequence[int]) -> str:
+def _whole_line(log: LogText, positions: Sequence[int]) -> str:
     """The last of these lines whose last number is not cut off."""
-    whole = (lines[index] for index in reversed(indices) if not lines[index].endswith((":", "=", " ")))
-    return next(whole, lines[indices[0]])
+    lines = (log.line(position) for position in reversed(positions))
+    return next((line for line in lines if not line.endswith((":", "=", " "))), log.line(positions[0]))
+
+
+def _sampled_positions(log: LogText) -> dict[str, list[int]]:
+    """The positions of the sampled lines that may be of the training, by `outline_of` them."""
+    by_outline: dict[str, list[int]] = defaultdict(list)
+    for block in log.blocks_at_ends(_SAMPLE_CHARS):
+        for zeroed in block.outlines:
+            if len(zeroed) > _LONGEST_LINE or not _CUE.search(zeroed):
+                continue
+            positions = block.start + block.outlines.offsets(zeroed)
+            if log.size > 2 * _SAMPLE_CHARS:
+                is_in_head = positions + len(zeroed) < _SAMPLE_CHARS
+                positions = positions[is_in_head | (positions > log.size - _SAMPLE_CHARS)]
+            if len(positions):
+                by_outline[outline_of(zeroed)] += positions.tolist()
+    return by_outline
 
 
 class Sample:
-    """The families of lines in a part of a log."""
+    """The families of lines at the start and the end of a log."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self._lines = text.split("\n")
-        by_outline: dict[str, list[int]] = defaultdict(list)
-        outlines = Outlines(text)
-        for zeroed in outlines:
-            if len(zeroed) <= _LONGEST_LINE and _CUE.search(zeroed):
-                by_outline[outline_of(zeroed)] += outlines.line_indices(zeroed).tolist()
+    def __init__(self, log: LogText) -> None:
+        self._log = log
+        by_outline = _sampled_positions(log)
         kinds_by_names = defaultdict(list)
-        for indices in sorted(by_outline.values(), key=len, reverse=True)[:_MOST_OUTLINES]:
-            indices.sort()
-            line = _whole_line(self._lines, indices)
-            kind = Family(line, [] if re.search(_BAR, line) else places_in(line), indices)
+        for positions in sorted(by_outline.values(), key=len, reverse=True)[:_MOST_OUTLINES]:
+            positions.sort()
+            line = _whole_line(log, positions)
+            kind = Family(line, [] if re.search(_BAR, line) else places_in(line), positions)
             names = tuple(place.name for place in kind.places if place.quantity.role in USED_ROLES)
             if names or kind.has("evaluation", "part_time"):
                 kinds_by_names[names, kind.evaluates, bool(re.search(_NOT_TRAINING, line))].append(kind)
         self.families = list(map(_as_one, kinds_by_names.values()))
+
+    @property
+    def text(self) -> str:
+        log = self._log
+        if log.size <= 2 * _SAMPLE_CHARS:
+            return log.head(log.size)
+        return log.head(_SAMPLE_CHARS).rpartition("\n")[0] + "\n" + log.tail(_SAMPLE_CHARS).partition("\n")[2]
 
     def leads(self, *counters: str) -> list[Family]:
         """The families that may begin a record with one of these counters, the likeliest first."""
@@ -149,12 +168,12 @@ class Sample:
             return not one.trains, not one.has("rate", *DURATIONS), not counts_steps
 
         leads = [one for one in self.families if one.may_lead and one.has(*counters)]
-        return sorted(leads, key=lambda one: (unlikeliness(one), -len(one.indices)))
+        return sorted(leads, key=lambda one: (unlikeliness(one), -len(one.positions)))
 
     def _record_starts(self, lead: Family, counter: NumberInLine) -> list[int]:
-        """The lines in which a counter changes."""
+        """The positions of the lines in which a counter changes."""
         pattern = builtin_pattern(pattern_of(lead.line, counter, lead.places, "count") or "(?P<count>.*)")
-        matches = [(index, pattern.search(self._lines[index])) for index in lead.indices]
+        matches = [(position, pattern.search(self._log.line(position))) for position in lead.positions]
         counts = groupby(matches, key=lambda pair: pair[1] and pair[1]["count"])
         return [next(same)[0] for _, same in counts]
 
@@ -164,9 +183,9 @@ class Sample:
         starts = self._record_starts(lead, counter)
         found = []
         for family in self.families:
-            counts = np.bincount(np.searchsorted(starts, family.indices), minlength=len(starts) + 1)
+            counts = np.bincount(np.searchsorted(starts, family.positions), minlength=len(starts) + 1)
             is_regular = np.count_nonzero(counts) >= _LEAST_SHARE_OF_RECORDS * len(starts)
-            is_too_frequent = len(family.indices) > 1.5 * len(lead.indices)
-            if family is not lead and is_regular and not is_too_frequent and len(family.indices) > 1:
-                found.append(Companion(family, comes_first=family.indices[0] < starts[0]))
+            is_too_frequent = len(family.positions) > 1.5 * len(lead.positions)
+            if family is not lead and is_regular and not is_too_frequent and len(family.positions) > 1:
+                found.append(Companion(family, comes_first=family.positions[0] < starts[0]))
         return found[:_MOST_COMPANIONS]

@@ -19,7 +19,6 @@ from benchlog.read.infer.names import says_training
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.datasets import starts_like_data
 
-_SAMPLE_CHARS = 1 << 18
 _MOST_TRIED = 4
 
 
@@ -52,12 +51,6 @@ def _ways(sample: Sample, file_name: str) -> Iterator[Way]:
 
 
 class FileReader(Reader):
-    def _sample(self) -> str:
-        log = self.log
-        if log.size <= 2 * _SAMPLE_CHARS:
-            return log.head(log.size)
-        return log.head(_SAMPLE_CHARS).rpartition("\n")[0] + "\n" + log.tail(_SAMPLE_CHARS).partition("\n")[2]
-
     def ways(self, sample: Sample) -> Iterator[Way]:
         return _ways(sample, os.path.basename(self.log.path))
 
@@ -79,7 +72,7 @@ class FileReader(Reader):
         if is_source_or_prose(log):
             return []
         lacks = []
-        for way in self.ways(Sample(self._sample())):
+        for way in self.ways(Sample(log)):
             try:
                 return [self._reading(request, way)]
             except LackingError as error:

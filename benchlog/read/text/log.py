@@ -174,20 +174,25 @@ class LogText:
     def _index(self, position: int) -> int:
         return bisect_right(self._starts, position) - 1
 
-    def _fetch(self, indices: Sequence[int]) -> Iterator[str]:
+    def _fetch(self, indices: Sequence[int]) -> Iterator[Block]:
         """The blocks with these ascending indices."""
         if all(index in self._kept for index in indices):
-            return (self._kept[index].text for index in indices)
+            return (self._kept[index] for index in indices)
         return self._fetch_from_file(indices)
 
-    def _fetch_from_file(self, indices: Sequence[int]) -> Iterator[str]:
+    def _fetch_from_file(self, indices: Sequence[int]) -> Iterator[Block]:
         wanted = set(indices)
         for index, block in zip(range(indices[-1] + 1), self.read_again(), strict=False):
             if index in wanted:
                 wanted.remove(index)
-                yield block.text
+                yield block
         if wanted:
             raise UnreadableError("cannot be read: it shrank while it was being read")
+
+    def blocks_at_ends(self, chars: int) -> Iterator[Block]:
+        """The blocks that hold the first and the last so many characters."""
+        last_of_head, first_of_tail = self._index(chars - 1), self._index(self.size - chars)
+        return self._fetch([index for index in range(len(self._starts)) if not last_of_head < index < first_of_tail])
 
     def lines(self, positions: Iterable[int]) -> Iterator[LineAtPosition]:
         """`line_at` for many ascending positions, in one pass."""
@@ -195,7 +200,8 @@ class LogText:
         for position in positions:
             index = self._index(position)
             offsets_by_block.setdefault(index, []).append(position - self._starts[index])
-        for text, offsets in zip(self._fetch(list(offsets_by_block)), offsets_by_block.values(), strict=True):
+        for block, offsets in zip(self._fetch(list(offsets_by_block)), offsets_by_block.values(), strict=True):
+            text = block.text
             start = stop = -1
             for offset in offsets:
                 if offset > stop:
@@ -206,7 +212,7 @@ class LogText:
 
     def line_at(self, position: int) -> LineAtPosition:
         index = self._index(position)
-        text = self._kept[index].text if index in self._kept else next(self._fetch([index]))
+        text = (self._kept.get(index) or next(self._fetch([index]))).text
         offset = position - self._starts[index]
         start = text.rfind("\n", 0, offset) + 1
         return LineAtPosition(text[start : text.find("\n", offset)], offset - start)
@@ -221,10 +227,10 @@ class LogText:
     def line_number(self, position: int) -> int | None:
         last = self._index(position)
         indices = range(min(last, len(self._lines_before) - 1), last + 1)
-        for index, text in zip(indices, self._fetch(indices), strict=True):
+        for index, block in zip(indices, self._fetch(indices), strict=True):
             if index + 1 == len(self._lines_before):
-                self._lines_before.append(self._lines_before[index] + text.count("\n"))
-        return self._lines_before[last] + text.count("\n", 0, position - self._starts[last]) + 1
+                self._lines_before.append(self._lines_before[index] + block.text.count("\n"))
+        return self._lines_before[last] + block.text.count("\n", 0, position - self._starts[last]) + 1
 
     def excerpt(self, position: int) -> str:
         line = self.line_at(position)
@@ -247,8 +253,8 @@ class LogText:
         if stop <= start:
             return []
         indices = range(self._index(start), self._index(stop - 1) + 1)
-        base = self._starts[indices[0]]
-        return [Block(start, "".join(self._fetch(indices))[start - base : stop - base])]
+        parts = [block.text[max(0, start - block.start) : stop - block.start] for block in self._fetch(indices)]
+        return [Block(start, "".join(parts))]
 
     def between(self, start: int, stop: int) -> str:
         return "\n".join(stretch.text for stretch in self.stretches(start, stop))

@@ -3,9 +3,11 @@
 A log has far fewer outlines than lines, so a search that does not tell one digit from another looks only at those.
 """
 
+import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import count
 
 import numpy as np
@@ -13,35 +15,39 @@ import numpy as np
 from benchlog.stats import Indices
 
 
-def with_zeros(text: str) -> str:
-    """Makes each digit a 0. `translate` takes four times as long, which was a quarter of the time of reading."""
+def _zeroed(text: str) -> memoryview:
+    """`translate` takes four times as long, which was a quarter of the time of reading."""
     characters = np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)
     digits = characters - ord("0")
     digits *= (digits < 10).view(np.uint8)
-    return str(np.subtract(characters, digits, out=digits).data, errors="surrogatepass")
+    return np.subtract(characters, digits, out=digits).data
+
+
+def with_zeros(text: str) -> str:
+    """Makes each digit a 0."""
+    return str(_zeroed(text), errors="surrogatepass")
 
 
 class Outlines:
     def __init__(self, text: str) -> None:
-        of_lines = with_zeros(text).split("\n")
-        if not of_lines[-1]:
-            of_lines.pop()
-        self._indices: dict[str, int] = defaultdict(count().__next__)
-        self._index_of_line = np.fromiter(map(self._indices.__getitem__, of_lines), np.intp, len(of_lines))
-        lengths = np.array([len(outline) + 1 for outline in self._indices])[self._index_of_line]
-        self._offsets: Indices = np.cumsum(lengths) - lengths
-        self.text = "\n".join(self._indices) + "\n"
+        indices: dict[bytes, int] = defaultdict(count().__next__)
+        lines = io.BytesIO(_zeroed(text if text.endswith("\n") or not text else text + "\n"))  # quicker than `split`
+        self._index_of_line = np.fromiter(map(indices.__getitem__, lines), np.intp)
+        self.text = b"".join(indices).decode(errors="surrogatepass")
         """Each outline once, in the order of their first lines."""
+        self._indices = dict(zip(self.text.split("\n")[:-1], count()))
+
+    @cached_property
+    def _offsets(self) -> Indices:
+        lengths = np.array([len(outline) + 1 for outline in self._indices])[self._index_of_line]
+        return np.asarray(np.cumsum(lengths) - lengths)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._indices)
 
-    def line_indices(self, outline: str) -> Indices:
-        return np.nonzero(self._index_of_line == self._indices[outline])[0]
-
     def offsets(self, outline: str) -> Indices:
         """Where its lines start in the text."""
-        return self._offsets[self.line_indices(outline)]
+        return np.asarray(self._offsets[self._index_of_line == self._indices[outline]])
 
     def match_offsets(self, source: str) -> list[int]:
         """Where a pattern matches in the text. It may neither span lines nor tell digits apart."""

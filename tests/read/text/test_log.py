@@ -66,3 +66,12 @@ def test_an_overlong_line_is_left_out():
     run = one_run([*lines[:10], "x" * limits.LINE_CHARS, *lines[10:]], warmup=0)
     assert (run.window.records, note_of(run, "bad-lines").line) == (29, 11)
     assert codes(one_run([*lines[:10], "x" * limits.LINE_CHARS + "\n", *lines[10:]])) == set()
+
+
+@pytest.mark.parametrize(
+    ("chars", "starts"), [(10, [0, 50]), (11, [0, 10, 40, 50]), (30, range(0, 60, 10)), (99, range(0, 60, 10))]
+)
+def test_the_blocks_at_the_ends_hold_the_first_and_the_last_characters(chars, starts):
+    log = text.LogText("a.log", str(write("a.log", "123456789\n" * 6)), block_chars=10)
+    list(log.blocks())
+    assert [block.start for block in log.blocks_at_ends(chars)] == list(starts)

@@ -13,7 +13,6 @@ def test_lines_that_differ_only_in_their_digits_share_an_outline():
     outlines = Outlines("step 12\né 3\nstep 47\nstep 100\n")
     assert list(outlines) == ["step 00", "é 0", "step 000"]
     assert outlines.offsets("step 00").tolist() == [0, 12]
-    assert outlines.line_indices("step 00").tolist() == [0, 2]
 
 
 @given(st.lists(PIECES, max_size=40).map("".join))

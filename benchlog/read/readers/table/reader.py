@@ -87,6 +87,8 @@ class FileReader(Reader):
 
     def _printed_rows(self, sample: str) -> Iterable[Row]:
         """Columns of numbers under a header, with any other lines around and between them."""
+        if not re.search(rf"\n{rows.PRINTED_ROW}\n", sample):  # which is far quicker to find than a header
+            return []
         for match in _PRINTED_HEADER.finditer(sample):
             names = _printed_names(match[1], len(rows.printed_cells(match[2])))
             if self._may_show_speed(names) and not is_source_or_prose(self.log):
