@@ -41,7 +41,8 @@ def without_cuts(names: Sequence[str], cuts: Sequence[NamePart]) -> list[str]:
 class Guess(Struct, frozen=True):
     """What a path's siblings suggest."""
 
-    family: int
+    family: str
+    """The fields that its siblings share, which stay the same when other paths come and go."""
     labels: Labels
     marks: tuple[str, ...]
     cuts: tuple[NamePart, ...]
@@ -57,7 +58,7 @@ class Guess(Struct, frozen=True):
 class Refutation(NamedTuple):
     """A family's guess that one of its runs contradicts."""
 
-    family: int
+    family: str
     topic: Literal["size", "batch"]
 
 

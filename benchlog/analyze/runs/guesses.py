@@ -38,8 +38,8 @@ def _have_other_nodes(family: Sequence[_Member]) -> bool:
 
 
 def refutations(candidates: Sequence[Candidate]) -> Iterator[Refutation]:
-    for number, family in stats.grouped((one.guess.family, _member(one)) for one in candidates if one.guess).items():
+    for name, family in stats.grouped((one.guess.family, _member(one)) for one in candidates if one.guess).items():
         if any(one.differs_in("gpus", "nodes") for one in family) or _have_other_nodes(family):
-            yield Refutation(number, "size")
+            yield Refutation(name, "size")
         if any(one.differs_in("batch_size", "global_batch") for one in family):
-            yield Refutation(number, "batch")
+            yield Refutation(name, "batch")

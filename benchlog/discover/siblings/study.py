@@ -41,7 +41,7 @@ def _drop_multi(paths: Sequence[SplitPath]) -> None:
                 path.cuts += [NamePart(depth, match.span()) for match in _MULTI.finditer(name)]
 
 
-def _guess(path: SplitPath, family: int) -> Guess | None:
+def _guess(path: SplitPath, family: str) -> Guess | None:
     is_guessed = bool(path.labels or path.marks or any(path.is_taken(*place) for place in path.places))
     if not is_guessed and not path.cuts:
         return None
@@ -52,16 +52,16 @@ def _guess(path: SplitPath, family: int) -> Guess | None:
 def guesses_of(given: Sequence[StudyPath], refuted: Collection[Refutation] = ()) -> list[Guess | None]:
     """What the siblings of each path suggest, without the guesses that logs have contradicted."""
     paths = [split_path(*path) for path in given]
-    families = list(stats.grouped((path.shape, path) for path in paths).values())
-    sized = [family for number, family in enumerate(families) if Refutation(number, "size") not in refuted]
+    families = stats.grouped((path.shape, path) for path in paths)
+    names = {shape: str(shape) for shape in families}
+    sized = [family for shape, family in families.items() if Refutation(names[shape], "size") not in refuted]
     guess_sizes(sized)
     guess_bare_devices([path for family in sized for path in family])
-    for number, family in enumerate(families):
-        if Refutation(number, "batch") not in refuted:
+    for shape, family in families.items():
+        if Refutation(names[shape], "batch") not in refuted:
             guess_batches(family)
     guess_job_ids(paths)
     guess_repeat_indices(paths)
     _drop_multi(paths)
     _drop_tasks(paths)
-    numbers = {family[0].shape: number for number, family in enumerate(families)}
-    return [_guess(path, numbers[path.shape]) for path in paths]
+    return [_guess(path, names[path.shape]) for path in paths]
