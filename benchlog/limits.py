@@ -8,6 +8,7 @@ JSON_FILE_CHARS = 64 << 20
 # How far a file that starts like a data set is searched for steps.
 DATA_SET_CHARS = 1 << 19
 DOCUMENT_BYTES = 1 << 30
+CACHE_BYTES = 256 << 20
 RUN_RECORDS = 10_000_000
 PATTERN_SECONDS = 5.0
 # A rate, time or count outside these bounds is damage, and would overflow the arithmetic.

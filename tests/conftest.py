@@ -17,6 +17,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("BENCHLOG_CACHE", f"{tmp_path}-cache")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "100")
     for name in ("RANK", "WORLD_SIZE"):
