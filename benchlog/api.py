@@ -27,8 +27,8 @@ def read(paths: Iterable[Path], options: Options, workers: Workers, *, speedups:
 
 
 def _in_this_process(options: dict[str, Any]) -> Options:
-    """The checked options, which start no process unless `jobs` asks for more than one."""
-    return gather_options(options | {"jobs": options.get("jobs") or 1})
+    """The checked options, which start no process and keep no cache unless they are asked to."""
+    return gather_options(options | {"jobs": options.get("jobs") or 1, "cache": options.get("cache") or False})
 
 
 def _listed(paths: Path | Iterable[Path] | None) -> list[Path]:
@@ -48,7 +48,8 @@ def parse(paths: Path | Iterable[Path] | None = None, *, executor: "Executor | N
 
     `options` are the shared options of the commands, by name: `warmup=50`, `set={"gpus": 8}`, `by=["model"]`.
     `baseline` (`"auto"` for the fewest GPUs) gives the results of `benchlog speedup`, `records=True` keeps every
-    record, and `strict=True` raises on a warning. It starts no process unless `jobs` asks for more than one.
+    record, and `strict=True` raises on a warning. It starts no process unless `jobs` asks for more than one, and
+    keeps no cache without `cache=True`.
     """
     given = _listed(paths)
     results = read(given, _in_this_process(options), Workers(executor), speedups=options.get("baseline") is not None)

@@ -3,11 +3,38 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from benchlog.errors import BenchlogError, UnreadableError
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+
+
+class FileState(NamedTuple):
+    """What tells a file from any earlier or later one in its place. A missing file has only its location."""
+
+    location: str
+    size: int = 0
+    mtime_ns: int = 0
+    ctime_ns: int = 0
+    """It moves even where a program puts the mtime back."""
+    inode: int = 0
+    """It differs where a folder was swapped for one whose files have the same times."""
+
+    @classmethod
+    def of(cls, location: str, status: os.stat_result) -> "FileState":
+        return cls(location, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+
+    @classmethod
+    def now(cls, location: str) -> "FileState":
+        try:
+            return cls.of(location, os.stat(location))
+        except OSError:
+            return cls(location)
+
+    @property
+    def last_change_ns(self) -> int:
+        return max(self.mtime_ns, self.ctime_ns)
 
 
 def open_file(path: str, mode: str, **options: Any) -> IO[Any]:

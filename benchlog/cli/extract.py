@@ -5,7 +5,7 @@ import os
 
 import click
 
-from benchlog.cli import streams
+from benchlog.cli import options, streams
 from benchlog.errors import BenchlogError
 
 
@@ -14,7 +14,8 @@ from benchlog.errors import BenchlogError
 @click.option("--output_dir", type=click.Path(), default="./logs/", show_default=True, help="Where the JSON goes.")
 @click.option("--warmup_batches", type=click.IntRange(0), default=50, show_default=True, help="First record to use.")
 @click.option("--train_batches", type=int, default=150, show_default=True, help="The record to stop before.")
-def extract(log_dir: str, output_dir: str, warmup_batches: int, train_batches: int) -> None:
+@options.no_cache
+def extract(log_dir: str, output_dir: str, warmup_batches: int, train_batches: int, no_cache: bool) -> None:
     """Replace ArcFace's extract_perf_logs.py.
 
     \b
@@ -31,7 +32,7 @@ def extract(log_dir: str, output_dir: str, warmup_batches: int, train_batches: i
             f"the window is empty. Make --train_batches greater than --warmup_batches {warmup_batches}."
         )
     with session.workers() as workers:
-        result = arcface.extract(log_dir, warmup_batches, train_batches, workers)
+        result = arcface.extract(log_dir, warmup_batches, train_batches, workers, cache=False if no_cache else None)
     content = json.dumps(result.tree, indent=1) + "\n"
     path = os.path.join(output_dir, "arcface_paddle_result.json")
     Output(path).write(content)

@@ -28,6 +28,7 @@ def _choice(name: str, text: str) -> Decorator:
 
 paths = click.argument("paths", nargs=-1, type=click.Path(allow_dash=True, readable=False), metavar="[PATH]...")
 settings = click.option("--settings", type=click.Path(), metavar="FILE", help="Use this instead of ./benchlog.toml.")
+no_cache = click.option("--no-cache", is_flag=True, help="Read every log anew, and keep nothing for the next command.")
 baseline = click.option(
     "--baseline", metavar="BASE", help="1n1g, 8g or LABEL=VALUE. Default: the fewest GPUs in each series."
 )
@@ -73,6 +74,7 @@ shared = _stacked(
     click.option("--encoding", metavar="NAME", help="For logs that are not UTF-8, such as utf-16."),
     click.option("--strict", is_flag=True, help="Exit with 1 if there is a warning."),
     click.option("--jobs", metavar="N", help="Processes to use. Default: all cores, where that pays."),
+    no_cache,
     settings,
 )
 

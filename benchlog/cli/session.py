@@ -19,6 +19,7 @@ from benchlog.model.results import Skipped
 from benchlog.model.skipping import FOREIGN, NO_STEPS, general_reason, most_telling_first
 from benchlog.pipeline.pool import POOL_PAYS_BYTES, Workers
 from benchlog.render.tables import footnotes
+from benchlog.render.tables.invocation import NO_CACHE
 from benchlog.results import Results, warnings_of
 from benchlog.settings import Options, gather_options
 from benchlog.settings.options import settings_file, settings_text
@@ -34,6 +35,8 @@ _LOG_NAME = r"\.(?:log|out)(?:\.\w+)?$"
 def options_of(flags: Mapping[str, Any], output: Output) -> Options:
     """The flags that were typed, over the settings file."""
     typed = {name: value for name, value in flags.items() if value not in (None, False, ())}
+    if typed.pop("no_cache", False):
+        typed["cache"] = False
     output.protect(filter(None, [settings_file(typed)]))
     return gather_options(typed)
 
@@ -109,7 +112,7 @@ def recipe(flags: Mapping[str, Any], title: str | None, results: Results) -> "Re
 
     path = settings_file(flags)
     text = settings_text(path) if path else ""
-    command = shlex.join(["benchlog", *masked_arguments(sys.argv[1:])])
+    command = shlex.join(["benchlog", *masked_arguments([word for word in sys.argv[1:] if word != NO_CACHE])])
     return Recipe(title, command, path, masked(text), results.settings, __version__)
 
 

@@ -69,10 +69,10 @@ def _speeds(runs: Sequence[Run]) -> dict[Key, list[float]]:
     return {key: [_rounded(run.throughput["mean"] or 0) for run in group] for key, group in groups.items()}
 
 
-def extract(log_dir: str, warmup: int, until: int, workers: Workers) -> Extracted:
+def extract(log_dir: str, warmup: int, until: int, workers: Workers, *, cache: bool | None) -> Extracted:
     paths, skipped = _logs(log_dir)
     inputs = Inputs([log_dir], paths, [], [])
-    results = gather(inputs, checked({"warmup": warmup, "until": until}), workers)
+    results = gather(inputs, checked({"warmup": warmup, "until": until, "cache": cache}), workers)
     check_usable(inputs, results)
     speeds = _speeds(results.runs)
     if not speeds:

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from benchlog import stats
-from benchlog.files import uncompressed
+from benchlog.files import FileState, uncompressed
 from benchlog.model.jobs import File, Job, JobFile
 
 _RANK_FILE = re.compile(r"(?:workerlog\.(\d+)(?:\.log|\.txt)?|rank[_-]?(\d+)(?:\..*)?)")
@@ -88,7 +88,7 @@ def error_files_beside(path: str) -> list[str]:
     folder, name = os.path.split(path)
 
     def group_of(own_name: str) -> _Group:
-        return _place(File(own_name, os.path.abspath(os.path.join(folder, own_name)), 0))[0]
+        return _place(File(own_name, FileState(os.path.abspath(os.path.join(folder, own_name)))))[0]
 
     if not os.path.isfile(path) or not os.access(folder or os.curdir, os.R_OK):
         return []

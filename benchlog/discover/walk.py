@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from benchlog.errors import BenchlogError
-from benchlog.files import reason
+from benchlog.files import FileState, reason
 from benchlog.model.jobs import File
 from benchlog.model.results import Skipped
 from benchlog.model.skipping import HIDDEN, NOT_TEXT
@@ -61,7 +61,7 @@ class _Walk:
             if is_folder:
                 self._folders.append(_Folder(path, location, real))
             elif stat.S_ISREG((status := os.stat(location)).st_mode):
-                self.files.append(File(path, location, status.st_size, is_named=path in self.named))
+                self.files.append(File(path, FileState.of(location, status), is_named=path in self.named))
             else:
                 self.skipped.append(Skipped(path, "not a regular file"))
         except OSError as error:

@@ -2,17 +2,26 @@
 
 from typing import NamedTuple
 
+from benchlog.files import FileState
 from benchlog.model.naming import Guess
 
 
 class File(NamedTuple):
     path: str
     """Spelled from the PATH given."""
-    location: str
-    """Absolute: where to open it."""
-    size: int
+    state: FileState
+    """From before it was read."""
     is_named: bool = False
     """Whether it was given as a PATH."""
+
+    @property
+    def location(self) -> str:
+        """Absolute: where to open it."""
+        return self.state.location
+
+    @property
+    def size(self) -> int:
+        return self.state.size
 
 
 class JobFile(NamedTuple):

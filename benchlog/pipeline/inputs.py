@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from benchlog.discover.walk import common_parent
 from benchlog.errors import BenchlogError, UnreadableError
-from benchlog.files import library_read
+from benchlog.files import FileState, library_read
 from benchlog.model.jobs import File
 from benchlog.settings import Options
 from benchlog.store.load import Saved, is_results, read_document
@@ -59,7 +59,7 @@ def _spooled(path: str, stack: ExitStack) -> File:
                 shutil.copyfileobj(stream, copy)
     except UnreadableError as error:
         raise BenchlogError(f"{path} {error}. Save it to a file and give that.") from None
-    return File(path, location, os.path.getsize(location), is_named=True)
+    return File(path, FileState.now(location), is_named=True)
 
 
 def _check_working_folder(paths: Sequence[str]) -> None:

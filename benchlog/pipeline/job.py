@@ -42,6 +42,9 @@ def _outcomes(job: Job, files: Files, task: Task) -> Outcomes:
     outcomes = Outcomes()
     for part in split_launches(job, {member.launch for member, file in files.items() if file.readings}):
         outcomes.extend(runs_of_job(part, files, tools))
+    for file in files.values():
+        outcomes.looked_beside += file.log.access.looked_beside
+        outcomes.failed_to_read |= file.log.access.has_failed
     return outcomes
 
 

@@ -1,6 +1,7 @@
 """From the logs of one or several inputs to their runs. All their names are read together."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,10 +15,12 @@ from benchlog.discover.jobs import find_jobs
 from benchlog.discover.layouts import compile_layout
 from benchlog.discover.naming import open_names
 from benchlog.discover.walk import common_parent, walk
+from benchlog.files import FileState
 from benchlog.formats.registry import Formats
 from benchlog.model.jobs import File, Job
 from benchlog.model.naming import Guess, Refutation, StudyPath
 from benchlog.model.results import Run, Skipped
+from benchlog.pipeline import cache
 from benchlog.pipeline.inputs import Inputs
 from benchlog.pipeline.pool import Workers, run_jobs
 from benchlog.settings import Settings
@@ -37,6 +40,7 @@ class _Side(Struct):
     skipped: list[Skipped]
     outcomes: dict[int, Outcomes] = {}
     """By the job's index."""
+    cached: cache.CachedJobs | None = None
 
 
 def _found(inputs: Inputs, settings: Settings) -> _Side:
@@ -55,7 +59,7 @@ def _study_path(number: int, job: Job, parent: str, settings: Settings) -> Study
 
 def _saved_paths(number: int, document: Saved, settings: Settings) -> Iterator[StudyPath]:
     """The paths of saved runs, which are siblings of the logs though their own labels stay."""
-    files = [File(path, os.path.abspath(path), 0) for run in document.runs for path in run.files]
+    files = [File(path, FileState(os.path.abspath(path))) for run in document.runs for path in run.files]
     if not files:
         return
     folders = [os.path.dirname(file.location) for file in files]
@@ -71,6 +75,13 @@ def _guesses(paths: Sequence[StudyPath], refuted: set[Refutation]) -> list[Guess
     return guesses_of(paths, refuted)
 
 
+def _outcomes(jobs: Sequence[Job], side: _Side, workers: Workers) -> list[Outcomes]:
+    def run(unread: Sequence[Job]) -> list[Outcomes]:
+        return run_jobs(unread, side.parent, side.settings, workers) if unread else []
+
+    return side.cached.outcomes(jobs, run) if side.cached else run(jobs)
+
+
 def _run_with(guesses: Sequence[Guess | None], side: _Side, workers: Workers) -> None:
     """Runs the jobs that have not been run with these guesses."""
     due = [
@@ -78,9 +89,8 @@ def _run_with(guesses: Sequence[Guess | None], side: _Side, workers: Workers) ->
     ]
     for index in due:
         side.jobs[index] = side.jobs[index]._replace(guess=guesses[index])
-    if due:
-        outcomes = run_jobs([side.jobs[index] for index in due], side.parent, side.settings, workers)
-        side.outcomes |= dict(zip(due, outcomes, strict=True))
+    outcomes = _outcomes([side.jobs[index] for index in due], side, workers)
+    side.outcomes |= dict(zip(due, outcomes, strict=True))
 
 
 def _run_all(sides: Sequence[_Side], workers: Workers) -> None:
@@ -104,6 +114,13 @@ def _run_all(sides: Sequence[_Side], workers: Workers) -> None:
         refuted |= found
 
 
+def _run_through_cache(sides: Sequence[_Side], workers: Workers, started_ns: int) -> None:
+    with cache.opened_cache([(side.parent, side.settings) for side in sides], started_ns) as cached:
+        for side, own in zip(sides, cached, strict=True):
+            side.cached = own
+        _run_all(sides, workers)
+
+
 def _read(side: _Side, workers: Workers) -> Read:
     outcomes = Outcomes()
     for own in side.outcomes.values():
@@ -117,6 +134,10 @@ def _read(side: _Side, workers: Workers) -> Read:
 
 
 def read_logs(given: Sequence[tuple[Inputs, Settings]], workers: Workers) -> list[Read]:
+    started_ns = time.time_ns()
     sides = [_found(inputs, settings) for inputs, settings in given]
-    _run_all(sides, workers)
+    if cache.is_wanted(sides[0].settings, [job for side in sides for job in side.jobs]):
+        _run_through_cache(sides, workers, started_ns)
+    else:
+        _run_all(sides, workers)
     return [_read(side, workers) for side in sides]

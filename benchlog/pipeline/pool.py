@@ -119,7 +119,8 @@ def run_jobs(jobs: Sequence[Job], parent: str, settings: Settings, workers: Work
     """The outcomes of each job."""
     total, done = _cost(jobs), 0
     processes = _processes(total, settings)
-    tasks = [Task(batch, parent, settings) for batch in _batches(jobs, min(_TASK_BYTES, total // processes))]
+    batches = _batches(jobs, min(_TASK_BYTES, total // processes))
+    tasks = [Task(batch, parent, settings.of_a_job()) for batch in batches]
     processes = min(processes, len(tasks), _MOST_PROCESSES)
 
     def report() -> None:

@@ -294,6 +294,7 @@ def _or_unreadable(log: LogText, stage: Callable[[], Found]) -> Found | LogFile:
             reason = str(error)
         except MemoryError:
             reason = TOO_LARGE
+            log.access.has_failed = True
     return LogFile(log=log, unmeasured=UnmeasuredFile(source=log, reason=reason, is_unreadable=True))
 
 

@@ -19,6 +19,11 @@ _RIVALS = {
     "pattern": "log_format",
     "log_format": "pattern",
 }
+# Settings that regroup or present runs, or say how the work is done.
+_AFTER_JOBS = (
+    *("stat", "where", "by", "ignore", "baseline", "metric", "sort", "top", "per", "shown"),
+    *("paths", "strict", "jobs", "cache"),
+)
 
 Options = dict[str, Any]
 """The settings that were asked for, checked. Whatever is absent has its default."""
@@ -82,6 +87,8 @@ class Settings(NamedTuple):
     encoding: str | None = None
     strict: bool = False
     jobs: int | None = None
+    cache: bool | None = None
+    """By default it is used where that pays."""
     records: bool = False
     clues: bool = False
     """Whether runs get their clues and timers."""
@@ -91,6 +98,10 @@ class Settings(NamedTuple):
     """The names in `--pivot` and `--columns`, of which those that are facts become labels."""
     runs: tuple[Options, ...] = ()
     formats: Mapping[str, Options] = {}
+
+    def of_a_job(self) -> "Settings":
+        """All that the runs of one job may depend on. A setting that is not known to come later is among them."""
+        return self._replace(**{name: self._field_defaults[name] for name in _AFTER_JOBS})
 
     @property
     def ranks_by(self) -> str | None:

@@ -151,7 +151,7 @@ _RULE_CHECKS: Checks = {"match": _text, "labels": _labels, **_WINDOW_CHECKS}
 _CHECKS: Checks = {
     **_WINDOW_CHECKS,
     **{key: _choice(key) for key in CHOICES},
-    **dict.fromkeys(("as_logged", "strict", "records"), _switch),
+    **dict.fromkeys(("as_logged", "strict", "records", "cache"), _switch),
     **dict.fromkeys(("layout", "log_format", "pattern", "metric", "sort"), _text),
     **dict.fromkeys(("by", "ignore", "label", "per"), _names),
     "paths": _texts,
@@ -164,6 +164,9 @@ _CHECKS: Checks = {
     "runs": _rules,
     "formats": _formats,
 }
+
+# `records` would change what every `parse` in the folder prints, and `cache` is no part of a study's method.
+_ONLY_FLAGS = ("records", "cache")
 
 
 def checked(given: Mapping[str, object], source: str | None = None, checks: Checks = _CHECKS) -> Options:
@@ -209,8 +212,7 @@ def _from_file(path: str) -> Options:
         table = tomllib.loads(settings_text(path))
     except (ValueError, RecursionError) as error:
         raise _no_toml(path, error) from None
-    # `records` would change what every `parse` in the folder prints, so it is only a flag.
-    options = checked(table, path, {key: check for key, check in _CHECKS.items() if key != "records"})
+    options = checked(table, path, {key: check for key, check in _CHECKS.items() if key not in _ONLY_FLAGS})
     if "paths" in options:
         options["paths"] = tuple(os.path.join(os.path.dirname(path), entry) for entry in options["paths"])
     return options

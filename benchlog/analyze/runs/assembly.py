@@ -37,8 +37,8 @@ class RunFiles(Struct, frozen=True):
 class RunLength(Struct, frozen=True):
     """How much a run did, which tells whether a metrics table or an event file is of the same run."""
 
-    last_step: float = 0
-    samples_of_step: float | None = None
+    last_step: int | float = 0
+    samples_of_step: int | float | None = None
     """Only of a summary that includes evaluation, whose place such a file takes."""
 
 
@@ -53,7 +53,7 @@ class Candidate(Struct, frozen=True):
     length: RunLength = RunLength()
     is_side_file: bool = False
     guess: Guess | None = None
-    files_beside: Sequence[str] = ()
+    files_beside: list[str] = []
 
 
 def _labelled(files: RunFiles, in_file: Facts, settings: Settings) -> tuple[Facts, Labelled]:

@@ -9,6 +9,7 @@ from benchlog.analyze.runs.same_run import distance
 from benchlog.analyze.runs.scored_steps import with_steps
 from benchlog.analyze.runs.side_files import attempt_numbers
 from benchlog.errors import UnreadableError
+from benchlog.files import FileState
 from benchlog.model.jobs import Job, JobFile
 from benchlog.model.naming import Naming
 from benchlog.model.readings import FileContent, Reading
@@ -24,11 +25,16 @@ class Outcomes(Struct):
     skipped: list[Skipped] = []
     possible_repeats: list[Candidate] = []
     """Skipped files as runs, in case their names show them to be repeats of another."""
+    looked_beside: list[FileState] = []
+    """The files beyond one job's own that its outcomes depend on, also those that were not there."""
+    failed_to_read: bool = False
+    """Whether a file of the job could not be read, which may not happen again."""
 
     def extend(self, other: "Outcomes") -> None:
         self.candidates += other.candidates
         self.skipped += other.skipped
         self.possible_repeats += other.possible_repeats
+        self.failed_to_read |= other.failed_to_read
 
 
 class JobTools(Struct, frozen=True):
@@ -148,4 +154,4 @@ def runs_of_job(job: Job, contents: Contents, tools: JobTools) -> Outcomes:
     except UnreadableError as error:
         return Outcomes(skipped=[Skipped(job.path, str(error))])
     except MemoryError:
-        return Outcomes(skipped=[Skipped(job.path, TOO_LARGE)])
+        return Outcomes(skipped=[Skipped(job.path, TOO_LARGE)], failed_to_read=True)

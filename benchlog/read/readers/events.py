@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchlog import stats
-from benchlog.files import library_read, open_file
+from benchlog.files import open_file
 from benchlog.limits import check_count
 from benchlog.model.readings import Attempts, Reading
 from benchlog.read.infer.counting import Field
@@ -18,7 +18,7 @@ from benchlog.read.infer.inference import LackingError, Rows
 from benchlog.read.infer.interpret import interpret
 from benchlog.read.infer.names import Quantity, Role, quantity_of, words_of
 from benchlog.read.readers.base import Reader, Request
-from benchlog.read.text.log import Unnumbered
+from benchlog.read.text.log import LogText, Unnumbered
 from benchlog.stats import Floats
 
 _HEADER_BYTES, _CHECKSUM_BYTES = 12, 4
@@ -59,16 +59,16 @@ def _scalar(value: Any) -> float | None:
     return next(iter([*tensor.float_val, *tensor.double_val]), None)
 
 
-def _events(location: str) -> Iterator[Any]:
+def _events(log: LogText) -> Iterator[Any]:
     from tensorboardX.proto.event_pb2 import Event
 
-    with library_read(), open_file(location, "rb") as file:
+    with log.access.reading(), open_file(log.location, "rb") as file:
         yield from map(Event.FromString, _messages(file))
 
 
-def _all_series(location: str) -> dict[str, _Series]:
+def _all_series(log: LogText) -> dict[str, _Series]:
     points = defaultdict(list)
-    for order, event in enumerate(_events(location)):
+    for order, event in enumerate(_events(log)):
         for value in event.summary.value:
             if quantity_of(value.tag).role != "none" and (scalar := _scalar(value)) is not None:
                 points[value.tag].append((order, event.step, event.wall_time, scalar))
@@ -138,7 +138,7 @@ class FileReader(Reader):
     def readings(self, request: Request) -> list[Reading]:
         if request.phase != "train" or "brain.Event:" not in self.log.head(100):
             return []
-        series = _all_series(self.log.location)
+        series = _all_series(self.log)
         try:
             tag = _leading_tag(series)
             lead, attempts = _last_attempt(series[tag])

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from benchlog.errors import UnreadableError
-from benchlog.files import library_read
 from benchlog.model.facts import Source
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import TIME_TO_TRAIN
@@ -18,7 +17,7 @@ from benchlog.model.readings import Ending, Reading, Summary
 from benchlog.read.context.ending import ending_of_tail
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.readers.result_base import as_settings
-from benchlog.read.text.log import Block
+from benchlog.read.text.log import Block, LogText
 from benchlog.read.text.numbers import number, usable, whole_numbers
 
 _EVENT = re.compile(r':::MLLOG (\{[^\n]{0,400}?"key": *"(?:run_start|run_stop|submission_benchmark)"[^\n]*)')
@@ -33,8 +32,8 @@ class _Event(NamedTuple):
     status: object
 
 
-def _json_file(path: Path) -> dict[str, Any]:
-    with library_read():
+def _json_file(path: Path, log: LogText) -> dict[str, Any]:
+    with log.access.reading():
         content = json.loads(path.read_bytes())
     return content if isinstance(content, dict) else {}
 
@@ -65,11 +64,11 @@ class FileReader(Reader):
             events.setdefault(str(entry.get("key")), event)
 
     def _beside(self, reading: Reading, path: Path) -> dict[str, Any]:
-        if not path.is_file():
+        if not self.log.has_beside(str(path)):
             return {}
         reading.files_beside.append(str(path))
         try:
-            return _json_file(path)
+            return _json_file(path, self.log)
         except UnreadableError as error:
             reading.notes.append(note("unreadable-file", f"{path.name} {error}.", self.log.path))
             return {}

@@ -4,10 +4,12 @@ A position is an offset into this text. The line at a position, and its number, 
 the start and the end of the file, which stay in memory, or else by reading it again.
 """
 
+import os
 import re
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import IO
 
@@ -15,7 +17,7 @@ from msgspec import Struct
 
 from benchlog import limits
 from benchlog.errors import UnreadableError
-from benchlog.files import library_read, open_file
+from benchlog.files import FileState, library_read, open_file
 from benchlog.masking import masked_around
 from benchlog.model.readings import Stamp
 from benchlog.read.text.outlines import Outlines
@@ -45,9 +47,25 @@ class LineAtPosition(Struct, frozen=True):
     """Of the position that was asked for."""
 
 
-def _next_chunk(file: IO[str], chars: int) -> tuple[str, bool]:
+class Access(Struct):
+    """What reading a log did beyond reading its bytes, for the cache to know."""
+
+    looked_beside: list[FileState] = []
+    has_failed: bool = False
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        try:
+            with library_read():
+                yield
+        except UnreadableError:
+            self.has_failed = True
+            raise
+
+
+def _next_chunk(file: IO[str], chars: int, access: Access) -> tuple[str, bool]:
     """Reads whole lines. An over-long one at the end is replaced by an empty one, which the flag tells."""
-    with library_read():
+    with access.reading():
         text = file.read(chars)
         if not text or text.endswith("\n"):
             return text, False
@@ -90,6 +108,7 @@ class LogText:
         """Whether the user gave this very file, and not a folder that holds it."""
         self.location = location
         self.encoding = encoding or "utf-8"
+        self.access = Access()
         self._block_chars = block_chars
         self._respell = respell
         self._starts: list[int] = []
@@ -104,7 +123,14 @@ class LogText:
 
     def respelled(self, respell: Callable[[str], str]) -> "LogText":
         """The same file, unread, with each block passed through `respell`."""
-        return LogText(self.path, self.location, self.encoding, is_named=self.is_named, respell=respell)
+        log = LogText(self.path, self.location, self.encoding, is_named=self.is_named, respell=respell)
+        log.access = self.access
+        return log
+
+    def has_beside(self, location: str) -> bool:
+        """Whether another file is there. A reader asks this before it opens one."""
+        self.access.looked_beside.append(FileState.now(location))
+        return os.path.isfile(location)
 
     def _ended(self, text: str) -> str:
         if number := re.compile(_LAST_NUMBER).search(text, max(0, len(text) - 64)):
@@ -113,11 +139,11 @@ class LogText:
         return text + "\n"
 
     def read_again(self) -> Iterator[Block]:
-        with library_read():
+        with self.access.reading():
             file = open_file(self.location, "rt", encoding=self.encoding, errors="replace")
         start = 0
         with file:
-            for chunk, ends_overlong in iter(lambda: _next_chunk(file, self._block_chars), ("", False)):
+            for chunk, ends_overlong in iter(lambda: _next_chunk(file, self._block_chars, self.access), ("", False)):
                 text = self._respell(_plain(chunk))
                 if not text.endswith("\n"):
                     text = self._ended(text)
@@ -267,13 +293,13 @@ class LogText:
 
     def start(self, chars: int) -> str:
         """The start of the file as it stands, with its over-long lines. -1 gives all of it."""
-        with library_read(), open_file(self.location, "rt", encoding=self.encoding, errors="replace") as file:
+        with self.access.reading(), open_file(self.location, "rt", encoding=self.encoding, errors="replace") as file:
             text: str = file.read(chars)
         return text
 
     def whole(self, most_chars: int) -> str:
         """The whole file with its over-long lines, for a parser that needs them."""
-        with library_read(), open_file(self.location, "rb") as file:
+        with self.access.reading(), open_file(self.location, "rb") as file:
             file.seek(most_chars)  # this finds a file too large without holding it, even a compressed one
             beyond = file.read(1)
         _check_size(most_chars + len(beyond), most_chars)

@@ -7,11 +7,16 @@ from typing import Any, NamedTuple
 from benchlog.masking import masked_arguments
 from benchlog.wording import printable
 
+NO_CACHE = "--no-cache"
+"""No output repeats this flag, since the bytes must be the same with and without it."""
+
 
 def _typed(flags: Mapping[str, Any]) -> Iterator[str]:
     """The flags again, as they would be typed."""
     for name, given in flags.items():
         flag = "--" + name.replace("_", "-")
+        if flag == NO_CACHE:
+            continue
         if given is True:
             yield flag
         elif given:

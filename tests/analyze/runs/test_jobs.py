@@ -6,6 +6,7 @@ from pytest import approx
 
 import benchlog
 from benchlog.analyze.runs.jobs import JobTools, runs_of_job
+from benchlog.files import FileState
 from benchlog.model.facts import Facts
 from benchlog.model.jobs import File, Job, JobFile
 from benchlog.model.naming import Naming
@@ -72,7 +73,7 @@ CRASHED = Ending(0, "crashed")
 
 
 def member(path, size=1, **fields):
-    return JobFile(File(path, path, size), **fields)
+    return JobFile(File(path, FileState(path, size)), **fields)
 
 
 def steps(rate, clock_start_s=None, **fields):

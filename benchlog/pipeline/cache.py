@@ -1,0 +1,135 @@
+"""The outcomes of jobs, kept from one command to the next.
+
+One value of the cache holds the jobs below one folder, as one version of the code read them with the same settings.
+Inside it, a job's key is the job itself: its paths, the guess about its names, and the state of each of its files.
+"""
+
+import hashlib
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+
+from msgspec import DecodeError, Raw, Struct, msgpack
+
+from benchlog.analyze.runs.jobs import Outcomes
+from benchlog.files import FileState
+from benchlog.model.jobs import Job
+from benchlog.settings import Settings
+
+_SETTLED_NS = 2 * 10**9  # some file systems keep times only to two seconds, which could hide a second change
+_PAYS_FILES = 500
+_PAYS_BYTES = 24 << 20
+_LIBRARIES = ("numpy", "msgspec", "regex", "tensorboardX", "xopen")
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_IMPORTED_NS = time.time_ns()
+_UNENCODABLE = (UnicodeError, OverflowError, TypeError)  # such as a file name that is no text
+
+RunJobs = Callable[[Sequence[Job]], list[Outcomes]]
+
+
+class _Entry(Struct, array_like=True):
+    files: list[FileState]
+    outcomes: Raw
+
+
+def _key_of(job: Job) -> bytes:
+    with suppress(*_UNENCODABLE):
+        return hashlib.sha256(msgpack.encode(job)).digest()
+    return b""
+
+
+def _are_unchanged(states: Iterable[FileState]) -> bool:
+    return all(state == FileState.now(state.location) for state in states)
+
+
+class CachedJobs:
+    """One value of the cache. `started_ns` is a time before any file was looked at."""
+
+    def __init__(self, stored: bytes, started_ns: int) -> None:
+        self._started_ns = started_ns
+        self._entries: dict[bytes, _Entry] = {}
+        self._used: set[bytes] = set()
+        self.has_grown = False
+        with suppress(DecodeError):
+            self._entries = msgpack.decode(stored, type=dict[bytes, _Entry])
+
+    def _find(self, key: bytes) -> Outcomes | None:
+        if key not in self._entries:
+            return None
+        with suppress(DecodeError):
+            outcomes = msgpack.decode(self._entries[key].outcomes, type=Outcomes)
+            if _are_unchanged(outcomes.looked_beside):
+                return outcomes
+        return None
+
+    def _keep(self, key: bytes, job: Job, outcomes: Outcomes) -> None:
+        files = [member.file.state for member in job.files]
+        last_change_ns = max(state.last_change_ns for state in (*files, *outcomes.looked_beside))
+        if not key or outcomes.failed_to_read or last_change_ns > self._started_ns - _SETTLED_NS:
+            return
+        with suppress(*_UNENCODABLE):
+            self._entries[key] = _Entry(files, Raw(msgpack.encode(outcomes)))
+            self.has_grown = True
+
+    def outcomes(self, jobs: Sequence[Job], run: RunJobs) -> list[Outcomes]:
+        """The outcomes of each job. Only those that are not here are run."""
+        keys = list(map(_key_of, jobs))
+        self._used.update(keys)
+        found = {index: own for index, key in enumerate(keys) if (own := self._find(key))}
+        due = [index for index in range(len(jobs)) if index not in found]
+        for index, own in zip(due, run([jobs[index] for index in due]), strict=True):
+            self._keep(keys[index], jobs[index], own)
+            found[index] = own
+        return [found[index] for index in range(len(jobs))]
+
+    def to_store(self) -> bytes:
+        """Leaves out the jobs whose files have changed or gone, so that following a sweep does not fill the cache."""
+        entries = self._entries.items()
+        return msgpack.encode({key: one for key, one in entries if key in self._used or _are_unchanged(one.files)})
+
+
+def _code_files() -> Iterator[str]:
+    for folder, subfolders, names in os.walk(_PACKAGE):
+        subfolders[:] = set(subfolders) - {"__pycache__"}
+        yield from (os.path.join(folder, name) for name in names)
+    yield from (spec.origin for spec in map(find_spec, _LIBRARIES) if spec and spec.origin)
+
+
+def _code_version() -> str | None:
+    """Differs whenever the code or a built-in format does. None where they changed after this process loaded them."""
+    states = sorted(map(FileState.now, _code_files()))
+    if any(state.ctime_ns > _IMPORTED_NS for state in states):
+        return None
+    return _digest(sys.version, states)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def is_wanted(settings: Settings, all_jobs: Sequence[Job]) -> bool:
+    """Records and evidence are never kept: they are large, and quote the logs."""
+    if settings.records or settings.clues or settings.dumps or not all_jobs:
+        return False
+    if settings.cache is not None:
+        return settings.cache
+    sizes = [member.file.size for job in all_jobs for member in job.files]
+    return len(sizes) >= _PAYS_FILES or sum(sizes) >= _PAYS_BYTES
+
+
+@contextmanager
+def opened_cache(sides: Sequence[tuple[str, Settings]], started_ns: int) -> Iterator[list[CachedJobs]]:
+    """The cached jobs of each side, which is a folder and its settings. What was added is stored at the end."""
+    from benchlog.store import cache  # a small folder does not pay for its libraries
+
+    code = _code_version()
+    keys = [_digest(code, parent, settings.of_a_job()) for parent, settings in sides]
+    stored = cache.load(set(keys)) if code else {}
+    by_key = {key: CachedJobs(stored.pop(key, b""), started_ns) for key in set(keys)}
+    yield [by_key[key] for key in keys]
+    grown = {key: jobs.to_store() for key, jobs in by_key.items() if jobs.has_grown}
+    if code and grown:
+        cache.save(grown)
