@@ -25,9 +25,13 @@ _KNOWN_VALUES = _VALUES | {"repeat": "[0-9]+", "mode": "[^/_]+", "precision": rf
 
 
 class Fit(Struct, frozen=True):
-    labels: Labels
+    match: re.Match[str]
     above: str
     """The part of the path that the template does not cover."""
+
+    @property
+    def labels(self) -> Labels:
+        return {name: typed(name, text) for name, text in self.match.groupdict().items()}
 
 
 @lru_cache(maxsize=16)
@@ -52,6 +56,4 @@ def fit(template: str, path: str) -> Fit | None:
     """Reads labels from the end of an absolute path with forward slashes, if it fits the template."""
     above, *names = path.rsplit("/", template.strip("/").count("/") + 1)
     match = compile_layout(template).fullmatch("/".join(names))
-    if not match:
-        return None
-    return Fit({name: typed(name, text) for name, text in match.groupdict().items()}, above)
+    return Fit(match, above) if match else None

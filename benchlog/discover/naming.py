@@ -21,7 +21,7 @@ from benchlog.model.readings import Reading
 
 class _Layout(Struct, frozen=True):
     source: str | None
-    labels: Labels
+    fit: layouts.Fit | None
     above: str
     below: list[str]
     """The names below those that it covers."""
@@ -42,8 +42,8 @@ def _first_fit(job: Job, users_layout: str | None) -> _Layout:
     for source, template in templates.items():
         for path, below in names_below.items():
             if fit := layouts.fit(template, path):
-                return _Layout(source, fit.labels, fit.above, below)
-    return _Layout(None, {}, location, [])
+                return _Layout(source, fit, fit.above, below)
+    return _Layout(None, None, location, [])
 
 
 def _gpus_of_server(labels: Labels, names: list[str]) -> int | None:
@@ -123,7 +123,7 @@ def name_job(
     if path_style == "folder" and not layout.source:
         layout = replace(layout, above=layout.above.rpartition("/")[0])
     is_serving = path_style == "serving"
-    labels = with_total_gpus(expanded(layout.labels))
+    labels = with_total_gpus(expanded(layout.fit.labels if layout.fit else {}))
     marks = [str(labels.pop("repeat"))] if "repeat" in labels else []
     origins = dict.fromkeys(labels, layout.source or "")
 

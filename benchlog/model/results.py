@@ -5,6 +5,7 @@ needs a default, so that older files still open.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from msgspec import Meta, Struct, field
@@ -335,7 +336,8 @@ def metric_named(name: str, configs: Sequence[Config], flag: str, also: Mapping[
 
 def sorted_by_labels(items: Sequence[_Labelled]) -> list[_Labelled]:
     names = names_in(item.labels for item in items)
-    return sorted(items, key=lambda item: sort_key(item.labels, names))
+    key_of = cache(lambda own: sort_key(dict(own), names))  # repeats have the same labels
+    return sorted(items, key=lambda item: key_of(tuple(item.labels.items())))
 
 
 def fields_of(item: Struct, kind: type[Struct]) -> dict[str, Any]:

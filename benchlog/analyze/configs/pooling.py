@@ -24,13 +24,13 @@ class _Key(Struct, frozen=True):
     kind: FigureKind | None
 
 
-def _config_labels(run: Run, settings: Settings) -> Labels:
+def _config_labels(run_labels: Labels, settings: Settings) -> Labels:
     ignored = set(settings.ignore)
     if ignored & {"topology", "gpus"}:
         ignored.update(TOPOLOGY)
     if "nodes" in ignored:
         ignored.add("topology")
-    kept = labels.only(run.labels, (*settings.by, *TOPOLOGY)) if settings.by else run.labels
+    kept = labels.only(run_labels, (*settings.by, *TOPOLOGY)) if settings.by else run_labels
     return labels.completed(labels.without(kept, ignored))
 
 
@@ -45,7 +45,11 @@ def could_be(stepless: Labels, other: Labels) -> bool:
 
 def _groups(runs: Sequence[Run], settings: Settings) -> dict[_Key, list[Run]]:
     """Groups runs by labels and kind of figure. A run without steps joins the one group that it could be of."""
-    groups = stats.grouped((_Key(tuple(_config_labels(run, settings).items()), figure_kind(run)), run) for run in runs)
+    of_runs = [tuple(run.labels.items()) for run in runs]
+    of_configs = {own: tuple(_config_labels(dict(own), settings).items()) for own in set(of_runs)}
+    groups = stats.grouped(
+        (_Key(of_configs[own], figure_kind(run)), run) for own, run in zip(of_runs, runs, strict=True)
+    )
     keys_by_name = stats.grouped((named_part(dict(key.labels), settings), key) for key in groups if key.kind)
     for key in [key for key in groups if not key.kind]:
         relatives = keys_by_name[named_part(dict(key.labels), settings)]

@@ -34,6 +34,8 @@ def _alike(runs: Iterable[Run], also: Callable[[int], Hashable] = lambda _: None
 
 def _with_overruled_words(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Gives runs back the words that told their paths apart, where a stronger source overruled those."""
+    if not any(candidate.overruled_words for candidate in candidates):
+        return list(candidates)
     clashing_models = {
         candidates[group[0]].run.labels.get("model")
         for group in _alike(candidate.run for candidate in candidates)
@@ -77,6 +79,8 @@ def _with_hosts(candidates: Sequence[Candidate]) -> list[Candidate]:
 def _with_places_in_file(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Numbers the results of one file that nothing else tells apart, since they are never repeats."""
     result = list(candidates)
+    if len({candidate.run.files for candidate in candidates}) == len(candidates):
+        return result
     for group in _alike((candidate.run for candidate in result), lambda index: result[index].run.files):
         for number, index in enumerate(group, 1):
             fact = Fact(str(number), Source.SETTING, "its place in the file")
@@ -104,10 +108,14 @@ def _with_facts(run: Run, names: Collection[str]) -> Run:
 
 def with_facts_as_labels(runs: Sequence[Run], wanted: Collection[str]) -> list[Run]:
     """Makes labels of the `wanted` facts, and for each model of those that shape speed and differ between repeats."""
+    present = {name for run in runs for name in run.facts}
+    shaping = present & {*labels.SHAPING_FACTS, HOSTS}
+    if not shaping and present.isdisjoint(wanted):
+        return list(runs)
     needed = defaultdict(set)
     for group in _alike(runs):
         members = [runs[index] for index in group]
-        for name in (*labels.SHAPING_FACTS, HOSTS):
+        for name in shaping:
             if len({run.facts[name] for run in members if name in run.facts}) > 1:
                 needed[members[0].labels.get("model")].add(name)
     return [_with_facts(run, {*wanted, *needed[run.labels.get("model")]}) for run in runs]
@@ -120,6 +128,8 @@ def _series_of_repeats(candidate: Candidate) -> Hashable:
 
 def broken_repeats(stepless: Sequence[Candidate], measured: Sequence[Candidate]) -> list[Candidate]:
     """The files without steps that are named as one more repeat of a run that has some."""
+    if not stepless:
+        return []
     marks = defaultdict(set)
     for candidate in measured:
         if candidate.marks:

@@ -63,6 +63,8 @@ def _key_of_copies(run: Run) -> Hashable:
 
 def with_saved(runs: Sequence[Run], documents: Sequence[Saved], options: Options) -> list[Run]:
     """Adds the saved runs, with the labels that `options` give. A run given twice counts once, as it was saved."""
+    if not documents:
+        return list(runs)
     saved: dict[Hashable, list[Run]] = defaultdict(list)
 
     def is_new(run: Run) -> bool:
