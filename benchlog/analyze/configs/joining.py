@@ -73,9 +73,11 @@ def _hosts(
 ) -> dict[int, _Series]:
     """The one series that each lone config fits, by the config's id. Of two that fit each other, the first joins."""
     groups = stats.grouped((baseline.series_of(config), config) for config in configs if not config.following)
+    wanted_words = {word for config in lone for word in _words(config) or [""]}
     series = [
         _Series(members, {naming for one in members for naming in _namings(one, scheme_of)}, _words(members[0]))
         for members in groups.values()
+        if not wanted_words.isdisjoint({"", *_words(members[0])})  # reading names is slow, and no other can fit
     ]
     index = _series_by_word(series)
     hosts: dict[int, _Series] = {}
