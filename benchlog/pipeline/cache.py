@@ -4,7 +4,6 @@ One value of the cache holds the jobs below one folder, as one version of the co
 Inside it, a job's key is the job itself: its paths, the guess about its names, and the state of each of its files.
 """
 
-import hashlib
 import os
 import sys
 import time
@@ -12,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 
-from msgspec import DecodeError, Raw, Struct, msgpack
+from msgspec import DecodeError, Raw, msgpack
 
 from benchlog.analyze.runs.jobs import Outcomes
 from benchlog.files import FileState
@@ -30,15 +29,14 @@ _UNENCODABLE = (UnicodeError, OverflowError, TypeError)  # such as a file name t
 RunJobs = Callable[[Sequence[Job]], list[Outcomes]]
 
 
-class _Entry(Struct, array_like=True):
-    files: list[FileState]
-    outcomes: Raw
-
-
 def _key_of(job: Job) -> bytes:
     with suppress(*_UNENCODABLE):
-        return hashlib.sha256(msgpack.encode(job)).digest()
+        return msgpack.encode(job)
     return b""
+
+
+def _states_of(job: Job) -> list[FileState]:
+    return [member.file.state for member in job.files]
 
 
 def _are_unchanged(states: Iterable[FileState]) -> bool:
@@ -50,28 +48,27 @@ class CachedJobs:
 
     def __init__(self, stored: bytes, started_ns: int) -> None:
         self._started_ns = started_ns
-        self._entries: dict[bytes, _Entry] = {}
+        self._entries: dict[bytes, Raw] = {}
         self._used: set[bytes] = set()
         self.has_grown = False
         with suppress(DecodeError):
-            self._entries = msgpack.decode(stored, type=dict[bytes, _Entry])
+            self._entries = msgpack.decode(stored, type=dict[bytes, Raw])
 
     def _find(self, key: bytes) -> Outcomes | None:
         if key not in self._entries:
             return None
         with suppress(DecodeError):
-            outcomes = msgpack.decode(self._entries[key].outcomes, type=Outcomes)
+            outcomes = msgpack.decode(self._entries[key], type=Outcomes)
             if _are_unchanged(outcomes.looked_beside):
                 return outcomes
         return None
 
     def _keep(self, key: bytes, job: Job, outcomes: Outcomes) -> None:
-        files = [member.file.state for member in job.files]
-        last_change_ns = max(state.last_change_ns for state in (*files, *outcomes.looked_beside))
+        last_change_ns = max(state.last_change_ns for state in (*_states_of(job), *outcomes.looked_beside))
         if not key or outcomes.failed_to_read or last_change_ns > self._started_ns - _SETTLED_NS:
             return
         with suppress(*_UNENCODABLE):
-            self._entries[key] = _Entry(files, Raw(msgpack.encode(outcomes)))
+            self._entries[key] = Raw(msgpack.encode(outcomes))
             self.has_grown = True
 
     def outcomes(self, jobs: Sequence[Job], run: RunJobs) -> list[Outcomes]:
@@ -85,10 +82,14 @@ class CachedJobs:
             found[index] = own
         return [found[index] for index in range(len(jobs))]
 
+    def _is_current(self, key: bytes) -> bool:
+        with suppress(DecodeError):
+            return key in self._used or _are_unchanged(_states_of(msgpack.decode(key, type=Job)))
+        return False
+
     def to_store(self) -> bytes:
         """Leaves out the jobs whose files have changed or gone, so that following a sweep does not fill the cache."""
-        entries = self._entries.items()
-        return msgpack.encode({key: one for key, one in entries if key in self._used or _are_unchanged(one.files)})
+        return msgpack.encode({key: outcomes for key, outcomes in self._entries.items() if self._is_current(key)})
 
 
 def _code_files() -> Iterator[str]:
@@ -107,6 +108,8 @@ def _code_version() -> str | None:
 
 
 def _digest(*parts: object) -> str:
+    import hashlib  # a small folder does not pay for loading OpenSSL
+
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 

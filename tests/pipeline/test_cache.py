@@ -226,6 +226,15 @@ def test_reading_a_part_of_a_folder_keeps_the_rest_but_not_what_is_gone(read_ane
     assert b"gpt_run1" not in stored
 
 
+def test_the_other_jobs_stay_with_their_guesses(read_anew):
+    for name in ("net_g1_10826", "net_g2_10827"):
+        write(f"logs/{name}.log", RATES)
+    read_anew("parse")
+    assert read_anew("parse", write("logs/alone.log", RATES)) == ["alone.log"]
+    os.remove("logs/alone.log")
+    assert read_anew("parse") == []
+
+
 def test_each_side_of_a_gate_is_kept(read_anew):
     assert len(read_anew("compare", repeats("old"), repeats("new"))) == 6
     assert read_anew("trend", "old", "new", "old") == read_anew("table", "new") == []
