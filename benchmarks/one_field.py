@@ -10,11 +10,11 @@ import numpy as np
 field = sys.argv[2]
 pattern = re.escape(field) + r"([0-9][0-9,.]*)"
 means = {}
-for path in Path(sys.argv[1]).glob("*/workerlog.0"):
+for path in Path(sys.argv[1]).glob(sys.argv[3]):
     rates = []
     with open(path) as file:
         for line in file.readlines():
             if field in line:
                 rates.append(float(re.findall(re.compile(pattern), line)[0].replace(",", "")))
-    means[path.parent.name] = float(np.mean(rates[50:150]))
+    means[str(path)] = float(np.mean(rates[50:150] or 0))
 print(json.dumps(means))
