@@ -296,6 +296,49 @@ def test_a_failure_to_read_is_not_remembered(read_anew, monkeypatch, error, name
     assert read_anew("parse") == [name.replace("workerlog.1", "a_1n2g")]
 
 
+def fail(*_, **__):
+    raise OSError(errno.EIO, "Input/output error")
+
+
+def test_nor_is_a_failure_to_read_a_file_beside(read_anew, monkeypatch):
+    write(f"{BERT}/scaling.json", "{}")
+    log = write(f"{BERT}/result_0.txt", mlperf_result(10))
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "read_bytes", fail)
+        read_anew("parse", log)
+    assert read_anew("parse", log) == ["result_0.txt"]
+
+
+def test_nor_is_a_failure_to_read_a_log_again_for_its_decimal_commas(read_anew, monkeypatch):
+    write("logs/a.log", RATES)
+    write("logs/b.log", RATES.replace(".", ","))
+    openers = iter([open, open, fail])
+    with monkeypatch.context() as patch:
+        patch.setattr(log_text, "open_file", lambda *args, **options: next(openers)(*args, **options))
+        read_anew("parse")
+    assert read_anew("parse") == ["b.log"]
+
+
+def test_nor_is_a_lack_of_memory_in_measuring(read_anew, monkeypatch):
+    write("logs/a.log", RATES)
+    with monkeypatch.context() as patch:
+        patch.setattr("benchlog.analyze.runs.jobs.measured_run", lambda *_: bytes(1 << 62))
+        read_anew(lambda: cli("parse", status=2))
+    assert read_anew("parse") == ["a.log"]
+
+
+def test_files_that_were_only_just_written_are_not_kept(monkeypatch):
+    monkeypatch.setattr(cache, "_SETTLED_NS", 5 * 10**9)
+    benchlog.parse(repeats("logs"), cache=True)
+    assert stored_values() == []
+
+
+def test_jobs_that_have_no_key_are_not_taken_for_each_other(read_anew, monkeypatch):
+    monkeypatch.chdir(repeats(os.fsdecode(b"caf\xe9")))
+    read_anew("parse", ".")
+    assert agrees("parse", ".")
+
+
 def test_a_name_that_is_no_text_costs_only_its_own_job(read_anew):
     repeats("logs")
     write(os.fsdecode(b"logs/caf\xe9.log"), megatron(5))
@@ -312,6 +355,17 @@ def test_other_code_reads_anew(read_anew, monkeypatch, changed):
     write("package/read/__pycache__/file.pyc", "compiled")
     assert read_anew("parse") == []
     write(package / changed, "two")
+    assert len(read_anew("parse")) == 3
+
+
+def test_another_python_or_library_reads_anew(read_anew, monkeypatch):
+    monkeypatch.syspath_prepend(write("site/some_library.py", "one").parent.absolute())
+    monkeypatch.setattr(cache, "_LIBRARIES", ("some_library",))
+    monkeypatch.setattr(cache, "_IMPORTED_NS", 1 << 62)
+    read_anew("parse", repeats("logs"))
+    write("site/some_library.py", "another")
+    assert len(read_anew("parse")) == 3
+    monkeypatch.setattr("sys.version", "4.0")
     assert len(read_anew("parse")) == 3
 
 

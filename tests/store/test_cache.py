@@ -77,6 +77,14 @@ def test_the_longest_unused_go_when_it_is_full(monkeypatch):
     assert cache.load(["1", "59"]).keys() == {"59"}
 
 
+def test_a_large_value_displaces_as_many_small_ones_as_it_takes(monkeypatch):
+    monkeypatch.setattr(limits, "CACHE_BYTES", 1 << 20)
+    cache.save({str(key): random.Random(key).randbytes(10_000) for key in range(80)})
+    cache.save({"large": random.Random(0).randbytes(600_000)})
+    assert database().stat().st_size <= 1 << 20
+    assert cache.load(["0", "large"]).keys() == {"large"}
+
+
 def test_a_cache_that_another_process_holds_is_left_as_it_is(monkeypatch):
     cache.save({"a": b"1"})
     held = cache._opened()
