@@ -2,6 +2,7 @@ import pytest
 from helpers import EXAMPLES, HOSTILE, arcface, steady, write
 from hypothesis import HealthCheck, settings
 
+from benchlog.read.infer.line_fields import places_in
 from benchlog.read.infer.names import quantity_of
 
 settings.register_profile(
@@ -28,6 +29,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 def _without_remembered_names():
     """mutmut forks after a clean run, whose cached answers would hide a mutant."""
     quantity_of.cache_clear()
+    places_in.cache_clear()
 
 
 @pytest.fixture

@@ -140,8 +140,10 @@ class _Search:
         if fed := [reader for reader in self.readers() if reader.format.is_inferred]:
             return fed
         tail = self.log.tail(BLOCK_CHARS)
-        marked = (one for one in self._formats if one.is_inferred and one.marker and _has_marker(one, tail))
-        return [reader_for(self.log, log_format, 0, self._settings) for log_format in marked]
+        blocks = list(self.log.blocks_at_ends(BLOCK_CHARS))
+        inferring = (one for one in self._formats if one.is_inferred and one.marker)
+        possible = (one for one in inferring if any(_may_have_marker(one, block) for block in blocks))
+        return [reader_for(self.log, one, 0, self._settings) for one in possible if _has_marker(one, tail)]
 
     def _as_spelled(self) -> LogFile:
         best = _best(self.readers(), self._settings.phase)

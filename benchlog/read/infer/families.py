@@ -36,7 +36,7 @@ class Family(NamedTuple):
     """Lines that have the same names. `line` is the last of the commonest kind among them."""
 
     line: str
-    places: list[NumberInLine]
+    places: Sequence[NumberInLine]
     positions: list[int]
     """Of its lines in the sample."""
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from benchlog.formats.patterns import NUMBER, builtin_pattern
@@ -169,7 +170,8 @@ def _with_leading_counter(line: str, places: list[NumberInLine]) -> list[NumberI
     return places
 
 
-def places_in(line: str) -> list[NumberInLine]:
+@lru_cache(maxsize=32)  # the repeats of a run print the same warnings and settings
+def places_in(line: str) -> Sequence[NumberInLine]:
     places: list[NumberInLine] = []
     after = 0
     for match in _VALUE.finditer(line):

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from benchlog.read.patterns.outlines import AlikeLines, Span, grouped_then_found
 from benchlog.read.readers.base import Reader, Request, header_of
 from benchlog.read.readers.dllogger import keys
 from benchlog.read.readers.dllogger.entries import Entry, entries, spans_in
+from benchlog.read.text.finding import lines_found
 from benchlog.read.text.log import Block, LogText
 from benchlog.read.text.numbers import finite_numbers, number, usable
 from benchlog.settings import Settings
@@ -65,7 +67,7 @@ class _PhaseEntries:
 
 
 def _lines_with_entries(text: str) -> list[Span]:
-    return [line.span() for line in re.finditer(r"[^\n]+", text) if "DLL" in line[0]]
+    return list(lines_found(text, partial(text.find, "DLL")))
 
 
 def _add_lone_values(table: RawRecords, lone: RawRecords) -> None:
