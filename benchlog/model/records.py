@@ -1,5 +1,6 @@
 """The step lines of a log, as columns."""
 
+import math
 from collections.abc import Iterator
 from typing import Self
 
@@ -66,7 +67,8 @@ class Records(Struct, frozen=True, kw_only=True):
 
     def without_empty_columns(self) -> Self:
         """Drops each column that a selection left with only NaN. Ranks keep theirs until they are merged."""
-        return replace(self, **{name: None for name, values in self.columns() if len(self) and np.isnan(values).all()})
+        start_empty = ((name, values) for name, values in self.columns() if len(self) and math.isnan(values[0]))
+        return replace(self, **{name: None for name, values in start_empty if np.isnan(values).all()})
 
     def order(self) -> Floats:
         """A number that grows with the epoch and the step."""
