@@ -38,16 +38,21 @@ class Outlines:
         self._indices = dict(zip(self.text.split("\n")[:-1], count()))
 
     @cached_property
-    def _offsets(self) -> Indices:
+    def _offsets(self) -> tuple[Indices, list[int]]:
+        """The offsets of all lines, one outline after another, and where each outline's begin among them."""
         lengths = np.array([len(outline) + 1 for outline in self._indices])[self._index_of_line]
-        return np.asarray(np.cumsum(lengths) - lengths)
+        offsets = lengths.cumsum() - lengths
+        edges = np.bincount(self._index_of_line).cumsum()
+        return offsets[self._index_of_line.argsort(kind="stable")], [0, *edges.tolist()]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._indices)
 
     def offsets(self, outline: str) -> Indices:
         """Where its lines start in the text."""
-        return np.asarray(self._offsets[self._index_of_line == self._indices[outline]])
+        offsets, edges = self._offsets
+        index = self._indices[outline]
+        return offsets[edges[index] : edges[index + 1]]
 
     def match_offsets(self, source: str) -> list[int]:
         """Where a pattern matches in the text. It may neither span lines nor tell digits apart."""
