@@ -63,9 +63,13 @@ class CachedJobs:
                 return outcomes
         return None
 
+    def _stood_still(self, states: Sequence[FileState]) -> bool:
+        """Whether these files were the same from well before the reading until after it."""
+        last_change_ns = max(state.last_change_ns for state in states)
+        return last_change_ns <= self._started_ns - _SETTLED_NS and _are_unchanged(states)
+
     def _keep(self, key: bytes, job: Job, outcomes: Outcomes) -> None:
-        last_change_ns = max(state.last_change_ns for state in (*_states_of(job), *outcomes.looked_beside))
-        if not key or outcomes.failed_to_read or last_change_ns > self._started_ns - _SETTLED_NS:
+        if not key or outcomes.failed_to_read or not self._stood_still([*_states_of(job), *outcomes.looked_beside]):
             return
         with suppress(*_UNENCODABLE):
             self._entries[key] = Raw(msgpack.encode(outcomes))

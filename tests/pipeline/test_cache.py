@@ -262,12 +262,24 @@ def test_folders_that_change_places_are_seen_though_their_files_have_the_same_si
 @pytest.mark.parametrize("stamp", ["mtime_ns", "ctime_ns"])
 @pytest.mark.parametrize("is_beside", [False, True])
 @pytest.mark.parametrize(("age_s", "is_kept"), [(2.01, True), (1.99, False), (-60, False)])
-def test_a_file_that_changed_in_the_last_two_seconds_is_not_kept(stamp, is_beside, age_s, is_kept):
+def test_a_file_that_changed_in_the_last_two_seconds_is_not_kept(monkeypatch, stamp, is_beside, age_s, is_kept):
+    monkeypatch.setattr(cache, "_are_unchanged", lambda _: True)
     state = FileState("/a.log", **{stamp: int((100 - age_s) * 1e9)})
     job = Job.of_file(File("a.log", FileState("/a.log") if is_beside else state))
     cached = cache.CachedJobs(b"", started_ns=100 * 10**9)
     cached.outcomes([job], lambda _: [Outcomes(looked_beside=[state] * is_beside)])
     assert cached.has_grown == is_kept
+
+
+def test_folders_that_changed_places_during_a_reading_leave_no_trace_once_they_are_back(read_anew, monkeypatch):
+    write("logs/a_1n2g/workerlog.0", RATES)
+    write("logs/b_1n2g/workerlog.0", RATES.replace("ips: ", "ips: 2"))
+    with monkeypatch.context() as patch:
+        run_jobs = logs.run_jobs
+        patch.setattr(logs, "run_jobs", lambda *given: swap_folders(None, None) or run_jobs(*given))
+        read_anew("parse")
+    swap_folders(None, None)
+    assert agrees("parse")
 
 
 def test_a_log_that_grows_while_it_is_read_is_read_again(read_anew, monkeypatch):
