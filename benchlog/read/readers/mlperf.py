@@ -64,7 +64,7 @@ class FileReader(Reader):
             events.setdefault(str(entry.get("key")), event)
 
     def _beside(self, reading: Reading, path: Path) -> dict[str, Any]:
-        if not self.log.has_beside(str(path)):
+        if not self.log.access.has_beside(str(path)):
             return {}
         reading.files_beside.append(str(path))
         try:

@@ -4,12 +4,10 @@ A position is an offset into this text. The line at a position, and its number, 
 the start and the end of the file, which stay in memory, or else by reading it again.
 """
 
-import os
 import re
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import cached_property
 from typing import IO
 
@@ -17,9 +15,10 @@ from msgspec import Struct
 
 from benchlog import limits
 from benchlog.errors import UnreadableError
-from benchlog.files import FileState, library_read, open_file
+from benchlog.files import open_file
 from benchlog.masking import masked_around
 from benchlog.model.readings import Stamp
+from benchlog.read.text.access import Access
 from benchlog.read.text.outlines import Outlines
 from benchlog.read.text.timestamps import NO_STAMP, stamp_of
 from benchlog.read.text.words import PAUSE
@@ -45,22 +44,6 @@ class LineAtPosition(Struct, frozen=True):
     text: str
     column: int
     """Of the position that was asked for."""
-
-
-class Access(Struct):
-    """What reading a log did beyond reading its bytes, for the cache to know."""
-
-    looked_beside: list[FileState] = []
-    has_failed: bool = False
-
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        try:
-            with library_read():
-                yield
-        except UnreadableError:
-            self.has_failed = True
-            raise
 
 
 def _next_chunk(file: IO[str], chars: int, access: Access) -> tuple[str, bool]:
@@ -126,11 +109,6 @@ class LogText:
         log = LogText(self.path, self.location, self.encoding, is_named=self.is_named, respell=respell)
         log.access = self.access
         return log
-
-    def has_beside(self, location: str) -> bool:
-        """Whether another file is there. A reader asks this before it opens one."""
-        self.access.looked_beside.append(FileState.now(location))
-        return os.path.isfile(location)
 
     def _ended(self, text: str) -> str:
         if number := re.compile(_LAST_NUMBER).search(text, max(0, len(text) - 64)):

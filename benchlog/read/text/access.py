@@ -1,0 +1,30 @@
+"""What reading a log did beyond reading its bytes, for the cache to know."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec import Struct
+
+from benchlog.errors import UnreadableError
+from benchlog.files import FileState, library_read
+
+
+class Access(Struct):
+    looked_beside: list[FileState] = []
+    has_failed: bool = False
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """As `library_read`, and remembers a failure."""
+        try:
+            with library_read():
+                yield
+        except UnreadableError:
+            self.has_failed = True
+            raise
+
+    def has_beside(self, location: str) -> bool:
+        """Whether another file is there. A reader asks this before it opens one."""
+        self.looked_beside.append(FileState.now(location))
+        return os.path.isfile(location)
