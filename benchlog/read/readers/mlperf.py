@@ -64,10 +64,10 @@ class FileReader(Reader):
             events.setdefault(str(entry.get("key")), event)
 
     def _beside(self, reading: Reading, path: Path) -> dict[str, Any]:
-        if not self.log.access.has_beside(str(path)):
-            return {}
-        reading.files_beside.append(str(path))
         try:
+            if not self.log.access.has_beside(str(path)):
+                return {}
+            reading.files_beside.append(str(path))
             return _json_file(path, self.log)
         except UnreadableError as error:
             reading.notes.append(note("unreadable-file", f"{path.name} {error}.", self.log.path))

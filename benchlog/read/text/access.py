@@ -1,6 +1,7 @@
 """What reading a log did beyond reading its bytes, for the cache to know."""
 
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -27,4 +28,8 @@ class Access(Struct):
     def has_beside(self, location: str) -> bool:
         """Whether another file is there. A reader asks this before it opens one."""
         self.looked_beside.append(FileState.now(location))
-        return os.path.isfile(location)
+        with self.reading():
+            try:
+                return stat.S_ISREG(os.stat(location).st_mode)
+            except (FileNotFoundError, NotADirectoryError):  # `isfile` would also take a denied file for a missing one
+                return False

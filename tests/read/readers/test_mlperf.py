@@ -1,7 +1,8 @@
 import json
+import os
 
 import pytest
-from helpers import CRASH, cli, codes, document, error_of, megatron, write
+from helpers import CRASH, cli, codes, document, error_of, megatron, note_of, write
 from pytest import approx
 
 import benchlog
@@ -106,3 +107,17 @@ def test_outliers_go_by_the_time_to_train():
         submission(system, 1, [minutes] * 5)
     found = benchlog.outliers("logs", across="system")
     assert (found.metric, found.members[0].name, found.members[0].verdict) == ("time_to_train_min", "d", "slow")
+
+
+def test_a_system_file_that_may_not_be_looked_at_is_warned_of(monkeypatch):
+    submission("sys", 1, [9])
+    stat = os.stat
+
+    def guarded(path, **options):
+        if str(path).endswith("sys.json"):
+            raise PermissionError(13, "Permission denied")
+        return stat(path, **options)
+
+    monkeypatch.setattr(os, "stat", guarded)
+    (run,) = benchlog.parse("logs/org/results").runs
+    assert note_of(run, "unreadable-file").finding == "sys.json cannot be read: Permission denied."
