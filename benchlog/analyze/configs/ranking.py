@@ -50,22 +50,27 @@ def none_within(configs: Sequence[Config], bounds: Sequence[Bound]) -> BenchlogE
     return BenchlogError(f"no config has {bound}. {found}; change --where.")
 
 
-def _best_first(configs: Sequence[Config], metric: Metric, top: int | None) -> list[Config]:
-    """Sorts configs within each kind of unit. Those with no ok run follow, and those without the figure come last."""
+def best_first(configs: Sequence[Config], metric: Metric) -> list[Config]:
+    """Sorts configs that have the figure. Those with no ok run follow the others."""
     sign = -1 if metric.better == "higher" else 1
 
     def place(config: Config) -> tuple[bool, float]:
         return not config.rests_on_ok_runs(metric.name), sign * (_value(config, metric) or 0)
 
+    return sorted(configs, key=place)
+
+
+def _best_of_each_unit(configs: Sequence[Config], metric: Metric, top: int | None) -> list[Config]:
+    """Sorts configs within each kind of unit. Those without the figure come last."""
     unranked = [config for config in configs if _value(config, metric) is None]
     ranked = stats.grouped((unit_kind(one), one) for one in configs if _value(one, metric) is not None)
     if not ranked:
         raise BenchlogError(f"--sort: no config has a {metric.name}. Choose a column that has figures.")
-    best = [config for group in ranked.values() for config in sorted(group, key=place)[:top]]
+    best = [config for group in ranked.values() for config in best_first(group, metric)[:top]]
     return best if top else best + unranked
 
 
 def ranked(configs: Sequence[Config], settings: Settings) -> list[Config]:
     if settings.ranks_by and configs:
-        return _best_first(configs, figure_named(settings.ranks_by, configs, "--sort"), settings.top)
+        return _best_of_each_unit(configs, figure_named(settings.ranks_by, configs, "--sort"), settings.top)
     return list(configs)
