@@ -83,6 +83,15 @@ def phases_in(content, name="net_1n1g.log", **options):
     return phases_of([timed_step([inspected(write(name, "".join(content)), **options)])])[0]
 
 
+def drawn(kind, path, **options):
+    """The figure that `benchlog plot` would save."""
+    from benchlog.render.plots import KINDS
+    from benchlog.render.plots.layout import FILE_INCHES, in_one_figure
+
+    results = benchlog.parse(path, records=True, **options)
+    return in_one_figure(KINDS[kind](results.configs, results.settings, FILE_INCHES))
+
+
 def codes(item, level="warning"):
     return {note.code for note in item.notes if note.level == level}
 

@@ -145,8 +145,9 @@ def trend(
         target.write(page)
     elif target.suffix in PICTURE_SUFFIXES:
         from benchlog.render import plots
+        from benchlog.render.plots.histories import histories
 
-        target.write(plots.draw_trends(result.trends, result.points, result.metric, target.suffix[1:]))
+        target.write(plots.as_file(histories(result.trends, result.points, result.metric), target.suffix[1:]))
         warn(view.notes, notes)
     else:
         _write(result, view, target, output_format, notes)
@@ -199,8 +200,10 @@ def outliers(
         target.write(fleet_page.of_fleet(view, result.fleet, recipe, passed=result.passed))
     elif target.suffix in PICTURE_SUFFIXES:
         from benchlog.render import plots
+        from benchlog.render.plots.fleet import fleet_plot
+        from benchlog.render.plots.layout import FILE_INCHES
 
-        target.write(plots.draw_fleet(result.fleet, target.suffix[1:]))
+        target.write(plots.as_file(fleet_plot(result.fleet, FILE_INCHES), target.suffix[1:]))
         warn(view.notes, notes)
     else:
         _write(result, view, target, output_format, notes)

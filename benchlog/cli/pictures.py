@@ -37,8 +37,9 @@ def plot(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:
     asked = session.options_of(flags, target) | {"records": kind in ("timeline", "latency")}
     results = session.read(paths, asked, target, speedups=kind == "scaling")
     from benchlog.render import plots
+    from benchlog.render.plots.layout import FILE_INCHES
 
-    target.write(plots.draw(kind, results.configs, results.settings, suffix[1:]))
+    target.write(plots.as_file(plots.KINDS[kind](results.configs, results.settings, FILE_INCHES), suffix[1:]))
     warn(footnotes.notes_of(results.configs))
     session.finish(results)
 

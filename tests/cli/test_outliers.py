@@ -137,10 +137,11 @@ def test_the_picture_has_members_workloads_and_a_matrix_for_each():
 
 
 def test_the_matrix_has_each_pairs_gap_and_failure():
-    from benchlog.render.plots.fleet import fleet_picture
+    from benchlog.render.plots.fleet import fleet_plot
+    from benchlog.render.plots.layout import FILE_INCHES, in_one_figure
 
     write(f"{cluster()}/ib_cn1_cn2.log", failed_test(("cn1", "cn2")))
-    matrix = fleet_picture(benchlog.outliers("logs").fleet).axes[1]
+    matrix = in_one_figure(fleet_plot(benchlog.outliers("logs").fleet, FILE_INCHES)).axes[1]
     gaps = matrix.images[0].get_array()
     assert (gaps[2, 4], gaps[4, 2], gaps[3, 4]) == approx((-0.3, -0.3, 0), abs=0.005)
     assert (gaps.mask[0, 1], matrix.lines[0].get_xydata().tolist()) == (True, [[0, 1], [1, 0]])

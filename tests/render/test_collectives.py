@@ -3,13 +3,11 @@
 from pathlib import Path
 
 import pytest
-from helpers import FIXTURES, cli, document, error_of, flowing, megatron, write
+from helpers import FIXTURES, cli, document, drawn, error_of, flowing, megatron, write
 from pytest import approx
 from simulator.collectives import SIZES, failed_test, nccl_test
 
 import benchlog
-from benchlog.render.plots.bandwidth import bandwidth
-from benchlog.settings import Settings
 
 
 def two_tests(path, peak=100, **options):
@@ -84,9 +82,10 @@ def test_saved_results_keep_the_curve():
 
 
 def test_the_plot_has_a_panel_for_each_collective_and_a_line_for_each_config():
-    all_reduce, alltoall = bandwidth(benchlog.parse(sizes()).configs, Settings()).axes
+    all_reduce, alltoall = drawn("bandwidth", sizes()).axes
     assert (all_reduce.get_title(), alltoall.get_title()) == ("all_reduce", "alltoall")
-    ends = [(line.get_label().strip(), *line.get_xydata()[-1]) for line in all_reduce.lines]
+    names = [text.get_text() for text in all_reduce.get_legend().texts]
+    ends = [(name, *line.get_xydata()[-1]) for name, line in zip(names, all_reduce.lines, strict=True)]
     assert ends == [("1n2g", SIZES[-1], 400), ("2n2g", SIZES[-1], 390), ("4n2g", SIZES[-1], 380)]
     assert all_reduce.get_xticklabels()[0].get_text() == "1 GiB"
 
@@ -94,8 +93,8 @@ def test_the_plot_has_a_panel_for_each_collective_and_a_line_for_each_config():
 def test_of_many_curves_the_lowest_are_named():
     for number in range(11):
         write(f"logs/cn{number}.log", nccl_test(200 - number, (f"cn{number}",)))
-    (panel,) = bandwidth(benchlog.parse("logs").configs, Settings()).axes
-    names = [text.get_text().strip() for text in panel.get_legend().texts]
+    (panel,) = drawn("bandwidth", "logs").axes
+    names = [text.get_text() for text in panel.get_legend().texts]
     assert names == ["6 with a higher peak", *(f"hosts cn{number}" for number in range(6, 11))]
 
 

@@ -1,9 +1,5 @@
 import pytest
-from helpers import cli, flowing, write
-
-import benchlog
-from benchlog.render.plots import KINDS
-from benchlog.settings import Settings
+from helpers import cli, drawn, flowing, write
 
 
 def study(folder, slowness=1):
@@ -42,7 +38,7 @@ def test_the_gates_show_seconds_an_epoch():
     [("scaling", "epoch time s"), ("ranking", "epoch time s"), ("latency", "epoch time"), ("timeline", "epoch")],
 )
 def test_plots_speak_of_epochs(kind, axis):
-    panel = KINDS[kind](benchlog.parse(study("logs"), records=True).configs, Settings()).axes[0]
+    panel = drawn(kind, study("logs")).axes[0]
     assert (panel.get_ylabel() if kind == "scaling" else panel.get_xlabel()).startswith(axis)
 
 

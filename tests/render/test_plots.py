@@ -1,9 +1,10 @@
+from itertools import combinations
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from builders import config
-from helpers import FIXTURES, NAMED, cli, megatron, write
+from helpers import FIXTURES, NAMED, OOM, cli, drawn, megatron, write
 
 from benchlog.render.plots.tradeoff import _Point, frontier
 
@@ -43,3 +44,28 @@ def test_scaling_over_nodes():
 def test_a_config_with_no_ok_run_is_on_no_frontier():
     crashed, sound = _Point(1, 900, config(900, fields={"status": "failed"})), _Point(2, 5, config(5))
     assert frontier([crashed, sound]) == [sound]
+
+
+def test_a_ranking_has_a_panel_for_each_workload_and_marks_a_doubt():
+    for name, step_ms in {
+        "bert_fp16": 500,
+        "bert_fp32": 1000,
+        "gpt_fp16": 4000,
+        "gpt_fp32": 8000,
+        "t5_fp16": 1,
+    }.items():
+        write(f"logs/{name}.log", megatron(step_ms, planned=99) + OOM * (name == "gpt_fp16"))
+    figure = drawn("ranking", "logs")
+    bert, gpt = figure.axes
+    assert (bert.get_title(), [round(bar.get_width()) for bar in bert.patches]) == ("bert", [128, 64])
+    assert [text.get_text() for text in gpt.texts[2:]] == ["fp32", "fp16 (doubtful: failed)"]
+    assert figure.legends[0].get_title().get_text() == "Left out: 1 config with no other in the same workload."
+
+
+def test_captions_keep_clear_of_each_other():
+    for batch in (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 64):
+        write(f"logs/gpt_bs{batch}.log", megatron(8000 if batch == 64 else 1000 + batch, 12))
+    (panel,) = drawn("tradeoff", "logs").axes
+    boxes = [text.get_window_extent() for text in panel.texts]
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+    assert {"1", "2", "64"} <= {text.get_text() for text in panel.texts}

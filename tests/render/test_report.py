@@ -70,7 +70,7 @@ def test_print_clips_nothing(browser):
     page = opened(browser, width=700)  # A4 between its margins
     page.emulate_media(media="print")
     assert page.get_by_role("columnheader", name="TFLOP/s").is_visible()
-    assert right_edge(page, ".main td, .picture svg") <= 700
+    assert right_edge(page, ".main td, .pictures svg") <= 700
     assert page.pdf().startswith(b"%PDF")
 
 
@@ -162,4 +162,4 @@ def test_the_page_of_outliers_names_the_slow_node(browser, width):
     assert right_edge(page, ".main td") <= width
     page.locator(".main > tbody th button").first.click()
     assert page.locator(".runs:visible tr").nth(1).inner_text().split()[0] == "all_reduce"
-    assert "Each pair: alltoall" in page.locator(".picture").inner_text()
+    assert "Each pair: alltoall" in page.locator(".pictures").inner_text()

@@ -2,24 +2,20 @@
 
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 
 import matplotlib
 from matplotlib.figure import Figure
 
-from benchlog.errors import BenchlogError
-from benchlog.model.fleet import Fleet
-from benchlog.model.results import Config, ConfigTrend
 from benchlog.render.plots.bandwidth import bandwidth
-from benchlog.render.plots.fleet import fleet_picture
-from benchlog.render.plots.histories import histories
 from benchlog.render.plots.latency import latency
+from benchlog.render.plots.layout import Plot, alone, in_one_figure
 from benchlog.render.plots.ranking import ranking
 from benchlog.render.plots.scaling import scaling
 from benchlog.render.plots.style import STYLE
 from benchlog.render.plots.timeline import timeline
 from benchlog.render.plots.tradeoff import tradeoff
-from benchlog.settings import Settings
 
 KINDS = {
     "scaling": scaling,
@@ -29,27 +25,23 @@ KINDS = {
     "tradeoff": tradeoff,
     "bandwidth": bandwidth,
 }
+"""Each makes a `Plot` of configs, their settings and the width that it will have."""
 _WITHOUT_DATE = {"svg": {"Date": None, "Creator": None, "Format": None, "Type": None}, "pdf": {"CreationDate": None}}
 
 
 def _saved(name: str, make: Callable[[], Figure], file_format: str) -> bytes:
     output = io.BytesIO()
-    # The salt keeps the ids inside an SVG the same from run to run, and apart between plots on one page.
+    # The salt keeps the ids inside an SVG the same from run to run, and apart between pictures on one page.
     with matplotlib.rc_context(STYLE | {"svg.hashsalt": name}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         make().savefig(output, format=file_format, dpi=150, metadata=_WITHOUT_DATE.get(file_format))
     return output.getvalue()
 
 
-def draw(kind: str, configs: Sequence[Config], settings: Settings, file_format: str) -> bytes:
-    return _saved(kind, lambda: KINDS[kind](configs, settings), file_format)
+def as_file(plot: Plot, file_format: str) -> bytes:
+    return _saved(plot.title, partial(in_one_figure, plot), file_format)
 
 
-def draw_fleet(fleet: Fleet, file_format: str) -> bytes:
-    if not fleet.workloads:
-        raise BenchlogError("too few members have figures to draw them. Leave out -o to see which are failing.")
-    return _saved("fleet", lambda: fleet_picture(fleet), file_format)
-
-
-def draw_trends(rows: Sequence[ConfigTrend], points: Sequence[str], metric: str, file_format: str) -> bytes:
-    return _saved("trend", lambda: histories(rows, points, metric), file_format)
+def as_pictures(plot: Plot) -> list[bytes]:
+    """An SVG for each panel."""
+    return [_saved(f"{plot.title} {index}", partial(alone, panel), "svg") for index, panel in enumerate(plot.panels)]

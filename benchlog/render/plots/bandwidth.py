@@ -1,10 +1,10 @@
 """Bus bandwidth against the message size, with a panel for each collective."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from benchlog import stats
@@ -13,6 +13,7 @@ from benchlog.model import labels
 from benchlog.model.collectives import Curve
 from benchlog.model.results import Config
 from benchlog.render.plots import style
+from benchlog.render.plots.layout import KeyEntry, Panel, Plot, series_entry
 from benchlog.render.tables.names import names_of
 from benchlog.settings import Settings
 from benchlog.wording import joined, printable
@@ -21,7 +22,7 @@ _MOST_PANELS = 12
 _MOST_NAMED = 10
 _NAMED_OF_MANY = 5
 _MOST_IN_GREY = 300
-_MOST_TICKS = 6
+_MOST_TICKS = 5
 
 
 def _curve(config: Config) -> Curve:
@@ -46,40 +47,39 @@ def _set_axes(panel: Axes, curves: Sequence[Curve]) -> None:
     style.plain_numbers(panel.yaxis)
 
 
-def _draw(panel: Axes, configs: Sequence[Config], names: Sequence[str], looks: dict[str, int]) -> None:
+def _draw(named: Sequence[tuple[Config, int]], others: Sequence[Config], panel: Axes) -> None:
+    """Each of the `named` comes with the number of its look."""
+    for config in others[:: 1 + len(others) // _MOST_IN_GREY]:
+        panel.plot(*zip(*_curve(config), strict=True), color=style.GREY, alpha=0.25, linewidth=0.8)
+    for config, number in named:
+        look = style.look(number)
+        look |= {"markersize": 3.5, "linestyle": "-" if config.has_ok_run else ":"}
+        panel.plot(*zip(*_curve(config), strict=True), linewidth=1.3, **look)
+    _set_axes(panel, list(map(_curve, [*others, *(config for config, _ in named)])))
+
+
+def _panel(title: str, configs: Mapping[str, Config], looks: dict[str, int], per_row: int) -> Panel:
     """Of many curves, the lowest are named and the rest are grey. `looks` keeps a name's look from panel to panel."""
-    curves = list(map(_curve, configs))
-    order = sorted(range(len(configs)), key=lambda index: configs[index].throughput["median"] or 0)
-    named = order if len(order) <= _MOST_NAMED else order[:_NAMED_OF_MANY]
-    others = order[len(named) :]
-    for place, index in enumerate(others[:: 1 + len(others) // _MOST_IN_GREY]):
-        label = None if place else f" {len(others):,} with a higher peak"
-        panel.plot(*zip(*curves[index], strict=True), color=style.GREY, alpha=0.25, linewidth=0.8, label=label)
-    for index in sorted(named):  # each label starts with a space, since a legend leaves out one that starts with _
-        config, look = configs[index], style.look(looks.setdefault(names[index], len(looks)))
-        name = joined(" ", names[index], "" if config.has_ok_run else "(not ok)")
-        label = style.folded(name or "measured", 48, 2)
-        look |= {"markersize": 3.5, "linewidth": 1.3, "linestyle": "-" if config.has_ok_run else ":"}
-        panel.plot(*zip(*curves[index], strict=True), label=f" {label}", **look)
-    _set_axes(panel, curves)
-    if any(names) or not all(config.has_ok_run for config in configs):
-        panel.legend(loc="upper left", bbox_to_anchor=(0, -0.2), fontsize=8, ncols=1 + (max(map(len, names)) < 28))
+    by_peak = sorted(configs, key=lambda name: configs[name].throughput["median"] or 0)
+    lowest = by_peak if len(by_peak) <= _MOST_NAMED else by_peak[:_NAMED_OF_MANY]
+    others = [configs[name] for name in by_peak[len(lowest) :]]
+    key = [KeyEntry(f"{len(others):,} with a higher peak", style.GREY, "━")] if others else []
+    named = []
+    for name, config in configs.items():
+        if name in lowest:
+            named.append((config, looks.setdefault(name, len(looks))))
+            key.append(series_entry(joined(" ", name, "" if config.has_ok_run else "(not ok)"), looks[name]))
+    return Panel(title, partial(_draw, named, others), 2.6, per_row, [entry for entry in key if entry.name])
 
 
-def bandwidth(configs: Sequence[Config], settings: Settings) -> Figure:
+def bandwidth(configs: Sequence[Config], settings: Settings, width_inches: float) -> Plot:
     measured = [config for config in configs if any(run.curve for run in config.used)]
     if not measured:
         raise BenchlogError("no config has a bus bandwidth, which nccl-tests logs give. Try --kind scaling.")
     shared, names = names_of([labels.without(config.labels, ["collective"]) for config in measured])
-    by_collective = stats.grouped((config.labels.get("collective", ""), index) for index, config in enumerate(measured))
+    named = zip(names, measured, strict=True)
+    by_collective = stats.grouped((config.labels.get("collective", ""), (name, config)) for name, config in named)
     shown = list(by_collective.items())[:_MOST_PANELS]
-    columns = min(2, len(shown))
-    lines = math.ceil(len(shown) / columns)
-    extent = style.extent(len(shown), len(by_collective), "first collectives")
-    figure = style.new_figure(0.6 + 3.8 * lines, "Bus bandwidth", shared, extent)
     looks: dict[str, int] = {}
-    for number, (collective, indices) in enumerate(shown, 1):
-        panel = figure.add_subplot(lines, columns, number)
-        panel.set_title(printable(str(collective)), fontweight="bold")
-        _draw(panel, [measured[index] for index in indices], [names[index] for index in indices], looks)
-    return figure
+    panels = [_panel(printable(str(collective)), dict(own), looks, min(2, len(shown))) for collective, own in shown]
+    return Plot("Bus bandwidth", panels, shared, style.extent(len(shown), len(by_collective), "first collectives"))

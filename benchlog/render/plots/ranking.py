@@ -1,57 +1,79 @@
-"""Sorted bars with the spread of repeats, and a panel for each unit."""
+"""Sorted bars with the spread of repeats, and a panel for each workload."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from benchlog import stats, units
-from benchlog.analyze.configs.ranking import figure_named, ranked
+from benchlog.analyze.configs.workloads import Ranking, rankings
 from benchlog.errors import BenchlogError
 from benchlog.model.metrics import OF_CONFIGS, THROUGHPUT, Metric
-from benchlog.model.results import Config, unit_kind
+from benchlog.model.results import Config
 from benchlog.render.plots import style
+from benchlog.render.plots.annotations import NamedRows
+from benchlog.render.plots.layout import KeyEntry, Panel, Plot
 from benchlog.render.tables.columns import figure_column
-from benchlog.render.tables.names import names_of
-from benchlog.render.tables.shown import shown_metric
+from benchlog.render.tables.names import names_of_workloads
+from benchlog.render.tables.shown import doubt_of, shown_metric, unit_of
 from benchlog.settings import Settings
 from benchlog.wording import joined, printable
 
+_MOST_PANELS = 24
 _MOST_BARS = 30
+_MOST_BARS_IN_ALL = 150
+_BAR_INCHES = 0.13
+_SOUND, _DOUBTFUL = style.COLOURS[5], style.COLOURS[1]
 
 
-def _draw(panel: Axes, configs: Sequence[Config], names: Sequence[str], metric: Metric) -> None:
+def _repeats(config: Config, metric: Metric) -> list[float]:
+    return [] if metric.name in OF_CONFIGS else config.values_of_runs(metric.name)
+
+
+def _draw(configs: Sequence[Config], metric: Metric, rows: NamedRows, panel: Axes) -> None:
     values = [config.value(metric.name) or 0 for config in configs]
     texts = figure_column(metric.name, {metric.name: metric}).cells(values)
-    panel.barh(range(len(configs)), values, height=0.65, color=style.COLOURS[5])
-    for row, (config, value, text) in enumerate(zip(configs, values, texts, strict=True)):
-        runs = [] if metric.name in OF_CONFIGS else config.values_of_runs(metric.name)
+    places = [top + _BAR_INCHES / 2 for top in rows.tops]
+    colours = [_DOUBTFUL if doubt_of(config, metric) else _SOUND for config in configs]
+    panel.barh(places, values, height=_BAR_INCHES, color=colours)
+    for config, value, text, place in zip(configs, values, texts, places, strict=True):
+        runs = _repeats(config, metric)
         if len(runs) > 1:
-            panel.plot([min(runs), max(runs)], [row, row], marker="|", color=style.COLOURS[6], linewidth=1)
-        panel.annotate(text, (max([value, *runs]), row), (5, 0), textcoords="offset points", va="center", fontsize=8)
-    panel.set_yticks(range(len(configs)), [style.folded(name, 64, 2) for name in names], fontsize=8)
-    unit = configs[0].unit if len({config.unit for config in configs}) == 1 else units.kind(configs[0].unit)
-    title = joined(" ", metric.title, unit) if metric.name.startswith(THROUGHPUT.name) else metric.heading
-    spread = "; lines span the repeats" * any(config.runs > 1 for config in configs)
-    panel.set(xlabel=printable(f"{title} ({metric.better} is better{spread})"), ylim=(len(configs) - 0.4, -0.6))
-    panel.margins(x=0.12)
-    panel.grid(axis="y", visible=False)
+            panel.plot([min(runs), max(runs)], [place, place], marker="|", color=style.COLOURS[6], linewidth=1)
+        panel.annotate(text, (max([value, *runs]), place), (5, 0), textcoords="offset points", va="center", fontsize=8)
+    rows.write(panel)
+    title = joined(" ", metric.title, unit_of(configs)) if metric.name.startswith(THROUGHPUT.name) else metric.heading
+    panel.set_xlabel(printable(f"{title} ({metric.better} is better)"), wrap=True)
+    panel.margins(x=0.2)
+    panel.grid(visible=False)
     style.plain_numbers(panel.xaxis)
 
 
-def ranking(configs: Sequence[Config], settings: Settings) -> Figure:
-    metric = figure_named(settings.ranks_by or settings.metric, configs, "--metric")
-    everything = [config for config in configs if config.value(metric.name) is not None]
+def _panel(ranking: Ranking, title: str, names: Sequence[str], width_inches: float) -> Panel:
+    metric = shown_metric(ranking.metric, ranking.configs)
+    doubts = [doubt_of(config, metric) for config in ranking.configs]
+    names = [joined(" ", name, doubt and f"({doubt})") for name, doubt in zip(names, doubts, strict=True)]
+    rows = NamedRows(names, _BAR_INCHES, width_inches)
+    return Panel(title, partial(_draw, ranking.configs, metric, rows), rows.height_inches)
+
+
+def _key(shown: Sequence[Ranking]) -> list[KeyEntry]:
+    bars = [(config, one.metric) for one in shown for config in one.configs]
+    key = []
+    if any(doubt_of(*bar) for bar in bars):
+        key.append(KeyEntry("has a warning", _DOUBTFUL, "■"))
+    if any(len(_repeats(*bar)) > 1 for bar in bars):
+        key.append(KeyEntry("slowest to fastest repeat", style.COLOURS[6], "━"))
+    return key
+
+
+def ranking(configs: Sequence[Config], settings: Settings, width_inches: float) -> Plot:
+    everything = rankings(configs, settings)
     if not everything:
-        raise BenchlogError(f"no config has a {metric.name}. Choose another with --metric.")
-    shown = ranked(everything, Settings(sort=settings.ranks_by or settings.metric, top=settings.top or _MOST_BARS))
-    shared, names = names_of([config.labels_with_phase for config in shown])
-    groups = stats.grouped((unit_kind(config), index) for index, config in enumerate(shown))
-    row_inches = 0.36 if max(map(len, names)) > 64 else 0.26
-    heights = [0.7 + row_inches * len(group) for group in groups.values()]
-    figure = style.new_figure(0.7 + sum(heights), "Ranking", shared, style.extent(len(shown), len(everything), "best"))
-    panels = figure.subplots(len(groups), squeeze=False, height_ratios=list(map(len, groups.values())))[:, 0]
-    for panel, group in zip(panels, groups.values(), strict=True):
-        own = [shown[index] for index in group]
-        _draw(panel, own, [names[index] for index in group], shown_metric(metric, own))
-    return figure
+        raise BenchlogError(f"no config has a {settings.ranks_by or settings.metric}. Choose another with --metric.")
+    contested, remark = style.with_rivals(everything, lambda one: len(one.configs))
+    most_bars = settings.top or min(_MOST_BARS, _MOST_BARS_IN_ALL // min(_MOST_PANELS, len(contested)))
+    shown = [one._replace(configs=one.configs[:most_bars]) for one in contested[:_MOST_PANELS]]
+    names = names_of_workloads([[config.labels_with_phase for config in one.configs] for one in shown])
+    panels = [_panel(one, title, own, width_inches) for one, (title, own) in zip(shown, names.workloads, strict=True)]
+    drawn, ranked = (sum(len(one.configs) for one in own) for own in (shown, contested))
+    return Plot("Ranking", panels, names.shared, style.extent(drawn, ranked, "best"), _key(shown), remark)

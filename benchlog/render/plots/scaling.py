@@ -1,16 +1,15 @@
 """Throughput and efficiency against the GPU count, or against the nodes where no config has one."""
 
-from collections.abc import Sequence
-from typing import Any
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator, PercentFormatter
 from msgspec.structs import replace
 
-from benchlog import units
+from benchlog import stats, units
 from benchlog.analyze.configs.baselines import Baseline
 from benchlog.analyze.configs.speedup import with_speedups
 from benchlog.errors import BenchlogError
@@ -18,13 +17,16 @@ from benchlog.model import labels
 from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.results import Config, metric_named
 from benchlog.render.plots import style
+from benchlog.render.plots.layout import KeyEntry, Panel, Plot, series_entry
 from benchlog.render.tables.names import names_of
-from benchlog.render.tables.shown import as_shown, shown_metric
+from benchlog.render.tables.shown import as_shown, shown_metric, unit_of
 from benchlog.settings import Settings
+from benchlog.stats import Floats
 from benchlog.wording import printable
 
 _MOST_SERIES = 20
-_IDEAL: dict[str, Any] = {"linestyle": (0, (4, 3)), "linewidth": 0.9}
+_HEIGHT_INCHES = 3.0
+_MOST_TICKS = 7
 
 
 def _size(config: Config) -> int:
@@ -53,77 +55,82 @@ def _name(series: Sequence[Config]) -> labels.Labels:
     return labels.without(first.labels_with_phase, [*varying, *labels.TOPOLOGY, "dp"])
 
 
-def _draw(series: Sequence[Config], metric: Metric, rates: Axes, shares: Axes | None, look: dict[str, Any]) -> None:
-    sizes = [_size(config) for config in series]
+def _figures(series: Sequence[Config], metric: Metric) -> Floats:
+    """A row each for the lowest run, the figure and the highest run."""
     middle = [config.value(metric.name) or 0 for config in series]
     low, high = ([end(config.values_of_runs(metric.name)) for config in series] for end in (min, max))
-    rates.plot(sizes, middle, **look)
-    rates.vlines(sizes, low, high, color=look["color"], linewidth=2.5)
+    return np.array([low, middle, high])
+
+
+def _power(metric: Metric) -> int:
+    return 1 if metric.better == "higher" else -1
+
+
+def _ideal(series: Sequence[Config], metric: Metric) -> list[float]:
+    """The figures at an efficiency of 100%, or none where the series has no efficiency."""
     base = next((config.base for config in series if config.efficiency), None)
-    if base and shares:
-        power = 1 if metric.better == "higher" else -1
-        ideal = [(base.value(metric.name) or 0) * (count / _size(base)) ** power for count in sizes]
-        rates.plot(sizes, ideal, color=look["color"], alpha=0.4, **_IDEAL)
-        least, share, most = ((np.array(own) / ideal) ** power for own in (low, middle, high))
-        shares.plot(sizes, share, **look)
-        shares.vlines(sizes, least, most, color=look["color"], linewidth=2.5)
+    if not base:
+        return []
+    return [(base.value(metric.name) or 0) * (_size(one) / _size(base)) ** _power(metric) for one in series]
+
+
+def _draw_line(panel: Axes, series: Sequence[Config], figures: Floats, index: int) -> None:
+    sizes, look = list(map(_size, series)), style.look(index)
+    low, middle, high = figures
+    panel.plot(sizes, middle, linewidth=1.4, **look)
+    panel.vlines(sizes, low, high, color=look["color"], linewidth=2.5)
+
+
+def _set_size_axis(panel: Axes, shown: Mapping[int, Sequence[Config]]) -> None:
+    configs = [config for series in shown.values() for config in series]
+    counts = sorted(set(map(_size, configs)), key=lambda count: (count.bit_count() > 1, count))
+    places = style.spaced(map(math.log2, counts), math.log2(max(counts) / min(counts)) / (_MOST_TICKS + 1))
+    ticks = [round(2**place) for place in places]
+    panel.set_xscale("log", base=2)
+    panel.set_xticks(ticks, [f"{count:,}" for count in ticks])
+    panel.xaxis.set_minor_locator(NullLocator())
+    panel.set_xlabel("GPUs" if "gpus" in configs[0].labels else "nodes")
+
+
+def _draw_figures(shown: Mapping[int, Sequence[Config]], metric: Metric, panel: Axes) -> None:
+    for index, series in shown.items():
+        _draw_line(panel, series, _figures(series, metric), index)
+        if ideal := _ideal(series, metric):
+            panel.plot(list(map(_size, series)), ideal, color=style.look(index)["color"], alpha=0.4, **style.DASHED)
+    _set_size_axis(panel, shown)
+    title = f"throughput ({unit_of([series[0] for series in shown.values()])})"
+    panel.set(yscale="log", ylabel=printable(title if metric == THROUGHPUT else metric.heading))
+    style.plain_numbers(panel.yaxis)
+
+
+def _draw_efficiency(shown: Mapping[int, Sequence[Config]], metric: Metric, panel: Axes) -> None:
+    for index, series in shown.items():
+        _draw_line(panel, series, (_figures(series, metric) / _ideal(series, metric)) ** _power(metric), index)
+    _set_size_axis(panel, shown)
+    panel.axhline(1, color=style.GREY, **style.DASHED)
+    panel.set(ylabel="efficiency (% of ideal)", ylim=(0, max(1.08, panel.get_ylim()[1])))
+    panel.yaxis.set_major_formatter(PercentFormatter(1))
 
 
 def _reach(series: Sequence[Config]) -> tuple[int, int, float]:
     return len(series), _size(series[-1]), series[-1].throughput["median"] or 0
 
 
-def _set_size_axis(panel: Axes, configs: Sequence[Config]) -> None:
-    counts = sorted(set(map(_size, configs)))
-    panel.set_xscale("log", base=2)
-    ticks = counts[:: 1 + len(counts) // 10]
-    panel.set_xticks(ticks, [f"{count:,}" for count in ticks])
-    panel.xaxis.set_minor_locator(NullLocator())
-    panel.set_xlabel("GPUs" if "gpus" in configs[0].labels else "nodes")
-
-
-def _add_legend(
-    figure: Figure, shown: Sequence[Sequence[Config]], names: list[str], columns: int, scales: bool
-) -> None:
-    handles = [Line2D([], [], **style.look(index)) for index in range(len(shown))]
-    if scales:
-        handles.append(Line2D([], [], color=style.GREY, **_IDEAL))
-        names.append("ideal scaling")
-    if any(config.runs > 1 for series in shown for config in series):
-        handles.append(Line2D([], [], color=style.GREY, marker="|", markersize=9, markeredgewidth=2.5, linestyle=""))
-        names.append("slowest to fastest repeat, where wider than the marker")
-    figure.legend(handles, names, loc="outside lower left", ncols=columns, fontsize=8.5)
-
-
-def scaling(configs: Sequence[Config], settings: Settings) -> Figure:
+def scaling(configs: Sequence[Config], settings: Settings, width_inches: float) -> Plot:
     metric = shown_metric(metric_named(settings.metric, configs, "--metric"), configs)
     everything = _series([config for config in as_shown(configs, settings) if config.value(metric.name)], settings)
     if not everything:
         raise BenchlogError("no config has both a figure and a GPU count. Add --set gpus=N, or try --kind timeline.")
     shown = style.chosen(everything, _MOST_SERIES, _reach)
     shared, names = names_of([_name(series) for series in shown])
-    columns = 1 if len(shown) == 1 or max(map(len, names)) > 62 else 2
-    names = [style.folded(name or "measured", 130, 2) for name in names]
-    legend_lines = (sum(name.count("\n") + 1 for name in names) + 2) / columns
-    extent = style.extent(len(shown), len(everything), "longest and fastest series")
-    figure = style.new_figure(4.2 + 0.19 * legend_lines, "Scaling", shared, extent)
-
-    kinds = list(dict.fromkeys(units.kind(series[0].unit) for series in shown))
-    scales = any(len(series) > 1 and series[-1].efficiency for series in shown)
-    panels = list(figure.subplots(1, len(kinds) + scales, squeeze=False)[0])
-    for index, series in enumerate(shown):
-        rates = panels[kinds.index(units.kind(series[0].unit))]
-        _draw(series, metric, rates, panels[-1] if scales else None, style.look(index) | {"linewidth": 1.4})
-    for panel in panels:
-        _set_size_axis(panel, [config for series in shown for config in series])
-    for kind, panel in zip(kinds, panels, strict=False):
-        spellings = dict.fromkeys(str(series[0].unit) for series in shown if units.kind(series[0].unit) == kind)
-        title = f"throughput ({', '.join(spellings)})" if metric == THROUGHPUT else metric.heading
-        panel.set(yscale="log", ylabel=printable(title))
-        style.plain_numbers(panel.yaxis)
-    if scales:
-        panels[-1].axhline(1, color=style.GREY, **_IDEAL)
-        panels[-1].set(ylabel="efficiency (% of ideal)", ylim=(0, max(1.08, panels[-1].get_ylim()[1])))
-        panels[-1].yaxis.set_major_formatter(PercentFormatter(1))
-    _add_legend(figure, shown, names, columns, scales)
-    return figure
+    key = [series_entry(name or "measured", index) for index, name in enumerate(names)]
+    by_unit = stats.grouped((units.kind(series[0].unit), (index, series)) for index, series in enumerate(shown))
+    draws = [partial(_draw_figures, dict(own), metric) for own in by_unit.values()]
+    scaled = {index: series for index, series in enumerate(shown) if len(series) > 1 and _ideal(series, metric)}
+    if scaled:
+        draws.append(partial(_draw_efficiency, scaled, metric))
+        key.append(KeyEntry("ideal scaling", style.GREY, "┅"))
+    if any(config.runs > 1 for series in shown for config in series):
+        key.append(KeyEntry("slowest to fastest repeat, where wider than the marker", style.GREY, "┃"))
+    panels = [Panel("", draw, _HEIGHT_INCHES, min(3, len(draws))) for draw in draws]
+    return Plot("Scaling", panels, shared, style.extent(len(shown), len(everything), "longest and fastest series"), key)

@@ -6,16 +6,19 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from matplotlib.axis import Axis
-from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from benchlog.wording import counted
+
 Item = TypeVar("Item")
+Tick = TypeVar("Tick", int, float)
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart, without its pale yellow.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
-MARKERS = ("o", "s", "^", "D", "v", "P")
+MARKERS = {"●": "o", "■": "s", "▲": "^", "◆": "D", "▼": "v", "✚": "P"}
 GREY = "#767676"
-WIDTH_INCHES = 10.0
+DASHED: dict[str, Any] = {"linestyle": (0, (4, 3)), "linewidth": 0.9}
+_CHARACTERS_AN_INCH = 14
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "text.usetex": False,
@@ -40,15 +43,24 @@ def folded(text: str, width: int, most_lines: int = 3) -> str:
     return "\n".join(textwrap.wrap(text, width))
 
 
+def characters(width_inches: float) -> int:
+    """How many fit on a line of small text."""
+    return int(width_inches * _CHARACTERS_AN_INCH)
+
+
+def lines_of(text: str) -> int:
+    return len(text.splitlines())
+
+
 def chosen(items: Sequence[Item], most: int, interest: Callable[[Item], Any]) -> list[Item]:
     """The most interesting, in the order that they came in."""
     ranked = sorted(range(len(items)), key=lambda index: interest(items[index]), reverse=True)
     return [items[index] for index in sorted(ranked[:most])]
 
 
-def spaced(wanted: Iterable[int], least_gap: float) -> list[int]:
+def spaced(wanted: Iterable[Tick], least_gap: float) -> list[Tick]:
     """The ticks that have room, in ascending order. Of two that are no further apart than the gap, the first stays."""
-    ticks: list[int] = []
+    ticks: list[Tick] = []
     for tick in wanted:
         if all(abs(tick - other) > least_gap for other in ticks):
             ticks.append(tick)
@@ -60,25 +72,33 @@ def extent(shown: int, total: int, which: str) -> str:
     return f"the {shown} {which} of {total}; choose with --where" if shown < total else ""
 
 
+def with_rivals(workloads: Sequence[Item], size: Callable[[Item], int]) -> tuple[list[Item], str]:
+    """The workloads with several configs, and a remark on the others. Where none has several, all are kept."""
+    kept = [workload for workload in workloads if size(workload) > 1] or list(workloads)
+    alone = len(workloads) - len(kept)
+    return kept, f"Left out: {counted(alone, 'config')} with no other in the same workload." if alone else ""
+
+
+def per_row(panels: int) -> int:
+    """How many of so many small panels stand side by side in a file."""
+    return min(panels, 2 if panels <= 8 else 3)
+
+
 def look(index: int) -> dict[str, Any]:
     """A colour and a marker, whose pairs repeat only after 42 series."""
-    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)], "markersize": 5}
-
-
-def new_figure(height_inches: float, what: str, shared: str, extent: str = "") -> Figure:
-    title = f"{what}: {shared}" if shared else what
-    title += f" ({extent})" if extent else ""
-    figure = Figure(figsize=(WIDTH_INCHES, height_inches + 0.2 * folded(title, 100).count("\n")), layout="constrained")
-    figure.suptitle(folded(title, 100), x=0.01, ha="left", fontsize=11, fontweight="bold")
-    return figure
+    markers = list(MARKERS.values())
+    return {"color": COLOURS[index % len(COLOURS)], "marker": markers[index % len(markers)], "markersize": 5}
 
 
 def plain_numbers(axis: Axis) -> None:
-    """Words ticks as 2,000, on a logarithmic axis too. Call it once the data is drawn."""
+    """Words ticks as 2,000, and spaces them for a narrow panel. Call it once the data is drawn."""
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"))
+    is_horizontal = axis.axes.xaxis is axis
+    low, high = sorted(axis.get_view_interval())
     if axis.get_scale() == "log":
-        low, high = sorted(axis.get_view_interval())
         decades = math.log10(high / low)
-        steps = (1, 2, 5) if decades < 3 else (1,)
+        steps = (1, 2, 5) if decades < (2 if is_horizontal else 3) else (1,)
         axis.set_major_locator(MaxNLocator(5) if decades < 0.8 else LogLocator(subs=steps))
         axis.set_minor_formatter(NullFormatter())
+    elif is_horizontal:
+        axis.set_major_locator(MaxNLocator(7 if high < 1000 else 5, steps=(1, 2, 5, 10), integer=high - low > 3))

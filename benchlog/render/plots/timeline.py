@@ -1,19 +1,17 @@
 """Throughput step by step, with a panel for each config."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
 from benchlog import units
 from benchlog.analyze.measure.diagnose import stalled
 from benchlog.errors import BenchlogError
 from benchlog.model.results import Config, Run
 from benchlog.render.plots import style
+from benchlog.render.plots.layout import KeyEntry, Panel, Plot
 from benchlog.render.tables.flat import with_records
 from benchlog.render.tables.names import names_of
 from benchlog.settings import Settings
@@ -25,6 +23,12 @@ _MOST_RUNS = 5
 _BUCKETS = 400
 _LINES = (style.COLOURS[0], style.COLOURS[2], style.COLOURS[4], style.COLOURS[5], style.COLOURS[6])
 _STALL, _SHADE = style.COLOURS[3], style.COLOURS[1]
+_KEY = (
+    KeyEntry("a run, each in its own colour", _LINES[0], "━"),
+    KeyEntry("warm-up", _SHADE, "▒"),
+    KeyEntry("after the window", style.GREY, "▒"),
+    KeyEntry("stall", _STALL, "▼"),
+)
 
 
 def _draw(panel: Axes, run: Run, colour: str, shade: float) -> float:
@@ -51,31 +55,23 @@ def _trouble(config: Config) -> tuple[bool, float]:
     return any(note.is_warning for note in config.all_notes()), unevenness
 
 
-def timeline(configs: Sequence[Config], settings: Settings) -> Figure:
+def _draw_config(config: Config, runs: Sequence[Run], panel: Axes) -> None:
+    top = max(_draw(panel, run, colour, 0.3 / len(runs)) for run, colour in zip(runs, _LINES, strict=False))
+    panel.set(xlabel=units.step_noun(config.unit), ylabel=printable(str(config.unit)), ylim=(0, 1.15 * top))
+    style.plain_numbers(panel.xaxis)
+    style.plain_numbers(panel.yaxis)
+
+
+def timeline(configs: Sequence[Config], settings: Settings, width_inches: float) -> Plot:
     everything = [(config, runs) for config in configs if (runs := with_records(config.members))]
     if not everything:
         raise BenchlogError("these logs print only summaries, so they have no timeline. Try --kind scaling.")
     shown = style.chosen(everything, _MOST_PANELS, lambda pair: _trouble(pair[0]))
     shared, names = names_of([config.labels_with_phase for config, _ in shown])
-    columns = 1 if len(shown) == 1 else 2 if len(shown) <= 8 else 3
-    rows = -(-len(shown) // columns)
-    extent = style.extent(len(shown), len(everything), "least steady")
-    figure = style.new_figure(0.7 + (3.5 if columns == 1 else 2.2) * rows, "Timeline", shared, extent)
-    for index, ((config, runs), name) in enumerate(zip(shown, names, strict=True), 1):
-        panel = figure.add_subplot(rows, columns, index)
+    per_row = style.per_row(len(shown))
+    panels = []
+    for (config, runs), name in zip(shown, names, strict=True):
         drawn = runs[:_MOST_RUNS]
-        top = max(_draw(panel, run, colour, 0.3 / len(drawn)) for run, colour in zip(drawn, _LINES, strict=False))
-        name += f" ({len(drawn)} of {len(runs)} runs)" if len(drawn) < len(runs) else ""
-        panel.set_title(style.folded(name, 126 // columns), fontsize=8)
-        panel.set(xlabel=units.step_noun(config.unit), ylabel=printable(str(config.unit)), ylim=(0, 1.15 * top))
-        panel.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-        style.plain_numbers(panel.xaxis)
-        style.plain_numbers(panel.yaxis)
-    handles = [
-        Line2D([], [], color=_LINES[0]),
-        Patch(color=_SHADE, alpha=0.3),
-        Patch(color=style.GREY, alpha=0.3),
-        Line2D([], [], color=_STALL, marker="v", linestyle=""),
-    ]
-    figure.legend(handles, ["a run", "warm-up", "after the window", "stall"], loc="outside lower left", ncols=4)
-    return figure
+        title = f"{name} ({len(drawn)} of {len(runs)} runs)" if len(drawn) < len(runs) else name
+        panels.append(Panel(title, partial(_draw_config, config, drawn), 3.0 if per_row == 1 else 1.5, per_row))
+    return Plot("Timeline", panels, shared, style.extent(len(shown), len(everything), "least steady"), _KEY)

@@ -1,28 +1,31 @@
-"""Throughput against latency, with the configs that no other beats in both."""
+"""Throughput against latency, with a panel for each workload and the configs that no other beats in both."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from benchlog import stats, units
+from benchlog import stats
+from benchlog.analyze.configs.workloads import workloads
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import LATENCIES, PER_GPU, THROUGHPUT, Metric
 from benchlog.model.results import Config, known_metrics, metric_named
 from benchlog.render.plots import style
-from benchlog.render.tables.names import names_of
+from benchlog.render.plots.annotations import add_caption
+from benchlog.render.plots.layout import KeyEntry, Panel, Plot, series_entry
+from benchlog.render.tables.names import names_of_workloads
+from benchlog.render.tables.shown import unit_of
 from benchlog.settings import Settings
-from benchlog.wording import printable
+from benchlog.wording import joined, printable
 
+_MOST_PANELS = 12
 _MOST_SERIES = 20
 _MOST_CAPTIONED = 60
 _LOADS = ("concurrency", "request_rate", "batch_size", "global_batch", "num_prompts", "gpus")
-_WORKLOADS = ("model", "input_len", "output_len", "seq_len", "test")
 _FRONTIER: dict[str, Any] = {"color": style.GREY, "linewidth": 5, "alpha": 0.25, "solid_capstyle": "round", "zorder": 1}
 
 
@@ -74,7 +77,7 @@ def _scaled(values: Sequence[float]) -> tuple[str, tuple[float, float]]:
 
 
 def _set_axes(panel: Axes, points: Sequence[_Point], latency: Metric, rate: Metric) -> None:
-    unit = f"{points[0].config.unit}{' per GPU' * (rate == PER_GPU)}"
+    unit = f"{points[0].config.unit} per GPU" if rate == PER_GPU else unit_of([point.config for point in points])
     title = f"latency, {latency.title}" if latency in LATENCIES.values() else latency.title
     xscale, xlim = _scaled([point.latency for point in points])
     yscale, ylim = _scaled([point.rate for point in points])
@@ -84,15 +87,29 @@ def _set_axes(panel: Axes, points: Sequence[_Point], latency: Metric, rate: Metr
     style.plain_numbers(panel.yaxis)
 
 
-def _draw_frontiers(panel: Axes, points: Sequence[_Point]) -> None:
-    """Draws a frontier for each workload, since a short request beats a long one at any setting."""
-    workloads = stats.grouped((tuple(labels.only(point.config.labels, _WORKLOADS).items()), point) for point in points)
-    for best in map(frontier, workloads.values()):
-        panel.plot([point.latency for point in best], [point.rate for point in best], **_FRONTIER)
-        panel.scatter([one.latency for one in best], [one.rate for one in best], 130, style.GREY, alpha=0.25, lw=0)
+def _draw(lines: Mapping[int, Sequence[_Point]], load: str | None, latency: Metric, rate: Metric, panel: Axes) -> None:
+    """`lines` has each series under the number of its look."""
+    points = [point for series in lines.values() for point in series]
+    for index, series in lines.items():
+        panel.plot([one.latency for one in series], [one.rate for one in series], linewidth=1, **style.look(index))
+    if load and len(points) <= _MOST_CAPTIONED:
+        for point in points:
+            add_caption(panel, printable(str(point.config.labels.get(load, ""))), (point.latency, point.rate))
+    best = frontier(points)
+    panel.plot([point.latency for point in best], [point.rate for point in best], **_FRONTIER)
+    panel.scatter([one.latency for one in best], [one.rate for one in best], 130, style.GREY, alpha=0.25, lw=0)
+    _set_axes(panel, points, latency, rate)
 
 
-def tradeoff(configs: Sequence[Config], settings: Settings) -> Figure:
+def _series(workload: Sequence[Config], load: str | None, latency: Metric, rate: Metric) -> list[list[_Point]]:
+    """The fastest series of a workload, each in the order of its load."""
+    ordered = sorted(workload, key=lambda config: labels.amount(config.labels, load or "") or math.inf)
+    points = [_Point(config.value(latency.name) or 0, config.value(rate.name) or 0, config) for config in ordered]
+    everything = stats.grouped((tuple(_series_labels(point.config, load).items()), point) for point in points)
+    return style.chosen(list(everything.values()), _MOST_SERIES, lambda series: max(point.rate for point in series))
+
+
+def tradeoff(configs: Sequence[Config], settings: Settings, width_inches: float) -> Plot:
     latency = _latency_metric(configs, settings)
     timed = [config for config in configs if config.value(latency.name) and config.value(THROUGHPUT.name)]
     if not timed:
@@ -101,33 +118,20 @@ def tradeoff(configs: Sequence[Config], settings: Settings) -> Figure:
         )
     rate = PER_GPU if all(config.throughput_per_gpu for config in timed) else THROUGHPUT
     load = _load(timed)
-    points = [_Point(config.value(latency.name) or 0, config.value(rate.name) or 0, config) for config in timed]
-    keys = [(*_series_labels(config, load).items(), units.kind(config.unit)) for config in timed]
-    grouped = stats.grouped(zip(keys, points, strict=True))
-    shown = style.chosen(list(grouped.values()), _MOST_SERIES, lambda series: max(point.rate for point in series))
-    shared, names = names_of([_series_labels(series[0].config, load) for series in shown])
-    columns = max(1, min(3, 130 // (max(map(len, names)) + 8)))
-    extent = style.extent(len(shown), len(grouped), "fastest series")
-    figure = style.new_figure(5 + 0.19 * math.ceil((len(shown) + 1) / columns), "Tradeoff", shared, extent)
-
-    kinds = list(dict.fromkeys(units.kind(series[0].config.unit) for series in shown))
-    panels = dict(zip(kinds, figure.subplots(1, len(kinds), squeeze=False)[0], strict=True))
-    is_captioned = load and sum(map(len, shown)) <= _MOST_CAPTIONED
-    for index, series in enumerate(shown):
-        series.sort(key=lambda point: labels.amount(point.config.labels, load or "") or math.inf)
-        panel = panels[units.kind(series[0].config.unit)]
-        panel.plot([one.latency for one in series], [one.rate for one in series], linewidth=1, **style.look(index))
-        if is_captioned:
-            for point in series:
-                text = printable(str(point.config.labels.get(load or "", "")))
-                panel.annotate(text, (point.latency, point.rate), (5, -9), textcoords="offset points", fontsize=7)
-    for kind, panel in panels.items():
-        points = [point for series in shown for point in series if units.kind(point.config.unit) == kind]
-        _draw_frontiers(panel, points)
-        _set_axes(panel, points, latency, rate)
-        if is_captioned:
-            panel.set_title(f"Up and to the left is better. The small numbers are the {printable(str(load))}.")
-    handles = [*(Line2D([], [], **style.look(index)) for index in range(len(shown))), Line2D([], [], **_FRONTIER)]
-    names = [*(style.folded(name or "measured", 130, 2) for name in names), "frontier: none is better in both"]
-    figure.legend(handles, names, loc="outside lower left", ncols=columns, fontsize=8.5)
-    return figure
+    contested, left_out = style.with_rivals(workloads(timed), len)
+    shown = [_series(workload, load, latency, rate) for workload in contested[:_MOST_PANELS]]
+    names = names_of_workloads([[_series_labels(series[0].config, load) for series in own] for own in shown])
+    per_row = min(len(shown), 3)
+    looks: dict[str, int] = {}  # a name keeps its look from panel to panel
+    panels = []
+    for own, (title, series_names) in zip(shown, names.workloads, strict=True):
+        own_looks = [looks.setdefault(name, len(looks)) for name in series_names]
+        draw = partial(_draw, dict(zip(own_looks, own, strict=True)), load, latency, rate)
+        key = [series_entry(name, looks[name]) for name in series_names if name]
+        panels.append(Panel(title, draw, 3.0, per_row, key))
+    drawn = sum(len(series) for own in shown for series in own)
+    extent = style.extent(drawn, sum(map(len, contested)), "fastest configs")
+    numbers = load and f"A point's number, where it has room, is its {labels.spoken(load)}."
+    remark = joined(" ", "Up and to the left is better.", numbers, left_out)
+    key = [KeyEntry("frontier: none is better in both", style.GREY, "▒")]
+    return Plot("Throughput against latency", panels, names.shared, extent, key, remark)

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from benchlog.analyze.verdicts.outliers.slowness import shortfall
 from benchlog.model.fleet import BLAMED, Fleet, Member
 from benchlog.model.notes import CATALOGUE
-from benchlog.render import plots
+from benchlog.render.plots.fleet import fleet_plot
+from benchlog.render.plots.layout import PAGE_INCHES
 from benchlog.render.report import summary
-from benchlog.render.report.page import Detail, Finding, Page, Picture, Recipe, html, row_anchor, sections_of, themed
+from benchlog.render.report.page import Detail, Finding, Page, Recipe, html, row_anchor, sections_of
+from benchlog.render.report.pictures import pictures_of
 from benchlog.render.tables.fleet import named_members, outcome, workload_names
 from benchlog.render.tables.table import quantities
 from benchlog.render.tables.views import View
@@ -50,7 +52,7 @@ def of_fleet(view: View, fleet: Fleet, recipe: Recipe, *, passed: bool) -> str:
     """`view` has a row for every member."""
     names = workload_names(fleet).own
     details = [_detail(member, fleet, names) for member in fleet.members]
-    pictures = [Picture("Members and workloads", themed(plots.draw_fleet(fleet, "svg")))] if fleet.workloads else []
+    plots = [fleet_plot(fleet, PAGE_INCHES)._replace(title="Members and workloads")] if fleet.workloads else []
     footnotes = [one if one.number else one.without_way_to_more() for one in view.table.footnotes]  # no row has those
     page = Page(
         title=f"Outliers across {fleet.across}: {'passed' if passed else 'failed'}",
@@ -59,7 +61,7 @@ def of_fleet(view: View, fleet: Fleet, recipe: Recipe, *, passed: bool) -> str:
         main_keys=("verdict", "gap", "failed"),
         table=view.table._replace(footnotes=footnotes),
         recipe=recipe,
-        pictures=pictures,
+        pictures=list(map(pictures_of, plots)),
         method=_METHOD,
     )
     return html(page)

@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 from benchlog import units
 from benchlog.model.notes import Note
 from benchlog.model.results import Skipped
+from benchlog.render.report.pictures import Pictures, themed
 from benchlog.render.tables.footnotes import Footnote, place
 from benchlog.render.tables.table import Column, Grid, Line, Table, grids, with_one_name_column
 from benchlog.settings import Settings
@@ -90,11 +91,6 @@ class Section(NamedTuple):
     terms: list[tuple[str, str]]
 
 
-class Picture(NamedTuple):
-    title: str
-    svg: Markup
-
-
 class Page(NamedTuple):
     title: str
     findings: Sequence[Finding]
@@ -103,7 +99,7 @@ class Page(NamedTuple):
     """The columns that a phone keeps in view."""
     table: Table
     recipe: Recipe
-    pictures: Sequence[Picture] = ()
+    pictures: Sequence[Pictures] = ()
     method: Sequence[str] = ()
     skipped: Sequence[Skipped] = ()
 
@@ -150,17 +146,6 @@ def sections_of(table: Table, details: Sequence[Detail]) -> list[Section]:
     return [_section(number, grid, index_of, details) for number, grid in enumerate(unit_grids, 1)]
 
 
-def themed(svg: bytes) -> Markup:
-    """A plot in the page's own colours, so that it serves both themes."""
-    colours = {"#000000": "currentColor", "#ffffff": "none", "#e6e6e6": "var(--line)"}
-
-    def recoloured(tag: re.Match[str]) -> str:
-        return re.sub("|".join(colours), lambda colour: colours[colour[0]], tag[0])
-
-    text = svg.decode()
-    return Markup(re.sub(r"<[^<>]*>", recoloured, text[text.index("<svg") :]))
-
-
 def _with_code(advice: str) -> Markup:
     """Sets flags and commands as code, so that a line does not break at their hyphens."""
     return Markup(re.sub(r"`([^`]+)`|(--[a-z-]+)", r"<code>\1\2</code>", str(escape(advice))))
@@ -180,7 +165,7 @@ def html(page: Page) -> str:
 
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(
-        printable=printable, with_code=_with_code, breakable=_breakable, lines=_lines, place=place
+        printable=printable, with_code=_with_code, breakable=_breakable, lines=_lines, place=place, themed=themed
     )
     notes: Sequence[Footnote] = page.table.footnotes
     return environment.from_string(source("page.html")).render(

@@ -1,15 +1,19 @@
 """The report of results."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from benchlog import units
+from benchlog.analyze.configs.workloads import rankings
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
-from benchlog.model.metrics import EPOCH_TIME, THROUGHPUT, TIME_TO_TRAIN
+from benchlog.model.metrics import EPOCH_TIME, TIME_TO_TRAIN
 from benchlog.model.results import Config, Run, Skipped, known_metrics, metric_named
 from benchlog.render import plots
+from benchlog.render.plots.layout import PAGE_INCHES
 from benchlog.render.report import charts, summary
-from benchlog.render.report.page import Detail, Page, Picture, Recipe, html, sections_of, themed
+from benchlog.render.report.page import Detail, Page, Recipe, html, sections_of
+from benchlog.render.report.pictures import Pictures, pictures_of
 from benchlog.render.tables import captions, views
 from benchlog.render.tables.shown import as_shown, led_by_scores, shown_metric, with_telling_percentiles
 from benchlog.render.tables.table import quantities
@@ -71,23 +75,19 @@ def _detail(config: Config, buckets: int, without: Sequence[str]) -> Detail:
     )
 
 
-def _pictures(configs: Sequence[Config], settings: Settings) -> list[Picture]:
+def _pictures(configs: Sequence[Config], settings: Settings) -> list[Pictures]:
     """Draws the plots that have something to show."""
-    is_serving = any(config.is_serving for config in configs)
-    times = "Epoch times" if shown_metric(THROUGHPUT, configs) == EPOCH_TIME else "Step times"
-    wanted = {
-        "scaling": ("Scaling with the GPU count", any(config.efficiency for config in configs)),
-        "tradeoff": ("Throughput against latency", is_serving),
-        "bandwidth": ("Bus bandwidth", any(config.kind == "collective" for config in configs)),
-        "ranking": ("Ranking", len(configs) > 1),
-        "latency": (times, any(run.records for config in configs for run in config.used)),
+    is_telling = {
+        "scaling": any(config.efficiency for config in configs),
+        "tradeoff": any(config.is_serving for config in configs),
+        "bandwidth": any(config.kind == "collective" for config in configs),
+        "ranking": any(len(ranking.configs) > 1 for ranking in rankings(configs, settings)),
+        "latency": any(run.records for config in configs for run in config.used),
     }
     pictures = []
-    for kind, (title, is_telling) in wanted.items():
-        try:
-            pictures += [Picture(title, themed(plots.draw(kind, configs, settings, "svg")))] if is_telling else []
-        except BenchlogError:  # these configs lack what it draws
-            continue
+    for kind in filter(is_telling.get, is_telling):
+        with suppress(BenchlogError):  # these configs lack what it draws
+            pictures.append(pictures_of(plots.KINDS[kind](configs, settings, PAGE_INCHES)))
     return pictures
 
 

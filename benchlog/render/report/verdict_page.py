@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from benchlog.model import labels
 from benchlog.model.results import FAILING_VERDICTS, Change, ConfigTrend
-from benchlog.render import plots
+from benchlog.render.plots.histories import histories
 from benchlog.render.report import charts, summary
-from benchlog.render.report.page import Detail, Finding, Page, Picture, Recipe, html, row_anchor, sections_of, themed
+from benchlog.render.report.page import Detail, Finding, Page, Recipe, html, row_anchor, sections_of
+from benchlog.render.report.pictures import pictures_of
 from benchlog.render.tables.names import names_of
 from benchlog.render.tables.table import quantities
 from benchlog.render.tables.views import View
@@ -75,6 +76,6 @@ def _of_trend(row: ConfigTrend) -> Detail:
 def of_trends(
     view: View, rows: Sequence[ConfigTrend], points: Sequence[str], metric: str, recipe: Recipe, *, passed: bool
 ) -> str:
-    picture = Picture("History", themed(plots.draw_trends(rows, points, metric, "svg")))
+    picture = pictures_of(histories(rows, points, metric))
     page = _page("Trend", view, rows, list(map(_of_trend, rows)), recipe, passed=passed)
     return html(page._replace(pictures=[picture], method=_TREND_METHOD))

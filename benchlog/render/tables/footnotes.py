@@ -10,7 +10,7 @@ from benchlog import stats
 from benchlog.model import labels
 from benchlog.model.notes import Note
 from benchlog.model.results import Config
-from benchlog.wording import joined, printable
+from benchlog.wording import joined, listing, printable
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_CASES = 3
@@ -71,6 +71,17 @@ def notes_of(configs: Sequence[Config]) -> list[RowNotes]:
     """Each config's notes, for output without a table."""
     noted = ((config, list(config.all_notes())) for config in configs)
     return [RowNotes(labels.describe(config.labels), notes) for config, notes in noted if notes]
+
+
+def warning_titles(notes: Iterable[Note]) -> list[str]:
+    """Each kind of warning, as it stands inside a sentence: `unknown GPU count`."""
+    titles = dict.fromkeys(printable(note.title) for note in notes if note.is_warning)
+    return [title if title[:2].isupper() else title[:1].lower() + title[1:] for title in titles]
+
+
+def doubt_in_words(notes: Iterable[Note]) -> str:
+    titles = warning_titles(notes)
+    return f"doubtful: {listing(titles)}" if titles else ""
 
 
 def superscript(numbers: Iterable[int]) -> str:

@@ -54,15 +54,31 @@ class Names(NamedTuple):
     own: list[str]
 
 
+def _common(group: Sequence[Labels]) -> Labels:
+    varying = labels.differing(group)
+    return labels.without(group[0], [*varying, *labels.TOPOLOGY] if "topology" in varying else varying)
+
+
 def names_of(group: Sequence[Labels]) -> Names:
     """What all have in common, and what tells each from the others."""
     varying = labels.differing(group)
-    shared = labels.without(group[0], varying)
-    if "topology" in varying:
-        shared = labels.without(shared, ("nodes", "gpus"))
+    shared = _common(group)
     own = [labels.only(one, varying) for one in group]
     for name in labels.MADE_OF_WORDS:
         if all(name in one for one in own) and (short := shortened(str(one[name]) for one in own)):
             shared = {name: short.template} | shared
             own = [one | {name: short.names[str(one[name])]} for one in own]
     return Names(printable(labels.describe(shared)), [printable(labels.describe(one)) for one in own])
+
+
+class NamesOfWorkloads(NamedTuple):
+    shared: str
+    workloads: list[Names]
+    """For each, what all its configs have and some other lacks, and what tells them apart."""
+
+
+def names_of_workloads(workloads: Sequence[Sequence[Labels]]) -> NamesOfWorkloads:
+    everything = [one for workload in workloads for one in workload]
+    varying = labels.differing(everything)
+    own = [names_of([labels.only(one, varying) for one in workload]) for workload in workloads]
+    return NamesOfWorkloads(printable(labels.describe(_common(everything))), own)

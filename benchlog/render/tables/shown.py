@@ -8,8 +8,11 @@ from msgspec.structs import replace
 from benchlog import units
 from benchlog.model import labels
 from benchlog.model.metrics import EPOCH_TIME, SCORE, THROUGHPUT, TIME_TO_TRAIN, Metric
+from benchlog.model.notes import OF_SPEEDUPS
 from benchlog.model.results import Config, Run, Window
+from benchlog.render.tables.footnotes import doubt_in_words
 from benchlog.settings import Settings
+from benchlog.wording import joined
 
 _Measured = TypeVar("_Measured", Run, Config)
 
@@ -55,6 +58,19 @@ def shown_metric(metric: Metric, configs: Sequence[Config]) -> Metric:
     """People think in seconds an epoch, so that stands for the throughput where every config counts epochs."""
     counts_epochs = {config.unit for config in configs if config.unit} == {units.EPOCHS}
     return EPOCH_TIME if metric == THROUGHPUT and counts_epochs else metric
+
+
+def unit_of(configs: Sequence[Config]) -> str:
+    """Words the unit of configs with one kind of throughput: `images/s`, or `samples/s per device`."""
+    spellings = {config.unit for config in configs}
+    unit = configs[0].unit if len(spellings) == 1 else units.kind(configs[0].unit)
+    return joined(" ", unit, "per device" if all(config.scope == "device" for config in configs) else "")
+
+
+def doubt_of(config: Config, metric: Metric) -> str:
+    """Words the warnings that bear on one of its figures: `doubtful: stalls and drift`. It is empty without any."""
+    is_of_speedup = metric.name in ("speedup", "efficiency")
+    return doubt_in_words(note for note in config.all_notes() if is_of_speedup or note.code not in OF_SPEEDUPS)
 
 
 def with_telling_percentiles(item: _Measured, runs: Sequence[Run]) -> _Measured:

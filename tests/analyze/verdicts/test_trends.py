@@ -14,6 +14,7 @@ from benchlog.analyze.verdicts.trends import judge_history
 from benchlog.model.metrics import THROUGHPUT
 from benchlog.model.notes import note
 from benchlog.render.plots.histories import histories
+from benchlog.render.plots.layout import in_one_figure
 from benchlog.settings import Settings
 
 
@@ -82,7 +83,7 @@ def test_the_command_the_api_and_every_output():
 
 def test_the_picture_names_the_point_of_a_shift():
     history = benchlog.trend(nights([1000] * 5 + [1100] * 7))
-    panel = histories(history.trends, history.points, "throughput").axes[0]
+    panel = in_one_figure(histories(history.trends, history.points, "throughput")).axes[0]
     assert [label.get_text() for label in panel.get_xticklabels()] == ["1", "6", "12"]
 
 
