@@ -11,7 +11,7 @@ from benchlog.model.results import FAILING_VERDICTS, ConfigTrend
 from benchlog.render.plots import style
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot
 from benchlog.render.tables.names import names_of
-from benchlog.render.tables.verdicts import short_names
+from benchlog.render.tables.points import tick_names
 from benchlog.wording import joined, printable
 
 _MOST_PANELS = 24
@@ -56,7 +56,7 @@ def _draw(row: ConfigTrend, points: Sequence[str], names: Mapping[str, str], pan
 def histories(rows: Sequence[ConfigTrend], points: Sequence[str], metric: str) -> Plot:
     shown = style.chosen(rows, _MOST_PANELS, lambda row: (row.verdict in FAILING_VERDICTS, abs(row.change or 0)))
     shared, names = names_of([row.labels for row in shown])
-    ticks = {point: name[-16:] for point, name in short_names(points).items()}
+    ticks = tick_names(points)
     panels = []
     for row, name in zip(shown, names, strict=True):
         verdict = row.verdict if row.change is None else f"{row.verdict}, {row.change:+.1%}"

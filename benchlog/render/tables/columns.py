@@ -43,6 +43,8 @@ _LOOKS = {
     "change": _Look("change", each("{:+.1%}".format)),
     "ci95": _Look("95% interval", each(lambda bounds: "{:+.1%} to {:+.1%}".format(*bounds))),
     "failed_at": _Look("where", words, numeric=False),
+    "scaling_factor": _Look("scaling factor", each("{:.4f}".format)),
+    "main_shift": _Look("main shift", each(lambda shift: printable(shift.text), ""), numeric=False),
     "p_value": _Look("p", each(_p_value)),
 }
 _LOOKS_FOR_A_RUN = {"throughput_median": _Look("p50 rate"), "throughput_mean": _Look("mean rate")}

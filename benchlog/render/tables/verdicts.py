@@ -1,8 +1,8 @@
 """The tables of `compare` and `trend`."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,12 +12,18 @@ from benchlog.model.metrics import EPOCH_TIME
 from benchlog.model.results import FAILING_VERDICTS, Change, ConfigTrend
 from benchlog.render.tables import flat
 from benchlog.render.tables.footnotes import RowNotes, gathered
+from benchlog.render.tables.points import short_names
 from benchlog.render.tables.table import BARS, Line, quantities
 from benchlog.render.tables.views import View, default_columns, row_names, table_of
 from benchlog.wording import counted, listing, printable
 
 _SPARKLINE_CHARS = 24
 _LEAST_SPARKLINE_RANGE = 0.1
+
+
+class _ShownShift(NamedTuple):
+    change: float
+    text: str
 
 
 def passed_or_failed(*, passed: bool, is_blamed: bool) -> str:
@@ -74,13 +80,6 @@ def sparkline(values: Sequence[float | None]) -> str:
     return "".join("·" if mean is None else BARS[round(((mean - middle) / height + 0.5) * 7)] for mean in means)
 
 
-def short_names(points: Sequence[str]) -> dict[str, str]:
-    """The points' names, without the folder and the suffix that all share."""
-    folder = os.path.commonprefix([point.rstrip(os.sep).split(os.sep)[:-1] for point in points])
-    prefix = "".join(name + os.sep for name in folder)
-    return {point: point.removeprefix(prefix).rstrip(os.sep).removesuffix(".json") for point in points}
-
-
 def _history(row: ConfigTrend, names: dict[str, str]) -> flat.Row:
     main = row.loss or max(row.shifts, key=lambda shift: abs(shift.change), default=None)
     others = f" (of {len(row.shifts)})" if len(row.shifts) > 1 else ""
@@ -88,7 +87,7 @@ def _history(row: ConfigTrend, names: dict[str, str]) -> flat.Row:
         "history": sparkline(row.values),
         "latest": row.values[-1],
         **_epoch_time(row.unit, row.values[-1]),
-        "main_shift": main and f"{main.change:+.1%} at {names[main.point]}{others}",
+        "main_shift": main and _ShownShift(main.change, f"{main.change:+.1%} at {names[main.point]}{others}"),
     }
 
 
