@@ -142,6 +142,20 @@ def repeats(folder, name="gpt", times=(1000, 1002, 998), **options):
     return folder
 
 
+def submission(system, nodes, minutes, benchmark="bert", factor=None, name="result_{}.txt", steps=""):
+    """MLPerf results. None stands for a run that did not converge."""
+    described = {"number_of_nodes": str(nodes), "accelerators_per_node": 8, "accelerator_model_name": "H100"}
+    write(f"logs/org/systems/{system}.json", json.dumps(described))
+    folder = f"logs/org/results/{system}/{benchmark}"
+    if factor:
+        write(f"{folder}/scaling.json", json.dumps({"scaling_factor": factor}))
+    for number, time in enumerate(minutes):
+        events = [("run_start", 0, None), ("run_stop", 60_000 * (time or 1), "success" if time else "aborted")]
+        entries = ({"time_ms": ms, "key": key, "metadata": {"status": status}} for key, ms, status in events)
+        start, stop = (f"0: :::MLLOG {json.dumps(one)}\n" for one in entries)
+        write(f"{folder}/{name.format(number)}", start + steps + stop + CRASH)
+
+
 def document(*args, status=0):
     return strict_json(cli(*args, "--format", "json", status=status).stdout)
 

@@ -85,6 +85,7 @@ class FileReader(Reader):
             reading.facts.add(Source.RESULT, {"model": folder.name, "submitter": organization.name})
             reading.facts.add(Source.RESULT, _system_labels(described))
             reading.facts.add(Source.SETTING, {"system": system})
+            reading.facts.add(Source.HEADER, {"system": system})
         reading.facts.add(Source.HEADER, {"score_drops": _DROPPED_RUNS.get(str(stated or folder.name), 1)})
         if usable(factor := number(self._beside(reading, folder / "scaling.json").get("scaling_factor"))):
             reading.facts.add(Source.HEADER, {"scaling_factor": factor})

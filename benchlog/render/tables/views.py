@@ -10,7 +10,7 @@ from benchlog.analyze.configs.baselines import Baseline
 from benchlog.analyze.configs.ranking import figure_named
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
-from benchlog.model.metrics import EPOCH_TIME, THROUGHPUT, Metric
+from benchlog.model.metrics import EPOCH_TIME, SCORE, THROUGHPUT, TIME_TO_TRAIN, Metric
 from benchlog.model.notes import Note, note
 from benchlog.model.results import Change, Config, ConfigTrend, Run, definitions_of, known_metrics, metric_named
 from benchlog.render.tables import captions, flat
@@ -23,6 +23,8 @@ from benchlog.render.tables.table import Column, Line, Table, words
 from benchlog.settings import Settings
 from benchlog.wording import counted, printable
 
+SCALING_FACTOR = "scaling_factor"
+"""The fact by which an MLPerf score differs from the times beside it."""
 _PERCENTILES = [f"latency_p{level}_ms" for level in (50, 90, 95, 99)]
 _COUNTS = ("runs", "old_runs", "new_runs", "records", "window_start", "window_stop")
 _AVERAGED = note("averaged", "Each covers several steps, so the percentiles understate the tail.")
@@ -159,11 +161,16 @@ def _figure_keys(configs: Sequence[Config]) -> list[str]:
     return [*keys, "tflops_per_gpu", "mfu"]
 
 
+def choosing_keys(configs: Sequence[Config], settings: Settings) -> list[str]:
+    """The figures that configs are sorted or limited by."""
+    names = [*filter(None, [settings.ranks_by]), *(bound.name for bound in settings.bounds())]
+    return [key_of(figure_named(name, configs, "--metric")) for name in names]
+
+
 def asked_keys(configs: Sequence[Config], settings: Settings) -> list[str]:
     """The figures that the options name."""
-    names = [settings.metric, *filter(None, [settings.ranks_by]), *(bound.name for bound in settings.bounds())]
-    keys = [key_of(figure_named(name, configs, "--metric")) for name in names]
-    return [*(f"throughput_per_{name}" for name in settings.per), *keys]
+    main = key_of(figure_named(settings.metric, configs, "--metric"))
+    return [*(f"throughput_per_{name}" for name in settings.per), main, *choosing_keys(configs, settings)]
 
 
 def _config_notes(configs: Sequence[Config], keys: Sequence[str]) -> list[RowNotes]:
@@ -186,6 +193,10 @@ def default_view(
     """A view with those columns that have something to say. `without` has codes of notes to leave out."""
     source = flat.of_configs(configs)
     keys = [key for key in keys if key in source.figures or key == "speedup_ci95"]
+    if SCORE.name in keys and TIME_TO_TRAIN.name in keys:
+        keys.insert(keys.index(TIME_TO_TRAIN.name) + 1, SCALING_FACTOR)
+        factors = [{SCALING_FACTOR: config.members[0].facts.get(SCALING_FACTOR)} for config in configs]
+        source = replace(source, rows=[row | factor for row, factor in zip(source.rows, factors, strict=True)])
     if all(config.runs <= 1 for config in configs):
         keys = [key for key in keys if key != "runs"]
     if len({config.scope for config in configs if config.scope}) > 1:

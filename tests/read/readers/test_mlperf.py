@@ -2,24 +2,10 @@ import json
 import os
 
 import pytest
-from helpers import CRASH, cli, codes, document, error_of, megatron, note_of, write
+from helpers import cli, codes, document, error_of, flowing, megatron, note_of, submission
 from pytest import approx
 
 import benchlog
-
-
-def submission(system, nodes, minutes, benchmark="bert", factor=None, name="result_{}.txt", steps=""):
-    """None stands for a run that did not converge."""
-    described = {"number_of_nodes": str(nodes), "accelerators_per_node": 8, "accelerator_model_name": "H100"}
-    write(f"logs/org/systems/{system}.json", json.dumps(described))
-    folder = f"logs/org/results/{system}/{benchmark}"
-    if factor:
-        write(f"{folder}/scaling.json", json.dumps({"scaling_factor": factor}))
-    for number, time in enumerate(minutes):
-        events = [("run_start", 0, None), ("run_stop", 60_000 * (time or 1), "success" if time else "aborted")]
-        entries = ({"time_ms": ms, "key": key, "metadata": {"status": status}} for key, ms, status in events)
-        start, stop = (f"0: :::MLLOG {json.dumps(one)}\n" for one in entries)
-        write(f"{folder}/{name.format(number)}", start + steps + stop + CRASH)
 
 
 @pytest.mark.parametrize(
@@ -121,3 +107,9 @@ def test_a_system_file_that_may_not_be_looked_at_is_warned_of(monkeypatch):
     monkeypatch.setattr(os, "stat", guarded)
     (run,) = benchlog.parse("logs/org/results").runs
     assert note_of(run, "unreadable-file").finding == "sys.json cannot be read: Permission denied."
+
+
+def test_a_table_shows_the_factor_between_a_score_and_its_times():
+    submission("air", 1, [9, 10, 50], factor=1.5)
+    assert "score min time to train min scaling factor 1n8g 3 15.00 10.00 1.5000" in flowing(cli("table").stdout)
+    assert document("parse")["runs"][0]["facts"]["system"] == "air"
