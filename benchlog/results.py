@@ -51,6 +51,10 @@ class Results:
     origin: Origin = field(default=Origin(), compare=False)
     beyond_bounds: tuple[Config, ...] = field(default=(), compare=False)
     """Internal: the configs that a threshold left out, which the gates still pair."""
+    below_top: tuple[Config, ...] = field(default=(), compare=False)
+    """Internal: the configs that `top` left out."""
+    unwanted: tuple[Run, ...] = field(default=(), compare=False)
+    """Internal: the runs that lack a value of `where`."""
 
     def __repr__(self) -> str:
         return f"<Results: {len(self.runs)} runs, {len(self.configs)} configs, {len(self.skipped)} files skipped>"

@@ -1,6 +1,7 @@
 """From inputs and options to results."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from benchlog.analyze.configs import selection, usable
 from benchlog.analyze.configs.derived import check_per, with_derived_metrics
@@ -9,7 +10,6 @@ from benchlog.analyze.configs.ranking import none_within, ranked, within
 from benchlog.analyze.configs.speedup import with_speedups
 from benchlog.analyze.runs.disambiguate import with_facts_as_labels
 from benchlog.analyze.runs.study import with_saved
-from benchlog.model.results import Config
 from benchlog.pipeline.inputs import Inputs
 from benchlog.pipeline.logs import Read, read_logs
 from benchlog.pipeline.pool import Workers
@@ -17,6 +17,8 @@ from benchlog.results import Origin, Results
 from benchlog.settings import Options, Settings, settings_from
 from benchlog.store.load import Saved
 from benchlog.store.method import inherited
+
+_Item = TypeVar("_Item")
 
 
 def check_usable(inputs: Inputs, results: Results) -> None:
@@ -33,26 +35,38 @@ def _settings(inputs: Inputs, options: Options, beside: Sequence[Saved] = ()) ->
     return settings_from(inherited(inputs.saved, beside, options, is_one_input=len(inputs.given) == 1))
 
 
+def _others(everything: Sequence[_Item], kept: Sequence[_Item]) -> tuple[_Item, ...]:
+    kept_ids = set(map(id, kept))
+    return tuple(item for item in everything if id(item) not in kept_ids)
+
+
 def _results(inputs: Inputs, read: Read, options: Options, settings: Settings, *, speedups: bool) -> Results:
     runs = with_saved(read.runs, inputs.saved, options)
     skipped = list(dict.fromkeys([*read.skipped, *(entry for document in inputs.saved for entry in document.skipped)]))
     if not runs:
         raise usable.nothing_recognised(inputs.given, runs, skipped)
     selection.check_grouping(runs, options)
-    runs = with_facts_as_labels(runs, settings.named_labels())
-    runs = selection.in_order(selection.keep_wanted(runs, settings))
+    everything = with_facts_as_labels(runs, settings.named_labels())
+    runs = selection.in_order(selection.keep_wanted(everything, settings))
+    unwanted = _others(everything, runs)
     check_per(runs, options.get("per", ()))
     runs = [with_derived_metrics(run, settings) for run in runs]
     configs = with_speedups(configs_of(runs, settings), settings, in_full=speedups, scheme_of=_scheme_of)
-    beyond_bounds: tuple[Config, ...] = ()
+    kept = within(configs, settings.bounds())
+    shown = ranked(kept, settings)
     if settings.ranks_by or settings.bounds():
-        kept = within(configs, settings.bounds())
-        kept_ids = set(map(id, kept))
-        beyond_bounds = tuple(config for config in configs if id(config) not in kept_ids)
-        configs = ranked(kept, settings)
-        runs = [run for config in configs for run in config.members]
+        runs = [run for config in shown for run in config.members]
     origin = Origin(" ".join(inputs.given), inputs.root(), inputs.is_one_log, not inputs.saved and not inputs.streams)
-    return Results(tuple(runs), tuple(configs), tuple(skipped), settings, origin, beyond_bounds)
+    return Results(
+        tuple(runs),
+        tuple(shown),
+        tuple(skipped),
+        settings,
+        origin,
+        beyond_bounds=_others(configs, kept),
+        below_top=_others(kept, shown),
+        unwanted=unwanted,
+    )
 
 
 def gather(inputs: Inputs, options: Options, workers: Workers, *, speedups: bool = False) -> Results:

@@ -126,6 +126,11 @@ class Settings(NamedTuple):
         values = {name: [one for one in own if not re.fullmatch(BOUND, str(one))] for name, own in self.where.items()}
         return {name: own for name, own in values.items() if own}
 
+    def where_as_typed(self) -> list[str]:
+        """Each test of `where`: `topology=1n8g`, `ttft_p99_ms<500`."""
+        tests = [f"{name}={value}" for name, values in self.wanted_values().items() for value in values]
+        return [*tests, *map(str, self.bounds())]
+
     def rules_for(self, *paths: str) -> list[Options]:
         """The `[[runs]]` rules that fit a run. A later rule wins over an earlier one."""
         return [rule for rule in self.runs if any(_fits(path, rule["match"]) for path in paths)]
