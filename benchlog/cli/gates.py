@@ -92,8 +92,8 @@ def compare(
     if target.suffix in PAGE_SUFFIXES:
         from benchlog.render.report import verdict_page
 
-        recipe = session.recipe(flags, title, sides[-1])
-        target.write(verdict_page.of_changes(view, result.comparisons, recipe, passed=result.passed))
+        gate = verdict_page.Gate([old, new], result.metric, result.threshold, result.passed)
+        target.write(verdict_page.of_changes(view, result.comparisons, gate, session.recipe(flags, title, sides[-1])))
     else:
         _write(result, view, target, output_format, notes)
     _end(view, sides, target, output_format, passed=result.passed)
@@ -140,9 +140,8 @@ def trend(
     if target.suffix in PAGE_SUFFIXES:
         from benchlog.render.report import verdict_page
 
-        recipe = session.recipe(flags, title, sides[-1])
-        page = verdict_page.of_trends(view, result.trends, result.points, result.metric, recipe, passed=result.passed)
-        target.write(page)
+        gate = verdict_page.Gate(result.points, result.metric, result.threshold, result.passed)
+        target.write(verdict_page.of_trends(view, result.trends, gate, session.recipe(flags, title, sides[-1])))
     elif target.suffix in PICTURE_SUFFIXES:
         from benchlog.render import plots
         from benchlog.render.plots.histories import histories

@@ -180,6 +180,11 @@ def differing(group: Iterable[Mapping[str, Value]]) -> list[str]:
     return in_order({name for labels in rest for name, _ in labels.items() ^ first.items()})
 
 
+def telling(group: Iterable[Mapping[str, Value]]) -> list[str]:
+    """The labels that differ, as people name them: the topology stands for the nodes and the GPUs."""
+    return [name for name in differing(group) if name not in ("nodes", "gpus")]
+
+
 def names_in(group: Iterable[Mapping[str, Value]]) -> list[str]:
     return in_order({name for labels in group for name in labels})
 

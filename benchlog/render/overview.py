@@ -7,6 +7,7 @@ from benchlog.model import labels
 from benchlog.model.fleet import LEAST_MEMBERS
 from benchlog.model.results import Config, Run, Skipped
 from benchlog.model.skipping import general_reason
+from benchlog.render.tables.footnotes import warning_titles
 from benchlog.render.tables.invocation import Invocation
 from benchlog.render.tables.table import LONG_TABLE_ROWS
 from benchlog.wording import counted, printable
@@ -42,13 +43,13 @@ def _tally(values: Iterable[object]) -> list[str]:
 
 
 def _varying(runs: Sequence[Run]) -> list[str]:
-    """The labels that vary, those that most runs have first. The topology stands for the nodes and the GPUs."""
-    names = [name for name in labels.differing(run.labels for run in runs) if name not in ("nodes", "gpus")]
+    """The labels that vary, those that most runs have first."""
+    names = labels.telling(run.labels for run in runs)
     return sorted(names, key=lambda name: -sum(name in run.labels for run in runs))
 
 
 def _warnings(*items: Run | Config) -> set[str]:
-    return {note.title.lower() for item in items for note in item.notes if note.is_warning}
+    return set(warning_titles(note for item in items for note in item.notes))
 
 
 def _facts(runs: Sequence[Run], configs: Sequence[Config], skipped: Sequence[Skipped]) -> dict[str, list[str]]:

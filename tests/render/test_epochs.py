@@ -45,4 +45,4 @@ def test_plots_speak_of_epochs(kind, axis):
 def test_the_report_leads_with_the_time_of_an_epoch(tmp_path):
     cli("report", study("logs"), "-o", "r.html")
     page = (tmp_path / "r.html").read_text()
-    assert all(words in page for words in ("Best epoch time", "40.00 s", "Epoch times", "from epoch 1 to 9"))
+    assert all(words in page for words in ("epoch time 40.00 s", "Epoch times", "from epoch 1 to 9"))

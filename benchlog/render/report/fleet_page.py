@@ -4,16 +4,17 @@ from collections.abc import Iterator
 
 from benchlog.analyze.verdicts.outliers.slowness import shortfall
 from benchlog.model.fleet import BLAMED, Fleet, Member
-from benchlog.model.notes import CATALOGUE
+from benchlog.model.notes import Note
 from benchlog.render.plots.fleet import fleet_plot
 from benchlog.render.plots.layout import PAGE_INCHES
 from benchlog.render.report import summary
-from benchlog.render.report.page import Detail, Finding, Page, Recipe, html, row_anchor, sections_of
+from benchlog.render.report.page import Finding, Page, Recipe, html
 from benchlog.render.report.pictures import pictures_of
+from benchlog.render.report.sections import Choice, Detail, row_anchor, sections_of
 from benchlog.render.tables.fleet import named_members, outcome, workload_names
 from benchlog.render.tables.table import quantities
 from benchlog.render.tables.views import View
-from benchlog.wording import counted, joined
+from benchlog.wording import joined
 
 _MOST_LISTED = 20
 _METHOD = (
@@ -23,14 +24,19 @@ _METHOD = (
 )
 
 
-def _findings(fleet: Fleet, view: View, *, passed: bool) -> Iterator[Finding]:
+def _doubts(member: Member) -> list[Note]:
+    """Failed runs have a column of their own."""
+    return summary.doubts_of_row(note for note in member.notes if note.code not in ("failed", "empty", "short"))
+
+
+def _findings(fleet: Fleet, recipe: Recipe, *, passed: bool) -> Iterator[Finding]:
     verdicts = [member.verdict for member in fleet.members]
     for verdict, names in named_members(fleet).items():
         yield Finding(verdict.capitalize(), names, row_anchor(verdicts.index(verdict)), is_bad=True)
     yield Finding("Verdict", outcome(fleet, passed=passed), is_bad=not passed)
-    of_failures = {CATALOGUE[code].title for code in ("failed", "empty", "short")}  # which have a column
-    doubts = [footnote for footnote in view.table.footnotes if footnote.title not in of_failures]
-    yield summary.doubts([line.marks for line in view.table.lines], doubts, "member")
+    yield Finding("Threshold", f"Slow is over {100 * fleet.threshold:g}% worse than the median, and beyond the noise")
+    yield from summary.chosen_by(recipe.settings)
+    yield summary.doubts(list(map(_doubts, fleet.members)), "member")
 
 
 def _detail(member: Member, fleet: Fleet, names: list[str]) -> Detail:
@@ -44,8 +50,14 @@ def _detail(member: Member, fleet: Fleet, names: list[str]) -> Detail:
         rows.append([name or "all runs", f"{standing.relative - 1:+z.1%}" + ", slow" * standing.is_slow, figures])
     if len(own) > _MOST_LISTED:
         rows.append([f"and {len(own) - _MOST_LISTED} more"])
-    facts = f"{member.name}: {counted(member.runs, 'run')}, of which {member.failed:,} failed."
-    return Detail(facts, rows if own else (), notes=member.notes[:_MOST_LISTED], is_bad=member.verdict in BLAMED)
+    return Detail(
+        labels={fleet.across: member.name, "verdict": member.verdict},
+        facts=member.name,
+        runs=rows if own else (),
+        notes=member.notes[:_MOST_LISTED],
+        is_bad=member.verdict in BLAMED,
+        is_doubtful=bool(_doubts(member)),
+    )
 
 
 def of_fleet(view: View, fleet: Fleet, recipe: Recipe, *, passed: bool) -> str:
@@ -56,9 +68,8 @@ def of_fleet(view: View, fleet: Fleet, recipe: Recipe, *, passed: bool) -> str:
     footnotes = [one if one.number else one.without_way_to_more() for one in view.table.footnotes]  # no row has those
     page = Page(
         title=f"Outliers across {fleet.across}: {'passed' if passed else 'failed'}",
-        findings=list(_findings(fleet, view, passed=passed)),
-        sections=sections_of(view.table, details),
-        main_keys=("verdict", "gap", "failed"),
+        findings=list(_findings(fleet, recipe, passed=passed)),
+        sections=sections_of(view.table, details, Choice(("verdict", "gap", "failed"))),
         table=view.table._replace(footnotes=footnotes),
         recipe=recipe,
         pictures=list(map(pictures_of, plots)),

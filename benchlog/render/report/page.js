@@ -1,80 +1,144 @@
-const filter = document.getElementById("filter");
-const rows = [...document.querySelectorAll(".main > tbody")];
-const collator = new Intl.Collator(undefined, { numeric: true });
+// The form holds the filter and the sort. The address mirrors it, so that Back and a link bring both back.
 
-function setOpen(row, isOpen) {
-  row.querySelector("[aria-expanded]").ariaExpanded = isOpen;
-  row.querySelector(".detail").hidden = !isOpen;
+const all = (selector, parent = document) => [...parent.querySelectorAll(selector)];
+const form = document.querySelector("form");
+const { filter, doubt, sort } = form.elements;
+const fields = all("[name]", form);
+const menus = all("[name^='label.']", form);
+const spoken = new Map(Object.entries(JSON.parse(form.dataset.spoken)));
+const labelNames = new Map([...spoken].flatMap(([name, said]) => [[name.toLowerCase(), name], [said.toLowerCase(), name]]));
+const collator = new Intl.Collator(undefined, { numeric: true });
+const rows = all(".main > tbody").map(readRow);
+
+function readRow(element) {
+  const button = element.querySelector("[aria-expanded]");
+  const labels = new Map(Object.entries(JSON.parse(element.dataset.labels)));
+  const said = [...labels].filter(([name]) => name !== "nodes" && name !== "gpus").map(([name, value]) => `${spoken.get(name)} ${value}`);
+  const figures = new Map(all(".list > div", element).map((entry) => {
+    const value = "value" in entry.dataset ? Number(entry.dataset.value) : undefined;
+    return [entry.dataset.name, { entry, value, text: entry.lastChild.textContent }];
+  }));
+  figures.set("name", { text: button.textContent });
+  return { element, button, labels, figures, text: [button.textContent, ...said].join(" ") };
 }
 
-// Only what is shown counts: the table's heading, the row's name, and the columns that fit this screen.
-function shownText(row) {
-  const table = row.parentNode;
-  const [name, ...cells] = row.rows[0].cells;
-  const isShown = (cell) => getComputedStyle(table.tHead.rows[0].cells[cell.cellIndex]).display !== "none";
-  const parts = [table.parentNode.querySelector(".shared"), name.querySelector("button"), ...cells.slice(0, -1).filter(isShown)];
-  return parts.map((part) => part?.textContent ?? "").join(" ").toLowerCase();
+function setOpen(row, isOpen) {
+  row.button.ariaExpanded = isOpen;
+  row.element.querySelector(".detail").hidden = !isOpen;
+}
+
+function sortedBy() {
+  return { name: sort.value.replace(/^-/, ""), sign: sort.value.startsWith("-") ? -1 : 1 };
+}
+
+function applySort() {
+  const { name, sign } = sortedBy();
+  const ordered = [...rows].sort((one, other) => {
+    const [a, b] = [one.figures.get(name), other.figures.get(name)];
+    return a && b ? sign * (a.value - b.value || collator.compare(a.text, b.text)) : !a - !b;
+  });
+  for (const { element } of ordered) element.parentNode.append(element);
+  for (const title of all(".main > thead th")) {
+    title.ariaSort = title.dataset.name !== name ? null : sign > 0 ? "ascending" : "descending";
+  }
 }
 
 function applyFilter() {
-  const words = filter.value.toLowerCase().split(/\s+/).filter(Boolean);
-  const texts = words.length ? rows.map(shownText) : [];
-  rows.forEach((row, index) => {
-    row.hidden = !words.every((word) => texts[index].includes(word));
-  });
-  for (const section of document.querySelectorAll(".figures")) {
-    section.hidden = !section.querySelector(".main > tbody:not([hidden])");
+  const tests = [...limitsIn(filter.value).map((limit) => limit.test), ...wordTests(filter.value, rows, labelNames)];
+  for (const menu of menus.filter((menu) => menu.value)) {
+    tests.push((row) => (row.labels.get(menu.name.slice("label.".length)) ?? "–") === menu.value);
   }
-  const shown = rows.filter((row) => !row.hidden).length;
-  document.getElementById("count").value = `${shown} of ${rows.length} ${rows.length === 1 ? "row" : "rows"}`;
+  if (doubt.value) tests.push((row) => row.element.classList.contains(doubt.value));
+  for (const row of rows) row.element.hidden = !tests.every((test) => test(row));
+  for (const section of all(".figures")) section.hidden = !section.querySelector(".main > tbody:not([hidden])");
 }
 
-function keepFilter() {
-  const url = new URL(location);
-  url.search = filter.value ? new URLSearchParams({ filter: filter.value }) : "";
-  history.replaceState(null, "", url);
+// A figure that is sorted or limited by stands under the row's name where its column has no room.
+function showAsked() {
+  const asked = new Set([...JSON.parse(form.dataset.asked), sortedBy().name, ...limitsIn(filter.value).map((limit) => limit.name)]);
+  const inView = new Map(all(".main").map((table) => {
+    const titles = all("thead th", table).filter((title) => getComputedStyle(title).display !== "none");
+    return [table, titles.map((title) => title.dataset.name)];
+  }));
+  for (const row of rows) {
+    const names = [...asked].filter((name) => row.figures.has(name) && !inView.get(row.element.parentNode).includes(name));
+    row.element.querySelector(".asked").replaceChildren(...names.map((name) => row.figures.get(name).entry.cloneNode(true)));
+  }
+}
+
+function showNotes(isFiltered) {
+  const marked = new Set(all(".main > tbody:not([hidden]) .mark").map((mark) => mark.hash.slice(1)));
+  for (const note of all(".notes > [id]")) note.hidden = isFiltered && !marked.has(note.id);
+  for (const cases of all(".cases")) cases.hidden = isFiltered;
+  for (const remark of all(".if-filtered")) remark.hidden = !isFiltered;
+  document.getElementById("no-warnings").hidden = Boolean(document.querySelector("#warnings .notes > :not([hidden])"));
+}
+
+function showStatus(shown) {
+  const chosen = all("select", form).filter((menu) => menu.value).map((menu) => `${menu.ariaLabel}: ${menu.selectedOptions[0].text}`);
+  const isKnown = (name) => spoken.has(name) || rows.some((row) => row.figures.has(name));
+  const unknown = limitsIn(filter.value).filter((limit) => !isKnown(limit.name)).map((limit) => `no figure is named ${limit.name}`);
+  const parts = [filter.value.trim() && `filter: ${filter.value.trim()}`, ...chosen, ...unknown].filter(Boolean);
+  document.getElementById("count").value = `${shown} of ${rows.length} ${rows.length === 1 ? "row" : "rows"}`;
+  document.getElementById("chosen").textContent = parts.length ? ` (${parts.join("; ")})` : "";
+}
+
+function apply() {
   applyFilter();
+  const shown = rows.filter((row) => !row.element.hidden).length;
+  showAsked();
+  showNotes(shown < rows.length);
+  showStatus(shown);
+}
+
+function address() {
+  const url = new URL(location);
+  url.search = new URLSearchParams(fields.filter((field) => field.value).map((field) => [field.name, field.value]));
+  return url;
+}
+
+function change(field) {
+  history.replaceState(null, "", address());
+  if (field === sort) applySort();
+  apply();
 }
 
 function followAddress() {
-  filter.value = new URLSearchParams(location.search).get("filter") ?? "";
-  applyFilter();
-  const target = document.getElementById(location.hash.slice(1));
-  if (rows.includes(target)) setOpen(target, true);
-}
-
-function sortBy(title) {
-  const table = title.closest("table");
-  const sign = title.ariaSort === "ascending" ? -1 : 1;
-  for (const other of title.parentNode.children) other.ariaSort = null;
-  title.ariaSort = sign > 0 ? "ascending" : "descending";
-  const keyed = [...table.tBodies].map((row) => {
-    const cell = row.rows[0].cells[title.cellIndex];
-    const text = (cell.querySelector("button") ?? cell).textContent.trim();
-    return { row, text, value: Number(cell.dataset.sort), isBlank: text === "" || text === "–" };
-  });
-  keyed.sort((a, b) => a.isBlank - b.isBlank || sign * (a.value - b.value || collator.compare(a.text, b.text)));
-  table.append(...keyed.map((entry) => entry.row));
+  const given = new URLSearchParams(location.search);
+  for (const field of fields) field.value = given.get(field.name) ?? "";
+  applySort();
+  apply();
+  const target = rows.find((row) => `#${row.element.id}` === location.hash);
+  if (target) setOpen(target, true);
 }
 
 for (const row of rows) {
-  const button = row.querySelector("[aria-expanded]");
-  button.addEventListener("click", () => setOpen(row, button.ariaExpanded !== "true"));
+  row.button.addEventListener("click", () => setOpen(row, row.button.ariaExpanded !== "true"));
 }
-for (const title of document.querySelectorAll(".main > thead th")) {
-  title.addEventListener("click", () => sortBy(title));
-}
-// A link into a table shows its target, whatever the filter hid.
-for (const link of document.querySelectorAll("header a, nav a")) {
-  link.addEventListener("click", () => {
-    if (document.getElementById(link.hash.slice(1)).hidden) {
-      filter.value = "";
-      keepFilter();
-    }
+for (const title of all(".main > thead th")) {
+  title.addEventListener("click", () => {
+    sort.value = (sort.value === title.dataset.name ? "-" : "") + title.dataset.name;
+    change(sort);
   });
 }
-filter.addEventListener("input", keepFilter);
-filter.form.addEventListener("submit", (event) => event.preventDefault());
+// A link to what the filter hid leads to a new address without it, so that Back returns to the filter.
+for (const link of all("header a, nav a")) {
+  link.addEventListener("click", (event) => {
+    const target = document.getElementById(link.hash.slice(1));
+    if (!target.hidden) return;
+    event.preventDefault();
+    history.pushState(null, "", `?${new URLSearchParams(sort.value ? { sort: sort.value } : {})}${link.hash}`);
+    followAddress();
+    target.scrollIntoView();
+  });
+}
+form.addEventListener("input", (event) => change(event.target));
+form.addEventListener("submit", (event) => event.preventDefault());
+form.addEventListener("reset", () => {
+  for (const field of fields) field.value = "";
+  change(sort);
+});
 for (const event of ["pageshow", "popstate"]) addEventListener(event, followAddress);
-addEventListener("resize", applyFilter);
+addEventListener("resize", showAsked);
+addEventListener("beforeprint", () => all("header details").forEach((details) => (details.open = true)));
 followAddress();

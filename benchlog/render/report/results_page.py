@@ -3,22 +3,25 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from benchlog import units
 from benchlog.analyze.configs.workloads import rankings
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
-from benchlog.model.metrics import EPOCH_TIME, TIME_TO_TRAIN
+from benchlog.model.metrics import EPOCH_TIME, PER_GPU, SCORE, THROUGHPUT, TIME_TO_TRAIN
 from benchlog.model.results import Config, Run, Skipped, known_metrics, metric_named
 from benchlog.render import plots
 from benchlog.render.plots.layout import PAGE_INCHES
 from benchlog.render.report import charts, summary
-from benchlog.render.report.page import Detail, Page, Recipe, html, sections_of
+from benchlog.render.report.page import Page, Recipe, html
 from benchlog.render.report.pictures import Pictures, pictures_of
+from benchlog.render.report.sections import Choice, Detail, figure_name, sections_of
 from benchlog.render.tables import captions, views
+from benchlog.render.tables.columns import figure_column
 from benchlog.render.tables.shown import as_shown, led_by_scores, shown_metric, with_telling_percentiles
 from benchlog.render.tables.table import quantities
 from benchlog.settings import Settings
-from benchlog.wording import joined
 
 _POINTS_ON_A_PAGE = 150_000
 _MOST_RUNS_LISTED = 20
@@ -35,7 +38,8 @@ def _number(value: float | None) -> str:
 
 
 def _runs(runs: Sequence[Run], stat: str) -> list[list[str]]:
-    rows = [["run", "status", "throughput", "p50 ms", EPOCH_TIME.heading, TIME_TO_TRAIN.heading, "checked by"]]
+    rate = next((run.unit for run in runs if run.unit), None) or "throughput"
+    rows = [["run", "status", rate, "p50 ms", EPOCH_TIME.heading, TIME_TO_TRAIN.heading, "checked by"]]
     for run in runs[:_MOST_RUNS_LISTED]:
         step_ms = None if run.unit == units.EPOCHS else run.latency_ms["p50"]
         figures = (run.figure(stat), step_ms, run.metrics.get(EPOCH_TIME.name), run.metrics.get(TIME_TO_TRAIN.name))
@@ -47,32 +51,26 @@ def _runs(runs: Sequence[Run], stat: str) -> list[list[str]]:
     return table
 
 
-def _facts(config: Config) -> str:
-    """Words every figure of a config, since the table has room for only some."""
-    metrics = known_metrics([config])
-    values = {metric: config.value(name) for name, metric in metrics.items()}
-    figures = [
-        f"{metric.title} {value:,.6g} {metric.unit}".strip() for metric, value in values.items() if value is not None
-    ]
-    if config.speedup and config.has_other_base:
-        interval = (
-            " ({:,.2f} to {:,.2f} with 95% confidence)".format(*config.speedup_ci95) if config.speedup_ci95 else ""
-        )
-        figures.append(f"speedup {config.speedup:,.2f}× over {config.baseline}{interval}")
-    return joined(": ", labels.describe(config.labels_with_phase), ", ".join(figures))
-
-
 def _detail(config: Config, buckets: int, without: Sequence[str]) -> Detail:
-    chart, caption = charts.timeline(config.members, buckets)
     notes = dict.fromkeys([*config.notes, *(note for run in config.members[:_MOST_RUNS_LISTED] for note in run.notes)])
     return Detail(
-        facts=_facts(config),
+        labels=config.labels_with_phase,
+        facts=labels.describe(config.labels_with_phase),
         runs=_runs(config.members, config.stat),
-        chart=chart,
-        chart_caption=caption,
+        chart=charts.timeline(config.members, buckets),
         notes=[note for note in notes if note.code not in without],
         is_bad=not config.runs,
+        is_doubtful=bool(summary.doubts_of_row(config.all_notes())),
     )
+
+
+def _with_system(config: Config) -> Config:
+    """Names the system of an MLPerf result, which is a label only where it tells two results apart."""
+    systems = {str(run.facts["system"]) for run in config.members if run.kind == "mlperf" and "system" in run.facts}
+    if len(systems) != 1:
+        return config
+    named = labels.completed({"system": systems.pop()} | config.labels)
+    return replace(config, labels=named, base=config.base and _with_system(config.base))
 
 
 def _pictures(configs: Sequence[Config], settings: Settings) -> list[Pictures]:
@@ -81,7 +79,7 @@ def _pictures(configs: Sequence[Config], settings: Settings) -> list[Pictures]:
         "scaling": any(config.efficiency for config in configs),
         "tradeoff": any(config.is_serving for config in configs),
         "bandwidth": any(config.kind == "collective" for config in configs),
-        "ranking": any(len(ranking.configs) > 1 for ranking in rankings(configs, settings)),
+        "ranking": any(len(ranking.configs) > 1 for ranking in rankings(as_shown(configs, settings), settings)),
         "latency": any(run.records for config in configs for run in config.used),
     }
     pictures = []
@@ -99,6 +97,23 @@ def _keys(configs: Sequence[Config], settings: Settings) -> list[str]:
     return [*asked, "throughput_median", "spread", *own, *speedups, *latencies, "tflops_per_gpu", "mfu", "runs"]
 
 
+def _choice(configs: Sequence[Config], settings: Settings) -> Choice:
+    metrics = known_metrics(configs)
+    main = views.key_of(shown_metric(metric_named(settings.metric, configs, "--metric"), configs))
+    main_keys = [
+        main,
+        *views.choosing_keys(configs, settings),
+        SCORE.name,
+        "speedup",
+        "ttft_p99_ms",
+        TIME_TO_TRAIN.name,
+    ]
+    of_speedups = ["speedup", "speedup_ci95", "efficiency", "baseline", "scaling"]
+    keys = [main, "throughput_median", "spread", PER_GPU.name, *of_speedups, *metrics, views.SCALING_FACTOR, "runs"]
+    listed = [figure_column(key, metrics) for key in keys if key != THROUGHPUT.name]
+    return Choice(main_keys, listed, metrics)
+
+
 def _method(configs: Sequence[Config], settings: Settings) -> list[str]:
     method = ["A config is the runs with equal labels. Failed and short runs are left out where others remain."]
     if any(run.window.records for config in configs for run in config.members):
@@ -112,26 +127,24 @@ def _method(configs: Sequence[Config], settings: Settings) -> list[str]:
     return method
 
 
-def of_configs(configs: Sequence[Config], skipped: Sequence[Skipped], recipe: Recipe) -> str:
+def of_configs(configs: Sequence[Config], cuts: summary.Cuts, skipped: Sequence[Skipped], recipe: Recipe) -> str:
     settings = recipe.settings
     ordered = led_by_scores(as_shown(configs, settings), views.asked_keys(configs, settings))
-    ordered = [with_telling_percentiles(config, config.used) for config in ordered]
+    ordered = [_with_system(with_telling_percentiles(config, config.used)) for config in ordered]
+    cuts = cuts._replace(below_top=list(map(_with_system, as_shown(cuts.below_top, settings))))
     caption = captions.of_configs(ordered, settings, speedups=True)
-    has_speedups = any(config.speedup for config in configs)
-    without = () if has_speedups else ("no-baseline",)
+    without = () if any(config.speedup for config in configs) else ("no-baseline",)
     view = views.default_view(ordered, _keys(ordered, settings), caption, without=without)
     table = view.table._replace(columns=[column._replace(optional=True) for column in view.table.columns])
     buckets = max(10, min(150, _POINTS_ON_A_PAGE // (2 * charts.MOST_RUNS * len(configs))))
     details = [_detail(config, buckets, without) for config in ordered]
-    doubts = summary.doubts([line.marks for line in table.lines], table.footnotes)
-    main_key = views.key_of(shown_metric(metric_named(settings.metric, configs, "--metric"), configs))
     page = Page(
-        title=summary.title_of(ordered),
-        findings=[*summary.findings(ordered, settings), doubts],
-        sections=sections_of(table, details),
-        main_keys=[main_key, "mlperf_score_min", "speedup" if has_speedups else "ttft_p99_ms"],
+        title=summary.title_of([*ordered, *cuts.below_top]),
+        findings=summary.findings(ordered, cuts, settings),
+        sections=sections_of(table, details, _choice(configs, settings)),
         table=table,
         recipe=recipe,
+        asked=list(map(figure_name, views.choosing_keys(configs, settings))),
         pictures=_pictures(configs, settings),
         method=_method(configs, settings),
         skipped=skipped,

@@ -1,24 +1,47 @@
 """The few lines that a report of results opens with."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from benchlog import stats
+from benchlog.analyze.configs.pooling import configs_of
 from benchlog.analyze.configs.ranking import figure_named
+from benchlog.analyze.configs.workloads import Ranking, rankings
 from benchlog.model import labels
-from benchlog.model.metrics import SCORE, THROUGHPUT, Metric
-from benchlog.model.notes import CATALOGUE
-from benchlog.model.results import Config, unit_kind
-from benchlog.render.report.page import Finding, row_anchor
+from benchlog.model.metrics import OF_CONFIGS, THROUGHPUT, Metric
+from benchlog.model.notes import Note
+from benchlog.model.results import Config, Run
+from benchlog.render.report.page import MOST_LINES, Finding
+from benchlog.render.report.sections import row_anchor
 from benchlog.render.tables.columns import figure_column
-from benchlog.render.tables.footnotes import Footnote
-from benchlog.render.tables.names import names_of
-from benchlog.render.tables.shown import shown_metric
+from benchlog.render.tables.footnotes import warning_titles
+from benchlog.render.tables.names import Names, names_of, names_of_workloads
+from benchlog.render.tables.shown import doubt_of, shown_metric, unit_of
 from benchlog.settings import Settings
 from benchlog.wording import counted, joined, listing
 
-_MOST_UNITS = 2
 _LONGEST_TITLE_NAME = 60
+
+
+class Cuts(NamedTuple):
+    """What was read, and is in no table."""
+
+    below_top: Sequence[Config] = ()
+    beyond_bounds: Sequence[Config] = ()
+    unwanted: Sequence[Run] = ()
+
+
+class _Anchors:
+    """Finds the row that shows a run, if any does."""
+
+    def __init__(self, shown: Sequence[Config]) -> None:
+        self._of_runs = {id(run): row_anchor(index) for index, one in enumerate(shown) for run in one.members}
+
+    def of_run(self, run: Run) -> str:
+        return self._of_runs.get(id(run), "")
+
+    def of(self, config: Config) -> str:
+        return self.of_run(config.members[0])
 
 
 def _kind(config: Config) -> str:
@@ -29,90 +52,179 @@ def _kind(config: Config) -> str:
     return "inference" if config.phase == "eval" else "training"
 
 
-def _values(configs: Sequence[Config], name: str) -> list[str]:
-    return list(dict.fromkeys(str(config.labels[name]) for config in configs if name in config.labels))
+def _values_of_all(configs: Sequence[Config], name: str) -> list[str]:
+    """A label's values, or none unless every config has one."""
+    if any(name not in config.labels for config in configs):
+        return []
+    return list(dict.fromkeys(str(config.labels[name]) for config in configs))
 
 
 def _hardware(configs: Sequence[Config]) -> str:
-    """Words the GPUs: `1 to 32 A100 and V100 GPUs`."""
-    counts = sorted(map(int, _values(configs, "gpus")))
-    devices = _values(configs, "device")
+    """Words the GPUs: `1 to 32 A100 GPUs`."""
+    counts = sorted(map(int, _values_of_all(configs, "gpus")))
+    devices = _values_of_all(configs, "device")
+    device = devices[0] if len(devices) == 1 else ""
     amount = " to ".join(f"{count:,}" for count in dict.fromkeys(counts[:1] + counts[-1:]))
     noun = "GPU" if counts == [1] else "GPUs"
-    return joined(" ", amount, listing(devices) if len(devices) <= 3 else "", noun) if counts or devices else ""
+    return joined(" ", amount, device, noun) if amount or device else ""
 
 
 def title_of(configs: Sequence[Config]) -> str:
-    """Words a page's title: `r50 training on 1 to 16 GPUs`."""
-    models = _values(configs, "model")
-    subject = listing(models) if len(models) <= 2 and len("".join(models)) <= _LONGEST_TITLE_NAME else ""
+    """Words a page's title, from what holds for every config: `r50 training on 1 to 16 GPUs`."""
+    models = _values_of_all(configs, "model")
     kinds = listing(dict.fromkeys(_kind(config) for config in configs if config.phase)) or "runs"
-    if not subject:
-        kinds = joined(" of ", kinds.capitalize(), counted(len(models), "model") if models else "")
-    return joined(" on ", joined(" ", subject, kinds), _hardware(configs))
+    if len(models) == 1 and len(models[0]) <= _LONGEST_TITLE_NAME:
+        subject = f"{models[0]} {kinds}"
+    else:
+        subject = joined(" of ", kinds.capitalize(), counted(len(models), "model") if len(models) > 1 else "")
+    return joined(" on ", subject, _hardware(configs))
+
+
+def _count_of_runs(configs: Sequence[Config]) -> int:
+    return sum(len(config.members) for config in configs)
+
+
+def _measured(everything: Sequence[Config]) -> Finding:
+    shared, _ = names_of([config.labels_with_phase for config in everything])
+    extent = f"{counted(_count_of_runs(everything), 'run')} in {counted(len(everything), 'config')}"
+    varying = [name.replace("_", " ") for name in labels.telling(config.labels for config in everything)]
+    return Finding("Measured", joined(", which differ in ", joined(" of ", extent, shared), listing(varying, 4)))
+
+
+def _where(settings: Settings) -> str:
+    return " ".join(f"--where {test}" for test in settings.where_as_typed())
+
+
+def chosen_by(settings: Settings) -> Iterator[Finding]:
+    """For a page of verdicts, which are on the chosen configs alone."""
+    if settings.where:
+        yield Finding("Judged", f"Only what meets {_where(settings)}")
+
+
+def _shown(shown: Sequence[Config], everything: Sequence[Config], cuts: Cuts, settings: Settings) -> Iterator[Finding]:
+    """Says what --where and --top cut."""
+    runs, all_runs = _count_of_runs(shown), _count_of_runs(everything)
+    if runs == all_runs:
+        return
+    causes = []
+    if cut := len(cuts.unwanted) + _count_of_runs(cuts.beyond_bounds):
+        causes.append(f"{_where(settings)} cut {counted(cut, 'run')}, which count only as measured, failed or doubtful")
+    if cuts.below_top:
+        metric = figure_named(str(settings.ranks_by), everything, "--sort")
+        causes.append(f"--top {settings.top} by {metric.title} cut {counted(len(cuts.below_top), 'config')}")
+    extent = f"{runs:,} of the {all_runs:,} runs, in {counted(len(shown), 'config')}"
+    yield Finding("Shown", f"The tables and pictures have {extent}. {'; '.join(causes)}")
 
 
 def _worded(config: Config, metric: Metric) -> str:
     (text,) = figure_column(metric.name, {metric.name: metric}).cells([config.value(metric.name)])
-    return joined(" ", text, config.unit if metric.name.startswith(THROUGHPUT.name) else metric.unit)
+    return joined(" ", text, unit_of([config]) if metric.name.startswith(THROUGHPUT.name) else metric.unit)
 
 
-def _extremes(configs: Sequence[Config], names: Sequence[str], metric: Metric) -> Iterator[Finding]:
-    measured = [index for index, config in enumerate(configs) if config.value(metric.name) is not None]
-    measured = [index for index in measured if configs[index].rests_on_ok_runs(metric.name)]
-    by_unit = stats.grouped((unit_kind(configs[index]), index) for index in measured)
-    for group in sorted(by_unit.values(), key=len, reverse=True)[:_MOST_UNITS]:
-        group.sort(key=lambda index: configs[index].value(metric.name) or 0, reverse=metric.better == "higher")
-        shown = shown_metric(metric, [configs[index] for index in group])
-        ends = {"Best": group[0], "Worst": group[-1]} if len(group) > 1 else {"Result": group[0]}
-        for lead, index in ends.items():
-            lead += "" if shown == THROUGHPUT else f" {shown.title}"
-            yield Finding(lead, joined(", by ", _worded(configs[index], shown), names[index]), row_anchor(index))
+def _headlines(ranking: Ranking, *, with_worst: bool) -> dict[str, int]:
+    """The places of the configs to name. Where the best may be far off, the best without such a doubt follows it."""
+    sound = [index for index, one in enumerate(ranking.configs) if one.rests_on_ok_runs(ranking.metric.name)]
+    places = {"Best": sound[0]} if sound else {}
+    trusted = [index for index in sound if not ranking.configs[index].doubts()]
+    if trusted and trusted[0] != sound[0]:
+        places["Next"] = trusted[0]
+    if with_worst and sound and sound[-1] not in places.values():
+        places["Worst"] = sound[-1]
+    return places
 
 
-def _scaling(configs: Sequence[Config], names: Sequence[str]) -> Iterator[Finding]:
-    scaled = [index for index, one in enumerate(configs) if one.efficiency and one.has_other_base]
-    scaled = [index for index in scaled if configs[index].rests_on_ok_runs("efficiency")]
-    if scaled:
-        worst = min(scaled, key=lambda index: configs[index].efficiency or 0)
-        best = max(configs[index].efficiency or 0 for index in scaled)
-        extent = f"Efficiency is {best:.0%} at best, and" if len(scaled) > 1 else "Efficiency is"
-        yield Finding("Scaling", f"{extent} {configs[worst].efficiency:.0%} for {names[worst]}", row_anchor(worst))
+def _of_workload(ranking: Ranking, names: Names, anchors: _Anchors, *, is_alone: bool) -> Iterator[Finding]:
+    metric = shown_metric(ranking.metric, ranking.configs)
+    title = "" if metric == THROUGHPUT else metric.title
+    models = {config.labels.get("model") for config in ranking.configs if config.kind != "collective"}
+    about = joined(", ", names.shared, "across models" if len(models) > 1 else "")
+    places = _headlines(ranking, with_worst=is_alone)
+    if not places:
+        yield Finding("Best", "None, since no figure rests on ok runs", anchors.of(ranking.configs[0]), about=about)
+    for lead, index in places.items():
+        config = ranking.configs[index]
+        text = joined(", by ", joined(" ", title, _worded(config, metric)), names.own[index])
+        if lead == "Next":
+            lead, text = "Best", f"Without that doubt, {text}"
+        elif len(ranking.configs) == 1:
+            lead, text = ("Result", text) if is_alone else (lead, f"{text}, its only config")
+        yield Finding(lead, text, anchors.of(config), doubt=doubt_of(config, metric), about=about)
 
 
-def _failures(configs: Sequence[Config], names: Sequence[str]) -> Finding:
-    failed = [(index, run) for index, config in enumerate(configs) for run in config.members if run.status == "failed"]
-    empty = sum(run.status == "empty" for config in configs for run in config.members)
+def _bests(configs: Sequence[Config], settings: Settings, anchors: _Anchors) -> Iterator[Finding]:
+    """Among many workloads, those with one config are only counted."""
+    everything = rankings(configs, settings)
+    if not everything:
+        return
+    names = names_of_workloads([[config.labels_with_phase for config in one.configs] for one in everything])
+    unnamed = 0
+    for ranking, own in zip(everything, names.workloads, strict=True):
+        if len(ranking.configs) > 1 or len(everything) <= MOST_LINES:
+            yield from _of_workload(ranking, own, anchors, is_alone=len(everything) == 1)
+        else:
+            unnamed += 1
+    if unnamed:
+        yield Finding("Unranked", f"{counted(unnamed, 'config')} with no other in the same workload")
+
+
+def _scaling(configs: Sequence[Config], anchors: _Anchors) -> Iterator[Finding]:
+    scaled = [one for one in configs if one.efficiency and one.has_other_base and one.rests_on_ok_runs("efficiency")]
+    if not scaled:
+        return
+    scaled.sort(key=lambda config: config.efficiency or 0, reverse=True)
+    bases = [config.base for config in scaled if config.base]
+    _, names = names_of([config.labels_with_phase for config in (*scaled, *bases, *configs)])
+    ends = (
+        {"Efficiency is": 0} if len(scaled) == 1 else {"At best, efficiency is": 0, "At worst, it is": len(scaled) - 1}
+    )
+    for words, index in ends.items():
+        config = scaled[index]
+        doubt = doubt_of(config, OF_CONFIGS["efficiency"])
+        yield Finding("Scaling", f"{words} {config.efficiency:.0%} for {names[index]}", anchors.of(config), doubt=doubt)
+
+
+def _failures(configs: Sequence[Config], anchors: _Anchors) -> Finding:
+    _, names = names_of([config.labels_with_phase for config in configs])
+    named = [(name, run) for name, config in zip(names, configs, strict=True) for run in config.members]
+    failed = [(name, run) for name, run in named if run.status == "failed"]
+    empty = sum(run.status == "empty" for _, run in named)
     stepless = f"{counted(empty, 'run')} printed no step" if empty else ""
     if not failed:
         return Finding("Failed", stepless or "Nothing", "warnings" if stepless else "", is_bad=bool(stepless))
-    index, first = failed[0]
-    example = joined(": ", names[index], (first.cause or "")[:100])
+    name, first = failed[0]
+    example = joined(": ", name, (first.cause or "")[:100])
     text = joined(", such as " if len(failed) > 1 else ", in ", counted(len(failed), "run"), example.rstrip("."))
-    return Finding("Failed", joined("; ", text, stepless), row_anchor(index), is_bad=True)
+    return Finding("Failed", joined("; ", text, stepless), anchors.of_run(first), is_bad=True)
 
 
-def doubts(marks: Sequence[Sequence[int]], footnotes: Sequence[Footnote], noun: str = "config") -> Finding:
-    """Sums up the warnings, other than for a missing baseline. `marks` has each row's footnote numbers."""
-    warnings = [note for note in footnotes if note.is_warning and note.title != CATALOGUE["no-baseline"].title]
-    titles = {note.number: note.title.lower() for note in warnings}
-    of_rows = [{titles[mark] for mark in own if mark in titles} for own in marks]
-    counts = Counter(title for own in of_rows for title in sorted(own))
+def doubts_of_row(notes: Iterable[Note]) -> list[Note]:
+    """The warnings that make a row doubtful. A missing baseline leaves its figures as they are."""
+    return [note for note in notes if note.is_warning and note.code != "no-baseline"]
+
+
+def doubts(rows: Sequence[Iterable[Note]], noun: str = "config") -> Finding:
+    """Sums up the warnings. `rows` has each one's notes."""
+    of_rows = [warning_titles(doubts_of_row(notes)) for notes in rows]
+    counts = Counter(title for own in of_rows for title in own)
     if not counts:
         return Finding("Doubtful", "Nothing")
     kinds = listing((f"{title} ({count})" for title, count in counts.most_common()), 3)
-    text = f"{sum(map(bool, of_rows))} of {counted(len(marks), noun)}: {kinds}"
-    return Finding("Doubtful", text, "warnings", True)
+    text = f"{sum(map(bool, of_rows))} of {counted(len(rows), noun)}: {kinds}"
+    return Finding("Doubtful", text, "warnings", is_bad=True)
 
 
-def findings(configs: Sequence[Config], settings: Settings) -> list[Finding]:
-    shared, names = names_of([config.labels_with_phase for config in configs])
-    metric = figure_named(settings.ranks_by or settings.metric, configs, "--metric")
-    runs = counted(sum(len(config.members) for config in configs), "run")
-    varying = labels.differing(config.labels for config in configs)
-    varying = [name.replace("_", " ") for name in varying if name not in ("nodes", "gpus")]
-    measured = joined(" of ", f"{runs} in {counted(len(configs), 'config')}", shared)
-    result = [Finding("Measured", joined(", which differ in ", measured, listing(varying, 4)))]
-    for one in dict.fromkeys([metric, SCORE]):
-        result += _extremes(configs, names, one)
-    return [*result, *_scaling(configs, names), _failures(configs, names)]
+def findings(shown: Sequence[Config], cuts: Cuts, settings: Settings) -> list[Finding]:
+    """Covers all that was read. Only the best and the scaling are chosen among the configs that meet --where."""
+    chosen = [*shown, *cuts.below_top]
+    everything = [*chosen, *cuts.beyond_bounds]
+    if cuts.unwanted:
+        everything = configs_of([*(run for config in everything for run in config.members), *cuts.unwanted], settings)
+    anchors = _Anchors(shown)
+    return [
+        _measured(everything),
+        *_shown(shown, everything, cuts, settings),
+        *_bests(chosen, settings, anchors),
+        *_scaling(chosen, anchors),
+        _failures(everything, anchors),
+        doubts([config.all_notes() for config in everything]),
+    ]

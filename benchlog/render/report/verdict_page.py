@@ -1,19 +1,24 @@
 """The pages of `compare` and `trend`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
+from benchlog.analyze.verdicts.gate import SINGLE_RUN_THRESHOLD, THRESHOLD
 from benchlog.model import labels
 from benchlog.model.results import FAILING_VERDICTS, Change, ConfigTrend
 from benchlog.render.plots.histories import histories
 from benchlog.render.report import charts, summary
-from benchlog.render.report.page import Detail, Finding, Page, Recipe, html, row_anchor, sections_of
+from benchlog.render.report.page import Finding, Page, Recipe, html
 from benchlog.render.report.pictures import pictures_of
+from benchlog.render.report.sections import Choice, Detail, row_anchor, sections_of
+from benchlog.render.tables.footnotes import doubt_in_words
 from benchlog.render.tables.names import names_of
-from benchlog.render.tables.table import quantities
+from benchlog.render.tables.points import short_names
 from benchlog.render.tables.views import View
 from benchlog.wording import counted, joined, listing
 
-_MAIN_KEYS = ("change", "verdict")
+_MAIN_KEYS = ("change", "verdict", "latest", "old", "new")
+_LONGEST_SUBJECT = 80
 _MOST_SHIFTS_NAMED = 10
 _COMPARE_METHOD = (
     "Each side's figure is the geometric mean of its runs.",
@@ -29,53 +34,88 @@ _TREND_METHOD = (
 Rows = Sequence[Change | ConfigTrend]
 
 
-def _findings(view: View, rows: Rows, *, passed: bool) -> Iterator[Finding]:
+class Gate(NamedTuple):
+    """What was held against what, and how it ended."""
+
+    points: Sequence[str]
+    """The oldest first. A comparison has two."""
+    metric: str
+    threshold: float | None
+    """In percent, where one was given."""
+    passed: bool
+
+
+def _terms(gate: Gate, recipe: Recipe) -> Iterator[Finding]:
+    if gate.threshold is None:
+        limit = f"{THRESHOLD:.0%}, or {SINGLE_RUN_THRESHOLD:.0%} where a side has a single run"
+    else:
+        limit = f"{gate.threshold:g}%"
+    yield Finding("Threshold", f"A change in {gate.metric} counts beyond {limit}")
+    yield from summary.chosen_by(recipe.settings)
+
+
+def _changes(view: View, rows: Rows) -> Iterator[Finding]:
     _, names = names_of([row.labels for row in rows])
-    failing = [index for index, row in enumerate(rows) if row.verdict in FAILING_VERDICTS]
-    yield Finding("Verdict", view.table.caption.removesuffix("."), is_bad=not passed)
-    for verdict in ("regressed", "improved"):
+    for lead, verdict in {"Worst": "regressed", "Best": "improved"}.items():
         if changed := [index for index, row in enumerate(rows) if row.verdict == verdict and row.change]:
             index = max(changed, key=lambda index: abs(rows[index].change or 0))
             text = joined(", in ", f"{rows[index].change:+.1%}", names[index])
-            lead = "Worst" if verdict == "regressed" else "Best"
-            yield Finding(lead, text, row_anchor(index), is_bad=verdict == "regressed")
-    if lost := [index for index in failing if rows[index].verdict != "regressed"]:
+            doubt = doubt_in_words(rows[index].notes)
+            yield Finding(lead, text, row_anchor(index), is_bad=verdict == "regressed", doubt=doubt)
+    if lost := [index for index, row in enumerate(rows) if row.verdict in ("missing", "failed")]:
         text = listing((joined(" ", names[index], f"({rows[index].verdict})") for index in lost), 3)
         yield Finding("Lost", text, row_anchor(lost[0]), is_bad=True)
     if view.table.closing:
         yield Finding("Overall", f"The geometric mean of the changes is {view.table.closing['change']:+.1%}")
-    yield summary.doubts([line.marks for line in view.table.lines], view.table.footnotes)
+    yield summary.doubts([row.notes for row in rows])
 
 
-def _page(what: str, view: View, rows: Rows, details: Sequence[Detail], recipe: Recipe, *, passed: bool) -> Page:
+def _page(
+    what: str, view: View, rows: Rows, details: Sequence[Detail], sides: Sequence[Finding], gate: Gate, recipe: Recipe
+) -> Page:
     shared, _ = names_of([row.labels for row in rows])
-    outcome = "passed" if passed else "failed"
-    title = f"{what} of {shared[:80] or counted(len(rows), 'config')}: {outcome}"
-    findings = list(_findings(view, rows, passed=passed))
-    return Page(title, findings, sections_of(view.table, details), _MAIN_KEYS, view.table, recipe)
+    subject = shared if 0 < len(shared) <= _LONGEST_SUBJECT else counted(len(rows), "config")
+    verdict = Finding("Verdict", view.table.caption.removesuffix("."), is_bad=not gate.passed)
+    return Page(
+        title=f"{what} of {subject}: {'passed' if gate.passed else 'failed'}",
+        findings=[verdict, *sides, *_terms(gate, recipe), *_changes(view, rows)],
+        sections=sections_of(view.table, details, Choice(_MAIN_KEYS)),
+        table=view.table,
+        recipe=recipe,
+    )
+
+
+def _detail(row: Change | ConfigTrend) -> Detail:
+    return Detail(
+        labels=row.labels | {"verdict": row.verdict},
+        facts=labels.describe(row.labels),
+        notes=row.notes,
+        is_bad=row.verdict in FAILING_VERDICTS,
+        is_doubtful=bool(summary.doubts_of_row(row.notes)),
+    )
 
 
 def _of_change(row: Change) -> Detail:
-    old, new = quantities([row.old, row.new])
-    sides = [["side", "figure", "runs"], ["old", old, str(row.old_runs)], ["new", new, str(row.new_runs)]]
-    return Detail(labels.describe(row.labels), sides, notes=row.notes, is_bad=row.verdict in FAILING_VERDICTS)
+    detail = _detail(row)
+    return detail._replace(
+        facts=joined(": ", detail.facts, f"{counted(row.old_runs, 'old run')} and {row.new_runs:,} new")
+    )
 
 
-def of_changes(view: View, rows: Sequence[Change], recipe: Recipe, *, passed: bool) -> str:
-    page = _page("Comparison", view, rows, list(map(_of_change, rows)), recipe, passed=passed)
+def of_changes(view: View, rows: Sequence[Change], gate: Gate, recipe: Recipe) -> str:
+    sides = [Finding(lead, name) for lead, name in zip(("Old", "New"), gate.points, strict=True)]
+    page = _page("Comparison", view, rows, list(map(_of_change, rows)), sides, gate, recipe)
     return html(page._replace(method=_COMPARE_METHOD))
 
 
-def _of_trend(row: ConfigTrend) -> Detail:
-    shifts = listing((f"{shift.change:+.1%} at {shift.point}" for shift in row.shifts), _MOST_SHIFTS_NAMED)
-    chart, caption = charts.history(row.values)
-    facts = joined(": ", labels.describe(row.labels), shifts or "no shift")
-    return Detail(facts, chart=chart, chart_caption=caption, notes=row.notes, is_bad=row.verdict in FAILING_VERDICTS)
+def _of_trend(row: ConfigTrend, names: Mapping[str, str]) -> Detail:
+    shifts = listing((f"{shift.change:+.1%} at {names[shift.point]}" for shift in row.shifts), _MOST_SHIFTS_NAMED)
+    detail = _detail(row)
+    return detail._replace(facts=joined(": ", detail.facts, shifts or "no shift"), chart=charts.history(row.values))
 
 
-def of_trends(
-    view: View, rows: Sequence[ConfigTrend], points: Sequence[str], metric: str, recipe: Recipe, *, passed: bool
-) -> str:
-    picture = pictures_of(histories(rows, points, metric))
-    page = _page("Trend", view, rows, list(map(_of_trend, rows)), recipe, passed=passed)
-    return html(page._replace(pictures=[picture], method=_TREND_METHOD))
+def of_trends(view: View, rows: Sequence[ConfigTrend], gate: Gate, recipe: Recipe) -> str:
+    names = short_names(gate.points)
+    sides = [Finding("First", gate.points[0]), Finding("Latest", gate.points[-1])]
+    page = _page("Trend", view, rows, [_of_trend(row, names) for row in rows], sides, gate, recipe)
+    return html(page._replace(pictures=[pictures_of(histories(rows, gate.points, gate.metric))], method=_TREND_METHOD))
