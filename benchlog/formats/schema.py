@@ -49,7 +49,7 @@ class TimerKeys(UsersTimerKeys, frozen=True, kw_only=True):
     """They may be sums over the steps since they were last printed."""
 
 
-class Sample(Struct, frozen=True, forbid_unknown_fields=True):
+class SampleLog(Struct, frozen=True, forbid_unknown_fields=True):
     """A synthetic log, and what it must give by the names of the CSV columns."""
 
     text: str
@@ -119,7 +119,7 @@ class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
     diverged: str = ""
     """The run failed if its last step line matches this."""
     total_includes_pauses: bool = False
-    samples: tuple[Sample, ...] = ()
+    samples: tuple[SampleLog, ...] = ()
 
     def __hash__(self) -> int:
         return hash((self.name, self.pattern))

@@ -31,7 +31,7 @@ class Nesting(Struct, frozen=True):
     may_hold: Mapping[str, str] = {}
 
 
-class Series(NamedTuple):
+class TimerValues(NamedTuple):
     """One timer, each time that it is printed."""
 
     positions: Floats
@@ -41,7 +41,7 @@ class Series(NamedTuple):
 class LoggedTimers(Struct, frozen=True):
     """The timers of one producer, all through a file."""
 
-    series: dict[str, Series]
+    series: dict[str, TimerValues]
     nesting: Nesting = Nesting()
     precede: bool = False
     """Whether they are printed before their step's line."""

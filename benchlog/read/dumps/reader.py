@@ -34,7 +34,7 @@ _LAYER_OR_BAR = re.compile(r"\s*+\([\w-]++\): |[^|]{0,200}?\d%\|")
 _QUOTED_CODE = re.compile(r"  [^\s(]++(?: [^.]|\()")
 
 
-class Printed(NamedTuple):
+class PrintedSetting(NamedTuple):
     line: int
     setting: Setting
 
@@ -42,7 +42,7 @@ class Printed(NamedTuple):
 class PrintedDump(Struct):
     title: str
     shape: Shape
-    settings: list[Printed] = []
+    settings: list[PrintedSetting] = []
 
 
 class _OpenLiteral(NamedTuple):
@@ -89,7 +89,7 @@ class _Writer:
         return dump
 
     def _add(self, dump: PrintedDump, settings: Iterable[Setting]) -> None:
-        dump.settings += [Printed(self._line, setting) for setting in settings]
+        dump.settings += [PrintedSetting(self._line, setting) for setting in settings]
         self._last_lines[dump.shape] = self._lines_read
 
     def _add_prose(self, text: str) -> None:

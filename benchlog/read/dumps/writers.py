@@ -18,7 +18,7 @@ _START_OF_ROW = re.compile(r"""\s*+["']?[\w.-]*+["']?(?: \.++ ?| ?[:=]? ?)""")
 _END_OF_VALUE = re.compile(r"(?![-=)}\]]{2}|[)}\]])\S*+(?<!:)")
 
 
-class Line(NamedTuple):
+class HeaderLine(NamedTuple):
     number: int
     writer: str
     text: str
@@ -28,7 +28,7 @@ def _kind_of_label(label: str) -> str:
     return re.sub(r"\d+", "0", label.strip())
 
 
-def _by_task(lines: Sequence[str]) -> dict[str, list[Line]]:
+def _by_task(lines: Sequence[str]) -> dict[str, list[HeaderLine]]:
     """Takes off the labels of srun and pdsh. `beta1: ` looks like a host's, but starts no lines that differ."""
     labelled = [TASK_LABEL.match(line + " ") for line in lines]
     texts_by_label = defaultdict(set)
@@ -39,7 +39,7 @@ def _by_task(lines: Sequence[str]) -> dict[str, list[Line]]:
     for number, (line, label) in enumerate(zip(lines, labelled, strict=True)):
         prefix = label[0] if label and _kind_of_label(label[0]) in kinds else ""
         task = prefix.strip(": ")
-        tasks[task].append(Line(number, task, line[len(prefix) :]))
+        tasks[task].append(HeaderLine(number, task, line[len(prefix) :]))
     return tasks
 
 
@@ -81,7 +81,7 @@ def _cuts_by_shape(texts: Sequence[str]) -> Iterator[bool]:
         open_brackets = _balance(text) + (open_brackets if is_cut else 0)
 
 
-def _rejoined(lines: Sequence[Line]) -> Iterator[Line]:
+def _rejoined(lines: Sequence[HeaderLine]) -> Iterator[HeaderLine]:
     """The lines of one of srun's tasks. With `-l`, it cuts them anywhere and labels each piece."""
     texts = [line.text for line in lines]
     is_under_tee = sum(bool(_TEE_PREFIX.match(text)) for text in texts) > len(texts) / 2
@@ -91,16 +91,16 @@ def _rejoined(lines: Sequence[Line]) -> Iterator[Line]:
         yield lines[start]._replace(text="".join(texts[start:stop]))
 
 
-def _without_prefixes(line: Line) -> Line:
+def _without_prefixes(line: HeaderLine) -> HeaderLine:
     launcher = LAUNCHERS_PREFIX.match(line.text)
     prefix = launcher[0] if launcher else ""
     text = _RAYS_COUNT.sub("", without_logger(line.text[len(prefix) :]))
-    return Line(line.number, line.writer + prefix.strip(), text.rstrip())
+    return HeaderLine(line.number, line.writer + prefix.strip(), text.rstrip())
 
 
-def lines_of(text: str) -> list[Line]:
+def lines_of(text: str) -> list[HeaderLine]:
     """The lines in their order, without the prefixes of launchers and loggers but with their indentation."""
-    lines: list[Line] = []
+    lines: list[HeaderLine] = []
     for task, own in _by_task(text.split("\n")).items():
         lines += _rejoined(own) if task.isdecimal() else own
     return sorted(map(_without_prefixes, lines))

@@ -10,7 +10,7 @@ import numpy as np
 from benchlog import limits
 from benchlog.formats.schema import Format, TimerKeys
 from benchlog.masking import masked
-from benchlog.model.evidence import DATA, LoggedTimers, Nesting, Series
+from benchlog.model.evidence import DATA, LoggedTimers, Nesting, TimerValues
 from benchlog.read.text.finding import lines_found, match_start
 from benchlog.read.text.log import LogText
 from benchlog.read.text.numbers import number
@@ -47,7 +47,7 @@ def logged_timers(keys: TimerKeys, owner: Format, log: LogText) -> LoggedTimers:
         return bool(source and owner.compiled(source).search(name))
 
     series = {
-        DATA if is_named(keys.data, name) else masked(name): Series(*np.array(pairs, np.float64).T)
+        DATA if is_named(keys.data, name) else masked(name): TimerValues(*np.array(pairs, np.float64).T)
         for name, pairs in _printed(keys, owner, log).items()
         if not is_named(keys.ignore, name)
     }

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchlog import agreement, stats
 from benchlog.masking import masked
-from benchlog.model.evidence import DATA, LoggedTimers, Series
+from benchlog.model.evidence import DATA, LoggedTimers, TimerValues
 from benchlog.read.infer.counting import Counting, Field, with_role
 from benchlog.read.infer.parts import as_peers, in_seconds
 from benchlog.read.infer.times import clocks_and_durations, grows
@@ -40,5 +40,5 @@ def inferred_timers(fields: Sequence[Field], counting: Counting, positions: stat
     for field in parts:
         known = field.values >= 0
         name = DATA if field.quantity.role == "data_time" else masked(field.name)
-        series[name] = Series(positions[known], 1000 * in_seconds(field)[known])
+        series[name] = TimerValues(positions[known], 1000 * in_seconds(field)[known])
     return LoggedTimers(series, may_add_up=True, have_unit=all(field.quantity.seconds for field in parts))

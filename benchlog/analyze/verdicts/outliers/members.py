@@ -9,7 +9,7 @@ from benchlog import stats
 from benchlog.analyze.verdicts.outliers import remarks
 from benchlog.analyze.verdicts.outliers.failures import failing_members
 from benchlog.analyze.verdicts.outliers.peers import (
-    Entry,
+    Peer,
     entries_of,
     has_failed,
     members_of,
@@ -43,7 +43,7 @@ def _other_labels(configs: Sequence[Config], across: str, metric: Metric) -> str
     return f"Try {listing((f'--across {name}' for name in working), 3, 'or')}." if working else ""
 
 
-def _no_peers(configs: Sequence[Config], entries: Sequence[Entry], across: str, metric: Metric) -> BenchlogError:
+def _no_peers(configs: Sequence[Config], entries: Sequence[Peer], across: str, metric: Metric) -> BenchlogError:
     runs = [run for config in configs for run in config.members]
     other_labels = _other_labels(configs, across, metric)
     if not any(members_of(run, across) for run in runs):
@@ -90,7 +90,7 @@ def _order(member: Member, metric: Metric) -> tuple[object, ...]:
     return get_args(MemberVerdict).index(member.verdict), -badness, labels.natural(member.name)
 
 
-def _left_out(configs: Sequence[Config], entries: Sequence[Entry], workloads: Sequence[Workload]) -> Iterator[Note]:
+def _left_out(configs: Sequence[Config], entries: Sequence[Peer], workloads: Sequence[Workload]) -> Iterator[Note]:
     judged = {id(trial.run) for workload in workloads for trial in workload.trials}
     judged.update(id(entry.trial.run) for entry in entries if not entry.trial.figure)
     if others := [run for config in configs for run in config.members if id(run) not in judged]:

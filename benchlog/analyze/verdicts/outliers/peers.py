@@ -21,7 +21,7 @@ _OF_A_TEST = ("max_bytes", "dtype", "op")
 """Facts of a collective that shape its figure. They are labels only where two tests have one name."""
 
 
-class Entry(NamedTuple):
+class Peer(NamedTuple):
     """A trial, with its config and the labels that its peers must have too."""
 
     trial: Trial
@@ -47,7 +47,7 @@ def _labels_of_peers(config: Config, free: Sequence[str]) -> Labels:
     return labels.without(own, ["result"]) if "collective" in own else own  # a test that was run again
 
 
-def entries_of(configs: Sequence[Config], across: str, metric: Metric, descriptive: Sequence[str]) -> list[Entry]:
+def entries_of(configs: Sequence[Config], across: str, metric: Metric, descriptive: Sequence[str]) -> list[Peer]:
     """An entry for each run that has a member, and that failed or is ok."""
     free = [across, HOSTS, *descriptive, *(TOPOLOGY if across in TOPOLOGY else ())]
     entries = []
@@ -57,18 +57,18 @@ def entries_of(configs: Sequence[Config], across: str, metric: Metric, descripti
             figure = run.value(metric.name, config.stat) if run.status == "ok" else None
             figure = figure if figure and figure > 0 else None
             if (members := members_of(run, across)) and (figure or has_failed(run)):
-                entries.append(Entry(Trial(members, figure, run), config, own))
+                entries.append(Peer(Trial(members, figure, run), config, own))
     return entries
 
 
-def _follows_the_members(numbers: Sequence[str], entries: Sequence[Entry]) -> bool:
+def _follows_the_members(numbers: Sequence[str], entries: Sequence[Peer]) -> bool:
     """Whether the tests that have one number always share a member, as with a pair's index or a node's."""
     by_number = stats.grouped(zip(numbers, entries, strict=True))
     shared = (set.intersection(*(set(one.trial.members) for one in own)) for own in by_number.values())
     return len(by_number) > 1 and all(shared)
 
 
-def _without_own_numbers(entries: Sequence[Entry], name: str) -> Iterator[Entry]:
+def _without_own_numbers(entries: Sequence[Peer], name: str) -> Iterator[Peer]:
     """Puts `*` for each number in a label's words that only says which hosts were tested."""
     pieces = (re.split(r"(\d+)", str(entry.labels.get(name, ""))) for entry in entries)
     by_words = stats.grouped((tuple(own[::2]), (own, entry)) for own, entry in zip(pieces, entries, strict=True))
@@ -81,13 +81,13 @@ def _without_own_numbers(entries: Sequence[Entry], name: str) -> Iterator[Entry]
             yield entry._replace(labels=entry.labels | {name: value}) if free else entry
 
 
-def _knows_its_hosts(entry: Entry) -> bool:
+def _knows_its_hosts(entry: Peer) -> bool:
     """A test that died early may name only the host that failed."""
     run = entry.trial.run
     return len(hosts_in(run.facts.get(HOSTS))) == run.labels.get("nodes")
 
 
-def with_peers_by_name(entries: Sequence[Entry]) -> list[Entry]:
+def with_peers_by_name(entries: Sequence[Peer]) -> list[Peer]:
     """Makes peers of tests that know their hosts, and are named as `pair_07` and `pair_08` are."""
     tests = list(filter(_knows_its_hosts, entries))
     others = list(filterfalse(_knows_its_hosts, entries))
@@ -102,7 +102,7 @@ def inseparable(trials: Sequence[Trial]) -> list[list[str]]:
     return list(stats.grouped((tuple(own), member) for member, own in indices.items()).values())
 
 
-def _by_settings(peers: Sequence[Entry]) -> Iterator[tuple[Labels, list[Entry]]]:
+def _by_settings(peers: Sequence[Peer]) -> Iterator[tuple[Labels, list[Peer]]]:
     """Splits collectives that were given different settings, and adds those to their labels."""
     facts = [peer.trial.run.facts if peer.config.kind == "collective" else {} for peer in peers]
     differing = [name for name in _OF_A_TEST if len({own.get(name) for own in facts}) > 1]
@@ -111,7 +111,7 @@ def _by_settings(peers: Sequence[Entry]) -> Iterator[tuple[Labels, list[Entry]]]
         yield labels.completed(peers[0].labels | dict(key)), alike
 
 
-def workloads_of(entries: Sequence[Entry], metric: Metric) -> list[Workload]:
+def workloads_of(entries: Sequence[Peer], metric: Metric) -> list[Workload]:
     """The groups of peers that have enough members. Each also holds the failed runs that could be of it."""
     failed = stats.grouped((tuple(one.labels.items()), one.trial) for one in entries if not one.trial.figure)
     measured = (one for one in entries if one.trial.figure)
@@ -128,7 +128,7 @@ def workloads_of(entries: Sequence[Entry], metric: Metric) -> list[Workload]:
     return workloads
 
 
-def most_peers(entries: Sequence[Entry]) -> int:
+def most_peers(entries: Sequence[Peer]) -> int:
     """The members of the largest group of peers."""
     pairs = {(tuple(one.labels.items()), member) for one in entries if one.trial.figure for member in one.trial.members}
     return max(Counter(key for key, _ in pairs).values(), default=0)

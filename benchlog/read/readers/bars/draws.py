@@ -73,7 +73,7 @@ class Draws(NamedTuple):
         return Draws(*(column[which] for column in self))
 
 
-class Printed(NamedTuple):
+class PrintedLine(NamedTuple):
     position: int
     line: str
 
@@ -146,7 +146,7 @@ class Bars:
         self._drawn_last: BarId | None = None
         self._count = 0
         self.pauses: list[int] = []
-        self.printed: dict[BarId, list[Printed]] = defaultdict(list)
+        self.printed: dict[BarId, list[PrintedLine]] = defaultdict(list)
         """The first lines with a loss that were printed while each bar stood."""
 
     def __iter__(self) -> Iterator[BarId]:
@@ -166,7 +166,7 @@ class Bars:
             self.pauses.append(block.start + match.start())
         if self._drawn_last and "oss" in block.text and len(self.printed[self._drawn_last]) < _MOST_PRINTED:
             losses = (match for match in re.finditer(_LINE_WITH_A_LOSS, block.text) if not re.search(PAUSE, match[1]))
-            own = [Printed(block.start + match.start(), match[0][:200]) for match in islice(losses, _MOST_PRINTED)]
+            own = [PrintedLine(block.start + match.start(), match[0][:200]) for match in islice(losses, _MOST_PRINTED)]
             self.printed[self._drawn_last] += own
 
     def _add_stretch(self, split: _Split, columns: Floats, start: int, stop: int) -> None:

@@ -9,7 +9,7 @@ from benchlog import stats
 from benchlog.model.collectives import listed
 from benchlog.model.facts import Facts, Source
 from benchlog.model.labels import HOSTS, Labels
-from benchlog.read.readers.nccl.rows import Row
+from benchlog.read.readers.nccl.rows import SizeRow
 from benchlog.read.readers.nccl.splitting import CollectiveTest, Device
 
 _MAKER = r"(?i)\b(?:NVIDIA|Tesla|GeForce|Quadro|AMD|Instinct|Radeon)\b"
@@ -37,7 +37,7 @@ def _of_devices(devices: Sequence[Device]) -> Labels:
     return labels
 
 
-def _of_one_process(test: CollectiveTest, peak: Row | None) -> Labels:
+def _of_one_process(test: CollectiveTest, peak: SizeRow | None) -> Labels:
     """The GPUs of one process, where the bandwidths show that there was no other.
 
     On n GPUs, busbw ÷ algbw is (n − 1) ÷ n for most collectives, and twice that for all_reduce.
@@ -50,7 +50,7 @@ def _of_one_process(test: CollectiveTest, peak: Row | None) -> Labels:
     return {"gpus": gpus, "nodes": 1} if fits else {}
 
 
-def add_facts(facts: Facts, test: CollectiveTest, peak: Row | None) -> None:
+def add_facts(facts: Facts, test: CollectiveTest, peak: SizeRow | None) -> None:
     """`peak` is the row that gives the result's figure, if it has any."""
     labels = _of_devices(test.devices) if test.devices else _of_one_process(test, peak)
     if test.collective:

@@ -12,7 +12,7 @@ from benchlog.model.notes import Note, note
 from benchlog.model.readings import Ending, Reading
 from benchlog.read.context.ending import ending_of, line_around
 from benchlog.read.readers.nccl.description import add_facts
-from benchlog.read.readers.nccl.rows import Row
+from benchlog.read.readers.nccl.rows import SizeRow
 from benchlog.read.readers.nccl.splitting import CollectiveTest, tests_of
 from benchlog.read.readers.result_base import ResultReader
 from benchlog.read.text.numbers import usable
@@ -24,17 +24,17 @@ _LAST_DIGIT = 0.01
 _LEAST_LINES_OF_A_JOB = 2
 
 
-def _curve(rows: Sequence[Row]) -> Curve:
+def _curve(rows: Sequence[SizeRow]) -> Curve:
     """Where a size comes several times, as with `-N`, its best counts."""
     by_size = stats.grouped((row.size, row.busbws[0]) for row in rows if row.size)
     return tuple(sorted((size, max(busbws)) for size, busbws in by_size.items()))
 
 
-def _smallest_time_us(rows: Sequence[Row], curve: Curve) -> float:
+def _smallest_time_us(rows: Sequence[SizeRow], curve: Curve) -> float:
     return min((row.time_us for row in rows if row.size == curve[0][0]), default=0) if curve else 0
 
 
-def _wrong_values(test: CollectiveTest, rows: Sequence[Row]) -> Ending | None:
+def _wrong_values(test: CollectiveTest, rows: Sequence[SizeRow]) -> Ending | None:
     if wrong := next((row for row in rows if row.is_wrong), None):
         return Ending(wrong.position, "gave wrong values", f"wrong values at {wrong.size:,} bytes")
     if test.out_of_bounds_at is not None and not any(row.is_wrong for row in test.rows):
@@ -45,7 +45,7 @@ def _wrong_values(test: CollectiveTest, rows: Sequence[Row]) -> Ending | None:
 class FileReader(ResultReader):
     path_style = "collective"
 
-    def _fault(self, test: CollectiveTest, rows: Sequence[Row], stop: int) -> Ending | None:
+    def _fault(self, test: CollectiveTest, rows: Sequence[SizeRow], stop: int) -> Ending | None:
         """Why the test failed, if it did. `stop` is where the next one starts."""
         if test.errors:
             position, _, what = test.errors[0]
@@ -72,7 +72,7 @@ class FileReader(ResultReader):
     def _note(self, code: str, seen: str, test: CollectiveTest, advice: str) -> Note:
         return note(code, seen, self.log.path, self.log.line_number(test.last_line), advice=advice)
 
-    def _reading(self, test: CollectiveTest, rows: Sequence[Row], stop: int, dump: str) -> Reading:
+    def _reading(self, test: CollectiveTest, rows: Sequence[SizeRow], stop: int, dump: str) -> Reading:
         peak = max(rows, key=lambda row: row.busbws[0], default=None)
         reading = self.result(peak.position if peak else test.start, peak.busbws[0] if peak else 0, {}, dump)
         add_facts(reading.facts, test, peak)

@@ -20,7 +20,7 @@ _TIMES = ("time", "cputime")
 _CHECKS = ("#wrong", "error", "res")
 
 
-class Row(NamedTuple):
+class SizeRow(NamedTuple):
     position: int
     size: int
     dtype: str
@@ -70,7 +70,7 @@ class RowReader:
         self._needed = 1 + max(index for index, title in enumerate(figures) if title in ("busbw", *_CHECKS))
         self._may_go_on = self._needed < len(figures)
         self._begun: _Begun | None = None
-        self.rows: list[Row] = []
+        self.rows: list[SizeRow] = []
         self.bad_lines: list[int] = []
 
     @property
@@ -109,5 +109,5 @@ class RowReader:
         is_wrong = any(figures[index][0] in "123456789" for index in self._wrongs)
         op = begun.cells[0] if has_op else "none"
         time_us = time * self._us_per_time
-        self.rows.append(Row(begun.position, begun.size, begun.dtype, op, time_us, algbw, busbws, is_wrong))
+        self.rows.append(SizeRow(begun.position, begun.size, begun.dtype, op, time_us, algbw, busbws, is_wrong))
         self._begun = None

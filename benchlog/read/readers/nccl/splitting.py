@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from benchlog.model.collectives import collectives_in
-from benchlog.read.readers.nccl.rows import ROW_START, Row, RowReader
+from benchlog.read.readers.nccl.rows import ROW_START, RowReader, SizeRow
 from benchlog.read.text.log import LineAtPosition
 from benchlog.read.text.numbers import number
 from benchlog.read.text.prefixes import rank_of
@@ -72,7 +72,7 @@ class CollectiveTest(Struct):
     last_line: int = 0
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[SizeRow]:
         return self.table.rows if self.table else []
 
     @property

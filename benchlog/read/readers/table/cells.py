@@ -23,7 +23,7 @@ class Row(NamedTuple):
     """By the column's name. None for a row that does not fit its header."""
 
 
-class Column(NamedTuple):
+class TextColumn(NamedTuple):
     name: str
     texts: list[str]
     """For each block of rows, its cells, a line each. A list of cells takes seven times the memory."""
@@ -40,7 +40,7 @@ class Column(NamedTuple):
 
 class CellTable(NamedTuple):
     positions: Floats
-    columns: list[Column]
+    columns: list[TextColumn]
     misfits: list[int]
     """The positions of the rows that were left out."""
 
@@ -85,4 +85,4 @@ def gathered(rows: Iterable[Row]) -> CellTable:
             own.append(_text([str(cells.get(name, "")) for cells in fitting]))
         positions.append(np.array([row.position for row in block if row.cells is not None], np.float64))
         check_count(sum(map(len, positions)))
-    return CellTable(np.concatenate([np.empty(0), *positions]), [Column(*one) for one in texts.items()], misfits)
+    return CellTable(np.concatenate([np.empty(0), *positions]), [TextColumn(*one) for one in texts.items()], misfits)

@@ -8,7 +8,7 @@ import numpy as np
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.inference import LackingError
 from benchlog.read.infer.names import TIME_ROLES, Quantity, quantity_of
-from benchlog.read.readers.table.cells import Column
+from benchlog.read.readers.table.cells import TextColumn
 from benchlog.read.text.marks import Mark, proven_mark, with_points
 from benchlog.read.text.numbers import number, numbers, resolution_of_multiple
 from benchlog.read.text.timestamps import find_stamp, lacks_seconds, whole_clock_column
@@ -21,7 +21,7 @@ _STAMP_WITHOUT_COLONS = r"(?m)^(20\d\d)-?([01]\d)-?([0-3]\d)[T_ -]?([0-2]\d)[-.]
 _HOURS_OR_MINUTES = r"(?:[01]?\d|2[0-3]):[0-5]\d"
 
 
-def where(column: Column, test: Callable[[str], object]) -> Flags:
+def where(column: TextColumn, test: Callable[[str], object]) -> Flags:
     """Which cells pass a test."""
     flags = []
     for cells in column.blocks():
@@ -30,13 +30,13 @@ def where(column: Column, test: Callable[[str], object]) -> Flags:
     return np.concatenate(flags)
 
 
-def unreadable(field: Field, column: Column) -> Flags:
+def unreadable(field: Field, column: TextColumn) -> Flags:
     """Which cells hold something, and no number."""
     missing: Flags = np.isnan(field.values)
     return missing & where(column, lambda cell: cell.lower() not in _EMPTY) if missing.any() else missing
 
 
-def _own_mark(column: Column) -> Mark | None:
+def _own_mark(column: TextColumn) -> Mark | None:
     """The mark that a column of numbers proves. Its last cell may be cut off, and does not count."""
     if ":" in column.example:
         return None
@@ -45,7 +45,7 @@ def _own_mark(column: Column) -> Mark | None:
     return proven_mark([*column.texts[:-1], column.texts[-1].rpartition("\n")[0]])
 
 
-def _mark_of_the_rest(column: Column, of_table: Mark | None) -> Mark:
+def _mark_of_the_rest(column: TextColumn, of_table: Mark | None) -> Mark:
     """The mark of a column such as `1,234`, which can be read with either."""
     if ":" in column.example:
         return "."
@@ -70,7 +70,7 @@ def _may_be_times_of_day(seconds: Floats) -> bool:
     return len(rises) > 4 * len(falls) and bool(known[0] > 10 * rises.mean())
 
 
-def _clock(column: Column, quantity: Quantity) -> Field:
+def _clock(column: TextColumn, quantity: Quantity) -> Field:
     """Reads durations or timestamps."""
     seconds, stamp = whole_clock_column(column.blocks()), find_stamp(column.example)
     is_named_duration = quantity.covers in ("step", "interval")
@@ -84,13 +84,13 @@ def _clock(column: Column, quantity: Quantity) -> Field:
     return Field(column.name, quantity._replace(seconds=1.0), seconds, is_stamp=is_stamp, resolution=resolution)
 
 
-def _field(column: Column, mark: Mark) -> Field:
+def _field(column: TextColumn, mark: Mark) -> Field:
     """Reads a column, whose cells may be numbers, `5/100`, durations or dates."""
     name, quantity = column.name, quantity_of(column.name)
     if quantity.role == "time" and re.match(_STAMP_WITHOUT_COLONS, column.example):
-        column = Column(name, [re.sub(_STAMP_WITHOUT_COLONS, r"\1-\2-\3 \4:\5:\6", text) for text in column.texts])
+        column = TextColumn(name, [re.sub(_STAMP_WITHOUT_COLONS, r"\1-\2-\3 \4:\5:\6", text) for text in column.texts])
     if ":" not in column.example:
-        column = Column(name, [with_points(text, mark) for text in column.texts])
+        column = TextColumn(name, [with_points(text, mark) for text in column.texts])
     example = column.example
     if quantity.role in TIME_ROLES and re.search(r"\d:\d\d|\d ?[dhms]", example):
         return _clock(column, quantity)
@@ -101,7 +101,7 @@ def _field(column: Column, mark: Mark) -> Field:
     return Field(name, quantity, _joined(map(numbers, column.blocks())), resolution=resolution_of_multiple(example))
 
 
-def fields_of(columns: Sequence[Column], usual_mark: Mark | None) -> list[Field]:
+def fields_of(columns: Sequence[TextColumn], usual_mark: Mark | None) -> list[Field]:
     """Reads columns. One that proves no decimal mark has that of the others, or else `usual_mark`."""
     own = [_own_mark(column) for column in columns]
     has_commas = any("," in text for column in columns for text in column.texts)
