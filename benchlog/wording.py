@@ -22,6 +22,15 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def flag_of(key: str) -> str:
+    """The flag of a setting: `log_format` is `--log-format`."""
+    return "--" + key.replace("_", "-")
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """Says that `name` is not known, and suggests the nearest name that is."""
     import difflib

@@ -55,10 +55,7 @@ def _end(view: "View", sides: Sequence["Results"], target: "Output", output_form
 @click.argument("old", type=click.Path(allow_dash=True))
 @click.argument("new", type=click.Path(allow_dash=True))
 @options.gate
-@options.output(*options.TABLE_FORMATS)
-@options.notes
-@options.title
-@options.shared
+@options.verdicts
 def compare(
     old: str,
     new: str,
@@ -102,10 +99,7 @@ def compare(
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True, readable=False), metavar="PATH...")
 @options.gate
-@options.output(*options.TABLE_FORMATS)
-@options.notes
-@options.title
-@options.shared
+@options.verdicts
 def trend(
     paths: tuple[str, ...],
     threshold: float | None,
@@ -125,7 +119,7 @@ def trend(
     """
     from benchlog import api
     from benchlog.cli import session
-    from benchlog.cli.output import PAGE_SUFFIXES, PICTURE_SUFFIXES, Output, warn
+    from benchlog.cli.output import PAGE_SUFFIXES, PICTURE_SUFFIXES, Output
     from benchlog.render.tables import verdicts
     from benchlog.render.tables.diff_commands import DiffCommands, with_commands
     from benchlog.results import side_of
@@ -143,11 +137,9 @@ def trend(
         gate = verdict_page.Gate(result.points, result.metric, result.threshold, result.passed)
         target.write(verdict_page.of_trends(view, result.trends, gate, session.recipe(flags, title, sides[-1])))
     elif target.suffix in PICTURE_SUFFIXES:
-        from benchlog.render import plots
         from benchlog.render.plots.histories import histories
 
-        target.write(plots.as_file(histories(result.trends, result.points, result.metric), target.suffix[1:]))
-        warn(view.notes, notes)
+        target.write_plot(histories(result.trends, result.points, result.metric), view.notes, notes)
     else:
         _write(result, view, target, output_format, notes)
     _end(view, sides, target, output_format, passed=result.passed)
@@ -158,10 +150,7 @@ def trend(
 @click.option("--across", metavar="LABEL", default="host", help="The label whose values are compared. Default: host.")
 @options.metric
 @click.option("--threshold", type=float, metavar="PERCENT", help="How much worse than the median is slow. Default: 5.")
-@options.output(*options.TABLE_FORMATS)
-@options.notes
-@options.title
-@options.shared
+@options.verdicts
 def outliers(
     paths: tuple[str, ...],
     across: str,
@@ -182,7 +171,7 @@ def outliers(
     """
     from benchlog import api
     from benchlog.cli import session
-    from benchlog.cli.output import PAGE_SUFFIXES, PICTURE_SUFFIXES, Output, warn
+    from benchlog.cli.output import PAGE_SUFFIXES, PICTURE_SUFFIXES, Output
     from benchlog.pipeline.sides import without_ranking
     from benchlog.render.tables.fleet import members_view, outcome
 
@@ -198,12 +187,10 @@ def outliers(
         recipe = session.recipe(flags, title, results)
         target.write(fleet_page.of_fleet(view, result.fleet, recipe, passed=result.passed))
     elif target.suffix in PICTURE_SUFFIXES:
-        from benchlog.render import plots
         from benchlog.render.plots.fleet import fleet_plot
         from benchlog.render.plots.layout import FILE_INCHES
 
-        target.write(plots.as_file(fleet_plot(result.fleet, FILE_INCHES), target.suffix[1:]))
-        warn(view.notes, notes)
+        target.write_plot(fleet_plot(result.fleet, FILE_INCHES), view.notes, notes)
     else:
         _write(result, view, target, output_format, notes)
     view = view._replace(table=view.table._replace(caption=f"{outcome(result.fleet, passed=result.passed)}."))

@@ -86,3 +86,7 @@ def output(*formats: str) -> Callable[[Command], Command]:
         ),
         click.option("-o", "--output", type=click.Path(), metavar="FILE", help="Write here instead of to stdout."),
     )
+
+
+verdicts = _stacked(output(*TABLE_FORMATS), notes, title, shared)
+"""What `compare`, `trend` and `outliers` take alike."""

@@ -15,6 +15,7 @@ from benchlog.wording import listing
 if TYPE_CHECKING:
     from rich.text import Text
 
+    from benchlog.render.plots.layout import Plot
     from benchlog.render.tables.views import View
 
 _FORMATS_BY_SUFFIX = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".txt": "text"}
@@ -94,6 +95,12 @@ class Output:
             Console().print(content, end="", soft_wrap=True)
         else:
             self.write(content.plain)
+
+    def write_plot(self, plot: "Plot", notes: list[RowNotes], amount: str | None = None) -> None:
+        from benchlog.render import plots
+
+        self.write(plots.as_file(plot, self.suffix[1:]))
+        warn(notes, amount)
 
     def write_view(self, view: "View", table_format: str, notes: str = "brief") -> None:
         from benchlog.render.tables import markup

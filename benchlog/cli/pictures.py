@@ -27,20 +27,18 @@ def plot(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:
       benchlog plot logs/ --kind timeline -o timeline.png
     """
     from benchlog.cli import session
-    from benchlog.cli.output import PICTURE_SUFFIXES, Output, warn
+    from benchlog.cli.output import PICTURE_SUFFIXES, Output
     from benchlog.render.tables import footnotes
 
-    suffix = os.path.splitext(output)[1].lower()
-    if suffix not in PICTURE_SUFFIXES:
+    if os.path.splitext(output)[1].lower() not in PICTURE_SUFFIXES:
         raise BenchlogError(f"cannot tell the kind of picture from {output}. End it in .png, .svg or .pdf.")
     target = Output(output)
     asked = session.options_of(flags, target) | {"records": kind in ("timeline", "latency")}
     results = session.read(paths, asked, target, speedups=kind == "scaling")
-    from benchlog.render import plots
+    from benchlog.render.plots import KINDS
     from benchlog.render.plots.layout import FILE_INCHES
 
-    target.write(plots.as_file(plots.KINDS[kind](results.configs, results.settings, FILE_INCHES), suffix[1:]))
-    warn(footnotes.notes_of(results.configs))
+    target.write_plot(KINDS[kind](results.configs, results.settings, FILE_INCHES), footnotes.notes_of(results.configs))
     session.finish(results)
 
 

@@ -1,4 +1,4 @@
-"""What a format file holds. The built-in files and users' `[formats.NAME]` tables have the same keys."""
+"""What a format holds: the `Keys` of a user's `[formats.NAME]` table, and the further ones of a built-in file."""
 
 import re
 from collections.abc import Mapping

@@ -10,7 +10,7 @@ from benchlog.model.skipping import general_reason
 from benchlog.render.tables.footnotes import warning_titles
 from benchlog.render.tables.invocation import Invocation
 from benchlog.render.tables.table import LONG_TABLE_ROWS
-from benchlog.wording import counted, printable
+from benchlog.wording import clipped, counted, printable
 
 _MOST_LABELS = 9
 _LONGEST_VALUE = 32
@@ -19,8 +19,7 @@ _NARROWEST = 60
 
 
 def _clipped(text: str, most: int) -> str:
-    text = printable(text)
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+    return clipped(printable(text), most)
 
 
 def _fitted(items: Sequence[str], room: int) -> str:

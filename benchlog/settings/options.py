@@ -12,7 +12,7 @@ from benchlog.errors import BenchlogError
 from benchlog.files import reason
 from benchlog.model.labels import Value, as_given, is_glob
 from benchlog.settings.effective import BOUND, Options, overlay
-from benchlog.wording import listing, unknown
+from benchlog.wording import flag_of, listing, unknown
 
 DEFAULT_FILE = "benchlog.toml"
 CHOICES = {
@@ -181,7 +181,7 @@ def checked(given: Mapping[str, object], source: str | None = None, checks: Chec
             if value is not None:
                 options[key] = checks[key](value)
         except ValueError as error:
-            name = spelled if source else "--" + key.replace("_", "-")
+            name = spelled if source else flag_of(key)
             raise BenchlogError(f"{prefix}{name} must be {error}, not {value!r}.") from None
         except BenchlogError as error:
             raise BenchlogError(f"{prefix}{error}") from None

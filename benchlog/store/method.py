@@ -5,15 +5,12 @@ from collections.abc import Sequence
 from benchlog.errors import BenchlogError
 from benchlog.settings import WINDOW_KEYS, Options, Settings, overlay
 from benchlog.store.load import Saved
+from benchlog.wording import flag_of
 
 _READING = ("phase", "as_logged", "unit", "scope", "layout", "log_format", "pattern", "label")
 _GROUPING = ("stat", "by", "ignore", "baseline", "per")
 _OF_ITS_OWN_RUNS = ("runs", "set", "where", "metric", "sort", "top")
 READ_AGAIN = "Read the logs again for that."
-
-
-def flag_of(key: str) -> str:
-    return "--" + key.replace("_", "-")
 
 
 def _check_windows(documents: Sequence[Saved]) -> None:

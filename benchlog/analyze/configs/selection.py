@@ -48,7 +48,7 @@ def keep_wanted(runs: Sequence[Run], settings: Settings) -> list[Run]:
 
 def check_grouping(runs: Sequence[Run], options: Options) -> None:
     """Refuses an unknown label in `--by` or `--ignore`. `options` hold none that saved results brought."""
-    known = {*(name for run in runs for name in run.labels | run.facts), *TOPOLOGY, "model", "variant"}
+    known = {*(name for run in runs for name in run.labels | run.facts), *TOPOLOGY, *labels.MADE_OF_WORDS}
     for key in ("by", "ignore"):
         for name in options.get(key, ()):
             if name not in known:

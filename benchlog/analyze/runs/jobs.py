@@ -34,6 +34,7 @@ class Outcomes(Struct):
         self.candidates += other.candidates
         self.skipped += other.skipped
         self.possible_repeats += other.possible_repeats
+        self.looked_beside += other.looked_beside
         self.failed_to_read |= other.failed_to_read
 
 

@@ -12,7 +12,7 @@ from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.notes import Note, note
 from benchlog.model.results import Config, Run, Skipped, metric_named
 from benchlog.settings import Settings
-from benchlog.store.method import flag_of
+from benchlog.wording import flag_of
 
 _MUST_AGREE = ("stat", "as_logged", "scope", "unit", "pattern")
 

@@ -8,7 +8,7 @@ from benchlog.model.facts import Source
 from benchlog.model.labels import Labels, only
 from benchlog.model.readings import Reading
 from benchlog.read.readers.result_base import ResultReader, as_settings
-from benchlog.read.readers.table.rows import delimited_cells, holds_figures, names_in
+from benchlog.read.readers.table.rows import delimited_cells, fits, holds_figures, names_in
 from benchlog.read.text.datasets import DELIMITERS
 from benchlog.read.text.marks import proven_mark, with_points
 from benchlog.read.text.numbers import number, usable, whole_numbers
@@ -90,8 +90,7 @@ def _csv_rows(lines: Iterable[tuple[int, str]]) -> Iterator[_Row]:
         if is_header:
             headings = names_in([cell.lower() for cell in cells])
         elif headings and holds_figures(cells) and sum(map(bool, cells)) > len(headings) / 2:
-            fits = len(cells) >= len(headings) and not any(cells[len(headings) :])
-            rows.append((position, dict(zip(headings, cells, strict=False)) if fits else {}, line))
+            rows.append((position, dict(zip(headings, cells, strict=False)) if fits(cells, headings) else {}, line))
     rates = [values.get("avg_ts", "") for _, values, _ in rows]
     mark = proven_mark(rates) or ("," if delimiter == ";" and "," in "".join(rates) else ".")
     for (position, values, line), rate in zip(rows, rates, strict=True):

@@ -30,8 +30,9 @@ def with_zeros(text: str) -> str:
 
 class Outlines:
     def __init__(self, text: str) -> None:
+        """`text` is whole lines, each with its newline."""
         indices: dict[bytes, int] = defaultdict(count().__next__)
-        lines = io.BytesIO(_zeroed(text if text.endswith("\n") or not text else text + "\n"))  # quicker than `split`
+        lines = io.BytesIO(_zeroed(text))  # quicker than `split`
         self._index_of_line = np.fromiter(map(indices.__getitem__, lines), np.intp)
         self.text = b"".join(indices).decode(errors="surrogatepass")
         """Each outline once, in the order of their first lines."""

@@ -13,7 +13,7 @@ from benchlog.render.diff.answer import answer
 from benchlog.render.tables import markup, text
 from benchlog.render.tables.footnotes import wrapped
 from benchlog.render.tables.table import NO_VALUE, Column, Line, Table, quantities, words
-from benchlog.wording import counted, joined, listing, printable
+from benchlog.wording import clipped, counted, joined, listing, printable
 
 _MOST_PHASES = 5
 _LEAST_SHARE_OF_A_PHASE = 0.01
@@ -43,7 +43,7 @@ def _table(titles: Sequence[str], rows: Sequence[Sequence[str]], *, numeric: boo
 
 def _sides(found: Difference) -> _Section:
     """Names each side, with the labels that the other lacks. The path shows the words of the name."""
-    names = set(labels.differing([found.a.labels, found.b.labels])) - {"model", "variant"}
+    names = set(labels.differing([found.a.labels, found.b.labels])) - set(labels.MADE_OF_WORDS)
 
     def line(letter: str, side: DiffSide) -> str:
         runs = counted(side.runs, "run") if side.runs > 1 else ""
@@ -112,8 +112,7 @@ def _figures(found: Difference) -> _Section:
 def _cut(text: str, most: int, start: int = 0) -> str:
     """Shortens a text that is too long, beginning near `start`."""
     start = min(start, len(text) - most + 1)
-    text = f"…{text[start:]}" if start > 1 else text
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+    return clipped(f"…{text[start:]}" if start > 1 else text, most)
 
 
 def _fitted(rows: Sequence[list[str]], width: int) -> list[list[str]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from benchlog.masking import masked_arguments
-from benchlog.wording import printable
+from benchlog.wording import flag_of, printable
 
 NO_CACHE = "--no-cache"
 """No output repeats this flag, since the bytes must be the same with and without it."""
@@ -14,7 +14,7 @@ NO_CACHE = "--no-cache"
 def _typed(flags: Mapping[str, Any]) -> Iterator[str]:
     """The flags again, as they would be typed."""
     for name, given in flags.items():
-        flag = "--" + name.replace("_", "-")
+        flag = flag_of(name)
         if flag == NO_CACHE:
             continue
         if given is True:

@@ -35,10 +35,10 @@ def _by_unit(rows: Sequence[Row], group: Sequence[int]) -> Groups:
 
 
 def _grouped(rows: Sequence[Row], names: Sequence[str], also: Callable[[Row], Hashable] = lambda _: None) -> Groups:
-    groups: dict[Hashable, list[int]] = {}
-    for index, row in enumerate(rows):
-        key = (*(row[name] for name in names), also(row), row["phase"] == "eval", row["scope"] == "device")
-        groups.setdefault(key, []).append(index)
+    def key(row: Row) -> Hashable:
+        return *(row[name] for name in names), also(row), row["phase"] == "eval", row["scope"] == "device"
+
+    groups = stats.grouped((key(row), index) for index, row in enumerate(rows))
     return [part for group in groups.values() for part in _by_unit(rows, group)]
 
 

@@ -16,6 +16,7 @@ from benchlog.read.readers.nccl.rows import SizeRow
 from benchlog.read.readers.nccl.splitting import CollectiveTest, tests_of
 from benchlog.read.readers.result_base import ResultReader
 from benchlog.read.text.numbers import usable
+from benchlog.read.text.words import TRACEBACK
 from benchlog.wording import counted
 
 _FAILURES = {"NCCL": "hit an NCCL error", "CUDA": "hit a CUDA error", "HIP": "hit a HIP error", "timeout": "timed out"}
@@ -109,7 +110,7 @@ class FileReader(ResultReader):
         """Whether the tests only checked the nodes for a Python program, whose crash is what the log tells."""
         if self.settings.log_format or not last.averages or last.out_of_bounds_at is not None:
             return False
-        return "Traceback (most recent call last)" in self.log.between(last.last_line, self.log.size)
+        return TRACEBACK in self.log.between(last.last_line, self.log.size)
 
     def results(self) -> Iterator[Reading]:
         tests, other_lines = tests_of(self.log.numbered_lines())

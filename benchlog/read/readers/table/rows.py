@@ -63,6 +63,11 @@ def names_in(header: Sequence[str]) -> list[str]:
     return list(dropwhile(lambda name: not name, reversed(header)))[::-1]
 
 
+def fits(cells: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether a row has a cell for each name, and nothing beyond them."""
+    return len(cells) >= len(names) and not any(cells[len(names) :])
+
+
 def holds_figures(cells: Sequence[str]) -> bool:
     """Whether a row is a measurement, and no header, remark, comment, total or empty row."""
     return any(map(_is_number, cells)) and not _SET_APART.match(cells[0])
@@ -87,9 +92,8 @@ def of_delimited(log: LogText, start: int, delimiter: str) -> Iterator[Row]:
         if not holds_figures(cells):
             names = names_in(cells) if len(set(cells) & set(names) - {""}) > 1 else names
         else:
-            is_cut = _is_cut(log, position, cells[-1], above)
-            fits = len(cells) >= len(names) and not any(cells[len(names) :]) and not is_cut
-            yield Row(position, dict(zip(names, cells, strict=False)) if fits else None)
+            is_whole = fits(cells, names) and not _is_cut(log, position, cells[-1], above)
+            yield Row(position, dict(zip(names, cells, strict=False)) if is_whole else None)
             above = cells[-1]
 
 
@@ -103,8 +107,8 @@ def of_printed(log: LogText, start: int, names: Sequence[str]) -> Iterator[Row]:
     for position, line in dropwhile(lambda numbered: numbered[0] < start, log.numbered_lines()):
         cells = printed_cells(line)
         if len(cells) > 1 and re.fullmatch(PRINTED_ROW, line):
-            fits = len(cells) == len(names) and not _is_cut(log, position, cells[-1], above)
-            yield Row(position, dict(zip(names, cells, strict=True), phase="train") if fits else None)
+            is_whole = len(cells) == len(names) and not _is_cut(log, position, cells[-1], above)
+            yield Row(position, dict(zip(names, cells, strict=True), phase="train") if is_whole else None)
             above = cells[-1]
         elif re.search(PAUSE, line):
             yield Row(position, {"phase": "eval"})
