@@ -19,6 +19,15 @@ from benchlog.errors import BenchlogError, describe_bug
 from benchlog.wording import printable
 
 _INTERRUPTED = 130
+_BY_QUESTION = {
+    "What is in these logs?": [overview, parse, table, explain],
+    "How does it scale?": [speedup],
+    "Did it regress?": [compare, trend],
+    "Why is it slower?": [diff],
+    "Which node is slow?": [outliers],
+    "To show it to others:": [report, plot],
+    "Other commands:": [formats, extract],
+}
 
 
 def _fail(message: str) -> NoReturn:
@@ -28,8 +37,13 @@ def _fail(message: str) -> NoReturn:
 
 
 class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for question, commands in _BY_QUESTION.items():
+            formatter.write_paragraph()
+            formatter.write_text(question)
+            with formatter.indentation():
+                formatter.write_dl([(f"{one.name:{width}}", one.get_short_help_str(200)) for one in commands])
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         try:
@@ -59,7 +73,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[overview, parse, table, speedup, compare, trend, diff, outliers, explain, plot, report, formats, extract],
+    commands=[command for commands in _BY_QUESTION.values() for command in commands],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="benchlog")

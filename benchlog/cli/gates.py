@@ -66,7 +66,9 @@ def compare(
     title: str | None,
     **flags: Any,
 ) -> None:
-    """Exit with 1 if a config regressed, failed or is missing.
+    """Hold new results against old ones, as a gate for CI.
+
+    It exits with 1 if a config regressed, failed or is missing. -o also takes a .html file.
 
     \b
     Example:
@@ -109,9 +111,10 @@ def trend(
     title: str | None,
     **flags: Any,
 ) -> None:
-    """Find when each config changed, and exit with 1 if one is now slower than it was.
+    """Find when each config changed, over many points in time.
 
-    Each PATH is one point in time, the oldest first. -o also takes a .png, .svg, .pdf or .html file.
+    Each PATH is one point, the oldest first. It exits with 1 if a config is now slower than it was.
+    -o also takes a .png, .svg, .pdf or .html file.
 
     \b
     Example:
@@ -161,9 +164,10 @@ def outliers(
     title: str | None,
     **flags: Any,
 ) -> None:
-    """Name the nodes that are slower than their peers or keep failing, and exit with 1 if there is one.
+    """Name the nodes that are slow or keep failing.
 
-    It reads nccl-tests, training and serving logs alike. -o also takes a .png, .svg, .pdf or .html file.
+    It reads nccl-tests, training and serving logs alike, and exits with 1 if it names a node.
+    -o also takes a .png, .svg, .pdf or .html file.
 
     \b
     Example:

@@ -13,7 +13,9 @@ _MOST_PATHS = 4
 @options.paths
 @options.shared
 def overview(paths: tuple[str, ...], **flags: Any) -> None:
-    """Sum up any number of runs on one screen, and suggest what to try next.
+    """Sum up any number of runs on one screen.
+
+    It ends with the commands to try next.
 
     \b
     Example:

@@ -20,7 +20,7 @@ _KINDS = ("scaling", "timeline", "latency", "ranking", "tradeoff", "bandwidth")
 @options.ranking
 @options.shared
 def plot(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:
-    """Draw scaling, a timeline, step times, a ranking, throughput against latency, or bus bandwidth.
+    """Draw scaling, a ranking, a timeline or another plot.
 
     \b
     Example:

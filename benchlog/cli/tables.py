@@ -81,7 +81,9 @@ def _run(
 @options.ranking
 @options.shared
 def parse(**arguments: Any) -> None:
-    """One row per run; the results document (JSON) when piped or with -o.
+    """List each run, or save them all as JSON.
+
+    The output is JSON when it is piped or written with -o, and a table on a terminal.
 
     \b
     Example:
@@ -100,7 +102,7 @@ def parse(**arguments: Any) -> None:
 @options.ranking
 @options.shared
 def table(**arguments: Any) -> None:
-    """One row per config: throughput, spread and latency percentiles.
+    """List each config's throughput, spread and step times.
 
     \b
     Example:
@@ -120,7 +122,7 @@ def table(**arguments: Any) -> None:
 @options.ranking
 @options.shared
 def speedup(**arguments: Any) -> None:
-    """Throughput, speedup and efficiency against a baseline.
+    """List speedup and efficiency against a baseline.
 
     \b
     Example:

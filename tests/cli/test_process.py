@@ -98,3 +98,16 @@ def test_status_1_is_only_for_the_gate(command, status):
 def test_a_bug_does_not_pass_as_a_bad_file(where, monkeypatch):
     monkeypatch.setattr(where, lambda *_, **__: {}["step"])
     assert "a bug in benchlog" in error_of("table", FIXTURES, "--jobs", 1)
+
+
+def test_help_groups_the_commands_by_their_question():
+    groups = [group.splitlines() for group in cli("--help").stdout.split("\n\n")[-7:]]
+    listed = {question: [line.split()[0] for line in lines] for question, *lines in groups}
+    assert [listed[question] for question in list(listed)[1:5]] == [
+        ["speedup"],
+        ["compare", "trend"],
+        ["diff"],
+        ["outliers"],
+    ]
+    assert list(listed)[1:5] == ["How does it scale?", "Did it regress?", "Why is it slower?", "Which node is slow?"]
+    assert listed["Other commands:"][-1] == "extract"
