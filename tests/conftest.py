@@ -2,6 +2,7 @@ import pytest
 from helpers import EXAMPLES, HOSTILE, arcface, steady, write
 from hypothesis import HealthCheck, settings
 
+from benchlog.discover.siblings.fields import fields_of
 from benchlog.read.infer.line_fields import places_in
 from benchlog.read.infer.names import quantity_of
 
@@ -28,8 +29,8 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def _without_remembered_names():
     """mutmut forks after a clean run, whose cached answers would hide a mutant."""
-    quantity_of.cache_clear()
-    places_in.cache_clear()
+    for remembering in (quantity_of, places_in, fields_of):
+        remembering.cache_clear()
 
 
 @pytest.fixture

@@ -60,7 +60,7 @@ class Literal:
         """Whether a line can be a part of it, and is not another's that broke in."""
         return bool(_GOES_ON.match(line)) or (self._brackets_in_value > 0 and line[0].isdigit())
 
-    def feed(self, line: str, start: int = 0) -> int:
+    def feed(self, line: str, start: int) -> int:
         """Reads a line from a column behind the opening bracket. Returns the column that it got to."""
         column = start
         while self.is_open and column < len(line):

@@ -107,3 +107,11 @@ def test_a_price_keeps_no_series_apart():
 def test_a_cost_that_cannot_be_derived(labels):
     derived = with_derived_metrics(run(1, labels), Settings())
     assert (codes(derived, "info"), derived.metrics) == ({"no-cost"}, {})
+
+
+@pytest.mark.parametrize(
+    ("price", "lack"), [("2", "The GPU count or the work"), ("dear", "gpu_hour_price is no number")]
+)
+def test_a_missing_cost_says_what_it_lacks(price, lack):
+    (note,) = with_derived_metrics(run(labels={"gpu_hour_price": price}), Settings()).notes
+    assert lack in note.seen

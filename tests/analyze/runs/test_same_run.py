@@ -2,7 +2,7 @@ import pytest
 from builders import candidate
 from pytest import approx
 
-from benchlog.analyze.runs.same_run import distance
+from benchlog.analyze.runs.same_run import distance, summary_share
 from benchlog.model.facts import Facts, Source
 from benchlog.model.results import Window
 
@@ -87,3 +87,13 @@ def test_results_without_a_rate_go_by_their_metrics(one, other, gap):
 def test_a_side_file_whose_name_suggests_another_size_is_another_run():
     host, other = (Facts.stating(Source.SIBLINGS, {"gpus": gpus}) for gpus in (1, 2))
     assert distance(candidate(facts=host), candidate(facts=other, **OTHER), "folder") is None
+
+
+@pytest.mark.parametrize(("link", "gap"), [("name", 1), ("folder", None)])
+def test_steps_without_a_time_go_with_epochs_only_by_name(link, gap):
+    assert distance(candidate(), candidate(step_ms=5, unit="epochs/s", **OTHER), link) == gap
+
+
+@pytest.mark.parametrize(("unit", "share"), [("samples/s", 0.5), ("tokens/s", None)])
+def test_only_a_summary_in_samples_has_a_share_in_steps(unit, share):
+    assert summary_share(candidate(100, samples_of_step=20, unit=unit), candidate(step_ms=100).run) == share

@@ -44,3 +44,9 @@ def test_two_runs_with_clocks_of_their_own(slower, is_noted):
     step = np.arange(40) // 2
     two = records(step=step, clock_s=step * np.tile([1, slower], 20), retry=0)
     assert bool(several_runs([reading(two)])) == is_noted
+
+
+@pytest.mark.parametrize(("higher_first", "is_noted"), [(0, True), (2, True), (3, False), (17, False), (18, True)])
+def test_a_second_writer_is_nearly_always_the_higher_or_the_lower(higher_first, is_noted):
+    rates = [150, 100] * higher_first + [100, 150] * (20 - higher_first)
+    assert bool(several_runs([reading(records(step=np.arange(40) // 2, rate=rates, retry=0))])) == is_noted

@@ -8,7 +8,11 @@ from pytest import approx
 
 import benchlog
 from benchlog.analyze.verdicts.compare import changes
+from benchlog.analyze.verdicts.gate import Samples
+from benchlog.analyze.verdicts.overruling import Rules
+from benchlog.analyze.verdicts.pairing import Pair
 from benchlog.model.metrics import MFU, THROUGHPUT
+from benchlog.model.results import Skipped
 from benchlog.results import Comparison
 
 
@@ -107,3 +111,11 @@ def test_every_output_agrees_with_the_exit_status(command, flags, status):
     assert ("FAILED for its warnings" in flowing(cli(*arguments, status=status).stdout)) == bool(status)
     cli(*arguments, "-o", "a.html", status=status)
     assert re.search(r": (\w+)</title>", Path("a.html").read_text())[1] == ("failed" if status else "passed")
+
+
+@pytest.mark.parametrize(("skipped", "verdict"), [(("b.log",), "unchanged"), (("c.log",), "failed")])
+def test_a_run_without_steps_that_the_old_side_skipped_is_no_new_crash(skipped, verdict):
+    old = side(config(100), skipped=[Skipped(path, "empty") for path in skipped])
+    new = side(pooled(run(100), run(None, path="b.log", status="empty")))
+    pair = Pair(*old.configs, *new.configs)
+    assert Rules(old, new, THROUGHPUT).ruling(pair, Samples([100], [100]), "unchanged").verdict == verdict

@@ -192,3 +192,13 @@ def test_results_that_nothing_tells_apart_pair_by_their_figures(old, new, rows):
 def test_a_saved_copy_from_a_summary_file_is_not_missing(reason, count):
     original, copy = (pooled(run(1, {"model": name}, path=f"{name}.json")) for name in ("a", "summary"))
     assert len(pairs(side(original, copy), side(original, skipped=[Skipped("summary.json", reason)]))) == count
+
+
+@pytest.mark.parametrize(("old", "new", "are_paired"), [("8", "8", True), ("8", "16", False), ("~8", "~16", True)])
+def test_one_path_pairs_results_unless_they_state_another_load(old, new, are_paired):
+    fields = {"kind": "serving"}
+    sides = (
+        side(config(1, fields=fields, model="a", input_len=old)),
+        side(config(1, fields=fields, model="b", input_len=new)),
+    )
+    assert (len(pairs(*sides)) == 1) == are_paired

@@ -73,3 +73,8 @@ def test_explain_shows_clues_and_timers_and_nothing_is_stored():
     assert "timers forward-compute 250.00 ms, 25.0% of the step other" in shown
     assert "clues NCCL connects the nodes over TCP" in shown
     assert "Socket" not in cli("parse", "gpt_2n4g.log").stdout
+
+
+def test_a_clue_beyond_the_first_block_keeps_its_line():
+    filler = "waiting for the other ranks to join the group\n" * 12_000
+    assert clues_in(megatron(header=filler + SOCKETS)) == [("nccl-sockets", 12_002)]

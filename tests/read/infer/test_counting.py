@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from builders import counting, field, floats
 
-from benchlog.read.infer.counting import UNNAMED_RANK, counting_of
+from benchlog.read.infer.counting import UNNAMED_RANK, counting_of, with_role
 from benchlog.read.infer.names import Quantity
 
 NAN = math.nan
@@ -116,3 +116,12 @@ def test_beside_an_epoch_ep_counts_episodes():
 
 def test_one_step_beside_a_rounded_epoch():
     assert counting([84] * 4, field("epoch", [1, 2, 3, 4], resolution=1000)).epoch is None
+
+
+def test_a_field_of_zeros_has_no_role():
+    assert [one.name for one in with_role([field("step", [0, 0]), field("iter", [0, 1])], "step")] == ["iter"]
+
+
+@pytest.mark.parametrize(("steps", "is_far_fewer"), [(3, True), (4, False)])
+def test_far_fewer_spans_are_a_tenth(steps, is_far_fewer):
+    assert counting(range(steps)).has_far_fewer_spans(counting(range(21))) == is_far_fewer

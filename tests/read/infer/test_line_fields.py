@@ -71,3 +71,10 @@ def test_totals_ranks_and_units():
 def test_a_pattern_finds_its_number_in_other_lines(sample, index, line, found):
     places = places_in(sample)
     assert builtin_pattern(pattern_of(sample, places[index], places, "x")).search(line)["x"] == found
+
+
+@pytest.mark.parametrize(
+    ("line", "role"), [("elapsed 0:01:05", "time"), ("loss 0:01:05", "none"), ("eta 0:01:05", "none")]
+)
+def test_a_duration_counts_only_under_the_name_of_a_time(line, role):
+    assert [place.quantity.role for place in places_in(line)] == [role]

@@ -123,3 +123,8 @@ def test_a_last_line_that_is_cut_off_loses_no_part_for_the_others():
 def test_a_rising_time_after_a_resume(name, start_s, step_ms):
     run = one_run(f"step {5000 + step} loss 2.5 {name} {start_s + step / 2:.2f}s\n" for step in range(1, 41))
     assert run.latency_ms["max"] == approx(step_ms)
+
+
+def test_two_small_parts_beside_a_large_one_are_added_to_it():
+    run = run_of(lambda step, r: "rollout_s 1.0 reward_s 0.02 update_actor_s 0.03")
+    assert run.latency_ms["p50"] == approx(1050)

@@ -69,3 +69,8 @@ def test_a_rounded_count_of_episodes_is_no_epoch():
 def test_a_fraction_of_epochs_is_spread_evenly(epochs, gap, error):
     even, found_error = unrounded_epochs(np.array(epochs))
     assert (even[-1] - even[-2], found_error) == (pytest.approx(gap, rel=error / 2), pytest.approx(error))
+
+
+@pytest.mark.parametrize(("name", "resolution"), [("step", 0), ("lr", 1000)])
+def test_only_a_counter_is_unrounded(name, resolution):
+    assert to_scale(field(name, [400, 800, 1000, 2000, 2000], resolution=1000)).resolution == resolution

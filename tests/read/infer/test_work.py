@@ -57,3 +57,8 @@ def test_a_count_that_is_cut_short_adds_no_work(start, damaged):
     counts = {n: start + 4000 * n for n in range(1, 30)} | {damaged: 10}
     log = "".join(f"step {n} loss 1.5 elapsed {2 * n}s tokens {count}\n" for n, count in counts.items())
     assert one_run(log, unit="tokens").throughput["sustained"] == approx(2000)
+
+
+def test_a_count_beside_one_devices_rate_gives_the_gpus_at_steps_under_a_second():
+    log = "".join(f"step {n} loss 1.5 elapsed {n / 4:.2f}s tokens {4000 * n} tgs 2000\n" for n in range(1, 60))
+    assert one_run(log, "a.log").labels["gpus"] == 8

@@ -105,3 +105,9 @@ def test_what_differs_between_a_sides_own_repeats_is_noise():
 def test_keys_are_compared_and_then_masked(name):
     assert listed([table(**{name: "hunter2"})], [table(**{name: "hunter3"})]) == [(name, "***", "***")]
     assert listed([table(**{name: "hunter2"})], [table(**{name: "hunter2"})]) == []
+
+
+@pytest.mark.parametrize(("name", "is_listed"), [("global batch", True), ("colour", False)])
+def test_beside_full_dumps_a_lone_line_counts_only_if_it_may_matter(name, is_listed):
+    a, b = ([table(), Dump("the other lines", "prose", {name: value})] for value in ("8", "16"))
+    assert listed(a, b) == [(name, "8", "16")] * is_listed

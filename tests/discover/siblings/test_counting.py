@@ -1,0 +1,77 @@
+import pytest
+
+from benchlog.discover.siblings.counting import CountColumn, is_ladder_of_sizes, plan_of
+
+
+def column(position, label, key, **flags):
+    usual = {"is_clear": False, "is_beside": False, "is_padded": False, "is_device": False}
+    return CountColumn(position, label, key, **usual | flags)
+
+
+def gpus_of(rows, key, nodes_are_clear=False, **flags):
+    """The GPUs of each row of nodes and a count."""
+    heads = [column(0, "nodes", "N#", is_clear=nodes_are_clear, is_beside=True), column(1, "gpus", key, **flags)]
+    plan = plan_of(heads, set(rows))
+    return [plan.gpus(row) for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("values", "is_ladder"),
+    [
+        ({8}, False),
+        ({0, 1}, False),
+        ({64, 128}, True),
+        ({68, 128}, False),
+        ({2, 5, 7}, True),
+        ({3, 5, 7}, False),
+        ({3, 6, 7}, True),
+        ({4, 5}, False),
+    ],
+)
+def test_a_ladder_of_sizes(values, is_ladder):
+    assert is_ladder_of_sizes(values) == is_ladder
+
+
+@pytest.mark.parametrize(
+    ("rows", "gpus"),
+    [
+        ([(1, 4), (2, 8)], [4, 8]),
+        ([(1, 4), (2, 4)], [4, 8]),
+        ([(1, 2), (4, 6)], [2, 24]),
+        ([(1, 12), (2, 12)], [12, 24]),
+        ([(1, 14), (2, 14)], [None, None]),
+        ([(1, 4), (1, 8)], [4, 8]),
+        ([(2, 4), (2, 8)], [None, None]),
+        ([(1, 2), (2, 8)], [None, None]),
+    ],
+)
+def test_a_short_count_beside_nodes(rows, gpus):
+    assert gpus_of(rows, "g#", is_beside=True) == gpus
+
+
+@pytest.mark.parametrize(
+    ("rows", "nodes_are_clear", "gpus"),
+    [
+        ([(2, 8), (4, 8)], False, [8, 8]),
+        ([(2, 6), (4, 6)], False, [12, 24]),
+        ([(3, 8), (4, 8)], False, [8, 8]),
+        ([(8, 4)], True, [32]),
+        ([(3, 4)], True, [4]),
+    ],
+)
+def test_a_clear_count_is_the_total_unless_that_is_impossible(rows, nodes_are_clear, gpus):
+    assert gpus_of(rows, "#gpu", nodes_are_clear, is_clear=True) == gpus
+
+
+@pytest.mark.parametrize(
+    ("labels", "rows", "gpus", "is_doubtful"),
+    [
+        (("dp", "tp"), [(2, 4), (4, 4)], [8, 16], False),
+        (("dp", "tp"), [(2, 2), (2, 4)], [4, 8], True),
+        (("dp", "tp"), [(2, 4)], [None], False),
+        (("dp", "sharded"), [(2, 4), (4, 4)], [None, None], False),
+    ],
+)
+def test_parallelisms_multiply_where_one_varies(labels, rows, gpus, is_doubtful):
+    plan = plan_of([column(index, label, f"{label}#", is_clear=True) for index, label in enumerate(labels)], set(rows))
+    assert ([plan.gpus(row) for row in rows], plan.is_doubtful) == (gpus, is_doubtful)
