@@ -19,6 +19,15 @@ def blocks(page, language):
     return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"))
 
 
+def leads_somewhere(link, page):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    if not anchor:
+        return target.exists()
+    headings = re.findall(r"(?m)^#+ (.+)", target.read_text(encoding="utf-8"))
+    return anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 @pytest.fixture(autouse=True)
 def _with_the_fixtures(_in_an_empty_folder):
     shutil.copytree(FIXTURES, "fixtures/logs")
@@ -56,7 +65,7 @@ def test_examples_generated_tables_and_links(page):
     text = page.read_text(encoding="utf-8")
     assert runpy.run_path(str(ROOT / "docs/generate.py"))["refreshed"](text) == text, "run `make docs`"
     assert not re.search(r"(?m)^Error: ", "".join(blocks(page, "console")))
-    assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (page.parent / link).exists()] == []
+    assert [link for link in re.findall(r"\]\(([^)]+)\)", text) if not leads_somewhere(link, page)] == []
 
 
 def test_every_note_is_documented():
