@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from benchlog.api import compare, diff, load, outliers, parse, trend
     from benchlog.results import Comparison, Diff, Outliers, Results, Trend
 
-__version__ = "2.0.0"
+__version__ = "2.1.0"
 __all__ = [
     "BenchlogError",
     "Comparison",
