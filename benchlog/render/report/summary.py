@@ -10,7 +10,7 @@ from benchlog.analyze.configs.workloads import Ranking, rankings
 from benchlog.model import labels
 from benchlog.model.metrics import OF_CONFIGS, THROUGHPUT, Metric
 from benchlog.model.notes import Note
-from benchlog.model.results import Config, Run
+from benchlog.model.results import Config, Run, metric_named
 from benchlog.render.report.page import MOST_LINES, Finding
 from benchlog.render.report.sections import row_anchor
 from benchlog.render.tables.columns import figure_column
@@ -167,7 +167,7 @@ def _bests(configs: Sequence[Config], settings: Settings, anchors: _Anchors) -> 
         yield Finding("Unranked", f"{counted(unnamed, 'config')} with no other in the same workload")
 
 
-def _scaling(configs: Sequence[Config], anchors: _Anchors) -> Iterator[Finding]:
+def _scaling(configs: Sequence[Config], settings: Settings, anchors: _Anchors) -> Iterator[Finding]:
     scaled = [one for one in configs if one.efficiency and one.has_other_base and one.rests_on_ok_runs("efficiency")]
     if not scaled:
         return
@@ -177,10 +177,13 @@ def _scaling(configs: Sequence[Config], anchors: _Anchors) -> Iterator[Finding]:
     ends = (
         {"Efficiency is": 0} if len(scaled) == 1 else {"At best, efficiency is": 0, "At worst, it is": len(scaled) - 1}
     )
+    metric = metric_named(settings.metric, configs, "--metric")
+    about = "" if metric == THROUGHPUT else f"by the {metric.title}"
     for words, index in ends.items():
         config = scaled[index]
+        text = f"{words} {config.efficiency:.0%} for {names[index]}"
         doubt = doubt_of(config, OF_CONFIGS["efficiency"])
-        yield Finding("Scaling", f"{words} {config.efficiency:.0%} for {names[index]}", anchors.of(config), doubt=doubt)
+        yield Finding("Scaling", text, anchors.of(config), doubt=doubt, about=about)
 
 
 def _failures(configs: Sequence[Config], anchors: _Anchors) -> Finding:
@@ -224,7 +227,7 @@ def findings(shown: Sequence[Config], cuts: Cuts, settings: Settings) -> list[Fi
         _measured(everything),
         *_shown(shown, everything, cuts, settings),
         *_bests(chosen, settings, anchors),
-        *_scaling(chosen, anchors),
+        *_scaling(chosen, settings, anchors),
         _failures(everything, anchors),
         doubts([config.all_notes() for config in everything]),
     ]

@@ -23,6 +23,11 @@ def test_the_summary_covers_all_that_was_read_and_says_what_was_cut(opened, flag
     assert found["Doubtful"] == ["1 of 4 configs: incomplete (1)."]
 
 
+def test_an_efficiency_by_another_figure_says_which(opened):
+    found = summary(opened(FIXTURES, "--metric", "latency_p99_ms"))
+    assert found["Scaling"][0] == "by the p99: At best, efficiency is 24% for 1n4g."
+
+
 def test_top_cuts_no_headline_and_links_to_no_row_that_is_gone(opened):
     page = opened(FIXTURES, "--top", 1)
     assert summary(page)["Scaling"] == ["At best, efficiency is 96% for 1n4g.", "At worst, it is 87% for 2n8g."]
