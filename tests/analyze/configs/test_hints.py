@@ -79,3 +79,9 @@ def test_a_hint_gives_the_speedup(flags):
 )
 def test_a_config_that_was_tried_at_one_size_only_is_no_warning(others, baseline, level):
     assert first_note(config(1, gpus=1, model="a", global_batch=4), *others, baseline=baseline).level == level
+
+
+@pytest.mark.parametrize(("by", "hint"), [(("model", "tag"), "--by model"), (("tag",), "--by topology")])
+def test_a_hint_keeps_the_rest_of_by(by, hint):
+    configs = config(1, gpus=1, model="m", tag="a"), config(2, gpus=2, model="m", tag="b")
+    assert first_note(*configs, by=by).seen.endswith(f"add {hint}.")

@@ -1,7 +1,8 @@
 import pytest
+from builders import run
 
-from benchlog.analyze.configs.phases import TimedStep, phases_of
-from benchlog.model.evidence import Nesting, Timers
+from benchlog.analyze.configs.phases import TimedStep, phases_of, timed_step
+from benchlog.model.evidence import Evidence, Nesting, Timers
 
 NESTING = Nesting({"pass": ["compute", "sync*"]}, {"compute": "data"})
 
@@ -41,3 +42,15 @@ def test_sides_that_share_only_the_data_time_or_nothing():
 
 def test_timers_that_overlap_leave_nothing():
     assert phases({"generate": 90, "train": 80})[0]["other"] == 0
+
+
+def test_only_the_first_inner_timer_does_the_outer_ones_own_work():
+    step = TimedStep(Timers({"pass": 90, "sync": 20}, Nesting({"pass": ["compute", "sync"]}, {})), 100)
+    assert phases_of([step]) == [{"pass": 70, "sync": 20, "other": 10}]
+
+
+def test_a_step_is_the_median_of_the_runs_that_have_timers():
+    timers = [{"work": 10, "save": 6}, {"work": 30}, {"work": 20}, {}, {}]
+    runs = [run(step_ms=50 + index, evidence=Evidence(timers=Timers(own))) for index, own in enumerate(timers)]
+    assert timed_step([*runs, run(step_ms=999)]) == TimedStep(Timers({"work": 20, "save": 0}), 51)
+    assert timed_step(runs[3:]) == TimedStep(Timers(), 0)

@@ -6,7 +6,7 @@ from builders import FakeLog, reading, records
 from helpers import arcface, codes, one_run, steady
 from pytest import approx
 
-from benchlog.analyze.measure.clock import as_rates, clocked, timed_by_clock
+from benchlog.analyze.measure.clock import as_rates, clocked, stamps_at, timed_by_clock
 from benchlog.model.readings import Meaning
 
 
@@ -133,3 +133,9 @@ def test_a_short_run_on_a_coarse_clock_keeps_its_records():
 @pytest.mark.parametrize(("count", "spans"), [(91, 90), (101, 10)])
 def test_from_ten_spans_on_a_coarse_clock_gives_one_record_for_each(count, spans):
     assert len(timed_by_clock(records(clock_s=2 * np.arange(count), step=range(count)), 1)) == spans
+
+
+def test_only_the_first_files_timestamps_count():
+    lead = reading(source=FakeLog(stamps_s=[10, 20, 30]))
+    stamps = stamps_at(records(step=[1, 2, 3], file=[0, 1, 0]), [0, 1, 2], lead)
+    assert [stamp.seconds for stamp in stamps] == approx([10, math.nan, 30], nan_ok=True)

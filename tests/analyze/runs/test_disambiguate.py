@@ -87,3 +87,8 @@ def test_a_fact_that_differs_between_repeats_labels_the_whole_model(second, labe
 )
 def test_a_file_without_steps_that_is_named_as_a_repeat(path, mark, count):
     assert len(broken_repeats([marked(path, mark)], [marked("run1.log", "1")])) == count
+
+
+def test_results_that_differ_already_get_no_label_of_their_settings():
+    results = [candidate(labels={"model": name}, facts=Facts.stating(Source.SETTING, {"x": name})) for name in "ab"]
+    assert [one.labels for one in disambiguate_labels(results)] == [{"model": "a"}, {"model": "b"}]

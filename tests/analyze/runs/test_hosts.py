@@ -1,5 +1,5 @@
 import pytest
-from helpers import cli, write
+from helpers import CRASH, cli, megatron, write
 from simulator.collectives import failure_on, nccl_test
 
 import benchlog
@@ -69,3 +69,14 @@ def test_a_test_that_did_not_start_may_have_its_own_job_id():
     assert [(run.facts["hosts"], run.status) for run in benchlog.parse("logs").runs if not run.kind] == [
         ("cn2", "empty")
     ]
+
+
+def test_training_that_crashed_is_no_test_of_the_hosts_in_its_name():
+    run = run_beside_two_tests("ib_cn1_cn14.log", megatron(steps=9, planned=40) + CRASH)
+    assert (run.status, run.facts.get("hosts")) == ("failed", None)
+
+
+def test_a_test_with_figures_does_not_take_its_hosts_from_its_name():
+    text = "".join(line for line in nccl_test().splitlines(keepends=True) if "Rank" not in line)
+    run = run_beside_two_tests("ib_cn1_cn14.log", text)
+    assert (run.status, run.facts.get("hosts")) == ("ok", None)

@@ -272,3 +272,9 @@ def test_the_member_that_fails_most_comes_first():
 def test_a_pair_within_the_noise_of_pairs_is_no_slow_link():
     runs = [together(hosts, 100 + 4 * (index % 5 - 2)) for index, hosts in enumerate(combinations(HOSTS, 2))]
     assert fleet(runs).notes == ()
+
+
+def test_groups_that_never_mix_are_judged_from_three_on():
+    assert blamed(pairs([HOSTS[:2], HOSTS[2:4], HOSTS[4:6]], slow=["n0"])).keys() == {"n0", "n1"}
+    with pytest.raises(BenchlogError):
+        fleet(pairs([HOSTS[:3], HOSTS[3:6]], slow=["n0"]))

@@ -194,3 +194,13 @@ def test_a_regressed_row_names_the_point_of_the_loss():
 
 def test_the_loss_is_one_since_the_best_level():
     assert judge_history(points([1] * 3 + [0.5] + [1.3] * 3 + [1.1] * 3), None, "higher").loss_at == 7
+
+
+def test_configs_that_the_last_point_lacks_keep_a_history_each():
+    earlier = [side(config(5, model="kept"), config(10, model="a"), config(20, model="b"), name=name) for name in "xy"]
+    rows = trend_rules.trends([*earlier, side(config(5, model="kept"), name="z")], THROUGHPUT, None)
+    assert {row.labels["model"]: row.values for row in rows} == {
+        "kept": (5, 5, 5),
+        "a": (10, 10, None),
+        "b": (20, 20, None),
+    }

@@ -177,3 +177,11 @@ def test_devices_that_are_numbered_stay_apart():
 )
 def test_b_is_the_batch_only_by_its_count(names, label, batches):
     assert [run.labels.get(label) for run in named(*(f"{name}.log" for name in names.split()))] == batches
+
+
+@pytest.mark.parametrize(
+    ("names", "batches"),
+    [("ws1_bs8_b256 ws2_bs8_b128", [8, 8]), ("ws1_seed7_x5_b256 ws2_seed7_x5_b128", [256, 128])],
+)
+def test_b_yields_to_a_stated_batch_and_may_follow_other_numbers(names, batches):
+    assert [run.labels["batch_size"] for run in named(*(f"{name}.log" for name in names.split()))] == batches

@@ -172,3 +172,16 @@ def test_text_is_never_evaluated(tmp_path):
 def test_nesting_has_a_limit_and_no_recursion():
     (name,) = settings_of("cfg = " + "dict(a=" * 5000 + "1" + ")" * 5000)
     assert name.count(".") < 40
+
+
+@pytest.mark.parametrize(
+    ("text", "settings"),
+    [
+        ("optimizer: {'lr': 1, 'eps': 2, 'amp': 3}", {"optimizer.lr": "1", "optimizer.eps": "2", "optimizer.amp": "3"}),
+        ("config: {'lr': 1, 'eps': 2, 'amp': 3}", {"lr": "1", "eps": "2", "amp": "3"}),
+        ("  a ..... [1,\n 2]\n  b ..... 3\n  c ..... 4", {"a": "[1, 2]", "b": "3", "c": "4"}),
+        ("  a ..... (none\n  b ..... x,\n  c ..... 4", {"a": "(none", "b": "x,", "c": "4"}),
+    ],
+)
+def test_what_opens_a_section_or_a_list(text, settings):
+    assert settings_of(text + "\n") == settings

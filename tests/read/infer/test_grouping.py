@@ -115,3 +115,15 @@ def test_the_time_of_other_work_is_not_the_epochs(other):
 def test_a_time_that_names_unknown_work_is_doubted():
     run = one_run(epochs("Epoch {n} loss 0.5\nclustering took 12.0s"))
     assert "a part of the epoch" in note_of(run, "unconfirmed").seen
+
+
+def test_a_records_own_timestamp_wins_over_a_companions():
+    text = "".join(f"10:{n:02}:00.000 Step {n}\n10:{n:02}:{n * n % 50:02}.000 loss: 1.5\n" for n in range(1, 30))
+    run = one_run(text)
+    assert (run.latency_ms["p50"], run.latency_ms["p99"]) == (approx(60_000), approx(60_000))
+
+
+@pytest.mark.parametrize("line", ["took 2.0 s, accuracy: 91%", "lr 0.1 took 2.0 s loss 1.5", "memory 7 GB, took 2.0 s"])
+def test_a_time_counts_unless_it_follows_another_figure(line):
+    run = one_run(f"step {n} loss 1.5\n{line}\n" for n in range(1, 30))
+    assert run.latency_ms["p50"] == approx(2000)

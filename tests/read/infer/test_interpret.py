@@ -209,3 +209,9 @@ def test_a_closing_rate_does_not_replace_the_steps():
 def test_many_times_that_include_an_evaluation_are_left_out(every, slowness, count):
     columns = {"step": STEPS, "step time": np.where(STEPS % every, 1, slowness)}
     assert len(interpreted(columns, STEPS[STEPS % every == 0])[0]) == count
+
+
+@pytest.mark.parametrize(("epoch_of", "steps"), [(lambda step: step / 40, 40), (lambda step: 1 + step // 40, None)])
+def test_only_a_fraction_of_epochs_gives_their_length(epoch_of, steps):
+    run = one_run(f"epoch {epoch_of(step)} step {step} loss 1.5 step_time 0.5\n" for step in range(1, 4000))
+    assert run.facts.get("epoch_steps") == steps

@@ -128,3 +128,8 @@ def test_a_rising_time_after_a_resume(name, start_s, step_ms):
 def test_two_small_parts_beside_a_large_one_are_added_to_it():
     run = run_of(lambda step, r: "rollout_s 1.0 reward_s 0.02 update_actor_s 0.03")
     assert run.latency_ms["p50"] == approx(1050)
+
+
+def test_a_part_that_is_mostly_0_is_not_added():
+    run = run_of(lambda step, _: f"fwd_time 0.1 bwd_time 0.2 optimizer_time {0.0 if step % 4 else 5.0}")
+    assert run.latency_ms["p99"] == approx(300)

@@ -62,3 +62,10 @@ def test_a_count_that_is_cut_short_adds_no_work(start, damaged):
 def test_a_count_beside_one_devices_rate_gives_the_gpus_at_steps_under_a_second():
     log = "".join(f"step {n} loss 1.5 elapsed {n / 4:.2f}s tokens {4000 * n} tgs 2000\n" for n in range(1, 60))
     assert one_run(log, "a.log").labels["gpus"] == 8
+
+
+def test_a_count_that_stands_still_for_a_step_still_adds_up():
+    counts = np.cumsum([0 if n % 10 == 0 else 8000 if n % 10 == 1 else 4000 for n in range(1, 102)])
+    log = "".join(f"step {n} loss 1.5 elapsed {2 * n}s tokens {count}\n" for n, count in enumerate(counts, 1))
+    run = one_run(log, unit="tokens", warmup=0)
+    assert (run.throughput["sustained"], run.throughput["min"]) == (approx(2000), approx(2000))

@@ -299,3 +299,8 @@ def test_equal_figures_on_other_hosts_are_no_copies():
     write("logs/a.log", nccl_test(hosts=("a1",)))
     write("logs/more.log", nccl_test(hosts=("a2",)) + nccl_test(hosts=("a3",)))
     assert len(benchlog.parse("logs").runs) == 3
+
+
+def test_a_test_that_crashed_is_not_also_called_short():
+    run = one_run(TEST[: TEST.index(LAST_ROW)] + failure_on("gpu-a", "CUDA failure"), "a.log")
+    assert (run.status, codes(run)) == ("failed", {"failed"})

@@ -111,3 +111,17 @@ def test_keys_are_compared_and_then_masked(name):
 def test_beside_full_dumps_a_lone_line_counts_only_if_it_may_matter(name, is_listed):
     a, b = ([table(), Dump("the other lines", "prose", {name: value})] for value in ("8", "16"))
     assert listed(a, b) == [(name, "8", "16")] * is_listed
+
+
+def test_the_full_list_hides_nothing():
+    found = changes([table(seed="1", **numbered(12))], [table(seed="2", **numbered(12, "2"))], in_full=True)
+    assert (len(found.listed), found.hidden, found.noise, found.compared) == (13, 0, 0, 43)
+
+
+@pytest.mark.parametrize(
+    ("flag", "key", "count"),
+    [("batch", "batch_size", 1), ("batch-size", "batch", 1), ("batch", "workers", 2), ("use", "workers", 2)],
+)
+def test_an_equal_change_is_an_echo_only_if_one_name_holds_the_other(flag, key, count):
+    a, b = ([Dump("", "command", {flag: value}), table(**{key: value})] for value in "48")
+    assert len(listed(a, b)) == count
