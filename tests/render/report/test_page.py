@@ -140,4 +140,4 @@ def test_an_mlperf_row_has_its_system_and_scaling_factor(opened):
     assert names(page) == ["system air_n2 · 2n8g", "system liquid_n8 · 8n8g"]
     assert page.locator("#row-1 > tr:first-child > td").all_inner_texts()[:3] == ["15.000", "10.000", "1.5000"]
     assert listed(page, 1).items() >= {"score": "5.000 min", "scaling factor": "1.2500"}.items()
-    assert summary(page)["Scaling"] == ["Efficiency is 75% for system liquid_n8 · 8n8g."]
+    assert summary(page)["Scaling"] == ["by the score: Efficiency is 75% for system liquid_n8 · 8n8g."]
