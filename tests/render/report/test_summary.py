@@ -64,6 +64,16 @@ def test_a_best_that_lost_requests_says_so_and_the_next_is_named(opened):
     assert found["Worst"] == ["500.0 tokens/s, by concurrency 8 (doubtful: failed requests)."]
 
 
+def test_an_efficiency_has_its_own_doubt_and_its_baselines(opened):
+    rates = {"a_1n1g": (200, 100), "a_1n8g": (960, 960), "b_1n1g": (100, 100), "b_1n8g": (600, 300)}
+    for name, halves in rates.items():
+        write(f"logs/{name}.log", "".join(f"ips: {rate} images/sec\n" * 40 for rate in halves))
+    assert summary(opened("logs", "--warmup", 0))["Scaling"] == [
+        "At best, efficiency is 90% for a · 1n8g (doubtful: doubtful baseline).",
+        "At worst, it is 50% for b · 1n8g (doubtful: change of speed).",
+    ]
+
+
 def test_one_devices_rate_is_marked_and_is_no_rival_of_a_jobs(opened):
     for name, rate in {"seg_fp16_1n8g": 50, "seg_fp32_1n8g": 25, "seg_bf16": 20}.items():
         write(f"logs/{name}.log", "".join(seg([rate] * 20, total=20)))
