@@ -2,7 +2,7 @@ import csv
 
 import pytest
 from builders import run
-from helpers import cli, codes, megatron, write
+from helpers import cli, codes, megatron, note_of, one_run, write
 from msgspec.structs import replace
 from pytest import approx
 
@@ -115,3 +115,9 @@ def test_a_cost_that_cannot_be_derived(labels):
 def test_a_missing_cost_says_what_it_lacks(price, lack):
     (note,) = with_derived_metrics(run(labels={"gpu_hour_price": price}), Settings()).notes
     assert lack in note.seen
+
+
+@pytest.mark.parametrize(("params", "lack"), [("7B", "tokens a second are unknown"), ("many", "is no number")])
+def test_a_run_without_flops_says_what_it_lacks(params, lack):
+    found = one_run(megatron(), set={"params": params})
+    assert lack in note_of(found, "no-flops").seen

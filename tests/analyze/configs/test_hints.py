@@ -85,3 +85,20 @@ def test_a_config_that_was_tried_at_one_size_only_is_no_warning(others, baseline
 def test_a_hint_keeps_the_rest_of_by(by, hint):
     configs = config(1, gpus=1, model="m", tag="a"), config(2, gpus=2, model="m", tag="b")
     assert first_note(*configs, by=by).seen.endswith(f"add {hint}.")
+
+
+def test_the_nearest_series_may_stand_before_the_config():
+    configs = config(1, gpus=1, model="m", tag="a"), config(2, gpus=2, model="m", tag="b")
+    second = with_speedups(configs, Settings(), in_full=True)[1]
+    assert "differs in tag" in note_of(second, "no-baseline").seen
+
+
+@pytest.mark.parametrize(("baseline", "name"), [("1n1g", "topology"), ("precision=fp32", "precision")])
+def test_a_hint_names_the_label_that_no_other_config_varies(baseline, name):
+    configs = config(2, gpus=2, precision="fp16"), config(1, gpus=1, precision="fp32", fields={"phase": "eval"})
+    assert first_note(*configs, baseline=baseline).seen.endswith(f"No config with figures has another {name}.")
+
+
+def test_steps_a_second_of_another_config_are_not_this_ones_obstacle():
+    configs = config(2, gpus=2, model="m"), config(1, gpus=1, model="m", fields=IN_STEPS)
+    assert "The nearest series differs in unit" in first_note(*configs).seen

@@ -145,3 +145,8 @@ def test_the_means_beside_sampled_steps(columns, times_s):
 )
 def test_whether_sampled_steps_mislead(sampled, means, misleads):
     assert sample_misleads(records(step=[1, 2, 4], **sampled), records(step=[1, 2, 4], **means)) == misleads
+
+
+def test_averages_that_begin_within_an_epoch_are_undone():
+    own = undo_running(records(step=[10, 20, 30], step_time_s=[1.0001, 1.5001, 2.0001]), 0)
+    assert own.step_time_s.tolist() == approx([1, 2, 3], rel=1e-3)

@@ -139,3 +139,10 @@ def test_only_the_first_files_timestamps_count():
     lead = reading(source=FakeLog(stamps_s=[10, 20, 30]))
     stamps = stamps_at(records(step=[1, 2, 3], file=[0, 1, 0]), [0, 1, 2], lead)
     assert [stamp.seconds for stamp in stamps] == approx([10, math.nan, 30], nan_ok=True)
+
+
+def test_a_stretch_of_under_three_ticks_is_left_out_of_a_short_run():
+    clock_s = np.concatenate([np.arange(13) // 4, 100 + np.arange(9) // 4, 200 + np.arange(41) // 2])
+    after_pause = np.isin(np.arange(63), [13, 22])
+    timed = timed_by_clock(records(clock_s=1000 + clock_s, step=range(63), after_pause=after_pause), 1)
+    assert timed.step_time_s.tolist() == approx([0.25] * 3 + [0.5] * 20)

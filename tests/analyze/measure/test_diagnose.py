@@ -282,3 +282,13 @@ def test_a_batch_that_rate_times_step_time_shows_changes(before, after, counts, 
     rates = np.repeat([before, after], counts) / 2
     seen = f"The batch goes from about {before} to {after} steps around step {counts[0] + 1}."
     assert finding("batch-change", [2] * len(rates), rate=rates) == ((seen, counts[0] + 1) if is_warned else None)
+
+
+@pytest.mark.parametrize(("slow_s", "cause"), [(1.5, "epoch"), (1.2, "")])
+def test_the_cause_of_stalls_is_weighed_by_the_steps_of_each_record(slow_s, cause):
+    """One record of 10 steps opens an epoch, and one of a single step elsewhere loses 3 s."""
+    steps, times_s = np.ones(60), np.ones(60)
+    steps[30], times_s[30], times_s[45] = 10, slow_s, 4
+    run = windowed(times_s, step=np.cumsum(steps), steps=steps, epoch=np.arange(60) // 30)
+    (stalls,) = (one for one in findings(run) if one.code == "stalls")
+    assert ("epoch" in stalls.message) == bool(cause)

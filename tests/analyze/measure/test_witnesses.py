@@ -1,11 +1,11 @@
 import pytest
-from builders import context, said, timeline, windowed
+from builders import context, reading, said, timeline, windowed
 from helpers import arcface, cli, codes, one_run, steady
 from pytest import approx
 
 from benchlog.analyze.measure.clock import ClockedSpans
 from benchlog.analyze.measure.scale import Scale
-from benchlog.analyze.measure.witnesses import check_claim, check_clock, check_step_time, micro_steps
+from benchlog.analyze.measure.witnesses import check_claim, check_clock, check_step_time, check_summary, micro_steps
 from benchlog.model.readings import Claim
 
 
@@ -206,3 +206,14 @@ def test_a_closing_rate_against_the_bar(closing, warnings):
     draws = (f"Iteration: 50%|## | {2 * second}/100 [00:{second:02}<00:10,  2.00it/s]\n" for second in range(1, 50))
     summary = f"DLL 2025-03-04 10:00:00.000000 -  train_throughput : {closing}\n"
     assert codes(one_run([*draws, summary], "net_gbs32.log")) == warnings
+
+
+@pytest.mark.parametrize(
+    ("rate", "scope", "agrees"),
+    [(100, "global", True), (50, "global", None), (125, "global", None), (126, "global", False), (200, "device", "")],
+)
+def test_a_closing_rate_may_lie_below_its_steps_and_hardly_above(rate, scope, agrees):
+    lead = reading(claims=[Claim("bar", "the bar", step_time_s=0.5)])
+    known = context({"global_batch": 50}, unit="samples/s")
+    check = check_summary(lead, {"sustained": rate, "mean": rate}, known, Scale("samples/s", scope))
+    assert (check.agrees if check else "") == agrees

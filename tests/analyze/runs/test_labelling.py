@@ -2,8 +2,8 @@ import pytest
 from helpers import arcface, codes, megatron, one_run, steady, write
 
 import benchlog
-from benchlog.analyze.runs.labelling import conflicts, label_run, overruled_words
-from benchlog.model.facts import Facts, Source
+from benchlog.analyze.runs.labelling import conflicts, label_run, overruled_words, with_labels
+from benchlog.model.facts import Fact, Facts, Source
 
 
 def test_labels_keep_their_spelling():
@@ -48,3 +48,9 @@ def test_overruled_words_are_remembered():
 def test_a_repeat_is_no_label(given, mark, repeat):
     labelled = label_run(facts_of(set=given), mark)
     assert (labelled.repeat, labelled.labels) == (repeat, {})
+
+
+def test_a_label_that_is_added_later_joins_the_sources_of_the_others():
+    before = one_run(megatron(), records=True)
+    after = with_labels(before, {"rack": Fact("r7", Source.SETTING)})
+    assert after.trace.label_sources.keys() == {*before.trace.label_sources, "rack"}

@@ -97,3 +97,7 @@ def test_steps_without_a_time_go_with_epochs_only_by_name(link, gap):
 @pytest.mark.parametrize(("unit", "share"), [("samples/s", 0.5), ("tokens/s", None)])
 def test_only_a_summary_in_samples_has_a_share_in_steps(unit, share):
     assert summary_share(candidate(100, samples_of_step=20, unit=unit), candidate(step_ms=100).run) == share
+
+
+def test_a_side_file_without_step_times_has_no_share():
+    assert summary_share(candidate(100, samples_of_step=20), candidate().run) is None

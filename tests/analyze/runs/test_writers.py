@@ -50,3 +50,16 @@ def test_two_runs_with_clocks_of_their_own(slower, is_noted):
 def test_a_second_writer_is_nearly_always_the_higher_or_the_lower(higher_first, is_noted):
     rates = [150, 100] * higher_first + [100, 150] * (20 - higher_first)
     assert bool(several_runs([reading(records(step=np.arange(40) // 2, rate=rates, retry=0))])) == is_noted
+
+
+@pytest.mark.parametrize(("first_step", "is_noted"), [(49, True), (50, False)])
+def test_event_files_overlap_from_over_half_of_their_steps(first_step, is_noted):
+    steps = np.arange(101)
+    files = [records(step=steps, clock_s=steps), records(step=first_step + steps, clock_s=500 + 2 * steps)]
+    assert bool(several_runs([reading(one, is_side_file=True) for one in files])) == is_noted
+
+
+def test_an_event_file_of_one_record_hides_no_overlap():
+    steps = np.arange(100)
+    files = [records(step=steps, clock_s=steps), records(step=[0], clock_s=[0]), records(step=steps, clock_s=2 * steps)]
+    assert several_runs([reading(one, is_side_file=True) for one in files]).code == "several-runs"

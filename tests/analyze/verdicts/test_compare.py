@@ -185,3 +185,8 @@ def test_the_names_of_two_single_logs_are_no_labels(are_logs, labels):
 def test_a_metric_that_no_run_has(metric, way_out):
     with pytest.raises(BenchlogError, match=way_out):
         changes(side(config(None)), side(config(None)), metric, None)
+
+
+def test_of_the_remarks_only_a_guess_is_passed_on():
+    notes = note("guessed", "Guessed."), note("inferred", "Inferred."), note("stalls", "Stalled.")
+    assert [one.code for one in warnings_on(Pair(config(1, fields={"notes": notes}), None))] == ["guessed", "stalls"]

@@ -278,3 +278,8 @@ def test_groups_that_never_mix_are_judged_from_three_on():
     assert blamed(pairs([HOSTS[:2], HOSTS[2:4], HOSTS[4:6]], slow=["n0"])).keys() == {"n0", "n1"}
     with pytest.raises(BenchlogError):
         fleet(pairs([HOSTS[:3], HOSTS[3:6]], slow=["n0"]))
+
+
+def test_a_member_within_the_noise_above_the_rest_counts_as_noise():
+    rates = [100, 97, 103, 98, 102, 112, 113, 85]
+    assert blamed(alone(rates)) == {}

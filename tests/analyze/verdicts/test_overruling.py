@@ -119,3 +119,16 @@ def test_a_run_without_steps_that_the_old_side_skipped_is_no_new_crash(skipped, 
     new = side(pooled(run(100), run(None, path="b.log", status="empty")))
     pair = Pair(*old.configs, *new.configs)
     assert Rules(old, new, THROUGHPUT).ruling(pair, Samples([100], [100]), "unchanged").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("old", "verdict"),
+    [
+        ({"completed": 50}, "failed"),
+        ({"completed": 60}, "failed"),
+        ({"completed": 49}, "unchanged"),
+        ({}, "unchanged"),
+    ],
+)
+def test_an_old_side_that_counts_no_failures_sent_as_many_requests(old, verdict):
+    assert row_of(served(old), served({"completed": 49, "failed": 1})).verdict == verdict

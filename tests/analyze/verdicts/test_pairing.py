@@ -202,3 +202,14 @@ def test_one_path_pairs_results_unless_they_state_another_load(old, new, are_pai
         side(config(1, fields=fields, model="b", input_len=new)),
     )
     assert (len(pairs(*sides)) == 1) == are_paired
+
+
+@pytest.mark.parametrize(
+    ("old_fields", "old_labels", "new_fields"),
+    [({"phase": "eval"}, {}, {}), ({}, {"gpus": 4}, {}), ({"unit": "tokens/s"}, {}, {})],
+    ids=["another phase", "the count was known", "another unit"],
+)
+def test_one_devices_rate_is_multiplied_only_for_want_of_a_count(old_fields, old_labels, new_fields):
+    old = run(100, {"model": "net"} | old_labels, 50, scope="device", **old_fields)
+    new = run(400, {"model": "net", "gpus": 4}, 50, **new_fields)
+    assert [before.throughput["median"] for before, _ in pairs(side(pooled(old)), side(pooled(new))) if before] == [100]

@@ -1,12 +1,12 @@
 import math
 
 import pytest
-from builders import side
+from builders import config, side
 from helpers import cli, codes, error_of, repeats
 
 import benchlog
 from benchlog import BenchlogError
-from benchlog.analyze.verdicts.sides import as_fraction, in_order_of_time
+from benchlog.analyze.verdicts.sides import as_fraction, in_order_of_time, metric_of
 
 
 @pytest.mark.parametrize("flags", [["--as-logged"], ["--scope", "device"], ["--warmup", "3"]])
@@ -46,3 +46,8 @@ def test_points_in_the_shells_order(given, taken):
 def test_a_trend_says_that_it_reordered():
     result = benchlog.trend([repeats("b10", times=(1100, 1102)), repeats("b9")])
     assert (result.points, result.passed, codes(result.trends[0])) == (("b9", "b10"), False, {"reordered"})
+
+
+def test_a_metric_keeps_the_name_that_it_was_asked_by():
+    name, metric = metric_of("throughput_median", [side(config(1))])
+    assert (name, metric.name) == ("throughput_median", "throughput")

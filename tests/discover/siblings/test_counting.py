@@ -1,4 +1,5 @@
 import pytest
+from helpers import named
 
 from benchlog.discover.siblings.counting import CountColumn, is_ladder_of_sizes, plan_of
 
@@ -75,3 +76,8 @@ def test_a_clear_count_is_the_total_unless_that_is_impossible(rows, nodes_are_cl
 def test_parallelisms_multiply_where_one_varies(labels, rows, gpus, is_doubtful):
     plan = plan_of([column(index, label, f"{label}#", is_clear=True) for index, label in enumerate(labels)], set(rows))
     assert ([plan.gpus(row) for row in rows], plan.is_doubtful) == (gpus, is_doubtful)
+
+
+def test_a_count_beside_a_device_is_the_jobs_where_the_values_cannot_tell():
+    runs = named("net_1node_1xH100.log", "net_2nodes_8xH100.log")
+    assert [run.labels["gpus"] for run in runs] == [1, 8]

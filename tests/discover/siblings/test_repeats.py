@@ -103,3 +103,9 @@ def test_a_config_with_fewer_repeats_follows_its_relatives():
 def test_one_run_in_ten_may_share_its_id(jobs, are_ids):
     runs = named("bert_10821.log", *(f"gpt_{10821 + index}.log" for index in range(jobs)))
     assert all(run.repeat for run in runs) == are_ids
+
+
+@pytest.mark.parametrize(("file", "repeat"), [("train.log", "1"), ("resnet.log", None), ("fp16.log", None)])
+def test_a_bare_number_is_an_index_only_with_nothing_telling_below_it(file, repeat):
+    first, *_ = named(*(f"{model}/{index}/{file}" for model in ("bert", "gpt") for index in (1, 2, 3)))
+    assert first.repeat == repeat

@@ -185,3 +185,17 @@ def test_nesting_has_a_limit_and_no_recursion():
 )
 def test_what_opens_a_section_or_a_list(text, settings):
     assert settings_of(text + "\n") == settings
+
+
+@pytest.mark.parametrize(
+    ("text", "settings"),
+    [
+        ("ready with dict(lr=1, eps=2)", {"lr": "1", "eps": "2"}),
+        ("Namespace(lr=1, eps=2) world size: 8", {"lr": "1", "eps": "2", "world size": "8"}),
+        ("optimizer = {'lr': 1, 'eps': 2}", {"optimizer.lr": "1", "optimizer.eps": "2"}),
+        ("a: 1\nb: 'x: 1, y: 2'\nc: 3", {"a": "1", "b": "x: 1, y: 2", "c": "3"}),
+        ("a:\n  b:\n  - 1\n   c: 2\n  d: 3", {"a.b": "1", "a.b.c": "2", "a.d": "3"}),
+    ],
+)
+def test_where_a_literal_or_a_row_begins_and_ends(text, settings):
+    assert settings_of(text + "\n") == settings

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 from builders import counting, field, floats
+from helpers import one_run
 
 from benchlog.read.infer.counting import UNNAMED_RANK, counting_of, with_role
 from benchlog.read.infer.names import Quantity
@@ -125,3 +126,8 @@ def test_a_field_of_zeros_has_no_role():
 @pytest.mark.parametrize(("steps", "is_far_fewer"), [(3, True), (4, False)])
 def test_far_fewer_spans_are_a_tenth(steps, is_far_fewer):
     assert counting(range(steps)).has_far_fewer_spans(counting(range(21))) == is_far_fewer
+
+
+def test_a_counter_may_go_back_with_every_epoch_however_short():
+    run = one_run(f"epoch {epoch} step {step} loss 1.5 step_time 0.5\n" for epoch in range(1, 11) for step in (1, 2))
+    assert (run.unit, run.facts["epoch_steps"]) == ("steps/s", 2)

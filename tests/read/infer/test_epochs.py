@@ -128,3 +128,27 @@ def test_a_table_of_whole_runs_has_no_epochs():
 def test_a_part_that_is_named_for_the_step_does_not_win():
     _, inference = interpreted({"iter_time": JITTER / 1000, "forward_time": JITTER, "time": 400 * JITTER})
     assert inference.used["the time of an epoch"] == "'time'"
+
+
+@pytest.mark.parametrize(("rows", "doubts"), [(1, 0), (2, 1), (8, 1)])
+def test_a_time_that_comes_up_to_eight_times_an_epoch_is_each_ranks(rows, doubts):
+    epochs = np.repeat(EPOCHS[:3], rows)
+    columns = {"epoch": epochs, "epoch time": 40 + np.arange(len(epochs)) % 2 - epochs / 10}
+    _, inference = interpreted(columns, count=len(epochs))
+    assert ["several times an epoch" in doubt for doubt in inference.doubts] == [True] * doubts
+
+
+def test_a_time_that_comes_nine_times_an_epoch_is_of_steps():
+    columns = {"epoch": np.repeat(EPOCHS[:3], 9), "epoch time": 40 + np.arange(27) % 2}
+    with pytest.raises(LackingError, match="no timestamp"):
+        interpreted(columns, count=27)
+
+
+def test_two_ranks_that_take_turns_are_no_clock_that_starts_again():
+    columns = {"epoch": np.repeat(EPOCHS[:5], 2), "epoch time": np.tile([40.0, 41], 5)}
+    assert interpreted(columns, count=10)[0].step_time_s.tolist() == [40] * 5
+
+
+def test_a_clock_that_rises_by_under_a_second_within_epochs_stays_the_clock():
+    columns = {"epoch": np.repeat(EPOCHS[:5], 12), "total time s": np.arange(60) / 4}
+    assert interpreted(columns, count=60)[0].clock_s.tolist() == [0, 3, 6, 9, 12]

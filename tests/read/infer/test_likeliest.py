@@ -40,3 +40,8 @@ def test_skipped_logs_share_one_line():
     write("logs/a.log", "hello\n")
     write("logs/b.log", recurring("round {n} won"))
     assert "Skipped logs/b.log and logs/a.log: no known step lines: its likeliest line, `round 3" in cli("table").stderr
+
+
+@pytest.mark.parametrize("line", ["starting up", "loss {n} " + "x" * 1000])
+def test_a_line_without_a_number_or_a_very_long_one_is_no_candidate(line):
+    assert lack_of(recurring(line)) == "no line with a number comes three times"

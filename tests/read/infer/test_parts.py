@@ -2,6 +2,7 @@ import pytest
 from helpers import codes, note_of, one_run
 from pytest import approx
 
+from benchlog import BenchlogError
 from benchlog.read.infer.names import quantity_of
 
 
@@ -133,3 +134,9 @@ def test_two_small_parts_beside_a_large_one_are_added_to_it():
 def test_a_part_that_is_mostly_0_is_not_added():
     run = run_of(lambda step, _: f"fwd_time 0.1 bwd_time 0.2 optimizer_time {0.0 if step % 4 else 5.0}")
     assert run.latency_ms["p99"] == approx(300)
+
+
+@pytest.mark.parametrize("times", ["fwd_time 0.1", "fwd_time 0.1 data_time 0.2"])
+def test_one_part_alone_times_no_step(times):
+    with pytest.raises(BenchlogError, match="has no timestamp, elapsed time, step time or rate"):
+        run_of(lambda step, _: times)

@@ -74,3 +74,41 @@ def test_a_fraction_of_epochs_is_spread_evenly(epochs, gap, error):
 @pytest.mark.parametrize(("name", "resolution"), [("step", 0), ("lr", 1000)])
 def test_only_a_counter_is_unrounded(name, resolution):
     assert to_scale(field(name, [400, 800, 1000, 2000, 2000], resolution=1000)).resolution == resolution
+
+
+@pytest.mark.parametrize(
+    ("name", "days", "is_date"),
+    [
+        ("time", [45_720.41, 45_720.42], True),
+        ("time", [45_720.41, 45_720.41, 45_720.41, 45_720.42], True),
+        ("time", [45_720.41], False),
+        ("time", [45_720.41, 45_720.459], True),
+        ("time", [45_720.41, 45_720.461], False),
+        ("time", [45_720.42, 45_720.41], False),
+        ("time", [45_720.41, 45_720.42, 45_720.43, 45_780.4], True),
+        ("time", [45_720.41, 45_720.42, 45_720.43, 45_780.5], False),
+        ("time", [36_525.91, 36_525.92], False),
+        ("time", [73_050.01, 73_050.02], False),
+        ("time s", [45_720.41, 45_720.42], False),
+        ("loss", [45_720.41, 45_720.42], False),
+    ],
+)
+def test_a_time_that_counts_a_spreadsheets_days_is_a_timestamp(name, days, is_date):
+    found = to_scale(field(name, days))
+    assert (found.is_stamp, found.values[0] / days[0]) == (is_date, approx(86_400 if is_date else 1))
+
+
+@pytest.mark.parametrize(
+    ("logged", "exact"),
+    [
+        ([0, 400, 800, 1000, 2000], [0, 400, 800, 1200, 1600]),
+        ([990, 995, 1000, 1000], [990, 995, 1000, 1005]),
+    ],
+)
+def test_the_values_before_rounding_begins_give_the_rest(logged, exact):
+    assert to_scale(field("step", logged, resolution=1000)).values.tolist() == exact
+
+
+def test_a_fraction_of_epochs_is_never_spread_below_0():
+    even, _ = unrounded_epochs(np.array([0, 0, 0, 0.01, 0.02, 0.02, 0.03]))
+    assert even[0] == approx(0)

@@ -179,3 +179,46 @@ def test_each_stretch_adds_to_the_error_of_a_clock_without_seconds(pauses, is_do
     steps = counting(STEPS, pauses=pauses)
     clock = times.best_clock([field("time", 120 * STEPS, is_stamp=True, resolution=60)], steps)
     assert bool(list(times.doubts_of(clock, steps))) == is_doubted
+
+
+@pytest.mark.parametrize(
+    ("name", "falls", "is_a_forecast"),
+    [
+        ("time", [0.1] * 8, True),
+        ("time", [0.1] * 7, False),
+        ("step time", [0.1] * 8, False),
+        ("time", [0.1] * 6 + [0.051] * 6, True),
+        ("time", [0.1] * 6 + [0.049] * 6, False),
+        ("time", [0.1, 0.1, 0.1, 0.1, 0] * 2, True),
+        ("time", [0.1, 0.1, 0.1, 0] * 2, False),
+    ],
+)
+def test_a_time_that_falls_all_through_the_run_times_nothing(name, falls, is_a_forecast):
+    values = 5 - np.cumsum([0, *falls])
+    _, durations = times.clocks_and_durations([field(name, values)], counting(np.arange(len(values))))
+    assert len(durations) == (0 if is_a_forecast else 1)
+
+
+@pytest.mark.parametrize(("pace", "name"), [(0.49, "time s"), (0.51, "stamp time s")])
+def test_a_clock_of_dates_that_passes_far_more_slowly_is_a_shippers(pace, name):
+    own = field("time s", 1.7e9 + 100 * STEPS)
+    shipped = field("stamp time s", np.round(100.01 * pace * STEPS, 2), is_stamp=True, resolution=0.001)
+    assert clock_of(own, shipped).field.name == name
+
+
+@pytest.mark.parametrize(("tick_s", "ticks", "doubts"), [(1, 10, 0), (60, 19, 1), (60, 21, 0)])
+def test_a_clock_that_is_coarser_than_seconds_needs_twenty_ticks(tick_s, ticks, doubts):
+    steps = np.arange(ticks + 1.0)
+    clock = clock_of(field("total time s", tick_s * steps, resolution=tick_s))
+    assert len(list(times.doubts_of(clock, counting(steps + 1)))) == doubts
+
+
+@pytest.mark.parametrize(
+    ("name", "reasons"),
+    [
+        ("time ms", ["the time of a step"]),
+        ("time", ["the time of a step, in seconds", "the time of a step, in milliseconds"]),
+    ],
+)
+def test_a_unit_that_was_tried_is_named(name, reasons):
+    assert [time.why for time in times.step_times(field(name, STEPS), EACH_STEP)][::2] == reasons

@@ -5,6 +5,8 @@ import pytest
 from helpers import codes, error_of, one_run, write
 from pytest import approx
 
+from benchlog import BenchlogError
+
 
 def trainer_log(tokens_of_step=lambda step: 6000):
     """A resumed run with steps of 1.5 s, whose own rate divides all its tokens by the time since the resume."""
@@ -69,3 +71,24 @@ def test_a_count_that_stands_still_for_a_step_still_adds_up():
     log = "".join(f"step {n} loss 1.5 elapsed {2 * n}s tokens {count}\n" for n, count in enumerate(counts, 1))
     run = one_run(log, unit="tokens", warmup=0)
     assert (run.throughput["sustained"], run.throughput["min"]) == (approx(2000), approx(2000))
+
+
+def counted_log(tokens_of_step=lambda step: 4000, rest=lambda step: f"elapsed {2 * step}s", steps=40):
+    counts = np.cumsum([tokens_of_step(step) for step in range(1, steps + 1)])
+    return "".join(f"step {n} loss 1.5 {rest(n)} tokens {count}\n" for n, count in enumerate(counts, 1))
+
+
+def test_a_step_time_is_enough_to_time_a_count():
+    run = one_run(counted_log(rest=lambda step: "step_time 0.5s"), unit="tokens")
+    assert (run.unit, run.throughput["sustained"]) == ("tokens/s", approx(8000))
+
+
+def test_a_count_gives_the_gpus_beside_a_rate_under_1():
+    log = "".join(f"step {n} loss 1.5 elapsed {20 * n}s samples {80 * n} 0.5 samples/s/gpu\n" for n in range(1, 60))
+    assert one_run(log, "a.log").labels["gpus"] == 8
+
+
+def test_a_count_that_mostly_stands_still_is_no_work():
+    assert one_run(counted_log(lambda step: 4000 * (step % 2), steps=41), unit="tokens").unit == "tokens/s"
+    with pytest.raises(BenchlogError, match="needs a sequence length"):
+        one_run(counted_log(lambda step: 4000 * (step % 3 == 0), steps=41), unit="tokens")

@@ -125,3 +125,21 @@ def test_the_full_list_hides_nothing():
 def test_an_equal_change_is_an_echo_only_if_one_name_holds_the_other(flag, key, count):
     a, b = ([Dump("", "command", {flag: value}), table(**{key: value})] for value in "48")
     assert len(listed(a, b)) == count
+
+
+@pytest.mark.parametrize(("more", "title"), [(0, "the end of the list"), (1, "the list")])
+def test_a_dump_is_lone_where_over_four_fifths_of_it_are(more, title):
+    shared = {f"both_{number}": "1" for number in range(4)}
+    a, b = ([Dump("the list", "table", shared | numbered(count))] for count in (16 + more, 0))
+    assert listed(a, b) == [(title, f"{16 + more} settings, such as key_0=1", None)]
+
+
+@pytest.mark.parametrize(("others", "count"), [(19, 1), (20, 0)])
+def test_dumps_are_full_from_twenty_settings_on(others, count):
+    a, b = ([Dump("", "table", numbered(others)), Dump("", "prose", {"flavour": value})] for value in "xy")
+    assert len(listed(a, b)) == count
+
+
+def test_names_of_the_same_words_are_echoes():
+    a, b = ([Dump("", "command", {"size-batch": value}), table(batch_size=value)] for value in "48")
+    assert len(listed(a, b)) == 1
