@@ -99,3 +99,8 @@ def test_no_key_reaches_an_output_or_a_recorders_file(monkeypatch):
     texts += [file.read_text() for file in Path("logs/e").iterdir()]
     assert not [text for text in texts if "hunter2" in text]
     assert "--key ***" in texts[0]
+
+
+@pytest.mark.parametrize("words", [["token", "run.py"], ["--api-key=", "run.py"], ["--token", "--fast"]])
+def test_only_a_flag_without_a_value_makes_the_next_word_a_key(words):
+    assert masked_arguments(words)[1] == words[1]

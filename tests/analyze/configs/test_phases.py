@@ -54,3 +54,8 @@ def test_a_step_is_the_median_of_the_runs_that_have_timers():
     runs = [run(step_ms=50 + index, evidence=Evidence(timers=Timers(own))) for index, own in enumerate(timers)]
     assert timed_step([*runs, run(step_ms=999)]) == TimedStep(Timers({"work": 20, "save": 0}), 51)
     assert timed_step(runs[3:]) == TimedStep(Timers(), 0)
+
+
+def test_a_timer_holds_only_those_that_its_globs_name():
+    step = TimedStep(Timers({"pass": 60, "sync": 20, "load": 30}, Nesting({"pass": ["compute", "sync"]}, {})), 100)
+    assert phases_of([step]) == [{"pass": 40, "sync": 20, "load": 30, "other": 10}]

@@ -182,3 +182,10 @@ def test_only_a_table_with_speedups_shows_the_baselines_doubts():
     write("logs/gpt_2n8g.log", megatron(520).replace("size: 8", "size: 16"))
     assert "Doubtful baseline" in cli("speedup").stdout
     assert "Doubtful baseline" not in cli("table").stdout
+
+
+@pytest.mark.parametrize("noun", ["GPUs", "nodes"])
+def test_an_implausible_speedup_names_what_grew(noun):
+    configs = [config(100, **{noun.lower(): count}) for count in (1, 4)]
+    _, larger = with_speedups(configs, Settings(baseline="auto"), in_full=True)
+    assert note_of(larger, "implausible-speedup").seen == f"4× the {noun} give 1.00× the throughput."

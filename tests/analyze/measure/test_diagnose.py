@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from builders import floats, said, windowed
+from builders import context, floats, said, windowed
 from helpers import STEP, arcface, codes, megatron, note_of, one_run, steady
 from msgspec.structs import replace
 
@@ -292,3 +292,8 @@ def test_the_cause_of_stalls_is_weighed_by_the_steps_of_each_record(slow_s, caus
     run = windowed(times_s, step=np.cumsum(steps), steps=steps, epoch=np.arange(60) // 30)
     (stalls,) = (one for one in findings(run) if one.code == "stalls")
     assert ("epoch" in stalls.message) == bool(cause)
+
+
+def test_a_batch_that_changes_late_is_noticed():
+    run = windowed([1.0] * 100, rate=[100] * 85 + [200] * 15, rate_context=context(unit="samples/s"))
+    assert "from about 100 to 200" in next(one for one in findings(run) if one.code == "batch-change").seen

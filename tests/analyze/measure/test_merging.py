@@ -77,3 +77,10 @@ def test_ranks_are_averaged_step_by_step_and_peaks_are_kept():
 )
 def test_which_records_are_of_one_step(ranks, rates):
     assert merge([records(**columns) for columns in ranks]).records.rate.tolist() == rates
+
+
+def test_the_metrics_of_ranks_are_averaged_and_a_peak_is_kept():
+    load, memory = Metric("load", "load", "%", "higher"), Metric("memory", "memory", "GB", "lower", "max")
+    ranks = [records(str(n), {load: [n, n], memory: [n, n]}, step=[1, 2], step_time_s=1) for n in (1, 3)]
+    merged = merge(ranks).records
+    assert (merged.metrics[load].tolist(), merged.metrics[memory].tolist()) == ([2, 2], [3, 3])

@@ -83,3 +83,9 @@ def test_a_server_keeps_its_own_rules(names, topologies):
     runs = parsed(dict.fromkeys(names, json.dumps(result | {"request_throughput": 0.5})))
     assert [(run.kind, run.labels.get("topology")) for run in runs] == [("serving", one) for one in topologies]
     assert not any(note.code in ("guessed", "unconfirmed") for run in runs for note in run.notes)
+
+
+def test_a_guessed_node_count_stands_where_one_log_allows_it():
+    write("logs/gpt_n2.log", megatron())
+    write("logs/gpt_n4.log", megatron().replace("using world size: 8\n", ""))
+    assert {run.labels.get("nodes") for run in benchlog.parse("logs").runs} == {2, 4}

@@ -63,3 +63,10 @@ def test_an_event_file_of_one_record_hides_no_overlap():
     steps = np.arange(100)
     files = [records(step=steps, clock_s=steps), records(step=[0], clock_s=[0]), records(step=steps, clock_s=2 * steps)]
     assert several_runs([reading(one, is_side_file=True) for one in files]).code == "several-runs"
+
+
+def test_overlapping_event_files_are_paced_by_the_step():
+    rows = np.arange(100)
+    files = [records(step=10 * rows, clock_s=5 * rows), records(step=10 * rows, clock_s=20 * rows)]
+    seen = several_runs([reading(one, is_side_file=True) for one in files]).seen
+    assert seen.endswith("steps of 0.5 s and of 2 s.")

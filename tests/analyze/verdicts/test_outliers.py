@@ -283,3 +283,25 @@ def test_groups_that_never_mix_are_judged_from_three_on():
 def test_a_member_within_the_noise_above_the_rest_counts_as_noise():
     rates = [100, 97, 103, 98, 102, 112, 113, 85]
     assert blamed(alone(rates)) == {}
+
+
+def test_a_suspect_within_the_noise_does_not_hide_one_beyond_it():
+    assert blamed(alone([100, 99, 101, 99.5, 100.5, 100, 94.9, 60])) == {"n7": "slow"}
+
+
+def test_a_figure_under_0_is_none():
+    assert blamed(alone([*QUIET, -5])) == {"n7": "inconclusive"}
+
+
+def test_four_members_that_always_ran_together_are_to_be_parted():
+    with pytest.raises(BenchlogError, match=r"always ran together\. Run the test on each alone"):
+        fleet([together(HOSTS[:4])])
+
+
+def test_a_slow_link_names_its_workload_among_several():
+    def tests(model, rate):
+        all_pairs = enumerate(combinations(HOSTS, 2))
+        return [together(hosts, 100 + index % 7 / 100 if index else rate, model) for index, hosts in all_pairs]
+
+    (link,) = fleet([*tests("ib", 100), *tests("roce", 50)]).notes
+    assert link.seen.endswith("is at 50% of the median in roce.")

@@ -213,3 +213,16 @@ def test_one_devices_rate_is_multiplied_only_for_want_of_a_count(old_fields, old
     old = run(100, {"model": "net"} | old_labels, 50, scope="device", **old_fields)
     new = run(400, {"model": "net", "gpus": 4}, 50, **new_fields)
     assert [before.throughput["median"] for before, _ in pairs(side(pooled(old)), side(pooled(new))) if before] == [100]
+
+
+def test_a_worker_of_several_gpus_is_multiplied_by_the_workers():
+    old = run(100, {"model": "net_g4"}, 50, scope="device")
+    new = run(200, {"model": "net", "gpus": 4}, 50, facts={"gpus_per_worker": 2})
+    ((before, _),) = pairs(side(pooled(old)), side(pooled(new)))
+    assert before.throughput["median"] == 200
+
+
+@pytest.mark.parametrize(("old_ms", "new_ms"), [(None, 50), (50, None)])
+def test_steps_become_epochs_only_where_both_sides_have_times(old_ms, new_ms):
+    old, new = run(2, {"model": "net"}, old_ms, unit="steps/s"), run(2, {"model": "net"}, new_ms, unit="epochs/s")
+    assert [bool(before and after) for before, after in pairs(side(pooled(old)), side(pooled(new)))] == [False, False]

@@ -51,3 +51,8 @@ def test_a_trend_says_that_it_reordered():
 def test_a_metric_keeps_the_name_that_it_was_asked_by():
     name, metric = metric_of("throughput_median", [side(config(1))])
     assert (name, metric.name) == ("throughput_median", "throughput")
+
+
+def test_the_note_names_the_first_points_that_changed_places():
+    _, note = in_order_of_time([side(name=name) for name in ("b1", "b10", "b2")])
+    assert note.seen.endswith("b2 before b10.")

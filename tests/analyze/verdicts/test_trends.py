@@ -204,3 +204,7 @@ def test_configs_that_the_last_point_lacks_keep_a_history_each():
         "a": (10, 10, None),
         "b": (20, 20, None),
     }
+
+
+def test_the_loss_is_at_the_largest_fall():
+    assert judge_history(points([1] * 3 + [0.9] * 3 + [0.5] * 3), None, "higher").loss_at == 6

@@ -199,3 +199,23 @@ def test_what_opens_a_section_or_a_list(text, settings):
 )
 def test_where_a_literal_or_a_row_begins_and_ends(text, settings):
     assert settings_of(text + "\n") == settings
+
+
+@pytest.mark.parametrize(("values", "setting"), [("1", "1"), ("2 1 2", "1, 2"), ("1 2 3", None)])
+def test_a_name_in_prose_with_over_two_values_is_measured(values, setting):
+    text = "".join(f"the mesh is ready with tp={value}, pp=1\n" for value in values.split())
+    assert settings_of(text).get("tp") == setting
+
+
+def test_a_table_that_begins_again_is_another_dump():
+    table = "  size ..... {}\n  depth .... 2\n"
+    assert [dump.values["size"] for dump in dumps_of(table.format(8) + table.format(4))] == ["8", "4"]
+
+
+def test_a_row_with_several_values_is_no_part_of_an_outline():
+    settings = settings_of("a: 1\nb: 2\nc: 3\ntp: 4, pp: 5\n")
+    assert (settings["tp"], settings["pp"]) == ("4", "5")
+
+
+def test_a_command_as_a_list_begins_at_its_bracket():
+    assert settings_of("cmd=['python', 'go.py', '--batch', '4']\n") == {"script": "go.py", "batch": "4"}

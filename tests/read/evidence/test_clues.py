@@ -78,3 +78,11 @@ def test_explain_shows_clues_and_timers_and_nothing_is_stored():
 def test_a_clue_beyond_the_first_block_keeps_its_line():
     filler = "waiting for the other ranks to join the group\n" * 12_000
     assert clues_in(megatron(header=filler + SOCKETS)) == [("nccl-sockets", 12_002)]
+
+
+@pytest.mark.parametrize(("after_step", "is_clue"), [(0, False), (4, False), (5, True), (40, True)])
+def test_another_ranks_warm_up_ends_after_as_many_records(after_step, is_clue):
+    header, *steps = megatron().splitlines(keepends=True)
+    write("job/workerlog.0", megatron())
+    write("job/workerlog.1", "".join([header, *steps[:after_step], RETRIES, *steps[after_step:]]))
+    assert len(inspected("job", warmup=5).evidence.clues) == is_clue

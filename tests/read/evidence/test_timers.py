@@ -111,3 +111,14 @@ def test_a_users_format_declares_timers():
 def test_a_wrong_table_of_timers(keys, words):
     write("benchlog.toml", OWN_FORMAT + keys)
     assert words in error_of("parse", write("a.log", "tick 1 took 1.0\n"))
+
+
+@pytest.mark.parametrize(("forward_ms", "shown_ms"), [(250, 250), (251, 25.1)])
+def test_timers_may_exceed_their_step_by_a_quarter_before_they_count_as_sums(forward_ms, shown_ms):
+    lines = [deepspeed(forward_ms).replace("500", "1000") + iteration(step, 1000) for step in range(10, 90, 10)]
+    assert phases_in(lines)["fwd"] == approx(shown_ms)
+
+
+def test_timers_in_their_steps_own_line_count_up_to_the_windows_end():
+    lines = [f"step:{step} - timing_s/gen:0.{step} - timing_s/step:1.0\n" for step in range(1, 9)]
+    assert phases_in(lines, steps="1:2")["gen"] == approx(150)

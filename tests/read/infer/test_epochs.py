@@ -5,6 +5,7 @@ import pytest
 from builders import field
 from pytest import approx
 
+from benchlog.read.infer.epochs import epoch_counter
 from benchlog.read.infer.inference import LackingError, Rows
 from benchlog.read.infer.interpret import interpret
 
@@ -152,3 +153,17 @@ def test_two_ranks_that_take_turns_are_no_clock_that_starts_again():
 def test_a_clock_that_rises_by_under_a_second_within_epochs_stays_the_clock():
     columns = {"epoch": np.repeat(EPOCHS[:5], 12), "total time s": np.arange(60) / 4}
     assert interpreted(columns, count=60)[0].clock_s.tolist() == [0, 3, 6, 9, 12]
+
+
+@pytest.mark.parametrize(
+    ("epochs", "counts"), [([1, 2, 3, 1], True), ([1, 2, 1, 2, 1, 2], False), ([0, 1, 2], True), ([-1, 0, 1], False)]
+)
+def test_an_epoch_rises_twice_as_often_as_it_falls_and_is_never_under_0(epochs, counts):
+    other = field("Epoch", range(1, len(epochs) + 1))
+    assert (epoch_counter([field("epoch", epochs), other]).name == "epoch") == counts
+
+
+def test_a_time_that_starts_again_after_three_values_is_a_clock():
+    columns = {"epoch": np.repeat(EPOCHS[:5], 3), "epoch time": np.tile([10.5, 20.5, 30.5], 5)}
+    with pytest.raises(LackingError, match="no timestamp"):
+        interpreted(columns, count=15)

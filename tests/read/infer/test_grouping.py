@@ -127,3 +127,19 @@ def test_a_records_own_timestamp_wins_over_a_companions():
 def test_a_time_counts_unless_it_follows_another_figure(line):
     run = one_run(f"step {n} loss 1.5\n{line}\n" for n in range(1, 30))
     assert run.latency_ms["p50"] == approx(2000)
+
+
+def test_a_companions_number_is_taken_only_from_its_own_lines():
+    lines = [f"step {n} loss 1.5\nlr 0.1 speed: 100 img/s\n" for n in range(1, 30)]
+    lines[10] += "warm cache speed: 900 img/s\n"
+    assert one_run(lines, warmup=0).throughput["max"] == approx(100)
+
+
+def test_a_companion_without_figures_hides_no_later_one():
+    run = one_run(f"step {n} loss 1.5\nstep {n} done\nspeed: 100 img/s\n" for n in range(1, 30))
+    assert run.throughput["median"] == approx(100)
+
+
+def test_a_time_in_seconds_and_in_milliseconds_is_one_field():
+    run = one_run((f"step {n} loss 1.5 time: {'1.5s' if n % 2 else '500ms'}\n" for n in range(1, 41)), warmup=0)
+    assert run.latency_ms["mean"] == approx(1000)

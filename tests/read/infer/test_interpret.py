@@ -6,7 +6,7 @@ from builders import field
 from helpers import codes, one_run
 from pytest import approx
 
-from benchlog.read.infer.counting import UNNAMED_RANK
+from benchlog.read.infer.counting import UNNAMED_RANK, Field
 from benchlog.read.infer.inference import LackingError, Rows
 from benchlog.read.infer.interpret import interpret, shows_training
 from benchlog.read.infer.names import Quantity
@@ -215,3 +215,22 @@ def test_many_times_that_include_an_evaluation_are_left_out(every, slowness, cou
 def test_only_a_fraction_of_epochs_gives_their_length(epoch_of, steps):
     run = one_run(f"epoch {epoch_of(step)} step {step} loss 1.5 step_time 0.5\n" for step in range(1, 4000))
     assert run.facts.get("epoch_steps") == steps
+
+
+@pytest.mark.parametrize(("samples", "may_count_epochs"), [(0, True), (1, False), (4096, False), (4097, True)])
+def test_a_bare_counter_counts_steps_where_each_adds_a_batch(samples, may_count_epochs):
+    counter = Field("", Quantity("step", rank=UNNAMED_RANK), STEPS)
+    _, inference = interpreted({"samples": samples * STEPS, "time s": JITTER}, (), counter)
+    assert inference.meaning.may_count_epochs == may_count_epochs
+
+
+def test_the_last_row_with_an_epoch_gives_the_epochs_length():
+    epochs = np.where(STEPS < 30, STEPS / 8, math.nan)
+    _, inference = interpreted({"step": 100 * STEPS, "epoch": np.round(epochs * 1.0001, 5), "step time": JITTER})
+    assert inference.facts["epoch_steps"] == 800
+
+
+@pytest.mark.parametrize(("step_s", "is_running"), [(RUNNING, True), (JITTER, False)])
+def test_a_rate_is_called_a_running_mean_only_where_it_is_one(step_s, is_running):
+    _, inference = interpreted({"step": STEPS, "img/s": 64 / step_s})
+    assert ("running mean" in inference.reasons["the rate"]) == is_running

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import codes, error_of, one_run, write
+from helpers import codes, error_of, note_of, one_run, write
 from pytest import approx
 
 from benchlog import BenchlogError
@@ -92,3 +92,19 @@ def test_a_count_that_mostly_stands_still_is_no_work():
     assert one_run(counted_log(lambda step: 4000 * (step % 2), steps=41), unit="tokens").unit == "tokens/s"
     with pytest.raises(BenchlogError, match="needs a sequence length"):
         one_run(counted_log(lambda step: 4000 * (step % 3 == 0), steps=41), unit="tokens")
+
+
+@pytest.mark.parametrize(("steps", "gpus"), [(20, None), (21, 8)])
+def test_a_count_gives_the_gpus_from_twenty_ticks_on(steps, gpus):
+    log = "".join(f"step {n} loss 1.5 elapsed {n}s tokens {16_000 * n} tgs 2000\n" for n in range(1, steps + 1))
+    assert one_run(log, "a.log").labels.get("gpus") == gpus
+
+
+def test_a_count_that_outgrows_its_rate_is_named_in_the_warning():
+    log = "".join(f"step {n} loss 1.5 elapsed {2 * n}s tokens {12_000 * n} 2000 tokens/s\n" for n in range(1, 60))
+    assert note_of(one_run(log), "witness-mismatch").seen.startswith("By its clock, 'tokens' grows at 6,000 tokens/s")
+
+
+def test_a_count_without_a_time_for_each_step_replaces_no_rate():
+    run = one_run(f"step {n} loss 1.5 timesteps {2048 * n} fps 500 reward 1.0\n" for n in range(1, 40))
+    assert run.throughput["median"] == approx(500)

@@ -304,3 +304,8 @@ def test_equal_figures_on_other_hosts_are_no_copies():
 def test_a_test_that_crashed_is_not_also_called_short():
     run = one_run(TEST[: TEST.index(LAST_ROW)] + failure_on("gpu-a", "CUDA failure"), "a.log")
     assert (run.status, codes(run)) == ("failed", {"failed"})
+
+
+def test_an_unknown_hosts_line_inside_the_last_row_spares_its_figures():
+    run = one_run(TEST.replace(LAST_ROW, LAST_ROW.rstrip() + " other:7:7 [0] NCCL INFO done\n"), "a.log")
+    assert (run.status, run.figure("sustained")) == ("ok", approx(100))

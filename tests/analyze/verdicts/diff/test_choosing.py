@@ -33,3 +33,8 @@ def test_a_file_without_steps_or_a_crash_is_no_candidate():
 def test_the_way_out_of_several_configs_suits_the_other_side_too():
     with pytest.raises(BenchlogError, match=r"4 configs: .* Choose one with --where topology=8g --where model=gpt,"):
         only_config(side(*CONFIGS), side(CONFIGS[3]))
+
+
+def test_the_phase_chooses_where_the_labels_are_equal():
+    trains, evaluates = config(1, model="gpt"), config(1, model="gpt", fields={"phase": "eval"})
+    assert where_for([(evaluates, [trains, evaluates])]) == {"phase": "eval"}

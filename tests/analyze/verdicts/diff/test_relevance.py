@@ -14,6 +14,7 @@ from benchlog.analyze.verdicts.diff.relevance import Relevance, is_measured_in_p
         ("MASTER_ADDR", "node1", "node2"),
         ("master_port", "29500", "29501"),
         ("store", "tcp://10.0.0.1:1234", "tcp://10.0.0.2:4321"),
+        ("peer", "10.0.0.1:80", "10.0.0.2:80"),
         ("SLURM_JOB_ID", "4711", "4712"),
         ("seed", "1", "2"),
         ("local_rank", "0", "3"),

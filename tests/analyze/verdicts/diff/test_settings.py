@@ -143,3 +143,13 @@ def test_dumps_are_full_from_twenty_settings_on(others, count):
 def test_names_of_the_same_words_are_echoes():
     a, b = ([Dump("", "command", {"size-batch": value}), table(batch_size=value)] for value in "48")
     assert len(listed(a, b)) == 1
+
+
+@pytest.mark.parametrize(("name", "count"), [("micro batch", 1), ("workers", 2)])
+def test_a_line_of_prose_echoes_a_change_that_shares_a_word(name, count):
+    a, b = ([table(batch_size=value), Dump("", "prose", {name: value})] for value in "48")
+    assert len(listed(a, b)) == count
+
+
+def test_a_section_that_became_none_shows_as_its_keys():
+    assert listed([table(**{"offload.device": "cpu"})], [table(offload="None")]) == [("offload.device", "cpu", None)]
