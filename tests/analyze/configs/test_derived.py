@@ -121,3 +121,8 @@ def test_a_missing_cost_says_what_it_lacks(price, lack):
 def test_a_run_without_flops_says_what_it_lacks(params, lack):
     found = one_run(megatron(), set={"params": params})
     assert lack in note_of(found, "no-flops").seen
+
+
+def test_the_time_of_an_epoch_is_one_over_its_rate():
+    derived = with_derived_metrics(run(0.025, unit="epochs/s"), Settings())
+    assert derived.metrics["epoch_time_s"] == approx(40)

@@ -2,7 +2,7 @@ import pytest
 from builders import config, pooled, run
 
 from benchlog import BenchlogError
-from benchlog.analyze.configs.usable import check_usable, nothing_recognised
+from benchlog.analyze.configs.usable import NO_STEPS, PRINTED_NO_STEP, check_usable, nothing_recognised
 from benchlog.model.notes import note
 from benchlog.model.results import Skipped, Window
 from benchlog.settings import Settings
@@ -30,3 +30,16 @@ def test_the_three_most_telling_reasons_are_given():
         ["logs"], [run(None, path="a"), run(None, path="g")], [*map(Skipped, reasons, reasons.values())]
     )
     assert "Looked at 7 files (d and 1 more: y; c: x; f: z)." in str(error)
+
+
+def test_a_file_without_steps_is_counted_once_with_its_own_reason():
+    empty = run(
+        None,
+        path="a.log",
+        status="empty",
+        notes=(note("guessed", "Guessed."), note("empty", f"{PRINTED_NO_STEP}, only a header.")),
+    )
+    both = run(None, path="b.log", status="empty")
+    message = str(nothing_recognised(["logs"], [empty, both], [Skipped("b.log", "binary")]))
+    assert "Looked at 2 files" in message
+    assert f"a.log: {NO_STEPS}, only a header" in message

@@ -107,3 +107,9 @@ def test_a_run_within_a_tenth_of_its_median_is_steady(slow_first, other_s, is_st
     times_s = [300] * slow_first + ([100, 100, 100, other_s] * 10)[slow_first:]
     choice = choose(timeline(times_s), Cut())
     assert (choice.start, choice.is_steady) == (20, is_steady)
+
+
+@pytest.mark.parametrize(("slow_first", "is_steady"), [(4, True), (5, False)])
+def test_a_short_run_is_flat_from_its_middle_on(slow_first, is_steady):
+    times_s = [300] * slow_first + [105, 100, 105, 100, 105][slow_first - 4 :]
+    assert choose(timeline(times_s), Cut()).is_steady == is_steady

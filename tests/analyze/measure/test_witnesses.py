@@ -217,3 +217,8 @@ def test_a_closing_rate_may_lie_below_its_steps_and_hardly_above(rate, scope, ag
     known = context({"global_batch": 50}, unit="samples/s")
     check = check_summary(lead, {"sustained": rate, "mean": rate}, known, Scale("samples/s", scope))
     assert (check.agrees if check else "") == agrees
+
+
+def test_a_closing_rate_is_not_checked_without_a_batch():
+    lead = reading(claims=[Claim("bar", "the bar", step_time_s=0.5)])
+    assert check_summary(lead, {"sustained": 100}, context(unit="samples/s"), Scale("samples/s", "global")) is None

@@ -40,3 +40,19 @@ def test_the_file_with_the_steps_wins():
 
 def test_nothing_is_gathered_unasked():
     assert benchlog.parse(write("a.log", megatron(header=SECOND))).runs[0].evidence is None
+
+
+@pytest.mark.parametrize(("repeated", "is_kept"), [(2, True), (3, False)])
+def test_an_earlier_dump_goes_where_a_later_one_repeats_over_half_of_it(repeated, is_kept):
+    first = "Namespace(a=1, b=1, c=1, d=1)\n"
+    second = f"Namespace(x=2, {', '.join(f'{name}=2' for name in 'abc'[:repeated])})\n"
+    assert ("d" in dumped(write("a.log", megatron(header=first + second)))) == is_kept
+
+
+def test_a_resume_has_the_settings_from_the_files_first_character():
+    first = "Namespace(size=4, depth=2)\n" + megatron(steps=9, planned=40)
+    assert dumped(write("a.log", first + megatron())) == {"size": "4", "depth": "2"}
+
+
+def test_a_run_that_crashed_before_its_steps_has_its_settings():
+    assert dumped(write("net_1n1g.log", "Namespace(size=4, depth=2)\n" + CRASH)) == {"size": "4", "depth": "2"}

@@ -101,3 +101,10 @@ def test_only_a_summary_in_samples_has_a_share_in_steps(unit, share):
 
 def test_a_side_file_without_step_times_has_no_share():
     assert summary_share(candidate(100, samples_of_step=20), candidate().run) is None
+
+
+@pytest.mark.parametrize(("step_ms", "gap"), [(100, 0), (80, 0.2), (109, 0.09), (111, None), (1, None)])
+def test_steps_go_with_epochs_that_took_as_long(step_ms, gap):
+    steps = candidate(step_ms=step_ms, last_step=100)
+    epochs = candidate(step_ms=1000, last_step=10, unit="epochs/s", **OTHER)
+    assert distance(steps, epochs, "name") == (gap if gap is None else approx(gap))

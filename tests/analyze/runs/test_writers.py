@@ -70,3 +70,16 @@ def test_overlapping_event_files_are_paced_by_the_step():
     files = [records(step=10 * rows, clock_s=5 * rows), records(step=10 * rows, clock_s=20 * rows)]
     seen = several_runs([reading(one, is_side_file=True) for one in files]).seen
     assert seen.endswith("steps of 0.5 s and of 2 s.")
+
+
+@pytest.mark.parametrize(("first_step", "is_noted"), [(1094, True), (1095, False)])
+def test_the_shorter_event_file_sets_the_overlap(first_step, is_noted):
+    long, short = np.arange(101), np.arange(11)
+    files = [records(step=1000 + long, clock_s=long), records(step=first_step + short, clock_s=500 + 2 * short)]
+    assert bool(several_runs([reading(one, is_side_file=True) for one in files])) == is_noted
+
+
+def test_event_files_without_steps_overlap_only_in_time():
+    rows = np.arange(100)
+    files = [records(step=rows, clock_s=rows), records(clock_s=500 + 2 * rows)]
+    assert several_runs([reading(one, is_side_file=True) for one in files]) is None

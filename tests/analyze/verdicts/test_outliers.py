@@ -305,3 +305,37 @@ def test_a_slow_link_names_its_workload_among_several():
 
     (link,) = fleet([*tests("ib", 100), *tests("roce", 50)]).notes
     assert link.seen.endswith("is at 50% of the median in roce.")
+
+
+@pytest.mark.parametrize(("last_ms", "expected"), [(103, {}), (120, {"n7": "slow"})])
+def test_a_time_is_slow_where_it_is_longer(last_ms, expected):
+    runs = [builders.run(1, {"host": host}, ms) for host, ms in zip(HOSTS, [*QUIET, last_ms], strict=True)]
+    assert blamed(runs, metric="latency_p50_ms") == expected
+
+
+def test_the_slowest_link_comes_first():
+    rates = {("n0", "n1"): 70, ("n2", "n3"): 50}
+    runs = [together(hosts, rates.get(hosts, 100 + n % 7 / 100)) for n, hosts in enumerate(combinations(HOSTS, 2))]
+    assert [link.seen[:2] for link in fleet(runs).notes] == ["n2", "n0"]
+
+
+def test_a_larger_share_of_failures_comes_before_a_larger_count():
+    healthy = [run for _ in range(12) for run in alone(QUIET[:6])]
+    failing = [builders.run(None, {"model": "gpt", "host": host}) for host in ["n6"] * 6 + ["n7"] * 8]
+    survived = [builders.run(100, {"model": "gpt", "host": "n7"})] * 2
+    assert list(blamed([*healthy, *failing, *survived])) == ["n6", "n7"]
+
+
+def test_a_member_that_ran_nothing_that_counts_is_inconclusive():
+    runs = [*alone(QUIET), builders.run(50, {"model": "gpt", "host": "n7"}, status="short")]
+    assert blamed(runs) == {"n7": "inconclusive"}
+
+
+def test_only_collectives_are_split_by_their_facts():
+    runs = [builders.run(rate, {"host": f"n{n}"}, facts={"dtype": str(n)}) for n, rate in enumerate([*QUIET, 70])]
+    assert blamed(runs) == {"n7": "slow"}
+
+
+def test_too_few_runs_of_one_workload_get_no_advice_to_ignore_a_label():
+    with pytest.raises(BenchlogError, match=r"at most 3 share their other labels\.$"):
+        fleet(alone(QUIET[:3]))

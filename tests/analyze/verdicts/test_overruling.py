@@ -132,3 +132,9 @@ def test_a_run_without_steps_that_the_old_side_skipped_is_no_new_crash(skipped, 
 )
 def test_an_old_side_that_counts_no_failures_sent_as_many_requests(old, verdict):
     assert row_of(served(old), served({"completed": 49, "failed": 1})).verdict == verdict
+
+
+@pytest.mark.parametrize(("failed", "verdict"), [(11, "unchanged"), (12, "failed")])
+def test_a_share_of_failures_is_held_against_the_old_share(failed, verdict):
+    old, new = served({"completed": 90, "failed": 10}), served({"completed": 100 - failed, "failed": failed})
+    assert row_of(old, new).verdict == verdict

@@ -208,3 +208,7 @@ def test_configs_that_the_last_point_lacks_keep_a_history_each():
 
 def test_the_loss_is_at_the_largest_fall():
     assert judge_history(points([1] * 3 + [0.9] * 3 + [0.5] * 3), None, "higher").loss_at == 6
+
+
+def test_a_fall_to_the_best_level_that_lasted_is_not_the_loss():
+    assert judge_history(points([1] * 3 + [3] + [1.3] * 3 + [1.1] * 3), None, "higher").loss_at == 7

@@ -109,3 +109,14 @@ def test_one_run_in_ten_may_share_its_id(jobs, are_ids):
 def test_a_bare_number_is_an_index_only_with_nothing_telling_below_it(file, repeat):
     first, *_ = named(*(f"{model}/{index}/{file}" for model in ("bert", "gpt") for index in (1, 2, 3)))
     assert first.repeat == repeat
+
+
+@pytest.mark.parametrize("numbers", [(12500, 13500), (12800, 13312)])
+def test_round_numbers_are_no_job_ids(numbers):
+    assert [run.repeat for run in named(*(f"net_{number}.log" for number in numbers))] == [None, None]
+
+
+def test_a_family_without_indices_hides_no_later_one():
+    indexed = [f"z/{model}_{index}.log" for model in ("bert", "gpt") for index in (1, 2, 3)]
+    _, first, *_ = named("a/7/train.log", *indexed)
+    assert first.repeat == "1"

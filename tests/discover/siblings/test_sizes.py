@@ -1,5 +1,5 @@
 import pytest
-from helpers import named
+from helpers import named, note_of
 
 
 def topologies(names):
@@ -185,3 +185,14 @@ def test_b_is_the_batch_only_by_its_count(names, label, batches):
 )
 def test_b_yields_to_a_stated_batch_and_may_follow_other_numbers(names, batches):
     assert [run.labels["batch_size"] for run in named(*(f"{name}.log" for name in names.split()))] == batches
+
+
+@pytest.mark.parametrize("names", ["ws1_c64 ws2_c64", "ws1_b_64 ws2_b_64", "ws1__b64 ws2__b64"])
+def test_only_a_b_that_is_glued_to_its_number_and_next_to_the_count_is_the_batch(names):
+    assert [run.labels.get("batch_size") for run in named(*(f"{name}.log" for name in names.split()))] == [None, None]
+
+
+def test_the_degrees_of_a_product_keep_their_names():
+    runs = named("net_dp2_tp2.log", "net_dp4_tp2.log", "net_dp4_tp4.log")
+    assert [(run.labels["tp"], run.labels["gpus"]) for run in runs] == [("2", 4), ("2", 8), ("4", 16)]
+    assert "with the parallelisms' product as the GPUs" in note_of(runs[0], "guessed").seen

@@ -219,3 +219,27 @@ def test_a_row_with_several_values_is_no_part_of_an_outline():
 
 def test_a_command_as_a_list_begins_at_its_bracket():
     assert settings_of("cmd=['python', 'go.py', '--batch', '4']\n") == {"script": "go.py", "batch": "4"}
+
+
+@pytest.mark.parametrize(("line", "count"), [("{'loss': 'mse', 'lr': 0.001}", 2), ("{'loss': 1.234, 'lr': 0.001}", 0)])
+def test_a_literal_with_a_measured_loss_is_a_steps_record(line, count):
+    assert len(settings_of(line + "\n")) == count
+
+
+def test_flags_in_a_sentence_are_settings():
+    assert settings_of("now running with --batch 8 --fp16\n") == {"batch": "8", "fp16": "true"}
+
+
+@pytest.mark.parametrize(("lines_between", "dumps"), [(2, 1), (3, 2)])
+def test_an_outline_goes_on_after_two_other_lines(lines_between, dumps):
+    text = "a: 1\nb: 2\nc: 3\n" + "please wait\n" * lines_between + "d: 4\ne: 5\nf: 6\n"
+    assert [dump.shape for dump in dumps_of(text)].count("outline") == dumps
+
+
+def test_a_literal_that_has_closed_takes_no_more_lines():
+    assert settings_of("OptimConfig(lr=1, eps=2)\ndepth=3, width=4\n").keys() == {
+        "OptimConfig.lr",
+        "OptimConfig.eps",
+        "depth",
+        "width",
+    }

@@ -86,3 +86,19 @@ def test_another_ranks_warm_up_ends_after_as_many_records(after_step, is_clue):
     write("job/workerlog.0", megatron())
     write("job/workerlog.1", "".join([header, *steps[:after_step], RETRIES, *steps[after_step:]]))
     assert len(inspected("job", warmup=5).evidence.clues) == is_clue
+
+
+def test_the_lines_of_two_hosts_show_several_nodes():
+    (clue,) = inspected(write("gpt.log", megatron(header=SOCKETS + SOCKETS.replace("node0", "node1")))).evidence.clues
+    (doubted,) = inspected(write("gpt.log", megatron(header=SOCKETS))).evidence.clues
+    assert doubted.message.startswith(clue.message)
+    assert doubted.message != clue.message
+
+
+def test_a_clue_of_the_last_attempt_has_its_own_line():
+    earlier = megatron(steps=9, planned=40) + CRASH
+    assert clues_in(earlier + megatron(header=SOCKETS)) == [("nccl-sockets", earlier.count("\n") + 2)]
+
+
+def test_a_clue_may_begin_the_file():
+    assert clues_in("NCCL INFO Using network Socket\n" + megatron()) == [("nccl-sockets", 1)]

@@ -122,3 +122,15 @@ def test_timers_may_exceed_their_step_by_a_quarter_before_they_count_as_sums(for
 def test_timers_in_their_steps_own_line_count_up_to_the_windows_end():
     lines = [f"step:{step} - timing_s/gen:0.{step} - timing_s/step:1.0\n" for step in range(1, 9)]
     assert phases_in(lines, steps="1:2")["gen"] == approx(150)
+
+
+def test_parts_without_a_unit_may_be_sums_of_milliseconds():
+    lines = [f"step {step} loss 2.5 step time 1.0s fwd_time 3000 bwd_time 5000\n" for step in range(10, 200, 10)]
+    assert phases_in(lines) == approx({"fwd_time": 300, "bwd_time": 500, "other": 200})
+
+
+def test_a_part_that_took_no_time_counts_in_its_mean():
+    lines = [
+        f"step {n} loss 2.5 step time 1.0s fwd_time 0.5s bwd_time {0.4 if n % 5 else 0.0}s\n" for n in range(1, 21)
+    ]
+    assert phases_in(lines, warmup=0)["bwd_time"] == approx(320)

@@ -167,3 +167,14 @@ def test_a_time_that_starts_again_after_three_values_is_a_clock():
     columns = {"epoch": np.repeat(EPOCHS[:5], 3), "epoch time": np.tile([10.5, 20.5, 30.5], 5)}
     with pytest.raises(LackingError, match="no timestamp"):
         interpreted(columns, count=15)
+
+
+@pytest.mark.parametrize(("rise", "counts"), [(1, True), (2, False)])
+def test_epochs_in_the_plural_is_a_setting_unless_it_rises_by_one(rise, counts):
+    fields = [field("epochs", rise * EPOCHS), field("epoch", EPOCHS)]
+    assert (epoch_counter(fields).name == "epochs") == counts
+
+
+def test_ranks_that_repeat_a_clock_do_not_make_it_fall():
+    columns = {"epoch": np.repeat(EPOCHS[:5], 12), "total time s": np.repeat(100 * np.arange(15), 4)}
+    assert interpreted(columns, count=60)[0].clock_s.tolist() == [0, 300, 600, 900, 1200]

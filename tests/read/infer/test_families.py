@@ -5,16 +5,39 @@ from benchlog.read.infer.families import Sample
 from benchlog.read.text.log import LogText
 
 
-def companions(every, count=20):
-    """Of a step's line, where a line with a time follows each so many."""
-    text = "".join(f"step {step}\n" + "train loss 0.5 time 1.5\n" * (step % every < 1) for step in range(count))
+def sample_of(text):
     path = str(write("a.log", text))
     log = LogText(path, path)
     list(log.blocks())
-    sample = Sample(log)
+    return Sample(log)
+
+
+def companions(every, count=20):
+    """Of a step's line, where a line with a time follows each so many."""
+    text = "".join(f"step {step}\n" + "train loss 0.5 time 1.5\n" * (step % every < 1) for step in range(count))
+    sample = sample_of(text)
     return [companion.family.line for companion in sample.companions(sample.leads("step")[0], "step")]
 
 
 @pytest.mark.parametrize(("every", "expected"), [(1, ["train loss 0.5 time 1.5"]), (2, [])])
 def test_a_companion_comes_with_most_steps(every, expected):
     assert companions(every) == expected
+
+
+@pytest.mark.parametrize(
+    ("likely", "other"),
+    [
+        ("step {n} loss 1.5", "step {n} copied in 1.5 s"),
+        ("step {n} loss 1.5 time 1.5 s", "step {n} loss 1.5"),
+        ("step {n} loss 1.5", "epoch {n} loss 1.5"),
+    ],
+    ids=["it trains", "it has a time", "it counts steps"],
+)
+def test_the_likeliest_lead_wins_over_a_more_frequent_line(likely, other):
+    lines = [likely.format(n=n) for n in range(10)] + [other.format(n=n) for n in range(20)]
+    assert sample_of("\n".join(lines) + "\n").leads("step", "epoch")[0].line in lines[:10]
+
+
+def test_among_equals_the_most_frequent_line_leads():
+    text = "".join(f"step {n} loss 1.5\n" + f"rare step {n} loss 1.5 again\n" * (n % 2) for n in range(20))
+    assert sample_of(text).leads("step")[0].line.startswith("step")

@@ -234,3 +234,14 @@ def test_the_last_row_with_an_epoch_gives_the_epochs_length():
 def test_a_rate_is_called_a_running_mean_only_where_it_is_one(step_s, is_running):
     _, inference = interpreted({"step": STEPS, "img/s": 64 / step_s})
     assert ("running mean" in inference.reasons["the rate"]) == is_running
+
+
+@pytest.mark.parametrize(("filler", "closing"), [(math.nan, 0.5), (0, 64)])
+def test_a_rate_that_only_the_last_row_has_is_a_summary(filler, closing):
+    records, _ = interpreted({"step": STEPS, "step time": JITTER, "img/s": np.where(STEPS < 30, filler, closing)})
+    assert (len(records), records.rate) == (30, None)
+
+
+def test_a_coarse_clock_is_no_doubt_beside_a_step_time():
+    coarse = field("total time s", 60 * (STEPS // 6), resolution=60)
+    assert interpreted({"step": STEPS, "step time s": 10 * JITTER}, (), coarse)[1].doubts == []

@@ -140,3 +140,27 @@ def test_a_part_that_is_mostly_0_is_not_added():
 def test_one_part_alone_times_no_step(times):
     with pytest.raises(BenchlogError, match="has no timestamp, elapsed time, step time or rate"):
         run_of(lambda step, _: times)
+
+
+@pytest.mark.parametrize(("passes", "warnings"), [(1, set()), (2, {"unconfirmed"})])
+def test_two_micro_steps_make_a_step_twice_as_long(passes, warnings):
+    run = run_of(lambda step, _: f"iter {passes * step} iter time 100 ms")
+    assert (run.latency_ms["p50"], codes(run)) == (approx(100 * passes), warnings)
+
+
+@pytest.mark.parametrize(("gap", "step_ms"), [(1, 400), (2, 100)])
+def test_one_longer_part_may_cover_all_the_steps_between_lines(gap, step_ms):
+    assert run_of(lambda step, _: "step_time 0.1s data_time 0.3s", gap=gap).latency_ms["p50"] == approx(step_ms)
+
+
+def test_two_parts_of_equal_length_are_added():
+    assert run_of(lambda step, _: "rollout_s 1.0 update_actor_s 1.01").latency_ms["p50"] == approx(2010)
+
+
+def test_the_clock_gives_a_unit_to_parts_without_one():
+    run = run_of(lambda step, _: f"fwd_time 100 bwd_time 200 elapsed {0.302 * step:.3f}s")
+    assert run.latency_ms["p50"] == approx(300, rel=0.01)
+
+
+def test_parts_with_a_unit_are_not_doubted_for_want_of_one():
+    assert codes(run_of(lambda step, _: "fwd_time 100 ms bwd_time 110 ms optimizer_time 150 ms")) == set()

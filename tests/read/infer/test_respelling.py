@@ -54,3 +54,8 @@ def test_what_is_left_alone(line):
 def test_a_log_of_another_locale_gives_the_same_figure(line, rate):
     run = one_run(f"{line.format(step)}\n" for step in range(1, 41))
     assert (run.throughput["sustained"], codes(run)) == (approx(rate), set())
+
+
+def test_only_the_spaces_inside_one_number_are_closed():
+    run = one_run(f"step {n} 341 tok/s loss 1.5 tokens {n} 000\n" for n in range(1, 40))
+    assert run.throughput["median"] == approx(341)

@@ -112,3 +112,18 @@ def test_the_values_before_rounding_begins_give_the_rest(logged, exact):
 def test_a_fraction_of_epochs_is_never_spread_below_0():
     even, _ = unrounded_epochs(np.array([0, 0, 0, 0.01, 0.02, 0.02, 0.03]))
     assert even[0] == approx(0)
+
+
+def test_a_counter_is_never_spread_below_0():
+    logged = [0, 1000, 2000, 3000, 3000, *np.round(np.arange(5, 60) * 0.8 + 0.3) * 1000]
+    found = to_scale(field("step", logged, resolution=1000))
+    assert (found.resolution, found.values[0] >= 0) == (0, True)
+
+
+@pytest.mark.parametrize(("epochs", "error"), [([0.1, 0.2], 1), ([0.1, 0.1, 0.1], 1), ([0.1, 0.2, 0.3], 0.5)])
+def test_spreading_takes_three_rows_that_rise(epochs, error):
+    assert unrounded_epochs(np.array(epochs))[1] == approx(error)
+
+
+def test_days_that_never_move_are_no_timestamp():
+    assert not to_scale(field("time", [45_720.41] * 3)).is_stamp

@@ -222,3 +222,8 @@ def test_a_clock_that_is_coarser_than_seconds_needs_twenty_ticks(tick_s, ticks, 
 )
 def test_a_unit_that_was_tried_is_named(name, reasons):
     assert [time.why for time in times.step_times(field(name, STEPS), EACH_STEP)][::2] == reasons
+
+
+@pytest.mark.parametrize(("first_s", "grows"), [(1, True), (2, True), (3, False)])
+def test_a_resumed_clock_may_begin_one_step_above_0(first_s, grows):
+    assert times.grows(field("step time", first_s + np.arange(7.0)), counting(1000 + np.arange(7))) == grows

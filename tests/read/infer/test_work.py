@@ -108,3 +108,33 @@ def test_a_count_that_outgrows_its_rate_is_named_in_the_warning():
 def test_a_count_without_a_time_for_each_step_replaces_no_rate():
     run = one_run(f"step {n} loss 1.5 timesteps {2048 * n} fps 500 reward 1.0\n" for n in range(1, 40))
     assert run.throughput["median"] == approx(500)
+
+
+@pytest.mark.parametrize(("ratio", "gpus"), [(1, None), (2, 2), (7, 7), (9, None), (12, 12), (7.85, None)])
+def test_only_a_likely_count_of_gpus_is_taken_from_the_work(ratio, gpus):
+    log = "".join(f"step {n} loss 1.5 elapsed {n}s tokens {2000 * ratio * n:.0f} tgs 2000\n" for n in range(1, 60))
+    assert one_run(log, "a.log").labels.get("gpus") == gpus
+
+
+@pytest.mark.parametrize(("every", "gpus"), [(20, 8), (5, None)])
+def test_nine_in_ten_lines_must_have_a_rate_to_count_gpus_by(every, gpus):
+    rates = {n: 2000 * bool(n % every) for n in range(1, 60)}
+    log = "".join(f"step {n} loss 1.5 elapsed {n}s tokens {16_000 * n} tgs {rate}\n" for n, rate in rates.items())
+    assert one_run(log, "a.log").labels.get("gpus") == gpus
+
+
+@pytest.mark.parametrize(("fps", "rate"), [(490, 490), (510, 1000), (1990, 1000), (2010, 2010)])
+def test_a_counter_that_rises_at_about_the_fps_counts_timesteps(fps, rate):
+    run = one_run(f"step {2000 * n} reward 1.5 elapsed {2 * n}s fps {fps}\n" for n in range(1, 40))
+    assert run.throughput["median"] == approx(rate)
+
+
+def test_only_frames_become_timesteps():
+    log = (f"step {n} reward 1.5 elapsed {2 * n}s tokens {64 * n} frames {2000 * n} fps 900\n" for n in range(1, 40))
+    run = one_run(log)
+    assert (run.unit, run.throughput["median"]) == ("timesteps/s", approx(1000))
+
+
+def test_one_sample_a_step_is_work():
+    log = "".join(f"step {n} loss 1.5 elapsed {2 * n}s samples {n}\n" for n in range(1, 40))
+    assert one_run(log, unit="samples").throughput["median"] == approx(0.5)

@@ -1,5 +1,5 @@
 import pytest
-from helpers import CRASH, EXAMPLES, codes, megatron, note_of, one_run, write
+from helpers import CRASH, EXAMPLES, codes, inspected, megatron, note_of, one_run, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
@@ -309,3 +309,33 @@ def test_a_test_that_crashed_is_not_also_called_short():
 def test_an_unknown_hosts_line_inside_the_last_row_spares_its_figures():
     run = one_run(TEST.replace(LAST_ROW, LAST_ROW.rstrip() + " other:7:7 [0] NCCL INFO done\n"), "a.log")
     assert (run.status, run.figure("sustained")) == ("ok", approx(100))
+
+
+def without_ranks(text):
+    return "".join(line for line in text.splitlines(keepends=True) if "Rank" not in line)
+
+
+@pytest.mark.parametrize(("each", "stated", "gpus"), [(4, 4, 4), (4, 8, None), (4, 2, None), (3, 3, 3)])
+def test_the_gpus_of_one_process_count_where_the_bandwidths_fit_them(each, stated, gpus):
+    text = without_ranks(nccl_test(hosts=("a1",), each=each)).replace("nGpus 1", f"nGpus {stated}")
+    assert one_run(text, "a.log").labels.get("gpus") == gpus
+
+
+def test_two_gpus_of_one_process_show_in_half_the_bandwidth():
+    row = "  1073741824  268435456  float  none  -1  10737  100.00  50.00  0  10737  100.00  50.00  0\n"
+    head = without_ranks(TEST).partition(f"{SIZES[0]:12}")[0].replace("nGpus 1", "nGpus 2")
+    assert one_run(head + row + "# Avg bus bandwidth    : 50\n", "a.log").labels.get("gpus") == 2
+
+
+def test_a_test_that_failed_before_its_rows_has_its_settings():
+    run = inspected(write("a.log", "NCCL_ALGO=Tree\n" + failed_test()))
+    assert any(dump.values.get("NCCL_ALGO") == "Tree" for dump in run.evidence.dumps)
+
+
+def test_a_later_test_has_the_settings_at_the_top_of_the_file():
+    runs = runs_of("NCCL_ALGO=Tree\n", TEST, nccl_test(70, collective="sendrecv"), label=["NCCL_ALGO"])
+    assert [list(run.labels.values()).count("Tree") for run in runs] == [1, 1]
+
+
+def test_a_program_is_named_by_its_collective():
+    assert one_run(nccl_test(collective="allreduce"), "a.log").labels["collective"] == "all_reduce"

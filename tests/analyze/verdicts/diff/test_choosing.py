@@ -38,3 +38,9 @@ def test_the_way_out_of_several_configs_suits_the_other_side_too():
 def test_the_phase_chooses_where_the_labels_are_equal():
     trains, evaluates = config(1, model="gpt"), config(1, model="gpt", fields={"phase": "eval"})
     assert where_for([(evaluates, [trains, evaluates])]) == {"phase": "eval"}
+
+
+def test_configs_of_equal_labels_are_named_by_their_paths():
+    own = side(*(config(1, fields={"path": f"{name}.log"}) for name in "abcde"))
+    with pytest.raises(BenchlogError, match=r"holds 5 configs: a\.log, b\.log, c\.log, d\.log and 1 more\."):
+        only_config(own, own)

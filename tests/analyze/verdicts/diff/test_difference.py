@@ -28,3 +28,9 @@ def test_a_change_needs_two_figures_of_one_kind(b, change, unit):
 def test_a_side_has_failed_if_any_of_its_runs_did():
     found = between(config(100), pooled(run(None, status="empty"), run(None)))
     assert (found.a.status, found.b.status) == ("ok", "failed")
+
+
+@pytest.mark.parametrize(("unit", "work"), [("samples/s", approx(50)), ("steps/s", None)])
+def test_only_a_rate_of_work_gives_the_work_of_a_step(unit, work):
+    timed = config(100, fields={"step_ms": 500, "unit": unit})
+    assert between(timed, timed).a.work_per_step == work
