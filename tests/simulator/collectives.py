@@ -95,6 +95,10 @@ def failed_test(hosts=("gpu-a", "gpu-b"), **options):
     return nccl_test(hosts=hosts, **options).partition("#\n")[0] + failure_on(hosts[0])
 
 
+def without_ranks(text):
+    return "".join(line for line in text.splitlines(keepends=True) if "Rank" not in line)
+
+
 def _prefixed(prefix):
     return lambda text: re.sub(r"(?m)^(?=.)", prefix, text)
 

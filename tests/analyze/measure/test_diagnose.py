@@ -284,16 +284,17 @@ def test_a_batch_that_rate_times_step_time_shows_changes(before, after, counts, 
     assert finding("batch-change", [2] * len(rates), rate=rates) == ((seen, counts[0] + 1) if is_warned else None)
 
 
-@pytest.mark.parametrize(("slow_s", "cause"), [(1.5, "epoch"), (1.2, "")])
-def test_the_cause_of_stalls_is_weighed_by_the_steps_of_each_record(slow_s, cause):
+@pytest.mark.parametrize(("slow_s", "blames_epochs"), [(1.5, True), (1.2, False)])
+def test_the_cause_of_stalls_is_weighed_by_the_steps_of_each_record(slow_s, blames_epochs):
     """One record of 10 steps opens an epoch, and one of a single step elsewhere loses 3 s."""
     steps, times_s = np.ones(60), np.ones(60)
     steps[30], times_s[30], times_s[45] = 10, slow_s, 4
     run = windowed(times_s, step=np.cumsum(steps), steps=steps, epoch=np.arange(60) // 30)
     (stalls,) = (one for one in findings(run) if one.code == "stalls")
-    assert ("epoch" in stalls.message) == bool(cause)
+    assert ("epoch" in stalls.message) == blames_epochs
 
 
 def test_a_batch_that_changes_late_is_noticed():
-    run = windowed([1.0] * 100, rate=[100] * 85 + [200] * 15, rate_context=context(unit="samples/s"))
-    assert "from about 100 to 200" in next(one for one in findings(run) if one.code == "batch-change").seen
+    rates = [100] * 85 + [200] * 15
+    seen, _ = finding("batch-change", [1.0] * 100, rate=rates, rate_context=context(unit="samples/s"))
+    assert "from about 100 to 200" in seen

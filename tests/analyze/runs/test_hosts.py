@@ -1,6 +1,6 @@
 import pytest
 from helpers import CRASH, cli, megatron, write
-from simulator.collectives import failure_on, nccl_test
+from simulator.collectives import failure_on, nccl_test, without_ranks
 
 import benchlog
 
@@ -77,6 +77,5 @@ def test_training_that_crashed_is_no_test_of_the_hosts_in_its_name():
 
 
 def test_a_test_with_figures_does_not_take_its_hosts_from_its_name():
-    text = "".join(line for line in nccl_test().splitlines(keepends=True) if "Rank" not in line)
-    run = run_beside_two_tests("ib_cn1_cn14.log", text)
+    run = run_beside_two_tests("ib_cn1_cn14.log", without_ranks(nccl_test()))
     assert (run.status, run.facts.get("hosts")) == ("ok", None)

@@ -39,6 +39,12 @@ def pairs(hosts_of_tests, slow=(), dead=()):
     return [together(hosts, rate(index, hosts)) for index, hosts in enumerate(hosts_of_tests)]
 
 
+def every_pair(slow_links, model="ib"):
+    """`slow_links` has the rates of the pairs that are not at about 100."""
+    numbered = enumerate(combinations(HOSTS, 2))
+    return [together(hosts, slow_links.get(hosts, 100 + index % 7 / 100), model) for index, hosts in numbered]
+
+
 def fleet(runs, across="host", metric="throughput", threshold=0.05, **settings):
     return fleet_of(configs_of(runs, Settings(**settings)), across, metric, threshold, Settings().descriptive_labels)
 
@@ -299,11 +305,7 @@ def test_four_members_that_always_ran_together_are_to_be_parted():
 
 
 def test_a_slow_link_names_its_workload_among_several():
-    def tests(model, rate):
-        all_pairs = enumerate(combinations(HOSTS, 2))
-        return [together(hosts, 100 + index % 7 / 100 if index else rate, model) for index, hosts in all_pairs]
-
-    (link,) = fleet([*tests("ib", 100), *tests("roce", 50)]).notes
+    (link,) = fleet([*every_pair({}, "ib"), *every_pair({("n0", "n1"): 50}, "roce")]).notes
     assert link.seen.endswith("is at 50% of the median in roce.")
 
 
@@ -314,8 +316,7 @@ def test_a_time_is_slow_where_it_is_longer(last_ms, expected):
 
 
 def test_the_slowest_link_comes_first():
-    rates = {("n0", "n1"): 70, ("n2", "n3"): 50}
-    runs = [together(hosts, rates.get(hosts, 100 + n % 7 / 100)) for n, hosts in enumerate(combinations(HOSTS, 2))]
+    runs = every_pair({("n0", "n1"): 70, ("n2", "n3"): 50})
     assert [link.seen[:2] for link in fleet(runs).notes] == ["n2", "n0"]
 
 

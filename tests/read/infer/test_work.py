@@ -18,6 +18,11 @@ def trainer_log(tokens_of_step=lambda step: 6000):
     return "".join(json.dumps(row | {"throughput": row["total_tokens"] / row["elapsed_s"]}) + "\n" for row in rows)
 
 
+def counted_log(tokens_of_step=lambda step: 4000, rest=lambda step: f"elapsed {2 * step}s", steps=40):
+    counts = np.cumsum([tokens_of_step(step) for step in range(1, steps + 1)])
+    return "".join(f"step {n} loss 1.5 {rest(n)} tokens {count}\n" for n, count in enumerate(counts, 1))
+
+
 def test_a_count_gives_the_unit_that_is_asked_for():
     assert one_run(trainer_log(), "a.jsonl").unit == "steps/s"
     run = one_run(trainer_log(), "a_8gpu.jsonl", unit="tokens")
@@ -67,15 +72,9 @@ def test_a_count_beside_one_devices_rate_gives_the_gpus_at_steps_under_a_second(
 
 
 def test_a_count_that_stands_still_for_a_step_still_adds_up():
-    counts = np.cumsum([0 if n % 10 == 0 else 8000 if n % 10 == 1 else 4000 for n in range(1, 102)])
-    log = "".join(f"step {n} loss 1.5 elapsed {2 * n}s tokens {count}\n" for n, count in enumerate(counts, 1))
+    log = counted_log(lambda step: {0: 0, 1: 8000}.get(step % 10, 4000), steps=101)
     run = one_run(log, unit="tokens", warmup=0)
     assert (run.throughput["sustained"], run.throughput["min"]) == (approx(2000), approx(2000))
-
-
-def counted_log(tokens_of_step=lambda step: 4000, rest=lambda step: f"elapsed {2 * step}s", steps=40):
-    counts = np.cumsum([tokens_of_step(step) for step in range(1, steps + 1)])
-    return "".join(f"step {n} loss 1.5 {rest(n)} tokens {count}\n" for n, count in enumerate(counts, 1))
 
 
 def test_a_step_time_is_enough_to_time_a_count():

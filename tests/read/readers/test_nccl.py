@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from samples.reading import damaged, edits
-from simulator.collectives import HARMLESS, LATENCY_US, SIZES, TABLES, failed_test, failure_on, nccl_test
+from simulator.collectives import HARMLESS, LATENCY_US, SIZES, TABLES, failed_test, failure_on, nccl_test, without_ranks
 
 import benchlog
 
@@ -213,8 +213,7 @@ def test_mixed_devices_groups_and_containers_of_one_name():
 @pytest.mark.parametrize(("hosts", "topology"), [(("a1",), "1n8g"), (("a1", "a2"), None)])
 def test_without_rank_lines_the_gpus_of_one_process_count_only_if_the_bandwidths_agree(hosts, topology):
     text = nccl_test(hosts=hosts, each=8).replace("nGpus 1", "nGpus 8")
-    lines = [line for line in text.splitlines(keepends=True) if "Rank" not in line]
-    assert one_run(lines, "a.log").labels.get("topology") == topology
+    assert one_run(without_ranks(text), "a.log").labels.get("topology") == topology
 
 
 def test_a_table_with_only_in_place_figures_says_so():
@@ -291,7 +290,7 @@ def test_wrong_values_of_one_type_fail_only_that():
 
 def test_a_guessed_count_is_no_doubt_of_a_bandwidth():
     for gpus in (2, 4):
-        write(f"logs/ib_ws{gpus}.log", "".join(line for line in TEST.splitlines(keepends=True) if "Rank" not in line))
+        write(f"logs/ib_ws{gpus}.log", without_ranks(TEST))
     assert [(run.labels["gpus"], codes(run)) for run in benchlog.parse("logs").runs] == [(2, set()), (4, set())]
 
 
@@ -309,10 +308,6 @@ def test_a_test_that_crashed_is_not_also_called_short():
 def test_an_unknown_hosts_line_inside_the_last_row_spares_its_figures():
     run = one_run(TEST.replace(LAST_ROW, LAST_ROW.rstrip() + " other:7:7 [0] NCCL INFO done\n"), "a.log")
     assert (run.status, run.figure("sustained")) == ("ok", approx(100))
-
-
-def without_ranks(text):
-    return "".join(line for line in text.splitlines(keepends=True) if "Rank" not in line)
 
 
 @pytest.mark.parametrize(("each", "stated", "gpus"), [(4, 4, 4), (4, 8, None), (4, 2, None), (3, 3, 3)])
