@@ -1,6 +1,6 @@
 """The outcomes of jobs, kept from one command to the next.
 
-One value of the cache holds the jobs below one folder, as one version of the code read them with the same settings.
+One file of the cache holds the jobs below one folder, as one version of the code read them with the same settings.
 Inside it, a job's key is the job itself: its paths, the guess about its names, and the state of each of its files.
 """
 
@@ -44,7 +44,7 @@ def _are_unchanged(states: Iterable[FileState]) -> bool:
 
 
 class CachedJobs:
-    """One value of the cache. `started_ns` is a time before any file was looked at."""
+    """The jobs in one file of the cache. `started_ns` is a time before any file was looked at."""
 
     def __init__(self, stored: bytes, started_ns: int) -> None:
         self._started_ns = started_ns
@@ -134,9 +134,8 @@ def opened_cache(sides: Sequence[tuple[str, Settings]], started_ns: int) -> Iter
 
     code = _code_version()
     keys = [_digest(code, parent, settings.of_a_job()) for parent, settings in sides]
-    stored = cache.load(set(keys)) if code else {}
-    by_key = {key: CachedJobs(stored.pop(key, b""), started_ns) for key in set(keys)}
+    by_key = {key: CachedJobs(cache.load(key) if code else b"", started_ns) for key in set(keys)}
     yield [by_key[key] for key in keys]
-    grown = {key: jobs.to_store() for key, jobs in by_key.items() if jobs.has_grown}
-    if code and grown:
-        cache.save(grown)
+    for key, jobs in by_key.items():
+        if code and jobs.has_grown:
+            cache.save(key, jobs.to_store())

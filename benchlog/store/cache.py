@@ -1,67 +1,61 @@
-"""The cache on disk: bytes by key, within a size limit. Whatever goes wrong with it costs only time."""
+"""The cache on disk: a file for each key, within a size limit. Whatever goes wrong with it costs only time.
+
+A file is written under another name and then renamed, so commands share the cache without a lock.
+"""
 
 import os
-import shutil
+import tempfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from pathlib import Path
 
-import diskcache
 import platformdirs
 
 from benchlog import limits
 
-_WITH_CRC = 31  # gzip's framing, whose checksum finds a damaged value
-_SETTINGS = {
-    "timeout": 2,
-    "eviction_policy": "least-recently-used",
-    "disk_min_file_size": limits.CACHE_BYTES,  # so that all of it is in the database
-    "sqlite_journal_mode": "truncate",  # a write-ahead log does not work in a home folder on NFS
-    "sqlite_synchronous": "off",
-    "sqlite_mmap_size": 0,  # a mapped file that shrinks would kill the process
-}
+_WITH_CRC = 31  # gzip's framing, whose checksum finds a damaged file
+_SUFFIX = ".runs"
 
 
-class _PlainBytes(diskcache.Disk):  # type: ignore[misc]
-    """Never unpickles, so that a cache which was tampered with runs no code."""
-
-    def fetch(self, mode: int, filename: str | None, value: object, read: bool) -> object:
-        return value
-
-
-def folder() -> str:
-    """The cache has a folder of its own, since damage is mended by removing it."""
+def folder() -> Path:
     above = os.environ.get("BENCHLOG_CACHE") or platformdirs.user_cache_dir("benchlog", appauthor=False)
-    return os.path.join(os.path.expandvars(os.path.expanduser(above)), "benchlog-runs")
+    return Path(os.path.expandvars(os.path.expanduser(above)), "benchlog-runs")
 
 
-@contextmanager
-def _removed_on_error() -> Iterator[None]:
-    try:
-        yield
-    except diskcache.Timeout:  # another process is busy with it
-        pass
-    except Exception:  # a damaged database raises errors of any kind
-        shutil.rmtree(folder(), ignore_errors=True)
+def load(key: str) -> bytes:
+    """Reads the value of a key, and marks it as used. A file that is missing or damaged gives no bytes."""
+    path = folder() / f"{key}{_SUFFIX}"
+    with suppress(OSError):
+        os.utime(path)
+    with suppress(OSError, zlib.error):
+        return zlib.decompress(path.read_bytes(), _WITH_CRC)
+    return b""
 
 
-def _opened() -> diskcache.Cache:
-    os.makedirs(folder(), mode=0o700, exist_ok=True)
-    return diskcache.Cache(folder(), disk=_PlainBytes, size_limit=limits.CACHE_BYTES, **_SETTINGS)
+def _keep_within_limit() -> None:
+    """Removes the files that were unused for longest. One that a killed command left half written counts too."""
+    statuses = {}
+    for path in folder().glob(f"*{_SUFFIX}"):
+        with suppress(FileNotFoundError):  # another command has just removed it
+            statuses[path] = path.lstat()
+    total_bytes = 0
+    for path in sorted(statuses, key=lambda path: statuses[path].st_mtime_ns, reverse=True):
+        total_bytes += statuses[path].st_size
+        if total_bytes > limits.CACHE_BYTES:
+            path.unlink(missing_ok=True)
 
 
-def load(keys: Iterable[str]) -> dict[str, bytes]:
-    """The values that are there, and whole."""
-    values = {}
-    with _removed_on_error(), _opened() as cache:
-        for key in keys:
-            with suppress(zlib.error):
-                values[key] = zlib.decompress(cache.get(key, b""), _WITH_CRC)
-    return values
-
-
-def save(values: Mapping[str, bytes]) -> None:
-    with _removed_on_error(), _opened() as cache:
-        for key, value in values.items():
-            cache.set(key, zlib.compress(value, zlib.Z_BEST_SPEED, _WITH_CRC))
-        cache.cull()
+def save(key: str, value: bytes) -> None:
+    content = zlib.compress(value, zlib.Z_BEST_SPEED, _WITH_CRC)
+    if len(content) > limits.CACHE_BYTES:
+        return
+    with suppress(OSError):
+        folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor, scratch = tempfile.mkstemp(_SUFFIX, dir=folder())
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(content)
+            os.replace(scratch, folder() / f"{key}{_SUFFIX}")  # `files.replace_file` would write through a link
+        finally:
+            Path(scratch).unlink(missing_ok=True)
+        _keep_within_limit()

@@ -65,9 +65,7 @@ def agrees(*args):
 
 
 def stored_values():
-    with store._opened() as opened:
-        keys = list(opened)
-    return list(store.load(keys).values())
+    return [store.load(file.stem) for file in store.folder().glob("*")]
 
 
 def mlperf_result(minutes):
