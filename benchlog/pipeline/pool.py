@@ -3,6 +3,7 @@
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -16,7 +17,7 @@ from benchlog.settings import Settings
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
-    Submit = Callable[..., Future[list[Outcomes]]]
+    Submit = Callable[[Task], Future[list[Outcomes]]]
 
 Progress = Callable[[int, int], None]
 """Called with the work done and all the work, in about bytes."""
@@ -53,12 +54,12 @@ def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _on_executor(submit: "Submit", tasks: Sequence[Task], started: Callable[[], None]) -> Iterator[list[Outcomes]]:
+def _results(submit: "Submit", tasks: Sequence[Task], started: Callable[[], None]) -> Iterator[list[Outcomes]]:
+    """Submits all the tasks, and gives their results in order."""
     from concurrent.futures import BrokenExecutor
 
-    futures = []
     try:
-        futures += [submit(run_task, task) for task in tasks]
+        futures = list(map(submit, tasks))
         started()  # only now may a progress bar start its thread, since the workers are forked
         for future in futures:
             yield future.result()
@@ -67,9 +68,19 @@ def _on_executor(submit: "Submit", tasks: Sequence[Task], started: Callable[[], 
     except Exception as error:  # each kind of executor has its own way to say that a worker is gone
         what = "died" if isinstance(error, BrokenExecutor) else f"failed ({type(error).__name__}: {error})"
         raise BenchlogError(f"a worker {what}, perhaps for want of memory. Try --jobs 1.") from error
-    finally:
-        for future in futures:
-            future.cancel()
+
+
+@contextmanager
+def _on_executor(executor: "Executor") -> Iterator["Submit"]:
+    """Submits tasks to the caller's executor. After an error, those that still wait are cancelled."""
+    with ExitStack() as stack:
+
+        def submit(task: Task) -> "Future[list[Outcomes]]":
+            future = executor.submit(run_task, task)
+            stack.callback(future.cancel)
+            return future
+
+        yield submit
 
 
 def _hold_ctrl_c(*, is_held: bool) -> None:
@@ -78,12 +89,11 @@ def _hold_ctrl_c(*, is_held: bool) -> None:
 
 
 def _start_worker() -> None:
-    """Makes a worker end at once and without a message on Ctrl-C, or when its parent is gone."""
+    """Makes a worker end without a message on Ctrl-C, and as soon as its parent is gone."""
     import threading
     from multiprocessing import parent_process
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    _hold_ctrl_c(is_held=False)
     parent = parent_process()
     assert parent
 
@@ -94,18 +104,34 @@ def _start_worker() -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _in_pool(processes: int, tasks: Sequence[Task], started: Callable[[], None]) -> Iterator[list[Outcomes]]:
+def _run_in_worker(task: Task) -> list[Outcomes]:
+    """Lets Ctrl-C end the worker only inside a task. If it died while it sent a result, the pool would wait forever."""
+    _hold_ctrl_c(is_held=False)
+    try:
+        return run_task(task)
+    finally:
+        _hold_ctrl_c(is_held=True)
+
+
+@contextmanager
+def _in_pool(processes: int) -> Iterator["Submit"]:
+    """Submits tasks to a new pool of processes."""
     from concurrent.futures import ProcessPoolExecutor
 
-    def submit(function: Callable[[Task], list[Outcomes]], task: Task) -> "Future[list[Outcomes]]":
-        _hold_ctrl_c(is_held=True)  # a worker that starts now inherits this, until it is ready to end quietly
+    def submit(task: Task) -> "Future[list[Outcomes]]":
+        _hold_ctrl_c(is_held=True)  # a worker that starts now inherits this
         try:
-            return pool.submit(function, task)
+            return pool.submit(_run_in_worker, task)
         finally:
             _hold_ctrl_c(is_held=False)
 
-    with ProcessPoolExecutor(processes, initializer=_start_worker) as pool:
-        yield from _on_executor(submit, tasks, started)
+    pool = ProcessPoolExecutor(processes, initializer=_start_worker)
+    try:
+        yield submit
+    finally:
+        # The pool's own thread cancels what waits. When a worker dies, that thread fails every future, and on Python
+        # 3.11 it crashes with InvalidStateError on one that another thread has cancelled.
+        pool.shutdown(cancel_futures=True)
 
 
 def _processes(total_bytes: int, settings: Settings) -> int:
@@ -127,16 +153,16 @@ def run_jobs(jobs: Sequence[Job], parent: str, settings: Settings, workers: Work
         if workers.progress:
             workers.progress(done, total)
 
-    if workers.executor:
-        results = _on_executor(workers.executor.submit, tasks, report)
-    elif processes > 1:
-        results = _in_pool(processes, tasks, report)
-    else:
-        report()
-        results = map(run_task, tasks)
     outcomes = []
-    for task, result in zip(tasks, results, strict=True):
-        outcomes += result
-        done += _cost(task.jobs)
-        report()
+    with ExitStack() as stack:
+        if workers.executor or processes > 1:
+            submit = stack.enter_context(_on_executor(workers.executor) if workers.executor else _in_pool(processes))
+            results = _results(submit, tasks, report)
+        else:
+            report()
+            results = map(run_task, tasks)
+        for task, result in zip(tasks, results, strict=True):
+            outcomes += result
+            done += _cost(task.jobs)
+            report()
     return outcomes

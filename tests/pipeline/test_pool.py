@@ -36,9 +36,46 @@ WHILE_A_WORKER_STARTS = """forks = []
 os.register_at_fork(after_in_parent=lambda: forks.append(1), after_in_child=lambda: forks or os.killpg(0, 2))"""
 
 
-@pytest.mark.parametrize(("jobs", "interrupt"), [(1, WHILE_READING), (2, WHILE_READING), (2, WHILE_A_WORKER_STARTS)])
+# The parent hears it first, and the workers die just before it shuts the pool down.
+BEFORE_THE_WORKERS_DIE = """import benchlog.pipeline.pool as pool
+from concurrent.futures import ProcessPoolExecutor
+pool._TASK_BYTES = 1
+shutdown = ProcessPoolExecutor.shutdown
+ProcessPoolExecutor.shutdown = lambda *args, **options: (time.sleep(1), shutdown(*args, **options))
+first = open("first", "w").name
+def read_files(*_):
+    time.sleep(0.3)
+    with contextlib.suppress(FileNotFoundError):
+        os.remove(first)
+        os.kill(os.getppid(), 2)
+    time.sleep(0.2)
+    os.kill(os.getpid(), 2)
+job.read_files = read_files"""
+# A worker that died here would leave the parent waiting for the rest of the message.
+WHILE_A_WORKER_ANSWERS = """from multiprocessing.connection import Connection
+parent, send, first = os.getpid(), Connection._send, open("first", "w").name
+def send_in_halves(self, message):
+    send(self, message[:10])
+    with contextlib.suppress(FileNotFoundError):
+        if os.getpid() != parent:
+            os.remove(first)
+            os.killpg(0, 2)
+    send(self, message[10:])
+Connection._send = send_in_halves"""
+
+
+@pytest.mark.parametrize(
+    ("jobs", "interrupt"),
+    [
+        pytest.param(1, WHILE_READING, id="without a pool"),
+        pytest.param(2, WHILE_READING, id="while the workers read"),
+        pytest.param(2, WHILE_A_WORKER_STARTS, id="while a worker starts"),
+        pytest.param(2, BEFORE_THE_WORKERS_DIE, id="before the workers die"),
+        pytest.param(2, WHILE_A_WORKER_ANSWERS, id="while a worker answers"),
+    ],
+)
 def test_ctrl_c(jobs, interrupt):
-    script = write("go.py", f"import os, time, benchlog.pipeline.job as job\n{interrupt}\n{MAIN}")
+    script = write("go.py", f"import contextlib, os, time, benchlog.pipeline.job as job\n{interrupt}\n{MAIN}")
     listening = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     done = python(script, "parse", FIXTURES, "--jobs", jobs, "-o", "out.json", **listening)
     assert (done.returncode, done.stderr, os.listdir()) == (130, "", ["go.py"])
