@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from benchlog import unix_time
 from benchlog.model.labels import Labels, count, typed, without
 from benchlog.model.naming import GAP, Span
 
@@ -42,7 +43,7 @@ _NUMBER_WORD = "|".join(_NUMBER_WORDS)
 # In order of precedence. A group is named after its label, or holds a chain of numbers and their keys.
 _TOKENS = (
     rf"(?P<repeat>(?:20\d\d[-_.]?{_MONTH}[-_.]?{_DAY}|{_DAY}[-_.]{_DAY}[-_.]20\d\d)[-_t. ]?{_TIME}"
-    rf"|[12]\d{_MONTH}{_DAY}[-_]?[0-2]\d[0-5]\d[0-5]\d|1[5-9]\d{{8}})",
+    rf"|[12]\d{_MONTH}{_DAY}[-_]?[0-2]\d[0-5]\d[0-5]\d|{unix_time.SECONDS_PATTERN})",
     rf"(?:id|run|trial|seed|rep|repeat)[=_-]?(?P<repeat>[0-9]+){_NO_COUNT}",
     rf"(?P<nodes>{_N})n(?P<gpus_per_node>{_N})g",
     rf"n(?P<nodes>{_N})c(?P<gpus>{_N})",

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from benchlog import unix_time
 from benchlog.formats.patterns import NUMBER, builtin_pattern
 from benchlog.read.infer.counting import UNNAMED_RANK
 from benchlog.read.infer.names import SECONDS_BY_UNIT, STEP, TIME_ROLES, Quantity, quantity_of
-from benchlog.read.text.timestamps import TIME_OF_DAY, TO_THE_MINUTE, UNIX_TIME, find_stamp, lacks_seconds
+from benchlog.read.text.timestamps import TIME_OF_DAY, TO_THE_MINUTE, find_stamp, lacks_seconds
 
 _CLOCK = r"(?:\d++ days?, )?\d++:\d\d(?::\d\d)?(?:[.,]\d++)?+"
 _SPELLED = r"(?:[\d.]++ ?(?:ms|[dhms])[a-z]*+(?:,? and |, |[ :])?)*[\d.]++ ?(?:ms|[dhms])[a-z]*+"
@@ -115,7 +116,7 @@ def _place(line: str, match: re.Match[str], after: int) -> NumberInLine:
     start, stop = match.span()
     name, name_start = _name(line, after, start)
     kind = str(match.lastgroup)
-    if re.fullmatch(UNIX_TIME, match[0]) and not name:
+    if re.fullmatch(unix_time.PATTERN, match[0]) and not name:
         return NumberInLine(name, "", Quantity("time", seconds=1.0, covers="run"), start, stop, name_start, kind)
     if re.search(r"(?i)\b(?:for|of|in|at) epoch #?$", line[name_start:start]):  # as in `Time for epoch 3 is 12 s`
         return NumberInLine(name, "", Quantity("epoch"), start, stop, name_start, kind)

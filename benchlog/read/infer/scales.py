@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from benchlog import limits, stats
+from benchlog import limits, stats, unix_time
 from benchlog.model.readings import DAY_S
 from benchlog.read.infer.counting import Field
-from benchlog.read.text.timestamps import unix_ticks_a_second
 from benchlog.stats import Floats
 
-_LARGE_TIME = 1e9
 _FIRST_ROUNDED = 1000
 _MOST_ERROR = 0.05
 _SERIAL_DAYS = (36_526, 73_050)  # the years 2000 to 2099
@@ -36,10 +34,10 @@ def _in_seconds(field: Field) -> Field:
     known = field.values[np.isfinite(field.values)]
     if field.quantity.seconds is None and field.quantity.role != "time":
         return field
-    if field.is_stamp or not len(known) or known.max() < _LARGE_TIME:
+    if field.is_stamp or not len(known) or known.max() < unix_time.EARLIEST_S:
         return field
     seconds = field.quantity.seconds or 1
-    if seconds == 1 and (ticks := unix_ticks_a_second(stats.median(known))):
+    if seconds == 1 and (ticks := unix_time.ticks_a_second(stats.median(known))):
         seconds = 1 / ticks
     if seconds >= 1:
         return field

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchlog import agreement, running_means, stats, units
+from benchlog import agreement, running_means, stats, units, unix_time
 from benchlog.read.infer.counting import Counting, Field, Spans, with_role
-from benchlog.read.text.timestamps import unix_ticks_a_second
 from benchlog.stats import Floats
 
 _MOST_CHUNKS = 9
@@ -18,7 +17,6 @@ _LEAST_FALLS = 8
 _LATE_VALUES = 10
 _LONGEST_STEP_S = 3600
 _LONGEST_S = 1e6  # a larger time is a date
-UNIX_TIME = 1e9
 
 
 class Clock(NamedTuple):
@@ -54,8 +52,10 @@ def grows(field: Field, counting: Counting) -> bool:
         return field.is_stamp or field.quantity.covers == "run"
     if np.count_nonzero(rises < 0) > 0.1 * len(rises) or not np.any(rises > 0):
         return False
-    if field.is_stamp or np.nanmin(field.values) > UNIX_TIME:
-        return bool(field.is_stamp or field.quantity.seconds or unix_ticks_a_second(float(np.nanmin(field.values))))
+    if field.is_stamp or np.nanmin(field.values) > unix_time.EARLIEST_S:
+        return bool(
+            field.is_stamp or field.quantity.seconds or unix_time.ticks_a_second(float(np.nanmin(field.values)))
+        )
     if field.quantity.is_mean or len(rises) < 2:
         return False
     is_named_duration = field.quantity.covers == "step" or field.quantity.may_be_part or field.quantity.role != "time"
@@ -78,7 +78,7 @@ def _counts_down(field: Field, counting: Counting) -> bool:
 
 
 def _holds_dates(field: Field) -> bool:
-    return bool(field.quantity.seconds or np.nanmin(field.values) > UNIX_TIME)
+    return bool(field.quantity.seconds or np.nanmin(field.values) > unix_time.EARLIEST_S)
 
 
 def clocks_and_durations(
@@ -115,7 +115,7 @@ def _elapsed_s(clock: Clock) -> float:
 
 
 def _is_date(clock: Clock) -> bool:
-    return clock.field.is_stamp or bool(np.nanmin(clock.seconds) > UNIX_TIME)
+    return clock.field.is_stamp or bool(np.nanmin(clock.seconds) > unix_time.EARLIEST_S)
 
 
 def best_clock(fields: Sequence[Field], counting: Counting) -> Clock | None:

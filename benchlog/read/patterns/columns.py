@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchlog import limits
+from benchlog import limits, unix_time
 from benchlog.formats import groups
 from benchlog.model.metrics import WITH_A_FIELD, Metric
 from benchlog.model.records import Records
 from benchlog.read.text.numbers import numbers
-from benchlog.read.text.timestamps import clock_column, unix_ticks_a_second
+from benchlog.read.text.timestamps import clock_column
 from benchlog.stats import Floats
 
 Columns = dict[str, Floats]
@@ -47,7 +47,7 @@ def converted(found: Mapping[str, Sequence[str | None] | Floats]) -> Columns:
         parse = clock_column if name.startswith("clock") else numbers
         values = column if isinstance(column, np.ndarray) else parse(column)
         if name == "clock" and len(values):
-            values = values / (unix_ticks_a_second(float(np.fmax.reduce(values))) or 1)
+            values = values / (unix_time.ticks_a_second(float(np.fmax.reduce(values))) or 1)
         if scaled := groups.SCALED.get(name):
             name, values = scaled.group, values / scaled.divisor
         fill(columns, name, values)

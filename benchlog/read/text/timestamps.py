@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchlog import unix_time
 from benchlog.model.readings import DAY_S, Stamp
 from benchlog.read.text.numbers import number, numbers
 from benchlog.stats import Floats
@@ -27,7 +28,6 @@ _DATES = (
     rf"{_MONTH} +\d\d?,?(?: \d{{4}})?",
     rf"\d\d?[-/ ]{_MONTH}[-/ ]\d\d(?:\d\d)?",
 )
-UNIX_TIME = r"1[4-9]\d{8}(?:\d{3}){0,3}(?:\.\d++)?+"
 TIME_OF_DAY = r"\d\d?:\d\d:\d\d(?:[.,]\d++)?+"
 TO_THE_MINUTE = r"\d\d?:\d\d(?![\d:])"
 _HALF_OF_DAY = r"[ \u202f]?(?i:[ap]\.?m)\b\.?"
@@ -37,7 +37,7 @@ _STAMP = re.compile(
     r"|(?<![\d.<])(?<!\d:)(?=\d\d|\d:[\d:]+" + _HALF_OF_DAY + "))"
     rf"(?P<time>{TIME_OF_DAY}|{TO_THE_MINUTE}(?(date)|(?={_HALF_OF_DAY})))(?![\d<])"
     rf"(?P<half>{_HALF_OF_DAY})?(?P<zone>{_ZONE})?(?: (?P<year>20\d\d)\b(?![-/.]\d))?"
-    rf"|(?<![\w.])(?P<unix>{UNIX_TIME})(?![\w.])"
+    rf"|(?<![\w.])(?P<unix>{unix_time.PATTERN})(?![\w.])"
 )
 _PLAIN_STAMP = re.compile(rf"(?m)^(?:({_YEAR_FIRST})[ T])?({TIME_OF_DAY})(?(1)({_ZONE})?)$")  # a zone needs a date
 _FIELD_NAME = r"(?i:(?<![a-z])(?:loss|steps?|iter(?:s|ation)?|epochs?|lr|ips|throughput|speed)(?![a-z]))"
@@ -45,11 +45,10 @@ END_OF_PREFIX = re.compile(rf"{_FIELD_NAME}|(?<!\d)\d++%|[━─╸]")
 """Where a step's own fields or its progress bar begin."""
 _NAME_BEFORE = re.compile(r"(?<![^\W_])(?!(?:INFO|DEBUG|WARN(?:ING)?)\b)[A-Za-z_]+[\"']?[ :=\[(\"'-]*$")
 _FORECAST_BEFORE = re.compile(r"(?i)\b(?:eta|etc|estimated?|expected|finish)\b[^\d|,]{0,20}$")
-_SIGN_OF_STAMP = re.compile(r"\d:\d\d|1[4-9]\d{8}")  # the whole grammar takes twenty times as long to search with
+_SIGN_OF_STAMP = re.compile(rf"\d:\d\d|{unix_time.SECONDS_PATTERN}")  # twenty times as quick as the grammar
 _SEARCHED_CHARS, _LONGEST_STAMP = 4000, 40
 _SECONDS_BY_UNIT = {"d": DAY_S, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _LEAP_YEAR, _COMMON_YEAR = 2000, 2001
-_UNIX_YEARS_S = (1e9, 3e9)
 
 NO_STAMP = Stamp(math.nan, math.nan)
 
@@ -133,16 +132,10 @@ def _offset_s(zone: str | None) -> int:
     return (-1 if "-" in (zone or "") else 1) * (int(digits[:2]) * 3600 + int(digits[2:]) * 60)
 
 
-def unix_ticks_a_second(value: float) -> int | None:
-    """1 for a Unix time in seconds, 1000 for one in ms, and so on to ns. None for a number that is no Unix time."""
-    earliest_s, latest_s = _UNIX_YEARS_S
-    return next((ticks for ticks in (1, 10**3, 10**6, 10**9) if earliest_s < value / ticks < latest_s), None)
-
-
 def _day_and_time(match: re.Match[str]) -> tuple[_Day, float]:
     """A stamp's day, and the seconds since that day began in UTC."""
     if match["unix"]:
-        return _Day(), float(match["unix"]) / (unix_ticks_a_second(float(match["unix"])) or 1)
+        return _Day(), float(match["unix"]) / (unix_time.ticks_a_second(float(match["unix"])) or 1)
     hours, minutes, seconds = f"{match['time']}:0".replace(",", ".").split(":")[:3]
     hour = int(hours)
     if match["half"]:
@@ -157,7 +150,7 @@ def _resolution_s(match: re.Match[str]) -> float:
     if lacks_seconds(match):
         return 60
     decimals = (match["unix"] or match["time"]).replace(",", ".").partition(".")[2]
-    ticks = unix_ticks_a_second(float(match["unix"] or 0)) or 1
+    ticks = unix_time.ticks_a_second(float(match["unix"] or 0)) or 1
     return 10.0 ** -len(decimals) / ticks
 
 

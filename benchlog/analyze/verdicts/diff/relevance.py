@@ -4,6 +4,8 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
+from benchlog import unix_time
+
 
 class Relevance(IntEnum):
     LIKELY = 0
@@ -59,7 +61,8 @@ _ADDRESS = re.compile(
     r"0x[0-9a-f]{6,}+|(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?::\d++|(?![\d.+]))|(?<=localhost):\d++|(?<=cuda:)\d++"
 )
 _DATE_OR_ID = re.compile(
-    r"(?<!\d)(?:20\d\d[-_/]?[01]\d[-_/]?[0-3]\d|\d\d:\d\d:\d\d|1[4-9]\d{8})|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    rf"(?<!\d)(?:20\d\d[-_/]?[01]\d[-_/]?[0-3]\d|\d\d:\d\d:\d\d|{unix_time.SECONDS_PATTERN})"
+    r"|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 )
 _VERSION = re.compile(r"v?\d+\.\d")
 _NUMBER_OR_SWITCH = re.compile(r"(?i)-?[\d.]+(?:e-?\d+)?|true|false")
