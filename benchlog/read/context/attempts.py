@@ -14,7 +14,6 @@ from benchlog.model.readings import Scope, gaps_s
 from benchlog.model.records import Records
 from benchlog.read.text.log import LogText
 from benchlog.read.text.prefixes import prefix_words, rank_of
-from benchlog.read.text.timestamps import stamp_of
 from benchlog.stats import Floats, filled_forward, grouped
 
 _LOSS = r"(?i)loss\w*\W{1,4}\d"
@@ -88,9 +87,8 @@ def _ranks_are_attempts(log: LogText, ranks: Sequence[Records], scope: Scope) ->
     handovers = [(int(earlier.position[-1]), int(later.position[0])) for earlier, later in pairwise(in_turn)]
     if not handovers or any(end > start for end, start in handovers):
         return False
-    end, start = handovers[-1]
-    pause_s = stamp_of(log.line(start)).since(stamp_of(log.line(end)))
-    return scope == "global" if math.isnan(pause_s) else pause_s > 0
+    (pause_s,) = gaps_s(log.stamps(handovers[-1]))
+    return scope == "global" if math.isnan(pause_s) else bool(pause_s > 0)
 
 
 def _attempt_starts(records: Records) -> list[int]:

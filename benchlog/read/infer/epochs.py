@@ -34,7 +34,8 @@ def epoch_counter(fields: Sequence[Field]) -> Field:
         if not len(rises) or len(rises) < 2 * np.count_nonzero(moves < 0) or np.nanmin(field.values) < 0:
             continue
         is_a_setting = field.name.lower().endswith("epochs") and not field.total and stats.median(rises) > 1
-        if not is_a_setting:
+        is_one_jump = len(rises) == 1 and rises[0] > 1  # from epoch 0 to 8 may be a resume, days later
+        if not is_a_setting and not is_one_jump:
             return field
     raise LackingError("has no step or epoch that rises")
 

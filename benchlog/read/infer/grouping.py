@@ -37,6 +37,9 @@ class _FamilyScanner:
         self._family = family
         self._places, sources = {}, {}
         for number, place in enumerate(places):
+            if place.is_stamp:
+                self._places["clock"] = place
+                continue
             group = f"{'value' if place.kind == 'number' else 'clock'}_{number}"
             if source := pattern_of(family.line, place, family.places, group):
                 self._places[group], sources[group] = place, source
@@ -52,7 +55,7 @@ class _FamilyScanner:
             ignore="" if re.search(EVALUATION, family.line) else EVALUATION,
             pause=PAUSE if is_lead and not re.search(PAUSE, family.line) else "",
         )
-        self.scanner = Scanner(log_format, log_format.fields)
+        self.scanner = Scanner(log_format, log_format.fields, reads_stamps="clock" in self._places)
 
     def _signature(self, *, is_lead: bool) -> str:
         """What tells its lines from others with the same word. A lead whose names show training needs none."""
@@ -69,7 +72,7 @@ class _FamilyScanner:
         for group, place in self._places.items():
             values = columns.get(group, np.full(count, np.nan))
             if place.is_stamp:
-                yield Field("", place.quantity, values, is_stamp=True)
+                yield Field("", place.quantity, values, is_stamp=True, resolution=60 if place.kind == "minute" else 0)
             else:
                 resolution = resolution_of_multiple(self._family.line[place.start : place.stop])
                 unit = place.unit.strip(" ()")

@@ -8,13 +8,11 @@ from typing import NamedTuple
 from benchlog import unix_time
 from benchlog.formats.patterns import NUMBER, builtin_pattern
 from benchlog.read.infer.counting import UNNAMED_RANK
-from benchlog.read.infer.names import SECONDS_BY_UNIT, STEP, TIME_ROLES, Quantity, quantity_of
-from benchlog.read.text.timestamps import TIME_OF_DAY, TO_THE_MINUTE, find_stamp, lacks_seconds
+from benchlog.read.infer.names import SECONDS_BY_UNIT, STEP, TIME_ROLES, TIMESTAMP, Quantity, quantity_of
+from benchlog.read.text.timestamps import DATE_WORD, find_stamp, lacks_seconds, stamps_in
 
 _CLOCK = r"(?:\d++ days?, )?\d++:\d\d(?::\d\d)?(?:[.,]\d++)?+"
 _SPELLED = r"(?:[\d.]++ ?(?:ms|[dhms])[a-z]*+(?:,? and |, |[ :])?)*[\d.]++ ?(?:ms|[dhms])[a-z]*+"
-# Any offset is taken, since a pattern that tells digits apart is slow.
-_TIME_IN_ZONE = rf"{TIME_OF_DAY}(?: ?[AaPp]\.?[Mm]\b)?+(?: ?[-+]\d\d:?\d\d(?![\d:]))?+"
 _MINUTES = "minutes?|mins?"
 _IN_WORDS = rf"(?:\d++ ?(?:days?|hours?|hrs?|h|{_MINUTES}|m)(?:,? and |,? ))+[\d.]++ ?(?:{_MINUTES}|seconds?|secs?|s)"
 _MULTIPLE = r"(?:[kKMB](?![A-Za-z]))?+"
@@ -37,7 +35,6 @@ _NAME_BEHIND = re.compile(r" [A-Za-z]++(?: [A-Za-z]++)?(?=,| *$)")
 _SECOND_OF_TWO_RATES = re.compile(r"/ *(?=[\d.]+ (?:tok|tokens|words)/s)")  # the source's, and the target's
 _BOXED_ROW = re.compile(r"[|│] *+(?P<name>[A-Za-z][^|│]*?) *[|│] *+(?P<value>[-\d][^|│]*+)[|│] *$")
 _BEFORE_A_BARE_LOSS = re.compile(r"(?<!\S)\d{1,9}: \d+\.\d+, ")
-_HALF_OF_DAY = re.compile(r" ?[AP]M ")
 _TOTAL = re.compile(r"(?: ?/ *| of )(\d[\d,]*)")
 _SEPARATOR = r"[|,;\t]|(?<=\S)[:=\])}>] +(?=[\"'\[(]?[A-Za-z])| -+ | : (?=[A-Za-z])|\s{2,}(?=[A-Za-z])"
 _MOST_NAME_WORDS = 6
@@ -64,8 +61,6 @@ def _name(line: str, start: int, stop: int) -> tuple[str, int]:
     boxed = _BOXED_ROW.search(line, start) if line.rstrip().endswith(("|", "│")) else None
     if boxed and boxed.start("value") == stop:
         return boxed["name"], boxed.start("name")
-    if half_of_day := _HALF_OF_DAY.match(line, start):
-        start = half_of_day.end()
     text = line[start:stop]
     for separator in reversed(list(re.finditer(_SEPARATOR, text))):
         if re.search("[A-Za-z]", text[separator.end() :]) or separator[0] in "|,;":
@@ -117,7 +112,7 @@ def _place(line: str, match: re.Match[str], after: int) -> NumberInLine:
     name, name_start = _name(line, after, start)
     kind = str(match.lastgroup)
     if re.fullmatch(unix_time.PATTERN, match[0]) and not name:
-        return NumberInLine(name, "", Quantity("time", seconds=1.0, covers="run"), start, stop, name_start, kind)
+        return NumberInLine(name, "", TIMESTAMP, start, stop, name_start, kind)
     if re.search(r"(?i)\b(?:for|of|in|at) epoch #?$", line[name_start:start]):  # as in `Time for epoch 3 is 12 s`
         return NumberInLine(name, "", Quantity("epoch"), start, stop, name_start, kind)
     noun = _NOUN.match(line, stop)
@@ -148,15 +143,16 @@ def _as_counter(line: str, place: NumberInLine, total: re.Match[str] | None) -> 
 
 
 def _with_stamp(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
-    """Marks the timestamp. Only its time of day is read, since no step is timed across a clock that goes back."""
-    stamp = find_stamp(line)
+    """Adds the line's own timestamp. A time in front of it is a log shipper's, and loses its role."""
+    if not (stamp := find_stamp(line)):
+        return places
     for index, place in enumerate(places):
-        if stamp and place.start == stamp.start("time"):
-            kind, seconds = ("minute", 60.0) if lacks_seconds(stamp) else ("stamp", 1.0)
-            places[index] = place._replace(quantity=Quantity("time", seconds=seconds, covers="run"), kind=kind)
-        elif stamp and place.start < stamp.start() and place.quantity.covers in ("run", "date"):  # a shipper's
+        if place.start < stamp.start() and place.quantity.covers in ("run", "date"):
             places[index] = place._replace(quantity=Quantity("none"))
-    return places
+    if stamp["unix"]:  # which is among the numbers already
+        return places
+    own = NumberInLine("", "", TIMESTAMP, *stamp.span(), stamp.start(), "minute" if lacks_seconds(stamp) else "stamp")
+    return sorted([*places, own], key=lambda place: place.start)
 
 
 def _with_leading_counter(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
@@ -173,9 +169,12 @@ def _with_leading_counter(line: str, places: list[NumberInLine]) -> list[NumberI
 
 @lru_cache(maxsize=32)  # the repeats of a run print the same warnings and settings
 def places_in(line: str) -> Sequence[NumberInLine]:
+    """Finds the numbers of a line, in their order. A timestamp is one number, with its date."""
     places: list[NumberInLine] = []
+    stamp_spans = [stamp.span() for stamp in stamps_in(line) if not stamp["unix"]]
     after = 0
     for match in _VALUE.finditer(line):
+        after = max([after, *(stop for start, stop in stamp_spans if start <= match.start())])
         if match.start() < after or _is_in_a_name(line, match, after):
             continue
         if pair := _SECOND_OF_TWO_RATES.match(line, match.end()):
@@ -183,8 +182,7 @@ def places_in(line: str) -> Sequence[NumberInLine]:
             continue
         place = _place(line, match, after)
         total = _TOTAL.match(line, place.stop) if place.kind == "number" else None
-        is_date = re.match(r"/\d\d?(?:/\d+)?[ T]\d\d:", line[place.stop :])
-        if total and not is_date and place.quantity.role in ("none", "step", "epoch", "work"):
+        if total and place.quantity.role in ("none", "step", "epoch", "work"):
             after = total.end()
         else:
             total, after = None, place.stop + len(place.unit)
@@ -193,11 +191,13 @@ def places_in(line: str) -> Sequence[NumberInLine]:
 
 
 def _template(text: str) -> str:
-    """A pattern for this text with any numbers and padding."""
-    pieces = re.split(r"(\d[\d.,:]*\d|\d|\s+)", text)
+    """Makes a pattern for this text with any numbers, padding, month and weekday."""
+    pieces = re.split(rf"(\d[\d.,:]*\d|\d|\s+|{DATE_WORD})", text)
     for index, piece in enumerate(pieces):
         if index % 2 == 0:
             pieces[index] = re.escape(piece) + (r"[ \t]*+" if piece.endswith(("[", "(", ":", "=", "/")) else "")
+        elif piece.isalpha():
+            pieces[index] = "[A-Za-z]++"
         else:
             pieces[index] = r"[ \t]*+" if piece.isspace() else r"\d++(?:[.,:]\d++)*+"
     return "".join(pieces)
@@ -205,9 +205,6 @@ def _template(text: str) -> str:
 
 def _contexts(line: str, place: NumberInLine, places: Sequence[NumberInLine]) -> Iterator[str]:
     """Patterns for what stands before a number, from the shortest to the whole line's."""
-    if place.is_stamp:
-        yield r"(?<![\d:])"
-        yield rf"{TIME_OF_DAY}[^\n]{{1,200}}?(?<![\d:])"  # behind a shipper's
     if not place.name and place.unit:
         yield r"(?<![\w.,])"
     starts = {other.name_start for other in places if other.name and other.start <= place.start}
@@ -221,8 +218,7 @@ def _contexts(line: str, place: NumberInLine, places: Sequence[NumberInLine]) ->
 def pattern_of(line: str, place: NumberInLine, places: Sequence[NumberInLine], group: str) -> str | None:
     """The shortest that finds this very number in its line."""
     number = "{number}" + _MULTIPLE
-    values = {"number": number, "clock": _CLOCK, "stamp": _TIME_IN_ZONE, "minute": TO_THE_MINUTE, "spelled": _SPELLED}
-    value = values[place.kind]
+    value = {"number": number, "clock": _CLOCK, "spelled": _SPELLED}[place.kind]
     unit = "" if place.kind == "spelled" else _template(place.unit.rstrip(")")) + r"(?![A-Za-z])" * bool(place.unit)
     named = [one for one in places if one.name and place.quantity.role == "step"]  # as `time/step:` beside `step:`
     for context in _contexts(line, place, places):

@@ -102,6 +102,9 @@ class Quantity(NamedTuple):
     """Of a time whose name has a word of its own, as `rollout_time` has."""
 
 
+TIMESTAMP = Quantity("time", seconds=1.0, covers="run")
+
+
 def words_of(name: str) -> str:
     """Spells a name as plain words: `train/tokensPerSec` gives `train tokens per sec`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower().replace("μ", "µ")  # Greek mu, to the micro sign

@@ -29,6 +29,18 @@ def _of_days(field: Field) -> Field:
     return field._replace(values=field.values * DAY_S, quantity=quantity, is_stamp=True, resolution=resolution)
 
 
+def _past_midnight(field: Field) -> Field:
+    """Adds a day wherever timestamps without a date go on from 23:59 to 00:00 at their usual pace."""
+    known = np.flatnonzero(~np.isnan(field.values))
+    gaps_s = np.diff(field.values[known])
+    if not np.any(gaps_s > 0) or not np.any(gaps_s < 0) or field.values[known].max() >= DAY_S:
+        return field
+    is_midnight = (gaps_s < 0) & (gaps_s + DAY_S <= 2 * stats.median(gaps_s[gaps_s > 0]))
+    values = field.values.copy()
+    values[known[1:]] += DAY_S * np.cumsum(is_midnight)
+    return field._replace(values=values)
+
+
 def _in_seconds(field: Field) -> Field:
     """Converts a Unix time in ms, µs or ns, and any time with so fine a unit that it would look like one."""
     known = field.values[np.isfinite(field.values)]
@@ -70,6 +82,8 @@ def _unrounded(field: Field) -> Field:
 
 def to_scale(field: Field) -> Field:
     field = _without_damage(_of_days(field) if _counts_days(field) else _in_seconds(field))
+    if field.is_stamp:
+        return _past_midnight(field)
     return _unrounded(field) if field.resolution and field.quantity.role in ("step", "work") else field
 
 

@@ -11,13 +11,14 @@ from benchlog.formats import groups
 from benchlog.model.metrics import WITH_A_FIELD, Metric
 from benchlog.model.records import Records
 from benchlog.read.text.numbers import numbers
-from benchlog.read.text.timestamps import clock_column
+from benchlog.read.text.timestamps import Calendar, clock_column
 from benchlog.stats import Floats
 
 Columns = dict[str, Floats]
 """By the name of the group."""
 
 _MAY_BE_ZERO = ("step", "epoch", "clock_s", "data_time_s", "mean_data_time_s", "data_share", "skipped", "after_pause")
+_DATE_NUMBERS = "date numbers"  # with a space, which no group's name has
 _MEASURES = ("rate", "step_time_s", "mean_rate", "clock_s")
 
 
@@ -40,17 +41,32 @@ def fill(columns: Columns, name: str, values: Floats) -> None:
     columns[name] = values
 
 
-def converted(found: Mapping[str, Sequence[str | None] | Floats]) -> Columns:
-    """Each group's texts or numbers as numbers in the unit of the group that it stands for."""
+def converted(found: Mapping[str, Sequence[str | None] | Floats], calendar: Calendar | None = None) -> Columns:
+    """Turns each group's texts into numbers, in the unit of the group that it stands for.
+
+    With a `calendar`, the dates in the group `clock` go to a column of their own, until `with_dates` adds them.
+    """
     columns: Columns = {}
     for name, column in found.items():
-        parse = clock_column if name.startswith("clock") else numbers
-        values = column if isinstance(column, np.ndarray) else parse(column)
+        if isinstance(column, np.ndarray):
+            values = column
+        elif name == "clock" and calendar:
+            columns[_DATE_NUMBERS], values = calendar.split(column)
+        else:
+            values = clock_column([column]) if name.startswith("clock") else numbers(column)
         if name == "clock" and len(values):
             values = values / (unix_time.ticks_a_second(float(np.fmax.reduce(values))) or 1)
         if scaled := groups.SCALED.get(name):
             name, values = scaled.group, values / scaled.divisor
         fill(columns, name, values)
+    return columns
+
+
+def with_dates(columns: Columns, calendar: Calendar) -> Columns:
+    """Adds the dates to the clock, once the whole file has been read."""
+    if _DATE_NUMBERS in columns:
+        date_numbers = np.nan_to_num(columns.pop(_DATE_NUMBERS))
+        columns["clock"] = calendar.seconds(date_numbers, columns["clock"])
     return columns
 
 

@@ -4,14 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from benchlog.formats.schema import Format
 from benchlog.limits import check_count
 from benchlog.model.readings import Phase
-from benchlog.read.patterns.columns import Columns, RawRecords, concatenated, converted, fill
+from benchlog.read.patterns.columns import Columns, RawRecords, concatenated, converted, fill, with_dates
 from benchlog.read.patterns.grammar import LineKind, ParsedLine, StepMatch, grammar_of
 from benchlog.read.patterns.outlines import AlikeLines, found_then_grouped, grouped_then_found
 from benchlog.read.text.log import Block
+from benchlog.read.text.timestamps import Calendar, stamp_span
 from benchlog.stats import Floats, follows_any
 
 _SAMPLE_CHARS, _RARE_IN_SAMPLE = 4000, 4
@@ -31,8 +33,13 @@ def attached(neighbours: RawRecords, positions: Floats, *, to_following: bool) -
     return columns
 
 
-def _records_of(steps: Sequence[tuple[AlikeLines, StepMatch]]) -> RawRecords:
-    """The values that the lines hold where the grammar found them in their outlines."""
+def _with_stamp(step: StepMatch, lines: AlikeLines) -> StepMatch:
+    """Makes the lines' timestamp their clock. An outline has no real digits, so the first line shows where it is."""
+    return replace(step, spans=step.spans | {"clock": stamp_span(lines.lines[0])})
+
+
+def _records_of(steps: Sequence[tuple[AlikeLines, StepMatch]], calendar: Calendar) -> RawRecords:
+    """Cuts the values out of the lines, at the columns where the grammar found them in their outlines."""
     positions = np.concatenate([lines.starts + step.column for lines, step in steps], dtype=np.float64)
     decimals: Columns = {}
     names = sorted(set.intersection(*(step.decimals for _, step in steps)))
@@ -43,12 +50,15 @@ def _records_of(steps: Sequence[tuple[AlikeLines, StepMatch]]) -> RawRecords:
     for name in texts.keys() - decimals.keys():
         for lines, step in steps:
             texts[name] += lines.texts(step.spans[name]) if name in step.spans else [None] * len(lines.starts)
-    return RawRecords(positions, converted(texts | decimals))
+    return RawRecords(positions, converted(texts | decimals, calendar))
 
 
 class Scanner:
-    def __init__(self, log_format: Format, fields: Sequence[str]) -> None:
+    def __init__(self, log_format: Format, fields: Sequence[str], *, reads_stamps: bool = False) -> None:
+        """With `reads_stamps`, each step line's timestamp fills the group `clock`."""
         self._format = log_format
+        self._reads_stamps = reads_stamps
+        self._calendar = Calendar()
         self._grammar = grammar_of(log_format, tuple(fields))
         self._records: dict[LineKind, list[RawRecords]] = defaultdict(list)
         self._counts: Counter[LineKind] = Counter()
@@ -64,12 +74,12 @@ class Scanner:
         steps = defaultdict(list)
         for lines, parsed in self._parsed(block):
             for step in parsed.steps:
-                steps[step.kind].append((lines, step))
+                steps[step.kind].append((lines, _with_stamp(step, lines) if self._reads_stamps else step))
             if parsed.damaged_at is not None:
                 self._damaged += (lines.starts + parsed.damaged_at).tolist()
             if parsed.is_pause:
                 self._pauses += lines.starts.tolist()
-        found = {kind: _records_of(own) for kind, own in steps.items()}
+        found = {kind: _records_of(own, self._calendar) for kind, own in steps.items()}
         for kind, records in found.items():
             self._records[kind].append(records)
             self._counts[kind] += len(records.positions)
@@ -97,7 +107,7 @@ class Scanner:
             if matches := self._format.matches(source, block.text):
                 positions = np.array([block.start + match.start() for match in matches], np.float64)
                 texts = {name: [match[name] for match in matches] for name in matches[0].re.groupindex}
-                found.append(RawRecords(positions, converted(texts)))
+                found.append(RawRecords(positions, converted(texts, self._calendar)))
         return found
 
     def _is_cut_into(self, kind: LineKind) -> bool:
@@ -123,4 +133,4 @@ class Scanner:
                     fill(columns, name, values)
         if self._pauses:
             columns["after_pause"] = follows_any(sorted(self._pauses), positions).astype(np.float64)
-        return RawRecords(positions, columns)
+        return RawRecords(positions, with_dates(columns, self._calendar))

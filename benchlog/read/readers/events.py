@@ -16,7 +16,7 @@ from benchlog.model.readings import Attempts, Reading
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.inference import LackingError, Rows
 from benchlog.read.infer.interpret import interpret
-from benchlog.read.infer.names import Quantity, Role, quantity_of, words_of
+from benchlog.read.infer.names import TIMESTAMP, Quantity, Role, quantity_of, words_of
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.log import LogText, Unnumbered
 from benchlog.stats import Floats
@@ -121,7 +121,7 @@ def _rows(series: dict[str, _Series], tag: str, lead: _Series) -> Rows:
     counter: Role = "epoch" if _counts_epochs(series, tag, lead) else "step"
     fields = [
         Field(f"the step of {tag}", Quantity(counter), lead.step),
-        Field("", Quantity("time", seconds=1.0, covers="run"), lead.clock_s, is_stamp=True),
+        Field("", TIMESTAMP, lead.clock_s, is_stamp=True),
     ]
     for name, one in series.items():
         field = Field(name, quantity_of(name), _at_steps(one, lead.step))

@@ -20,7 +20,7 @@ from benchlog.masking import masked_around
 from benchlog.model.readings import Stamp
 from benchlog.read.text.access import Access
 from benchlog.read.text.outlines import Outlines
-from benchlog.read.text.timestamps import NO_STAMP, stamp_of
+from benchlog.read.text.timestamps import NO_STAMP, stamps_of
 from benchlog.read.text.words import PAUSE
 
 BLOCK_CHARS = 1 << 18  # where step lines are rare, the fixed cost of smaller blocks shows
@@ -243,7 +243,7 @@ class LogText:
 
     def stamps(self, positions: Sequence[int]) -> list[Stamp]:
         ordered = sorted(set(positions))
-        stamps = {position: stamp_of(line.text) for position, line in zip(ordered, self.lines(ordered), strict=True)}
+        stamps = dict(zip(ordered, stamps_of(line.text for line in self.lines(ordered)), strict=True))
         return [stamps[position] for position in positions]
 
     def pauses(self) -> list[int]:

@@ -3,8 +3,10 @@ import math
 import numpy as np
 import pytest
 from builders import field
+from helpers import one_run
 from pytest import approx
 
+import benchlog
 from benchlog.read.infer.epochs import epoch_counter
 from benchlog.read.infer.inference import LackingError, Rows
 from benchlog.read.infer.interpret import interpret
@@ -178,3 +180,10 @@ def test_epochs_in_the_plural_is_a_setting_unless_it_rises_by_one(rise, counts):
 def test_ranks_that_repeat_a_clock_do_not_make_it_fall():
     columns = {"epoch": np.repeat(EPOCHS[:5], 12), "total time s": np.repeat(100 * np.arange(15), 4)}
     assert interpreted(columns, count=60)[0].clock_s.tolist() == [0, 300, 600, 900, 1200]
+
+
+def test_one_jump_over_several_epochs_times_nothing():
+    lines = "2025-03-04 10:00:00 epoch 0 loss 1.5\n2025-03-13 10:00:00 epoch {} loss 1.2\n"
+    assert one_run(lines.format(1)).unit == "epochs/s"
+    with pytest.raises(benchlog.BenchlogError, match="no log recognised"):
+        one_run(lines.format(8))

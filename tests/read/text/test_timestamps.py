@@ -1,5 +1,6 @@
 from datetime import datetime, timedelta
 
+import numpy as np
 import pytest
 from helpers import codes, one_run
 from hypothesis import given
@@ -7,21 +8,24 @@ from hypothesis import strategies as st
 from pytest import approx
 from simulator.disturbances import SPELLINGS
 
+from benchlog.model.readings import gaps_s
 from benchlog.read.text.timestamps import (
     clock_column,
     find_stamp,
-    seconds_of,
-    stamp_of,
-    whole_clock_column,
+    stamps_of,
     without_stamps,
 )
 
 CLOCKS = ["2025-03-04 10:00:05,125", "2025-03-04 10:00:59.5", "2025-03-04 10:01:00", "1:02:03", "1:02", "1:59", "2m 3s"]
 
 
-@given(st.lists(st.sampled_from([*CLOCKS, "7.5", "", None]), min_size=1))
+def seconds_of(text):
+    return clock_column([[text]]).item()
+
+
+@given(st.one_of(st.lists(st.sampled_from([*own, "", None]), min_size=1) for own in (CLOCKS[:3], [*CLOCKS[3:], "7.5"])))
 def test_a_column_of_clocks_reads_as_each_does_alone(clocks):
-    assert repr(clock_column(clocks).tolist()) == repr([float(seconds_of(clock)) for clock in clocks])
+    assert repr(clock_column([clocks]).tolist()) == repr([float(seconds_of(clock)) for clock in clocks])
 
 
 @pytest.mark.parametrize(
@@ -33,24 +37,23 @@ def test_a_column_of_clocks_reads_as_each_does_alone(clocks):
     ],
 )
 def test_a_column_of_times_of_day(clocks, seconds):
-    assert clock_column(clocks).tolist() == seconds
+    assert clock_column([clocks]).tolist() == seconds
 
 
 @pytest.mark.parametrize("zone", ["", "Z", "+05:30", " UTC"])
 def test_a_column_of_dated_stamps_crosses_midnight(zone):
     stamps = [f"2024-02-28 23:59:59,5{zone}", f"2024-02-29T00:00:01{zone}", f"2024/03/01 00:00:01{zone}"]
-    seconds = clock_column(stamps)
+    seconds = clock_column([stamps])
     assert (seconds - seconds[0]).tolist() == [0, 1.5, 86401.5]
-    assert seconds.tolist() == [seconds_of(stamp) for stamp in stamps]
 
 
 @pytest.mark.parametrize("text", ["0:00:05Z", "10:00:05+05:30", "2024,02,28 10:00:05"])
 def test_a_column_is_no_more_lenient_than_one_value(text):
-    assert repr(clock_column([text]).tolist()) == repr([float(seconds_of(text))])
+    assert repr(clock_column([[text]]).tolist()) == repr([float(seconds_of(text))])
 
 
 def test_a_cell_of_two_lines_is_one_value():
-    assert len(clock_column(["0:00:05\n0:00:06", "0:00:07"])) == 2
+    assert len(clock_column([["0:00:05\n0:00:06", "0:00:07"]])) == 2
 
 
 MORE_SPELLINGS = {
@@ -75,12 +78,14 @@ def spelled(name, now):
 
 @pytest.mark.parametrize("name", ALL_SPELLINGS)
 @pytest.mark.parametrize(
-    "start", [datetime(2025, 3, 4, 12, 59), datetime(2025, 3, 31, 23, 59)], ids=["noon", "midnight"]
+    "start",
+    [datetime(2025, 3, 4, 12, 59), datetime(2025, 3, 31, 23, 59), datetime(2025, 12, 31, 23, 59)],
+    ids=["noon", "midnight", "new year"],
 )
 def test_any_spelling_gives_the_time_between_two_lines(name, start):
     earlier, later = (f"[rank0]:{spelled(name, start + timedelta(seconds=s))} step 5" for s in (0, 125))
-    assert stamp_of(later).since(stamp_of(earlier)) == approx(125)
-    assert without_stamps(earlier) == without_stamps(later) or name == "day first, no year"
+    assert gaps_s(stamps_of([earlier, later])) == approx([125])
+    assert without_stamps(earlier) == without_stamps(later)
 
 
 @pytest.mark.parametrize("name", ALL_SPELLINGS)
@@ -129,7 +134,7 @@ def test_what_is_no_timestamp(line):
     ],
 )
 def test_clocks_and_durations(earlier, later, seconds):
-    assert seconds_of(later) - seconds_of(earlier) == approx(seconds)
+    assert np.diff(clock_column([[earlier], [later]])) == approx([seconds])
 
 
 @pytest.mark.parametrize(("step_s", "witnesses"), [(1100, ("clock",)), (1110, ())])
@@ -150,7 +155,7 @@ def test_times_of_day_check_no_more_than_half_a_day(step_s, witnesses):
 def test_a_columns_dates_decide_their_order_together(spelling, day):
     start = datetime(2025, *day, 23, 58)
     texts = [(start + timedelta(minutes=minutes)).strftime(spelling) for minutes in (0, 1, 3, 800)]
-    seconds = whole_clock_column([texts[:2], ["", *texts[2:]]])
+    seconds = clock_column([texts[:2], ["", *texts[2:]]])
     assert (seconds - seconds[0])[[1, 3, 4]].tolist() == [60, 180, 48000]
 
 
@@ -199,3 +204,45 @@ def test_stamps_without_seconds_need_twenty_minutes(lines, warnings):
 def test_a_formats_clock_may_be_a_unix_time_in_ms():
     run = one_run(stamped("{unix}000"), pattern=r"(?P<clock>\d+) step (?P<step>\d+)")
     assert run.throughput["sustained"] == approx(2)
+
+
+def epochs(name, start, epoch_s, text="epoch {} loss 1.5"):
+    return [f"{spelled(name, start + timedelta(seconds=epoch_s * n))} {text.format(n)}\n" for n in range(1, 11)]
+
+
+@pytest.mark.parametrize("name", ALL_SPELLINGS)
+@pytest.mark.parametrize("day", [(3, 4), (3, 19), (12, 31)], ids=["either order", "day first", "new year"])
+def test_a_few_inferred_lines_cross_midnight(name, day):
+    run = one_run(epochs(name, datetime(2025, *day, 23), 1200))
+    assert (run.latency_ms["mean"], run.window.records, codes(run)) == (approx(1200_000), 9, set())
+
+
+@pytest.mark.parametrize("name", [name for name, text in ALL_SPELLINGS.items() if "%d" in text or "%e" in text])
+def test_epochs_longer_than_a_day(name):
+    assert one_run(epochs(name, datetime(2025, 3, 4, 10), 26 * 3600)).latency_ms["mean"] == approx(26 * 3600_000)
+
+
+def test_a_counter_without_a_name_is_found_on_every_day():
+    run = one_run(epochs("syslog", datetime(2025, 3, 28), 20 * 3600, "[{}0/900] loss 1.5"))
+    assert (run.latency_ms["mean"], run.window.records) == (approx(2 * 3600_000), 9)
+
+
+def test_a_count_before_the_time_is_no_date():
+    run = one_run(f"Epoch {n:02}/20 10:{n:02}:00 loss 1.5\n" for n in range(1, 11))
+    assert (run.latency_ms["mean"], run.facts["total_epochs"]) == (approx(60_000), 20)
+
+
+def test_an_undated_clock_that_goes_back_by_hours_did_not_cross_midnight():
+    times = [f"{hour}:{minute:02}:00" for hour in ("22", "09") for minute in range(20)]
+    assert one_run(f"{time} step {n} loss 1.5\n" for n, time in enumerate(times)).latency_ms["mean"] == approx(60_000)
+
+
+@pytest.mark.parametrize("name", ["day first, no year", "browser"])
+def test_the_date_counts_for_a_users_clock_and_for_a_known_formats_witness(name):
+    lines = epochs(name, datetime(2025, 3, 4), 26 * 3600, "iteration {}/ 10 | elapsed time per iteration (s): 93600 |")
+    assert one_run(lines).checked_by == ("clock",)
+    assert one_run(lines, pattern=r"^(?P<clock>.*) iteration (?P<step>\d+)").latency_ms["mean"] == approx(93600_000)
+
+
+def test_a_date_without_a_year_takes_that_of_the_others():
+    assert gaps_s(stamps_of(["I0304 10:00:00.5 a", "2025-03-04 10:00:02.5 b"])) == approx([2])

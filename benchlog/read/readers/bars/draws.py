@@ -127,7 +127,7 @@ def _columns(split: _Split) -> Draws:
     rates = numbers(texts["rate"])
     rates[rates == 0] = np.nan
     clocks = list(set(texts["elapsed"]))
-    seconds = dict(zip(clocks, clock_column(clocks).tolist(), strict=True))
+    seconds = dict(zip(clocks, clock_column([clocks]).tolist(), strict=True))
     is_inverted = {unit: unit.startswith("s/") for unit in set(texts["unit"])}
     return Draws(
         position=split.starts[1:] - 1,

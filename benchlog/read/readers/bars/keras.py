@@ -17,7 +17,7 @@ from benchlog.read.infer.names import SECONDS_BY_UNIT
 from benchlog.read.patterns.columns import usable_records
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.numbers import number
-from benchlog.read.text.timestamps import seconds_of
+from benchlog.read.text.timestamps import clock_column
 
 _LINE = re.compile(
     r"Epoch (?P<epoch>\d{1,9})/\d+ *$|Train on (?P<samples>\d+) samples"
@@ -55,7 +55,7 @@ def _estimates(draw: _Draw) -> Iterator[_Estimate]:
     if (shown := re.search(_SHOWN, draw.rest)) and int(shown[1]):
         yield _Estimate(0.5 / int(shown[1]), int(shown[1]) * SECONDS_BY_UNIT[shown[2]])
     steps = draw.total - draw.done or draw.total
-    if (front := re.match(_SECONDS, draw.rest)) and steps and (seconds := seconds_of(front[1])) > 0:
+    if (front := re.match(_SECONDS, draw.rest)) and steps and (seconds := clock_column([[front[1]]]).item()) > 0:
         yield _Estimate(0.5 / seconds, seconds / steps)
 
 

@@ -11,7 +11,7 @@ from benchlog.read.infer.names import TIME_ROLES, Quantity, quantity_of
 from benchlog.read.readers.table.cells import TextColumn
 from benchlog.read.text.marks import Mark, proven_mark, with_points
 from benchlog.read.text.numbers import number, numbers, resolution_of_multiple
-from benchlog.read.text.timestamps import find_stamp, lacks_seconds, whole_clock_column
+from benchlog.read.text.timestamps import clock_column, find_stamp, lacks_seconds
 from benchlog.stats import Flags, Floats
 
 SPEED_ROLES = ("time", "epoch_time", "rate")
@@ -72,7 +72,7 @@ def _may_be_times_of_day(seconds: Floats) -> bool:
 
 def _clock(column: TextColumn, quantity: Quantity) -> Field:
     """Reads durations or timestamps."""
-    seconds, stamp = whole_clock_column(column.blocks()), find_stamp(column.example)
+    seconds, stamp = clock_column(column.blocks()), find_stamp(column.example)
     is_named_duration = quantity.covers in ("step", "interval")
     if re.fullmatch(_HOURS_OR_MINUTES, column.example) and not is_named_duration and _may_be_times_of_day(seconds):
         raise LackingError(
