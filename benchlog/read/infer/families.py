@@ -14,7 +14,7 @@ from benchlog.read.infer.interpret import shows_training
 from benchlog.read.infer.line_fields import NumberInLine, pattern_of, places_in
 from benchlog.read.text.log import LogText
 from benchlog.read.text.numbers import resolution_of_multiple
-from benchlog.read.text.words import EVALUATION, PAUSE
+from benchlog.read.text.words import EVALUATION, OTHER_WORK, PAUSE, message_of, speaks_of
 
 COUNTERS = ("step", "work", "epoch")
 SIGNS = ("loss", "training")
@@ -29,7 +29,6 @@ _MOST_COMPANIONS = 12
 _LEAST_SHARE_OF_RECORDS = 0.7
 _CUE = re.compile(r"oss|OSS|tep|TEP|ter|TER|poch|POCH|atch|/s|lr|rate|ime|fps|pdate|ook|ward|oken|apsed|\ds\b")
 _BAR = r"\d%\||\d% [─╸]|━|\[=*>?\.*\] - |(?:it/s|s/it)[,\]]|[a-z] \[[\d:]+, +[\d.?]+\w*/\w+[,\]]"
-_NOT_TRAINING = r"(?i)download|upload|\bload|process|tokeniz|extract|convert|generat|request|infer|predict"
 
 
 class Family(NamedTuple):
@@ -60,7 +59,7 @@ class Family(NamedTuple):
         if not firsts and not has_steps and (self.has("epoch") or not self.has(*COUNTERS)):
             timed = [place.stop for place in self.places if place.quantity.role in DURATIONS and not place.is_stamp]
             firsts = timed or [place.stop for place in self.places if place.quantity.role == "epoch"]
-        lead = re.sub(r"\S*\.py\b", "", self.line[: min(firsts, default=len(self.line))])
+        lead = message_of(self.line)[: min(firsts, default=len(self.line))]
         is_named_training = self.has("loss") and re.search(r"(?i)(?<![a-z])train(?!er|ing:)", lead)
         return bool(re.search(EVALUATION, lead)) and not is_named_training
 
@@ -73,8 +72,8 @@ class Family(NamedTuple):
             return False
         if self.has(*SIGNS):
             return True
-        only_saves = re.search(PAUSE, self.line) and not self.trains and not self.has("evaluation")
-        return not only_saves and not re.search(_NOT_TRAINING, self.line)
+        only_saves = speaks_of(PAUSE, self.line) and not self.trains and not self.has("evaluation")
+        return not only_saves and not speaks_of(OTHER_WORK, self.line)
 
 
 class Companion(NamedTuple):
@@ -150,7 +149,7 @@ class Sample:
             kind = Family(line, [] if re.search(_BAR, line) else places_in(line), positions)
             names = tuple(place.name for place in kind.places if place.quantity.role in USED_ROLES)
             if names or kind.has("evaluation", "part_time"):
-                kinds_by_names[names, kind.evaluates, bool(re.search(_NOT_TRAINING, line))].append(kind)
+                kinds_by_names[names, kind.evaluates, speaks_of(OTHER_WORK, line)].append(kind)
         self.families = list(map(_as_one, kinds_by_names.values()))
 
     @property

@@ -15,7 +15,7 @@ from benchlog.read.patterns.columns import RawRecords
 from benchlog.read.patterns.scanner import Scanner, attached
 from benchlog.read.text.log import LogText
 from benchlog.read.text.numbers import resolution_of_multiple
-from benchlog.read.text.words import EVALUATION, PAUSE
+from benchlog.read.text.words import EVALUATION, PAUSE, speaks_of
 from benchlog.stats import Floats
 
 _MOST_FIELDS_OF_A_ROLE = 4
@@ -49,11 +49,12 @@ class _FamilyScanner:
         signs = [sources[group] for group, place in self._places.items() if place.quantity.role in (*SIGNS, "rate")]
         log_format = Format(
             name="inferred",
+            is_inferred=True,
             pattern=first,
             fields=tuple(others),
             require=signs[0] if signs and is_lead else self._signature(is_lead=is_lead),
-            ignore="" if re.search(EVALUATION, family.line) else EVALUATION,
-            pause=PAUSE if is_lead and not re.search(PAUSE, family.line) else "",
+            ignore="" if speaks_of(EVALUATION, family.line) else EVALUATION,
+            pause=PAUSE if is_lead and not speaks_of(PAUSE, family.line) else "",
         )
         self.scanner = Scanner(log_format, log_format.fields, reads_stamps="clock" in self._places)
 

@@ -10,6 +10,7 @@ from benchlog.formats.patterns import NUMBER, builtin_pattern
 from benchlog.read.infer.counting import UNNAMED_RANK
 from benchlog.read.infer.names import SECONDS_BY_UNIT, STEP, TIME_ROLES, TIMESTAMP, Quantity, quantity_of
 from benchlog.read.text.timestamps import DATE_WORD, find_stamp, lacks_seconds, stamps_in
+from benchlog.read.text.words import without_hosts
 
 _CLOCK = r"(?:\d++ days?, )?\d++:\d\d(?::\d\d)?(?:[.,]\d++)?+"
 _SPELLED = r"(?:[\d.]++ ?(?:ms|[dhms])[a-z]*+(?:,? and |, |[ :])?)*[\d.]++ ?(?:ms|[dhms])[a-z]*+"
@@ -170,6 +171,7 @@ def _with_leading_counter(line: str, places: list[NumberInLine]) -> list[NumberI
 @lru_cache(maxsize=32)  # the repeats of a run print the same warnings and settings
 def places_in(line: str) -> Sequence[NumberInLine]:
     """Finds the numbers of a line, in their order. A timestamp is one number, with its date."""
+    line = without_hosts(line)
     places: list[NumberInLine] = []
     stamp_spans = [stamp.span() for stamp in stamps_in(line) if not stamp["unix"]]
     after = 0

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from benchlog import units
-from benchlog.read.text.words import EVALUATION
+from benchlog.read.text.words import EVALUATION, OUTSIDE_A_STEP
 
 Role = Literal[
     "step",
@@ -57,7 +57,7 @@ _FORECAST = r"\b(?:eta|etc|remain\w*|left|estimated?|est|finish(?:es|ing)?|compl
 _PART_OF_STEP = (
     r"\b(?:forward|fwd|backward|bwd|optim\w*|opt|comm\w*|reduce|sync|wait\w*|model|net|loss|log\w*|gen\w*)\b"
 )
-_OUTSIDE_A_STEP = r"\b(?:sav\w*|start|max|checkpoint\w*|ckpt|infer\w*|predict\w*|preprocess\w*|compil\w*)\b"
+_NO_STEPS_TIME = rf"{OUTSIDE_A_STEP}|\b(?:start|max)\b"
 _OF_A_WHOLE_STEP = r"\b(?:steps?|its?|itr|iters?|iterations?|(?:mini)?batch(?:es)?|loop|cycle|round|end to end|e e)\b"
 _TIME = (
     r"\b(?:\w*time|timing|timestamp|ts|date|elapsed|dt|bt|duration|took|taken|used|spent|cost|wall\w*|clock|latency"
@@ -159,7 +159,7 @@ def _time(words: str, unit_words: str) -> Quantity | None:
         return None
     if re.search(r"\b(?:data\w*|reader|load\w*|io)\b", words):
         return Quantity("data_time", seconds=seconds)
-    if re.search(_OUTSIDE_A_STEP, words):
+    if re.search(_NO_STEPS_TIME, words):
         return Quantity("none")
     names_an_epoch = re.search(r"\bepochs?(?:time)?\b", f"{words} {unit_words}")
     if names_an_epoch and not re.search(rf"\b{STEP}\b|{_PART_OF_STEP}", f"{words} {unit_words}"):
@@ -187,7 +187,7 @@ def _count(words: str) -> Quantity | None:
 def _quantity(words: str, unit_words: str) -> Quantity:
     if re.search(_FORECAST, words):
         return Quantity("none")
-    if re.search(EVALUATION, words) or re.search(r"\bvalidate\b", words):
+    if re.search(EVALUATION, words):
         return Quantity("evaluation")
     if unit_words.partition(" ")[0] in SECONDS_BY_UNIT:
         return _time(words, unit_words) or Quantity("none")

@@ -13,6 +13,7 @@ from benchlog.formats.schema import Format
 from benchlog.model.readings import Phase
 from benchlog.read.patterns.outlines import Span, is_decimal
 from benchlog.read.text.finding import lines_found, match_start
+from benchlog.read.text.words import message_of
 
 # What follows a whole number. After anything else, other output may have cut into it.
 _END_OF_NUMBER = re.compile(r"""[\s;|)\]}'"%/]|[,.](?!\d)|$""")
@@ -73,13 +74,19 @@ class Grammar:
     def _parse(self, line: str) -> ParsedLine:
         steps = [self._step(line, match, part) for match, part in self._prints(line) if self._is_wanted(line, part)]
         whole = (0, len(line))
-        is_excused = bool(steps or self._search(self._format.ignore, line, whole))
+        is_excused = bool(steps or self._has(self._format.ignore, line, whole))
         damage = None if is_excused else self._search(self._format.damaged, line, whole)
-        is_pause = bool(self._search(self._format.pause, line, whole))
+        is_pause = self._has(self._format.pause, line, whole)
         return ParsedLine(steps, damage.start() if damage else None, is_pause)
 
     def _search(self, source: str, line: str, part: Span) -> re.Match[str] | None:
         return self._format.compiled(source).search(line, *part) if source else None
+
+    def _has(self, source: str, line: str, part: Span) -> bool:
+        """Whether `ignore` or `pause` matches. In an inferred format, only the line's message counts."""
+        if not self._search(source, line, part):
+            return False
+        return not self._format.is_inferred or bool(self._search(source, message_of(line), part))
 
     def _prints(self, line: str) -> Iterator[tuple[re.Match[str], Span]]:
         """Each match with its part of the line, which reaches to the matches before and after it."""
@@ -93,7 +100,7 @@ class Grammar:
             return False
         if self._format.require and not self._search(self._format.require, line, part):
             return False
-        return not self._search(self._format.ignore, line, part)
+        return not self._has(self._format.ignore, line, part)
 
     def _step(self, line: str, match: re.Match[str], part: Span) -> StepMatch:
         spans = _spans_of([match, *filter(None, (field.search(line, *part) for field in self._fields))])

@@ -248,7 +248,9 @@ class LogText:
 
     def pauses(self) -> list[int]:
         """The positions at which the file speaks of evaluating or saving."""
-        return [block.start + offset for block in self.each_block() for offset in block.outlines.match_offsets(PAUSE)]
+        return [
+            block.start + offset for block in self.each_block() for offset in block.outlines.offsets_of_words(PAUSE)
+        ]
 
     def stretches(self, start: int, stop: int) -> list[Block]:
         """The text between two positions. Of a long stretch, its beginning and its end."""

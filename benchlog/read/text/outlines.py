@@ -12,6 +12,7 @@ from itertools import count
 
 import numpy as np
 
+from benchlog.read.text.words import message_of
 from benchlog.stats import Indices
 
 
@@ -55,12 +56,12 @@ class Outlines:
         index = self._indices[outline]
         return offsets[edges[index] : edges[index + 1]]
 
-    def match_offsets(self, source: str) -> list[int]:
-        """Where a pattern matches in the text. It may neither span lines nor tell digits apart."""
-        pattern = re.compile(source)
+    def offsets_of_words(self, words: str) -> list[int]:
+        """Finds where the lines' messages have one of these words, such as `PAUSE`."""
+        pattern = re.compile(words)
         return sorted(
             offset
-            for outline in self
-            for match in pattern.finditer(outline)
+            for outline in filter(pattern.search, self)
+            for match in pattern.finditer(message_of(outline))
             for offset in (self.offsets(outline) + match.start()).tolist()
         )

@@ -17,4 +17,4 @@ def test_lines_that_differ_only_in_their_digits_share_an_outline():
 
 @given(st.lists(PIECES, max_size=40).map(lambda pieces: "".join(pieces) + "\n"))
 def test_a_pattern_is_found_where_the_whole_text_has_it(text):
-    assert Outlines(text).match_offsets(PAUSE) == [match.start() for match in re.finditer(PAUSE, text)]
+    assert Outlines(text).offsets_of_words(PAUSE) == [match.start() for match in re.finditer(PAUSE, text)]

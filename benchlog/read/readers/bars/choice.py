@@ -7,15 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from benchlog.read.readers.bars.draws import BarId, Bars
-from benchlog.read.text.words import EVALUATION
+from benchlog.read.text.words import EVALUATION, NOT_TRAINING_DESPITE_A_LOSS, OTHER_WORK, PAUSE
 from benchlog.stats import Floats
 
-OTHER_WORK = (
-    rf"{EVALUATION}|load|\bmap|fetch|token|predict|sanity|sav|writ|generat|sampling|extract|cach|scan|process|convert"
-    r"|filter|infer|captur|compil|pars|resolv|read|index|embed|encod|decod|comput|build|creat|prepar|copy|find|search"
-    r"|calibrat|quantiz|render|class images|warm|request"
-)
-_OTHER_WORK_WITH_A_LOSS = rf"{EVALUATION}|sanity|find|search|calibrat|quantiz|predict|infer|warm"
 _BYTES = r"[kmg]?i?b|bytes?"
 _PRINTED_EPOCH = r"(?i)\bepoch\W{0,4}(\d{1,9})"
 _MOST_USUAL_EPOCHS = 300
@@ -30,16 +24,20 @@ class BarChoice(NamedTuple):
     counts_epochs: bool = False
 
 
+def is_named_for_other_work(bar: BarId) -> bool:
+    return bool(re.search(PAUSE, bar.words) or re.search(OTHER_WORK, bar.words))
+
+
 def _does_other_work(bar: BarId, bars: Bars) -> bool:
     """Whether a bar loads, validates or the like. `Train autoencoder` with a loss does not encode."""
     if re.fullmatch(_BYTES, bar.noun):
         return True
     if not bars.draws(bar).has_loss.any():
-        return bool(re.search(OTHER_WORK, bar.words))
+        return is_named_for_other_work(bar)
     words = bar.words
     if "train" in words:
         words = re.sub(r"\w+ (?:loss|acc)", "", words)
-    return bool(re.search(_OTHER_WORK_WITH_A_LOSS, words))
+    return bool(re.search(NOT_TRAINING_DESPITE_A_LOSS, words))
 
 
 def _is_one_pass(bar: BarId, bars: Bars) -> bool:

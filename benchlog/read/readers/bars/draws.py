@@ -14,8 +14,9 @@ from benchlog.limits import check_count
 from benchlog.masking import masked
 from benchlog.read.text.log import Block, LogText
 from benchlog.read.text.numbers import number, numbers
+from benchlog.read.text.outlines import with_zeros
 from benchlog.read.text.timestamps import clock_column
-from benchlog.read.text.words import PAUSE
+from benchlog.read.text.words import EVALUATION, PAUSE, message_of, speaks_of
 from benchlog.stats import Flags, Floats
 
 _SCALED = r"[0-9]{1,15}+(?:\.[0-9]{1,2}+)?+[kM]?+"
@@ -38,6 +39,7 @@ _STYLES = {
 # Without these, all that one bar prints before its counts looks the same.
 _CHANGING_BYTES = b"0123456789.-+ #" + bytes(range(128, 256))
 _VALUES = r"[\w/@]+ ?(?:=|: ) ?[-+\d.e]+|[^A-Za-z]+"
+_COUNTER = r"(?i)\b(epoch|step|iter)\w*\W*\d"
 _EPOCH = re.compile(r"(?i)\bep(?:och)?\W{0,4}(\d{1,9})|^ *(\d{1,9})/\d+ +[\d.]+G? ")
 _LINE_WITH_A_LOSS = r"(?m)^(.*?oss)\w*\W{1,6}\d.*"
 _LONGEST_DESCRIPTION = 400
@@ -116,6 +118,12 @@ def _holding(word: str, texts: Sequence[str]) -> Floats:
     return np.array([word in text for text in texts], np.float64)
 
 
+def _validating(texts: Sequence[str]) -> Floats:
+    """Gives 1 for each draw that shows an evaluation's figure, such as `val_loss=0.4`."""
+    outlines = with_zeros("\n".join(texts)).split("\n")
+    return _looked_up({outline: bool(re.search(EVALUATION, outline)) for outline in set(outlines)}, outlines)
+
+
 def _stretch_ends(values: Sequence[object]) -> list[int]:
     """Where each stretch of equal values stops."""
     return list(accumulate(len(list(stretch)) for _, stretch in groupby(values)))
@@ -136,7 +144,7 @@ def _columns(split: _Split) -> Draws:
         shown_s=np.where(_looked_up(is_inverted, texts["unit"]), rates, 1 / rates),
         epoch=np.full(len(rates), np.nan),
         has_loss=_holding("oss", texts["rest"]),
-        has_validation=_holding("val", texts["rest"]),
+        has_validation=_validating(texts["rest"]),
     )
 
 
@@ -162,10 +170,11 @@ class Bars:
         return Draws(*columns[:, np.argsort(columns[0])])
 
     def _add_printed(self, block: Block) -> None:
-        if match := re.search(PAUSE, block.text):
-            self.pauses.append(block.start + match.start())
+        lines = re.finditer(r".+", block.text) if re.search(PAUSE, block.text) else ()
+        if pause := next((line for line in lines if speaks_of(PAUSE, line[0])), None):
+            self.pauses.append(block.start + pause.start())
         if self._drawn_last and "oss" in block.text and len(self.printed[self._drawn_last]) < _MOST_PRINTED:
-            losses = (match for match in re.finditer(_LINE_WITH_A_LOSS, block.text) if not re.search(PAUSE, match[1]))
+            losses = (match for match in re.finditer(_LINE_WITH_A_LOSS, block.text) if not speaks_of(PAUSE, match[1]))
             own = [PrintedLine(block.start + match.start(), match[0][:200]) for match in islice(losses, _MOST_PRINTED)]
             self.printed[self._drawn_last] += own
 
@@ -227,9 +236,7 @@ def _described(text: str) -> Description:
     epoch = _EPOCH.search(text)
     if epoch and epoch[2]:  # Ultralytics: the epoch, the memory and the losses, without names
         return Description("train", float(epoch[2]), has_loss=True)
-    words = " ".join(
-        re.sub(_VALUES, " ", re.sub(r"(?i)\b(epoch|step|iter)\w*\W*\d", r" \1 ", masked(text))).lower().split()
-    )
+    words = " ".join(re.sub(_VALUES, " ", re.sub(_COUNTER, r" \1 ", message_of(masked(text)))).lower().split())
     return Description(words, float(epoch[1]) if epoch else np.nan, "oss" in text)
 
 

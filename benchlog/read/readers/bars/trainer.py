@@ -9,7 +9,7 @@ from benchlog.model.readings import Reading
 from benchlog.read.context.header import last_figure
 from benchlog.read.infer.counting import steps_an_epoch
 from benchlog.read.readers.bars import reader
-from benchlog.read.readers.bars.choice import OTHER_WORK, BarChoice
+from benchlog.read.readers.bars.choice import BarChoice, is_named_for_other_work
 from benchlog.read.readers.bars.draws import BarId, Bars, Draws, bars_in
 from benchlog.read.readers.base import Request
 from benchlog.read.readers.trainer import note_work
@@ -35,7 +35,7 @@ class FileReader(reader.FileReader):
 
     def _trains(self, bar: BarId, found: Bars, sample: str) -> bool:
         """Whether this is the training bar, and not evaluation's, which looks the same."""
-        if re.search(OTHER_WORK, bar.words) or bar.noun != "it":
+        if is_named_for_other_work(bar) or bar.noun != "it":
             return False
         if any(re.search(_LOSS, line) for _, line in found.printed[bar]):
             return True

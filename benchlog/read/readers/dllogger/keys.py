@@ -8,6 +8,7 @@ from typing import Any, get_args
 from benchlog.model.facts import HeaderFacts
 from benchlog.model.readings import Phase, Summary
 from benchlog.read.text.numbers import usable, whole_numbers
+from benchlog.read.text.words import FORWARD_ONLY
 
 KeysByPhase = Mapping[Phase, Mapping[str, str]]
 
@@ -47,7 +48,7 @@ def _first_key(present: tuple[str, ...], keys: tuple[str, ...]) -> str | None:
 
 def phase_of_mode(parameters: Mapping[str, Any]) -> Phase:
     mode = str(parameters.get("mode", ""))
-    return "eval" if re.search("infer|eval|predict|test", mode) and "train" not in mode else "train"
+    return "eval" if re.search(FORWARD_ONLY, mode) and "train" not in mode else "train"
 
 
 def _keys_of(present: tuple[str, ...], phase: Phase, mode: Phase) -> dict[str, str]:

@@ -12,7 +12,7 @@ from benchlog.errors import UnreadableError
 from benchlog.read.readers.table.cells import Row
 from benchlog.read.text.log import LogText
 from benchlog.read.text.objects import objects_with
-from benchlog.read.text.words import PAUSE
+from benchlog.read.text.words import PAUSE, speaks_of
 
 PRINTED_ROW = r"[ \t|]*+\d[-+\d.e:,%/| \t]*+"
 _SET_APART = re.compile(r"(?i)#|(?:(?:grand |sub)?totals?|sum|average|avg|mean|median):?$")
@@ -110,5 +110,5 @@ def of_printed(log: LogText, start: int, names: Sequence[str]) -> Iterator[Row]:
             is_whole = len(cells) == len(names) and not _is_cut(log, position, cells[-1], above)
             yield Row(position, dict(zip(names, cells, strict=True), phase="train") if is_whole else None)
             above = cells[-1]
-        elif re.search(PAUSE, line):
+        elif speaks_of(PAUSE, line):
             yield Row(position, {"phase": "eval"})
