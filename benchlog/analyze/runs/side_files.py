@@ -5,29 +5,32 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+import numpy as np
 from msgspec.structs import replace
 
-from benchlog import stats, units
+from benchlog import restarts, stats, units
 from benchlog.analyze.runs.assembly import Candidate
 from benchlog.analyze.runs.same_run import distance, summary_share
 from benchlog.model.records import Records
 from benchlog.model.results import CrossCheck, Run
 
 
+def _starts_again(earlier: Records, later: Records) -> bool:
+    """Whether a file begins another attempt than the one before it. Each new file announces a start."""
+    goes_back = restarts.goes_back(np.array([earlier.order()[-1], later.order()[0]])).item()
+    if earlier.clock_s is None or later.clock_s is None:
+        return goes_back
+    gap_s = later.clock_s[0] - earlier.clock_s[-1]
+    is_long_gap = gap_s > restarts.long_gap_s(float(np.ptp(earlier.clock_s)) / max(1, len(earlier) - 1))
+    return bool((goes_back and gap_s > 0) or is_long_gap)
+
+
 def attempt_numbers(files: Sequence[Records]) -> list[int]:
-    """Numbers files by attempt. A new one begins where a file starts the steps again after the last has ended."""
-
-    def clock_s(index: int, end: int) -> float:
-        values = files[index].clock_s
-        return index if values is None else float(values[end])
-
-    numbers, number = [0] * len(files), 0
-    order = sorted(range(len(files)), key=lambda index: clock_s(index, 0))
-    first = order[0] if order else 0
-    for previous, index in pairwise(order):
-        if files[index].order()[0] <= files[first].order()[0] and clock_s(index, 0) > clock_s(previous, -1):
-            number, first = number + 1, index
-        numbers[index] = number
+    """Gives each event file the number of its attempt. Files that were written at the same time are of one."""
+    starts_s = [0 if file.clock_s is None else file.clock_s[0] for file in files]
+    numbers = [0] * len(files)
+    for earlier, later in pairwise(np.argsort(starts_s, kind="stable")):
+        numbers[later] = numbers[earlier] + _starts_again(files[earlier], files[later])
     return numbers
 
 

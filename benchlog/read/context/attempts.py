@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from benchlog import restarts
 from benchlog.model.labels import natural
 from benchlog.model.readings import Scope, gaps_s
 from benchlog.model.records import Records
@@ -18,7 +19,6 @@ from benchlog.stats import Floats, filled_forward, grouped
 
 _LOSS = r"(?i)loss\w*\W{1,4}\d"
 _RETRY_PAUSE_S = 1
-_LEAST_SHARE_OF_RANKS = 0.75
 
 
 class LastAttempt(Struct, frozen=True):
@@ -91,37 +91,21 @@ def _ranks_are_attempts(log: LogText, ranks: Sequence[Records], scope: Scope) ->
     return scope == "global" if math.isnan(pause_s) else bool(pause_s > 0)
 
 
-def _attempt_starts(records: Records) -> list[int]:
-    """Where the step goes back without the epoch going up.
-
-    Ranks that share a file without prefixes repeat every step, and may be a record apart. That is no restart.
-    """
-    _, places = np.unique(records.order(), return_inverse=True)
-    moves = np.diff(places)
-    is_shared = np.count_nonzero(moves == 0) >= len(places) / 4
-    tolerated = -1 if is_shared else 0
-    return [0, *(np.flatnonzero(moves < tolerated) + 1).tolist()]
-
-
-def _goes_back_more_than_reruns(records: Records) -> bool:
-    _, places, counts = np.unique(records.order(), return_inverse=True, return_counts=True)
-    return bool(np.count_nonzero(np.diff(places) < -1) > counts.max())
-
-
 def _flushes_in_blocks(log: LogText, records: Records, printed: Sequence[Records]) -> bool:
-    """Whether the steps go back because ranks that no label tells apart write their lines in blocks.
+    """Whether the steps go back because ranks without labels write their lines in blocks.
 
-    Then nearly every step comes as often as there are ranks, and at one time.
+    Then nearly every step comes as often as there are ranks, and its lines have the same time.
     """
-    if records.step is None or not any(map(_goes_back_more_than_reruns, printed)):
+    if records.step is None or not any(restarts.goes_back_more_than_reruns(rank.order()) for rank in printed):
         return False
-    _, firsts, places, counts = np.unique(records.order(), return_index=True, return_inverse=True, return_counts=True)
-    is_full = counts >= max(2, _LEAST_SHARE_OF_RANKS * counts.max())
-    if not is_full[0] or is_full.mean() < _LEAST_SHARE_OF_RANKS:
+    order = records.order()
+    if not len(of_all_ranks := restarts.steps_of_all_ranks(order)):
         return False
-    late = np.flatnonzero(is_full)[-1]
-    ends = (firsts[late - 1], firsts[late], np.flatnonzero(places == late)[-1])
-    interval_s, apart_s = np.abs(gaps_s(log.stamps([int(records.position[index]) for index in ends])))
+    late = of_all_ranks[-1]
+    step_before = order[order < late].max()
+    first_line, *_, last_line = np.flatnonzero(order == late)
+    lines = records.position[[np.argmax(order == step_before), first_line, last_line]]
+    interval_s, apart_s = np.abs(gaps_s(log.stamps(lines.astype(int).tolist())))
     return not apart_s > max(interval_s, _RETRY_PAUSE_S)
 
 
@@ -150,7 +134,7 @@ def _has_loss(log: LogText, records: Records, index: int) -> bool:
 
 def _without_evaluation(log: LogText, records: Records) -> Records:
     """Leaves out the lines from where the counter starts again and the loss goes for good."""
-    starts = _attempt_starts(records)
+    starts = restarts.attempt_starts(records.order())
     stop = len(records)
     while len(starts) > 1 and not _has_loss(log, records, stop - 1) and not _has_loss(log, records, starts[-1]):
         stop = starts.pop()
@@ -184,9 +168,9 @@ def last_attempt(log: LogText, records: Records, scope: Scope, *, in_passes: boo
         printed = [_without_evaluation(log, rank) for rank in printed]
     ranks = []
     number, boundary = 1, 0
-    restarts = []
+    first_positions = []
     for rank in printed:
-        starts = _attempt_starts(rank)
+        starts = restarts.attempt_starts(rank.order())
         if in_passes and rank.step is not None:
             rank, starts = _as_passes(rank, starts), [0]
         if _ends_in_reprint(log, rank, starts):
@@ -195,7 +179,7 @@ def last_attempt(log: LogText, records: Records, scope: Scope, *, in_passes: boo
             number = max(number, len(starts))
             boundary = max(boundary, int(rank.position[starts[-1] - 1]))
             rank = rank.select(slice(starts[-1], None))
-            restarts.append(rank.position[0])
+            first_positions.append(rank.position[0])
         ranks.append(rank if rank.only_advance() else _with_retries(log, rank))
-    restart = min(restarts, default=0)
+    restart = min(first_positions, default=0)
     return LastAttempt([rank for rank in ranks if rank.position[-1] >= restart], number, boundary)

@@ -1,17 +1,19 @@
 """Which of a log's numbers counts its steps, and where its epochs begin."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from benchlog import limits, stats
+from benchlog import limits, restarts, stats
 from benchlog.masking import masked
 from benchlog.read.infer.names import Quantity
 from benchlog.stats import Flags, Floats, Indices
 
 UNNAMED_RANK = 9
 _LEAST_RISING_SHARE = 0.6
+_LEAST_ROWS_OF_AN_ATTEMPT = 3  # fewer cannot show how a number moves
 _LEAST_TICKS_OF_AN_EPOCH = 20
 
 
@@ -49,6 +51,15 @@ class Spans(NamedTuple):
         return change
 
 
+def _start_of_last_attempt(order: Floats) -> int:
+    """The first row of the last attempt that has rows enough. Ranks that write in blocks are all one attempt."""
+    starts = restarts.attempt_starts(order)
+    if len(starts) > 1 and restarts.goes_back_more_than_reruns(order) and len(restarts.steps_of_all_ranks(order)):
+        return 0
+    attempts = pairwise([*starts, len(order)])
+    return max((start for start, stop in attempts if stop - start >= _LEAST_ROWS_OF_AN_ATTEMPT), default=0)
+
+
 class Counting(NamedTuple):
     field: Field
     epoch: Floats | None
@@ -65,9 +76,7 @@ class Counting(NamedTuple):
         known = np.flatnonzero(~np.isnan(values) & ~np.isnan(self.step))
         epoch = np.zeros(len(known)) if self.epoch is None else self.epoch[known]
         order = epoch * (np.nanmax(self.step) + 1) + self.step[known]
-        restarts = np.flatnonzero(order[1:-2] < order[:-3] / 2) + 1
-        if len(restarts):
-            order[: restarts[-1]] = -1
+        order[: _start_of_last_attempt(order)] = -1
         is_new = np.diff(np.maximum.accumulate(order), prepend=-1) > 0
         rows, epoch = known[is_new], epoch[is_new]
         is_whole = (np.diff(epoch) == 0) & (np.diff(np.cumsum(self.after_pause)[rows]) == 0)
@@ -114,7 +123,7 @@ def _passes(counter: Field) -> Floats | None:
     if not np.any(after > before):
         return None
     gap = stats.median((after - before)[after > before])
-    starts_over = (after < before / 2) & (before >= 0.9 * (counter.total or step.max()) - gap)
+    starts_over = restarts.returns_to_start(step) & (before >= 0.9 * (counter.total or step.max()) - gap)
     if np.count_nonzero(starts_over) < (1 if counter.total else 2):
         return None
     return np.cumsum(np.append(False, starts_over), dtype=np.float64)

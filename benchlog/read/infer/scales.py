@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchlog import limits, stats, unix_time
+from benchlog import limits, restarts, stats, unix_time
 from benchlog.model.readings import DAY_S
 from benchlog.read.infer.counting import Field
 from benchlog.stats import Floats
@@ -93,8 +93,7 @@ def unrounded_epochs(epochs: Floats) -> tuple[Floats, float]:
     Also returns the share by which rounding may still have moved the pace.
     """
     known = np.flatnonzero(~np.isnan(epochs))
-    setbacks = np.flatnonzero(np.diff(epochs[known]) < 0)
-    rows = known[setbacks[-1] + 1 :] if len(setbacks) else known
+    rows = known[restarts.attempt_starts(epochs[known])[-1] :]
     resolution, rise = stats.resolution_of(epochs), float(np.ptp(epochs[rows]))
     if len(rows) < 3 or not rise:
         return epochs, 1.0

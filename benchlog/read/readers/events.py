@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from benchlog import stats
+from benchlog import restarts, stats
 from benchlog.files import open_file
 from benchlog.limits import check_count
 from benchlog.model.readings import Attempts, Reading
@@ -94,10 +94,9 @@ def _leading_tag(series: dict[str, _Series]) -> str:
 
 def _last_attempt(lead: _Series) -> tuple[_Series, int]:
     """The last attempt's points, each step once, and the number of attempts."""
-    setbacks = np.flatnonzero(np.diff(lead.step) < 0) + 1
-    start = int(setbacks[-1]) if len(setbacks) else 0
-    _, firsts = np.unique(lead.step[start:], return_index=True)
-    return _Series(*(column[start + firsts] for column in lead)), len(setbacks) + 1
+    starts = restarts.attempt_starts(lead.step)
+    _, firsts = np.unique(lead.step[starts[-1] :], return_index=True)
+    return _Series(*(column[starts[-1] + firsts] for column in lead)), len(starts)
 
 
 def _at_steps(series: _Series, steps: Floats) -> Floats:

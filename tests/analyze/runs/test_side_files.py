@@ -45,12 +45,14 @@ def files_of(*candidates):
 @pytest.mark.parametrize(
     ("files", "numbers"),
     [
-        ([(1, 0), (1, 11)], [0, 1]),
-        ([(1, 11), (1, 0)], [1, 0]),
-        ([(1, 0), (1, 10)], [0, 0]),
-        ([(1, 0), (2, 11)], [0, 0]),
-        ([(1, 0), (9, 11), (5, 22), (1, 33), (1, 44)], [0, 0, 0, 1, 2]),
-        ([(1, None), (1, None)], [0, 1]),
+        pytest.param([(1, 0), (1, 11)], [0, 1], id="a rerun"),
+        pytest.param([(1, 11), (1, 0)], [1, 0], id="a rerun whose name comes first"),
+        pytest.param([(1, 0), (1, 10)], [0, 0], id="a second writer"),
+        pytest.param([(1, 0), (2, 11)], [0, 1], id="a resume from an earlier step"),
+        pytest.param([(1, 0), (4, 610)], [0, 0], id="a file that goes on within ten minutes"),
+        pytest.param([(1, 0), (4, 611)], [0, 1], id="a resume after a long gap"),
+        pytest.param([(1, 0), (9, 11), (5, 22), (1, 33)], [0, 0, 1, 2], id="several starts"),
+        pytest.param([(1, None), (1, None)], [0, 1], id="no clock"),
     ],
 )
 def test_an_attempt_starts_its_steps_again_after_the_last_has_ended(files, numbers):

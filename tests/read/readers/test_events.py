@@ -9,12 +9,20 @@ from samples.inferred import events, lines
 import benchlog
 
 
-def test_events_go_on_in_a_second_file():
+@pytest.mark.parametrize(
+    ("first_point", "away_s", "files", "warnings"),
+    [
+        pytest.param(50, 60, 2, set(), id="a new file at once"),
+        pytest.param(50, 5000, 1, {"restart"}, id="a resume after a long gap"),
+        pytest.param(40, 60, 1, {"restart"}, id="a resume from an earlier step"),
+    ],
+)
+def test_events_go_on_in_a_second_file(first_point, away_s, files, warnings):
     points = list(lines())
     events("logs/tb", points[:50])
-    events("logs/tb", [line._replace(elapsed=line.elapsed + 5000) for line in points[40:]], "2")
+    events("logs/tb", [line._replace(elapsed=line.elapsed + away_s) for line in points[first_point:]], "2")
     (run,) = benchlog.parse().runs
-    assert (run.throughput["sustained"], len(run.files), codes(run)) == (approx(4, rel=0.01), 2, set())
+    assert (run.throughput["sustained"], len(run.files), codes(run)) == (approx(4, rel=0.01), files, warnings)
 
 
 def test_events_of_a_rerun_replace_the_first():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from benchlog import stats, units
+from benchlog import restarts, stats, units
 from benchlog.agreement import TOLERANCE
 from benchlog.model.facts import Source
 from benchlog.model.notes import note
@@ -20,18 +20,22 @@ from benchlog.stats import Flags, Floats
 
 _LEAST_CLOCKED_S = 10
 _MOST_COUNTS_APART = 5
+_MOST_SECONDS_APART = 5
 _ADVICE = "If it is not the training loop's, read the right line with --pattern."
 
 
 def _passes(draws: Draws) -> Floats:
-    """The number of each draw's pass. Ranks that share a file are a few counts apart, which begins no new one."""
+    """Numbers each draw's pass, such as its epoch. A bar has more signs of a new start than a counter has.
+
+    Ranks that share a file are a few counts apart, so a count that goes back must go far, or take the time with it.
+    """
     done, elapsed_s = draws.done, draws.elapsed_s
-    is_halved = (done[1:] <= done[:-1] / 2) & (done[:-1] >= min(done.max(), _MOST_COUNTS_APART))
-    starts_over = (done[1:] < done[:-1]) & (is_halved | (elapsed_s[1:] < elapsed_s[:-1] - 5))
+    returns = restarts.returns_to_start(done) & (done[:-1] >= min(done.max(), _MOST_COUNTS_APART))
+    goes_back = restarts.goes_back(done) & (np.diff(elapsed_s) < -_MOST_SECONDS_APART)
     is_other_epoch = np.abs(np.diff(draws.epoch)) > 0
     is_finished_again = (done[1:] == done[:-1]) & (elapsed_s[1:] < elapsed_s[:-1]) & (np.mean(done == done.max()) > 0.5)
     is_only_finished = np.all(done == done[0]) & (np.abs(np.diff(draws.shown_s)) > 0)
-    begins = starts_over | is_other_epoch | is_finished_again | is_only_finished
+    begins = returns | goes_back | is_other_epoch | is_finished_again | is_only_finished
     return np.cumsum(np.append(False, begins), dtype=np.float64)
 
 
