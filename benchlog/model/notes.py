@@ -57,6 +57,9 @@ CATALOGUE = {
     "restart": NoteType(
         "Restart", "A rerun or a resume was appended; only the last attempt counts, so split the log to see the others."
     ),
+    "crashed-restart": NoteType(
+        "Crashed restart", "The figures are of the earlier run, and the gates count the crash; fix it and run again."
+    ),
     "several-runs": NoteType("Several runs", "The figure mixes them; give each job a file or a folder of its own."),
     "bad-lines": NoteType(
         "Unreadable lines", "They are cut off, over-long or hold no usable number; check that the log is whole."

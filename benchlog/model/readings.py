@@ -171,6 +171,8 @@ class Reading(Struct, kw_only=True):
     bad_lines: list[int] = []
     """The positions of step lines that could not be read."""
     ending: Ending | None = None
+    later_crash: Ending | None = None
+    """The crash of a later start of the job, which took no step."""
     fault: Ending | None = None
     """A failure that shows in the figures, such as a NaN loss. It counts even where the run finished."""
     finished: bool = False

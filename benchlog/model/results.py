@@ -196,6 +196,11 @@ class Run(RunFields, frozen=True, kw_only=True):
         return self.figure(stat) if metric == catalogue.THROUGHPUT.name else _value(self, metric)
 
     @property
+    def has_crashed_restart(self) -> bool:
+        """Whether a later start crashed before its first step. The gates count that as a failed run."""
+        return any(note.code == "crashed-restart" for note in self.notes)
+
+    @property
     def work_of_step(self) -> float | None:
         """In what its unit counts."""
         rate, time_ms = self.throughput["sustained"], self.latency_ms["mean"]

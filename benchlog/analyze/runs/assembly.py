@@ -32,6 +32,8 @@ class RunFiles(Struct, frozen=True):
     naming: Naming
     launches: int = 1
     """The attempts that have folders of their own."""
+    of_later_attempts: Sequence[UnmeasuredFile] = ()
+    """The files of those that came after the last one with steps."""
 
 
 class RunLength(Struct, frozen=True):
@@ -206,6 +208,7 @@ def measured_run(
     notes = [
         failure.note if failure else status.early_end(readings, planned_steps),
         *status.reading_notes(readings, files.launches),
+        status.crashed_restart(readings, files.of_later_attempts),
         several_runs(readings),
         *status.unreadable_files(others),
         *conflicts(facts, labelled, lead.source.path),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from benchlog.analyze.runs.assembly import Candidate, RunFiles, measured_run, stepless_run
 from benchlog.analyze.runs.same_run import distance
@@ -47,9 +48,9 @@ class JobTools(Struct, frozen=True):
     """Lets the file that gives the figures take what it lacks from the others."""
 
 
-def _run_files(job: Job, files: Contents, tools: JobTools, launches: int = 1) -> RunFiles:
+def _run_files(job: Job, files: Contents, tools: JobTools) -> RunFiles:
     readings = next((file.readings for file in files.values() if file.readings), [])
-    return RunFiles(job.path, tuple(member.file.path for member in files), tools.name(job, readings), launches)
+    return RunFiles(job.path, tuple(member.file.path for member in files), tools.name(job, readings))
 
 
 def _stepless(job: Job, files: Contents, tools: JobTools) -> Outcomes:
@@ -109,6 +110,7 @@ def _of_ranks(job: Job, all_files: Contents, tools: JobTools) -> Outcomes:
     failed_launches = {member.launch for member in all_files if member not in files}
     launches = len({attempts[member] for member in files}) + len(failed_launches)
     latest = max([attempts[member] for member, file in files.items() if file.readings] or attempts.values())
+    later = [file.unmeasured for member, file in files.items() if attempts[member] > latest and file.unmeasured]
     files = {member: file for member, file in files.items() if attempts[member] == latest}
     preferences = {member: file.readings[0].preference() for member, file in files.items() if file.readings}
     if not preferences:
@@ -118,7 +120,8 @@ def _of_ranks(job: Job, all_files: Contents, tools: JobTools) -> Outcomes:
     if len(leads) > 1 and files[leads[0]].readings[0].kind == "collective":  # only a test's rank 0 prints
         alone = [(Job.of_file(lead.file), {lead: files[lead]}) for lead in leads]
         return Outcomes([run for part, own in alone for run in _of_ranks(part, own, tools).candidates])
-    return Outcomes(_measured(_run_files(job, files, tools, launches), files, leads, tools))
+    run_files = replace(_run_files(job, files, tools), launches=launches, of_later_attempts=later)
+    return Outcomes(_measured(run_files, files, leads, tools))
 
 
 def _hold_the_same(first: Sequence[Candidate], second: Sequence[Candidate]) -> bool:

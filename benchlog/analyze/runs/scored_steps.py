@@ -11,7 +11,7 @@ _OF_STEPS = (
     *("unit", "scope", "basis", "window", "throughput", "latency_ms", "tflops_per_gpu", "mfu", "reported"),
     *("measured_by", "checked_by", "records"),
 )
-_OF_THE_ENDING = ("failed", "ended-early")
+_OF_THE_ENDING = ("failed", "ended-early", "crashed-restart")
 
 
 def with_steps(result: Candidate, reading: Reading, files: RunFiles, settings: Settings) -> Candidate:

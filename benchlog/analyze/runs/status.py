@@ -90,3 +90,14 @@ def reading_notes(readings: Sequence[Reading], launches: int) -> Iterator[Note]:
         source, position = damaged[0].source, damaged[0].bad_lines[0]
         yield note("bad-lines", f"Left out: {counted(lines, 'line')}.", source.path, source.line_number(position))
     yield from readings[0].notes
+
+
+def crashed_restart(readings: Sequence[Reading], later_files: Sequence[UnmeasuredFile]) -> Note | None:
+    """Warns of a later start that crashed before its first step: in the same file, or in one of a later attempt."""
+    crashes = [(reading.source, reading.later_crash) for reading in readings]
+    crashes += [(file.source, file.ending) for file in later_files]
+    for source, crash in crashes:
+        if crash and crash.failure:
+            seen = f"A later start {crash.failure} before its first step."
+            return note("crashed-restart", seen, source.path, source.line_number(crash.position))
+    return None

@@ -39,7 +39,8 @@ def _known_before(old: Side, new: Side) -> Callable[[Run], bool]:
 
 
 def broken_runs(config: Config | None) -> list[Run]:
-    return [run for run in config.members if run.status in ("failed", "empty")] if config else []
+    runs = config.members if config else ()
+    return [run for run in runs if run.status in ("failed", "empty") or run.has_crashed_restart]
 
 
 def _mean_count(config: Config, name: str) -> float | None:

@@ -13,6 +13,7 @@ from benchlog import restarts
 from benchlog.model.labels import natural
 from benchlog.model.readings import Scope, gaps_s
 from benchlog.model.records import Records
+from benchlog.read.context import announcements
 from benchlog.read.text.log import LogText
 from benchlog.read.text.prefixes import prefix_words, rank_of
 from benchlog.stats import Floats, filled_forward, grouped
@@ -155,8 +156,8 @@ def _is_one_rank(log: LogText, records: Records) -> bool:
     return records.only_advance()
 
 
-def last_attempt(log: LogText, records: Records, scope: Scope, *, in_passes: bool) -> LastAttempt:
-    """Splits the last attempt by rank. With `in_passes`, a start is a pass of an evaluation and no attempt."""
+def _by_counter(log: LogText, records: Records, scope: Scope, *, in_passes: bool) -> LastAttempt:
+    """Finds the last attempt by where each rank's counter goes back."""
     if _is_one_rank(log, records):
         return LastAttempt([records])
     printed = _by_rank(log, records)
@@ -183,3 +184,14 @@ def last_attempt(log: LogText, records: Records, scope: Scope, *, in_passes: boo
         ranks.append(rank if rank.only_advance() else _with_retries(log, rank))
     restart = min(first_positions, default=0)
     return LastAttempt([rank for rank in ranks if rank.position[-1] >= restart], number, boundary)
+
+
+def last_attempt(log: LogText, records: Records, scope: Scope, *, in_passes: bool) -> LastAttempt:
+    """Splits the last attempt by rank. With `in_passes`, a start is a pass of an evaluation and no attempt."""
+    resumes = [] if in_passes else announcements.resumes(log, records)
+    if not resumes:
+        return _by_counter(log, records, scope, in_passes=in_passes)
+    starts = [0, *np.searchsorted(records.position, resumes).tolist(), len(records)]
+    parts = [_by_counter(log, records.select(slice(*part)), scope, in_passes=False) for part in pairwise(starts)]
+    boundary = max(parts[-1].boundary, int(records.position[starts[-2] - 1]))
+    return LastAttempt(parts[-1].ranks, sum(part.number for part in parts), boundary)

@@ -124,9 +124,9 @@ def _without_numbers(ending: Ending) -> str:
     return re.sub(r"0x[0-9a-f]+|\d+", "", ending.cause)
 
 
-def ending_after_steps(log: LogText, first_step: int, last_step: int) -> Ending | None:
-    """Finds how an attempt ends. An error that it has outlived between two steps is no end."""
-    after_steps = log.stretches(last_step, log.size)
+def ending_after_steps(log: LogText, first_step: int, last_step: int, stop: int) -> Ending | None:
+    """Finds how an attempt ends, before the position `stop`. An error that it outlived between steps is no end."""
+    after_steps = log.stretches(last_step, stop)
     first = ending_of(after_steps)
     if not first or not first.failure:
         return first

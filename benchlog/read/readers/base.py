@@ -13,8 +13,9 @@ from benchlog.model.notes import note
 from benchlog.model.readings import Attempts, Claim, Ending, Phase, Reading, Summary, UnmeasuredFile
 from benchlog.model.records import Records
 from benchlog.model.skipping import NO_STEPS
+from benchlog.read.context import announcements
 from benchlog.read.context.attempts import last_attempt, numbered
-from benchlog.read.context.ending import ending_after_steps, has_nan_loss
+from benchlog.read.context.ending import ending_after_steps, ending_of, has_nan_loss
 from benchlog.read.context.header import header_facts, last_figure
 from benchlog.read.dumps.labels import arguments
 from benchlog.read.text.log import Block, LogText
@@ -77,7 +78,8 @@ class Reader:
         """Makes a reading of a text log's last attempt, with its header and its ending."""
         log = self.log
         reading = self.new_reading(request)
-        attempt = last_attempt(log, numbered(records), self.format.scope, in_passes=request.beside_training)
+        records = numbered(records)
+        attempt = last_attempt(log, records, self.format.scope, in_passes=request.beside_training)
         reading.ranks = attempt.ranks
         reading.attempts = Attempts(
             number=attempt.number,
@@ -87,7 +89,10 @@ class Reader:
         )
         reading.bad_lines = list(bad_lines)
         reading.fault = self._divergence(max([reading.attempts.last_step, *bad_lines]))
-        return self._with_surroundings(reading)
+        self._with_surroundings(reading)
+        if reading.ending and (later_start := announcements.later_start(log, records)):
+            self._read_later_start(reading, later_start)
+        return reading
 
     def reading_of_summary(self, request: Request, summary: Summary, earlier: Sequence[int] = ()) -> Reading:
         """Makes a reading of a summary. `earlier` has the position of each earlier attempt's last one."""
@@ -98,6 +103,13 @@ class Reader:
         reading.attempts = Attempts(len(earlier) + 1, header, summary.position, summary.position)
         reading.finished = True
         return self._with_surroundings(reading)
+
+    def _read_later_start(self, reading: Reading, start: int) -> None:
+        """Keeps the crash of a later start, which took no step, apart from the ending of the run."""
+        log, attempts = self.log, reading.attempts
+        reading.ending = ending_after_steps(log, attempts.first_step, attempts.last_step, start)
+        ending = ending_of(log.stretches(start, log.size))
+        reading.later_crash = ending if ending and ending.failure else None
 
     def _divergence(self, position: int) -> Ending | None:
         line = self.log.line(position)
@@ -153,7 +165,7 @@ class Reader:
         log, last_step = self.log, reading.attempts.last_step
         if log.size - log.line_end(last_step) <= 1:
             return
-        reading.ending = ending_after_steps(log, reading.attempts.first_step, last_step)
+        reading.ending = ending_after_steps(log, reading.attempts.first_step, last_step, log.size)
         if self.format.finished and not reading.finished:
             before_ending = log.between(last_step, reading.ending.position if reading.ending else log.size)
             reading.finished = bool(self.format.compiled(self.format.finished).search(before_ending))

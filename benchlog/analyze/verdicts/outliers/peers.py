@@ -39,6 +39,8 @@ def members_of(run: Run, across: str) -> tuple[str, ...]:
 
 def has_failed(run: Run) -> bool:
     """A collective's test that is cut off hung or was killed. Other runs are `short` of a window that was asked for."""
+    if run.has_crashed_restart:
+        return True
     return run.status in ("failed", "empty") or (run.status == "short" and run.kind == "collective")
 
 
@@ -48,7 +50,7 @@ def _labels_of_peers(config: Config, free: Sequence[str]) -> Labels:
 
 
 def entries_of(configs: Sequence[Config], across: str, metric: Metric, descriptive: Sequence[str]) -> list[Peer]:
-    """An entry for each run that has a member, and that failed or is ok."""
+    """Makes an entry for each figure and each failure of a run with a member. A crashed restart gives both."""
     free = [across, HOSTS, *descriptive, *(TOPOLOGY if across in TOPOLOGY else ())]
     entries = []
     for config in configs:
@@ -56,8 +58,11 @@ def entries_of(configs: Sequence[Config], across: str, metric: Metric, descripti
         for run in config.members:
             figure = run.value(metric.name, config.stat) if run.status == "ok" else None
             figure = figure if figure and figure > 0 else None
-            if (members := members_of(run, across)) and (figure or has_failed(run)):
+            members = members_of(run, across)
+            if members and figure:
                 entries.append(Peer(Trial(members, figure, run), config, own))
+            if members and has_failed(run):
+                entries.append(Peer(Trial(members, None, run), config, own))
     return entries
 
 

@@ -18,7 +18,9 @@ from benchlog.wording import joined, listing
 def doubts_of(trials: Sequence[Trial]) -> list[Note]:
     """The warnings that a member's runs failed, or that its figures may be far off."""
     notes = (one for trial in trials for one in trial.run.notes if one.is_warning)
-    return list(dict.fromkeys(one for one in notes if one.code in OF_THE_FIGURE or one.code == "empty"))
+    return list(
+        dict.fromkeys(one for one in notes if one.code in OF_THE_FIGURE or one.code in ("empty", "crashed-restart"))
+    )
 
 
 def on_partners(trials: Sequence[Trial], blamed: Collection[str]) -> dict[str, Note]:
