@@ -7,8 +7,6 @@ SAMPLES = "samples/s"
 TOKENS = "tokens/s"
 STEPS = "steps/s"
 EPOCHS = "epochs/s"
-OF_COUNTERS = (STEPS, EPOCHS)
-"""The units that say nothing of how much work is done."""
 TIMESTEPS = "timesteps/s"
 """Steps of an RL environment, of which an update takes many."""
 REQUESTS = "requests/s"
@@ -48,8 +46,3 @@ def is_rate(text: str) -> bool:
 def kind(unit: str | None) -> str | None:
     """The unit that stands for all those that count the same thing."""
     return _KINDS.get(unit or "", unit)
-
-
-def step_noun(unit: str | None) -> str:
-    """What the counter of a run in this unit counts."""
-    return "epoch" if unit == EPOCHS else "step"

@@ -11,7 +11,8 @@ from benchlog.errors import BenchlogError
 from benchlog.formats import groups
 from benchlog.formats.patterns import Pattern, UserPattern, builtin_pattern, possible_alternatives
 from benchlog.model.metrics import ALWAYS_KNOWN, FIRST_STEP, Better, Metric, Reduction
-from benchlog.model.readings import Basis, Meaning, ResultKind, Scope
+from benchlog.model.readings import Basis, Meaning, Scope
+from benchlog.model.traits import KindTraits, ResultKind, of_kind
 from benchlog.wording import listing, unknown
 
 Patterns = tuple[str, ...]
@@ -138,6 +139,10 @@ class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
             return {"name": self.name, "reads": self.title, "scope": "inferred", "basis": "inferred"}
         scope = f"{self.scope}, checked" if self.check_scope else self.scope
         return {"name": self.name, "reads": self.title, "scope": scope, "basis": self.basis}
+
+    @property
+    def traits(self) -> KindTraits:
+        return of_kind(self.kind)
 
     def meaning(self) -> Meaning:
         return Meaning(

@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple, Protocol
 import numpy as np
 from msgspec import Struct, field
 
-from benchlog import units
 from benchlog.model.collectives import Curve
 from benchlog.model.evidence import LoggedEvidence
 from benchlog.model.facts import Facts
 from benchlog.model.metrics import Metric
 from benchlog.model.notes import Note
 from benchlog.model.records import Records
+from benchlog.model.traits import KindTraits, ResultKind, of_kind, of_unit
 from benchlog.stats import Floats
 
 DAY_S = 86400
@@ -23,10 +23,6 @@ Phase = Literal["train", "eval"]
 Scope = Literal["global", "device"]
 Basis = Literal["step", "interval", "sliding", "running", "summary"]
 Witness = Literal["rate", "step_time", "clock", "total"]
-ResultKind = Literal["training", "serving", "inference", "mlperf", "collective"]
-"""What a run is. All but `training` are a benchmark's finished result, and `inference` is one without a server."""
-TAKEN_AS_PRINTED = ("serving", "inference", "collective")
-"""The kinds whose figures are all the log's own, and of which one file may hold many results."""
 PathStyle = Literal["plain", "serving", "collective", "folder", "none"]
 """How a run's path is read. `serving` knows more tokens. The others leave out a part of it: `collective` what the log
 states, `folder` the file's name, and `none` everything."""
@@ -132,7 +128,7 @@ class Preference(NamedTuple):
     """A sort key for the readings of one job. The least gives the figures."""
 
     is_eval: bool
-    counts_epochs: bool
+    lacks_steps: bool
     trust: int
     is_summary: bool
 
@@ -185,18 +181,22 @@ class Reading(Struct, kw_only=True):
     """Of an MLPerf result, what another format reads in its step lines."""
 
     @property
+    def traits(self) -> KindTraits:
+        return of_kind(self.kind)
+
+    @property
     def closing_rate(self) -> float | None:
         return next((claim.rate for claim in self.claims if claim.is_closing), None)
 
     @property
-    def counts_epochs(self) -> bool:
-        return self.meaning.unit == units.EPOCHS
+    def times_steps(self) -> bool:
+        return of_unit(self.meaning.unit).times_steps
 
     def drop_closing_claim(self) -> None:
         self.claims = [claim for claim in self.claims if not claim.is_closing]
 
     def preference(self) -> Preference:
-        return Preference(self.phase == "eval", self.counts_epochs, self.trust, not self.ranks)
+        return Preference(self.phase == "eval", not self.times_steps, self.trust, not self.ranks)
 
 
 class UnmeasuredFile(Struct, kw_only=True):

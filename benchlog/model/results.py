@@ -18,7 +18,8 @@ from benchlog.model.evidence import Evidence
 from benchlog.model.labels import Labels, count, names_in, sort_key
 from benchlog.model.metrics import LATENCY_FIGURES, SPREAD_FIGURES, THROUGHPUT_FIGURES, Metric
 from benchlog.model.notes import OF_THE_FIGURE, Note
-from benchlog.model.readings import Basis, Phase, ResultKind, Scope, Witness
+from benchlog.model.readings import Basis, Phase, Scope, Witness
+from benchlog.model.traits import KindTraits, ResultKind, of_kind, of_unit
 from benchlog.stats import Floats
 from benchlog.wording import unknown
 
@@ -163,11 +164,11 @@ class ConfigFields(Struct, frozen=True, kw_only=True):
     metrics: dict[str, Number] = {}
 
 
-def per_gpu(throughput: float | None, run: RunFields, gpus: int | None) -> float | None:
-    if run.kind == "collective":  # bus bandwidth is meant to stay level as GPUs are added
+def per_gpu(throughput: float | None, run: "Run", gpus: int | None) -> float | None:
+    if not run.traits.grows_with_gpus or not of_unit(run.unit).counts_work:
         return None
     devices = 1 if run.scope == "device" else gpus
-    return throughput / devices if throughput and devices and run.unit not in units.OF_COUNTERS else None
+    return throughput / devices if throughput and devices else None
 
 
 def _value(item: RunFields | ConfigFields, name: str) -> float | None:
@@ -185,6 +186,15 @@ class Run(RunFields, frozen=True, kw_only=True):
     evidence: Evidence | None = None
     definitions: tuple[Metric, ...] = ()
     """Of its `metrics`."""
+
+    @property
+    def traits(self) -> KindTraits:
+        return of_kind(self.kind)
+
+    @property
+    def is_stepless(self) -> bool:
+        """Whether it printed no step and no result, so that it has no phase, kind or unit."""
+        return self.phase is None
 
     def figure(self, stat: str) -> float | None:
         """The throughput that stands for this run."""
@@ -251,7 +261,7 @@ class Config(ConfigFields, frozen=True, kw_only=True):
     @property
     def labels_with_phase(self) -> Labels:
         """The labels, with the phase where it tells an evaluation from its training."""
-        is_evaluation = self.phase == "eval" and self.kind != "collective"
+        is_evaluation = self.phase == "eval" and self.traits.runs_a_model
         return self.labels | {"phase": "eval"} if is_evaluation else self.labels
 
     @property
@@ -262,11 +272,16 @@ class Config(ConfigFields, frozen=True, kw_only=True):
 
     @property
     def kind(self) -> ResultKind | None:
-        return (self.used or self.members)[0].kind
+        return next((run.kind for run in self.used or self.members if run.kind), None)
 
     @property
-    def is_serving(self) -> bool:
-        return any(run.kind == "serving" for run in self.members)
+    def traits(self) -> KindTraits:
+        return of_kind(self.kind)
+
+    @property
+    def is_stepless(self) -> bool:
+        """Whether none of its runs printed a step or a result."""
+        return self.phase is None
 
     def value(self, metric: str) -> float | None:
         if metric in catalogue.OF_CONFIGS:
@@ -301,9 +316,9 @@ class FigureKind(Struct, frozen=True):
 
 def figure_kind(item: Run | Config) -> FigureKind | None:
     """What its throughput counts, or None where there were no steps. MLPerf results are of one kind in any unit."""
-    if item.kind == "mlperf":
+    if item.traits.is_scored:
         return FigureKind(item.phase, None, "global")
-    return FigureKind(item.phase, units.kind(item.unit), item.scope) if item.phase else None
+    return None if item.is_stepless else FigureKind(item.phase, units.kind(item.unit), item.scope)
 
 
 def unit_kind(config: Config) -> str | None:
@@ -316,7 +331,7 @@ def definitions_of(runs: Iterable[Run]) -> dict[str, Metric]:
     """The metrics that any of these runs has, by name."""
     definitions: dict[str, Metric] = {}
     for run in runs:
-        is_scored = run.kind == "mlperf" and catalogue.TIME_TO_TRAIN.name in run.metrics
+        is_scored = run.traits.is_scored and catalogue.TIME_TO_TRAIN.name in run.metrics
         definitions |= {metric.name: metric for metric in (*run.definitions, *([catalogue.SCORE] if is_scored else []))}
     return dict(sorted(definitions.items()))
 
@@ -327,7 +342,7 @@ def known_metrics(configs: Iterable[Config]) -> dict[str, Metric]:
 
 def metric_named(name: str, configs: Sequence[Config], flag: str, also: Mapping[str, Metric] = {}) -> Metric:
     """Looks up a metric. Where only MLPerf results have figures, `throughput` means the score or the time to train."""
-    if name == catalogue.THROUGHPUT.name and not any(one.value(name) for one in configs if one.kind != "mlperf"):
+    if name == catalogue.THROUGHPUT.name and not any(one.value(name) for one in configs if not one.traits.is_scored):
         choices = (catalogue.SCORE, catalogue.TIME_TO_TRAIN, catalogue.THROUGHPUT)
         return next((one for one in choices if any(config.value(one.name) for config in configs)), choices[-1])
     name = catalogue.ALIASES.get(name, name)

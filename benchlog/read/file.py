@@ -21,7 +21,7 @@ from benchlog.model.skipping import DATA_SET, EMPTY, NO_STEPS, TOO_LARGE, UNDECO
 from benchlog.read.context.ending import ending_of_tail, is_source_or_prose
 from benchlog.read.dumps.labels import arguments
 from benchlog.read.infer.respelling import respelling_for
-from benchlog.read.readers.base import Reader, Request, reader_for
+from benchlog.read.readers.base import RESULTS, Reader, Request, reader_for
 from benchlog.read.sampling import last_lines, lines_with_figures
 from benchlog.read.text.datasets import starts_like_data
 from benchlog.read.text.log import BLOCK_CHARS, Block, LogText
@@ -33,7 +33,6 @@ from benchlog.store.load import opens_like_results
 _DECIDED_AT = 1000
 _CHARS_FOR_A_LACK = 1 << 15
 _MOST_STRAY_SHARE = 0.1
-_INFERENCE = ("serving", "inference")
 _SHARE_OF_LIMIT_TO_CHECK_AT = 0.04
 
 Found = TypeVar("Found")
@@ -148,7 +147,7 @@ class _Search:
     def _as_spelled(self) -> LogFile:
         best = _best(self.readers(), self._settings.phase)
         lead = best.readings[0] if best else None
-        if lead and lead.summary and (lead.kind, lead.phase) == ("training", "train"):
+        if lead and lead.summary and lead.phase == "train" and not lead.traits.is_finished_result:
             _add_witness(lead, self._witnesses())
         return best or LogFile(log=self.log, unmeasured=_unmeasured(self.log, self, self._settings))
 
@@ -197,7 +196,7 @@ def _add_witness(summary: Reading, inferring: list[Reader]) -> None:
     """Lines that no format describes may confirm or doubt a format's summary, and never replace it."""
     for file in _first_readings(inferring, Request("train")):
         reading = file.readings[0]
-        if reading.counts_epochs:
+        if not reading.times_steps:
             continue
         records = reading.ranks[0]
         if records.rate is not None and units.kind(reading.meaning.unit) == units.kind(summary.meaning.unit):
@@ -222,41 +221,43 @@ def _best_inferred(inferring: list[Reader]) -> LogFile | None:
     """Takes steps, or else epochs, or else a counter that may count either. Among equals, a doubt decides."""
     files = []
     for file in _first_readings(inferring, Request("train")):
-        if not _is_doubtful(file) and not file.readings[0].counts_epochs:
+        if not _is_doubtful(file) and file.readings[0].times_steps:
             return file
         files.append(file)
     return min(files, key=lambda file: (file.readings[0].meaning.may_count_epochs, _is_doubtful(file)), default=None)
 
 
-def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
-    """Takes inference results, known training, inferred training, known evaluation, or a doubtful inference.
+def _finished_results(readers: list[Reader], precedence: str) -> tuple[LogFile | None, list[Reader]]:
+    """Reads the results of the kinds that have this precedence. Also returns their readers."""
+    own = [reader for reader in readers if reader.format.traits.precedence == precedence]
+    return next(_first_readings(own, RESULTS), None), own
 
-    Among other lines, nccl-tests come after known evaluation, since a job may run them first to check its nodes.
+
+def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
+    """Chooses what a file holds, of all that its readers make of it.
+
+    The order is: a benchmark's results, training in a known format, training that was worked out, evaluation in a
+    known format, nccl-tests among other lines, and last training that was worked out with doubts.
     """
-    of_tests = [reader for reader in readers if reader.format.kind == "collective" and phase != "train"]
-    tests = next(_first_readings(of_tests, Request("eval")), None)
-    if tests and of_tests[0].has_read_all:
-        return tests
-    known = [reader for reader in readers if not reader.format.is_inferred and reader not in of_tests]
-    inferring = [reader for reader in readers if reader.format.is_inferred]
-    doubtful = None
+    last_resort = None
     if phase != "train":
-        for file in _first_readings([reader for reader in known if reader.format.kind in _INFERENCE], Request("eval")):
-            return file
-        known = [reader for reader in known if reader.format.kind not in _INFERENCE]
+        last_resort, their_readers = _finished_results(readers, "last")
+        if last_resort and their_readers[0].has_read_all:
+            return last_resort
+        if results := _finished_results(readers, "first")[0]:
+            return results
+    known = [one for one in readers if not one.format.is_inferred and one.format.traits.precedence == "by trust"]
     if phase != "eval":
         for file in _first_readings(known, Request("train")):
             if file.format and file.format.file_name:
-                _add_steps(file.readings[0], [reader for reader in known if reader.format.kind == "training"])
+                _add_steps(file.readings[0], [one for one in known if not one.format.traits.is_finished_result])
             return file
-        inferred = _best_inferred(inferring)
-        if inferred and not _is_doubtful(inferred):
+        inferred = _best_inferred([reader for reader in readers if reader.format.is_inferred])
+        if phase == "train" or (inferred and not _is_doubtful(inferred)):
             return inferred
-        doubtful = inferred
-    if phase == "train":
-        return doubtful
+        last_resort = last_resort or inferred
     request = Request("eval", beside_training=any(reader.counts["train"] for reader in readers))
-    return next(_first_readings(known, request), tests or doubtful)
+    return next(_first_readings(known, request), last_resort)
 
 
 def _lack(log: LogText) -> str:

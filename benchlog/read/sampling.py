@@ -31,9 +31,9 @@ def lines_with_figures(log: LogText, reading: Reading, log_format: Format) -> li
 
     That is so for tables, JSON, events and nccl-tests, and for a built-in format whose last line has a decimal point.
     """
-    if reading.is_side_file or reading.source is not log or reading.kind in ("mlperf", "collective"):
+    if reading.is_side_file or reading.source is not log or not reading.traits.may_be_localized:
         return []
-    if reading.summary and reading.kind == "training":
+    if reading.summary and not reading.traits.is_finished_result:
         return _lines_from(log, reading.summary.position)[:_LINES_OF_A_SUMMARY]
     if reading.summary:
         is_data = starts_like_data(log.head(_PRINTOUT_CHARS), uncompressed(log.path))

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from benchlog import units
 from benchlog.analyze.configs.phases import OTHER, phases_of, timed_step
 from benchlog.model.notes import Note
 from benchlog.model.results import CrossCheck, History, Rank, Run, Trace, Window
+from benchlog.model.traits import of_unit
 from benchlog.render.tables import text
 from benchlog.render.tables.footnotes import place, wrapped
 from benchlog.render.tables.table import Column, Line, Table, each, quantities, words
@@ -122,7 +122,7 @@ def _lines(run: Run, width: int) -> Iterator[str]:
     extent = f"records [{window.start}:{window.stop}] of {window.records:,}, after a warm-up of {window.start:,}"
     yield from _entry("window", [extent if window.records else "", reasons.get("window")], width)
     if run.records:
-        yield from ["", *_chart(run.records, window, units.step_noun(run.unit), width), ""]
+        yield from ["", *_chart(run.records, window, of_unit(run.unit).noun, width), ""]
     yield from _entry("sustained", [reasons.get("sustained")], width)
     yield from _entry("throughput", [_figures(run.throughput, run.unit)], width)
     yield from _entry("latency", [_figures(run.latency_ms, "ms")], width)

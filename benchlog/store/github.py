@@ -33,7 +33,7 @@ def github_benchmark(configs: Sequence[Config]) -> list[dict[str, Any]]:
     """Makes an entry for each config. Its name holds every label, so that it is stable."""
     entries: dict[str, dict[str, Any]] = {}
     for config in configs:
-        figures = _of_time_to_train(config) if config.kind == "mlperf" else _of_throughput(config)
+        figures = _of_time_to_train(config) if config.traits.is_scored else _of_throughput(config)
         name = describe(config.labels_with_phase) or "run"
         if name in entries:
             name = f"{name} · {config.unit} {config.scope}"

@@ -14,8 +14,8 @@ from benchlog.errors import BenchlogError, UnreadableError
 from benchlog.files import library_read, open_file
 from benchlog.model.labels import as_given, completed
 from benchlog.model.metrics import LATENCY_FIGURES, THROUGHPUT_FIGURES, Metric
-from benchlog.model.readings import ResultKind
 from benchlog.model.results import Figures, History, Run, RunFields, Skipped, fields_of
+from benchlog.model.traits import ResultKind
 from benchlog.settings import Options, checked
 from benchlog.store.document import Document, StoredRecords, StoredRun
 from benchlog.versions import SCHEMA_VERSION

@@ -37,7 +37,7 @@ def test_frozen_settings_and_logs_give_the_frozen_runs(sample, monkeypatch):
 
 def test_a_frozen_serving_result_is_still_a_servers():
     saved = FROZEN / "release-2" / "results.json"
-    assert [config.is_serving for config in benchlog.load(saved).configs] == [False, True]
+    assert [config.kind for config in benchlog.load(saved).configs] == ["training", "serving"]
     assert "output tokens a second" in cli("table", saved, "--where", "model=tiny").stdout
 
 

@@ -9,6 +9,7 @@ from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, Value, count
 from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.results import Config, figure_kind
+from benchlog.model.traits import of_unit
 from benchlog.settings import Settings
 
 _FOLLOW_TOPOLOGY = (*TOPOLOGY, "dp", "global_batch")
@@ -39,8 +40,8 @@ class Baseline:
 
     def free_in(self, config: Config) -> tuple[str, ...]:
         """The labels that may differ within this config's series. A server's parallelism follows its GPUs."""
-        sizes_a_server = config.is_serving and self.name in labels.SERVERS_SIZE
-        return (*self.free, *labels.SERVERS_SIZE) if sizes_a_server else self.free
+        size_labels = config.traits.size_labels
+        return (*self.free, *size_labels) if self.name in size_labels else self.free
 
     def can_place(self, config: Config) -> bool:
         """Whether its size is known, where that is needed. One device's rate says nothing of a count of nodes."""
@@ -87,9 +88,9 @@ class _Bases:
 
     def _shared(self, config: Config) -> Hashable:
         """What a config shares with its baseline. In steps/s that includes the GPUs, as the work is unknown."""
-        if config.kind == "mlperf" and self._baseline.metric != THROUGHPUT:
+        if config.traits.is_scored and self._baseline.metric != THROUGHPUT:
             return self._baseline.series_of(config)
-        is_tied_to_gpus = self._baseline.scales and config.unit == units.STEPS
+        is_tied_to_gpus = self._baseline.scales and of_unit(config.unit).may_differ_in_work
         unit = units.kind(config.unit), config.scope  # those of MLPerf results may differ within a series
         return self._baseline.series_of(config), unit, size_of(config) if is_tied_to_gpus else None
 

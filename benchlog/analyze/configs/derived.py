@@ -8,9 +8,10 @@ from benchlog import units
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.facts import numeric_fact
-from benchlog.model.metrics import COST, EPOCH_TIME, PER_GPU, Metric
+from benchlog.model.metrics import COST, PER_GPU, Metric
 from benchlog.model.notes import note
 from benchlog.model.results import Run
+from benchlog.model.traits import of_unit
 from benchlog.settings import Settings
 from benchlog.wording import unknown
 
@@ -67,9 +68,10 @@ def _with_cost(run: Run, stat: str) -> Run:
     return replace(run, notes=tuple(dict.fromkeys((*run.notes, note("no-cost", lack)))))
 
 
-def _with_epoch_time(run: Run, stat: str) -> Run:
-    rate = run.figure(stat)
-    return _with_metric(run, EPOCH_TIME, 1 / rate) if rate and run.unit == units.EPOCHS else run
+def _with_time(run: Run, stat: str) -> Run:
+    """Adds the time that a rate is shown as: 40 s for 0.025 epochs/s."""
+    rate, metric = run.figure(stat), of_unit(run.unit).shown_as
+    return _with_metric(run, metric, 1 / rate) if rate and metric else run
 
 
 def _with_rate_per(run: Run, name: str, stat: str) -> Run:
@@ -92,7 +94,7 @@ def check_per(runs: Sequence[Run], names: Sequence[str]) -> None:
 
 def with_derived_metrics(run: Run, settings: Settings) -> Run:
     run = _with_mfu(_with_tflops(run, settings.stat))
-    run = _with_epoch_time(_with_cost(run, settings.stat), settings.stat)
+    run = _with_time(_with_cost(run, settings.stat), settings.stat)
     for name in settings.per:
         run = _with_rate_per(run, name, settings.stat)
     return run

@@ -5,13 +5,14 @@ from collections.abc import Hashable, Sequence
 
 from msgspec.structs import replace
 
-from benchlog import stats, units
+from benchlog import stats
 from benchlog.analyze.configs.baselines import Baseline, bases_of, scaling_of
 from benchlog.analyze.configs.following import with_following
 from benchlog.analyze.configs.pooling import named_part
 from benchlog.model import labels
 from benchlog.model.notes import Note, note
 from benchlog.model.results import Config, figure_kind
+from benchlog.model.traits import of_unit
 from benchlog.settings import Settings
 from benchlog.wording import listing
 
@@ -50,7 +51,7 @@ class Hints:
         self._configs, self._baseline, self._settings = configs, baseline, settings
         self._paired_without: dict[tuple[str, ...], set[int]] = {}
         self._alike = stats.grouped((self._experiment(config), config) for config in configs)
-        self._stepless = stats.grouped((self._name(config), config) for config in configs if not config.phase)
+        self._stepless = stats.grouped((self._name(config), config) for config in configs if config.is_stepless)
 
     def _experiment(self, config: Config) -> Hashable:
         return config.phase, *labels.without(config.labels, self._baseline.free_in(config)).items()
@@ -99,7 +100,8 @@ class Hints:
         config, baseline = self._configs[index], self._baseline
         if not baseline.can_place(config):
             return "Its GPU count is unknown."
-        if baseline.scales and config.unit == units.STEPS and any(one.unit == units.STEPS for one in other_sizes):
+        has_twin = any(one.unit == config.unit for one in other_sizes)
+        if baseline.scales and of_unit(config.unit).may_differ_in_work and has_twin:
             return "Steps per second cannot be compared across GPU counts, as the batch is unknown."
         names = self._nearest(index)
         if names is None:
@@ -116,5 +118,5 @@ class Hints:
         """It is no warning where the baseline is automatic, and the config is a collective or has one size only."""
         config = self._configs[index]
         other_sizes = self._other_sizes(config)
-        is_expected = self._baseline.text is None and (not other_sizes or config.kind == "collective")
+        is_expected = self._baseline.text is None and (not other_sizes or not config.traits.grows_with_gpus)
         return replace(note("no-baseline", self._why(index, other_sizes)), level="info" if is_expected else "warning")

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from benchlog import stats, units
+from benchlog import stats
 from benchlog.model.facts import numeric_fact
 from benchlog.model.metrics import MEAN_LENGTHS
 from benchlog.model.notes import Note, note
 from benchlog.model.results import Config
+from benchlog.model.traits import of_unit
 
 _SAME = 0.1
 
@@ -21,8 +22,8 @@ def _differ(one: float | None, other: float | None) -> bool:
 
 def have_unlike_steps(base: Config, config: Config) -> bool:
     """Whether figures in steps/s are of epochs that differ in length, so that a step is not the same work."""
-    counts_steps = config.unit == units.STEPS and config.kind != "mlperf"
-    return counts_steps and _differ(_fact(config, "epoch_steps"), _fact(base, "epoch_steps"))
+    may_differ = of_unit(config.unit).may_differ_in_work and not config.traits.is_scored
+    return may_differ and _differ(_fact(config, "epoch_steps"), _fact(base, "epoch_steps"))
 
 
 def unlike_work(base: Config, config: Config, whose: str) -> Iterator[Note]:

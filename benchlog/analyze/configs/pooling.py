@@ -97,7 +97,7 @@ def _notes(used: Sequence[Run], members: Sequence[Run], values: Sequence[float])
     for status in dict.fromkeys(run.status for run in used or members if run.status != "ok"):
         consequence = "these figures come from runs that are not" if used else "there is no figure"
         yield note(status, f"No run is ok, so {consequence}.")
-    if len(values) > 1 and used[0].kind != "mlperf" and (apart := max(values) / min(values) - 1) > 0.05:
+    if len(values) > 1 and not used[0].traits.is_scored and (apart := max(values) / min(values) - 1) > 0.05:
         yield note("noisy-repeats", f"The runs are {apart:.1%} apart, from {min(values):,.5g} to {max(values):,.5g}.")
     yield from filter(None, [score.why_no_score(members)])
     if used and (names := labels.differing(run.labels for run in used)):
@@ -111,7 +111,7 @@ def _has_other_figures(run: Run) -> bool:
 
 def _with_figures(runs: Sequence[Run], stat: str) -> list[Run]:
     """The MLPerf results that converged, with steps or without; or else the runs with a throughput, or any figure."""
-    converged = [run for run in runs if run.kind == "mlperf" and run.status == "ok"]
+    converged = [run for run in runs if run.traits.is_scored and run.status == "ok"]
     return converged or [run for run in runs if run.figure(stat)] or list(filter(_has_other_figures, runs))
 
 

@@ -11,7 +11,7 @@ from benchlog.wording import counted
 
 def _dropped_at_each_end(runs: Sequence[Run]) -> int:
     """How many runs the score leaves out at each end, or 0 for runs that are not scored."""
-    counts = (numeric_fact(run.facts, "score_drops") or 0 for run in runs if run.kind == "mlperf")
+    counts = (numeric_fact(run.facts, "score_drops") or 0 for run in runs if run.traits.is_scored)
     return int(max(counts, default=0))
 
 

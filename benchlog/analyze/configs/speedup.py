@@ -76,9 +76,9 @@ def _against(config: Config, base: Config, baseline: Baseline, *, with_interval:
     config = replace(config, notes=(*config.notes, *doubts))
     if not baseline.scales:
         return replace(config, base=base, baseline=baseline.text, speedup=speedup, speedup_ci95=interval)
-    if config.kind == "collective":  # bus bandwidth is meant to stay level, so no speedup is the ideal one
+    if not config.traits.grows_with_gpus:
         return replace(config, base=base, baseline=str(base.labels["topology"]), speedup=speedup, speedup_ci95=interval)
-    is_a_training_rate = metric == THROUGHPUT and not config.is_serving  # a server's follows its load
+    is_a_training_rate = metric == THROUGHPUT and not config.traits.has_load
     size_ratio, scaling = size_of(config) / size_of(base), scaling_of(config, base)
     return replace(
         config,

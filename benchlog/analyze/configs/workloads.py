@@ -25,7 +25,7 @@ class Ranking(NamedTuple):
 def _grouped(configs: Sequence[Config], *, by_model: bool) -> list[list[Config]]:
     def work(config: Config) -> Labels:
         own = labels.only(config.labels, OF_THE_WORK)
-        if config.kind == "mlperf" or (by_model and config.kind != "collective"):
+        if config.traits.is_scored or (by_model and config.traits.runs_a_model):
             return own
         return labels.without(own, ["model"])
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from benchlog import stats, units
+from benchlog import stats
 from benchlog.analyze.measure.timeline import Timeline
 from benchlog.analyze.measure.window import Band, WindowChoice
 from benchlog.model.notes import Note, note
+from benchlog.model.traits import of_unit
 from benchlog.stats import Flags, Floats
 from benchlog.wording import counted
 
@@ -45,7 +46,7 @@ class WindowedRun(Struct, frozen=True):
 
     @property
     def noun(self) -> str:
-        return units.step_noun(self.unit)
+        return of_unit(self.unit).noun
 
     def place(self, index_in_window: int) -> FileLine:
         return self.locate(self.choice.start + index_in_window)
@@ -80,7 +81,7 @@ def _cause_of_stalls(run: WindowedRun, lost_s: Floats, period: float | None) -> 
         return ""
     if explains(stats.follows_any(run.pauses(), np.maximum.accumulate(records.position))):
         return _AFTER_PAUSES
-    return _OFTEN if period <= _LONGEST_ACCUMULATION and run.unit != units.EPOCHS else _PERIODIC
+    return _OFTEN if period <= _LONGEST_ACCUMULATION and of_unit(run.unit).times_steps else _PERIODIC
 
 
 def _stalls(run: WindowedRun) -> Note | None:

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from benchlog import stats, units
+from benchlog import stats
 from benchlog.analyze.measure import averages, clock, diagnose, figures, window, witnesses
 from benchlog.analyze.measure.diagnose import FileLine, WindowedRun
 from benchlog.analyze.measure.merging import merge
@@ -22,6 +22,7 @@ from benchlog.model.notes import Note, note
 from benchlog.model.readings import Basis, Locator, Meaning, Reading, Witness
 from benchlog.model.records import Records
 from benchlog.model.results import CrossCheck, Figures, History, Rank, Window
+from benchlog.model.traits import of_unit
 from benchlog.settings import Cut
 from benchlog.wording import counted
 
@@ -90,7 +91,7 @@ def from_summaries(readings: Sequence[Reading], context: RateContext) -> Measure
     measured.is_short = summaries[0].is_cut_off
     measured.throughput |= throughput
     measured.latency_ms |= stats.mean_by_key([summary.latency_ms for summary in summaries])
-    if lead.kind == "training":
+    if not lead.traits.is_finished_result:
         measured.notes.append(note("summary", "The log prints no rate for its steps; these are its own figures."))
     measured.reasons["window"] = "none: the log gives only a summary"
     measured.check_claims(lead, list(throughput.values()))
@@ -180,8 +181,8 @@ def _arithmetic(kept: Timeline, unit: str, sustained: float) -> str:
     if kept.step_time_s is None:
         return f"the harmonic mean of the rates, each counted for its steps = {sustained:,.6g} {unit}"
     seconds = stats.total(kept.duration_s)
-    if unit == units.EPOCHS:
-        return f"{stats.total(kept.steps):,.4g} epochs ÷ {seconds:,.7g} s = {sustained:,.6g} {unit}"
+    if not of_unit(unit).times_steps:
+        return f"{stats.total(kept.steps):,.4g} {of_unit(unit).noun}s ÷ {seconds:,.7g} s = {sustained:,.6g} {unit}"
     return (
         f"{sustained * seconds:,.8g} {unit.removesuffix('/s')} in {stats.total(kept.steps):,.0f} steps "
         f"÷ {seconds:,.7g} s = {sustained:,.6g} {unit}"
@@ -194,7 +195,7 @@ def _sample_at(records: Records, index: int, readings: Sequence[Reading]) -> Rec
 
 
 def _window_notes(timeline: Timeline, choice: window.WindowChoice, cut: Cut, lead: Reading) -> list[Note]:
-    notes, file, noun = [], lead.source.path, units.step_noun(lead.meaning.unit)
+    notes, file, noun = [], lead.source.path, of_unit(lead.meaning.unit).noun
     if choice.is_short:
         end = f"{noun} {timeline.step[-1]:.0f}" if cut.steps else counted(len(timeline), "record")
         notes.append(note("short", f"It ends after {end}, which does not fill the window {cut}.", file))

@@ -20,7 +20,9 @@ from benchlog.analyze.measure.scale import (
 from benchlog.model.notes import note
 from benchlog.model.readings import Witness
 from benchlog.model.records import Records
+from benchlog.model.traits import of_unit
 from benchlog.stats import Floats
+from benchlog.wording import with_article
 
 
 class Timeline(Struct, frozen=True):
@@ -77,8 +79,8 @@ def _from_times(records: Records, time: Floats, context: RateContext, source: st
     if records.global_batch is None and "tokens_per_step" in context.facts:
         unit = units.TOKENS
     amount: Floats | float
-    if context.meaning.unit == units.EPOCHS:
-        amount, reason, unit = 1.0, "1", units.EPOCHS
+    if not of_unit(context.meaning.unit).times_steps:
+        amount, reason, unit = 1.0, "1", context.meaning.unit
     elif records.work is not None:
         amount, reason, unit = _filled(records.work), "the work that the log counts", context.meaning.unit
     elif records.global_batch is not None and not np.isnan(records.global_batch).all():
@@ -128,9 +130,8 @@ def derive(records: Records, context: RateContext, *, by_clock: bool) -> tuple[T
     if rate is None:
         assert records.step_time_s is not None
         measured_by = "clock" if by_clock else "step_time"
-        source = "the clock's time for a step" if by_clock else "the logged step time"
-        if context.meaning.unit == units.EPOCHS:
-            source = "the clock's time for an epoch" if by_clock else "the logged time of an epoch"
+        noun = of_unit(context.meaning.unit).noun
+        source = f"the clock's time for {with_article(noun)}" if by_clock else f"the logged {noun} time"
         derived = _from_times(records, records.step_time_s, context, source)
     elif context.meaning.unit == units.STEPS:
         derived = _from_times(records, 1 / rate, context, "the time of a step at the logged rate")

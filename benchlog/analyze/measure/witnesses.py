@@ -12,6 +12,7 @@ from benchlog.model.facts import numeric_fact
 from benchlog.model.notes import note
 from benchlog.model.readings import Claim, Reading, Witness
 from benchlog.model.results import CrossCheck, Figures
+from benchlog.model.traits import of_unit
 
 _BURST_SHARE = 0.05
 _MOST_ABOVE_STEPS = 1.25
@@ -36,7 +37,7 @@ def check_clock(clocked: ClockedSpans, run: WindowedRun) -> CrossCheck | None:
     ratio = elapsed_s / claimed_s
     says = f"By {source}, the {run.noun}s took {claimed_s:,.1f} s; by its clock, {elapsed_s:,.1f} s ({ratio:.2f}×)."
     agrees = agrees_with_clock(claimed_s, elapsed_s, clocked.error_s)
-    if agrees is False and run.unit == units.EPOCHS and ratio > 1:
+    if agrees is False and not of_unit(run.unit).times_steps and ratio > 1:
         return CrossCheck("clock", f"{says} The clock includes what is done between them.", None)
     if agrees is False:
         return CrossCheck("clock", says, False, note("clock-mismatch", says, *run.place(clocked.first)))

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, field
 
-from benchlog import units
 from benchlog.analyze.measure import measurement
 from benchlog.analyze.measure.measurement import Measured, Method
 from benchlog.analyze.measure.scale import RateContext
@@ -21,6 +20,7 @@ from benchlog.model.notes import Note, note
 from benchlog.model.readings import Reading, UnmeasuredFile
 from benchlog.model.results import Run, Status, Trace
 from benchlog.model.skipping import FOREIGN, NO_STEPS, PRINTED_NO_STEP
+from benchlog.model.traits import of_unit
 from benchlog.settings import Settings
 
 _SUGGESTED_BY = {Source.GUESS: "the log only suggests", Source.SIBLINGS: "the names only suggest"}
@@ -113,8 +113,8 @@ def _with_windows_batch(labelled: Labelled, batches: Sequence[float]) -> Labels:
 
 def _guessed_factor(labelled: Labelled, measured: Measured, lead: Reading) -> str | None:
     """The guessed label that the figure was multiplied by, if any."""
-    is_from_work = measured.measured_by != "rate" and measured.scale.unit not in units.OF_COUNTERS
-    is_from_work &= lead.kind != "collective"
+    is_from_work = measured.measured_by != "rate" and of_unit(measured.scale.unit).counts_work
+    is_from_work &= lead.traits.runs_a_model
     is_from_work &= all(records.work is None for records in lead.ranks)
     factors = []
     if is_from_work and "global_batch" in labelled.labels:
@@ -202,7 +202,7 @@ def measured_run(
     logged_latency = {figure: by_name[one.name] for figure, one in LATENCIES.items() if one.name in by_name}
     definitions = tuple(sorted((one for one in values if one.name not in ALWAYS_KNOWN), key=lambda one: one.name))
 
-    planned_steps = facts.number(f"total_{units.step_noun(lead.meaning.unit)}s")
+    planned_steps = facts.number(f"total_{of_unit(lead.meaning.unit).noun}s")
     failure = status.failure(readings, others, planned_steps)
     run_status: Status = "short" if measured.is_short else "ok"
     notes = [

@@ -70,10 +70,11 @@ def _with_hosts(candidates: Sequence[Candidate]) -> list[Candidate]:
 
     hosts = stats.grouped((test_of(one.run), one.run.facts[HOSTS]) for one in candidates if HOSTS in one.run.facts)
     on_several = {test for test, own in hosts.items() if len(set(own)) > 1}
-    return [
-        replace(one, run=_with_facts(one.run, [HOSTS])) if test_of(one.run) in on_several or not one.run.phase else one
-        for one in candidates
-    ]
+
+    def needs_hosts(run: Run) -> bool:
+        return test_of(run) in on_several or run.is_stepless
+
+    return [replace(one, run=_with_facts(one.run, [HOSTS])) if needs_hosts(one.run) else one for one in candidates]
 
 
 def _with_places_in_file(candidates: Sequence[Candidate]) -> list[Candidate]:

@@ -29,7 +29,7 @@ def _member(candidate: Candidate) -> _Member:
 def _have_other_nodes(family: Sequence[_Member]) -> bool:
     """Whether guessed nodes do not divide the GPUs that the logs state, or grow while those stay the same."""
     with_nodes = [one for one in family if "nodes" in one.guessed]
-    if any(one.candidate.run.kind in ("serving", "inference") for one in with_nodes):  # n counts requests or tokens
+    if not all(one.candidate.run.traits.n_may_count_nodes for one in with_nodes):
         return True
     alone = [one for one in with_nodes if "gpus" not in one.candidate.facts.of_path()]
     pairs = {(int(one.guessed["nodes"]), gpus) for one in alone if (gpus := count(one.stated, "gpus"))}

@@ -21,11 +21,11 @@ _JOB_ID = r"\d{5,}"
 
 
 def _lists_its_hosts(run: Run) -> bool:
-    return run.kind == "collective" and HOSTS in run.facts and run.status != "failed"
+    return run.traits.tests_hosts and HOSTS in run.facts and run.status != "failed"
 
 
 def _may_lack_hosts(run: Run) -> bool:
-    return run.phase is None or (run.kind == "collective" and run.status == "failed" and not run.curve)
+    return run.is_stepless or (run.traits.tests_hosts and run.status == "failed" and not run.curve)
 
 
 class _Names:
@@ -68,7 +68,7 @@ def _without_a_test(entry: Skipped) -> Candidate:
 def _with_hosts(candidate: Candidate, names: _Names) -> Candidate:
     run = candidate.run
     shared = names.labels_for(run.path) if _may_lack_hosts(run) else None
-    if shared is None or (run.kind and run.facts.get(HOSTS) == names.hosts_in(run.path)):
+    if shared is None or (not run.is_stepless and run.facts.get(HOSTS) == names.hosts_in(run.path)):
         return candidate
     own = labels.completed(shared | labels.only(run.labels, ["collective"]))
     run = replace(run, labels=own, facts=run.facts | {HOSTS: names.hosts_in(run.path)})

@@ -117,7 +117,7 @@ def _of_ranks(job: Job, all_files: Contents, tools: JobTools) -> Outcomes:
         return _stepless(job, files, tools)
     best = min(preferences.values())
     leads = [member for member, preference in preferences.items() if preference == best]
-    if len(leads) > 1 and files[leads[0]].readings[0].kind == "collective":  # only a test's rank 0 prints
+    if len(leads) > 1 and files[leads[0]].readings[0].traits.tests_hosts:  # only a test's rank 0 prints
         alone = [(Job.of_file(lead.file), {lead: files[lead]}) for lead in leads]
         return Outcomes([run for part, own in alone for run in _of_ranks(part, own, tools).candidates])
     run_files = replace(_run_files(job, files, tools), launches=launches, of_later_attempts=later)

@@ -6,6 +6,7 @@ from benchlog import units
 from benchlog.analyze.runs.assembly import Candidate
 from benchlog.model.facts import Source
 from benchlog.model.results import Run, figure_kind
+from benchlog.model.traits import of_unit
 
 Link = Literal["copy", "name", "folder"]
 """Why they may be: one is a saved copy of the other, their names differ only in suffix, or they share a folder."""
@@ -65,6 +66,10 @@ def _could_share_a_folder(host: Candidate, side: Candidate) -> bool:
     return paths_agree and host.run.format != side.run.format
 
 
+def times_steps(candidate: Candidate) -> bool:
+    return of_unit(candidate.run.unit).times_steps
+
+
 def _training_ms(one: Candidate) -> float:
     return one.length.last_step * (one.run.latency_ms["mean"] or 0)
 
@@ -85,8 +90,8 @@ def distance(one: Candidate, other: Candidate, link: Link) -> float | None:
     """
     if one.run.phase != other.run.phase or (link == "folder" and not _could_share_a_folder(one, other)):
         return None
-    steps, epochs = sorted((one, other), key=lambda candidate: candidate.run.unit == units.EPOCHS)
-    if link != "copy" and steps.run.unit != epochs.run.unit == units.EPOCHS:
+    if link != "copy" and times_steps(one) != times_steps(other):
+        epochs, steps = sorted((one, other), key=times_steps)
         return _gap_to_epochs(steps, epochs, link)
     steps_ratio = _steps_ratio(one, other) if link == "folder" else 1
     if not steps_ratio:

@@ -8,11 +8,12 @@ from itertools import pairwise
 import numpy as np
 from msgspec.structs import replace
 
-from benchlog import restarts, stats, units
+from benchlog import restarts, stats
 from benchlog.analyze.runs.assembly import Candidate
-from benchlog.analyze.runs.same_run import distance, summary_share
+from benchlog.analyze.runs.same_run import distance, summary_share, times_steps
 from benchlog.model.records import Records
 from benchlog.model.results import CrossCheck, Run
+from benchlog.model.traits import of_unit
 
 
 def _starts_again(earlier: Records, later: Records) -> bool:
@@ -73,7 +74,7 @@ def _with_steps_of(host: Run, side: Run, samples_of_step: float) -> Run:
 
 def _joined(host: Candidate, side: Run) -> Candidate:
     run = replace(host.run, files=(*host.run.files, *side.files))
-    if side.unit == units.EPOCHS != run.unit:  # which cannot check the time of a step
+    if times_steps(host) and not of_unit(side.unit).times_steps:  # epochs cannot check the time of a step
         return replace(host, run=run)
     samples = host.length.samples_of_step
     if samples and run.basis == "summary" and summary_share(host, side):
@@ -88,7 +89,8 @@ def _joined(host: Candidate, side: Run) -> Candidate:
 
 def with_side_files(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Joins to each run one side file of each format, the nearest in speed. A table may take an event file too."""
-    hosts_by_folder = stats.grouped((_folder(one.run), index) for index, one in enumerate(candidates) if one.run.phase)
+    hosts = ((_folder(one.run), index) for index, one in enumerate(candidates) if not one.run.is_stepless)
+    hosts_by_folder = stats.grouped(hosts)
     matches = sorted(
         (candidates[host].is_side_file, gap, host, side)
         for side, candidate in enumerate(candidates)
@@ -103,7 +105,7 @@ def with_side_files(candidates: Sequence[Candidate]) -> list[Candidate]:
         log_format = candidates[side].run.format
         if host in result and side in result and log_format not in formats_taken[host]:
             formats_taken[host].add(log_format)
-            if result[host].run.unit == units.EPOCHS != result[side].run.unit:  # steps win
+            if times_steps(result[side]) and not times_steps(result[host]):  # steps win
                 result[side] = _joined(result[side], result.pop(host).run)
             else:
                 result[host] = _joined(result[host], result.pop(side).run)

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from benchlog import units
 from benchlog.model.notes import Note, note
 from benchlog.model.readings import Ending, Locator, Reading, UnmeasuredFile
+from benchlog.model.traits import of_unit
 from benchlog.wording import counted
 
 
@@ -50,7 +50,7 @@ def failure(
 ) -> Failure | None:
     """Why the run failed, if it did. `readings` give its figures, and `others` are of its other files."""
     step = _last_step(readings[0])
-    when = "" if step is None else f" after {units.step_noun(readings[0].meaning.unit)} {step:.0f}"
+    when = "" if step is None else f" after {of_unit(readings[0].meaning.unit).noun} {step:.0f}"
     for reading in readings:
         if reading.fault:
             return _failure(reading.source, reading.fault, when)
@@ -69,7 +69,7 @@ def early_end(readings: Sequence[Reading], planned_steps: float | None) -> Note 
     step = _last_step(readings[0])
     if not planned_steps or step is None or _did_its_work(readings, planned_steps):
         return None
-    noun = units.step_noun(readings[0].meaning.unit)
+    noun = of_unit(readings[0].meaning.unit).noun
     return note("ended-early", f"It ends at {noun} {step:,.0f} of {planned_steps:,.0f}.", readings[0].source.path)
 
 

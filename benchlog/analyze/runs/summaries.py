@@ -8,7 +8,6 @@ from benchlog import stats
 from benchlog.analyze.runs.assembly import Candidate
 from benchlog.model.facts import Source
 from benchlog.model.labels import HOSTS
-from benchlog.model.readings import TAKEN_AS_PRINTED
 from benchlog.model.results import Skipped
 from benchlog.model.skipping import REPEATS_OTHERS
 
@@ -27,7 +26,7 @@ def _repeats(copy: Candidate, original: Candidate) -> bool:
 
 def without_summaries(candidates: Sequence[Candidate]) -> tuple[list[Candidate], list[Skipped]]:
     """Leaves out each result that a file with fewer results has too. Also returns the files of which none is left."""
-    results = [one for one in candidates if one.run.kind in TAKEN_AS_PRINTED and one.run.figure("sustained")]
+    results = [one for one in candidates if one.run.traits.is_taken_as_printed and one.run.figure("sustained")]
     sizes = Counter(one.run.path for one in results)
     copies = {}
     for alike in stats.grouped((_key(one), one) for one in results).values():

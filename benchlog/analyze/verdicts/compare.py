@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from benchlog import stats, units
+from benchlog import stats
 from benchlog.analyze.configs.likeness import unlike_work
 from benchlog.analyze.verdicts import gate
 from benchlog.analyze.verdicts.gate import Judgement, Samples
@@ -17,6 +17,7 @@ from benchlog.model.labels import Labels
 from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.notes import OF_SPEEDUPS, Note, note
 from benchlog.model.results import Change, Config, Run, sorted_by_labels
+from benchlog.model.traits import of_unit
 from benchlog.wording import listing
 
 _WITNESS_WORDS = {"rate": "logged rates", "step_time": "logged step times", "clock": "its clock", "total": "a summary"}
@@ -53,14 +54,14 @@ def _unlike_lengths(old: Config, new: Config) -> Iterator[Note]:
         usual = stats.median_of_known(map(_steps, other.used)) or 0
         shortest = min(config.used, key=_steps)
         if 0 < _steps(shortest) < usual / 2:
-            length = f"{_steps(shortest):,.0f} {units.step_noun(shortest.unit)}s"
+            length = f"{_steps(shortest):,.0f} {of_unit(shortest.unit).noun}s"
             seen = f"It ends after {length}, and its counterpart in {name} after {usual:,.0f}."
             yield note("unlike-runs", seen, shortest.path)
 
 
 def _row_labels(pair: Pair, *, of_single_logs: bool) -> tuple[Labels, Labels | None]:
     """The new labels, and the old ones where they differ. The names of two single logs are no labels."""
-    with_steps = [config for config in pair if config and config.phase]
+    with_steps = [config for config in pair if config and not config.is_stepless]
     named = with_steps or [config for config in pair if config]
     old, new = named[0].labels, named[-1].labels
     if of_single_logs:
@@ -77,7 +78,7 @@ def warnings_on(pair: Pair) -> Iterator[Note]:
     for config in filter(None, pair):
         notes = (one for one in config.all_notes() if one.code not in OF_SPEEDUPS)
         yield from (one for one in notes if one.is_warning or one.code == "guessed")
-    if pair.old and pair.new and pair.old.used and pair.new.used and pair.new.kind != "mlperf":
+    if pair.old and pair.new and pair.old.used and pair.new.used and not pair.new.traits.is_scored:
         yield from filter(None, [_unlike_witnesses(pair.old, pair.new), *_unlike_lengths(pair.old, pair.new)])
         yield from unlike_work(pair.old, pair.new, "OLD's")
 
@@ -92,7 +93,7 @@ def _notes(pair: Pair, ruling: Ruling, judged: Judgement | None) -> Iterator[Not
 
 def _change(pair: Pair, ruling: Ruling, judged: Judgement | None, metric: Metric, *, of_single_logs: bool) -> Change:
     present = [config for config in pair if config]
-    named = next((config for config in present if config.phase), present[0])
+    named = next((config for config in present if not config.is_stepless), present[0])
     samples = _samples(pair, metric)
     row_labels, old_labels = _row_labels(pair, of_single_logs=of_single_logs)
     notes = list(dict.fromkeys(_notes(pair, ruling, judged)))

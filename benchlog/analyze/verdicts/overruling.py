@@ -30,7 +30,7 @@ def _known_before(old: Side, new: Side) -> Callable[[Run], bool]:
     skipped = {below_root(entry.path, depths.old) for entry in old.skipped}
 
     def was_skipped(run: Run) -> bool:
-        if not run.phase:
+        if run.is_stepless:
             return all(below_root(file, depths.new) in skipped for file in run.files)
         failed_files = [one.file for one in run.notes if one.code == "failed" and one.file]
         return any(below_root(file, depths.new) in skipped for file in failed_files)

@@ -15,9 +15,9 @@ from benchlog.analyze.configs.pooling import config_of, could_be, named_part
 from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels
 from benchlog.model.facts import numeric_fact
-from benchlog.model.readings import TAKEN_AS_PRINTED
 from benchlog.model.results import Config, Run, figure_kind
 from benchlog.model.skipping import REPEATS_OTHERS
+from benchlog.model.traits import of_unit
 
 Parts = tuple[str, ...]
 _MOST_CHANGE_OF_EPOCHS = 4
@@ -68,7 +68,7 @@ def below_root(path: str, depth: int) -> Parts:
 
 def _comparable(one: Config | Run, other: Config) -> bool:
     """Whether figures can be held against each other. Without a throughput, a unit says nothing."""
-    if not one.phase or not other.phase or figure_kind(one) == figure_kind(other):
+    if one.is_stepless or other.is_stepless or figure_kind(one) == figure_kind(other):
         return True
     if not any(one.throughput.values()) or not any(other.throughput.values()):
         return one.phase == other.phase
@@ -89,9 +89,9 @@ def _missing_factor(old: Run, new: Run) -> float | None:
     is_better_known = any(name in new.labels and name not in old.labels for name in labels.FROM_HEADER)
     if old.phase != new.phase or new.scope != "global":
         return None
-    if new.unit == units.EPOCHS:
+    if not of_unit(new.unit).times_steps:
         return _factor_to_epochs(old, new)
-    if old.unit == units.STEPS:
+    if of_unit(old.unit).may_differ_in_work:
         return work if is_better_known or any(note.code == "inferred" for note in old.notes) else None
     if not is_better_known or old.scope != "device" or units.kind(old.unit) != units.kind(new.unit) or not gpus:
         return None
@@ -116,19 +116,20 @@ def _in_terms_of(new: Config, old: Run) -> Run | None:
 
 def _may_pool(runs: Sequence[Run], new: Config) -> bool:
     """Whether old runs differ only in the words of their names, or in labels that the new config lacks."""
-    differing = labels.differing(run.labels for run in runs if run.phase) if any(run.phase for run in runs) else []
+    with_steps = [run.labels for run in runs if not run.is_stepless]
+    differing = labels.differing(with_steps) if with_steps else []
     return all(name in labels.MADE_OF_WORDS or name not in new.labels for name in differing)
 
 
 def _is_numbered(config: Config) -> bool:
     """Whether only its place in a file tells it from another result."""
-    return "result" in config.labels and config.members[0].kind in TAKEN_AS_PRINTED
+    return "result" in config.labels and config.traits.is_taken_as_printed
 
 
 def _is_another_load(old: Run, new: Config) -> bool:
     """Whether two finished results state different loads. A measured length, such as `~512`, is not stated."""
     stated = [(old.labels[name], new.labels[name]) for name in _OF_A_LOAD if name in old.labels and name in new.labels]
-    return old.kind in TAKEN_AS_PRINTED and any(one != other and "~" not in f"{one}{other}" for one, other in stated)
+    return old.traits.is_taken_as_printed and any(one != other and "~" not in f"{one}{other}" for one, other in stated)
 
 
 def _index_by_file(side: Side, depth: int) -> dict[Parts, int]:
@@ -253,9 +254,9 @@ class _Pairing:
         """Pairs the configs that died before their header, and so lack the labels that it gives."""
 
         def fits(old: Config, new: Config) -> bool:
-            if not old.phase and could_be(old.labels, new.labels):
+            if old.is_stepless and could_be(old.labels, new.labels):
                 return True
-            return not new.phase and could_be(new.labels, old.labels)
+            return new.is_stepless and could_be(new.labels, old.labels)
 
         self._by_key(lambda config: named_part(config.labels, self._new.settings), fits)
 

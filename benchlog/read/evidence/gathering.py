@@ -3,7 +3,7 @@
 from benchlog.formats.registry import timers_under_any_format
 from benchlog.formats.schema import Format
 from benchlog.model.evidence import Dump, LoggedTimers
-from benchlog.model.readings import TAKEN_AS_PRINTED, FileContent, Reading, UnmeasuredFile
+from benchlog.model.readings import FileContent, Reading, UnmeasuredFile
 from benchlog.read.dumps.values import dumps_of
 from benchlog.read.evidence.clues import nodes_shown, sightings
 from benchlog.read.evidence.timers import logged_timers
@@ -13,7 +13,7 @@ from benchlog.settings import Settings
 
 def _dumps(part: Reading | UnmeasuredFile, log: LogText) -> list[Dump]:
     """Of the attempt that was timed. A resume that prints no dump again has those of the attempts before."""
-    if isinstance(part, UnmeasuredFile) or part.kind == "mlperf":
+    if isinstance(part, UnmeasuredFile) or part.traits.is_finished_result:
         return dumps_of(log.between(0, log.size))
     attempts = part.attempts
     first_line = attempts.first_step - log.line_at(attempts.first_step).column
@@ -46,7 +46,7 @@ def add_evidence(file: FileContent, log: LogText, log_format: Format | None, set
     for part in parts:
         evidence = part.evidence
         evidence.sightings, evidence.nodes = seen, nodes
-        is_result = isinstance(part, Reading) and part.kind in TAKEN_AS_PRINTED
+        is_result = isinstance(part, Reading) and part.traits.is_taken_as_printed
         if settings.dumps and not is_result:  # whose reader knows which dump is whose
             evidence.dumps = _dumps(part, log)
         if log_format and isinstance(part, Reading) and part.ranks:

@@ -31,6 +31,10 @@ class Request(Struct, frozen=True):
     """Whether this is the evaluation of a log that also trains."""
 
 
+RESULTS = Request("eval")
+"""Asks for a benchmark's finished results. They train nothing, and are stored with the phase `eval`."""
+
+
 class Reader:
     """Reads one file as one format. A module of `readers/` holds a subclass called `FileReader`.
 

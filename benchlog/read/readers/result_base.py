@@ -12,7 +12,7 @@ from benchlog.model.labels import Labels
 from benchlog.model.readings import PathStyle, Reading, Summary
 from benchlog.read.context.ending import is_code_or_guide
 from benchlog.read.dumps.labels import arguments
-from benchlog.read.readers.base import Reader, Request
+from benchlog.read.readers.base import RESULTS, Reader, Request
 from benchlog.read.text.log import Block
 from benchlog.read.text.numbers import usable
 
@@ -35,17 +35,17 @@ class ResultReader(Reader):
         raise NotImplementedError
 
     def feed(self, block: Block) -> None:
-        self.counts["eval"] = 1 if self.format.marker else 0
+        self.counts[RESULTS.phase] = 1 if self.format.marker else 0
 
     def readings(self, request: Request) -> list[Reading]:
-        return list(self.results()) if request.phase == "eval" and not is_code_or_guide(self.log) else []
+        return list(self.results()) if request.phase == RESULTS.phase and not is_code_or_guide(self.log) else []
 
     def text(self) -> str:
         return self.log.joined(limits.JSON_FILE_CHARS)
 
     def result(self, position: int, rate: float, latency_ms: Mapping[str, float], dump: str) -> Reading:
         """Makes a reading of one result, in which a zero is no data. `dump` has its settings."""
-        reading = self.new_reading(Request("eval"))
+        reading = self.new_reading(RESULTS)
         reading.path_style = self.path_style
         reading.meaning = replace(reading.meaning, basis="summary")
         reading.summary = Summary(

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from benchlog import units
 from benchlog.analyze.configs.phases import OTHER
 from benchlog.model.difference import Difference, DiffSide
 from benchlog.model.metrics import SCORE, TIME_TO_TRAIN
-from benchlog.wording import counted, joined
+from benchlog.model.traits import of_unit
+from benchlog.wording import counted, joined, with_article
 
 _SAME = 0.01
 _SAME_WORK = 0.02
@@ -35,9 +35,10 @@ def _of_throughput(a: DiffSide, b: DiffSide, change: float) -> str:
 
 def _of_step(a: DiffSide, b: DiffSide, *, is_same_unit: bool) -> str:
     time = _ratio(a.step_ms, b.step_ms)
-    if not time or (a.unit == units.EPOCHS) != (b.unit == units.EPOCHS):
+    noun = of_unit(b.unit).noun
+    if not time or of_unit(a.unit).noun != noun:
         return ""
-    subject = "an epoch" if b.unit == units.EPOCHS else "a step"
+    subject = with_article(noun)
     takes = _by_how_much(time, "longer", "less time", "as long") if abs(time - 1) >= _SAME else "as long"
     work = _ratio(a.work_per_step, b.work_per_step) if is_same_unit else None
     if not work:

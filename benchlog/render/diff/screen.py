@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from benchlog import units
 from benchlog.analyze.configs.phases import OTHER
 from benchlog.model import labels
 from benchlog.model.difference import Difference, DiffSide, PhaseChange, SettingChange
 from benchlog.model.notes import Note
+from benchlog.model.traits import of_unit
 from benchlog.render.diff.answer import answer
 from benchlog.render.tables import markup, text
 from benchlog.render.tables.footnotes import wrapped
@@ -82,14 +82,14 @@ def _figure_rows(found: Difference) -> Iterator[list[str]]:
     yield from _figure_row(title, a.throughput, b.throughput, is_comparable=is_alike)
     if a.gpus != b.gpus and a.scope != "device":
         yield from _figure_row("per GPU", a.throughput_per_gpu, b.throughput_per_gpu, is_comparable=is_alike)
-    noun = units.step_noun(a.unit)
+    noun = of_unit(a.unit).noun
     if found.unit:
         work = f"{found.unit.removesuffix('/s')} a {noun}"
         yield from _figure_row(work, a.work_per_step, b.work_per_step, is_comparable=is_alike)
     for metric in found.definitions:
         if (metric.column or metric.name == "memory_gib") and metric.name in a.metrics.keys() & b.metrics.keys():
             yield from _figure_row(metric.heading, a.metrics[metric.name], b.metrics[metric.name])
-    if units.EPOCHS not in (a.unit, b.unit):
+    if of_unit(a.unit).times_steps and of_unit(b.unit).times_steps:
         yield from _figure_row("ms a step", a.step_ms, b.step_ms)
     yield from _phase_rows(found)
 

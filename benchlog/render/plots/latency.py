@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from benchlog import units
 from benchlog.errors import BenchlogError
 from benchlog.model.results import Config
+from benchlog.model.traits import of_unit
 from benchlog.render.plots import style
 from benchlog.render.plots.annotations import NamedRows
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot
@@ -79,7 +79,7 @@ def latency(configs: Sequence[Config], settings: Settings, width_inches: float) 
         )
     shown = style.chosen(everything, _MOST_ROWS, _tail)
     shared, names = names_of([config.labels_with_phase for config in shown])
-    noun = " or ".join(dict.fromkeys(units.step_noun(config.unit) for config in shown))
+    noun = " or ".join(dict.fromkeys(of_unit(config.unit).noun for config in shown))
     unit, unit_ms = ("s", 1000.0) if noun == "epoch" else ("ms", 1.0)
     averaged = [any(run.averaged for run in config.used) for config in shown]
     names = [name + " *" * is_averaged for name, is_averaged in zip(names, averaged, strict=True)]

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from benchlog import units
 from benchlog.analyze.measure.diagnose import stalled
 from benchlog.errors import BenchlogError
 from benchlog.model.results import Config, Run
+from benchlog.model.traits import of_unit
 from benchlog.render.plots import style
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot
 from benchlog.render.tables.flat import with_records
@@ -57,7 +57,7 @@ def _trouble(config: Config) -> tuple[bool, float]:
 
 def _draw_config(config: Config, runs: Sequence[Run], panel: Axes) -> None:
     top = max(_draw(panel, run, colour, 0.3 / len(runs)) for run, colour in zip(runs, _LINES, strict=False))
-    panel.set(xlabel=units.step_noun(config.unit), ylabel=printable(str(config.unit)), ylim=(0, 1.15 * top))
+    panel.set(xlabel=of_unit(config.unit).noun, ylabel=printable(str(config.unit)), ylim=(0, 1.15 * top))
     style.plain_numbers(panel.xaxis)
     style.plain_numbers(panel.yaxis)
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from benchlog import units
 from benchlog.model.results import Run
+from benchlog.model.traits import of_unit
 from benchlog.render.plots.layout import KeyEntry
 from benchlog.render.plots.style import COLOURS
 from benchlog.stats import Floats, thinned
@@ -61,7 +61,7 @@ def timeline(runs: Sequence[Run], buckets: int) -> Chart | None:
         kept = thinned(records.throughput, buckets)
         shapes.append(_line((records.step[kept] - first) / span, records.throughput[kept] / top, colour))
     which = f" of the first {len(drawn)} runs" if len(drawn) < len(runs) else ""
-    extent = f"from {units.step_noun(runs[0].unit)} {first:,.0f} to {last:,.0f}"
+    extent = f"from {of_unit(runs[0].unit).noun} {first:,.0f} to {last:,.0f}"
     caption = f"Throughput{which} {extent}, on a scale from 0 to {top:,.5g} {runs[0].unit}."
     return Chart(_svg(shapes), caption, [*key, _WARM_UP] if window.start else key)
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from benchlog import units
 from benchlog.analyze.configs.workloads import rankings
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
-from benchlog.model.metrics import EPOCH_TIME, PER_GPU, SCORE, THROUGHPUT, TIME_TO_TRAIN
+from benchlog.model.metrics import PER_GPU, SCORE, THROUGHPUT, TIME_TO_TRAIN
 from benchlog.model.results import Config, Run, Skipped, known_metrics, metric_named
+from benchlog.model.traits import TIMES_SHOWN, of_unit
 from benchlog.render import plots
 from benchlog.render.plots.layout import PAGE_INCHES
 from benchlog.render.report import charts, summary
@@ -39,10 +39,11 @@ def _number(value: float | None) -> str:
 
 def _runs(runs: Sequence[Run], stat: str) -> list[list[str]]:
     rate = next((run.unit for run in runs if run.unit), None) or "throughput"
-    rows = [["run", "status", rate, "p50 ms", EPOCH_TIME.heading, TIME_TO_TRAIN.heading, "checked by"]]
+    times = (*TIMES_SHOWN, TIME_TO_TRAIN)
+    rows = [["run", "status", rate, "p50 ms", *(time.heading for time in times), "checked by"]]
     for run in runs[:_MOST_RUNS_LISTED]:
-        step_ms = None if run.unit == units.EPOCHS else run.latency_ms["p50"]
-        figures = (run.figure(stat), step_ms, run.metrics.get(EPOCH_TIME.name), run.metrics.get(TIME_TO_TRAIN.name))
+        step_ms = run.latency_ms["p50"] if of_unit(run.unit).times_steps else None
+        figures = (run.figure(stat), step_ms, *(run.metrics.get(time.name) for time in times))
         rows.append([run.path, run.status, *map(_number, figures), ", ".join(run.checked_by) or "–"])
     filled = [index for index in range(len(rows[0])) if any(row[index] != "–" for row in rows[1:])]
     table = [[row[index] for index in filled] for row in rows]
@@ -66,7 +67,7 @@ def _detail(config: Config, buckets: int, without: Sequence[str]) -> Detail:
 
 def _with_system(config: Config) -> Config:
     """Names the system of an MLPerf result, which is a label only where it tells two results apart."""
-    systems = {str(run.facts["system"]) for run in config.members if run.kind == "mlperf" and "system" in run.facts}
+    systems = {str(run.facts["system"]) for run in config.members if run.traits.is_scored and "system" in run.facts}
     if len(systems) != 1:
         return config
     named = labels.completed({"system": systems.pop()} | config.labels)
@@ -77,8 +78,8 @@ def _pictures(configs: Sequence[Config], settings: Settings) -> list[Pictures]:
     """Draws the plots that have something to show."""
     is_telling = {
         "scaling": any(config.efficiency for config in configs),
-        "tradeoff": any(config.is_serving for config in configs),
-        "bandwidth": any(config.kind == "collective" for config in configs),
+        "tradeoff": any(config.traits.has_load for config in configs),
+        "bandwidth": any(config.traits.has_curve for config in configs),
         "ranking": any(len(ranking.configs) > 1 for ranking in rankings(as_shown(configs, settings), settings)),
         "latency": any(run.records for config in configs for run in config.used),
     }
@@ -91,7 +92,7 @@ def _pictures(configs: Sequence[Config], settings: Settings) -> list[Pictures]:
 
 def _keys(configs: Sequence[Config], settings: Settings) -> list[str]:
     own = views.own_keys([run for config in configs for run in config.members])
-    latencies = [] if all(config.is_serving for config in configs) else ["latency_p50_ms", "latency_p99_ms"]
+    latencies = [] if all(config.traits.has_load for config in configs) else ["latency_p50_ms", "latency_p99_ms"]
     speedups = ["speedup", "efficiency"] if any(config.speedup for config in configs) else []
     asked = views.asked_keys(configs, settings)
     return [*asked, "throughput_median", "spread", *own, *speedups, *latencies, "tflops_per_gpu", "mfu", "runs"]

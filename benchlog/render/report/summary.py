@@ -45,11 +45,8 @@ class _Anchors:
 
 
 def _kind(config: Config) -> str:
-    if config.is_serving:
-        return "serving"
-    if config.kind == "collective":
-        return "collectives"
-    return "inference" if config.phase == "eval" else "training"
+    is_evaluation = config.phase == "eval" and not config.traits.is_finished_result
+    return "inference" if is_evaluation else config.traits.noun
 
 
 def _values_of_all(configs: Sequence[Config], name: str) -> list[str]:
@@ -72,7 +69,7 @@ def _hardware(configs: Sequence[Config]) -> str:
 def title_of(configs: Sequence[Config]) -> str:
     """Words a page's title, from what holds for every config: `r50 training on 1 to 16 GPUs`."""
     models = _values_of_all(configs, "model")
-    kinds = listing(dict.fromkeys(_kind(config) for config in configs if config.phase)) or "runs"
+    kinds = listing(dict.fromkeys(_kind(config) for config in configs if not config.is_stepless)) or "runs"
     if len(models) == 1 and len(models[0]) <= _LONGEST_TITLE_NAME:
         subject = f"{models[0]} {kinds}"
     else:
@@ -136,7 +133,7 @@ def _headlines(ranking: Ranking, *, with_worst: bool) -> dict[str, int]:
 def _of_workload(ranking: Ranking, names: Names, anchors: _Anchors, *, is_alone: bool) -> Iterator[Finding]:
     metric = shown_metric(ranking.metric, ranking.configs)
     title = "" if metric == THROUGHPUT else metric.title
-    models = {config.labels.get("model") for config in ranking.configs if config.kind != "collective"}
+    models = {config.labels.get("model") for config in ranking.configs if config.traits.runs_a_model}
     about = joined(", ", names.shared, "across models" if len(models) > 1 else "")
     places = _headlines(ranking, with_worst=is_alone)
     if not places:

@@ -6,6 +6,7 @@ from benchlog import units
 from benchlog.analyze.configs.ranking import figure_named
 from benchlog.model.metrics import SCORE, THROUGHPUT
 from benchlog.model.results import Config, Run, metric_named
+from benchlog.model.traits import of_unit
 from benchlog.settings import Settings
 from benchlog.wording import joined, listing, printable
 
@@ -33,7 +34,7 @@ def scalings(configs: Sequence[Config]) -> list[str]:
 def of_runs(runs: Sequence[Run], settings: Settings) -> str:
     if not any(run.window.records for run in runs):
         return "The figures that each run reports."
-    times = listing(dict.fromkeys(units.step_noun(run.unit) for run in runs if run.unit), conjunction="or")
+    times = listing(dict.fromkeys(of_unit(run.unit).noun for run in runs if run.unit), conjunction="or")
     return f'Throughput and {times} time of each run, {window_words(settings)}. "from" is the first record that counts.'
 
 
@@ -41,11 +42,10 @@ def _method(configs: Sequence[Config], settings: Settings) -> str:
     measured = [config for config in configs if config.throughput["median"]]
     if not measured:
         return ""
-    if all(config.is_serving for config in measured):
+    caption = measured[0].traits.caption
+    if caption and all(config.traits.caption == caption for config in measured):
         counted = dict.fromkeys("requests" if one.unit == units.REQUESTS else "output tokens" for one in measured)
-        method = f"Throughput is {listing(counted, conjunction='or')} a second, as each result reports it"
-    elif all(config.kind == "collective" for config in measured):
-        method = "Throughput is the highest bus bandwidth of any message size"
+        method = caption.format(work=listing(counted, conjunction="or"))
     elif all(run.basis == "summary" for config in measured for run in config.used):
         method = "Throughput as each log reports it"
     else:

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from benchlog import units
 from benchlog.model import labels
-from benchlog.model.metrics import EPOCH_TIME, SCORE, THROUGHPUT, TIME_TO_TRAIN, Metric
+from benchlog.model.metrics import SCORE, THROUGHPUT, TIME_TO_TRAIN, Metric
 from benchlog.model.notes import OF_SPEEDUPS
 from benchlog.model.results import Config, Run, Window
+from benchlog.model.traits import of_unit
 from benchlog.render.tables.footnotes import doubt_in_words
 from benchlog.settings import Settings
 from benchlog.wording import joined
@@ -56,8 +57,9 @@ def led_by_scores(configs: Sequence[Config], asked: Collection[str]) -> list[Con
 
 def shown_metric(metric: Metric, configs: Sequence[Config]) -> Metric:
     """People think in seconds an epoch, so that stands for the throughput where every config counts epochs."""
-    counts_epochs = {config.unit for config in configs if config.unit} == {units.EPOCHS}
-    return EPOCH_TIME if metric == THROUGHPUT and counts_epochs else metric
+    times = {of_unit(config.unit).shown_as for config in configs if config.unit}
+    time = times.pop() if len(times) == 1 else None
+    return time if time and metric == THROUGHPUT else metric
 
 
 def unit_of(configs: Sequence[Config]) -> str:
@@ -75,7 +77,7 @@ def doubt_of(config: Config, metric: Metric) -> str:
 
 def with_telling_percentiles(item: _Measured, runs: Sequence[Run]) -> _Measured:
     """Leaves out the percentiles of a single record, and those of epochs, whose time has a column in seconds."""
-    if item.unit == units.EPOCHS:
+    if not of_unit(item.unit).times_steps:
         return replace(item, latency_ms=dict.fromkeys(item.latency_ms))
     if not runs or any(run.window.stop - run.window.start != 1 for run in runs):
         return item

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from benchlog import units
 from benchlog.model import labels
-from benchlog.model.metrics import EPOCH_TIME
 from benchlog.model.results import FAILING_VERDICTS, Change, ConfigTrend
+from benchlog.model.traits import TIMES_SHOWN, of_unit
 from benchlog.render.tables import flat
 from benchlog.render.tables.footnotes import RowNotes, gathered
 from benchlog.render.tables.points import short_names
@@ -17,6 +16,7 @@ from benchlog.render.tables.table import BARS, Line, quantities
 from benchlog.render.tables.views import View, default_columns, row_names, table_of
 from benchlog.wording import counted, listing, printable
 
+_TIME_KEYS = [metric.name for metric in TIMES_SHOWN]
 _SPARKLINE_CHARS = 24
 _LEAST_SPARKLINE_RANGE = 0.1
 
@@ -48,17 +48,17 @@ def _with_old_labels(line: Line, row: Change) -> Line:
     return line._replace(values=line.values | labels.only(changes, line.values))
 
 
-def _epoch_time(unit: str | None, *rates: float | None) -> flat.Row:
+def _as_times(unit: str | None, *rates: float | None) -> flat.Row:
     """Shows rates of epochs as their seconds, as in `40.00 → 38.10`."""
-    seconds = [1 / rate if rate else None for rate in rates]
-    return {EPOCH_TIME.name: " → ".join(quantities(seconds)) if unit == units.EPOCHS else None}
+    seconds = " → ".join(quantities([1 / rate if rate else None for rate in rates]))
+    return {metric.name: seconds if metric == of_unit(unit).shown_as else None for metric in TIMES_SHOWN}
 
 
 def changes_view(rows: Sequence[Change], metric: str, geomean: float | None, *, passed: bool) -> View:
     source = flat.of_changes(rows)
-    epoch_times = [_epoch_time(row.unit, row.old, row.new) for row in rows]
+    epoch_times = [_as_times(row.unit, row.old, row.new) for row in rows]
     shown = replace(source, rows=[own | times for own, times in zip(source.rows, epoch_times, strict=True)])
-    keys = ["phase", "unit", "old", "new", EPOCH_TIME.name, "change", "ci95", "p_value", "verdict"]
+    keys = ["phase", "unit", "old", "new", *_TIME_KEYS, "change", "ci95", "p_value", "verdict"]
     notes = [RowNotes(name, row.notes) for name, row in zip(row_names(rows), rows, strict=True)]
     caption = _caption(f"The gate on {metric}", [row.verdict for row in rows], passed=passed)
     table = table_of(shown, default_columns(shown, keys, {}, of_runs=False), gathered(notes), caption)
@@ -86,7 +86,7 @@ def _history(row: ConfigTrend, names: dict[str, str]) -> flat.Row:
     return {
         "history": sparkline(row.values),
         "latest": row.values[-1],
-        **_epoch_time(row.unit, row.values[-1]),
+        **_as_times(row.unit, row.values[-1]),
         "main_shift": main and _ShownShift(main.change, f"{main.change:+.1%} at {names[main.point]}{others}"),
     }
 
@@ -94,7 +94,7 @@ def _history(row: ConfigTrend, names: dict[str, str]) -> flat.Row:
 def trends_view(rows: Sequence[ConfigTrend], points: Sequence[str], metric: str, *, passed: bool) -> View:
     source, names = flat.of_trends(rows, points), short_names(points)
     shown = replace(source, rows=[own | _history(row, names) for own, row in zip(source.rows, rows, strict=True)])
-    keys = ["phase", "unit", "history", "latest", EPOCH_TIME.name, "change", "verdict", "main_shift"]
+    keys = ["phase", "unit", "history", "latest", *_TIME_KEYS, "change", "verdict", "main_shift"]
     notes = [RowNotes(name, row.notes) for name, row in zip(row_names(rows), rows, strict=True)]
     subject = f"The trend of {metric} over {len(points)} points, {names[points[0]]} to {names[points[-1]]},"
     caption = _caption(subject, [row.verdict for row in rows], passed=passed)

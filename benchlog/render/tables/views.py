@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from benchlog import units
 from benchlog.analyze.configs.baselines import Baseline
 from benchlog.analyze.configs.ranking import figure_named
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
-from benchlog.model.metrics import EPOCH_TIME, SCORE, THROUGHPUT, TIME_TO_TRAIN, Metric
+from benchlog.model.metrics import SCORE, THROUGHPUT, TIME_TO_TRAIN, Metric
 from benchlog.model.notes import Note, note
 from benchlog.model.results import Change, Config, ConfigTrend, Run, definitions_of, known_metrics, metric_named
+from benchlog.model.traits import TIMES_SHOWN, of_unit
 from benchlog.render.tables import captions, flat
 from benchlog.render.tables.columns import figure_column, label_column
 from benchlog.render.tables.flat import Flat, Row
@@ -74,7 +74,7 @@ def default_columns(source: Flat, keys: Sequence[str], metrics: Mapping[str, Met
 
 def _hidden_tail(runs: Sequence[Run], keys: Sequence[str]) -> list[Note]:
     shows_percentiles = any(key.startswith("latency_p") for key in keys)
-    of_steps = [run for run in runs if run.unit != units.EPOCHS]
+    of_steps = [run for run in runs if of_unit(run.unit).times_steps]
     if shows_percentiles and any(run.averaged and run.latency_ms["p50"] is not None for run in of_steps):
         return [_AVERAGED]
     return []
@@ -131,7 +131,7 @@ def records_view(runs: Sequence[Run], columns: Sequence[str], *, with_table: boo
 def _speedup_keys(configs: Sequence[Config], metric: Metric) -> list[str]:
     figures = [key_of(metric)]
     if metric == THROUGHPUT:
-        figures += [EPOCH_TIME.name, "spread", "throughput_per_gpu"]
+        figures += [*(time.name for time in TIMES_SHOWN), "spread", "throughput_per_gpu"]
     keys = ["runs", *figures, "speedup", "speedup_ci95", "efficiency"]
     if len(captions.baselines(configs)) > 1:
         keys.insert(0, "baseline")
@@ -156,7 +156,7 @@ def _figure_keys(configs: Sequence[Config]) -> list[str]:
     if all(config.runs < 3 for config in configs):  # the mean of two is their median
         keys.remove("throughput_mean")
     keys += own_keys([run for config in configs for run in config.members])
-    if not all(config.is_serving for config in configs if config.runs):
+    if not all(config.traits.has_load for config in configs if config.runs):
         keys += _PERCENTILES
     return [*keys, "tflops_per_gpu", "mfu"]
 
@@ -247,8 +247,8 @@ def pivot_view(
     chosen = source.only(columns).figures if columns else []
     keys = chosen or ([key_of(metric), "speedup"] if speedups else [key_of(metric)])
     may_follow = settings.descriptive_labels
-    if all(config.is_serving for config in configs) and label in labels.SERVERS_SIZE:
-        may_follow += labels.SERVERS_SIZE
+    if configs and all(label in config.traits.size_labels for config in configs):
+        may_follow += configs[0].traits.size_labels
     pivoted = pivot(source, label, keys, may_follow)
     caption = captions.of_configs(configs, settings, speedups=speedups)
     if chosen or metric != THROUGHPUT:

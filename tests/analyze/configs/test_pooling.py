@@ -113,5 +113,5 @@ def test_evaluation_comes_last():
 
 
 def test_a_metric_named_as_a_servers_does_not_make_one():
-    assert not pooled(run(metrics={"requests_per_s": 4})).is_serving
-    assert pooled(run(kind="serving")).is_serving
+    assert not pooled(run(metrics={"requests_per_s": 4})).traits.has_load
+    assert pooled(run(kind="serving")).traits.has_load

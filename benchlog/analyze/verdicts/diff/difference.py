@@ -13,6 +13,7 @@ from benchlog.model.difference import Difference, DiffSide, PhaseChange, SidedCl
 from benchlog.model.evidence import Clue, Evidence
 from benchlog.model.notes import OF_SPEEDUPS, Note
 from benchlog.model.results import Config, Run, definitions_of
+from benchlog.model.traits import of_unit
 
 
 def _runs(config: Config) -> Sequence[Run]:
@@ -26,11 +27,11 @@ def _evidence(config: Config) -> list[Evidence]:
 
 def _step_ms(config: Config) -> float | None:
     """A server's latency is a request's, and no step's."""
-    return config.latency_ms["mean"] if config.kind in ("training", "mlperf") else None
+    return None if config.traits.is_taken_as_printed else config.latency_ms["mean"]
 
 
 def _work_per_step(config: Config) -> float | None:
-    if not _step_ms(config) or config.unit in units.OF_COUNTERS:
+    if not _step_ms(config) or not of_unit(config.unit).counts_work:
         return None
     return stats.median_of_known(run.work_of_step for run in config.used)
 

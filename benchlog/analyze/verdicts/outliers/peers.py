@@ -17,8 +17,6 @@ from benchlog.model.metrics import Metric
 from benchlog.model.results import Config, Run, figure_kind
 
 _LEAST_APART = 3  # members that always ran together count as one
-_OF_A_TEST = ("max_bytes", "dtype", "op")
-"""Facts of a collective that shape its figure. They are labels only where two tests have one name."""
 
 
 class Peer(NamedTuple):
@@ -41,7 +39,7 @@ def has_failed(run: Run) -> bool:
     """A collective's test that is cut off hung or was killed. Other runs are `short` of a window that was asked for."""
     if run.has_crashed_restart:
         return True
-    return run.status in ("failed", "empty") or (run.status == "short" and run.kind == "collective")
+    return run.status in ("failed", "empty") or (run.status == "short" and run.traits.tests_hosts)
 
 
 def _labels_of_peers(config: Config, free: Sequence[str]) -> Labels:
@@ -109,8 +107,8 @@ def inseparable(trials: Sequence[Trial]) -> list[list[str]]:
 
 def _by_settings(peers: Sequence[Peer]) -> Iterator[tuple[Labels, list[Peer]]]:
     """Splits collectives that were given different settings, and adds those to their labels."""
-    facts = [peer.trial.run.facts if peer.config.kind == "collective" else {} for peer in peers]
-    differing = [name for name in _OF_A_TEST if len({own.get(name) for own in facts}) > 1]
+    facts = [peer.trial.run.facts for peer in peers]
+    differing = [name for name in peers[0].config.traits.facts_of_the_work if len({own.get(name) for own in facts}) > 1]
     keys = (tuple((name, str(own[name])) for name in differing if name in own) for own in facts)
     for key, alike in stats.grouped(zip(keys, peers, strict=True)).items():
         yield labels.completed(peers[0].labels | dict(key)), alike
