@@ -13,7 +13,8 @@ from benchlog.errors import BenchlogError
 from benchlog.model.difference import ONLY_FOR_THE_TEXT, Difference, DiffSide
 from benchlog.model.fleet import BLAMED, Fleet, Member
 from benchlog.model.notes import Note
-from benchlog.model.results import FAILING_VERDICTS, Change, Config, ConfigTrend, Run, Skipped
+from benchlog.model.results import FAILING_VERDICTS, Change, Config, ConfigTrend, Run
+from benchlog.model.skipping import Skipped
 from benchlog.render.tables import flat
 from benchlog.settings import Settings
 from benchlog.store.document import Document, as_dict, document_of, verdict_document

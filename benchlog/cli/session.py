@@ -15,8 +15,7 @@ from benchlog.cli import streams
 from benchlog.cli.output import Output
 from benchlog.errors import BenchlogError
 from benchlog.masking import masked, masked_arguments
-from benchlog.model.results import Skipped
-from benchlog.model.skipping import FOREIGN, NO_STEPS, general_reason, most_telling_first
+from benchlog.model.skipping import FOREIGN, NO_STEPS, Skipped, most_telling_first
 from benchlog.pipeline.pool import POOL_PAYS_BYTES, Workers
 from benchlog.render.tables import footnotes
 from benchlog.render.tables.invocation import NO_CACHE
@@ -91,12 +90,12 @@ def _names(paths: Sequence[str]) -> Sequence[str]:
 
 def _may_matter(entry: Skipped) -> bool:
     """Whether a skipped file could not be read, came close, or is named as a log and has no steps."""
-    reason = general_reason(entry.reason)
+    reason = entry.why.summary
     return reason not in FOREIGN or (reason == NO_STEPS and bool(re.search(_LOG_NAME, entry.path)))
 
 
 def name_skipped(skipped: Sequence[Skipped]) -> None:
-    by_reason = stats.grouped((general_reason(entry.reason), entry) for entry in skipped if _may_matter(entry))
+    by_reason = stats.grouped((entry.why.summary, entry) for entry in skipped if _may_matter(entry))
     named = [most_telling_first(entries) for entries in list(by_reason.values())[:_MOST_REASONS]]
     lines = [f"Skipped {listing(_names([one.path for one in own]), 4)}: {own[0].reason}." for own in named]
     if others := len(skipped) - sum(map(len, named)):

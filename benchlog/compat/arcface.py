@@ -11,7 +11,8 @@ import numpy as np
 from benchlog.discover import layouts
 from benchlog.errors import BenchlogError
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Run, Skipped
+from benchlog.model.results import Run
+from benchlog.model.skipping import Skipped, SkipReason
 from benchlog.pipeline.gather import check_usable, gather
 from benchlog.pipeline.inputs import Inputs
 from benchlog.pipeline.pool import Workers
@@ -46,7 +47,7 @@ def _logs(log_dir: str) -> tuple[list[str], list[Skipped]]:
             f"{log_dir} has no {layouts.ARCFACE}/workerlog.0. For other layouts use `benchlog speedup`."
         )
     others = sorted(set(logs) - set(fitting))
-    return fitting, [Skipped(path, "its folder does not fit the ArcFace layout") for path in others]
+    return fitting, [Skipped(path, SkipReason("its folder does not fit the ArcFace layout")) for path in others]
 
 
 def _rounded(value: float | np.floating[Any]) -> float:

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from benchlog.errors import BenchlogError
 from benchlog.files import FileState, reason
 from benchlog.model.jobs import File
-from benchlog.model.results import Skipped
-from benchlog.model.skipping import HIDDEN, NOT_TEXT
+from benchlog.model.skipping import HIDDEN, NOT_TEXT, Skipped, SkipReason
 
 # Checkpoints, traces and pictures lie beside logs and can be a thousand times their size.
 _NOT_TEXT_SUFFIXES = (
@@ -49,12 +48,12 @@ class _Walk:
             try:
                 self._enter(*folder)
             except OSError as error:
-                self.skipped.append(Skipped(folder.path, f"cannot be read: {reason(error)}"))
+                self.skipped.append(Skipped(folder.path, SkipReason(f"cannot be read: {reason(error)}")))
 
     def _visit(self, path: str, location: str, real: str, *, is_folder: bool) -> None:
         if real in self._seen:
             if self._seen[real] != path:
-                self.skipped.append(Skipped(path, f"the same as {self._seen[real]}"))
+                self.skipped.append(Skipped(path, SkipReason(f"the same as {self._seen[real]}")))
             return
         self._seen[real] = path
         try:
@@ -63,17 +62,17 @@ class _Walk:
             elif stat.S_ISREG((status := os.stat(location)).st_mode):
                 self.files.append(File(path, FileState.of(location, status), is_named=path in self.named))
             else:
-                self.skipped.append(Skipped(path, "not a regular file"))
+                self.skipped.append(Skipped(path, SkipReason("not a regular file")))
         except OSError as error:
-            self.skipped.append(Skipped(path, f"cannot be read: {reason(error)}"))
+            self.skipped.append(Skipped(path, SkipReason(f"cannot be read: {reason(error)}")))
 
     def _enter(self, path: str, location: str, real: str) -> None:
         prefix = "" if path == "." else path.rstrip(os.sep) + os.sep
         for name, entry in sorted([(entry.name, entry) for entry in os.scandir(location)]):
             if name.startswith("."):
-                self.skipped.append(Skipped(prefix + name, HIDDEN))
+                self.skipped.append(Skipped(prefix + name, SkipReason(HIDDEN)))
             elif name.endswith(_NOT_TEXT_SUFFIXES) and not os.path.isdir(entry.path):
-                self.skipped.append(Skipped(prefix + name, NOT_TEXT))
+                self.skipped.append(Skipped(prefix + name, SkipReason(NOT_TEXT)))
             elif entry.is_symlink():
                 self.links.append((prefix + name, entry.path))
             else:

@@ -27,6 +27,8 @@ class Source(IntEnum):
     GUESS = auto()
     SETTING = auto()
     """A setting of a finished result. It is a label only where it tells that result from another."""
+    MEASURED = auto()
+    """The rounded length of a result's requests, where it states none. It is used as a setting is."""
 
 
 _DESCRIPTIONS = {
@@ -41,6 +43,7 @@ _DESCRIPTIONS = {
     Source.SIBLINGS: "a guess from the names beside it",
     Source.GUESS: "a guess from the log's header",
     Source.SETTING: "the result, to tell it from another",
+    Source.MEASURED: "the result's mean length, to tell it from another",
 }
 
 
@@ -101,7 +104,7 @@ class Facts(Struct):
         values = self.of(source)
         if source in (Source.HEADER, Source.GUESS):
             return {name: values[name] for name in labels.FROM_HEADER if isinstance(values.get(name), int)}
-        return {} if source is Source.SETTING else values
+        return {} if source in (Source.SETTING, Source.MEASURED) else values
 
     def chosen(self) -> dict[str, Fact]:
         """For each label, the fact from the strongest source that gives one."""

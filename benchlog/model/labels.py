@@ -10,6 +10,7 @@ Value = str | int
 Labels = dict[str, Value]
 
 TOPOLOGY = ("topology", "nodes", "gpus")
+LENGTHS = ("input_len", "output_len")
 SERVERS_SIZE = (*TOPOLOGY, "tp", "pp")
 MADE_OF_WORDS = ("model", "variant")
 """The labels that hold what is left of a path."""

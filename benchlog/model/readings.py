@@ -13,6 +13,7 @@ from benchlog.model.facts import Facts
 from benchlog.model.metrics import Metric
 from benchlog.model.notes import Note
 from benchlog.model.records import Records
+from benchlog.model.skipping import SkipReason
 from benchlog.model.traits import KindTraits, ResultKind, of_kind, of_unit
 from benchlog.stats import Floats
 
@@ -203,7 +204,7 @@ class UnmeasuredFile(Struct, kw_only=True):
     """A file without a result. A recorder's file has facts even then."""
 
     source: Locator
-    reason: str
+    reason: SkipReason
     has_other_phase: bool = False
     is_unreadable: bool = False
     is_log: bool = True

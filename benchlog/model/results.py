@@ -19,6 +19,7 @@ from benchlog.model.labels import Labels, count, names_in, sort_key
 from benchlog.model.metrics import LATENCY_FIGURES, SPREAD_FIGURES, THROUGHPUT_FIGURES, Metric
 from benchlog.model.notes import OF_THE_FIGURE, Note
 from benchlog.model.readings import Basis, Phase, Scope, Witness
+from benchlog.model.skipping import SkipReason
 from benchlog.model.traits import KindTraits, ResultKind, of_kind, of_unit
 from benchlog.stats import Floats
 from benchlog.wording import unknown
@@ -48,27 +49,17 @@ _NEAREST = {
 _LATENCY_BY_METRIC = {metric.name: figure for figure, metric in catalogue.LATENCIES.items()}
 
 
-class _Unpackable(Struct, frozen=True):
-    """A struct that programs may unpack like a tuple."""
-
-    def __getitem__(self, index: int | slice) -> Any:
-        return astuple(self)[index]
-
-
-class Skipped(_Unpackable, frozen=True, order=True):
-    """A file that is no run."""
-
-    path: str
-    reason: str
-
-
-class Window(_Unpackable, frozen=True):
+class Window(Struct, frozen=True):
     """Records `[start:stop]` of `records`, which stand for `steps` steps where the log numbers them."""
 
     records: Count = 0
     start: Count = 0
     stop: Count = 0
     steps: Count | None = None
+
+    def __getitem__(self, index: int | slice) -> Any:
+        """Lets programs unpack it like a tuple."""
+        return astuple(self)[index]
 
 
 class History(NamedTuple):
@@ -185,7 +176,11 @@ class Run(RunFields, frozen=True, kw_only=True):
     trace: Trace | None = None
     evidence: Evidence | None = None
     definitions: tuple[Metric, ...] = ()
-    """Of its `metrics`."""
+    """What each of its `metrics` means."""
+    skip_reason: SkipReason | None = None
+    """Why its files gave no steps, if they gave none."""
+    measured_labels: tuple[str, ...] = ()
+    """The labels that were measured and not set, as the `input_len` of `~512` is."""
 
     @property
     def traits(self) -> KindTraits:

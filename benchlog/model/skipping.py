@@ -1,8 +1,11 @@
-"""The reasons to skip a file."""
+"""Why a file is no run."""
 
 from collections.abc import Iterable
+from typing import Any
 
-from benchlog.model.results import Skipped
+from msgspec import Struct
+
+from benchlog.wording import joined
 
 EMPTY = "empty"
 NO_STEPS = "no known step lines"
@@ -13,15 +16,43 @@ REPEATS_OTHERS = "it repeats the results beside it"
 TOO_LARGE = "too large for this machine's memory; split it"
 FOREIGN = (EMPTY, NO_STEPS, DATA_SET, HIDDEN, NOT_TEXT)
 """The reasons to skip a file that shows no sign of being a run."""
-PRINTED_NO_STEP = "It printed no known step line"
 UNDECODED = "its text does not decode; give --encoding, such as utf-16"
 
 
-def general_reason(reason: str) -> str:
-    """A reason to skip a file, without what `NO_STEPS` goes on to say of that file."""
-    return NO_STEPS if reason.startswith(NO_STEPS) else reason
+class SkipReason(Struct, frozen=True):
+    """Why a file gave no run. Files with the same `summary` are reported together."""
+
+    summary: str
+    detail: str = ""
+    quotes_a_line: bool = False
+
+    def __str__(self) -> str:
+        return joined(": ", self.summary, self.detail)
+
+
+class Skipped(Struct, frozen=True):
+    """A file that is no run. Programs may unpack it as `path, reason`, which is all that is stored of it."""
+
+    path: str
+    why: SkipReason
+
+    @property
+    def reason(self) -> str:
+        return str(self.why)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return (self.path, self.reason)[index]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Skipped) and self[:] == other[:]
+
+    def __hash__(self) -> int:
+        return hash(self[:])
+
+    def __lt__(self, other: "Skipped") -> bool:
+        return bool(self[:] < other[:])
 
 
 def most_telling_first(entries: Iterable[Skipped]) -> list[Skipped]:
     """Puts first the files that did not decode, and then those whose reason quotes a line."""
-    return sorted(entries, key=lambda entry: (UNDECODED not in entry.reason, "`" not in entry.reason))
+    return sorted(entries, key=lambda entry: (entry.why.detail != UNDECODED, not entry.why.quotes_a_line))

@@ -19,7 +19,8 @@ from benchlog.files import FileState
 from benchlog.formats.registry import Formats
 from benchlog.model.jobs import File, Job
 from benchlog.model.naming import Guess, Refutation, StudyPath
-from benchlog.model.results import Run, Skipped
+from benchlog.model.results import Run
+from benchlog.model.skipping import Skipped
 from benchlog.pipeline import cache
 from benchlog.pipeline.inputs import Inputs
 from benchlog.pipeline.pool import Workers, run_jobs

@@ -17,7 +17,7 @@ from benchlog.limits import check_count
 from benchlog.model.facts import Source
 from benchlog.model.readings import Claim, FileContent, Phase, Reading, UnmeasuredFile
 from benchlog.model.records import Records
-from benchlog.model.skipping import DATA_SET, EMPTY, NO_STEPS, TOO_LARGE, UNDECODED
+from benchlog.model.skipping import DATA_SET, EMPTY, NO_STEPS, TOO_LARGE, UNDECODED, SkipReason
 from benchlog.read.context.ending import ending_of_tail, is_source_or_prose
 from benchlog.read.dumps.labels import arguments
 from benchlog.read.infer.respelling import respelling_for
@@ -31,7 +31,7 @@ from benchlog.store.load import opens_like_results
 
 # More trusted formats are looked for until the best so far has this many records.
 _DECIDED_AT = 1000
-_CHARS_FOR_A_LACK = 1 << 15
+_CHARS_FOR_A_REASON = 1 << 15
 _MOST_STRAY_SHARE = 0.1
 _SHARE_OF_LIMIT_TO_CHECK_AT = 0.04
 
@@ -260,32 +260,32 @@ def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
     return next(_first_readings(known, request), last_resort)
 
 
-def _lack(log: LogText) -> str:
-    from benchlog.read.infer.likeliest import lack_of  # only a file with no steps needs inference
+def _why_no_steps(log: LogText) -> SkipReason:
+    from benchlog.read.infer.likeliest import why_no_steps  # only a file with no steps needs inference
 
-    sample = log.tail(_CHARS_FOR_A_LACK)
+    sample = log.tail(_CHARS_FOR_A_REASON)
     undecoded = sample.count("\ufffd") + sample.count("\0")
-    return UNDECODED if undecoded > _MOST_STRAY_SHARE * len(sample) else lack_of(sample)
+    return SkipReason(NO_STEPS, UNDECODED) if undecoded > _MOST_STRAY_SHARE * len(sample) else why_no_steps(sample)
 
 
 def _unmeasured(log: LogText, search: _Search, settings: Settings) -> UnmeasuredFile:
     if not log.size:
-        return UnmeasuredFile(source=log, reason=EMPTY)
+        return UnmeasuredFile(source=log, reason=SkipReason(EMPTY))
     readers = search.readers()
     if settings.phase and any(any(reader.counts.values()) for reader in readers):
-        return UnmeasuredFile(source=log, reason="only steps of the other phase; see --phase", has_other_phase=True)
+        other_phase = SkipReason("only steps of the other phase; see --phase")
+        return UnmeasuredFile(source=log, reason=other_phase, has_other_phase=True)
+    of_a_reader = next((reader.skip_reason for reader in readers if reader.skip_reason), None)
     if search.is_data_set:
-        lack = next((reader.lack for reader in readers if reader.lack), DATA_SET)
-        return UnmeasuredFile(source=log, reason=lack, is_log=False)
+        return UnmeasuredFile(source=log, reason=of_a_reader or SkipReason(DATA_SET), is_log=False)
     is_log = not is_source_or_prose(log) and not starts_like_data(log.head(limits.DATA_SET_CHARS), log.path)
     ending = ending_of_tail(log) if is_log else None
-    unmeasured = UnmeasuredFile(source=log, reason=NO_STEPS, is_log=is_log, ending=ending)
+    reason = of_a_reader or (_why_no_steps(log) if is_log else SkipReason(NO_STEPS))
+    unmeasured = UnmeasuredFile(source=log, reason=reason, is_log=is_log, ending=ending)
     if settings.label:
         unmeasured.facts.add(Source.ARGUMENTS, arguments(settings.label, log.between(0, log.size)))
     for reader in readers:
         reader.describe_unmeasured(unmeasured)
-    if unmeasured.reason == NO_STEPS and is_log:
-        unmeasured.reason = f"{NO_STEPS}: {_lack(log)}"
     return unmeasured
 
 
@@ -298,7 +298,7 @@ def _or_unreadable(log: LogText, stage: Callable[[], Found]) -> Found | LogFile:
         except MemoryError:
             reason = TOO_LARGE
             log.access.has_failed = True
-    return LogFile(log=log, unmeasured=UnmeasuredFile(source=log, reason=reason, is_unreadable=True))
+    return LogFile(log=log, unmeasured=UnmeasuredFile(source=log, reason=SkipReason(reason), is_unreadable=True))
 
 
 def read_files(logs: Sequence[LogText], formats: Formats, settings: Settings) -> list[LogFile]:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from benchlog.model import labels
 from benchlog.model.fleet import LEAST_MEMBERS
-from benchlog.model.results import Config, Run, Skipped
-from benchlog.model.skipping import general_reason
+from benchlog.model.results import Config, Run
+from benchlog.model.skipping import Skipped
 from benchlog.render.tables.footnotes import warning_titles
 from benchlog.render.tables.invocation import Invocation
 from benchlog.render.tables.table import LONG_TABLE_ROWS
@@ -61,7 +61,7 @@ def _facts(runs: Sequence[Run], configs: Sequence[Config], skipped: Sequence[Ski
         "formats": _tally(run.format for run in runs),
         "units": _tally(run.unit for run in runs),
         "warnings": _tally([*of_runs, *of_configs]) or ["none"],
-        "skipped": _tally(general_reason(entry.reason) for entry in skipped),
+        "skipped": _tally(entry.why.summary for entry in skipped),
         "guessed": [f"the names of {counted(guessed, 'run')}; `benchlog table` shows how"] if guessed else [],
         "all runs": [labels.describe(shared)] if shared else [],
     }

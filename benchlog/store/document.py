@@ -18,10 +18,10 @@ from benchlog.model.results import (
     History,
     Run,
     RunFields,
-    Skipped,
     definitions_of,
     fields_of,
 )
+from benchlog.model.skipping import Skipped
 from benchlog.settings import Settings
 from benchlog.versions import SCHEMA_VERSION
 
@@ -47,6 +47,13 @@ class StoredRun(RunFields, frozen=True, kw_only=True):
     records: StoredRecords | UnsetType = UNSET
 
 
+class StoredSkipped(Struct):
+    """A file that is no run."""
+
+    path: str
+    reason: str
+
+
 class Document(Struct, kw_only=True):
     """benchlog's results. Later releases may add fields and note codes."""
 
@@ -54,7 +61,7 @@ class Document(Struct, kw_only=True):
     settings: Annotated[dict[str, Any], Meta(extra_json_schema={"required": list(_ALWAYS_STATED)})]
     runs: list[StoredRun]
     configs: list[ConfigFields]
-    skipped: list[Skipped]
+    skipped: list[StoredSkipped]
     root: str | None = None
     metrics: list[Metric] = []
 
@@ -86,7 +93,7 @@ def document_of(
         settings=stated_settings(settings),
         runs=[_stored_run(run) for run in runs],
         configs=[ConfigFields(**fields_of(config, ConfigFields)) for config in configs],
-        skipped=list(skipped),
+        skipped=[StoredSkipped(entry.path, entry.reason) for entry in skipped],
         root=root,
         metrics=list(definitions_of(runs).values()),
     )

@@ -12,12 +12,13 @@ from msgspec import UNSET, Struct
 from benchlog import limits
 from benchlog.errors import BenchlogError, UnreadableError
 from benchlog.files import library_read, open_file
-from benchlog.model.labels import as_given, completed
+from benchlog.model.labels import LENGTHS, as_given, completed, count
 from benchlog.model.metrics import LATENCY_FIGURES, THROUGHPUT_FIGURES, Metric
-from benchlog.model.results import Figures, History, Run, RunFields, Skipped, fields_of
+from benchlog.model.results import Figures, History, Run, RunFields, fields_of
+from benchlog.model.skipping import NO_STEPS, Skipped, SkipReason
 from benchlog.model.traits import ResultKind
 from benchlog.settings import Options, checked
-from benchlog.store.document import Document, StoredRecords, StoredRun
+from benchlog.store.document import Document, StoredRecords, StoredRun, StoredSkipped
 from benchlog.versions import SCHEMA_VERSION
 
 _OWN_KEYS = "schema_version|settings|runs|configs|skipped|comparisons|trends"
@@ -83,6 +84,11 @@ def _kind_by_format(stored: StoredRun) -> ResultKind | None:
     return _KINDS_BY_FORMAT.get(stored.format, "training") if stored.basis == "summary" else "training"
 
 
+def _measured_labels(stored: StoredRun) -> tuple[str, ...]:
+    """Finds the lengths that were measured. One that was set is stored as a whole number."""
+    return tuple(name for name in LENGTHS if name in stored.labels and not count(stored.labels, name))
+
+
 def _run(stored: StoredRun, metrics: Mapping[str, Metric]) -> Run:
     window = stored.window
     if not window.start <= window.stop <= window.records:
@@ -97,8 +103,15 @@ def _run(stored: StoredRun, metrics: Mapping[str, Metric]) -> Run:
     return Run(
         **fields,
         records=None if stored.records is UNSET else _history(stored.records, window.records),
+        measured_labels=_measured_labels(stored),
         definitions=tuple(metrics[name] for name in stored.metrics),
     )
+
+
+def _skipped(stored: StoredSkipped) -> Skipped:
+    """Parts the stored text of a reason into its summary and its detail."""
+    summary, _, detail = stored.reason.partition(": ")
+    return Skipped(stored.path, SkipReason(NO_STEPS, detail) if summary == NO_STEPS else SkipReason(stored.reason))
 
 
 def _saved(path: str, document: Document) -> Saved:
@@ -113,7 +126,8 @@ def _saved(path: str, document: Document) -> Saved:
         config.speedup_ci95 or any(note.code in ("no-baseline", "joined") for note in config.notes)
         for config in document.configs
     )
-    return Saved(path, checked(document.settings, "'settings'"), runs, document.skipped, document.root, from_speedup)
+    skipped = list(map(_skipped, document.skipped))
+    return Saved(path, checked(document.settings, "'settings'"), runs, skipped, document.root, from_speedup)
 
 
 def _content(path: str, location: str) -> bytearray:

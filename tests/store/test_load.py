@@ -75,3 +75,16 @@ def test_saved_results_over_the_limit_are_refused_unread():
 )
 def test_another_tools_schema_version_is_not_ours(text, is_ours):
     assert opens_like_results(text) == is_ours
+
+
+def test_what_only_the_stored_text_shows_becomes_fields_again():
+    for name, tokens in (("a", 100), ("b", 1000)):
+        result = {"completed": 10, "output_throughput": 50 + tokens, "total_input_tokens": 10 * tokens}
+        write(f"logs/{name}/m.json", json.dumps(result))
+    write("logs/notes.log", "step 1 loss 2.5\n" * 3)
+    read = benchlog.parse("logs", layout="*/{model}.json")
+    loaded = benchlog.load(write("saved.json", json.dumps(read.to_dict())))
+    assert [run.measured_labels for run in (*read.runs, *loaded.runs)] == [("input_len",)] * 4
+    assert loaded.skipped == read.skipped
+    ((path, reason),) = loaded.skipped
+    assert (path, reason) == ("logs/notes.log", str(read.skipped[0].why))

@@ -4,23 +4,17 @@ from collections.abc import Sequence
 
 from benchlog import stats
 from benchlog.errors import BenchlogError
-from benchlog.model.results import Config, Run, Skipped
-from benchlog.model.skipping import FOREIGN, NO_STEPS, PRINTED_NO_STEP, general_reason, most_telling_first
+from benchlog.model.results import Config, Run
+from benchlog.model.skipping import FOREIGN, NO_STEPS, Skipped, SkipReason, most_telling_first
 from benchlog.settings import Settings
 from benchlog.wording import counted, listing
 
 
-def _reason_of(run: Run) -> str:
-    """Why a run is empty, as a skipped file would say it."""
-    seen = next((note.seen for note in run.notes if note.code == "empty"), "")
-    return NO_STEPS + seen.removeprefix(PRINTED_NO_STEP).removesuffix(".")
-
-
 def nothing_recognised(paths: Sequence[str], runs: Sequence[Run], skipped: Sequence[Skipped]) -> BenchlogError:
     named = {entry.path for entry in skipped}
-    of_runs = [Skipped(file, _reason_of(run)) for run in runs for file in run.files if file not in named]
-    looked_at = [*skipped, *of_runs]
-    by_reason = stats.grouped((general_reason(entry.reason), entry) for entry in looked_at)
+    of_runs = (Skipped(file, run.skip_reason or SkipReason(NO_STEPS)) for run in runs for file in run.files)
+    looked_at = [*skipped, *(entry for entry in of_runs if entry.path not in named)]
+    by_reason = stats.grouped((entry.why.summary, entry) for entry in looked_at)
     cases = []
     for _, entries in sorted(by_reason.items(), key=lambda case: (case[0] in FOREIGN, -len(case[1])))[:3]:
         example = most_telling_first(entries)[0]

@@ -19,9 +19,10 @@ from benchlog.model.naming import Guess, Naming
 from benchlog.model.notes import Note, note
 from benchlog.model.readings import Reading, UnmeasuredFile
 from benchlog.model.results import Run, Status, Trace
-from benchlog.model.skipping import FOREIGN, NO_STEPS, PRINTED_NO_STEP
+from benchlog.model.skipping import FOREIGN, NO_STEPS, SkipReason
 from benchlog.model.traits import of_unit
 from benchlog.settings import Settings
+from benchlog.wording import joined
 
 _SUGGESTED_BY = {Source.GUESS: "the log only suggests", Source.SIBLINGS: "the names only suggest"}
 
@@ -64,18 +65,24 @@ def _labelled(files: RunFiles, in_file: Facts, settings: Settings) -> tuple[Fact
     return facts, label_run(facts, next(iter(files.naming.marks), None))
 
 
-def _lack(file: UnmeasuredFile) -> str:
-    if file.reason in FOREIGN or file.is_unreadable:
-        return ""
-    return f": {file.reason.removeprefix(f'{NO_STEPS}: ')}"
+def _skip_reason(files: Sequence[UnmeasuredFile]) -> SkipReason:
+    """Says that files have no steps, with the first thing that is known about why."""
+    for file in files:
+        reason = file.reason
+        if reason.detail:
+            return reason
+        if reason.summary not in FOREIGN and not file.is_unreadable:
+            return SkipReason(NO_STEPS, reason.summary, reason.quotes_a_line)
+    return SkipReason(NO_STEPS)
 
 
 def stepless_run(files: RunFiles, unmeasured_files: Sequence[UnmeasuredFile], settings: Settings) -> Candidate:
     first = unmeasured_files[0]
     facts, labelled = _labelled(files, first.facts, settings)
     failure = status.failure_at_start(unmeasured_files)
-    lack = next(filter(None, map(_lack, unmeasured_files)), "")
-    notes = [failure.note if failure else note("empty", f"{PRINTED_NO_STEP}{lack}.", first.source.path)]
+    skip_reason = _skip_reason(unmeasured_files)
+    seen = joined(": ", "It printed no known step line", skip_reason.detail)
+    notes = [failure.note if failure else note("empty", f"{seen}.", first.source.path)]
     run = Run(
         path=files.path,
         files=files.paths,
@@ -86,6 +93,7 @@ def stepless_run(files: RunFiles, unmeasured_files: Sequence[UnmeasuredFile], se
         labels=labelled.labels,
         notes=(*notes, *status.unreadable_files(unmeasured_files)),
         cause=failure.cause if failure else None,
+        skip_reason=skip_reason,
         trace=Trace(label_sources=origins(labelled.chosen)) if settings.records else None,
     )
     run = with_evidence(run, unmeasured_files) if settings.clues else run

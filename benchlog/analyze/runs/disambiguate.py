@@ -48,17 +48,17 @@ def _with_overruled_words(candidates: Sequence[Candidate]) -> list[Candidate]:
     return result
 
 
-def _with_settings(candidates: Sequence[Candidate]) -> list[Candidate]:
+def _with_settings(candidates: Sequence[Candidate], source: Source) -> list[Candidate]:
     """Gives results that look alike, one at a time, the settings that tell them apart."""
     result = list(candidates)
-    settings = [candidate.facts.of(Source.SETTING) for candidate in candidates]
+    settings = [candidate.facts.of(source) for candidate in candidates]
     values_by_name = stats.grouped(setting for own in settings for setting in own.items())
     for name in [name for name, values in values_by_name.items() if len(set(values)) > 1]:
         for group in _alike(candidate.run for candidate in result):
             values = {index: settings[index][name] for index in group if name in settings[index]}
             if len(set(values.values())) > 1 and name not in result[group[0]].run.labels:
                 for index, value in values.items():
-                    result[index] = _with_label(result[index], name, Fact(value, Source.SETTING))
+                    result[index] = _with_label(result[index], name, Fact(value, source))
     return result
 
 
@@ -91,7 +91,8 @@ def _with_places_in_file(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 def disambiguate_labels(candidates: Sequence[Candidate]) -> list[Run]:
     """Gives different labels to all runs but repeats. The last resort is what their paths differ in, as `variant`."""
-    result = _with_places_in_file(_with_hosts(_with_settings(_with_overruled_words(candidates))))
+    result = _with_settings(_with_overruled_words(candidates), Source.SETTING)
+    result = _with_places_in_file(_with_hosts(_with_settings(result, Source.MEASURED)))
     marks = [(candidate.marks, candidate.run.repeat) for candidate in result]
     for group in _alike((candidate.run for candidate in result), marks.__getitem__):
         paths = [result[index].run.path.split(os.sep) for index in group]

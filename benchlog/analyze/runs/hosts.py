@@ -14,8 +14,8 @@ from benchlog.model import labels
 from benchlog.model.collectives import hosts_in, listed
 from benchlog.model.labels import HOSTS, Labels
 from benchlog.model.notes import note
-from benchlog.model.results import Run, Skipped
-from benchlog.model.skipping import EMPTY, NO_STEPS, general_reason
+from benchlog.model.results import Run
+from benchlog.model.skipping import EMPTY, NO_STEPS, Skipped
 
 _JOB_ID = r"\d{5,}"
 
@@ -80,7 +80,7 @@ def with_hosts_from_names(
 ) -> tuple[list[Candidate], list[Skipped]]:
     """Also makes a run of each skipped file that is named as one more test. Returns the files that stay skipped."""
     tests = [one.run for one in candidates if _lists_its_hosts(one.run)]
-    stepless = [entry for entry in skipped if general_reason(entry.reason) in (EMPTY, NO_STEPS)]
+    stepless = [entry for entry in skipped if entry.why.summary in (EMPTY, NO_STEPS)]
     is_needed = stepless or any(_may_lack_hosts(one.run) for one in candidates)
     if not tests or not is_needed:
         return list(candidates), list(skipped)

@@ -14,8 +14,7 @@ from benchlog.files import FileState
 from benchlog.model.jobs import Job, JobFile
 from benchlog.model.naming import Naming
 from benchlog.model.readings import FileContent, Reading
-from benchlog.model.results import Skipped
-from benchlog.model.skipping import TOO_LARGE
+from benchlog.model.skipping import TOO_LARGE, Skipped, SkipReason
 from benchlog.settings import Settings
 
 Contents = Mapping[JobFile, FileContent]
@@ -156,6 +155,6 @@ def runs_of_job(job: Job, contents: Contents, tools: JobTools) -> Outcomes:
     try:
         return _of_companions(job, files, tools) if job.has_companions else _of_ranks(job, files, tools)
     except UnreadableError as error:
-        return Outcomes(skipped=[Skipped(job.path, str(error))])
+        return Outcomes(skipped=[Skipped(job.path, SkipReason(str(error)))])
     except MemoryError:
-        return Outcomes(skipped=[Skipped(job.path, TOO_LARGE)], failed_to_read=True)
+        return Outcomes(skipped=[Skipped(job.path, SkipReason(TOO_LARGE))], failed_to_read=True)

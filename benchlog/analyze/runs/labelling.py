@@ -75,4 +75,5 @@ def with_labels(run: Run, added: Mapping[str, Fact]) -> Run:
     """Gives a finished run more labels."""
     values = {name: fact.value for name, fact in added.items()}
     trace = run.trace and replace(run.trace, label_sources=run.trace.label_sources | origins(added))
-    return replace(run, labels=labels.completed(run.labels | values), trace=trace)
+    measured = (*run.measured_labels, *(name for name, fact in added.items() if fact.source is Source.MEASURED))
+    return replace(run, labels=labels.completed(run.labels | values), trace=trace, measured_labels=measured)

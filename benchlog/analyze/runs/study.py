@@ -17,7 +17,8 @@ from benchlog.analyze.runs.summaries import without_summaries
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.facts import Facts, Source
-from benchlog.model.results import Run, Skipped
+from benchlog.model.results import Run
+from benchlog.model.skipping import Skipped
 from benchlog.settings import Options, Settings
 from benchlog.store.load import Saved
 from benchlog.store.method import READ_AGAIN, check_unchanged

@@ -8,8 +8,7 @@ from benchlog import stats
 from benchlog.analyze.runs.assembly import Candidate
 from benchlog.model.facts import Source
 from benchlog.model.labels import HOSTS
-from benchlog.model.results import Skipped
-from benchlog.model.skipping import REPEATS_OTHERS
+from benchlog.model.skipping import REPEATS_OTHERS, Skipped, SkipReason
 
 
 def _key(candidate: Candidate) -> Hashable:
@@ -34,5 +33,5 @@ def without_summaries(candidates: Sequence[Candidate]) -> tuple[list[Candidate],
             if any(sizes[one.run.path] < sizes[copy.run.path] and _repeats(copy, one) for one in alike):
                 copies[id(copy)] = copy.run.path
     emptied = [path for path, count in Counter(copies.values()).items() if count == sizes[path]]
-    skipped = [Skipped(path, REPEATS_OTHERS) for path in emptied]
+    skipped = [Skipped(path, SkipReason(REPEATS_OTHERS)) for path in emptied]
     return [one for one in candidates if id(one) not in copies], skipped

@@ -128,8 +128,9 @@ def _is_numbered(config: Config) -> bool:
 
 def _is_another_load(old: Run, new: Config) -> bool:
     """Whether two finished results state different loads. A measured length, such as `~512`, is not stated."""
-    stated = [(old.labels[name], new.labels[name]) for name in _OF_A_LOAD if name in old.labels and name in new.labels]
-    return old.traits.is_taken_as_printed and any(one != other and "~" not in f"{one}{other}" for one, other in stated)
+    measured = {name for run in (old, *new.members) for name in run.measured_labels}
+    stated = [name for name in _OF_A_LOAD if name in old.labels and name in new.labels and name not in measured]
+    return old.traits.is_taken_as_printed and any(old.labels[name] != new.labels[name] for name in stated)
 
 
 def _index_by_file(side: Side, depth: int) -> dict[Parts, int]:

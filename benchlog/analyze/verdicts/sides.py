@@ -10,7 +10,8 @@ from benchlog.errors import BenchlogError
 from benchlog.model.labels import natural
 from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Config, Run, Skipped, metric_named
+from benchlog.model.results import Config, Run, metric_named
+from benchlog.model.skipping import Skipped
 from benchlog.settings import Settings
 from benchlog.wording import flag_of
 

@@ -11,7 +11,7 @@ from benchlog import agreement, stats, units
 from benchlog.model.records import Records
 from benchlog.read.infer import times
 from benchlog.read.infer.counting import Counting, Field, epoch_fields
-from benchlog.read.infer.inference import Inference, LackingError, Rows, measured_rows, take_clock
+from benchlog.read.infer.inference import Inference, LackingError, Rows, Use, measured_rows, take_clock
 from benchlog.read.infer.names import activity_in
 from benchlog.read.infer.scales import to_scale, unrounded_epochs
 from benchlog.read.infer.times import Clock, StepTime
@@ -173,7 +173,7 @@ def of_epochs(rows: Rows) -> tuple[Records, Inference]:
         raise LackingError("has no loss, and nothing else says that it trains")
     inference = Inference(counting=counting, columns={"step": counter.values}, doubts=doubts)
     inference.meaning = replace(inference.meaning, unit=units.EPOCHS, may_count_epochs=True)
-    inference.use(counter, "the counter", "since no step can be timed")
+    inference.use(counter, Use.COUNTER, "since no step can be timed")
     if clock := take_clock(inference, clocks):
         time = _time_beside_clock(inference, durations, clock)
     elif durations and not _has_fractions(counter):
@@ -183,7 +183,7 @@ def of_epochs(rows: Rows) -> tuple[Records, Inference]:
     else:
         raise LackingError("has no timestamp, elapsed time, duration or rate")
     if time:
-        inference.use(time.field, "the time of an epoch")
+        inference.use(time.field, Use.EPOCH_TIME)
         inference.columns["step_time_s"] = time.seconds
     elif clock:
         inference.doubts += times.doubts_of(clock, counting)

@@ -1,6 +1,7 @@
 """What inference starts from, and what it builds up on the way to records."""
 
 from collections.abc import Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -19,13 +20,24 @@ from benchlog.read.infer.times import Clock
 from benchlog.read.patterns.columns import usable_records
 from benchlog.settings import Settings
 from benchlog.stats import Flags, Floats, follows_any
-from benchlog.wording import listing
+from benchlog.wording import joined, listing
 
 _SAY_IT = "Say what its numbers are with --pattern, or with a format in benchlog.toml."
 
 
 class LackingError(Exception):
     """The numbers do not show a speed. The message says what they lack."""
+
+
+class Use(StrEnum):
+    """What a field is used as. The value is how a note says it."""
+
+    COUNTER = "the counter"
+    CLOCK = "the clock"
+    RATE = "the rate"
+    STEP_TIME = "the step time"
+    EPOCH_TIME = "the time of an epoch"
+    WORK = "the work"
 
 
 class Rows(NamedTuple):
@@ -54,21 +66,21 @@ class Inference(Struct, kw_only=True):
     facts: HeaderFacts = {}
     claims: list[Claim] = []
     timers: list[LoggedTimers] = []
-    used: dict[str, str] = {}
-    """The title of the field that gives each thing, such as `the clock`."""
+    used: dict[Use, Field] = {}
     reasons: dict[str, str] = {}
+    """For `explain`: where each thing comes from, and why."""
     doubts: list[str] = []
     validation: str = ""
     """What shows that an epoch's time includes validation."""
 
-    def use(self, field: Field, what: str, why: str = "") -> None:
-        self.used[what] = field.title
-        self.reasons[what] = f"{field.title}{why and ', ' + why}"
+    def use(self, field: Field, use: Use, why: str = "") -> None:
+        self.used[use] = field
+        self.reasons[use] = joined(", ", field.title, why)
 
     def drop_rate(self) -> None:
         self.columns.pop("rate", None)
-        self.used.pop("the rate", None)
-        self.reasons.pop("the rate", None)
+        self.used.pop(Use.RATE, None)
+        self.reasons.pop(Use.RATE, None)
 
     @property
     def rests_on_the_clock(self) -> bool:
@@ -82,7 +94,7 @@ class Inference(Struct, kw_only=True):
         reading.claims += self.claims
         reading.evidence.timers = self.timers
         reading.reasons = [f"{what}: {why}" for what, why in self.reasons.items()]
-        used = listing(f"{title} as {what}" for what, title in self.used.items())
+        used = listing(f"{field.title} as {use}" for use, field in self.used.items())
         reading.notes = [note("inferred", f"It was read with {used}.", path)]
         reading.notes += [note("with-validation", self.validation, path)] if self.validation else []
         reading.notes += [note("unconfirmed", doubt, path, advice=_SAY_IT) for doubt in self.doubts]
@@ -95,7 +107,7 @@ def take_clock(inference: Inference, fields: Sequence[Field]) -> Clock | None:
     if not clock:
         return None
     inference.clock = clock
-    inference.use(clock.field, "the clock", "which grows with the counter")
+    inference.use(clock.field, Use.CLOCK, "which grows with the counter")
     inference.columns["clock_s"] = clock.seconds
     inference.meaning = replace(inference.meaning, clock_resolution_s=clock.resolution_s)
     if counting.after_pause.any():

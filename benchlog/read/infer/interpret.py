@@ -19,7 +19,7 @@ from benchlog.read.infer.counting import (
     with_role,
 )
 from benchlog.read.infer.epochs import of_epochs
-from benchlog.read.infer.inference import Inference, LackingError, Rows, measured_rows, take_clock
+from benchlog.read.infer.inference import Inference, LackingError, Rows, Use, measured_rows, take_clock
 from benchlog.read.infer.parts import is_longer, whole_step
 from benchlog.read.infer.scales import to_scale
 from benchlog.read.infer.timers import inferred_timers
@@ -49,7 +49,7 @@ def _counts_batches(fields: Sequence[Field], counting: Counting) -> bool:
 def _take_counter(inference: Inference, fields: Sequence[Field]) -> None:
     counting = inference.counting
     counter = counting.field
-    inference.use(counter, "the counter", "which rises" + (" within each epoch" if counting.starts_over else ""))
+    inference.use(counter, Use.COUNTER, "which rises" + (" within each epoch" if counting.starts_over else ""))
     inference.columns["step"] = counting.step
     if counting.epoch is not None:
         inference.columns["epoch"] = counting.epoch
@@ -80,7 +80,7 @@ def _take_epochs_length(inference: Inference, fields: Sequence[Field]) -> None:
 
 
 def _take_step_time(inference: Inference, step_time: StepTime, fields: Sequence[Field], why: str) -> None:
-    inference.use(step_time.field, "the step time", why)
+    inference.use(step_time.field, Use.STEP_TIME, why)
     inference.columns["step_time_s"] = step_time.seconds
     if step_time.field.quantity.role == "time" and (data_times := with_role(fields, "data_time")):
         scale = step_time.seconds / np.where(step_time.field.values > 0, step_time.field.values, np.nan)
@@ -134,11 +134,13 @@ def _time_without_clock(inference: Inference, field: Field, fields: Sequence[Fie
     is_running = _is_running(step_time, counting)
     if is_running and "rate" in inference.columns and inference.meaning.basis != "running":
         return
+    why = f"taken for {step_time.why}"
     if is_running:
         inference.meaning = replace(inference.meaning, basis="running")
+        why += ", a running mean"
     else:
         step_time = _without_paused_steps(step_time, counting.after_pause)
-    _take_step_time(inference, step_time, fields, f"taken for {step_time.why}" + ", a running mean" * is_running)
+    _take_step_time(inference, step_time, fields, why)
     if not _is_of_one_step(field, fields) and counting.usual_gap() > 1:
         inference.doubts.append(f"It has no clock, and {field.title} was taken for {step_time.why}.")
     elif quantity.role == "time" and not quantity.seconds and np.nanmedian(field.values) > 20:
@@ -149,7 +151,7 @@ def _take_rate(inference: Inference, field: Field) -> None:
     quantity = field.quantity
     time = 1 / np.where(field.values > 0, field.values, np.nan)
     is_running = times.is_running_mean(time, inference.counting, is_named_mean=quantity.is_mean)
-    inference.use(field, "the rate", "a running mean, since it settles" if is_running else "")
+    inference.use(field, Use.RATE, "a running mean, since it settles" if is_running else "")
     inference.columns["rate"] = field.values
     inference.meaning = replace(
         inference.meaning,
@@ -187,11 +189,10 @@ def _take_times(inference: Inference, fields: Sequence[Field]) -> None:
     clock = take_clock(inference, clocks)
     if counting.field.quantity.role != "step":
         return
-    rates = [field for field in with_role(fields, "rate") if field.values is inference.columns.get("rate")]
-    if clock and rates and (work := times.work_behind_mean(rates[0], clock, counting)):
-        replace_rate(inference, rates[0], work)
-    if clock and rates:
-        take_counted_work(inference, rates[0], clock, fields)
+    if clock and (rate := inference.used.get(Use.RATE)):
+        if work := times.work_behind_mean(rate, clock, counting):
+            replace_rate(inference, rate, work)
+        take_counted_work(inference, rate, clock, fields)
     if not clock and _has_a_row_an_epoch(counting, fields):  # any other time is the epoch's
         durations = [field for field in durations if _is_of_one_step(field, fields)]
     if whole := whole_step(durations, fields, counting):
@@ -267,7 +268,7 @@ def of_steps(rows: Rows) -> tuple[Records, Inference]:
     if inference.meaning.basis == "running" and not counting.starts_over:
         columns.pop("epoch", None)  # the mean goes on, as the counter does
     if rows.wants_timers:
-        step_time = inference.used.get("the step time", "")
+        step_time = inference.used.get(Use.STEP_TIME)
         inference.timers = [inferred_timers(rows.fields, counting, rows.positions, step_time)]
     return measured_rows(rows, columns), inference
 

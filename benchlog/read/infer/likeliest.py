@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from benchlog.masking import masked
+from benchlog.model.skipping import NO_STEPS, SkipReason
 from benchlog.read.infer.families import COUNTERS, DURATIONS, LEAST_LINES, SIGNS, Family, outline_of
 from benchlog.read.infer.line_fields import places_in
 from benchlog.wording import listing
@@ -17,7 +18,7 @@ def quoted(line: str) -> str:
     return f"its likeliest line, `{masked(line.strip())[:_SHOWN_CHARS]}`,"
 
 
-def _lacks(family: Family) -> list[str]:
+def _missing(family: Family) -> list[str]:
     needs = {
         "step or epoch": family.has(*COUNTERS),
         "time or rate": family.has("rate", *DURATIONS),
@@ -26,7 +27,7 @@ def _lacks(family: Family) -> list[str]:
     return [need for need, is_met in needs.items() if not is_met]
 
 
-def lack_of(text: str) -> str:
+def why_no_steps(text: str) -> SkipReason:
     """Names the recurring line with numbers that lacks the least, and what that is."""
     lines = [line for line in text.split("\n") if len(line) <= _LONGEST_LINE and re.search(r"\d", line)]
     outlines = list(map(outline_of, lines))
@@ -34,11 +35,13 @@ def lack_of(text: str) -> str:
     common = Counter(outlines).most_common(_MOST_OUTLINES)
     recurring = [examples[outline] for outline, count in common if count >= LEAST_LINES]
     if not recurring:
-        return "no line with a number comes three times"
+        return SkipReason(NO_STEPS, "no line with a number comes three times")
     families = [Family(line, places_in(line), []) for line in recurring]
-    family = min(families, key=lambda one: (len(_lacks(one)), one.evaluates))
+    family = min(families, key=lambda one: (len(_missing(one)), one.evaluates))
     if family.evaluates and family.has(*SIGNS, "evaluation"):
-        return f"{quoted(family.line)} seems to evaluate"
-    if lacks := _lacks(family):
-        return f"{quoted(family.line)} has {listing(f'no {lack}' for lack in lacks)}"
-    return f"{quoted(family.line)} seems to do other work than training"
+        problem = "seems to evaluate"
+    elif missing := _missing(family):
+        problem = f"has {listing(f'no {need}' for need in missing)}"
+    else:
+        problem = "seems to do other work than training"
+    return SkipReason(NO_STEPS, f"{quoted(family.line)} {problem}", quotes_a_line=True)

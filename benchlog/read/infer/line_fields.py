@@ -221,7 +221,9 @@ def pattern_of(line: str, place: NumberInLine, places: Sequence[NumberInLine], g
     """The shortest that finds this very number in its line."""
     number = "{number}" + _MULTIPLE
     value = {"number": number, "clock": _CLOCK, "spelled": _SPELLED}[place.kind]
-    unit = "" if place.kind == "spelled" else _template(place.unit.rstrip(")")) + r"(?![A-Za-z])" * bool(place.unit)
+    unit = ""
+    if place.unit and place.kind != "spelled":
+        unit = _template(place.unit.rstrip(")")) + r"(?![A-Za-z])"
     named = [one for one in places if one.name and place.quantity.role == "step"]  # as `time/step:` beside `step:`
     for context in _contexts(line, place, places):
         source = f"{context}(?P<{group}>{value}){unit}"

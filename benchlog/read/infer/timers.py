@@ -33,9 +33,13 @@ def _without_holder(parts: Sequence[Field]) -> Sequence[Field]:
     return [field for field in parts if field is not work[-1]]
 
 
-def inferred_timers(fields: Sequence[Field], counting: Counting, positions: stats.Floats, step: str) -> LoggedTimers:
-    """`step` is the title of the field that gives the step's time, if one does."""
-    parts = _without_holder([field for field in _parts(fields, counting) if field.title != step])
+def inferred_timers(
+    fields: Sequence[Field], counting: Counting, positions: stats.Floats, step_time: Field | None
+) -> LoggedTimers:
+    """Makes timers of the fields that time a part of the step. The one that gives the `step_time` is no part."""
+    parts = _without_holder(
+        [field for field in _parts(fields, counting) if not step_time or field.name != step_time.name]
+    )
     series = {}
     for field in parts:
         known = field.values >= 0

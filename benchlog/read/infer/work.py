@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from benchlog import stats, units
 from benchlog.model.readings import Claim
 from benchlog.read.infer.counting import Counting, Field, with_role
-from benchlog.read.infer.inference import Inference
+from benchlog.read.infer.inference import Inference, Use
 from benchlog.read.infer.times import Clock
 from benchlog.stats import Floats
 
@@ -117,7 +117,7 @@ def take_work(inference: Inference, fields: Sequence[Field], wanted_unit: str | 
         is_wanted = units.kind(count.quantity.unit) in wanted
         if is_wanted and (work := _work_of_steps(count, counting)) is not None:
             _in_place_of_the_rate(inference, count.quantity.unit)
-            inference.use(count, "the work", "which adds up")
+            inference.use(count, Use.WORK, "which adds up")
             columns["work"] = work
             return
     if _counts_timesteps(inference):

@@ -12,7 +12,7 @@ from benchlog.model.facts import HeaderFacts, Source
 from benchlog.model.notes import note
 from benchlog.model.readings import Attempts, Claim, Ending, Phase, Reading, Summary, UnmeasuredFile
 from benchlog.model.records import Records
-from benchlog.model.skipping import NO_STEPS
+from benchlog.model.skipping import SkipReason
 from benchlog.read.context import announcements
 from benchlog.read.context.attempts import last_attempt, numbered
 from benchlog.read.context.ending import ending_after_steps, ending_of, has_nan_loss
@@ -48,7 +48,7 @@ class Reader:
         self.settings = settings
         self.counts: dict[Phase, int] = {"train": 0, "eval": 0}
         """The records and summaries so far. It stays 0 until one is usable."""
-        self.lack = ""
+        self.skip_reason: SkipReason | None = None
         """What kept it from a reading, where it came close to one."""
         self.has_read_all = False
         """Whether its readings leave no lines that inference could make a run of."""
@@ -62,8 +62,6 @@ class Reader:
 
     def describe_unmeasured(self, unmeasured: UnmeasuredFile) -> None:
         """Adds what this reader knows of a file that has no result."""
-        if self.lack and unmeasured.reason == NO_STEPS:
-            unmeasured.reason = self.lack
 
     def new_reading(self, request: Request) -> Reading:
         return Reading(

@@ -13,6 +13,7 @@ from benchlog import restarts, stats
 from benchlog.files import open_file
 from benchlog.limits import check_count
 from benchlog.model.readings import Attempts, Reading
+from benchlog.model.skipping import SkipReason
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.inference import LackingError, Rows
 from benchlog.read.infer.interpret import interpret
@@ -143,7 +144,7 @@ class FileReader(Reader):
             lead, attempts = _last_attempt(series[tag])
             records, inference = interpret(_rows(series, tag, lead).as_asked(self.settings))
         except LackingError as error:
-            self.lack = f"its events {error}"
+            self.skip_reason = SkipReason(f"its events {error}")
             return []
         goes_by_one = inference.counting.field.quantity.role == "step" and not np.any(np.diff(lead.step) != 1)
         if goes_by_one and stats.median(np.diff(lead.clock_s)) > _SLOWEST_PLAUSIBLE_STEP_S:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from benchlog import limits
 from benchlog.model.readings import Reading
 from benchlog.model.records import Records
+from benchlog.model.skipping import SkipReason
+from benchlog.model.traits import of_unit
 from benchlog.read.context.ending import is_source_or_prose
 from benchlog.read.infer.epochs import of_epochs
 from benchlog.read.infer.families import SIGNS, Companion, Family, Sample
@@ -58,7 +60,8 @@ class FileReader(Reader):
         rows = rows_of(self.log, way.lead, way.companions)
         rows = rows._replace(says_training=way.says_training).as_asked(self.settings)
         records, inference = way.interpret(rows)
-        if way.interpret is of_steps and way.lead.has("evaluation") and inference.rests_on_the_clock:
+        times_steps = of_unit(inference.meaning.unit).times_steps
+        if times_steps and way.lead.has("evaluation") and inference.rests_on_the_clock:
             inference.doubts.append("Each line also has an evaluation's figures, so its clock may include that.")
         reading = self.reading_of_records(request, records)
         reading.is_grouped = bool(way.companions)
@@ -71,12 +74,13 @@ class FileReader(Reader):
             return []
         if is_source_or_prose(log):
             return []
-        lacks = []
+        reasons = []
         for way in self.ways(Sample(log)):
             try:
                 return [self._reading(request, way)]
             except LackingError as error:
                 if way.lead.trains or any(family.has(*SIGNS) for family, _ in way.companions):
-                    lacks.append((not way.lead.has("step", "epoch"), f"{quoted(way.lead.line)} {error}"))
-        self.lack = min(lacks, key=itemgetter(0), default=(False, ""))[1]
+                    reasons.append((not way.lead.has("step", "epoch"), f"{quoted(way.lead.line)} {error}"))
+        if reasons:
+            self.skip_reason = SkipReason(min(reasons, key=itemgetter(0))[1], quotes_a_line=True)
         return []

@@ -12,6 +12,7 @@ from benchlog.model.facts import Source
 from benchlog.model.metrics import LATENCY_FIGURES
 from benchlog.model.notes import note
 from benchlog.model.readings import Reading
+from benchlog.model.skipping import SkipReason
 from benchlog.read.readers.result_base import ResultReader, as_settings
 from benchlog.read.text.numbers import number, usable
 
@@ -77,7 +78,8 @@ class FileReader(ResultReader):
 
     def results(self) -> Iterator[Reading]:
         text = self.text()
-        self.lack = "a trtexec log without a performance summary, as of a run that only builds" * ("&&&& " in text)
+        if "&&&& " in text:
+            self.skip_reason = SkipReason("a trtexec log without a performance summary, as of a run that only builds")
         done = 0
         for rate, following in pairwise([*re.finditer(_RATE, text, re.MULTILINE), None]):
             assert rate

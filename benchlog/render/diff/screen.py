@@ -155,14 +155,14 @@ def _clues(found: Difference) -> _Section:
     return _Section("Clues", items=items) if items else _Section(paragraphs=["No known line signals a cause."])
 
 
-def _by_title(side: DiffSide) -> dict[str, Note]:
+def _by_code(side: DiffSide) -> dict[str, Note]:
     """The first warning of each kind. The answer has told of a crash."""
-    return {note.title: note for note in reversed(side.notes) if note.code != "failed"}
+    return {note.code: note for note in reversed(side.notes) if note.code != "failed"}
 
 
 def _warnings(found: Difference) -> _Section:
     """What one side alone is warned of is evidence too. Of the rest, the titles are enough."""
-    a, b = _by_title(found.a), _by_title(found.b)
+    a, b = _by_code(found.a), _by_code(found.b)
     own = [("B", b[title]) for title in b if title not in a] + [("A", a[title]) for title in a if title not in b]
     items = [f"{letter} only: {note.title}. {note.finding}" for letter, note in own[:_MOST_WARNINGS]]
     items += [f"{letter} only: {note.title}." for letter, note in own[_MOST_WARNINGS:]]

@@ -83,7 +83,9 @@ def _draw_members(
             if standing := workload.standings.get(member.name):
                 gaps[y, x] = standing.relative - 1
                 figure = format(gaps[y, x], "+z.1%" if has_room else "z.0%")
-            failures = f"×{failed}" if has_room and failed > 1 else "×" * bool(failed)
+            failures = "×" if failed else ""
+            if has_room and failed > 1:
+                failures += str(failed)
             panel.text(x, y, joined(" ", figure, failures), ha="center", va="center", fontsize=8, color=_INK)
             if standing and standing.is_slow:
                 panel.add_patch(Rectangle((x - 0.49, y - 0.48), 0.98, 0.96, fill=False, color=_INK, linewidth=1.4))

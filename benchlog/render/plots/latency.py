@@ -82,7 +82,7 @@ def latency(configs: Sequence[Config], settings: Settings, width_inches: float) 
     noun = " or ".join(dict.fromkeys(of_unit(config.unit).noun for config in shown))
     unit, unit_ms = ("s", 1000.0) if noun == "epoch" else ("ms", 1.0)
     averaged = [any(run.averaged for run in config.used) for config in shown]
-    names = [name + " *" * is_averaged for name, is_averaged in zip(names, averaged, strict=True)]
+    names = [f"{name} *" if is_averaged else name for name, is_averaged in zip(names, averaged, strict=True)]
     middles_ms = list(map(_middle_ms, shown))
     if max(middles_ms) > _FAR_APART * min(middles_ms):
         scales_ms, title = middles_ms, f"{noun} time, as a multiple of the row's p50"

@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup, escape
 
 from benchlog.model import labels
-from benchlog.model.results import Skipped
+from benchlog.model.skipping import Skipped
 from benchlog.render.report.pictures import Pictures, themed
 from benchlog.render.report.sections import PageRow, Section
 from benchlog.render.tables.footnotes import place

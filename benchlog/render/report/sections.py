@@ -130,8 +130,8 @@ def _figure(column: Column, values: Row, metric: Metric | None) -> Figure:
     value = values[column.key]
     title, unit = (metric.title, metric.unit) if metric and metric.unit else (column.title, "")
     if column.key in _IN_THE_ROWS_UNIT:
-        is_per_device = values.get("scope") == "device"
-        unit = joined(" ", values.get("unit") or values.get("its_unit"), "per device" * is_per_device)
+        scope = "per device" if values.get("scope") == "device" else ""
+        unit = joined(" ", values.get("unit") or values.get("its_unit"), scope)
     text = joined(" ", *column.cells([value]), unit)
     number = value[0] if isinstance(value, tuple) else value  # an interval goes by its start, and a shift by its size
     title = _TITLES_IN_A_LIST.get(column.key, title)

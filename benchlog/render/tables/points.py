@@ -40,7 +40,8 @@ def tick_names(points: Sequence[str]) -> dict[str, str]:
     room = _LONGEST - 1
     starts = range(max(map(len, names.values())) - room + 1)
     start = max(starts, key=lambda start: len({name[start : start + room] for name in names.values()}))
+    lead = "…" if start else ""
     return {
-        point: "…" * (start > 0) + name[start : start + room] + "…" * (start + room < len(name))
+        point: lead + name[start : start + room] + ("…" if start + room < len(name) else "")
         for point, name in names.items()
     }

@@ -2,9 +2,10 @@ import pytest
 from builders import config, pooled, run
 
 from benchlog import BenchlogError
-from benchlog.analyze.configs.usable import NO_STEPS, PRINTED_NO_STEP, check_usable, nothing_recognised
+from benchlog.analyze.configs.usable import NO_STEPS, check_usable, nothing_recognised
 from benchlog.model.notes import note
-from benchlog.model.results import Skipped, Window
+from benchlog.model.results import Window
+from benchlog.model.skipping import Skipped, SkipReason
 from benchlog.settings import Settings
 
 NO_LENGTH = run(notes=(note("unknown-seq-len", ""),))
@@ -33,13 +34,8 @@ def test_the_three_most_telling_reasons_are_given():
 
 
 def test_a_file_without_steps_is_counted_once_with_its_own_reason():
-    empty = run(
-        None,
-        path="a.log",
-        status="empty",
-        notes=(note("guessed", "Guessed."), note("empty", f"{PRINTED_NO_STEP}, only a header.")),
-    )
+    empty = run(None, path="a.log", status="empty", skip_reason=SkipReason(NO_STEPS, "only a header"))
     both = run(None, path="b.log", status="empty")
-    message = str(nothing_recognised(["logs"], [empty, both], [Skipped("b.log", "binary")]))
+    message = str(nothing_recognised(["logs"], [empty, both], [Skipped("b.log", SkipReason("binary"))]))
     assert "Looked at 2 files" in message
-    assert f"a.log: {NO_STEPS}, only a header" in message
+    assert f"a.log: {NO_STEPS}: only a header" in message

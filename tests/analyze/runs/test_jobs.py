@@ -11,6 +11,7 @@ from benchlog.model.facts import Facts
 from benchlog.model.jobs import File, Job, JobFile
 from benchlog.model.naming import Naming
 from benchlog.model.readings import Ending, FileContent, UnmeasuredFile
+from benchlog.model.skipping import SkipReason
 from benchlog.settings import Settings
 
 
@@ -82,7 +83,7 @@ def steps(rate, clock_start_s=None, **fields):
 
 
 def no_steps(reason="odd", **fields):
-    return FileContent(unmeasured=UnmeasuredFile(source=FakeLog(), reason=reason, **fields))
+    return FileContent(unmeasured=UnmeasuredFile(source=FakeLog(), reason=SkipReason(reason), **fields))
 
 
 def outcomes_of(contents, has_companions=False, marks=(), is_run=False):

@@ -25,7 +25,8 @@ from benchlog.analyze.verdicts.compare import changes, warnings_on
 from benchlog.analyze.verdicts.pairing import Pair
 from benchlog.model.metrics import MFU, THROUGHPUT
 from benchlog.model.notes import note
-from benchlog.model.results import Skipped, Window
+from benchlog.model.results import Window
+from benchlog.model.skipping import Skipped, SkipReason
 
 
 def verdicts_by_model(*args, status):
@@ -144,7 +145,7 @@ def test_the_verdict_by_what_each_side_has(old, new, verdict, infos):
 def test_a_crash_that_the_old_side_skipped_is_not_new(rate, skipped, verdict):
     notes = (note("failed", "", "a.log"), note("restart", "", "c.log"))
     crashed = pooled(run(rate, {"model": "a"}, status="failed", notes=notes))
-    assert change_of(None, crashed, skipped=[Skipped(skipped, "")]).verdict == verdict
+    assert change_of(None, crashed, skipped=[Skipped(skipped, SkipReason(""))]).verdict == verdict
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from benchlog.analyze.verdicts.gate import Samples
 from benchlog.analyze.verdicts.overruling import Rules
 from benchlog.analyze.verdicts.pairing import Pair
 from benchlog.model.metrics import MFU, THROUGHPUT
-from benchlog.model.results import Skipped
+from benchlog.model.skipping import Skipped, SkipReason
 from benchlog.results import Comparison
 
 
@@ -115,7 +115,7 @@ def test_every_output_agrees_with_the_exit_status(command, flags, status):
 
 @pytest.mark.parametrize(("skipped", "verdict"), [(("b.log",), "unchanged"), (("c.log",), "failed")])
 def test_a_run_without_steps_that_the_old_side_skipped_is_no_new_crash(skipped, verdict):
-    old = side(config(100), skipped=[Skipped(path, "empty") for path in skipped])
+    old = side(config(100), skipped=[Skipped(path, SkipReason("empty")) for path in skipped])
     new = side(pooled(run(100), run(None, path="b.log", status="empty")))
     pair = Pair(*old.configs, *new.configs)
     assert Rules(old, new, THROUGHPUT).ruling(pair, Samples([100], [100]), "unchanged").verdict == verdict

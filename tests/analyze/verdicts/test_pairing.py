@@ -8,8 +8,7 @@ from helpers import cli, document, repeats, seg, write
 import benchlog
 from benchlog.analyze.verdicts.pairing import pairs, root_depths
 from benchlog.model.notes import note
-from benchlog.model.results import Skipped
-from benchlog.model.skipping import REPEATS_OTHERS
+from benchlog.model.skipping import REPEATS_OTHERS, Skipped, SkipReason
 
 
 def test_saved_results_pair_by_path_after_their_labels_change():
@@ -191,17 +190,18 @@ def test_results_that_nothing_tells_apart_pair_by_their_figures(old, new, rows):
 @pytest.mark.parametrize(("reason", "count"), [(REPEATS_OTHERS, 1), ("empty", 2)])
 def test_a_saved_copy_from_a_summary_file_is_not_missing(reason, count):
     original, copy = (pooled(run(1, {"model": name}, path=f"{name}.json")) for name in ("a", "summary"))
-    assert len(pairs(side(original, copy), side(original, skipped=[Skipped("summary.json", reason)]))) == count
+    assert (
+        len(pairs(side(original, copy), side(original, skipped=[Skipped("summary.json", SkipReason(reason))]))) == count
+    )
 
 
 @pytest.mark.parametrize(("old", "new", "are_paired"), [("8", "8", True), ("8", "16", False), ("~8", "~16", True)])
 def test_one_path_pairs_results_unless_they_state_another_load(old, new, are_paired):
-    fields = {"kind": "serving"}
-    sides = (
-        side(config(1, fields=fields, model="a", input_len=old)),
-        side(config(1, fields=fields, model="b", input_len=new)),
-    )
-    assert (len(pairs(*sides)) == 1) == are_paired
+    def side_with(model, length):
+        fields = {"kind": "serving", "measured_labels": ("input_len",) if "~" in str(length) else ()}
+        return side(config(1, fields=fields, model=model, input_len=length))
+
+    assert (len(pairs(side_with("a", old), side_with("b", new))) == 1) == are_paired
 
 
 @pytest.mark.parametrize(

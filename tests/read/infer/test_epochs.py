@@ -8,7 +8,7 @@ from pytest import approx
 
 import benchlog
 from benchlog.read.infer.epochs import epoch_counter
-from benchlog.read.infer.inference import LackingError, Rows
+from benchlog.read.infer.inference import LackingError, Rows, Use
 from benchlog.read.infer.interpret import interpret
 
 EPOCHS = np.arange(1.0, 21)
@@ -120,7 +120,7 @@ def test_a_time_that_starts_again_with_each_epoch_times_steps_and_no_epoch():
     with pytest.raises(LackingError, match="no timestamp"):
         interpreted(columns)
     _, inference = interpreted(columns | {"batch": np.tile([100, 200, 300, 400], 5)})
-    assert inference.used["the clock"] == "'epoch time'"
+    assert inference.used[Use.CLOCK].title == "'epoch time'"
 
 
 def test_a_table_of_whole_runs_has_no_epochs():
@@ -130,7 +130,7 @@ def test_a_table_of_whole_runs_has_no_epochs():
 
 def test_a_part_that_is_named_for_the_step_does_not_win():
     _, inference = interpreted({"iter_time": JITTER / 1000, "forward_time": JITTER, "time": 400 * JITTER})
-    assert inference.used["the time of an epoch"] == "'time'"
+    assert inference.used[Use.EPOCH_TIME].title == "'time'"
 
 
 @pytest.mark.parametrize(("rows", "doubts"), [(1, 0), (2, 1), (8, 1)])

@@ -1,7 +1,7 @@
 import pytest
 from helpers import arcface, cli, error_of, steady, write
 
-from benchlog.read.infer.likeliest import lack_of
+from benchlog.read.infer.likeliest import why_no_steps
 
 
 def recurring(*templates, count=3):
@@ -20,7 +20,7 @@ def recurring(*templates, count=3):
     ],
 )
 def test_what_the_likeliest_line_lacks(text, lack):
-    assert lack_of(text).endswith(lack)
+    assert why_no_steps(text).detail.endswith(lack)
 
 
 @pytest.mark.parametrize("name", ["a.log", "net_1n8g.log"])
@@ -44,4 +44,4 @@ def test_skipped_logs_share_one_line():
 
 @pytest.mark.parametrize("line", ["starting up", "loss {n} " + "x" * 1000])
 def test_a_line_without_a_number_or_a_very_long_one_is_no_candidate(line):
-    assert lack_of(recurring(line)) == "no line with a number comes three times"
+    assert why_no_steps(recurring(line)).detail == "no line with a number comes three times"

@@ -74,8 +74,9 @@ def _of_epochs(bar_ids: Sequence[BarId], bars: Bars) -> BarChoice | None:
         if bar.noun.startswith("epoch") or _follows_epochs(bar, bars):
             return BarChoice([bar], "it counts epochs, and no other trains", counts_epochs=True)
         if "epochs" in bar.words or _is_one_pass(bar, bars):
-            is_doubtful = bar.total > _MOST_USUAL_EPOCHS and "epochs" not in bar.words
-            doubt = f"The bar was taken to count epochs, but its {bar.total:,} may be the steps of one." * is_doubtful
+            doubt = ""
+            if bar.total > _MOST_USUAL_EPOCHS and "epochs" not in bar.words:
+                doubt = f"The bar was taken to count epochs, but its {bar.total:,} may be the steps of one."
             return BarChoice([bar], f"it is called '{bar.words}', and no other trains", doubt, counts_epochs=True)
     return None
 

@@ -11,6 +11,7 @@ from benchlog.model.facts import Source
 from benchlog.model.notes import note
 from benchlog.model.readings import Claim, Reading
 from benchlog.model.records import Records
+from benchlog.model.skipping import SkipReason
 from benchlog.read.context.ending import is_source_or_prose
 from benchlog.read.patterns.columns import usable_records
 from benchlog.read.readers.bars.choice import BarChoice, choose, pauses_of
@@ -21,6 +22,7 @@ from benchlog.stats import Flags, Floats
 _LEAST_CLOCKED_S = 10
 _MOST_COUNTS_APART = 5
 _MOST_SECONDS_APART = 5
+_UNNAMED = "its progress bar does not say what it counts; give the file as a PATH to read it anyway"
 _ADVICE = "If it is not the training loop's, read the right line with --pattern."
 
 
@@ -150,6 +152,6 @@ class FileReader(Reader):
         if not choice:
             return []
         if not choice.why and not self.log.is_named:
-            self.lack = "its progress bar does not say what it counts; give the file as a PATH to read it anyway"
+            self.skip_reason = SkipReason(_UNNAMED)
             return []
         return list(filter(None, [self.reading_of_bar(request, bars, choice)]))

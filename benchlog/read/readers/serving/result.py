@@ -13,6 +13,7 @@ from benchlog.model.labels import Labels
 from benchlog.model.metrics import LATENCY_FIGURES, MEAN_LENGTHS, Metric
 from benchlog.model.notes import note
 from benchlog.model.readings import Ending, Reading
+from benchlog.model.skipping import SkipReason
 from benchlog.read.readers.result_base import ResultReader, as_settings
 from benchlog.read.text.numbers import number, usable, whole_numbers
 
@@ -123,26 +124,26 @@ class ServingReader(ResultReader):
         if counts_requests:
             reading.meaning = replace(reading.meaning, unit=units.REQUESTS)
         if not usable(rate) and not latency_ms and not reading.metrics:
-            self.lack = "its serving result is cut off before any figure"
+            self.skip_reason = SkipReason("its serving result is cut off before any figure")
             return None
         reading.facts.add(Source.RESULT, _labels(values))
         completed = _first(values, "completed")
         lengths = {fact: _first(values, f"total_{side}_tokens") / completed for side, fact in MEAN_LENGTHS.items()}
         reading.facts.add(Source.HEADER, {fact: round(length, 1) for fact, length in lengths.items() if usable(length)})
-        reading.facts.add(Source.SETTING, self._settings(values, reading))
+        self._add_settings(reading, values)
         self._judge(reading, values, is_whole=is_whole)
         return reading
 
-    def _settings(self, values: Values, reading: Reading) -> Labels:
-        """Inputs of another length are another experiment. They go by the nearest power of 2."""
+    def _add_settings(self, reading: Reading, values: Values) -> None:
+        """Adds what may tell this result from another. Measured lengths go by the nearest power of 2."""
         settings = {name: values.get(name) for name in _SETTINGS}
         if not settings["num_prompts"] and _COMPLETED in reading.metrics:
             settings["num_prompts"] = int(reading.metrics[_COMPLETED] + reading.metrics.get(_FAILED, 0))
+        reading.facts.add(Source.SETTING, as_settings(settings))
         for side, fact in MEAN_LENGTHS.items():
             length = reading.facts.number(fact)
             if length and length >= 1 and f"{side}_len" not in reading.facts.of(Source.RESULT):
-                settings[f"{side}_len"] = f"~{2 ** round(math.log2(length))}"
-        return as_settings(settings)
+                reading.facts.add(Source.MEASURED, {f"{side}_len": f"~{2 ** round(math.log2(length))}"})
 
     def _judge(self, reading: Reading, values: Values, *, is_whole: bool) -> None:
         assert reading.summary

@@ -12,6 +12,7 @@ from benchlog.files import uncompressed
 from benchlog.masking import masked
 from benchlog.model.facts import Source
 from benchlog.model.readings import Reading
+from benchlog.model.skipping import SkipReason
 from benchlog.read.context.ending import is_source_or_prose
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.inference import LackingError
@@ -60,12 +61,13 @@ class FileReader(Reader):
         if len(fields) < 2 or not (shows_training(fields) or self._says_training or is_timed_in_epochs):
             return False
         if not roles & {"step", "work", "epoch"} or not roles & {*SPEED_ROLES, "part_time"}:
-            self._note_lack([field.name for field in fields], "has no counter with a time or a rate")
+            self._refuse([field.name for field in fields], "has no counter with a time or a rate")
             return False
         return True
 
-    def _note_lack(self, names: Iterable[str], lack: object) -> None:
-        self.lack = f"its table, with the columns {listing(masked(name)[:40] for name in names)}, {lack}"
+    def _refuse(self, names: Iterable[str], problem: str) -> None:
+        columns = listing(masked(name)[:40] for name in names)
+        self.skip_reason = SkipReason(f"its table, with the columns {columns}, {problem}")
 
     def _json_rows(self, sample: str) -> Iterable[Row]:
         """Objects one to a line, or in a list."""
@@ -81,7 +83,7 @@ class FileReader(Reader):
             _, names = next(rows.delimited_cells([(0, line[0])], delimiter))
             if self._may_show_speed(names):
                 self._usual_mark = "," if delimiter == ";" else None  # as spreadsheets save it
-                self._note_lack(names, "has no row that fits them")
+                self._refuse(names, "has no row that fits them")
                 return rows.of_delimited(self.log, line.start(), delimiter)
         return []
 
@@ -132,15 +134,15 @@ class FileReader(Reader):
     def _readings(self, request: Request, table: CellTable) -> list[Reading]:
         """A reading for each run. The rows of one that shows no speed are bad lines of the others."""
         fields, damaged = self._fields(table)
-        readings, lacks, lost = [], [], []
+        readings, errors, lost = [], [], []
         for run in runs_in(table, fields):
             try:
                 readings.append(self._reading(request, run, table.misfits, damaged))
             except LackingError as error:
-                lacks.append(error)
+                errors.append(error)
                 lost += run.rows.positions.astype(int).tolist()
         if not readings:
-            raise lacks[0]
+            raise errors[0]
         for reading in readings:
             reading.bad_lines += lost
         return readings
@@ -152,6 +154,8 @@ class FileReader(Reader):
         try:
             return self._readings(request, table)
         except LackingError as error:
-            misfits = f", and {counted(len(table.misfits), 'row')} that do not fit them" * (len(table.misfits) > 1)
-            self._note_lack([column.name for column in table.columns], f"{error}{misfits}")
+            problem = str(error)
+            if len(table.misfits) > 1:  # one may be a last row that is cut off
+                problem += f", and {counted(len(table.misfits), 'row')} that do not fit them"
+            self._refuse([column.name for column in table.columns], problem)
             return []
