@@ -5,6 +5,8 @@ import math
 TOLERANCE = 0.1
 LEAST_TICKS = 3
 """A clock that advances by fewer can time nothing."""
+TICKS_OF_ERROR = 1.5
+MOST_ROUNDING_SHARE = 0.05
 
 
 def is_near(ratio: float) -> bool:
@@ -13,7 +15,7 @@ def is_near(ratio: float) -> bool:
 
 def clock_error_s(resolution_s: float, spans: int = 1) -> float:
     """How far a clock's rounding may move the sum of so many spans."""
-    return 1.5 * resolution_s * math.sqrt(spans)
+    return TICKS_OF_ERROR * resolution_s * math.sqrt(spans)
 
 
 def agrees_with_clock(claimed_s: float, elapsed_s: float, error_s: float) -> bool | None:

@@ -11,6 +11,11 @@ from benchlog.stats import Floats
 LEAST_MOVES_TO_SETTLE = 12
 _LEAST_MOVES = 3
 _CLEAR_LOG_ODDS = 5
+_CLEARLY_BETTER = 3
+_SHARE_OF_ONE_JUMP = 0.3
+_PLAUSIBLE_FACTOR = 5
+_LEAST_SHARE_PLAUSIBLE = 0.9
+_SETTLING = 3
 
 
 class Moves(NamedTuple):
@@ -38,7 +43,7 @@ def by_clock(moves: Moves, elapsed_s: Floats, resolution_s: float) -> bool | Non
         stats.total(np.cumsum((time * moves.gaps - elapsed_s)[known]) ** 2) for time in (moves.undone, moves.time)
     )
     least, most = sorted((running_error, interval_error))
-    is_clear = most > 3 * least + 2 * resolution_s**2
+    is_clear = most > _CLEARLY_BETTER * least + 2 * resolution_s**2
     return running_error < interval_error if is_clear else None
 
 
@@ -57,21 +62,26 @@ def _moves_like_intervals(moves: Moves) -> bool:
     if _favours_intervals(time - stats.median(time), undone - stats.median(undone), magnification):
         return True
     changes = np.diff(time)
-    is_one_jump = np.abs(changes).max() > 0.3 * stats.total(np.abs(changes))
+    is_one_jump = np.abs(changes).max() > _SHARE_OF_ONE_JUMP * stats.total(np.abs(changes))
     return bool(is_one_jump) and _favours_intervals(changes, np.diff(undone), magnification)
 
 
 def _settles(moves: Moves) -> bool:
     """Whether the times move less and less, and undoing them gives plausible ones."""
     count, sizes, undone = len(moves.time), np.abs(moves.time - moves.time_before), moves.undone
-    is_plausible = np.mean((undone > 0.2 * stats.median(undone)) & (undone < 5 * stats.median(undone))) >= 0.9
-    return bool(is_plausible) and stats.median(sizes[: count // 4]) > 3 * stats.median(sizes[count // 2 :])
+    is_plausible = (
+        np.mean(
+            (undone > stats.median(undone) / _PLAUSIBLE_FACTOR) & (undone < _PLAUSIBLE_FACTOR * stats.median(undone))
+        )
+        >= _LEAST_SHARE_PLAUSIBLE
+    )
+    return bool(is_plausible) and stats.median(sizes[: count // 4]) > _SETTLING * stats.median(sizes[count // 2 :])
 
 
 def is_running_mean(moves: Moves, *, expected: bool) -> bool:
     """Whether the times move as a running mean does; `expected` where that cannot be decided."""
     count = len(moves.time)
-    if np.count_nonzero(moves.undone <= 0) > count / 10:
+    if count - np.count_nonzero(moves.undone <= 0) < _LEAST_SHARE_PLAUSIBLE * count:
         return False
     if count >= _LEAST_MOVES and _moves_like_intervals(moves):
         return False

@@ -15,6 +15,9 @@ Flags = np.ndarray[Any, np.dtype[np.bool_]]
 Indices = np.ndarray[Any, np.dtype[np.intp]]
 Key = TypeVar("Key")
 Item = TypeVar("Item")
+_DEVIATIONS_A_MAD = 1.4826
+_LEAST_TRIMMED = 5
+_ONE_TRIMMED_IN = 20
 
 
 def percentile(ordered: Floats | Sequence[float], level: float) -> float:
@@ -68,7 +71,7 @@ def weighted_mean(values: Floats, weights: Floats) -> float:
 def centre_and_spread(values: Floats) -> tuple[float, float]:
     """The median, and the standard deviation as the median absolute deviation estimates it."""
     centre = median(values)
-    return centre, 1.4826 * median(np.abs(values - centre))
+    return centre, _DEVIATIONS_A_MAD * median(np.abs(values - centre))
 
 
 def resolution_of(values: Floats) -> float:
@@ -86,7 +89,7 @@ def throughput_figures(rates: Floats, seconds: Floats) -> dict[str, float | None
     count = len(rates)
     ordered = np.sort(rates)
     average = mean(rates)
-    cut = min(max(5, count // 20), (count - 1) // 2)
+    cut = min(max(_LEAST_TRIMMED, count // _ONE_TRIMMED_IN), (count - 1) // 2)
     return {
         "sustained": weighted_mean(rates, seconds),
         "mean": average,

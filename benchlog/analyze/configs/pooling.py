@@ -17,6 +17,7 @@ from benchlog.settings import Settings
 from benchlog.wording import counted, listing
 
 _UNKNOWN_BEFORE_STEPS = frozenset((*labels.FROM_HEADER, *TOPOLOGY, *labels.SHAPING_FACTS))
+_NOISY_REPEATS = 0.05
 
 
 class _Key(Struct, frozen=True):
@@ -97,7 +98,7 @@ def _notes(used: Sequence[Run], members: Sequence[Run], values: Sequence[float])
     for status in dict.fromkeys(run.status for run in used or members if run.status != "ok"):
         consequence = "these figures come from runs that are not" if used else "there is no figure"
         yield note(status, f"No run is ok, so {consequence}.")
-    if len(values) > 1 and not used[0].traits.is_scored and (apart := max(values) / min(values) - 1) > 0.05:
+    if len(values) > 1 and not used[0].traits.is_scored and (apart := max(values) / min(values) - 1) > _NOISY_REPEATS:
         yield note("noisy-repeats", f"The runs are {apart:.1%} apart, from {min(values):,.5g} to {max(values):,.5g}.")
     yield from filter(None, [score.why_no_score(members)])
     if used and (names := labels.differing(run.labels for run in used)):

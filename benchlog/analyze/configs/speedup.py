@@ -21,6 +21,9 @@ from benchlog.model.results import Config, metric_named
 from benchlog.settings import Settings
 from benchlog.wording import listing
 
+_MOST_EFFICIENCY = 1.5
+_NO_GAIN = (0.8, 1.2)
+
 
 def _interval(config: Config, base: Config, metric: Metric) -> tuple[float, float] | None:
     """Welch's interval of the ratio of geometric means."""
@@ -43,11 +46,11 @@ def _implausible(speedup: float, config: Config, base: Config) -> list[Note]:
     ratio = size_of(config) / size_of(base)
     gain, growth = (speedup, ratio) if ratio >= 1 else (1 / speedup, 1 / ratio)
     gives = f"give {speedup:.2f}× the throughput."
-    if growth >= 2 and (0.8 <= gain <= 1.2 or gain > 1.5 * growth):
+    if growth >= 2 and (_NO_GAIN[0] <= gain <= _NO_GAIN[1] or gain > _MOST_EFFICIENCY * growth):
         noun = "GPUs" if "gpus" in config.labels else "nodes"
         return [note("implausible-speedup", f"{ratio:g}× the {noun} {gives}")]
     is_spread_out = (count(config.labels, "nodes") or 0) > (count(base.labels, "nodes") or math.inf)
-    if ratio == 1 and is_spread_out and gain > 1.5:
+    if ratio == 1 and is_spread_out and gain > _MOST_EFFICIENCY:
         advice = "If the names count the GPUs of one node, read them with {gpus_per_node} in --layout."
         return [note("implausible-speedup", f"The same GPUs on more nodes {gives}", advice=advice)]
     return []

@@ -13,7 +13,7 @@ from benchlog.running_means import Moves
 from benchlog.stats import Flags, Floats
 
 _MOST_ROUNDING_ERROR = 0.02
-_SAMPLE_MAY_BE_OFF = 0.05
+SAMPLE_MAY_BE_OFF = 0.05
 _LEAST_MOVES_FOR_THE_CLOCK = 3
 _RESUMED_AFTER_GAPS = 12
 RECORDS_TO_DECIDE = 300
@@ -145,4 +145,4 @@ def sample_misleads(sampled: Records, means: Records) -> bool:
     sampled_pace, true_pace = _mean_pace(sampled), _mean_pace(means)
     if not sampled_pace or not true_pace:
         return False
-    return abs(sampled_pace / true_pace - 1) > _SAMPLE_MAY_BE_OFF
+    return abs(sampled_pace / true_pace - 1) > SAMPLE_MAY_BE_OFF

@@ -18,6 +18,8 @@ _MOST_SPANS = 500
 _TICKS_A_RECORD = 20
 _ENOUGH_SPANS = 10
 _LOGGING_JITTER_S = 0.25
+_LONGEST_SPAN_WITHOUT_DATES_S = DAY_S / 2
+_LEAST_SHARE_TIMED = 0.5
 
 
 class ClockedSpans(Struct, frozen=True):
@@ -57,7 +59,7 @@ def clocked(records: Records, duration_s: Floats, lead: Reading) -> ClockedSpans
     if records.after_pause is not None:
         after_pause |= records.after_pause > 0
     parts = _clocked(replace(records, after_pause=after_pause.astype(np.float64)), duration_s, lead)
-    return parts if parts and parts.claimed_s >= whole.claimed_s / 2 else whole
+    return parts if parts and parts.claimed_s >= _LEAST_SHARE_TIMED * whole.claimed_s else whole
 
 
 def _clocked(records: Records, duration_s: Floats, lead: Reading) -> ClockedSpans | None:
@@ -69,7 +71,7 @@ def _clocked(records: Records, duration_s: Floats, lead: Reading) -> ClockedSpan
     firsts = []
     for (first, last), start, end in zip(spans, stamps[::2], stamps[1::2], strict=True):
         span_s = stats.total(duration_s[first + 1 : last + 1])
-        may_hide_a_day = span_s > DAY_S / 2 and not end.is_day_known
+        may_hide_a_day = span_s > _LONGEST_SPAN_WITHOUT_DATES_S and not end.is_day_known
         if not math.isnan(end.since(start)) and not may_hide_a_day:
             claimed_s += span_s
             elapsed_s += end.since(start)
@@ -168,7 +170,7 @@ def timed_by_clock(records: Records, resolution_s: float) -> Records:
     logged_step = step = records.order() if records.step is None else records.step
     stretches = list(_stretches(records, step))
     starts, stops = _spans(clock_s, stretches, resolution_s)
-    if stats.total(step[stops] - step[starts]) < _without_gaps(step, stretches)[-1] / 2:
+    if stats.total(step[stops] - step[starts]) < _LEAST_SHARE_TIMED * _without_gaps(step, stretches)[-1]:
         # Most stretches are too short for the clock, so they are timed together.
         clock_s, step = _without_gaps(clock_s, stretches), _without_gaps(step, stretches)
         stretches = [slice(0, len(step))]

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from benchlog import stats
 from benchlog.analyze.measure.timeline import Timeline
-from benchlog.analyze.measure.window import Band, WindowChoice
+from benchlog.analyze.measure.window import MOST_CUT_FROM_END, USUAL_SHARE_OF_WARMUP, Band, WindowChoice
 from benchlog.model.notes import Note, note
 from benchlog.model.traits import of_unit
 from benchlog.stats import Flags, Floats
@@ -24,6 +24,22 @@ _AFTER_PAUSES = "They follow evaluation or saving, which the log's times include
 _AT_EPOCH_STARTS = "They come as epochs begin, when the loader starts again; --stat median leaves them out."
 _OFTEN = "At so short a period that is probably real work, such as a gradient sync, which the figure includes."
 _PERIODIC = "Something runs at that period, such as evaluation, saving or logging; --stat median leaves it out."
+_LEAST_GAPS_OF_A_PERIOD = 3
+_LEAST_SHARE_AT_THE_PERIOD = 0.8
+_MOST_LOST_TO_STALLS = 0.02
+_STANDARD_ERRORS_OF_DRIFT = 3
+_ERROR_OF_A_MEDIAN = 1.2533
+_LEAST_MOVE_OF_QUARTILES = 0.5
+_LEAST_RECORDS_OF_A_LEVEL = 3
+_LEAST_SHARE_ON_A_LEVEL = 0.9
+_MOST_SHARE_OF_LOADING = 0.1
+_MOST_STEPS_OF_WARMUP = 20
+_MOST_LOST_AT_THE_END = 0.1
+_MOST_SHARE_SKIPPED = 0.5
+_SAME_BATCH = 0.75
+_WIDTH_OF_A_LEVEL = 0.25
+_LONG_SHARE_OF_WARMUP = 0.25
+_SHARE_AT_EACH_END = 0.1
 
 
 class FileLine(NamedTuple):
@@ -61,10 +77,10 @@ def stalled(pace_s: Floats) -> Flags:
 def _period(window: Timeline, slow: Flags) -> float | None:
     """The distance in steps between nearly all the slow records, if there is one."""
     gaps = np.diff(window.step[slow])
-    if len(gaps) < 3:
+    if len(gaps) < _LEAST_GAPS_OF_A_PERIOD:
         return None
     usual = stats.median(gaps)
-    is_regular = np.count_nonzero(gaps == usual) >= 0.8 * len(gaps)
+    is_regular = np.count_nonzero(gaps == usual) >= _LEAST_SHARE_AT_THE_PERIOD * len(gaps)
     return usual if is_regular and usual > stats.median(window.steps) else None
 
 
@@ -89,7 +105,7 @@ def _stalls(run: WindowedRun) -> Note | None:
     band = Band.of(window.pace_s, window.error_s)
     excess_s = window.pace_s - band.centre
     lost = stats.total((excess_s * window.steps)[np.abs(excess_s) > band.half_width]) / stats.total(window.duration_s)
-    if lost <= 0.02:
+    if lost <= _MOST_LOST_TO_STALLS:
         return None
     worst = int(window.pace_s.argmax())
     slow = excess_s > band.half_width
@@ -121,9 +137,11 @@ def _drift(run: WindowedRun) -> Note | None:
         return None
     early, early_spread = stats.centre_and_spread(rates[:half])
     late, late_spread = stats.centre_and_spread(rates[half:])
-    if abs(late - early) <= 3 * 1.2533 * math.hypot(early_spread, late_spread) / math.sqrt(half):
+    if abs(late - early) <= _STANDARD_ERRORS_OF_DRIFT * _ERROR_OF_A_MEDIAN * math.hypot(
+        early_spread, late_spread
+    ) / math.sqrt(half):
         return None
-    if (_midhinge(rates[half:]) / _midhinge(rates[:half]) - 1) / change < 0.5:
+    if (_midhinge(rates[half:]) / _midhinge(rates[:half]) - 1) / change < _LEAST_MOVE_OF_QUARTILES:
         return None
     seen = f"The window's second half is {abs(change):.1%} {'faster' if change > 0 else 'slower'} than its first."
     return note("drift", seen, *run.place(half))
@@ -139,15 +157,17 @@ def _best_split(values: Floats) -> int:
 def _level_change(run: WindowedRun) -> Note | None:
     """Warns of two levels over 10% apart, where nine in ten records of each side lie near theirs."""
     window = run.window
-    if len(window) < 6:
+    if len(window) < 2 * _LEAST_RECORDS_OF_A_LEVEL:
         return None
     split = _best_split(np.log(window.throughput))
     sides = window.throughput[:split], window.throughput[split:]
     before, after = map(stats.median, sides)
-    if min(map(len, sides)) < 3 or abs(after / before - 1) <= _CLEARLY_OFF:
+    if min(map(len, sides)) < _LEAST_RECORDS_OF_A_LEVEL or abs(after / before - 1) <= _CLEARLY_OFF:
         return None
     for rates, level in zip(sides, (before, after), strict=True):
-        if np.count_nonzero(np.abs(rates - level) < abs(after - before) / 4) < 0.9 * len(rates):
+        if np.count_nonzero(
+            np.abs(rates - level) < _WIDTH_OF_A_LEVEL * abs(after - before)
+        ) < _LEAST_SHARE_ON_A_LEVEL * len(rates):
             return None
     seen = f"At {run.noun} {window.step[split]:.0f} it goes from {before:,.5g} to {after:,.5g} {run.unit}."
     return note("level-change", seen, *run.place(split))
@@ -167,7 +187,7 @@ def _input_bound(run: WindowedRun) -> Note | None:
         return None
     waiting_s = np.fmax(window.data_time_s, 0) * window.steps
     share = stats.total(waiting_s) / stats.total(window.duration_s)
-    if share <= 0.1:
+    if share <= _MOST_SHARE_OF_LOADING:
         return None
     return note("input-bound", f"Data loading takes {share:.0%} of the step.", *run.place(int(waiting_s.argmax())))
 
@@ -175,14 +195,14 @@ def _input_bound(run: WindowedRun) -> Note | None:
 def _long_warmup(run: WindowedRun) -> Note | None:
     """Warns where warm-up cut a long slow start, or a fast one, which means that the run slowed down."""
     timeline, start = run.timeline, run.choice.start
-    if not run.is_automatic or not run.choice.is_steady or start <= len(timeline) / 10:
+    if not run.is_automatic or not run.choice.is_steady or start <= USUAL_SHARE_OF_WARMUP * len(timeline):
         return None
     level = stats.median(run.window.throughput)
     offsets = timeline.throughput[:start] / level - 1
-    is_long = start > len(timeline) / 4
+    is_long = start > _LONG_SHARE_OF_WARMUP * len(timeline)
     off = (np.abs(offsets) if is_long else offsets) > _CLEARLY_OFF
     steps = stats.total(timeline.steps[:start][off])
-    if steps <= 20 or np.count_nonzero(off) < 2:
+    if steps <= _MOST_STEPS_OF_WARMUP or np.count_nonzero(off) < 2:
         return None
     before = stats.median(timeline.throughput[:start][off])
     seen = (
@@ -195,12 +215,12 @@ def _long_warmup(run: WindowedRun) -> Note | None:
 def _slow_end(run: WindowedRun) -> Note | None:
     """One last step that is slow is no warning: it has a partial batch, or saves the model."""
     timeline, stop = run.timeline, run.choice.stop
-    if not run.is_automatic or len(timeline) - stop > 2 or stats.total(timeline.steps[stop:]) <= 1:
+    if not run.is_automatic or len(timeline) - stop > MOST_CUT_FROM_END or stats.total(timeline.steps[stop:]) <= 1:
         return None
     usual_s = stats.median(run.window.pace_s)
     excess_s = stats.total((timeline.pace_s[stop:] - usual_s) * timeline.steps[stop:])
     lost = excess_s / stats.total(timeline.duration_s[run.choice.start :])
-    if lost <= 0.1:
+    if lost <= _MOST_LOST_AT_THE_END:
         return None
     seen = (
         f"From {run.noun} {timeline.step[stop]:.0f} it falls from {stats.median(run.window.throughput):,.5g} to "
@@ -226,7 +246,7 @@ def _skipped_updates(run: WindowedRun) -> Note | None:
     if skipped is None:
         return None
     share = min(1.0, float(np.nansum(skipped)) / stats.total(run.window.steps))
-    if share <= 0.5:
+    if share <= _MOST_SHARE_SKIPPED:
         return None
     seen = f"{share:.0%} of the window's updates were skipped."
     return note("skipped-updates", seen, *run.place(int(np.nanargmax(skipped))))
@@ -254,9 +274,9 @@ def _batch_change(run: WindowedRun) -> Note | None:
     if records.rate is None or records.step_time_s is None or len(window) < _LEAST_RECORDS_FOR_DRIFT:
         return None
     work = window.throughput * window.pace_s
-    edge = max(_FEW_RECORDS, len(work) // 10)
+    edge = max(_FEW_RECORDS, int(_SHARE_AT_EACH_END * len(work)))
     before, after = stats.median(work[:edge]), stats.median(work[-edge:])
-    if 0.75 < after / before < 1 / 0.75:
+    if _SAME_BATCH < after / before < 1 / _SAME_BATCH:
         return None
     split = _best_split(np.log(work))
     seen = (

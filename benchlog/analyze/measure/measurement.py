@@ -151,7 +151,8 @@ def _own_values(records: Records, lead: Reading, *, as_logged: bool) -> _ChosenR
     if averages.sample_misleads(records, means):
         seen = "The logged steps are not typical, so the averages beside them were differenced."
         return _ChosenRecords(means, "running", note("running-average", seen))
-    check = CrossCheck("total", "The running average over every step is within 5% of the logged steps.", True)
+    agrees = f"The running average over every step is within {averages.SAMPLE_MAY_BE_OFF:.0%} of the logged steps."
+    check = CrossCheck("total", agrees, True)
     return _ChosenRecords(records, basis, check=check if len(records) > 1 else None)
 
 

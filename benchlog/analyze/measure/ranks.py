@@ -12,6 +12,10 @@ from benchlog.model.results import Rank
 from benchlog.stats import Floats
 from benchlog.wording import listing
 
+_LEAST_SLOWNESS = 1.1
+_LEAST_SLOWNESS_OF_A_RECORD = 1.05
+_LEAST_SHARE_OF_SLOW_RECORDS = 0.75
+
 
 def _pace(records: Records) -> Floats:
     if records.rate is not None:
@@ -46,7 +50,10 @@ def ranks_in(window: Records, merged: Merged, files: Sequence[str]) -> list[Rank
         rank = Rank(whole.rank or "0", file, len(records), _median(records.rate), step_time_s and 1000 * step_time_s)
         if rank.records and (usual := _median(np.delete(paces, index))):
             slowness = float(paces[index] / usual)
-            is_steady = slowness > 1.1 and np.mean(_pace(records) > 1.05 * usual) >= 0.75
+            is_steady = (
+                slowness > _LEAST_SLOWNESS
+                and np.mean(_pace(records) > _LEAST_SLOWNESS_OF_A_RECORD * usual) >= _LEAST_SHARE_OF_SLOW_RECORDS
+            )
             rank = rank._replace(slowness=slowness, steadily_slow=bool(is_steady))
         ranks.append(rank)
     return ranks

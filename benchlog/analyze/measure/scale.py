@@ -14,6 +14,11 @@ from benchlog.model.notes import Note, note
 from benchlog.model.readings import Meaning, Scope
 from benchlog.stats import Floats
 
+_EMPTIEST_BATCH = 0.6
+_FULLEST_BATCH = 1.2
+_MORE_THAN_ONE_DEVICE = 1.5
+_TOTAL_MAY_BE_OFF = 0.2
+
 
 class RateContext(Struct, frozen=True):
     """What the format, the labels, the header and the flags say about a run's numbers."""
@@ -111,7 +116,7 @@ def device_batch(context: RateContext) -> float | None:
 
 def is_about_one_batch(ratio: float) -> bool:
     """Whether rate × step time is one batch. Batches of tokens are not full."""
-    return 0.6 <= ratio <= 1.2
+    return _EMPTIEST_BATCH <= ratio <= _FULLEST_BATCH
 
 
 def _scope_by_step_time(rate: Floats, step_time_s: Floats, context: RateContext) -> ScopeChoice | None:
@@ -126,7 +131,7 @@ def _scope_by_step_time(rate: Floats, step_time_s: Floats, context: RateContext)
     if gpus and is_about_one_batch(ratio / gpus):
         return ScopeChoice("global", f"{seen}, near the GPU count")
     counts_samples = "samples_per_step" in context.facts and units.kind(context.meaning.unit) != units.TOKENS
-    if not gpus and ratio > 1.5 and counts_samples:
+    if not gpus and ratio > _MORE_THAN_ONE_DEVICE and counts_samples:
         return ScopeChoice("global", f"{seen}, more than one device's")
     return None
 
@@ -138,9 +143,9 @@ def _workers(context: RateContext) -> float | None:
 
 def _scope_by_total(rate: Floats, total: float, context: RateContext) -> ScopeChoice | None:
     ratio, workers = total / stats.median(rate), _workers(context)
-    if abs(ratio - 1) < 0.2:
+    if abs(ratio - 1) < _TOTAL_MAY_BE_OFF:
         return ScopeChoice("global", "the log's total is about the same")
-    if workers and abs(ratio / workers - 1) < 0.2:
+    if workers and abs(ratio / workers - 1) < _TOTAL_MAY_BE_OFF:
         return ScopeChoice("device", f"the log's total is {ratio:.2f} times as high")
     return None
 

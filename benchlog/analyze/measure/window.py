@@ -4,15 +4,20 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlog import stats
+from benchlog import agreement, stats
 from benchlog.analyze.measure.timeline import Timeline
 from benchlog.settings import Cut
 from benchlog.stats import Flags, Floats
 from benchlog.wording import counted
 
-_MOST_CUT_FROM_END = 2
+MOST_CUT_FROM_END = 2
 _FLAT = 0.1
 _FIRST_RECORDS = 5
+_DEVIATIONS_IN_THE_BAND = 3
+_NARROWEST_BAND = 0.02
+_RECORDS_IN_A_ROW = 5
+USUAL_SHARE_OF_WARMUP = 0.1
+_MOST_SHARE_IN_A_ROW = 0.25
 
 
 class Band(Struct, frozen=True):
@@ -25,8 +30,8 @@ class Band(Struct, frozen=True):
     def of(cls, pace_s: Floats, error_s: Floats | None = None) -> "Band":
         """The band around these step times. A coarse clock widens it."""
         centre, spread = stats.centre_and_spread(pace_s)
-        error = 0.0 if error_s is None else 1.5 * stats.median(error_s)
-        return cls(centre, max(3 * spread, 0.02 * centre, error))
+        error = 0.0 if error_s is None else agreement.TICKS_OF_ERROR * stats.median(error_s)
+        return cls(centre, max(_DEVIATIONS_IN_THE_BAND * spread, _NARROWEST_BAND * centre, error))
 
     def holds(self, pace_s: Floats) -> Flags:
         return np.abs(pace_s - self.centre) <= self.half_width
@@ -42,7 +47,7 @@ class WindowChoice(Struct, frozen=True):
 
 def _is_flat(pace_s: Floats) -> bool:
     """Whether a run lies within 10% of its median after its first records."""
-    later_s = pace_s[min(len(pace_s) // 2, max(_FIRST_RECORDS, len(pace_s) // 10)) :]
+    later_s = pace_s[min(len(pace_s) // 2, max(_FIRST_RECORDS, int(USUAL_SHARE_OF_WARMUP * len(pace_s)))) :]
     return bool(np.all(np.abs(later_s / stats.median(later_s) - 1) <= _FLAT))
 
 
@@ -50,14 +55,14 @@ def _automatic(timeline: Timeline, count: int, *, trim_end: bool) -> WindowChoic
     """Finds the end of warm-up among the first `count` records."""
     pace_s = timeline.pace_s[:count]
     half = count // 2
-    streak = min(5, max(1, count // 4))
+    streak = min(_RECORDS_IN_A_ROW, max(1, int(_MOST_SHARE_IN_A_ROW * count)))
     band = Band.of(pace_s[half:], timeline.error_s)
     inside = band.holds(pace_s).tobytes()
     first = inside.find(b"\1" * streak, 0, half + streak)
     settles = first >= 0
     start = first if settles else half
     stop = count
-    while trim_end and stop > max(count - _MOST_CUT_FROM_END, start + 1) and not inside[stop - 1]:
+    while trim_end and stop > max(count - MOST_CUT_FROM_END, start + 1) and not inside[stop - 1]:
         stop -= 1
 
     centre = "" if timeline.step_time_s is None else f" of {band.centre * 1000:,.5g} ms"

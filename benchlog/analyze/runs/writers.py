@@ -14,6 +14,7 @@ from benchlog.stats import Floats
 _LEAST_REPEATED_STEPS = 3
 _MOST_LOSS_RATIO = 1.5
 _LEAST_CLOCKED_S = 10
+_NEARLY_ALWAYS = 0.9
 
 
 def _differing_values(records: Records) -> Iterator[tuple[str, float, float]]:
@@ -42,7 +43,7 @@ def _differing_values(records: Records) -> Iterator[tuple[str, float, float]]:
 
 def _keep_apart(first: Floats, last: Floats) -> bool:
     """Whether one is nearly always the higher. The ranks of one job differ by chance."""
-    return not 0.1 < np.mean(first > last) < 0.9
+    return bool(max(np.mean(first > last), np.mean(first <= last)) >= _NEARLY_ALWAYS)
 
 
 def _second_writer(reading: Reading) -> Note | None:

@@ -21,6 +21,7 @@ from benchlog.model.traits import of_unit
 from benchlog.wording import listing
 
 _WITNESS_WORDS = {"rate": "logged rates", "step_time": "logged step times", "clock": "its clock", "total": "a summary"}
+_LEAST_SHARE_OF_LENGTH = 0.5
 
 
 def _samples(pair: Pair, metric: Metric) -> Samples:
@@ -53,7 +54,7 @@ def _unlike_lengths(old: Config, new: Config) -> Iterator[Note]:
     for config, other, name in ((new, old, "OLD"), (old, new, "NEW")):
         usual = stats.median_of_known(map(_steps, other.used)) or 0
         shortest = min(config.used, key=_steps)
-        if 0 < _steps(shortest) < usual / 2:
+        if 0 < _steps(shortest) < _LEAST_SHARE_OF_LENGTH * usual:
             length = f"{_steps(shortest):,.0f} {of_unit(shortest.unit).noun}s"
             seen = f"It ends after {length}, and its counterpart in {name} after {usual:,.0f}."
             yield note("unlike-runs", seen, shortest.path)

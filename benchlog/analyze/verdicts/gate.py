@@ -17,6 +17,7 @@ _PLAINLY_REAL = 0.10
 _TIGHT_REPEATS = 0.02
 _MOST_SHARED_FREEDOM = 4.0
 _LEAST_VARIANCE = 1e-10
+_SIGNIFICANCE = 0.05
 
 
 class Samples(NamedTuple):
@@ -126,7 +127,7 @@ def _judged(row: Samples, test: _Test | None, threshold: float | None, better: B
     verdict: Verdict
     if abs(change) <= threshold + 1e-12:
         verdict = "unchanged"
-    elif test and test.p_value >= 0.05 and not _is_plainly_real(row, change):
+    elif test and test.p_value >= _SIGNIFICANCE and not _is_plainly_real(row, change):
         verdict = "inconclusive"
     else:
         verdict = "improved" if (change > 0) == (better == "higher") else "regressed"

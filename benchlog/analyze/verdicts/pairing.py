@@ -22,6 +22,7 @@ from benchlog.model.traits import of_unit
 Parts = tuple[str, ...]
 _MOST_CHANGE_OF_EPOCHS = 4
 _OF_A_LOAD = ("test", "collective", "batch_size", "input_len", "output_len", "concurrency", "request_rate")
+_SAME_WORK = 0.2
 
 
 class Pair(NamedTuple):
@@ -95,7 +96,7 @@ def _missing_factor(old: Run, new: Run) -> float | None:
         return work if is_better_known or any(note.code == "inferred" for note in old.notes) else None
     if not is_better_known or old.scope != "device" or units.kind(old.unit) != units.kind(new.unit) or not gpus:
         return None
-    was_the_jobs_rate = work and old_work and math.isclose(work, old_work, rel_tol=0.2)
+    was_the_jobs_rate = work and old_work and math.isclose(work, old_work, rel_tol=_SAME_WORK)
     return 1 if was_the_jobs_rate else gpus / (numeric_fact(new.facts, "gpus_per_worker") or 1)
 
 

@@ -19,6 +19,7 @@ _LOG_SUFFIXES = (".", ".log", ".txt", ".out", ".err", ".o", ".e", ".stdout", ".s
 _KEYS_OF_IDS = ("job", "jobid", "j", "slurm", "pid", "o", "e")
 _KEYS_OF_INDICES = ("r", "result")
 _ALSO_BEFORE_IDS = r"exp|experiment|case|config|version|model|task|node|host|rank|gpu|device|worker"
+_ROUND = (500, 512)
 
 
 def _take(path: SplitPath, found: NumberAt) -> None:
@@ -60,7 +61,7 @@ def _are_ids(column: Sequence[tuple[SplitPath, NumberAt]]) -> bool:
     values = {int(found.field.digits) for _, found in column}
     runs = {_run_of(path, found) for path, found in column}
     own_ids = {(path.side, found.field.digits) for path, found in column}
-    round_values = [value for value in values if value % 500 == 0 or value % 512 == 0]
+    round_values = [value for value in values if any(value % step == 0 for step in _ROUND)]
     differ = len(values) > 1 and len(own_ids) >= _LEAST_SHARE_OF_OWN_IDS * len(runs)
     return differ and len(round_values) < len(values) / 2
 

@@ -20,6 +20,7 @@ from benchlog.stats import Floats, filled_forward, grouped
 
 _LOSS = r"(?i)loss\w*\W{1,4}\d"
 _RETRY_PAUSE_S = 1
+_LEAST_SHARE_ADVANCING = 0.8
 
 
 class LastAttempt(Struct, frozen=True):
@@ -52,7 +53,7 @@ def _setbacks(order: Floats, writers: Sequence[str]) -> float:
     """How often a writer's step fails to advance. Infinite where `writers` is a counter or a value, and no writer."""
     groups = [order[indices] for indices in _indices_by_writer(writers).values()]
     advancing = sum(len(group) for group in groups if np.ptp(group))
-    if np.ptp(order) and advancing < 0.8 * len(order):
+    if np.ptp(order) and advancing < _LEAST_SHARE_ADVANCING * len(order):
         return math.inf
     return sum(int(np.count_nonzero(np.diff(group) <= 0)) for group in groups)
 

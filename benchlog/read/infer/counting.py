@@ -15,6 +15,10 @@ UNNAMED_RANK = 9
 _LEAST_RISING_SHARE = 0.6
 _LEAST_ROWS_OF_AN_ATTEMPT = 3  # fewer cannot show how a number moves
 _LEAST_TICKS_OF_AN_EPOCH = 20
+_NEAR_THE_END = 0.9
+_COARSEST_FRACTION = 0.01
+_FAR_FEWER = 0.1
+_LEAST_SHARE_OF_MOST_RISES = 0.5
 
 
 class Field(NamedTuple):
@@ -83,7 +87,7 @@ class Counting(NamedTuple):
         return Spans(rows[:-1][is_whole], rows[1:][is_whole])
 
     def has_far_fewer_spans(self, other: "Counting") -> bool:
-        return len(self.spans(self.step).later) <= len(other.spans(other.step).later) / 10
+        return len(self.spans(self.step).later) <= _FAR_FEWER * len(other.spans(other.step).later)
 
     def across_constant_pauses(self) -> "Counting":
         """Without its pauses where one follows nearly every row, since nothing could be timed between them."""
@@ -123,7 +127,7 @@ def _passes(counter: Field) -> Floats | None:
     if not np.any(after > before):
         return None
     gap = stats.median((after - before)[after > before])
-    starts_over = restarts.returns_to_start(step) & (before >= 0.9 * (counter.total or step.max()) - gap)
+    starts_over = restarts.returns_to_start(step) & (before >= _NEAR_THE_END * (counter.total or step.max()) - gap)
     if np.count_nonzero(starts_over) < (1 if counter.total else 2):
         return None
     return np.cumsum(np.append(False, starts_over), dtype=np.float64)
@@ -146,7 +150,9 @@ def _once_an_epoch(fields: Sequence[Field]) -> Field | None:
 
 def steps_an_epoch(step: float, epoch: float) -> int | None:
     """The length of an epoch by a fraction of epochs, as in `'epoch': 0.25`, once its rounding no longer matters."""
-    is_exact_enough = epoch >= _LEAST_TICKS_OF_AN_EPOCH * min(0.01, stats.resolution_of(np.array([epoch])))
+    is_exact_enough = epoch >= _LEAST_TICKS_OF_AN_EPOCH * min(
+        _COARSEST_FRACTION, stats.resolution_of(np.array([epoch]))
+    )
     return round(step / epoch) if epoch > 0 and is_exact_enough and step / epoch < limits.MOST_VALUE else None
 
 
@@ -163,7 +169,7 @@ def counting_of(fields: Sequence[Field], after_pause: Flags) -> Counting | None:
         counters = [(rises, field) for field in with_role(fields, role) if (rises := _rises(field, epochs))]
         if counters:
             most = max(rises for rises, _ in counters)
-            counter = next(field for rises, field in counters if rises >= most / 2)
+            counter = next(field for rises, field in counters if rises >= _LEAST_SHARE_OF_MOST_RISES * most)
             is_epoch_again = counter.quantity.rank == UNNAMED_RANK and any(
                 np.array_equal(counter.values, epoch.values) for epoch in epochs
             )

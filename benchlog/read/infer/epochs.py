@@ -19,11 +19,10 @@ from benchlog.read.infer.times import Clock, StepTime
 _SIGNS_OF_TRAINING = ("loss", "training", "reward", "evaluation", "epoch_time")
 _SAYING_NOTHING = r"\b(?:complete\w*|finished|done|end\w*|exec\w*|[cg]pu|info|root|this|the|was|for|\w\w?)\b"
 _MOST_UNNAMED_RANKS = 8
-MOST_ERROR_OF_FRACTIONS = 0.05
 _LEAST_SHARE_OF_CLOCK = 0.5
 _LEAST_SHARE_IF_NAMED = 0.1
-_MOST_ROUNDING_SHARE = 0.1
 _LONGEST_WITHOUT_A_UNIT_S = 3600
+_LEAST_RISES_A_FALL = 2
 
 
 def epoch_counter(fields: Sequence[Field]) -> Field:
@@ -31,7 +30,11 @@ def epoch_counter(fields: Sequence[Field]) -> Field:
     for field in epoch_fields(fields):
         moves = np.diff(field.values[~np.isnan(field.values)])
         rises = moves[moves > 0]
-        if not len(rises) or len(rises) < 2 * np.count_nonzero(moves < 0) or np.nanmin(field.values) < 0:
+        if (
+            not len(rises)
+            or len(rises) < _LEAST_RISES_A_FALL * np.count_nonzero(moves < 0)
+            or np.nanmin(field.values) < 0
+        ):
             continue
         is_a_setting = field.name.lower().endswith("epochs") and not field.total and stats.median(rises) > 1
         is_one_jump = len(rises) == 1 and rises[0] > 1  # from epoch 0 to 8 may be a resume, days later
@@ -53,7 +56,7 @@ def with_exact_fractions(rows: Rows) -> tuple[Rows, list[str]]:
     values, error = unrounded_epochs(counter.values)
     fields = [field._replace(values=values) if field is counter else field for field in rows.fields]
     doubt = f"{counter.title} is rounded, and rises unevenly or too little."
-    return rows._replace(fields=fields), [doubt] if error > MOST_ERROR_OF_FRACTIONS else []
+    return rows._replace(fields=fields), [doubt] if error > agreement.MOST_ROUNDING_SHARE else []
 
 
 def _epoch_starts(counter: Field) -> stats.Indices:
@@ -136,7 +139,7 @@ def _time_without_clock(inference: Inference, field: Field) -> StepTime:
         inference.doubts.append(f"It has no clock, and {field.title} may be the time of a part of the epoch.")
     elif not field.quantity.seconds and usual > _LONGEST_WITHOUT_A_UNIT_S:
         inference.doubts.append(f"It has no clock, and {field.title} has no unit and was taken for seconds.")
-    elif stats.resolution_of(field.values) > _MOST_ROUNDING_SHARE * usual:
+    elif stats.resolution_of(field.values) / 2 > agreement.MOST_ROUNDING_SHARE * usual:
         inference.doubts.append(f"It has no clock, and {field.title} has a single digit.")
     return time
 

@@ -29,6 +29,7 @@ _MOST_COMPANIONS = 12
 _LEAST_SHARE_OF_RECORDS = 0.7
 _CUE = re.compile(r"oss|OSS|tep|TEP|ter|TER|poch|POCH|atch|/s|lr|rate|ime|fps|pdate|ook|ward|oken|apsed|\ds\b")
 _BAR = r"\d%\||\d% [─╸]|━|\[=*>?\.*\] - |(?:it/s|s/it)[,\]]|[a-z] \[[\d:]+, +[\d.?]+\w*/\w+[,\]]"
+_MOST_LINES_FOR_EACH_OF_THE_LEAD = 1.5
 
 
 class Family(NamedTuple):
@@ -184,7 +185,7 @@ class Sample:
         for family in self.families:
             counts = np.bincount(np.searchsorted(starts, family.positions), minlength=len(starts) + 1)
             is_regular = np.count_nonzero(counts) >= _LEAST_SHARE_OF_RECORDS * len(starts)
-            is_too_frequent = len(family.positions) > 1.5 * len(lead.positions)
+            is_too_frequent = len(family.positions) > _MOST_LINES_FOR_EACH_OF_THE_LEAD * len(lead.positions)
             if family is not lead and is_regular and not is_too_frequent and len(family.positions) > 1:
                 found.append(Companion(family, comes_first=family.positions[0] < starts[0]))
         return found[:_MOST_COMPANIONS]

@@ -27,10 +27,10 @@ from benchlog.read.infer.times import Clock, StepTime
 from benchlog.read.infer.work import replace_rate, take_counted_work, take_work, with_timesteps
 from benchlog.stats import Flags
 
-_MOST_ROUNDING_SHARE = 0.05
 _LARGEST_USUAL_BATCH = 4096
 _MANY_PAUSES = 0.2
 _LEAST_ROWS_BESIDE_A_SUMMARY = 4
+SLOWEST_USUAL_STEP_S = 20
 
 
 def shows_training(fields: Sequence[Field]) -> bool:
@@ -53,7 +53,7 @@ def _take_counter(inference: Inference, fields: Sequence[Field]) -> None:
     inference.columns["step"] = counting.step
     if counting.epoch is not None:
         inference.columns["epoch"] = counting.epoch
-    if counter.resolution > _MOST_ROUNDING_SHARE * counting.usual_gap():
+    if counter.resolution > agreement.MOST_ROUNDING_SHARE * counting.usual_gap():
         inference.doubts.append(
             f"{counter.title} is rounded to {counter.resolution:,.0f}, and rises unevenly or too little."
         )
@@ -143,7 +143,7 @@ def _time_without_clock(inference: Inference, field: Field, fields: Sequence[Fie
     _take_step_time(inference, step_time, fields, why)
     if not _is_of_one_step(field, fields) and counting.usual_gap() > 1:
         inference.doubts.append(f"It has no clock, and {field.title} was taken for {step_time.why}.")
-    elif quantity.role == "time" and not quantity.seconds and np.nanmedian(field.values) > 20:
+    elif quantity.role == "time" and not quantity.seconds and np.nanmedian(field.values) > SLOWEST_USUAL_STEP_S:
         inference.doubts.append(f"It has no clock, and {field.title} has no unit and was taken for seconds.")
 
 

@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from benchlog import limits, restarts, stats, unix_time
+from benchlog import agreement, limits, restarts, stats, unix_time
 from benchlog.model.readings import DAY_S
 from benchlog.read.infer.counting import Field
 from benchlog.stats import Floats
 
 _FIRST_ROUNDED = 1000
-_MOST_ERROR = 0.05
 _SERIAL_DAYS = (36_526, 73_050)  # the years 2000 to 2099
-_MOST_DAYS, _MOST_DAYS_A_ROW = 60, 0.05
+_MOST_DAYS = 60
+_MOST_DAYS_A_ROW = 0.05
+_LEAST_ROWS_OF_A_LINE = 3
+_MOST_GAPS_ACROSS_MIDNIGHT = 2
 
 
 def _counts_days(field: Field) -> bool:
@@ -35,7 +37,7 @@ def _past_midnight(field: Field) -> Field:
     gaps_s = np.diff(field.values[known])
     if not np.any(gaps_s > 0) or not np.any(gaps_s < 0) or field.values[known].max() >= DAY_S:
         return field
-    is_midnight = (gaps_s < 0) & (gaps_s + DAY_S <= 2 * stats.median(gaps_s[gaps_s > 0]))
+    is_midnight = (gaps_s < 0) & (gaps_s + DAY_S <= _MOST_GAPS_ACROSS_MIDNIGHT * stats.median(gaps_s[gaps_s > 0]))
     values = field.values.copy()
     values[known[1:]] += DAY_S * np.cumsum(is_midnight)
     return field._replace(values=values)
@@ -75,7 +77,9 @@ def _unrounded(field: Field) -> Field:
         gap = (values[last] - values[first]) / (last - first)
         error = 0 if known is exact else min(gap, field.resolution)
         even = values[first] + round(gap) * (rows - first)
-        if error <= _MOST_ERROR * gap * (last - first) and np.all(np.abs(even - values) <= field.resolution):
+        if error <= agreement.MOST_ROUNDING_SHARE * gap * (last - first) and np.all(
+            np.abs(even - values) <= field.resolution
+        ):
             return field._replace(values=even + max(0, -even[0]), resolution=0)
     return field
 
@@ -95,7 +99,7 @@ def unrounded_epochs(epochs: Floats) -> tuple[Floats, float]:
     known = np.flatnonzero(~np.isnan(epochs))
     rows = known[restarts.attempt_starts(epochs[known])[-1] :]
     resolution, rise = stats.resolution_of(epochs), float(np.ptp(epochs[rows]))
-    if len(rows) < 3 or not rise:
+    if len(rows) < _LEAST_ROWS_OF_A_LINE or not rise:
         return epochs, 1.0
     line = np.polynomial.Polynomial.fit(np.arange(len(rows)), epochs[rows], 1)(np.arange(len(rows)))
     if np.abs(line - epochs[rows]).max() > resolution:

@@ -11,12 +11,24 @@ from benchlog.stats import Floats
 
 _MOST_CHUNKS = 9
 _TICKS_A_CHUNK = 30
-_MOST_ROUNDING_SHARE = 0.05
 _HEAD_START = 0.25
 _LEAST_FALLS = 8
 _LATE_VALUES = 10
 _LONGEST_STEP_S = 3600
 _LONGEST_S = 1e6  # a larger time is a date
+_MOST_SHARE_OF_FALLS = 0.1
+_LEAST_SHARE_RISEN = 0.4
+_LEAST_RISES = 4
+_STEADY_PACE = 1.5
+_LEAST_SHARE_COUNTING_DOWN = 0.8
+_FINE_ENOUGH_S = 0.01
+_MOST_FOR_ONE_INTERVAL = 1.5
+_LEAST_ROWS_OF_A_MEAN = 3
+_TIMES_STEADIER_THAN_THE_RATE = 3
+_SAME_CLOCK = 2
+_MOST_SHARE_STANDING_STILL = 0.1
+_DOUBTFUL_HEAD_START = 0.5
+_LEAST_LATE_FALL = 0.5
 
 
 class Clock(NamedTuple):
@@ -50,7 +62,7 @@ def grows(field: Field, counting: Counting) -> bool:
     rises = spans.change(field.values)
     if not len(rises):  # a line an epoch
         return field.is_stamp or field.quantity.covers == "run"
-    if np.count_nonzero(rises < 0) > 0.1 * len(rises) or not np.any(rises > 0):
+    if np.count_nonzero(rises < 0) > _MOST_SHARE_OF_FALLS * len(rises) or not np.any(rises > 0):
         return False
     if field.is_stamp or np.nanmin(field.values) > unix_time.EARLIEST_S:
         return bool(
@@ -61,20 +73,20 @@ def grows(field: Field, counting: Counting) -> bool:
     is_named_duration = field.quantity.covers == "step" or field.quantity.may_be_part or field.quantity.role != "time"
     if is_named_duration and (stats.total(rises) <= 0 or _head_start(field.values, spans, counting) > _HEAD_START):
         return False
-    is_far = stats.total(rises[rises > 0]) >= 0.4 * np.nanmax(field.values)
-    if is_far and (len(rises) >= 4 or field.quantity.covers != "step"):
+    is_far = stats.total(rises[rises > 0]) >= _LEAST_SHARE_RISEN * np.nanmax(field.values)
+    if is_far and (len(rises) >= _LEAST_RISES or field.quantity.covers != "step"):
         return True
     paces = np.sort(rises / spans.change(counting.step))
-    return len(paces) >= 4 and stats.percentile(paces, 75) < 1.5 * stats.percentile(paces, 25)
+    return len(paces) >= _LEAST_RISES and stats.percentile(paces, 75) < _STEADY_PACE * stats.percentile(paces, 25)
 
 
 def _counts_down(field: Field, counting: Counting) -> bool:
     """Whether it falls all through the run, as a forecast does. A running mean falls less and less."""
     falls = -counting.spans(field.values).change(field.values)
-    if field.quantity.covers == "step" or len(falls) < _LEAST_FALLS or np.mean(falls > 0) < 0.8:
+    if field.quantity.covers == "step" or len(falls) < _LEAST_FALLS or np.mean(falls > 0) < _LEAST_SHARE_COUNTING_DOWN:
         return False
     half = len(falls) // 2
-    return stats.total(falls[half:]) > stats.total(falls[:half]) / 2 > 0
+    return stats.total(falls[half:]) > _LEAST_LATE_FALL * stats.total(falls[:half]) > 0
 
 
 def _holds_dates(field: Field) -> bool:
@@ -104,7 +116,7 @@ def _clock(field: Field, counting: Counting) -> Clock:
     rises = spans.change(field.values)
     late = field.values[~np.isnan(field.values)][-_LATE_VALUES:]  # which may have lost decimals, as 159 after 58.3
     resolution = field.resolution or stats.resolution_of(late)
-    if np.count_nonzero(rises == 0) > len(rises) / 10:  # such as minutes with two decimals
+    if np.count_nonzero(rises == 0) > _MOST_SHARE_STANDING_STILL * len(rises):  # such as minutes with two decimals
         resolution = max(resolution, rises[rises > 0].min())
     forward = rises >= 0
     return Clock(field, field.values * factor, resolution * factor, Spans(spans.earlier[forward], spans.later[forward]))
@@ -126,12 +138,12 @@ def best_clock(fields: Sequence[Field], counting: Counting) -> Clock | None:
     clocks = [_clock(field, counting) for field in fields]
     clocks = [clock for clock in clocks if _elapsed_s(clock) > agreement.LEAST_TICKS * clock.resolution_s]
     longest_s = max((_elapsed_s(clock) for clock in clocks if _is_date(clock)), default=0)
-    clocks = [clock for clock in clocks if not _is_date(clock) or _elapsed_s(clock) > longest_s / 2]
+    clocks = [clock for clock in clocks if not _is_date(clock) or _elapsed_s(clock) > longest_s / _SAME_CLOCK]
     sure = [clock for clock in clocks if clock.field.quantity.seconds]
 
     def preference(clock: Clock) -> tuple[bool, float, bool]:
-        is_confirmed = any(0.5 < _elapsed_s(clock) / _elapsed_s(other) < 2 for other in sure)
-        return not is_confirmed, max(clock.resolution_s, 0.01), clock.field.is_stamp
+        is_confirmed = any(1 / _SAME_CLOCK < _elapsed_s(clock) / _elapsed_s(other) < _SAME_CLOCK for other in sure)
+        return not is_confirmed, max(clock.resolution_s, _FINE_ENOUGH_S), clock.field.is_stamp
 
     return min(clocks, key=preference, default=None)
 
@@ -140,11 +152,11 @@ def doubts_of(clock: Clock, counting: Counting) -> Iterator[str]:
     """What speaks against timing the steps by this clock alone."""
     elapsed_s = _elapsed_s(clock)
     stretches = 1 + np.count_nonzero(clock.spans.earlier[1:] != clock.spans.later[:-1])
-    if clock.resolution_s > 1 and clock.resolution_s * np.sqrt(stretches) > _MOST_ROUNDING_SHARE * elapsed_s:
+    if clock.resolution_s > 1 and clock.resolution_s * np.sqrt(stretches) > agreement.MOST_ROUNDING_SHARE * elapsed_s:
         yield f"Its clock ticks every {clock.resolution_s:g} s, and shows only {elapsed_s:,.0f} s."
     may_be_duration = clock.field.quantity.covers == "unknown" and not clock.field.is_stamp
     may_be_duration &= bool(np.nanmax(clock.seconds) < _LONGEST_STEP_S)
-    if may_be_duration and _head_start(clock.seconds, clock.spans, counting) > 2 * _HEAD_START:
+    if may_be_duration and _head_start(clock.seconds, clock.spans, counting) > _DOUBTFUL_HEAD_START:
         yield f"{clock.field.title} was taken for a clock, but starts far from 0, as a step time that rises would."
 
 
@@ -176,7 +188,7 @@ def _gaps(counting: Counting, values: Floats) -> Floats:
     gaps = np.full(len(values), usual)
     spans = counting.spans(values)
     gaps[spans.later] = spans.change(counting.step)
-    follows_lost_line = (gaps >= 2 * usual) & (values < 1.5 * np.nanmedian(values))
+    follows_lost_line = (gaps >= 2 * usual) & (values < _MOST_FOR_ONE_INTERVAL * np.nanmedian(values))
     return np.where(follows_lost_line, usual, gaps)
 
 
@@ -209,11 +221,11 @@ def is_running_mean(time: Floats, counting: Counting, *, is_named_mean: bool) ->
 def work_behind_mean(rate: Field, clock: Clock, counting: Counting) -> float | None:
     """The work of a step, where the rate is all the work so far over all the time so far."""
     rows = clock.spans.later[rate.values[clock.spans.later] > 0]
-    if len(rows) < 3 or clock.field.is_stamp or counting.starts_over:
+    if len(rows) < _LEAST_ROWS_OF_A_MEAN or clock.field.is_stamp or counting.starts_over:
         return None
     rates = rate.values[rows]
     for first_step in (0, 1):
         work = rates * clock.seconds[rows] / (counting.step[rows] + first_step)
-        if np.ptp(work) < work.max() * np.ptp(rates) / rates.max() / 3:
+        if np.ptp(work) < work.max() * np.ptp(rates) / rates.max() / _TIMES_STEADIER_THAN_THE_RATE:
             return float(f"{stats.median(work):.4g}")
     return None

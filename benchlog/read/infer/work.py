@@ -15,9 +15,16 @@ from benchlog.stats import Floats
 
 _FRAMES = "frames/s"
 _OF_AN_ENVIRONMENT = r"(?i)(?<![a-z])[fs]ps(?![a-z])"
-_LEAST_RISING_SHARE, _MOST_FALLING_SHARE = 0.5, 0.2
+_LEAST_RISING_SHARE = 0.5
+_MOST_FALLING_SHARE = 0.2
 _MOST_LEAP = 10
 _WORK_FACTS = {units.TOKENS: "tokens_per_step", units.SAMPLES: "samples_per_update"}
+_MOST_OFF_A_WHOLE_COUNT = 0.1
+_GPUS_OF_A_NODE = 8
+_GPUS_OF_A_SMALL_NODE = 4
+_LEAST_SHARE_COUNTED = 0.9
+_LEAST_TICKS_OF_A_WITNESS = 20
+_ABOUT_THE_RATE = 2
 
 
 def replace_rate(inference: Inference, rate: Field, work: float) -> None:
@@ -34,7 +41,11 @@ def replace_rate(inference: Inference, rate: Field, work: float) -> None:
 def _counts_gpus(ratio: float) -> bool:
     """Whether a ratio is a likely GPU count. A clock that is a little off would make 63 of 64."""
     count = round(ratio)
-    return count > 1 and abs(ratio - count) < 0.1 and (count <= 8 or count % 4 == 0)
+    return (
+        count > 1
+        and abs(ratio - count) < _MOST_OFF_A_WHOLE_COUNT
+        and (count <= _GPUS_OF_A_NODE or count % _GPUS_OF_A_SMALL_NODE == 0)
+    )
 
 
 def take_counted_work(inference: Inference, rate: Field, clock: Clock, fields: Sequence[Field]) -> None:
@@ -46,7 +57,10 @@ def take_counted_work(inference: Inference, rate: Field, clock: Clock, fields: S
     work, seconds = clock.spans.change(counts[0].values), clock.spans.change(clock.seconds)
     logged = rate.values[clock.spans.later]
     known = (work > 0) & (logged > 0)
-    if np.count_nonzero(known) < max(2, 0.9 * len(known)) or stats.total(seconds[known]) < 20 * clock.resolution_s:
+    if (
+        np.count_nonzero(known) < max(2, _LEAST_SHARE_COUNTED * len(known))
+        or stats.total(seconds[known]) < _LEAST_TICKS_OF_A_WITNESS * clock.resolution_s
+    ):
         return
     counted = stats.total(work[known]) / stats.total(seconds[known])
     inference.claims.append(Claim("clock", counts[0].title, rate=counted, is_closing=True, includes_pauses=True))
@@ -97,7 +111,7 @@ def _counts_timesteps(inference: Inference) -> bool:
     if not clock or rate is None or inference.meaning.unit != units.TIMESTEPS:
         return False
     pace = stats.total(clock.spans.change(inference.counting.step)) / stats.total(clock.spans.change(clock.seconds))
-    return bool(0.5 < pace / np.nanmedian(rate) < 2)
+    return bool(1 / _ABOUT_THE_RATE < pace / np.nanmedian(rate) < _ABOUT_THE_RATE)
 
 
 def _in_place_of_the_rate(inference: Inference, unit: str) -> None:

@@ -16,7 +16,7 @@ from benchlog.model.readings import Attempts, Reading
 from benchlog.model.skipping import SkipReason
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.inference import LackingError, Rows
-from benchlog.read.infer.interpret import interpret
+from benchlog.read.infer.interpret import SLOWEST_USUAL_STEP_S, interpret
 from benchlog.read.infer.names import TIMESTAMP, Quantity, Role, quantity_of, words_of
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.log import LogText, Unnumbered
@@ -24,9 +24,9 @@ from benchlog.stats import Floats
 
 _HEADER_BYTES, _CHECKSUM_BYTES = 12, 4
 _LARGEST_SCALAR_EVENT = 1 << 16
-_SLOWEST_PLAUSIBLE_STEP_S = 20
 _OF_KERAS_VALIDATION = r"evaluation_\w+_vs_iterations"
 _PACKING_BY_TYPE = {1: "<f", 2: "<d"}  # TensorFlow's numbers for float and double
+_LEAST_SHARE_EVALUATED = 0.9
 
 
 class _Series(NamedTuple):
@@ -112,7 +112,9 @@ def _counts_epochs(series: dict[str, _Series], tag: str, lead: _Series) -> bool:
     roles = [(quantity_of(name).role, one) for name, one in series.items()]
     if epochs := [one for role, one in roles if role == "epoch"]:
         return bool(np.ptp(epochs[0].value - epochs[0].step) == 0) and len(epochs[0].step) > 1
-    is_evaluated = any(role == "evaluation" and len(one.step) >= 0.9 * len(lead.step) for role, one in roles)
+    is_evaluated = any(
+        role == "evaluation" and len(one.step) >= _LEAST_SHARE_EVALUATED * len(lead.step) for role, one in roles
+    )
     return is_evaluated or _names_epochs(tag)
 
 
@@ -147,7 +149,7 @@ class FileReader(Reader):
             self.skip_reason = SkipReason(f"its events {error}")
             return []
         goes_by_one = inference.counting.field.quantity.role == "step" and not np.any(np.diff(lead.step) != 1)
-        if goes_by_one and stats.median(np.diff(lead.clock_s)) > _SLOWEST_PLAUSIBLE_STEP_S:
+        if goes_by_one and stats.median(np.diff(lead.clock_s)) > SLOWEST_USUAL_STEP_S:
             inference.doubts.append(f"The steps of '{tag}' are slow and go up by one, so they may be epochs.")
         reading = self.new_reading(request)
         reading.source = Unnumbered(self.log.path, f"the tag {tag}")

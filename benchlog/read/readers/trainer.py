@@ -17,6 +17,8 @@ _ROUNDING = 0.0005
 _MOST_ERROR = 0.025
 _LOGGED_LOSS = rf"\{{'loss': '?({NUMBER})"
 _CLOSING_LOSS = rf"'train_loss': '?({NUMBER})"
+_LEAST_SHARE_OF_LOSS = 0.8
+_ROUNDING_TO_FOUR_DIGITS = 0.002
 
 
 def _counted_steps(reading: Reading) -> tuple[float, float] | None:
@@ -25,7 +27,7 @@ def _counted_steps(reading: Reading) -> tuple[float, float] | None:
     rate = reading.reported.get("train_steps_per_second")
     if not seconds or not rate:
         return None
-    return rate * seconds, max(0.0005 * seconds, 0.002 * rate * seconds)
+    return rate * seconds, max(_ROUNDING * seconds, _ROUNDING_TO_FOUR_DIGITS * rate * seconds)
 
 
 def _closing_loss_is_too_low(text: str) -> bool:
@@ -34,7 +36,7 @@ def _closing_loss_is_too_low(text: str) -> bool:
     closing = [number(loss) for loss in re.findall(_CLOSING_LOSS, text)]
     if len(logged) < 2 or not closing:
         return False
-    return closing[-1] < 0.8 * min(logged)
+    return closing[-1] < _LEAST_SHARE_OF_LOSS * min(logged)
 
 
 def _steps_a_second(reading: Reading) -> float | None:

@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from benchlog import stats
+from benchlog import agreement, stats
 from benchlog.model.facts import HeaderFacts, numeric_fact
 from benchlog.model.records import Records
 from benchlog.read.context.header import header_facts
 from benchlog.read.infer.counting import Field
-from benchlog.read.infer.epochs import MOST_ERROR_OF_FRACTIONS, epoch_counter, with_exact_fractions
+from benchlog.read.infer.epochs import epoch_counter, with_exact_fractions
 from benchlog.read.infer.families import Sample
 from benchlog.read.infer.inference import Inference, Rows
 from benchlog.read.infer.interpret import of_steps
@@ -36,7 +36,7 @@ def _steps(epochs: Floats, epoch_steps: float) -> Floats:
     steps = epochs * epoch_steps
     gaps = np.diff(steps)
     gap = stats.median(gaps[gaps > 0]) if np.any(gaps > 0) else 1
-    if abs(round(gap) / gap - 1) <= MOST_ERROR_OF_FRACTIONS:
+    if abs(round(gap) / gap - 1) <= agreement.MOST_ROUNDING_SHARE:
         steps = (steps - np.nanmax(steps)) * round(gap) / gap + round(np.nanmax(steps))
     return np.maximum(steps, 0).round().astype(np.float64)
 

@@ -28,7 +28,9 @@ def test_nothing_usable(runs, words):
 def test_the_three_most_telling_reasons_are_given():
     reasons = {"a": "empty", "b": "empty", "c": "x", "d": "y", "e": "y", "f": "z"}
     error = nothing_recognised(
-        ["logs"], [run(None, path="a"), run(None, path="g")], [*map(Skipped, reasons, reasons.values())]
+        ["logs"],
+        [run(None, path="a"), run(None, path="g")],
+        [*map(Skipped, reasons, map(SkipReason, reasons.values()))],
     )
     assert "Looked at 7 files (d and 1 more: y; c: x; f: z)." in str(error)
 

@@ -14,6 +14,9 @@ _BYTES = r"[kmg]?i?b|bytes?"
 _PRINTED_EPOCH = r"(?i)\bepoch\W{0,4}(\d{1,9})"
 _MOST_USUAL_EPOCHS = 300
 _TRAINING = r"train|epoch|\bep\b|\bsteps?\b|\biter|fine ?tun|fit"
+_NEARLY_ALL = 0.9
+_SAME_LENGTH = 0.1
+_MOST_BARS_TRIED = 50
 
 
 class BarChoice(NamedTuple):
@@ -50,7 +53,7 @@ def _follows_epochs(bar: BarId, bars: Bars) -> bool:
     """Whether its count is the epoch that its description shows, or that the lines between its draws report."""
     draws = bars.draws(bar)
     if not np.isnan(draws.epoch).all():
-        return bool(len(np.unique(draws.done)) > 2 and np.mean(np.abs(draws.epoch - draws.done) <= 1) > 0.9)
+        return bool(len(np.unique(draws.done)) > 2 and np.mean(np.abs(draws.epoch - draws.done) <= 1) > _NEARLY_ALL)
     printed = [(position, re.search(_PRINTED_EPOCH, line)) for position, line in bars.printed[bar]]
     epochs = [(position, int(epoch[1])) for position, epoch in printed if epoch]
     counts = [draws.done[max(0, int(np.searchsorted(draws.position, position)) - 1)] for position, _ in epochs]
@@ -107,7 +110,7 @@ def _seconds_shown(bar: BarId, bars: Bars) -> float:
 
 def _goes_between(bar: BarId, lead: BarId, bars: Bars) -> bool:
     """Whether a bar of another length takes turns with the lead, or follows it once, as an evaluation does."""
-    if abs(bar.total - lead.total) <= 0.1 * lead.total:
+    if abs(bar.total - lead.total) <= _SAME_LENGTH * lead.total:
         return False
     draws, positions = bars.draws(bar), bars.draws(lead).position
     takes_turns = np.any((positions[0] < draws.position) & (draws.position < positions[-1]))
@@ -127,7 +130,7 @@ def _among_alike(alike: Sequence[BarId], bars: Bars, why: str) -> BarChoice:
 def choose(bars: Bars) -> BarChoice | None:
     """The bars with the words of the longest one that trains; or else one of epochs, or one that has no words."""
     possible = [one for one in bars if not _does_other_work(one, bars)]
-    possible = sorted(possible, key=lambda one: -_steps_shown(one, bars))[:50]
+    possible = sorted(possible, key=lambda one: -_steps_shown(one, bars))[:_MOST_BARS_TRIED]
     of_epochs = [one for one in possible if _counts_epochs(one, bars)]
     possible = [one for one in possible if one not in of_epochs and not _is_cut_from(one, of_epochs, bars)]
     evidence = {one: why for one in possible if (why := _evidence(one, bars))}

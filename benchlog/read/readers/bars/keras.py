@@ -27,6 +27,7 @@ _LINE = re.compile(
 _SHOWN = r"(\d+)(s|ms|us)/(step|sample)"
 _SECONDS = r"(?:ETA: )?([\d:]+)s?\b"
 _GOOD_ENOUGH = 0.03
+_SINGLE_DIGIT = 0.1
 
 
 class _Draw(NamedTuple):
@@ -67,7 +68,7 @@ def _timed(draws: Sequence[_Draw]) -> _Estimate | None:
     in_progress = min((estimate for draw in late for estimate in _estimates(draw)), default=None)
     closing = min(_estimates(last), default=None) if last.done == last.total else None
     validates = "val_" in last.rest
-    if in_progress and (not closing or in_progress.error <= (0.1 if validates else _GOOD_ENOUGH)):
+    if in_progress and (not closing or in_progress.error <= (_SINGLE_DIGIT if validates else _GOOD_ENOUGH)):
         return in_progress
     return closing and closing._replace(includes_validation=validates)
 
@@ -122,7 +123,7 @@ class FileReader(Reader):
         seen = None
         if any(timed.includes_validation for timed in timings):
             seen = "Only each epoch's last line shows its time, and that includes validation."
-        elif timings[-1].error > 0.1:
+        elif timings[-1].error > _SINGLE_DIGIT:
             seen = "It shows its times with a single digit."
         if seen:
             advice = "Keep the whole output of verbose=1, or time the steps with benchlog.record."

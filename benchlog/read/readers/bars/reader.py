@@ -24,6 +24,8 @@ _MOST_COUNTS_APART = 5
 _MOST_SECONDS_APART = 5
 _UNNAMED = "its progress bar does not say what it counts; give the file as a PATH to read it anyway"
 _ADVICE = "If it is not the training loop's, read the right line with --pattern."
+_NEARLY_ALL = 0.9
+_MOST_SHARE_OF_JUMPS = 0.1
 
 
 def _passes(draws: Draws) -> Floats:
@@ -51,7 +53,7 @@ def _advancing(draws: Draws, passes: Floats) -> Flags:
 def _takes_turns(draws: Draws) -> bool:
     """Whether the count keeps jumping back while the time goes on, as where two jobs draw into one file."""
     jumps_back = (np.diff(draws.done) < -_MOST_COUNTS_APART) & (np.diff(draws.elapsed_s) >= 0)
-    return bool(np.count_nonzero(jumps_back) > max(2, len(jumps_back) / 10))
+    return bool(np.count_nonzero(jumps_back) > max(2, _MOST_SHARE_OF_JUMPS * len(jumps_back)))
 
 
 class _TimedDraws(NamedTuple):
@@ -66,7 +68,7 @@ def _timed(draws: Draws, passes: Floats, pauses: Floats) -> _TimedDraws:
     columns = {"step": draws.done, "epoch": passes}
     if stats.median(draws.elapsed_s[is_last] - draws.elapsed_s[is_first]) >= _LEAST_CLOCKED_S:
         after_pause = np.diff(np.searchsorted(pauses, draws.position), prepend=0) > 0
-        always_pauses = bool(np.mean(after_pause[~is_first]) > 0.9)
+        always_pauses = bool(np.mean(after_pause[~is_first]) > _NEARLY_ALL)
         columns["clock_s"] = draws.elapsed_s
         if not always_pauses:
             columns["after_pause"] = after_pause.astype(np.float64)

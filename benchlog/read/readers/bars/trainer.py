@@ -23,6 +23,9 @@ _SIGN = rf"{_PLANNED}|{_LOSS}|'train_runtime': "
 _EPOCH = r"""epoch(?<=['"]epoch)['"]: ['"]?([\d.]+)"""
 _TOKENS = r"""\{'loss': .*'(?:tokens/total|total_tokens|num_tokens|num_input_tokens_seen)': '?([\d.e+]+)"""
 _SAMPLE_CHARS = 1 << 19
+_CLOSING_MAY_BE_OFF = 0.02
+_LEAST_COUNTS = 4
+_LATEST_FIRST_DRAW = 0.05
 
 
 class FileReader(reader.FileReader):
@@ -40,7 +43,10 @@ class FileReader(reader.FileReader):
         if any(re.search(_LOSS, line) for _, line in found.printed[bar]):
             return True
         closings = re.findall(_CLOSING, sample)
-        if any(abs(number(seconds) * number(pace) - bar.total) < 0.02 * bar.total for seconds, pace in closings):
+        if any(
+            abs(number(seconds) * number(pace) - bar.total) < _CLOSING_MAY_BE_OFF * bar.total
+            for seconds, pace in closings
+        ):
             return True
         return bool(re.search(rf"(?:{_PLANNED})(?:{bar.total}|{bar.total:,})\s", sample))
 
@@ -73,7 +79,7 @@ class FileReader(reader.FileReader):
         self._resumed_step = int(last_figure(self.format, self.format.header["resumed_step"], sample) or 0)
         found = bars_in(self.log)
         bar_ids = [bar for bar in found if self._trains(bar, found, sample)]
-        if not bar_ids or len(np.unique(found.draws(*bar_ids).done)) < 4:  # the closing figure says as much
+        if not bar_ids or len(np.unique(found.draws(*bar_ids).done)) < _LEAST_COUNTS:  # the closing figure says as much
             return []
         reading = self.reading_of_bar(request, found, BarChoice(bar_ids, "the Trainer's lines go with it"))
         if not reading:
@@ -84,6 +90,6 @@ class FileReader(reader.FileReader):
         if self.settings.unit == "tokens":
             self._take_counted_tokens(reading, found.draws(*bar_ids))
         planned, step = reading.facts.number("total_steps"), reading.ranks[0].step
-        if planned and step is not None and step[0] > 0.05 * planned + 1:
+        if planned and step is not None and step[0] > _LATEST_FIRST_DRAW * planned + 1:
             reading.drop_closing_claim()  # after a resume, it may count steps that this run did not take
         return [reading]

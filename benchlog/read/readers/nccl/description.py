@@ -15,6 +15,7 @@ from benchlog.read.readers.nccl.splitting import CollectiveTest, Device
 _MAKER = r"(?i)\b(?:NVIDIA|Tesla|GeForce|Quadro|AMD|Instinct|Radeon)\b"
 _PART = r"(?i)(?:[GR]TX (?:PRO )?)?[a-z]*\d\w*(?: Ti\b)?"
 _SETTINGS = {"maxBytes": "max_bytes", "minBytes": "min_bytes", "agg iters": "agg_iters", "graph": "graph"}
+_ROUNDING = 0.005
 
 
 @lru_cache(maxsize=64)
@@ -46,7 +47,7 @@ def _of_one_process(test: CollectiveTest, peak: SizeRow | None) -> Labels:
     if gpus < 2 or not peak or peak.busbws[0] == peak.algbw:
         return {}
     expected = [factor * peak.algbw * (gpus - 1) / gpus for factor in (1, 2)]
-    fits = any(math.isclose(peak.busbws[0], busbw, rel_tol=0.005) for busbw in expected)
+    fits = any(math.isclose(peak.busbws[0], busbw, rel_tol=_ROUNDING) for busbw in expected)
     return {"gpus": gpus, "nodes": 1} if fits else {}
 
 

@@ -19,6 +19,8 @@ _LONGEST_INTERVAL_S = 3600
 _EMPTY = ("", "nan", "none", "null", "na", "n/a", "#n/a", "-")
 _STAMP_WITHOUT_COLONS = r"(?m)^(20\d\d)-?([01]\d)-?([0-3]\d)[T_ -]?([0-2]\d)[-.]?([0-5]\d)[-.]?([0-5]\d)"
 _HOURS_OR_MINUTES = r"(?:[01]?\d|2[0-3]):[0-5]\d"
+_LEAST_RISES_A_FALL = 4
+_LEAST_RISES_BEFORE_THE_START = 10
 
 
 def where(column: TextColumn, test: Callable[[str], object]) -> Flags:
@@ -67,7 +69,9 @@ def _may_be_times_of_day(seconds: Floats) -> bool:
     """Whether values keep rising, from well above 0."""
     known = seconds[~np.isnan(seconds)]
     rises, falls = (np.diff(known)[sign * np.diff(known) > 0] for sign in (1, -1))
-    return len(rises) > 4 * len(falls) and bool(known[0] > 10 * rises.mean())
+    return len(rises) > _LEAST_RISES_A_FALL * len(falls) and bool(
+        known[0] > _LEAST_RISES_BEFORE_THE_START * rises.mean()
+    )
 
 
 def _clock(column: TextColumn, quantity: Quantity) -> Field:
