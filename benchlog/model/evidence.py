@@ -10,8 +10,8 @@ from benchlog.stats import Floats
 DATA = "data"
 """The name of every timer of data loading."""
 
-Shape = Literal["table", "literal", "outline", "command", "environment", "prose"]
-"""How settings are printed. An `outline` has a `name: value` to a line, and `prose` is all that stands by itself."""
+Shape = Literal["table", "literal", "indented", "command", "environment", "prose"]
+"""How settings are printed. An `indented` dump has a `name: value` to a line. `prose` is any other text."""
 Condition = Literal["always", "several-nodes", "several-gpus", "after-warmup"]
 """When a clue's line matters."""
 

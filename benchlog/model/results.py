@@ -96,7 +96,7 @@ class Trace(Struct, frozen=True, kw_only=True):
 
     label_sources: dict[str, str] = {}
     reasons: dict[str, str] = {}
-    inferences: tuple[str, ...] = ()
+    deductions: tuple[str, ...] = ()
     place: str = ""
     line: str = ""
     ranks: tuple[Rank, ...] = ()

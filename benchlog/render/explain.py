@@ -116,7 +116,7 @@ def _lines(run: Run, width: int) -> Iterator[str]:
     yield from _entry("labels", _labels(run), width)
     yield from _entry("format", [reasons.get("format")], width)
     yield from _entry("a line", [trace.place, trace.line], width)
-    yield from _entry("inferred", trace.inferences, width)
+    yield from _entry("inferred", trace.deductions, width)
     for key, title in _REASON_TITLES.items():
         yield from _entry(title, [reasons.get(key)], width)
     extent = f"records [{window.start}:{window.stop}] of {window.records:,}, after a warm-up of {window.start:,}"

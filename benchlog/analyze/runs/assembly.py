@@ -166,7 +166,7 @@ def _trace(lead: Reading, labelled: Labelled, measured: Measured) -> Trace:
     return Trace(
         label_sources=origins(labelled.chosen),
         reasons={"format": f"{title}; basis {measured.basis}", **measured.scale.reasons, **measured.reasons},
-        inferences=tuple(lead.reasons),
+        deductions=tuple(lead.reasons),
         place=f"{source.path}:{line}" if line else source.path,
         line=source.excerpt(position),
         ranks=tuple(measured.ranks),

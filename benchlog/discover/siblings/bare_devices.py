@@ -19,7 +19,7 @@ def _counted_devices(paths: Sequence[SplitPath]) -> dict[Hashable, str]:
     devices, single = {}, set()
     for path in paths:
         for depth, count in path.counts:
-            if count.device and depth != IN_PARENT and (count.is_clear or "device" in path.labels):
+            if count.device and depth != IN_PARENT and (count.is_explicit or "device" in path.labels):
                 name = path.names[depth]
                 device = name[slice(*count.device)]
                 likeness = _likeness(path, depth, name[: count.span[0]] + device + name[count.span[1] :])
@@ -41,5 +41,5 @@ def _take_bare_device(path: SplitPath, devices: dict[Hashable, str]) -> None:
 def guess_bare_devices(paths: Sequence[SplitPath]) -> None:
     if devices := _counted_devices(paths):
         for path in paths:
-            if not path.labels and not any(count.is_clear for _, count in path.counts):
+            if not path.labels and not any(count.is_explicit for _, count in path.counts):
                 _take_bare_device(path, devices)

@@ -27,7 +27,7 @@ class CountColumn(NamedTuple):
     position: int
     label: str
     key: str
-    is_clear: bool
+    is_explicit: bool
     is_beside: bool
     """Whether another count stands right beside it, or it is one of an `n` and a `g` in one path."""
     is_padded: bool
@@ -84,7 +84,7 @@ def _is_ladder(column: CountColumn) -> bool:
 
 
 def _is_certain(column: CountColumn) -> bool:
-    return column.is_clear or column.is_device
+    return column.is_explicit or column.is_device
 
 
 def _is_neighbour(column: CountColumn) -> bool:
@@ -96,9 +96,9 @@ def _is_neighbour(column: CountColumn) -> bool:
 def _nodes_column(columns: Sequence[CountColumn]) -> CountColumn | None:
     """A clear count, else a ladder or a neighbour. Of `n` and `N` it is `N`, as in Slurm."""
     possible = [
-        one for one in columns if one.label == "nodes" and (one.is_clear or _is_ladder(one) or _is_neighbour(one))
+        one for one in columns if one.label == "nodes" and (one.is_explicit or _is_ladder(one) or _is_neighbour(one))
     ]
-    return min(possible, key=lambda one: (not one.is_clear, "n" in one.key), default=None)
+    return min(possible, key=lambda one: (not one.is_explicit, "n" in one.key), default=None)
 
 
 def _gpus_column(columns: Sequence[CountColumn], nodes: CountColumn | None) -> CountColumn | None:
@@ -106,10 +106,10 @@ def _gpus_column(columns: Sequence[CountColumn], nodes: CountColumn | None) -> C
     counts = [one for one in columns if one.label == "gpus"]
     of_devices = [one for one in counts if one.key in BESIDE_DEVICE and _is_certain(one)]
     ladders = [one for one in counts if _is_ladder(one) and not (of_devices and one.key in _OFTEN_SOMETHING_ELSE)]
-    choices = [one for one in counts if one.is_clear and one.key not in BESIDE_DEVICE]
+    choices = [one for one in counts if one.is_explicit and one.key not in BESIDE_DEVICE]
     choices += [one for one in of_devices if one.varies] + ladders + of_devices
     if nodes:
-        choices += [one for one in counts if _is_neighbour(one) or (nodes.is_clear and one.key == "g#")]
+        choices += [one for one in counts if _is_neighbour(one) or (nodes.is_explicit and one.key == "g#")]
         choices += [one for one in columns if one.key in ("n#", "#n") and one.key != nodes.key]
     return choices[0] if choices else None
 
@@ -132,14 +132,14 @@ def _is_per_node(nodes: CountColumn, gpus: CountColumn, pairs: Collection[tuple[
     """What the key says, unless that is impossible, or else what the values say."""
     if gpus.key in _PER_NODE:
         return True
-    if gpus.key in _TOTALS or (gpus.is_clear and gpus.key in ("gpu#", "#gpu")):
+    if gpus.key in _TOTALS or (gpus.is_explicit and gpus.key in ("gpu#", "#gpu")):
         if not any(count % among for among, count in pairs):
             return False
-        is_too_few = nodes.is_clear and any(count < among for among, count in pairs)
+        is_too_few = nodes.is_explicit and any(count < among for among, count in pairs)
         recurs = nodes.varies and min(nodes.values) <= 2 and not gpus.varies
         return True if is_too_few or recurs else None
     is_per_node = _is_per_node_by_values(pairs)
-    return False if is_per_node is None and gpus.key in BESIDE_DEVICE and nodes.is_clear else is_per_node
+    return False if is_per_node is None and gpus.key in BESIDE_DEVICE and nodes.is_explicit else is_per_node
 
 
 def _of_nodes_and_gpus(nodes: CountColumn, gpus: CountColumn, rows: Collection[CountValues]) -> Plan:
@@ -149,12 +149,12 @@ def _of_nodes_and_gpus(nodes: CountColumn, gpus: CountColumn, rows: Collection[C
         return Plan()
     is_per_node = _is_per_node(nodes, gpus, pairs)
     fullest = max(count if is_per_node else count / among for among, count in pairs)
-    is_as_stated = gpus.is_clear and is_per_node == (gpus.key in _PER_NODE)
+    is_as_stated = gpus.is_explicit and is_per_node == (gpus.key in _PER_NODE)
     if is_as_stated or (is_per_node is not None and fullest <= _MOST_ON_A_NODE):
         return Plan(nodes, (nodes, gpus) if is_per_node else (gpus,))
     if _is_certain(gpus):
         return Plan(factors=(gpus,))
-    return Plan(nodes) if nodes.is_clear or _is_ladder(nodes) else Plan()
+    return Plan(nodes) if nodes.is_explicit or _is_ladder(nodes) else Plan()
 
 
 def _of_parallelism(columns: Sequence[CountColumn]) -> Plan:
@@ -175,6 +175,6 @@ def plan_of(heads: Sequence[CountColumn], rows: Collection[CountValues]) -> Plan
     if gpus:
         is_one_node = gpus.varies and not any(one.label == "nodes" for one in heads)
         return Plan(factors=(gpus,) if gpus.key not in _PER_NODE or is_one_node else ())
-    if nodes and (nodes.is_clear or _is_ladder(nodes)):
+    if nodes and (nodes.is_explicit or _is_ladder(nodes)):
         return Plan(nodes)
     return _of_parallelism(columns)

@@ -63,7 +63,7 @@ class CountField(NamedTuple):
     span: Span
     place: Span
     """Of the digits."""
-    is_clear: bool = False
+    is_explicit: bool = False
     """Whether it counts with no sibling, as a token."""
     device: Span | None = None
     """Of a device that is part of the field."""
@@ -113,17 +113,19 @@ def _of_token(token: Token, name: str, rest: str) -> Iterator[CountField]:
         is_first = place[1] < token.span[1]
         if label in (*DEGREES, "ep"):
             yield CountField(
-                "sharded" if label == "ep" else label, f"{label}#", digits, token.span, place, is_clear=True
+                "sharded" if label == "ep" else label, f"{label}#", digits, token.span, place, is_explicit=True
             )
         elif label == "gpus" and device:
-            yield CountField(label, "#x" if is_first else "x#", digits, token.span, place, is_clear=True, device=device)
+            yield CountField(
+                label, "#x" if is_first else "x#", digits, token.span, place, is_explicit=True, device=device
+            )
         elif label in _TOKEN_KEYS:
             key = f"#{_TOKEN_KEYS[label]}" if is_first else f"{_TOKEN_KEYS[label]}#"
             is_apart = name[place[1] : place[1] + 1] in ("_", "-")
             rival = _rival(token, label, rest) if is_apart else None
             is_of_ranks = label.startswith("ranks")  # there may be several to a GPU, or no GPU
             counted = "nodes" if label == "nodes" else "gpus"
-            yield CountField(counted, key, digits, token.span, place, is_clear=not is_of_ranks, rival=rival)
+            yield CountField(counted, key, digits, token.span, place, is_explicit=not is_of_ranks, rival=rival)
 
 
 def _of_short_key(match: re.Match[str]) -> CountField:
@@ -188,5 +190,5 @@ def are_neighbours(name: str, one: CountField, other: CountField) -> bool:
 def scheme_of(name: str) -> frozenset[str]:
     """How a name spells its size: `gpt_gpu8` and `bert_gpu1` alike, and `gpt_N1C8` in another way."""
     counts = [count for count in fields_of(name).counts if count.label in ("gpus", "nodes")]
-    clear = [count for count in counts if count.is_clear]
-    return frozenset(count.key for count in clear or counts)
+    explicit = [count for count in counts if count.is_explicit]
+    return frozenset(count.key for count in explicit or counts)

@@ -36,7 +36,7 @@ class SplitPath(Struct):
     """Its counts in order. Paths with one signature are relatives, whatever their words."""
     shape: Hashable
     """All its fields in order. Paths with one shape are siblings, and form a family."""
-    has_clear_mark: bool
+    has_explicit_mark: bool
     """Whether a name marks a repeat by itself, as `run2` does."""
 
     labels: Labels = {}
@@ -65,10 +65,10 @@ Family = Sequence[SplitPath]
 
 def stated_gpus(path: SplitPath) -> int | None:
     """The GPUs that the path's tokens give."""
-    clear = [found.field for found in path.counts if found.field.is_clear]
-    nodes = next((count.value for count in clear if count.label == "nodes"), None)
-    each = next((count.value for count in clear if "gpn" in count.key), None)
-    totals = [count for count in clear if count.label == "gpus" and "gpn" not in count.key]
+    explicit = [found.field for found in path.counts if found.field.is_explicit]
+    nodes = next((count.value for count in explicit if count.label == "nodes"), None)
+    each = next((count.value for count in explicit if "gpn" in count.key), None)
+    totals = [count for count in explicit if count.label == "gpus" and "gpn" not in count.key]
     if nodes and each:
         return nodes * each
     totals.sort(key=lambda count: count.key in BESIDE_DEVICE)
@@ -77,10 +77,10 @@ def stated_gpus(path: SplitPath) -> int | None:
 
 def split_path(side: int, parent_name: str, names: Sequence[str]) -> SplitPath:
     fields = [fields_of(name) for name in names]
-    has_clear_mark = any(read_name(name).marks for name in names)
+    has_explicit_mark = any(read_name(name).marks for name in names)
     counts = [CountAt(depth, count) for depth in reversed(range(len(names))) for count in fields[depth].counts]
-    counts += [CountAt(IN_PARENT, count) for count in fields_of(parent_name).counts if count.is_clear]
+    counts += [CountAt(IN_PARENT, count) for count in fields_of(parent_name).counts if count.is_explicit]
     numbers = tuple(NumberAt(depth, number) for depth, own in enumerate(fields) for number in own.numbers)
     signature = len(names), *((depth, count.label, count.key) for depth, count in counts)
     shape = signature, *(own.shape for own in fields)
-    return SplitPath(side, tuple(names), tuple(counts), numbers, signature, shape, has_clear_mark)
+    return SplitPath(side, tuple(names), tuple(counts), numbers, signature, shape, has_explicit_mark)

@@ -87,7 +87,7 @@ def guess_job_ids(paths: Sequence[SplitPath]) -> None:
 
 def _index(path: SplitPath) -> NumberAt | None:
     """The number after `r` or `result`, or a bare one with nothing after it that says anything."""
-    if path.marks or not path.numbers or path.has_clear_mark:
+    if path.marks or not path.numbers or path.has_explicit_mark:
         return None
     whole = [found for found in path.numbers if _is_whole_field(path, found)]
     if keyed := [found for found in whole if found.field.key in _KEYS_OF_INDICES]:

@@ -58,7 +58,7 @@ def _take_device_numbers(family: Family) -> None:
     """Beside `gpu0`, `gpu1` is a device's number and no count."""
     for column in zip(*(path.counts for path in family), strict=True):
         counts = [found.field for found in column]
-        if counts[0].key == "gpu#" and any(one.is_clear for one in counts) and not all(one.value for one in counts):
+        if counts[0].key == "gpu#" and any(one.is_explicit for one in counts) and not all(one.value for one in counts):
             for path, (depth, count) in zip(family, column, strict=True):
                 path.labels["gpu_id"] = count.digits
                 path.take(depth, count.span, {"gpu_id": count.place})
@@ -80,7 +80,7 @@ def _heads(family: Family, *, has_known_device: bool) -> list[CountColumn]:
             position,
             counts[0].label,
             counts[0].key,
-            is_clear=all(count.is_clear for count in counts),
+            is_explicit=all(count.is_explicit for count in counts),
             is_beside=_is_beside(family[0], column[0]),
             is_padded=any(count.digits.startswith("0") for count in counts),
             is_device=has_known_device and counts[0].key in BESIDE_DEVICE and all(count.device for count in counts),
@@ -115,15 +115,15 @@ def _apply(plan: Plan, labels_of_fields: dict[int, str], path: SplitPath) -> Non
     factors = [path.counts[column.position].field for column in plan.factors]
     for position, label in labels_of_fields.items():
         depth, count = path.counts[position]
-        if not count.is_clear:
+        if not count.is_explicit:
             path.take(depth, count.span, {label: count.place} | ({"device": count.device} if count.device else {}))
         elif depth != IN_PARENT:
             path.places[depth, count.place] = label
-        if count.device and not count.is_clear:
+        if count.device and not count.is_explicit:
             path.labels["device"] = typed("device", path.names[depth][slice(*count.device)])
-    if plan.nodes and not path.counts[plan.nodes.position].field.is_clear:
+    if plan.nodes and not path.counts[plan.nodes.position].field.is_explicit:
         path.labels["nodes"] = row[plan.nodes.position]
-    is_stated = all(count.is_clear for count in factors) and plan.gpus(row) == stated_gpus(path)
+    is_stated = all(count.is_explicit for count in factors) and plan.gpus(row) == stated_gpus(path)
     if (gpus := plan.gpus(row)) and not is_stated:
         path.labels["gpus"] = gpus
         path.is_product, path.is_doubtful = plan.is_product, plan.is_doubtful
@@ -131,7 +131,7 @@ def _apply(plan: Plan, labels_of_fields: dict[int, str], path: SplitPath) -> Non
 
 def _signatures_with_known_device(families: Sequence[Family]) -> set[Hashable]:
     paths = (path for family in families for path in family)
-    return {path.signature for path in paths if any(count.is_clear and count.device for _, count in path.counts)}
+    return {path.signature for path in paths if any(count.is_explicit and count.device for _, count in path.counts)}
 
 
 def _decided(families: Sequence[Family]) -> list[_Decided]:

@@ -36,7 +36,7 @@ def _drop_multi(paths: Sequence[SplitPath]) -> None:
     if not any(_SINGLE.search(name) for path in paths for name in path.names):
         return
     for path in paths:
-        if path.labels.keys() & {"gpus", "nodes"} or any(count.is_clear for _, count in path.counts):
+        if path.labels.keys() & {"gpus", "nodes"} or any(count.is_explicit for _, count in path.counts):
             for depth, name in enumerate(path.names):
                 path.cuts += [NamePart(depth, match.span()) for match in _MULTI.finditer(name)]
 

@@ -18,12 +18,12 @@ from benchlog.read.text.words import TRACEBACK
 from benchlog.wording import joined
 
 _MOST_LINES_BETWEEN = 20
-_LONGEST_GAPS: dict[Shape, int] = {"table": _MOST_LINES_BETWEEN, "outline": 3}
+_LONGEST_GAPS: dict[Shape, int] = {"table": _MOST_LINES_BETWEEN, "indented": 3}
 _DEEPEST = 32
 _TITLES: dict[Shape, str] = {
     "table": "the table of arguments",
     "literal": "the config",
-    "outline": "the list of settings",
+    "indented": "the list of settings",
     "command": "the command",
     "environment": "the environment",
     "prose": "the other lines",
@@ -58,7 +58,7 @@ class _Writer:
         self._latest: dict[Shape, PrintedDump] = {}
         self._open: _OpenLiteral | None = None
         self._sections: list[tuple[int, str]] = []
-        """The rows of an outline that the next may be nested in, each with its indentation."""
+        """The rows of an indented dump that the next may be nested in, each with its indentation."""
         self._line = 0
         """Its number in the whole text."""
         self._lines_read = 0
@@ -112,7 +112,7 @@ class _Writer:
             self._open = reading
 
     def _add_row(self, shape: Shape, setting: Setting) -> None:
-        """Adds a row of a table or an outline, whose value may hold settings of its own."""
+        """Adds a row of a table or an indented dump, whose value may hold settings of its own."""
         dump = self._dump_for(shape, setting.name)
         value = f"dict({setting.value})" if _KEYWORDS.match(setting.value) else setting.value
         if opening := OPENING.match(value):
@@ -183,22 +183,22 @@ class _Writer:
             self._sections.pop()
         return self._sections[-1][1] if self._sections else ""
 
-    def _read_outline_row(self, text: str) -> bool:
-        if not self._has_just_printed("outline"):
+    def _read_indented_row(self, text: str) -> bool:
+        if not self._has_just_printed("indented"):
             self._sections.clear()
-        row = rows.outline_row(text)
+        row = rows.indented_row(text)
         if not row:
             return False
         section = self._section_at(row.indent)
         if not row.key:  # an item is a value of its section
             above, _, key = section.rpartition(".")
             if key:
-                self._add_row("outline", Setting(above, key, row.value))
+                self._add_row("indented", Setting(above, key, row.value))
         elif row.value:
-            self._add_row("outline", Setting(section, row.key, row.value))
+            self._add_row("indented", Setting(section, row.key, row.value))
         elif len(self._sections) < _DEEPEST:
             self._sections.append((row.indent, joined(".", section, row.key)))
-            self._add(self._dump_for("outline"), [])
+            self._add(self._dump_for("indented"), [])
         return True
 
     def _read_literal(self, text: str) -> bool:
@@ -216,7 +216,7 @@ class _Writer:
         return True
 
     def read(self, number: int, text: str) -> None:
-        text = rows.tree_as_outline(text)
+        text = rows.tree_as_indented(text)
         self._line = number
         self._lines_read += 1
         if not text or _LAYER_OR_BAR.match(text):
@@ -230,7 +230,7 @@ class _Writer:
             self._read_columns,
             self._read_variable,
             self._read_command,
-            self._read_outline_row,
+            self._read_indented_row,
             self._read_literal,
         )
         if not any(read(text) for read in ways):

@@ -58,7 +58,7 @@ def parameters(text: str) -> list[Setting] | None:
     return [Setting("", key, value.strip()) for key, value in zip(parts[::2], parts[1::2], strict=True)]
 
 
-_OUTLINE_ROW = re.compile(rf"(?P<indent>\s*+(?:[-*•>|] ++)?)(?P<key>{_NAME})(?: *+:(?: ++|\t|$)| *+= *+)(?P<value>.*)")
+_INDENTED_ROW = re.compile(rf"(?P<indent>\s*+(?:[-*•>|] ++)?)(?P<key>{_NAME})(?: *+:(?: ++|\t|$)| *+= *+)(?P<value>.*)")
 _HEADING = re.compile(r"(?P<indent> *+)(?P<key>[A-Za-z]++(?: [A-Za-z]++){1,2}):(?P<value>)$")
 _ITEM = re.compile(r"(?P<indent> *+)- (?P<value>\S++)(?<!:)")
 _SEVERAL_VALUES_OR_A_SENTENCE = re.compile(
@@ -67,7 +67,7 @@ _SEVERAL_VALUES_OR_A_SENTENCE = re.compile(
 _BRANCH = re.compile(r"(?:[│ ]|[├└]── )++")
 
 
-class OutlineRow(NamedTuple):
+class IndentedRow(NamedTuple):
     indent: int
     key: str
     """Empty for an item of a list."""
@@ -75,14 +75,14 @@ class OutlineRow(NamedTuple):
     """Empty for the heading of a section."""
 
 
-def outline_row(text: str) -> OutlineRow | None:
+def indented_row(text: str) -> IndentedRow | None:
     """`name: value`, `name = value`, `name:` or `- value`."""
     if item := _ITEM.fullmatch(text):
-        return OutlineRow(len(item["indent"]) + 1, "", item["value"])
-    match = _OUTLINE_ROW.match(text) or _HEADING.match(text)
+        return IndentedRow(len(item["indent"]) + 1, "", item["value"])
+    match = _INDENTED_ROW.match(text) or _HEADING.match(text)
     if not match:
         return None
-    row = OutlineRow(len(match["indent"]), match["key"], match["value"])
+    row = IndentedRow(len(match["indent"]), match["key"], match["value"])
     if row.value and not row.indent and NAME_OF_ALL_SETTINGS.fullmatch(row.key):
         return None
     is_enclosed = row.value.startswith(("[", "(", "'", '"')) or OPENING.match(row.value)
@@ -90,7 +90,7 @@ def outline_row(text: str) -> OutlineRow | None:
     return row if is_enclosed or not has_more else None
 
 
-def tree_as_outline(text: str) -> str:
+def tree_as_indented(text: str) -> str:
     """Respells a line of a tree that rich draws, as Hydra's templates print one. Any other line stays."""
     branch = _BRANCH.match(text) if any(sign in text for sign in "│├└") else None
     if not branch:

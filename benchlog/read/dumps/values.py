@@ -8,7 +8,7 @@ from benchlog.model.evidence import Dump
 from benchlog.read.dumps.reader import PrintedDump, printed_dumps
 from benchlog.read.dumps.settings import Setting, unquoted
 
-_LEAST_ROWS_OF_AN_OUTLINE = 3
+_LEAST_INDENTED_ROWS = 3
 _MOST_VALUES_IN_PROSE = 2
 _LONGEST_NAME = 500
 _LOSS = re.compile(r"(?:^|[_/.])loss$")
@@ -36,11 +36,11 @@ def _values(settings: Iterable[Setting]) -> dict[str, list[str]]:
 def _dumps(text: str) -> Iterator[Dump]:
     for printed in printed_dumps(text):
         values = _values(_settings_of(printed))
-        is_prose = printed.shape == "prose" or (printed.shape == "outline" and len(values) < _LEAST_ROWS_OF_AN_OUTLINE)
+        is_prose = printed.shape == "prose" or (printed.shape == "indented" and len(values) < _LEAST_INDENTED_ROWS)
         if is_prose:  # a name that has ever new values there is measured, or is each rank's own
             steady = {name: sorted(own) for name, own in values.items() if len(own) <= _MOST_VALUES_IN_PROSE}
             yield Dump(printed.title, "prose", {name: ", ".join(own) for name, own in steady.items()})
-        elif printed.shape == "outline":  # the items of a list
+        elif printed.shape == "indented":  # the items of a list
             yield Dump(printed.title, printed.shape, {name: ", ".join(own) for name, own in values.items()})
         else:
             yield Dump(printed.title, printed.shape, {name: own[-1] for name, own in values.items()})

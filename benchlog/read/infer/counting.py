@@ -11,7 +11,7 @@ from benchlog.masking import masked
 from benchlog.read.infer.names import Quantity
 from benchlog.stats import Flags, Floats, Indices
 
-UNNAMED_RANK = 9
+UNNAMED_PRIORITY = 9
 _LEAST_RISING_SHARE = 0.6
 _LEAST_ROWS_OF_AN_ATTEMPT = 3  # fewer cannot show how a number moves
 _LEAST_TICKS_OF_AN_EPOCH = 20
@@ -102,7 +102,7 @@ class Counting(NamedTuple):
 def with_role(fields: Sequence[Field], role: str) -> list[Field]:
     """The likeliest first."""
     present = (field for field in fields if field.quantity.role == role and np.any(field.values > 0))
-    return sorted(present, key=lambda field: field.quantity.rank)
+    return sorted(present, key=lambda field: field.quantity.priority)
 
 
 def _rises(field: Field, epochs: Sequence[Field]) -> int:
@@ -144,7 +144,7 @@ def _counting(counter: Field, epochs: Sequence[Field], after_pause: Flags) -> Co
 
 def _once_an_epoch(fields: Sequence[Field]) -> Field | None:
     """The counter of a log that prints the same step of each epoch."""
-    named = (field for field in with_role(fields, "step") if field.quantity.rank != UNNAMED_RANK)
+    named = (field for field in with_role(fields, "step") if field.quantity.priority != UNNAMED_PRIORITY)
     return next((field for field in named if np.nanmin(field.values) == np.nanmax(field.values)), None)
 
 
@@ -159,7 +159,7 @@ def steps_an_epoch(step: float, epoch: float) -> int | None:
 def epoch_fields(fields: Sequence[Field]) -> list[Field]:
     """Those with the plainest name. Beside `epoch`, `ep` counts episodes."""
     epochs = [field for field in fields if field.quantity.role == "epoch" and not field.resolution]
-    return [field for field in epochs if field.quantity.rank == min(one.quantity.rank for one in epochs)]
+    return [field for field in epochs if field.quantity.priority == min(one.quantity.priority for one in epochs)]
 
 
 def counting_of(fields: Sequence[Field], after_pause: Flags) -> Counting | None:
@@ -170,7 +170,7 @@ def counting_of(fields: Sequence[Field], after_pause: Flags) -> Counting | None:
         if counters:
             most = max(rises for rises, _ in counters)
             counter = next(field for rises, field in counters if rises >= _LEAST_SHARE_OF_MOST_RISES * most)
-            is_epoch_again = counter.quantity.rank == UNNAMED_RANK and any(
+            is_epoch_again = counter.quantity.priority == UNNAMED_PRIORITY and any(
                 np.array_equal(counter.values, epoch.values) for epoch in epochs
             )
             if role == "epoch" and (steps := _once_an_epoch(fields)):

@@ -11,7 +11,7 @@ from benchlog import agreement, stats, units
 from benchlog.model.records import Records
 from benchlog.read.infer import times
 from benchlog.read.infer.counting import Counting, Field, epoch_fields
-from benchlog.read.infer.inference import Inference, LackingError, Rows, Use, measured_rows, take_clock
+from benchlog.read.infer.deduction import CannotInfer, Deduction, Rows, Use, measured_rows, take_clock
 from benchlog.read.infer.names import activity_in
 from benchlog.read.infer.scales import to_scale, unrounded_epochs
 from benchlog.read.infer.times import Clock, StepTime
@@ -40,7 +40,7 @@ def epoch_counter(fields: Sequence[Field]) -> Field:
         is_one_jump = len(rises) == 1 and rises[0] > 1  # from epoch 0 to 8 may be a resume, days later
         if not is_a_setting and not is_one_jump:
             return field
-    raise LackingError("has no step or epoch that rises")
+    raise CannotInfer("has no step or epoch that rises")
 
 
 def _has_fractions(epoch: Field) -> bool:
@@ -114,40 +114,40 @@ def _clocks_and_durations(fields: Sequence[Field], counting: Counting) -> tuple[
     return clocks, wanted
 
 
-def _time_beside_clock(inference: Inference, durations: Sequence[Field], clock: Clock) -> StepTime | None:
+def _time_beside_clock(deduction: Deduction, durations: Sequence[Field], clock: Clock) -> StepTime | None:
     """A logged time that the clock allows. The clock may be longer, since it includes validation."""
     for field in durations:
         least_share = _LEAST_SHARE_IF_NAMED if _is_named(field) else _LEAST_SHARE_OF_CLOCK
-        for time in times.step_times(field, inference.counting):
-            ratio = times.ratio_to_clock(time.seconds, clock, inference.counting)
+        for time in times.step_times(field, deduction.counting):
+            ratio = times.ratio_to_clock(time.seconds, clock, deduction.counting)
             if not field.quantity.is_mean and (times.agrees(ratio, clock) or 1 < ratio <= 1 / least_share):
                 return time
     if named := [field for field in durations if _is_named(field) and not field.quantity.is_mean]:
-        inference.doubts.append(f"Its clock contradicts {named[0].title}, and is used.")
+        deduction.doubts.append(f"Its clock contradicts {named[0].title}, and is used.")
     return None
 
 
-def _time_without_clock(inference: Inference, field: Field) -> StepTime:
-    counting = inference.counting
+def _time_without_clock(deduction: Deduction, field: Field) -> StepTime:
+    counting = deduction.counting
     time = next(times.step_times(field, counting))
     usual = float(np.nanmedian(field.values))
     if field.quantity.is_mean and times.is_running_mean(time.seconds, counting, is_named_mean=True):
-        inference.meaning = replace(inference.meaning, basis="running")
+        deduction.meaning = replace(deduction.meaning, basis="running")
     if counting.usual_gap() > 1 and field.quantity.role != "epoch_time":
-        inference.doubts.append(f"It has no clock, and {field.title} may cover all epochs since the last line.")
+        deduction.doubts.append(f"It has no clock, and {field.title} may cover all epochs since the last line.")
     elif _names_other_work(field):
-        inference.doubts.append(f"It has no clock, and {field.title} may be the time of a part of the epoch.")
+        deduction.doubts.append(f"It has no clock, and {field.title} may be the time of a part of the epoch.")
     elif not field.quantity.seconds and usual > _LONGEST_WITHOUT_A_UNIT_S:
-        inference.doubts.append(f"It has no clock, and {field.title} has no unit and was taken for seconds.")
+        deduction.doubts.append(f"It has no clock, and {field.title} has no unit and was taken for seconds.")
     elif stats.resolution_of(field.values) / 2 > agreement.MOST_ROUNDING_SHARE * usual:
-        inference.doubts.append(f"It has no clock, and {field.title} has a single digit.")
+        deduction.doubts.append(f"It has no clock, and {field.title} has a single digit.")
     return time
 
 
-def _validation(rows: Rows, inference: Inference, time: StepTime | None) -> str:
+def _validation(rows: Rows, deduction: Deduction, time: StepTime | None) -> str:
     """Says that the time of an epoch includes validation, or that it may."""
     validates = any(field.quantity.role == "evaluation" for field in rows.fields)
-    always_pauses = rows.after_pause.any() and not inference.counting.after_pause.any()
+    always_pauses = rows.after_pause.any() and not deduction.counting.after_pause.any()
     if not validates and not always_pauses:
         return ""
     activity = "validates" if validates else "validates or saves"
@@ -155,8 +155,8 @@ def _validation(rows: Rows, inference: Inference, time: StepTime | None) -> str:
         return f"Each epoch also {activity}, which its time includes."
     if _is_of_training(time.field):
         return ""
-    clock = inference.clock
-    if clock and times.ratio_to_clock(time.seconds, clock, inference.counting) > 1 + agreement.TOLERANCE:
+    clock = deduction.clock
+    if clock and times.ratio_to_clock(time.seconds, clock, deduction.counting) > 1 + agreement.TOLERANCE:
         return ""
     return f"Each epoch also {activity}, which {time.field.title} may include."
 
@@ -165,7 +165,7 @@ def _shows_training(rows: Rows, durations: Sequence[Field]) -> bool:
     return rows.says_training or bool(durations) or any(one.quantity.role in _SIGNS_OF_TRAINING for one in rows.fields)
 
 
-def of_epochs(rows: Rows) -> tuple[Records, Inference]:
+def of_epochs(rows: Rows) -> tuple[Records, Deduction]:
     """Gives records whose step is the epoch."""
     rows, doubts = with_exact_fractions(rows)
     rows, repeated = _a_row_an_epoch(rows)
@@ -173,24 +173,24 @@ def of_epochs(rows: Rows) -> tuple[Records, Inference]:
     counting = Counting(counter, None, rows.after_pause, starts_over=False).across_constant_pauses()
     clocks, durations = _clocks_and_durations(rows.fields, counting)
     if not _shows_training(rows, durations):
-        raise LackingError("has no loss, and nothing else says that it trains")
-    inference = Inference(counting=counting, columns={"step": counter.values}, doubts=doubts)
-    inference.meaning = replace(inference.meaning, unit=units.EPOCHS, may_count_epochs=True)
-    inference.use(counter, Use.COUNTER, "since no step can be timed")
-    if clock := take_clock(inference, clocks):
-        time = _time_beside_clock(inference, durations, clock)
+        raise CannotInfer("has no loss, and nothing else says that it trains")
+    deduction = Deduction(counting=counting, columns={"step": counter.values}, doubts=doubts)
+    deduction.meaning = replace(deduction.meaning, unit=units.EPOCHS, may_count_epochs=True)
+    deduction.use(counter, Use.COUNTER, "since no step can be timed")
+    if clock := take_clock(deduction, clocks):
+        time = _time_beside_clock(deduction, durations, clock)
     elif durations and not _has_fractions(counter):
-        time = _time_without_clock(inference, durations[0])
+        time = _time_without_clock(deduction, durations[0])
         if time.field.name in repeated:
-            inference.doubts.append(f"{time.field.title} comes several times an epoch, and was taken for each rank's.")
+            deduction.doubts.append(f"{time.field.title} comes several times an epoch, and was taken for each rank's.")
     else:
-        raise LackingError("has no timestamp, elapsed time, duration or rate")
+        raise CannotInfer("has no timestamp, elapsed time, duration or rate")
     if time:
-        inference.use(time.field, Use.EPOCH_TIME)
-        inference.columns["step_time_s"] = time.seconds
+        deduction.use(time.field, Use.EPOCH_TIME)
+        deduction.columns["step_time_s"] = time.seconds
     elif clock:
-        inference.doubts += times.doubts_of(clock, counting)
+        deduction.doubts += times.doubts_of(clock, counting)
     if counter.total:
-        inference.facts["total_epochs"] = int(counter.total)
-    inference.validation = _validation(rows, inference, time)
-    return measured_rows(rows, inference.columns), inference
+        deduction.facts["total_epochs"] = int(counter.total)
+    deduction.validation = _validation(rows, deduction, time)
+    return measured_rows(rows, deduction.columns), deduction

@@ -7,10 +7,10 @@ import numpy as np
 
 from benchlog.formats.schema import Format
 from benchlog.read.infer.counting import Field
-from benchlog.read.infer.families import SIGNS, USED_ROLES, Companion, Family
-from benchlog.read.infer.inference import LackingError, Rows
+from benchlog.read.infer.deduction import CannotInfer, Rows
 from benchlog.read.infer.line_fields import NumberInLine, pattern_of, signature_of
 from benchlog.read.infer.names import SECONDS_BY_UNIT, Quantity
+from benchlog.read.infer.recurring import SIGNS, USED_ROLES, Companion, RecurringLine
 from benchlog.read.patterns.columns import RawRecords
 from benchlog.read.patterns.scanner import Scanner, attached
 from benchlog.read.text.log import LogText
@@ -24,27 +24,29 @@ _ROLES = (*USED_ROLES, "part_time")
 _RANK = r"(?i)(?<![a-z])(?:rank|gpu|worker|process|node)[ :=_#]*\d|^ *\d+: "
 
 
-def _wanted(family: Family, roles: Sequence[str]) -> Iterator[NumberInLine]:
+def _wanted(recurring: RecurringLine, roles: Sequence[str]) -> Iterator[NumberInLine]:
     for role in roles:
-        places = sorted((one for one in family.places if one.quantity.role == role), key=lambda one: one.quantity.rank)
+        places = sorted(
+            (one for one in recurring.places if one.quantity.role == role), key=lambda one: one.quantity.priority
+        )
         yield from places[: _MOST_FIELDS.get(role, _MOST_FIELDS_OF_A_ROLE)]
 
 
-class _FamilyScanner:
+class _LineScanner:
     """Finds some numbers of a family's lines in the whole log."""
 
-    def __init__(self, family: Family, places: Sequence[NumberInLine], *, is_lead: bool) -> None:
-        self._family = family
+    def __init__(self, recurring: RecurringLine, places: Sequence[NumberInLine], *, is_lead: bool) -> None:
+        self._family = recurring
         self._places, sources = {}, {}
         for number, place in enumerate(places):
             if place.is_stamp:
                 self._places["clock"] = place
                 continue
             group = f"{'value' if place.kind == 'number' else 'clock'}_{number}"
-            if source := pattern_of(family.line, place, family.places, group):
+            if source := pattern_of(recurring.line, place, recurring.places, group):
                 self._places[group], sources[group] = place, source
         if not sources:
-            raise LackingError("has no step counter that rises")
+            raise CannotInfer("has no step counter that rises")
         first, *others = sources.values()
         signs = [sources[group] for group, place in self._places.items() if place.quantity.role in (*SIGNS, "rate")]
         log_format = Format(
@@ -53,18 +55,18 @@ class _FamilyScanner:
             pattern=first,
             fields=tuple(others),
             require=signs[0] if signs and is_lead else self._signature(is_lead=is_lead),
-            ignore="" if speaks_of(EVALUATION, family.line) else EVALUATION,
-            pause=PAUSE if is_lead and not speaks_of(PAUSE, family.line) else "",
+            ignore="" if speaks_of(EVALUATION, recurring.line) else EVALUATION,
+            pause=PAUSE if is_lead and not speaks_of(PAUSE, recurring.line) else "",
         )
         self.scanner = Scanner(log_format, log_format.fields, reads_stamps="clock" in self._places)
 
     def _signature(self, *, is_lead: bool) -> str:
         """What tells its lines from others with the same word. A lead whose names show training needs none."""
-        family = self._family
-        if is_lead and family.trains:
+        recurring = self._family
+        if is_lead and recurring.trains:
             return ""
-        named = (place for place in family.places if place.quantity.role in _ROLES and not place.is_stamp)
-        return signature_of(family.line, next(named), family.places)
+        named = (place for place in recurring.places if place.quantity.role in _ROLES and not place.is_stamp)
+        return signature_of(recurring.line, next(named), recurring.places)
 
     def found(self) -> RawRecords:
         return self.scanner.take(self.scanner.kinds("train"))
@@ -81,43 +83,47 @@ class _FamilyScanner:
                 yield Field(name, place.quantity, values, place.total, resolution=resolution)
 
 
-def _times_another_figure(place: NumberInLine, family: Family) -> bool:
+def _times_another_figure(place: NumberInLine, recurring: RecurringLine) -> bool:
     """Whether a plain time follows a figure that is not of the training, as in `Accuracy: 91% (took 3 s)`."""
-    if place.quantity.role != "time" or place.quantity.covers in ("step", "run") or family.has("loss", "step", "epoch"):
+    if (
+        place.quantity.role != "time"
+        or place.quantity.covers in ("step", "run")
+        or recurring.has("loss", "step", "epoch")
+    ):
         return False
-    return any(one.quantity.role == "training" and one.start < place.start for one in family.places)
+    return any(one.quantity.role == "training" and one.start < place.start for one in recurring.places)
 
 
-def _companion_scanners(lead: Family, companions: Sequence[Companion]) -> Iterator[tuple[_FamilyScanner, bool]]:
+def _companion_scanners(lead: RecurringLine, companions: Sequence[Companion]) -> Iterator[tuple[_LineScanner, bool]]:
     """A companion adds no step or epoch, and its timestamp only where the record has none yet."""
     has_stamp = bool(lead.stamp)
-    for family, comes_first in companions:
-        places = [one for one in _wanted(family, _ROLES) if one.quantity.role not in ("step", "epoch")]
-        figures = [one for one in places if not one.is_stamp and not _times_another_figure(one, family)]
-        if family.evaluates or not figures:
+    for recurring, comes_first in companions:
+        places = [one for one in _wanted(recurring, _ROLES) if one.quantity.role not in ("step", "epoch")]
+        figures = [one for one in places if not one.is_stamp and not _times_another_figure(one, recurring)]
+        if recurring.evaluates or not figures:
             continue
         stamps = [] if has_stamp else [one for one in places if one.is_stamp]
         has_stamp |= bool(stamps)
         try:
-            yield _FamilyScanner(family, [*figures, *stamps], is_lead=False), comes_first
-        except LackingError:
+            yield _LineScanner(recurring, [*figures, *stamps], is_lead=False), comes_first
+        except CannotInfer:
             continue
 
 
-def rows_of(log: LogText, lead: Family, companions: Sequence[Companion]) -> Rows:
+def rows_of(log: LogText, lead: RecurringLine, companions: Sequence[Companion]) -> Rows:
     """A row for each of the lead's lines, with the values of the companions' lines that are nearest to it."""
-    main = _FamilyScanner(lead, list(_wanted(lead, _ROLES)), is_lead=True)
+    main = _LineScanner(lead, list(_wanted(lead, _ROLES)), is_lead=True)
     others = list(_companion_scanners(lead, companions))
     for block in log.each_block():
         for one in (main, *(other for other, _ in others)):
             one.scanner.feed(block)
     positions, columns = main.found()
     if not len(positions):
-        raise LackingError("does not recur")
+        raise CannotInfer("does not recur")
     fields = list(main.fields(columns, len(positions)))
     for other, comes_first in others:
         fields += other.fields(attached(other.found(), positions, to_following=comes_first), len(positions))
-    if lead.has("evaluation") or any(family.has("evaluation") or family.evaluates for family, _ in companions):
+    if lead.has("evaluation") or any(recurring.has("evaluation") or recurring.evaluates for recurring, _ in companions):
         fields.append(Field("", Quantity("evaluation"), np.ones(len(positions))))
     after_pause = columns.get("after_pause", np.zeros(len(positions))) > 0
     return Rows(positions, fields, after_pause, has_ranks=bool(re.search(_RANK, lead.line)))

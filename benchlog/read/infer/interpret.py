@@ -10,7 +10,7 @@ from benchlog.model.readings import Claim
 from benchlog.model.records import Records
 from benchlog.read.infer import times
 from benchlog.read.infer.counting import (
-    UNNAMED_RANK,
+    UNNAMED_PRIORITY,
     Counting,
     Field,
     counting_of,
@@ -18,8 +18,8 @@ from benchlog.read.infer.counting import (
     steps_an_epoch,
     with_role,
 )
+from benchlog.read.infer.deduction import CannotInfer, Deduction, Rows, Use, measured_rows, take_clock
 from benchlog.read.infer.epochs import of_epochs
-from benchlog.read.infer.inference import Inference, LackingError, Rows, Use, measured_rows, take_clock
 from benchlog.read.infer.parts import is_longer, whole_step
 from benchlog.read.infer.scales import to_scale
 from benchlog.read.infer.timers import inferred_timers
@@ -46,55 +46,55 @@ def _counts_batches(fields: Sequence[Field], counting: Counting) -> bool:
     return any(len(own) and 0 < stats.median(own) <= _LARGEST_USUAL_BATCH for own in rises)
 
 
-def _take_counter(inference: Inference, fields: Sequence[Field]) -> None:
-    counting = inference.counting
+def _take_counter(deduction: Deduction, fields: Sequence[Field]) -> None:
+    counting = deduction.counting
     counter = counting.field
-    inference.use(counter, Use.COUNTER, "which rises" + (" within each epoch" if counting.starts_over else ""))
-    inference.columns["step"] = counting.step
+    deduction.use(counter, Use.COUNTER, "which rises" + (" within each epoch" if counting.starts_over else ""))
+    deduction.columns["step"] = counting.step
     if counting.epoch is not None:
-        inference.columns["epoch"] = counting.epoch
+        deduction.columns["epoch"] = counting.epoch
     if counter.resolution > agreement.MOST_ROUNDING_SHARE * counting.usual_gap():
-        inference.doubts.append(
+        deduction.doubts.append(
             f"{counter.title} is rounded to {counter.resolution:,.0f}, and rises unevenly or too little."
         )
     if counter.quantity.role != "step":
         return
     if counter.total and counting.epoch is None:
-        inference.facts["total_steps"] = int(counter.total)
+        deduction.facts["total_steps"] = int(counter.total)
     elif counting.starts_over:
-        inference.facts["epoch_steps"] = int(counter.total or np.nanmax(counting.step))
-    is_bare = counter.quantity.rank == UNNAMED_RANK and counting.epoch is None and counting.usual_gap() == 1
+        deduction.facts["epoch_steps"] = int(counter.total or np.nanmax(counting.step))
+    is_bare = counter.quantity.priority == UNNAMED_PRIORITY and counting.epoch is None and counting.usual_gap() == 1
     if is_bare and not _counts_batches(fields, counting):
-        inference.meaning = replace(inference.meaning, may_count_epochs=True)
-        inference.doubts.append("Its counter has no name, and may count epochs.")
+        deduction.meaning = replace(deduction.meaning, may_count_epochs=True)
+        deduction.doubts.append("Its counter has no name, and may count epochs.")
 
 
-def _take_epochs_length(inference: Inference, fields: Sequence[Field]) -> None:
-    counting = inference.counting
+def _take_epochs_length(deduction: Deduction, fields: Sequence[Field]) -> None:
+    counting = deduction.counting
     fractions = [field for field in with_role(fields, "epoch") if np.any(field.values % 1 > 0)]
     if not fractions or counting.starts_over or counting.field.quantity.role != "step":
         return
     rows = np.flatnonzero(~np.isnan(fractions[0].values) & ~np.isnan(counting.step))
     if len(rows) and (steps := steps_an_epoch(counting.step[rows[-1]], fractions[0].values[rows[-1]])):
-        inference.facts["epoch_steps"] = steps
+        deduction.facts["epoch_steps"] = steps
 
 
-def _take_step_time(inference: Inference, step_time: StepTime, fields: Sequence[Field], why: str) -> None:
-    inference.use(step_time.field, Use.STEP_TIME, why)
-    inference.columns["step_time_s"] = step_time.seconds
+def _take_step_time(deduction: Deduction, step_time: StepTime, fields: Sequence[Field], why: str) -> None:
+    deduction.use(step_time.field, Use.STEP_TIME, why)
+    deduction.columns["step_time_s"] = step_time.seconds
     if step_time.field.quantity.role == "time" and (data_times := with_role(fields, "data_time")):
         scale = step_time.seconds / np.where(step_time.field.values > 0, step_time.field.values, np.nan)
         factor = (data_times[0].quantity.seconds or step_time.factor) / step_time.factor
-        inference.columns["data_time_s"] = data_times[0].values * factor * scale
+        deduction.columns["data_time_s"] = data_times[0].values * factor * scale
 
 
 def _is_running(step_time: StepTime, counting: Counting) -> bool:
     return times.is_running_mean(step_time.seconds, counting, is_named_mean=step_time.field.quantity.is_mean)
 
 
-def _time_beside_clock(inference: Inference, durations: Sequence[Field], clock: Clock, fields: Sequence[Field]) -> None:
+def _time_beside_clock(deduction: Deduction, durations: Sequence[Field], clock: Clock, fields: Sequence[Field]) -> None:
     """Takes a logged time that the clock confirms, since it has more digits. Else the clock times the steps."""
-    counting = inference.counting
+    counting = deduction.counting
     stated = None
     for field in durations:
         for step_time in times.step_times(field, counting):
@@ -103,12 +103,12 @@ def _time_beside_clock(inference: Inference, durations: Sequence[Field], clock: 
                 if not stated and field.quantity.covers == "step" and not field.quantity.is_mean:
                     stated = f"Its clock gives {ratio:.2f}× the step time in {field.title}, and is used."
             elif field.quantity.is_mean or _is_running(step_time, counting):
-                inference.claims.append(Claim("total", field.title, float(step_time.seconds[clock.spans.later[-1]])))
+                deduction.claims.append(Claim("total", field.title, float(step_time.seconds[clock.spans.later[-1]])))
                 return
             else:
-                _take_step_time(inference, step_time, fields, f"which the clock shows to be {step_time.why}")
+                _take_step_time(deduction, step_time, fields, f"which the clock shows to be {step_time.why}")
                 return
-    inference.doubts += filter(None, [stated])
+    deduction.doubts += filter(None, [stated])
 
 
 def _is_of_one_step(duration: Field, fields: Sequence[Field]) -> bool:
@@ -128,40 +128,40 @@ def _without_paused_steps(step_time: StepTime, after_pause: Flags) -> StepTime:
     return step_time._replace(seconds=np.where(after_pause, np.nan, step_time.seconds))
 
 
-def _time_without_clock(inference: Inference, field: Field, fields: Sequence[Field]) -> None:
-    counting, quantity = inference.counting, field.quantity
+def _time_without_clock(deduction: Deduction, field: Field, fields: Sequence[Field]) -> None:
+    counting, quantity = deduction.counting, field.quantity
     step_time = next(times.step_times(field, counting))
     is_running = _is_running(step_time, counting)
-    if is_running and "rate" in inference.columns and inference.meaning.basis != "running":
+    if is_running and "rate" in deduction.columns and deduction.meaning.basis != "running":
         return
     why = f"taken for {step_time.why}"
     if is_running:
-        inference.meaning = replace(inference.meaning, basis="running")
+        deduction.meaning = replace(deduction.meaning, basis="running")
         why += ", a running mean"
     else:
         step_time = _without_paused_steps(step_time, counting.after_pause)
-    _take_step_time(inference, step_time, fields, why)
+    _take_step_time(deduction, step_time, fields, why)
     if not _is_of_one_step(field, fields) and counting.usual_gap() > 1:
-        inference.doubts.append(f"It has no clock, and {field.title} was taken for {step_time.why}.")
+        deduction.doubts.append(f"It has no clock, and {field.title} was taken for {step_time.why}.")
     elif quantity.role == "time" and not quantity.seconds and np.nanmedian(field.values) > SLOWEST_USUAL_STEP_S:
-        inference.doubts.append(f"It has no clock, and {field.title} has no unit and was taken for seconds.")
+        deduction.doubts.append(f"It has no clock, and {field.title} has no unit and was taken for seconds.")
 
 
-def _take_rate(inference: Inference, field: Field) -> None:
+def _take_rate(deduction: Deduction, field: Field) -> None:
     quantity = field.quantity
     time = 1 / np.where(field.values > 0, field.values, np.nan)
-    is_running = times.is_running_mean(time, inference.counting, is_named_mean=quantity.is_mean)
-    inference.use(field, Use.RATE, "a running mean, since it settles" if is_running else "")
-    inference.columns["rate"] = field.values
-    inference.meaning = replace(
-        inference.meaning,
+    is_running = times.is_running_mean(time, deduction.counting, is_named_mean=quantity.is_mean)
+    deduction.use(field, Use.RATE, "a running mean, since it settles" if is_running else "")
+    deduction.columns["rate"] = field.values
+    deduction.meaning = replace(
+        deduction.meaning,
         unit=quantity.unit or units.SAMPLES,
         scope="device" if quantity.is_per_device else "global",
         scope_is_guess=not quantity.is_per_device,
         basis="running" if is_running else "interval",
     )
     if not quantity.unit:
-        inference.doubts.append(f"{field.title} has no unit, and was taken for samples a second.")
+        deduction.doubts.append(f"{field.title} has no unit, and was taken for samples a second.")
 
 
 def _has_a_row_an_epoch(counting: Counting, fields: Sequence[Field]) -> bool:
@@ -173,63 +173,63 @@ def _has_a_row_an_epoch(counting: Counting, fields: Sequence[Field]) -> bool:
     return bool(np.any(rises == 1) and not np.any((rises == 0) & (moves != 0)))
 
 
-def _take_step_time_of_epochs(inference: Inference, fields: Sequence[Field]) -> None:
+def _take_step_time_of_epochs(deduction: Deduction, fields: Sequence[Field]) -> None:
     """Takes the time of a step from a line that is printed once an epoch."""
-    _, durations = times.clocks_and_durations(fields, inference.counting)
+    _, durations = times.clocks_and_durations(fields, deduction.counting)
     named = [field for field in durations if field.quantity.role == "time" and field.quantity.covers == "step"]
     if named and not any(is_longer(part, named[0]) for part in with_role(fields, "part_time")):
-        _take_step_time(inference, next(times.step_times(named[0], inference.counting)), fields, "by its name")
+        _take_step_time(deduction, next(times.step_times(named[0], deduction.counting)), fields, "by its name")
 
 
-def _take_times(inference: Inference, fields: Sequence[Field]) -> None:
-    counting = inference.counting
+def _take_times(deduction: Deduction, fields: Sequence[Field]) -> None:
+    counting = deduction.counting
     clocks, durations = times.clocks_and_durations(fields, counting)
     if not _has_a_row_an_epoch(counting, fields):  # the time of the epoch so far
-        clocks += [field for field in with_role(fields, "epoch_time") if times.grows(field, counting)]
-    clock = take_clock(inference, clocks)
+        clocks += [field for field in with_role(fields, "epoch_time") if times.is_cumulative(field, counting)]
+    clock = take_clock(deduction, clocks)
     if counting.field.quantity.role != "step":
         return
-    if clock and (rate := inference.used.get(Use.RATE)):
+    if clock and (rate := deduction.used.get(Use.RATE)):
         if work := times.work_behind_mean(rate, clock, counting):
-            replace_rate(inference, rate, work)
-        take_counted_work(inference, rate, clock, fields)
+            replace_rate(deduction, rate, work)
+        take_counted_work(deduction, rate, clock, fields)
     if not clock and _has_a_row_an_epoch(counting, fields):  # any other time is the epoch's
         durations = [field for field in durations if _is_of_one_step(field, fields)]
     if whole := whole_step(durations, fields, counting):
         durations.insert(0, whole.field)
     if clock:
-        _time_beside_clock(inference, durations, clock, fields)
+        _time_beside_clock(deduction, durations, clock, fields)
     elif durations:
-        _time_without_clock(inference, durations[0], fields)
-        if whole and whole.doubt and "rate" not in inference.columns:
-            inference.doubts.append(whole.doubt)
+        _time_without_clock(deduction, durations[0], fields)
+        if whole and whole.doubt and "rate" not in deduction.columns:
+            deduction.doubts.append(whole.doubt)
 
 
-def _take_speed(inference: Inference, fields: Sequence[Field]) -> None:
-    counter = inference.counting.field
+def _take_speed(deduction: Deduction, fields: Sequence[Field]) -> None:
+    counter = deduction.counting.field
     rates = [field for field in with_role(fields, "rate") if field.quantity.unit != units.STEPS]
     with_unit = [field for field in rates if field.quantity.unit]
     if with_unit:
-        _take_rate(inference, with_unit[0])
+        _take_rate(deduction, with_unit[0])
     if counter.quantity.role != "epoch":
-        _take_times(inference, fields)
+        _take_times(deduction, fields)
     elif not with_unit:
-        _take_step_time_of_epochs(inference, fields)
-    columns = inference.columns
+        _take_step_time_of_epochs(deduction, fields)
+    columns = deduction.columns
     if counter.quantity.role == "work" and "clock_s" in columns:
-        inference.drop_rate()
-        inference.meaning = replace(inference.meaning, unit=counter.quantity.unit, basis="interval", counts_work=True)
+        deduction.drop_rate()
+        deduction.meaning = replace(deduction.meaning, unit=counter.quantity.unit, basis="interval", counts_work=True)
     elif counter.quantity.role != "step":
         del columns["step"]
         columns.pop("epoch", None)
     if rates and not columns.keys() & {"rate", "step_time_s", "clock_s"}:
-        _take_rate(inference, rates[0])
+        _take_rate(deduction, rates[0])
 
 
 def _counting(rows: Rows) -> Counting:
     counting = counting_of(rows.fields, rows.after_pause)
     if not counting:
-        raise LackingError("has no step counter that rises")
+        raise CannotInfer("has no step counter that rises")
     if counting.epoch is not None and not counting.starts_over:
         undivided = counting._replace(epoch=None)
         if counting.has_far_fewer_spans(undivided):  # an epoch is shorter than the gap between lines
@@ -246,38 +246,38 @@ def _without_summaries(fields: Sequence[Field], counting: Counting) -> list[Fiel
     return [field for field in fields if field.name not in closing or len(closing) == len(speeds)]
 
 
-def of_steps(rows: Rows) -> tuple[Records, Inference]:
+def of_steps(rows: Rows) -> tuple[Records, Deduction]:
     if not rows.says_training and not shows_training(rows.fields):
-        raise LackingError("has no loss and no rate with a unit")
+        raise CannotInfer("has no loss and no rate with a unit")
     rows = rows._replace(fields=with_timesteps(list(map(to_scale, rows.fields))))
     counting = _counting(rows)
     includes_pauses = rows.after_pause.any() and not counting.after_pause.any()
     rows = rows._replace(fields=_without_summaries(rows.fields, counting))
-    inference = Inference(counting=counting)
-    _take_counter(inference, rows.fields)
-    _take_epochs_length(inference, rows.fields)
-    _take_speed(inference, rows.fields)
-    take_work(inference, rows.fields, rows.wanted_unit)
-    columns = inference.columns
+    deduction = Deduction(counting=counting)
+    _take_counter(deduction, rows.fields)
+    _take_epochs_length(deduction, rows.fields)
+    _take_speed(deduction, rows.fields)
+    take_work(deduction, rows.fields, rows.wanted_unit)
+    columns = deduction.columns
     if not columns.keys() & {"rate", "step_time_s", "clock_s"}:
-        raise LackingError("has no timestamp, elapsed time, step time or rate")
-    if includes_pauses and inference.rests_on_the_clock:
-        inference.doubts.append("It evaluates or saves between all its lines, so the clock's times include that.")
-    if inference.clock and inference.rests_on_the_clock:
-        inference.doubts += times.doubts_of(inference.clock, counting)
-    if inference.meaning.basis == "running" and not counting.starts_over:
+        raise CannotInfer("has no timestamp, elapsed time, step time or rate")
+    if includes_pauses and deduction.rests_on_the_clock:
+        deduction.doubts.append("It evaluates or saves between all its lines, so the clock's times include that.")
+    if deduction.clock and deduction.rests_on_the_clock:
+        deduction.doubts += times.doubts_of(deduction.clock, counting)
+    if deduction.meaning.basis == "running" and not counting.starts_over:
         columns.pop("epoch", None)  # the mean goes on, as the counter does
     if rows.wants_timers:
-        step_time = inference.used.get(Use.STEP_TIME)
-        inference.timers = [inferred_timers(rows.fields, counting, rows.positions, step_time)]
-    return measured_rows(rows, columns), inference
+        step_time = deduction.used.get(Use.STEP_TIME)
+        deduction.timers = [inferred_timers(rows.fields, counting, rows.positions, step_time)]
+    return measured_rows(rows, columns), deduction
 
 
-def interpret(rows: Rows) -> tuple[Records, Inference]:
+def interpret(rows: Rows) -> tuple[Records, Deduction]:
     """Times the steps, or else the epochs."""
     try:
         return of_steps(rows)
-    except LackingError:
+    except CannotInfer:
         if not epoch_fields(rows.fields):
             raise
     return of_epochs(rows)

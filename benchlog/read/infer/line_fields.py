@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from benchlog import unix_time
 from benchlog.formats.patterns import NUMBER, builtin_pattern
-from benchlog.read.infer.counting import UNNAMED_RANK
+from benchlog.read.infer.counting import UNNAMED_PRIORITY
 from benchlog.read.infer.names import SECONDS_BY_UNIT, STEP, TIME_ROLES, TIMESTAMP, Quantity, quantity_of
 from benchlog.read.text.timestamps import DATE_WORD, find_stamp, lacks_seconds, stamps_in
 from benchlog.read.text.words import without_hosts
@@ -140,7 +140,7 @@ def _as_counter(line: str, place: NumberInLine, total: re.Match[str] | None) -> 
         return place
     if total and re.match(r" ?\( *\d+%\)", line[total.end() :]) and "Train Epoch" in line:  # PyTorch's MNIST example
         return place._replace(quantity=Quantity("work", unit="samples/s"))
-    return place._replace(quantity=Quantity("step", UNNAMED_RANK))
+    return place._replace(quantity=Quantity("step", UNNAMED_PRIORITY))
 
 
 def _with_stamp(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
@@ -159,12 +159,12 @@ def _with_stamp(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
 def _with_leading_counter(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
     """Finds the counter of a line that names none: its first number, as in `200 | loss 2.5`, or that of `200: 2.5,`."""
     found = [place.quantity for place in places if place.quantity.role in ("step", "epoch")]
-    if not places or any(quantity.rank != UNNAMED_RANK for quantity in found):
+    if not places or any(quantity.priority != UNNAMED_PRIORITY for quantity in found):
         return places
     counters = [0] if not found and re.match(r"[ \[]*\d{1,9}(?::| \|| -) ", line) else []
     counters += [index for index, place in enumerate(places) if _BEFORE_A_BARE_LOSS.match(line, place.start)]
     if counters:
-        places[counters[-1]] = places[counters[-1]]._replace(name="", quantity=Quantity("step", UNNAMED_RANK))
+        places[counters[-1]] = places[counters[-1]]._replace(name="", quantity=Quantity("step", UNNAMED_PRIORITY))
     return places
 
 

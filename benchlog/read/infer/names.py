@@ -65,7 +65,7 @@ _TIME = (
 )
 _WHOLE_RUN = r"\b(?:total|cum\w*|runtime|wall\w*|timestamp|datetime|date|ts|clock|since|relative)\b"
 _MEAN = r"\b(?:avg|average|mean|running|overall|smoothed|ema)\b"
-# The first that fits gives the rank.
+# The first that fits gives the priority.
 _COUNTERS = (
     r"(?:global|optim\w*|opt) (?:steps?|iter\w*)$|\bupdates?$|^global step per max steps$",
     r"\bsteps?(?: (?:id|idx|num))?$",
@@ -89,7 +89,7 @@ _DATE = r"t|now|utc|unix|(?:created|logged|updated|recorded) at"
 
 class Quantity(NamedTuple):
     role: Role
-    rank: int = 0
+    priority: int = 0
     """Among those of one role, the lowest is the likeliest to be the one wanted."""
     unit: str = ""
     """Of a rate, or of the rate that a count of work gives. Empty where the log does not say."""
@@ -175,12 +175,12 @@ def _time(words: str, unit_words: str) -> Quantity | None:
 
 def _count(words: str) -> Quantity | None:
     if re.search(r"\b(?:ep|epo?chs?)$", words) and not re.search(_NO_COUNTER, words):
-        return Quantity("epoch", rank=words.endswith("ep"))  # which may count episodes
+        return Quantity("epoch", priority=words.endswith("ep"))  # which may count episodes
     if match := re.search(rf"\b({_WORK})(?: (?:seen|processed|consumed|trained|total))?$", words):
         return Quantity("work", unit=units.spell(match[1]))
-    for rank, pattern in enumerate(_COUNTERS):
-        if re.search(pattern, words) and (not rank or not re.search(_NO_COUNTER, words)):
-            return Quantity("step", rank)
+    for priority, pattern in enumerate(_COUNTERS):
+        if re.search(pattern, words) and (not priority or not re.search(_NO_COUNTER, words)):
+            return Quantity("step", priority)
     return None
 
 
@@ -234,7 +234,7 @@ def quantity_of(name: str, unit: str = "") -> Quantity:
     if several and quantity.role == "time":  # as in `time per 100 steps`
         return quantity._replace(seconds=(quantity.seconds or 1) / int(several[1]), covers="step")
     if quantity.role == "time" and quantity.covers in ("step", "unknown") and _may_be_part(name):
-        return quantity._replace(rank=4 + quantity.is_mean, covers="unknown", may_be_part=True)
+        return quantity._replace(priority=4 + quantity.is_mean, covers="unknown", may_be_part=True)
     return quantity
 
 

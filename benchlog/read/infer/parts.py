@@ -9,7 +9,7 @@ import numpy as np
 from benchlog import agreement, stats
 from benchlog.read.infer.counting import Counting, Field, with_role
 from benchlog.read.infer.names import Quantity, activity_in, words_of
-from benchlog.read.infer.times import grows
+from benchlog.read.infer.times import is_cumulative
 from benchlog.wording import listing
 
 _LEAST_SHARE_OF_LINES = 0.5
@@ -112,7 +112,7 @@ def _of_micro_steps(duration: Field, fields: Sequence[Field], counting: Counting
 def whole_step(durations: Sequence[Field], fields: Sequence[Field], counting: Counting) -> WholeStep | None:
     """The step's time, where it is not simply the first of the `durations`."""
     known_parts = [*with_role(fields, "part_time"), *with_role(fields, "data_time")[:1]]
-    whole = _of_parts(durations, [part for part in known_parts if not grows(part, counting)], counting)
+    whole = _of_parts(durations, [part for part in known_parts if not is_cumulative(part, counting)], counting)
     if whole or not durations or durations[0].quantity.role != "time":
         return whole
     return _of_micro_steps(durations[0], fields, counting)

@@ -9,7 +9,7 @@ from benchlog.masking import masked
 from benchlog.model.evidence import DATA, LoggedTimers, TimerValues
 from benchlog.read.infer.counting import Counting, Field, with_role
 from benchlog.read.infer.parts import as_peers, in_seconds
-from benchlog.read.infer.times import clocks_and_durations, grows
+from benchlog.read.infer.times import clocks_and_durations, is_cumulative
 
 
 def _size(field: Field) -> float:
@@ -21,7 +21,7 @@ def _parts(fields: Sequence[Field], counting: Counting) -> list[Field]:
     durations = clocks_and_durations(fields, counting)[1] if len(times) > 1 else []
     named = [field for field in as_peers(durations) if field.quantity.may_be_part]
     known = [*with_role(fields, "data_time")[:1], *with_role(fields, "part_time")]
-    parts = [*(field for field in known if not grows(field, counting)), *named]
+    parts = [*(field for field in known if not is_cumulative(field, counting)), *named]
     return [field for field in parts if not field.quantity.is_mean]
 
 

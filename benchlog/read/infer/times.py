@@ -56,7 +56,7 @@ def _head_start(values: Floats, spans: Spans, counting: Counting) -> float:
     return float(head_start) / rise
 
 
-def grows(field: Field, counting: Counting) -> bool:
+def is_cumulative(field: Field, counting: Counting) -> bool:
     """Whether it adds up over the run. A running mean may rise too, but neither far nor steadily."""
     spans = counting.spans(field.values)
     rises = spans.change(field.values)
@@ -100,14 +100,14 @@ def clocks_and_durations(
     logged = [field for role in roles for field in with_role(fields, role)]
     logged = [field for field in logged if field.quantity.covers != "date" or _holds_dates(field)]
     logged = [field for field in logged if not _counts_down(field, counting)]
-    growing = [grows(field, counting) for field in logged]
-    durations = [field for field, grows in zip(logged, growing, strict=True) if not grows and not field.is_stamp]
+    cumulative = [is_cumulative(field, counting) for field in logged]
+    durations = [field for field, adds_up in zip(logged, cumulative, strict=True) if not adds_up and not field.is_stamp]
     durations = [field for field in durations if np.nanmax(field.values) * (field.quantity.seconds or 1) < _LONGEST_S]
-    clocks = [field for field, grows in zip(logged, growing, strict=True) if grows]
+    clocks = [field for field, adds_up in zip(logged, cumulative, strict=True) if adds_up]
     if any(not field.quantity.may_be_part for field in (*durations, *clocks)):
         clocks = [field for field in clocks if not field.quantity.may_be_part]
     durations += [field for field in with_role(fields, "rate") if field.quantity.unit == units.STEPS]
-    return clocks, sorted(durations, key=lambda field: field.quantity.rank)
+    return clocks, sorted(durations, key=lambda field: field.quantity.priority)
 
 
 def _clock(field: Field, counting: Counting) -> Clock:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from benchlog import stats, units
 from benchlog.model.readings import Claim
 from benchlog.read.infer.counting import Counting, Field, with_role
-from benchlog.read.infer.inference import Inference, Use
+from benchlog.read.infer.deduction import Deduction, Use
 from benchlog.read.infer.times import Clock
 from benchlog.stats import Floats
 
@@ -27,15 +27,15 @@ _LEAST_TICKS_OF_A_WITNESS = 20
 _ABOUT_THE_RATE = 2
 
 
-def replace_rate(inference: Inference, rate: Field, work: float) -> None:
+def replace_rate(deduction: Deduction, rate: Field, work: float) -> None:
     """Replaces a mean since the start, which includes every pause, by the clock and the work of a step."""
     kind = units.kind(rate.quantity.unit)
     if not kind or kind not in _WORK_FACTS or rate.quantity.is_per_device:
         return
-    del inference.columns["rate"]
-    inference.facts[_WORK_FACTS[kind]] = work
-    inference.meaning = replace(inference.meaning, basis="interval")
-    inference.reasons["the work of a step"] = f"{work:,g}, since {rate.title} × the clock ÷ the counter is constant"
+    del deduction.columns["rate"]
+    deduction.facts[_WORK_FACTS[kind]] = work
+    deduction.meaning = replace(deduction.meaning, basis="interval")
+    deduction.reasons["the work of a step"] = f"{work:,g}, since {rate.title} × the clock ÷ the counter is constant"
 
 
 def _counts_gpus(ratio: float) -> bool:
@@ -48,11 +48,11 @@ def _counts_gpus(ratio: float) -> bool:
     )
 
 
-def take_counted_work(inference: Inference, rate: Field, clock: Clock, fields: Sequence[Field]) -> None:
+def take_counted_work(deduction: Deduction, rate: Field, clock: Clock, fields: Sequence[Field]) -> None:
     """Makes a witness of a count of all the job's samples or tokens. Beside one device's rate, it gives the GPUs."""
     kind = units.kind(rate.quantity.unit)
     counts = [field for field in with_role(fields, "work") if units.kind(field.quantity.unit) == kind]
-    if not counts or inference.meaning.basis == "running" or "rate" not in inference.columns:
+    if not counts or deduction.meaning.basis == "running" or "rate" not in deduction.columns:
         return
     work, seconds = clock.spans.change(counts[0].values), clock.spans.change(clock.seconds)
     logged = rate.values[clock.spans.later]
@@ -63,12 +63,12 @@ def take_counted_work(inference: Inference, rate: Field, clock: Clock, fields: S
     ):
         return
     counted = stats.total(work[known]) / stats.total(seconds[known])
-    inference.claims.append(Claim("clock", counts[0].title, rate=counted, is_closing=True, includes_pauses=True))
+    deduction.claims.append(Claim("clock", counts[0].title, rate=counted, is_closing=True, includes_pauses=True))
     timed = known & (seconds > 0)
     devices = stats.median(work[timed] / seconds[timed] / logged[timed])
     if rate.quantity.is_per_device and _counts_gpus(devices):
-        inference.facts["gpus"] = round(devices)
-        inference.reasons["the GPUs"] = f"{devices:.0f}, since {counts[0].title} grows that much faster"
+        deduction.facts["gpus"] = round(devices)
+        deduction.reasons["the GPUs"] = f"{devices:.0f}, since {counts[0].title} grows that much faster"
 
 
 def with_timesteps(fields: Sequence[Field]) -> Sequence[Field]:
@@ -105,35 +105,35 @@ def _work_of_steps(count: Field, counting: Counting) -> Floats | None:
     return work
 
 
-def _counts_timesteps(inference: Inference) -> bool:
+def _counts_timesteps(deduction: Deduction) -> bool:
     """Whether the counter itself rises at about the logged rate, as that of event files does."""
-    clock, rate = inference.clock, inference.columns.get("rate")
-    if not clock or rate is None or inference.meaning.unit != units.TIMESTEPS:
+    clock, rate = deduction.clock, deduction.columns.get("rate")
+    if not clock or rate is None or deduction.meaning.unit != units.TIMESTEPS:
         return False
-    pace = stats.total(clock.spans.change(inference.counting.step)) / stats.total(clock.spans.change(clock.seconds))
+    pace = stats.total(clock.spans.change(deduction.counting.step)) / stats.total(clock.spans.change(clock.seconds))
     return bool(1 / _ABOUT_THE_RATE < pace / np.nanmedian(rate) < _ABOUT_THE_RATE)
 
 
-def _in_place_of_the_rate(inference: Inference, unit: str) -> None:
-    inference.drop_rate()
-    inference.claims = [claim for claim in inference.claims if not claim.is_closing]
-    inference.meaning = replace(inference.meaning, unit=unit, scope="global", scope_is_guess=False, basis="interval")
+def _in_place_of_the_rate(deduction: Deduction, unit: str) -> None:
+    deduction.drop_rate()
+    deduction.claims = [claim for claim in deduction.claims if not claim.is_closing]
+    deduction.meaning = replace(deduction.meaning, unit=unit, scope="global", scope_is_guess=False, basis="interval")
 
 
-def take_work(inference: Inference, fields: Sequence[Field], wanted_unit: str | None) -> None:
+def take_work(deduction: Deduction, fields: Sequence[Field], wanted_unit: str | None) -> None:
     """Takes the count that `--unit` asks for, or that of timesteps, whose logged rate is a mean since the start."""
-    counting, columns = inference.counting, inference.columns
-    is_timed = "clock_s" in columns or ("step_time_s" in columns and inference.meaning.basis != "running")
+    counting, columns = deduction.counting, deduction.columns
+    is_timed = "clock_s" in columns or ("step_time_s" in columns and deduction.meaning.basis != "running")
     if counting.field.quantity.role != "step" or not is_timed:
         return
     wanted = [units.TIMESTEPS, units.spell(wanted_unit)] if wanted_unit else [units.TIMESTEPS]
     for count in with_role(fields, "work"):
         is_wanted = units.kind(count.quantity.unit) in wanted
         if is_wanted and (work := _work_of_steps(count, counting)) is not None:
-            _in_place_of_the_rate(inference, count.quantity.unit)
-            inference.use(count, Use.WORK, "which adds up")
+            _in_place_of_the_rate(deduction, count.quantity.unit)
+            deduction.use(count, Use.WORK, "which adds up")
             columns["work"] = work
             return
-    if _counts_timesteps(inference):
-        _in_place_of_the_rate(inference, units.TIMESTEPS)
-        inference.meaning = replace(inference.meaning, counts_work=True)
+    if _counts_timesteps(deduction):
+        _in_place_of_the_rate(deduction, units.TIMESTEPS)
+        deduction.meaning = replace(deduction.meaning, counts_work=True)

@@ -15,7 +15,7 @@ from benchlog.limits import check_count
 from benchlog.model.readings import Attempts, Reading
 from benchlog.model.skipping import SkipReason
 from benchlog.read.infer.counting import Field
-from benchlog.read.infer.inference import LackingError, Rows
+from benchlog.read.infer.deduction import CannotInfer, Rows
 from benchlog.read.infer.interpret import SLOWEST_USUAL_STEP_S, interpret
 from benchlog.read.infer.names import TIMESTAMP, Quantity, Role, quantity_of, words_of
 from benchlog.read.readers.base import Reader, Request
@@ -87,9 +87,9 @@ def _leading_tag(series: dict[str, _Series]) -> str:
     tags = [tag for tag in tags if not re.search(r"\bvs\b", words_of(tag))]
     tags = [tag for tag in tags if not _names_epochs(tag)] or tags
     if not tags:
-        raise LackingError("have no loss or rate")
+        raise CannotInfer("have no loss or rate")
     if _names_epochs(tags[0]) and any(re.fullmatch(_OF_KERAS_VALIDATION, tag) for tag in series):
-        raise LackingError("are those of validation")
+        raise CannotInfer("are those of validation")
     return max(tags, key=lambda tag: (len(np.unique(series[tag].step)), quantity_of(tag).role == "loss"))
 
 
@@ -144,16 +144,16 @@ class FileReader(Reader):
         try:
             tag = _leading_tag(series)
             lead, attempts = _last_attempt(series[tag])
-            records, inference = interpret(_rows(series, tag, lead).as_asked(self.settings))
-        except LackingError as error:
+            records, deduction = interpret(_rows(series, tag, lead).as_asked(self.settings))
+        except CannotInfer as error:
             self.skip_reason = SkipReason(f"its events {error}")
             return []
-        goes_by_one = inference.counting.field.quantity.role == "step" and not np.any(np.diff(lead.step) != 1)
+        goes_by_one = deduction.counting.field.quantity.role == "step" and not np.any(np.diff(lead.step) != 1)
         if goes_by_one and stats.median(np.diff(lead.clock_s)) > SLOWEST_USUAL_STEP_S:
-            inference.doubts.append(f"The steps of '{tag}' are slow and go up by one, so they may be epochs.")
+            deduction.doubts.append(f"The steps of '{tag}' are slow and go up by one, so they may be epochs.")
         reading = self.new_reading(request)
         reading.source = Unnumbered(self.log.path, f"the tag {tag}")
-        reading.ranks = [records if inference.counting.starts_over else replace(records, epoch=None)]
+        reading.ranks = [records if deduction.counting.starts_over else replace(records, epoch=None)]
         reading.attempts = Attempts(attempts)
-        inference.describe(reading)
+        deduction.describe(reading)
         return [reading]

@@ -11,13 +11,13 @@ from benchlog.model.records import Records
 from benchlog.model.skipping import SkipReason
 from benchlog.model.traits import of_unit
 from benchlog.read.context.ending import is_source_or_prose
+from benchlog.read.infer.deduction import CannotInfer, Deduction, Rows
 from benchlog.read.infer.epochs import of_epochs
-from benchlog.read.infer.families import SIGNS, Companion, Family, Sample
 from benchlog.read.infer.grouping import rows_of
-from benchlog.read.infer.inference import Inference, LackingError, Rows
 from benchlog.read.infer.interpret import of_steps
 from benchlog.read.infer.likeliest import quoted
 from benchlog.read.infer.names import says_training
+from benchlog.read.infer.recurring import SIGNS, Companion, RecurringLine, Sample
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.datasets import starts_like_data
 
@@ -27,13 +27,13 @@ _MOST_TRIED = 4
 class Way(NamedTuple):
     """One way to read a log."""
 
-    lead: Family
+    lead: RecurringLine
     companions: Sequence[Companion]
-    interpret: Callable[[Rows], tuple[Records, Inference]]
+    interpret: Callable[[Rows], tuple[Records, Deduction]]
     says_training: bool = False
 
 
-def _companions_of_steps(sample: Sample, lead: Family) -> list[Companion]:
+def _companions_of_steps(sample: Sample, lead: RecurringLine) -> list[Companion]:
     return sample.companions(lead, next(role for role in ("step", "work", "epoch") if lead.has(role)))
 
 
@@ -59,13 +59,13 @@ class FileReader(Reader):
     def _reading(self, request: Request, way: Way) -> Reading:
         rows = rows_of(self.log, way.lead, way.companions)
         rows = rows._replace(says_training=way.says_training).as_asked(self.settings)
-        records, inference = way.interpret(rows)
-        times_steps = of_unit(inference.meaning.unit).times_steps
-        if times_steps and way.lead.has("evaluation") and inference.rests_on_the_clock:
-            inference.doubts.append("Each line also has an evaluation's figures, so its clock may include that.")
+        records, deduction = way.interpret(rows)
+        times_steps = of_unit(deduction.meaning.unit).times_steps
+        if times_steps and way.lead.has("evaluation") and deduction.rests_on_the_clock:
+            deduction.doubts.append("Each line also has an evaluation's figures, so its clock may include that.")
         reading = self.reading_of_records(request, records)
         reading.is_grouped = bool(way.companions)
-        inference.describe(reading)
+        deduction.describe(reading)
         return reading
 
     def readings(self, request: Request) -> list[Reading]:
@@ -78,8 +78,8 @@ class FileReader(Reader):
         for way in self.ways(Sample(log)):
             try:
                 return [self._reading(request, way)]
-            except LackingError as error:
-                if way.lead.trains or any(family.has(*SIGNS) for family, _ in way.companions):
+            except CannotInfer as error:
+                if way.lead.trains or any(recurring.has(*SIGNS) for recurring, _ in way.companions):
                     reasons.append((not way.lead.has("step", "epoch"), f"{quoted(way.lead.line)} {error}"))
         if reasons:
             self.skip_reason = SkipReason(min(reasons, key=itemgetter(0))[1], quotes_a_line=True)

@@ -11,11 +11,11 @@ from benchlog.model.facts import HeaderFacts, numeric_fact
 from benchlog.model.records import Records
 from benchlog.read.context.header import header_facts
 from benchlog.read.infer.counting import Field
+from benchlog.read.infer.deduction import Deduction, Rows
 from benchlog.read.infer.epochs import epoch_counter, with_exact_fractions
-from benchlog.read.infer.families import Sample
-from benchlog.read.infer.inference import Inference, Rows
 from benchlog.read.infer.interpret import of_steps
 from benchlog.read.infer.names import Quantity
+from benchlog.read.infer.recurring import Sample
 from benchlog.read.readers import lines
 from benchlog.stats import Floats
 
@@ -41,13 +41,13 @@ def _steps(epochs: Floats, epoch_steps: float) -> Floats:
     return np.maximum(steps, 0).round().astype(np.float64)
 
 
-def _of_fractions(rows: Rows, epoch_steps: float) -> tuple[Records, Inference]:
+def _of_fractions(rows: Rows, epoch_steps: float) -> tuple[Records, Deduction]:
     rows, doubts = with_exact_fractions(rows)
     epoch = epoch_counter(rows.fields)
     step = Field(f"{epoch.name} × {epoch_steps:,g}", Quantity("step"), _steps(epoch.values, epoch_steps))
-    records, inference = of_steps(rows._replace(fields=[step, *(one for one in rows.fields if one is not epoch)]))
-    inference.doubts += doubts
-    return records, inference
+    records, deduction = of_steps(rows._replace(fields=[step, *(one for one in rows.fields if one is not epoch)]))
+    deduction.doubts += doubts
+    return records, deduction
 
 
 class FileReader(lines.FileReader):

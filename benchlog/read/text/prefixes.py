@@ -36,18 +36,18 @@ def prefix_words(line: LineAtPosition) -> list[str]:
     return words + [""] * (_MOST_PREFIX_WORDS - len(words))
 
 
-def _outline(line: str) -> str:
+def _form_of_start(line: str) -> str:
     """The start of a line, in a form that is the same for every rank and time."""
     return re.sub(_NUMBERED_WORD, "0", line[:_PREFIX_CHARS].lstrip(" "))
 
 
 def _shared_prefix(lines: Sequence[str]) -> re.Pattern[str] | None:
     """What four in five lines start with, the last among them."""
-    outlines = sorted(_outline(line) for line in lines[:: 1 + len(lines) // _SAMPLED_LINES] if line)
-    if not outlines:
+    forms = sorted(_form_of_start(line) for line in lines[:: 1 + len(lines) // _SAMPLED_LINES] if line)
+    if not forms:
         return None
-    margin = len(outlines) // 10
-    shared = os.path.commonprefix([outlines[margin], outlines[-1 - margin], _outline(lines[-1])])
+    margin = len(forms) // 10
+    shared = os.path.commonprefix([forms[margin], forms[-1 - margin], _form_of_start(lines[-1])])
     whole = re.match(r".*[:|\])>0] ?", shared)
     if not whole:
         return None

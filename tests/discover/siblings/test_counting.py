@@ -5,13 +5,13 @@ from benchlog.discover.siblings.counting import CountColumn, is_ladder_of_sizes,
 
 
 def column(position, label, key, **flags):
-    usual = {"is_clear": False, "is_beside": False, "is_padded": False, "is_device": False}
+    usual = {"is_explicit": False, "is_beside": False, "is_padded": False, "is_device": False}
     return CountColumn(position, label, key, **usual | flags)
 
 
 def gpus_of(rows, key, nodes_are_clear=False, **flags):
     """The GPUs of each row of nodes and a count."""
-    heads = [column(0, "nodes", "N#", is_clear=nodes_are_clear, is_beside=True), column(1, "gpus", key, **flags)]
+    heads = [column(0, "nodes", "N#", is_explicit=nodes_are_clear, is_beside=True), column(1, "gpus", key, **flags)]
     plan = plan_of(heads, set(rows))
     return [plan.gpus(row) for row in rows]
 
@@ -60,8 +60,8 @@ def test_a_short_count_beside_nodes(rows, gpus):
         ([(3, 4)], True, [4]),
     ],
 )
-def test_a_clear_count_is_the_total_unless_that_is_impossible(rows, nodes_are_clear, gpus):
-    assert gpus_of(rows, "#gpu", nodes_are_clear, is_clear=True) == gpus
+def test_an_explicit_count_is_the_total_unless_that_is_impossible(rows, nodes_are_clear, gpus):
+    assert gpus_of(rows, "#gpu", nodes_are_clear, is_explicit=True) == gpus
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,9 @@ def test_a_clear_count_is_the_total_unless_that_is_impossible(rows, nodes_are_cl
     ],
 )
 def test_parallelisms_multiply_where_one_varies(labels, rows, gpus, is_doubtful):
-    plan = plan_of([column(index, label, f"{label}#", is_clear=True) for index, label in enumerate(labels)], set(rows))
+    plan = plan_of(
+        [column(index, label, f"{label}#", is_explicit=True) for index, label in enumerate(labels)], set(rows)
+    )
     assert ([plan.gpus(row) for row in rows], plan.is_doubtful) == (gpus, is_doubtful)
 
 

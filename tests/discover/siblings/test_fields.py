@@ -4,7 +4,7 @@ from benchlog.discover.siblings.fields import fields_of, scheme_of
 
 
 def counts(name):
-    return [(count.label, count.key, count.value, count.is_clear) for count in fields_of(name).counts]
+    return [(count.label, count.key, count.value, count.is_explicit) for count in fields_of(name).counts]
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ SHAPES = {
         'DLLL {"elapsedtime": "0.2", "type": "METADATA", "metric": "ips", "metadata": {"unit": "images/s"}}',
         {"amp": "true", "net.depth": "5"},
     ),
-    "outline": (
+    "indented": (
         "Train :\n    loader :\n        workers : 8\n    size : [3, 4]\nEval:\n  workers: 2\n  betas:\n  - 0.9\n  - 0.95\nfp16: yes",
         {"Train.loader.workers": "8", "Train.size": "[3, 4]", "Eval.workers": "2", "Eval.betas": "0.9, 0.95", "fp16": "yes"},
     ),
@@ -116,13 +116,13 @@ def test_each_shape_behind_each_prefix(shape, prefix):
 
 
 @pytest.mark.parametrize("labels", [(" 0: ", "12: "), ("node-1: ", "node-2: "), ("[rank0]:", "[rank1]:")])
-@pytest.mark.parametrize("shape", ["outline", "python over lines", "json", "table"])
+@pytest.mark.parametrize("shape", ["indented", "python over lines", "json", "table"])
 def test_two_processes_that_take_turns(shape, labels):
     text, expected = SHAPES[shape]
     assert settings_of("\n".join(label + line for line in text.split("\n") for label in labels)) == expected
 
 
-@pytest.mark.parametrize("shape", ["outline", "python over lines", "json", "table", "training arguments", "pprint"])
+@pytest.mark.parametrize("shape", ["indented", "python over lines", "json", "table", "training arguments", "pprint"])
 def test_another_process_that_breaks_in_anywhere(shape):
     text, expected = SHAPES[shape]
     lines = text.split("\n")
@@ -233,7 +233,7 @@ def test_flags_in_a_sentence_are_settings():
 @pytest.mark.parametrize(("lines_between", "dumps"), [(2, 1), (3, 2)])
 def test_an_outline_goes_on_after_two_other_lines(lines_between, dumps):
     text = "a: 1\nb: 2\nc: 3\n" + "please wait\n" * lines_between + "d: 4\ne: 5\nf: 6\n"
-    assert [dump.shape for dump in dumps_of(text)].count("outline") == dumps
+    assert [dump.shape for dump in dumps_of(text)].count("indented") == dumps
 
 
 def test_a_literal_that_has_closed_takes_no_more_lines():

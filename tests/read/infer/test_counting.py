@@ -5,7 +5,7 @@ import pytest
 from builders import counting, field, floats
 from helpers import one_run
 
-from benchlog.read.infer.counting import UNNAMED_RANK, counting_of, with_role
+from benchlog.read.infer.counting import UNNAMED_PRIORITY, counting_of, with_role
 from benchlog.read.infer.names import Quantity
 
 NAN = math.nan
@@ -39,7 +39,7 @@ def test_the_likeliest_name_counts_if_it_rises_half_as_often(steps, name):
 
 def test_what_counts_where_no_step_rises():
     epoch = field("epoch", [1, 2, 3])
-    unnamed = epoch._replace(name="", quantity=Quantity("step", UNNAMED_RANK))
+    unnamed = epoch._replace(name="", quantity=Quantity("step", UNNAMED_PRIORITY))
     assert counted(epoch, field("tokens", [5, 10, 15])).field.name == "tokens"
     assert counted(epoch, field("step", [9, 9, 9])).field.name == "step"
     assert counted(epoch, field("step", [1, 2, 3])).field.name == "step"

@@ -7,8 +7,8 @@ from helpers import one_run
 from pytest import approx
 
 import benchlog
+from benchlog.read.infer.deduction import CannotInfer, Rows, Use
 from benchlog.read.infer.epochs import epoch_counter
-from benchlog.read.infer.inference import LackingError, Rows, Use
 from benchlog.read.infer.interpret import interpret
 
 EPOCHS = np.arange(1.0, 21)
@@ -51,12 +51,12 @@ def interpreted(columns, pauses=(), count=20, **options):
     ],
 )
 def test_the_time_of_an_epoch(columns, time_s, doubt):
-    records, inference = interpreted(columns)
-    assert inference.meaning.unit == "epochs/s"
+    records, deduction = interpreted(columns)
+    assert deduction.meaning.unit == "epochs/s"
     assert (None if records.step_time_s is None else np.median(records.step_time_s)) == (
         time_s and approx(time_s, rel=0.02)
     )
-    assert [doubt in one for one in inference.doubts] == [True] * bool(doubt)
+    assert [doubt in one for one in deduction.doubts] == [True] * bool(doubt)
 
 
 @pytest.mark.parametrize(
@@ -92,9 +92,9 @@ def test_it_says_where_the_time_includes_validation(columns, pauses, words):
 def test_a_time_in_several_rows_of_each_epoch_is_of_steps_or_of_ranks():
     columns = {"epoch": np.repeat(EPOCHS[:5], 4), "time": JITTER}
     assert "several times an epoch" in interpreted(columns)[1].doubts[0]
-    records, inference = interpreted(columns, has_ranks=True)
-    assert (records.step_time_s.tolist(), inference.doubts) == (JITTER[::4].tolist(), [])
-    with pytest.raises(LackingError, match="no timestamp"):
+    records, deduction = interpreted(columns, has_ranks=True)
+    assert (records.step_time_s.tolist(), deduction.doubts) == (JITTER[::4].tolist(), [])
+    with pytest.raises(CannotInfer, match="no timestamp"):
         interpreted(columns | {"epoch": np.repeat(EPOCHS[:2], 10)})
 
 
@@ -105,7 +105,7 @@ def test_each_epochs_first_known_value_counts():
 
 
 def test_epochs_and_a_clock_need_a_sign_of_training():
-    with pytest.raises(LackingError, match="says that it trains"):
+    with pytest.raises(CannotInfer, match="says that it trains"):
         interpreted(CLOCK | {"loss": None})
     assert len(interpreted(CLOCK | {"loss": None}, says_training=True)[0]) == 20
 
@@ -117,33 +117,33 @@ def test_only_a_time_that_is_named_so_is_a_running_mean(name, basis):
 
 def test_a_time_that_starts_again_with_each_epoch_times_steps_and_no_epoch():
     columns = {"epoch": np.repeat(EPOCHS[:5], 4), "epoch time": np.tile([10.5, 20.5, 30.5, 40.5], 5)}
-    with pytest.raises(LackingError, match="no timestamp"):
+    with pytest.raises(CannotInfer, match="no timestamp"):
         interpreted(columns)
-    _, inference = interpreted(columns | {"batch": np.tile([100, 200, 300, 400], 5)})
-    assert inference.used[Use.CLOCK].title == "'epoch time'"
+    _, deduction = interpreted(columns | {"batch": np.tile([100, 200, 300, 400], 5)})
+    assert deduction.used[Use.CLOCK].title == "'epoch time'"
 
 
 def test_a_table_of_whole_runs_has_no_epochs():
-    with pytest.raises(LackingError, match="no step or epoch"):
+    with pytest.raises(CannotInfer, match="no step or epoch"):
         interpreted({"epoch": None, "epochs": 5 * EPOCHS, "train time": 200 * EPOCHS})
 
 
 def test_a_part_that_is_named_for_the_step_does_not_win():
-    _, inference = interpreted({"iter_time": JITTER / 1000, "forward_time": JITTER, "time": 400 * JITTER})
-    assert inference.used[Use.EPOCH_TIME].title == "'time'"
+    _, deduction = interpreted({"iter_time": JITTER / 1000, "forward_time": JITTER, "time": 400 * JITTER})
+    assert deduction.used[Use.EPOCH_TIME].title == "'time'"
 
 
 @pytest.mark.parametrize(("rows", "doubts"), [(1, 0), (2, 1), (8, 1)])
 def test_a_time_that_comes_up_to_eight_times_an_epoch_is_each_ranks(rows, doubts):
     epochs = np.repeat(EPOCHS[:3], rows)
     columns = {"epoch": epochs, "epoch time": 40 + np.arange(len(epochs)) % 2 - epochs / 10}
-    _, inference = interpreted(columns, count=len(epochs))
-    assert ["several times an epoch" in doubt for doubt in inference.doubts] == [True] * doubts
+    _, deduction = interpreted(columns, count=len(epochs))
+    assert ["several times an epoch" in doubt for doubt in deduction.doubts] == [True] * doubts
 
 
 def test_a_time_that_comes_nine_times_an_epoch_is_of_steps():
     columns = {"epoch": np.repeat(EPOCHS[:3], 9), "epoch time": 40 + np.arange(27) % 2}
-    with pytest.raises(LackingError, match="no timestamp"):
+    with pytest.raises(CannotInfer, match="no timestamp"):
         interpreted(columns, count=27)
 
 
@@ -167,7 +167,7 @@ def test_an_epoch_rises_twice_as_often_as_it_falls_and_is_never_under_0(epochs, 
 
 def test_a_time_that_starts_again_after_three_values_is_a_clock():
     columns = {"epoch": np.repeat(EPOCHS[:5], 3), "epoch time": np.tile([10.5, 20.5, 30.5], 5)}
-    with pytest.raises(LackingError, match="no timestamp"):
+    with pytest.raises(CannotInfer, match="no timestamp"):
         interpreted(columns, count=15)
 
 

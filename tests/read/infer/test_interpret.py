@@ -6,8 +6,8 @@ from builders import field
 from helpers import codes, one_run
 from pytest import approx
 
-from benchlog.read.infer.counting import UNNAMED_RANK, Field
-from benchlog.read.infer.inference import LackingError, Rows
+from benchlog.read.infer.counting import UNNAMED_PRIORITY, Field
+from benchlog.read.infer.deduction import CannotInfer, Rows
 from benchlog.read.infer.interpret import interpret, shows_training
 from benchlog.read.infer.names import Quantity
 
@@ -70,12 +70,12 @@ def test_what_shows_training(names, shows):
     ],
 )
 def test_what_gives_the_speed(columns, used, basis, doubt):
-    found, inference = interpreted({"step": STEPS} | columns)
+    found, deduction = interpreted({"step": STEPS} | columns)
     assert [
         name for name in ("rate", "step_time_s", "data_time_s", "clock_s") if getattr(found, name) is not None
     ] == used.split()
-    assert inference.meaning.basis == basis
-    assert [doubt in one for one in inference.doubts] == [True] * bool(doubt)
+    assert deduction.meaning.basis == basis
+    assert [doubt in one for one in deduction.doubts] == [True] * bool(doubt)
 
 
 @pytest.mark.parametrize(("name", "value"), [("data time", 30), ("data time s", 0.03)])
@@ -90,13 +90,13 @@ def test_a_loaders_time_beside_short_steps():
 
 
 def test_a_value_that_would_overflow_does_not_spoil_a_clock():
-    found, inference = interpreted({"step": STEPS, "time": [*7 * STEPS[:29], 1e200]})
-    assert (found.clock_s[-1], inference.doubts) == (7 * 29, [])
+    found, deduction = interpreted({"step": STEPS, "time": [*7 * STEPS[:29], 1e200]})
+    assert (found.clock_s[-1], deduction.doubts) == (7 * 29, [])
 
 
 def test_a_mean_that_the_clock_confirms_is_a_claim():
-    found, inference = interpreted({"step": STEPS, "avg step time": [*[2] * 29, 2.01]} | CLOCK)
-    assert (found.step_time_s, [claim.step_time_s for claim in inference.claims]) == (None, [2.01])
+    found, deduction = interpreted({"step": STEPS, "avg step time": [*[2] * 29, 2.01]} | CLOCK)
+    assert (found.step_time_s, [claim.step_time_s for claim in deduction.claims]) == (None, [2.01])
 
 
 @pytest.mark.parametrize(
@@ -104,8 +104,8 @@ def test_a_mean_that_the_clock_confirms_is_a_claim():
 )
 def test_a_mean_since_the_start_gives_the_work_of_a_step(name, facts):
     elapsed_s = 50 + 2 * STEPS
-    found, inference = interpreted({"step": STEPS, "total time s": elapsed_s, name: 64 * STEPS / elapsed_s})
-    assert (inference.facts, found.rate is None) == (facts, bool(facts))
+    found, deduction = interpreted({"step": STEPS, "total time s": elapsed_s, name: 64 * STEPS / elapsed_s})
+    assert (deduction.facts, found.rate is None) == (facts, bool(facts))
 
 
 @pytest.mark.parametrize(("name", "scope"), [("tok/s", ("global", True)), ("tok/s/gpu", ("device", False))])
@@ -115,8 +115,8 @@ def test_the_scope_of_a_rate(name, scope):
 
 
 def test_a_counter_of_work_or_of_epochs():
-    found, inference = interpreted({"tokens": 64 * STEPS, "tok/s": JITTER} | CLOCK)
-    assert (found.rate, inference.meaning.counts_work, inference.meaning.unit) == (None, True, "tokens/s")
+    found, deduction = interpreted({"tokens": 64 * STEPS, "tok/s": JITTER} | CLOCK)
+    assert (found.rate, deduction.meaning.counts_work, deduction.meaning.unit) == (None, True, "tokens/s")
     for counter in ({"tokens": 64 * STEPS}, {"epoch": STEPS} | CLOCK):
         found, _ = interpreted(counter | {"tok/s": JITTER})
         assert (found.step, found.clock_s, found.rate.tolist()) == (None, None, JITTER.tolist())
@@ -132,16 +132,16 @@ def test_a_counter_of_work_or_of_epochs():
     ],
 )
 def test_a_counter_without_a_name(steps, total, facts, doubts):
-    _, inference = interpreted(
-        {"img/s": JITTER}, (), field("", steps, total=total)._replace(quantity=Quantity("step", UNNAMED_RANK))
+    _, deduction = interpreted(
+        {"img/s": JITTER}, (), field("", steps, total=total)._replace(quantity=Quantity("step", UNNAMED_PRIORITY))
     )
-    assert (inference.facts, len(inference.doubts)) == (facts, doubts)
+    assert (deduction.facts, len(deduction.doubts)) == (facts, doubts)
 
 
 @pytest.mark.parametrize(("unpaused", "are_kept"), [(2, False), (3, True)])
 def test_pauses_after_nearly_every_line_stay_in_the_clock(unpaused, are_kept):
-    found, inference = interpreted({"step": STEPS, "t": 2e9 + 7 * STEPS}, STEPS[unpaused + 1 :])
-    assert (found.after_pause is not None, bool(inference.doubts)) == (are_kept, not are_kept)
+    found, deduction = interpreted({"step": STEPS, "t": 2e9 + 7 * STEPS}, STEPS[unpaused + 1 :])
+    assert (found.after_pause is not None, bool(deduction.doubts)) == (are_kept, not are_kept)
     assert not are_kept or found.after_pause.tolist() == [0] * 4 + [1] * 26
     assert not interpreted({"step": STEPS, "img/s": JITTER} | CLOCK, STEPS)[1].doubts
 
@@ -176,7 +176,7 @@ def test_rows_without_a_step_or_a_sound_value_are_left_out():
     ],
 )
 def test_what_a_log_lacks(columns, lack):
-    with pytest.raises(LackingError, match=lack):
+    with pytest.raises(CannotInfer, match=lack):
         interpreted(columns)
 
 
@@ -219,21 +219,21 @@ def test_only_a_fraction_of_epochs_gives_their_length(epoch_of, steps):
 
 @pytest.mark.parametrize(("samples", "may_count_epochs"), [(0, True), (1, False), (4096, False), (4097, True)])
 def test_a_bare_counter_counts_steps_where_each_adds_a_batch(samples, may_count_epochs):
-    counter = Field("", Quantity("step", rank=UNNAMED_RANK), STEPS)
-    _, inference = interpreted({"samples": samples * STEPS, "time s": JITTER}, (), counter)
-    assert inference.meaning.may_count_epochs == may_count_epochs
+    counter = Field("", Quantity("step", priority=UNNAMED_PRIORITY), STEPS)
+    _, deduction = interpreted({"samples": samples * STEPS, "time s": JITTER}, (), counter)
+    assert deduction.meaning.may_count_epochs == may_count_epochs
 
 
 def test_the_last_row_with_an_epoch_gives_the_epochs_length():
     epochs = np.where(STEPS < 30, STEPS / 8, math.nan)
-    _, inference = interpreted({"step": 100 * STEPS, "epoch": np.round(epochs * 1.0001, 5), "step time": JITTER})
-    assert inference.facts["epoch_steps"] == 800
+    _, deduction = interpreted({"step": 100 * STEPS, "epoch": np.round(epochs * 1.0001, 5), "step time": JITTER})
+    assert deduction.facts["epoch_steps"] == 800
 
 
 @pytest.mark.parametrize(("step_s", "is_running"), [(RUNNING, True), (JITTER, False)])
 def test_a_rate_is_called_a_running_mean_only_where_it_is_one(step_s, is_running):
-    _, inference = interpreted({"step": STEPS, "img/s": 64 / step_s})
-    assert ("running mean" in inference.reasons["the rate"]) == is_running
+    _, deduction = interpreted({"step": STEPS, "img/s": 64 / step_s})
+    assert ("running mean" in deduction.reasons["the rate"]) == is_running
 
 
 @pytest.mark.parametrize(("filler", "closing"), [(math.nan, 0.5), (0, 64)])

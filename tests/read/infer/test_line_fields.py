@@ -1,7 +1,7 @@
 import pytest
 
 from benchlog.formats.patterns import builtin_pattern
-from benchlog.read.infer.counting import UNNAMED_RANK
+from benchlog.read.infer.counting import UNNAMED_PRIORITY
 from benchlog.read.infer.line_fields import pattern_of, places_in
 
 
@@ -49,7 +49,7 @@ def test_each_number_is_named_and_can_be_found_again(line, numbers):
 
 def test_totals_ranks_and_units():
     counter, elapsed, rate = places_in("[5 of 1,200] time 0:01:00 elapsed | 9 img/s")
-    assert (counter.total, counter.quantity.rank) == (1200, UNNAMED_RANK)
+    assert (counter.total, counter.quantity.priority) == (1200, UNNAMED_PRIORITY)
     assert (elapsed.quantity.seconds, elapsed.unit, rate.unit) == (1, " elapsed", " img/s")
     assert [one.quantity.seconds for line in ("1700000000.5 x", "05:06:07 x") for one in places_in(line)] == [1, 1]
 

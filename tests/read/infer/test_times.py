@@ -15,7 +15,7 @@ def clock_of(*fields):
 
 
 @pytest.mark.parametrize(
-    ("name", "values", "grows"),
+    ("name", "values", "is_cumulative"),
     [
         ("time", [6, 7, 10], True),
         ("time", [6.1, 7, 10], False),
@@ -32,20 +32,23 @@ def clock_of(*fields):
         ("time", np.cumsum([1, *[1] * 8, -0.5]), False),
     ],
 )
-def test_a_time_that_adds_up(name, values, grows):
-    assert times.grows(field(name, values), counting(np.arange(len(values)))) == grows
+def test_a_time_that_adds_up(name, values, is_cumulative):
+    assert times.is_cumulative(field(name, values), counting(np.arange(len(values)))) == is_cumulative
 
 
 @pytest.mark.parametrize(
-    ("name", "is_stamp", "grows"), [("total time", False, True), ("time", False, False), ("time", True, True)]
+    ("name", "is_stamp", "is_cumulative"), [("total time", False, True), ("time", False, False), ("time", True, True)]
 )
-def test_without_spans_the_name_decides(name, is_stamp, grows):
-    assert times.grows(field(name, [1, 2, 3], is_stamp=is_stamp), counting([1, 2, 3], pauses=[1, 2])) == grows
+def test_without_spans_the_name_decides(name, is_stamp, is_cumulative):
+    assert (
+        times.is_cumulative(field(name, [1, 2, 3], is_stamp=is_stamp), counting([1, 2, 3], pauses=[1, 2]))
+        == is_cumulative
+    )
 
 
 def test_a_time_is_paced_by_the_steps():
-    assert times.grows(field("time", [100, 101, 104, 105, 108]), counting([0, 1, 4, 5, 8]))
-    assert not times.grows(
+    assert times.is_cumulative(field("time", [100, 101, 104, 105, 108]), counting([0, 1, 4, 5, 8]))
+    assert not times.is_cumulative(
         field("time", [1, 9]), counting([1, 2, 3])._replace(field=field("step", [1, 2]), after_pause=np.zeros(2, bool))
     )
 
@@ -224,6 +227,9 @@ def test_a_unit_that_was_tried_is_named(name, reasons):
     assert [time.why for time in times.step_times(field(name, STEPS), EACH_STEP)][::2] == reasons
 
 
-@pytest.mark.parametrize(("first_s", "grows"), [(1, True), (2, True), (3, False)])
-def test_a_resumed_clock_may_begin_one_step_above_0(first_s, grows):
-    assert times.grows(field("step time", first_s + np.arange(7.0)), counting(1000 + np.arange(7))) == grows
+@pytest.mark.parametrize(("first_s", "is_cumulative"), [(1, True), (2, True), (3, False)])
+def test_a_resumed_clock_may_begin_one_step_above_0(first_s, is_cumulative):
+    assert (
+        times.is_cumulative(field("step time", first_s + np.arange(7.0)), counting(1000 + np.arange(7)))
+        == is_cumulative
+    )

@@ -100,7 +100,7 @@ def _split(style: str, block: Block) -> _Split:
     return _Split(leads, texts, block.start + np.append(0.0, np.cumsum(lengths)), parts[-1])
 
 
-def _outlines(leads: Sequence[str]) -> list[bytes]:
+def _wordings(leads: Sequence[str]) -> list[bytes]:
     joined = "\r".join(leads).encode(errors="replace")  # no line of a block holds a CR
     return joined.translate(None, _CHANGING_BYTES).split(b"\r")
 
@@ -205,19 +205,19 @@ class Bars:
 
     def _add_draws(self, split: _Split, other_signs: Sequence[str]) -> None:
         """What was printed before a draw belongs to the bar that was drawn before it."""
-        columns, outlines = np.array(_columns(split)), _outlines(split.leads)
-        parts = {outline: outline.rpartition(b"\n") for outline in set(outlines)}
-        descriptions = {outline: description for outline, (_, _, description) in parts.items()}
-        with_output = {outline for outline, (output, _, _) in parts.items() if output.strip(b"]\n<s:")}
+        columns, wordings = np.array(_columns(split)), _wordings(split.leads)
+        parts = {wording: wording.rpartition(b"\n") for wording in set(wordings)}
+        descriptions = {wording: description for wording, (_, _, description) in parts.items()}
+        with_output = {wording for wording, (output, _, _) in parts.items() if output.strip(b"]\n<s:")}
 
         def add_output(indices: range) -> None:
             for index in indices:
-                if outlines[index] in with_output:
+                if wordings[index] in with_output:
                     self.feed(Block(int(split.starts[index]), split.leads[index].rpartition("\n")[0]), other_signs)
 
         edges = {0, *_stretch_ends(split.texts["total"])}
         if len(set(descriptions.values())) > 1:
-            edges.update(_stretch_ends([descriptions[outline] for outline in outlines]))
+            edges.update(_stretch_ends([descriptions[wording] for wording in wordings]))
         for start, stop in pairwise(sorted(edges)):
             add_output(range(start, start + 1))
             self._add_stretch(split, columns, start, stop)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from benchlog.read.infer.counting import Field
-from benchlog.read.infer.inference import LackingError
+from benchlog.read.infer.deduction import CannotInfer
 from benchlog.read.infer.names import TIME_ROLES, Quantity, quantity_of
 from benchlog.read.readers.table.cells import TextColumn
 from benchlog.read.text.marks import Mark, proven_mark, with_points
@@ -54,7 +54,7 @@ def _mark_of_the_rest(column: TextColumn, of_table: Mark | None) -> Mark:
     either = next(filter(None, (re.search(r"\d+,\d+", text) for text in column.texts)), None)
     crosses_a_thousand = any(re.search(r"(?m)^\d{3}\n", text) for text in column.texts)
     if either and not of_table and not crosses_a_thousand and quantity_of(column.name).role in SPEED_ROLES:
-        raise LackingError(
+        raise CannotInfer(
             f"has {either[0]} under '{column.name}', which may be {either[0].replace(',', '')} or "
             f"{either[0].replace(',', '.')}; save it with a decimal point, and with no mark between thousands"
         )
@@ -79,7 +79,7 @@ def _clock(column: TextColumn, quantity: Quantity) -> Field:
     seconds, stamp = clock_column(column.blocks()), find_stamp(column.example)
     is_named_duration = quantity.covers in ("step", "interval")
     if re.fullmatch(_HOURS_OR_MINUTES, column.example) and not is_named_duration and _may_be_times_of_day(seconds):
-        raise LackingError(
+        raise CannotInfer(
             f"has {column.example} under '{column.name}', which may be hours and minutes, or minutes and seconds; "
             "save it with all three"
         )

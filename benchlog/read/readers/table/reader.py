@@ -15,7 +15,7 @@ from benchlog.model.readings import Reading
 from benchlog.model.skipping import SkipReason
 from benchlog.read.context.ending import is_source_or_prose
 from benchlog.read.infer.counting import Field
-from benchlog.read.infer.inference import LackingError
+from benchlog.read.infer.deduction import CannotInfer
 from benchlog.read.infer.interpret import interpret, shows_training
 from benchlog.read.infer.names import quantity_of, says_training
 from benchlog.read.readers.base import Reader, Request
@@ -122,13 +122,13 @@ class FileReader(Reader):
 
     def _reading(self, request: Request, run: RunRows, misfits: Sequence[int], damaged: Sequence[int]) -> Reading:
         asked = run.rows._replace(says_training=self._says_training).as_asked(self.settings)
-        records, inference = interpret(asked)
+        records, deduction = interpret(asked)
         lost = np.setdiff1d(run.rows.positions[np.isin(run.rows.positions, damaged)], records.position)
         reading = self.reading_of_records(request, records, [*misfits, *map(int, lost)])
         reading.ending = reading.fault = None  # a cell may quote an error
         reading.facts.add(Source.RESULT, run.labels)
-        inference.doubts += filter(None, [_doubt_of_columns(run.rows.fields)])
-        inference.describe(reading)
+        deduction.doubts += filter(None, [_doubt_of_columns(run.rows.fields)])
+        deduction.describe(reading)
         return reading
 
     def _readings(self, request: Request, table: CellTable) -> list[Reading]:
@@ -138,7 +138,7 @@ class FileReader(Reader):
         for run in runs_in(table, fields):
             try:
                 readings.append(self._reading(request, run, table.misfits, damaged))
-            except LackingError as error:
+            except CannotInfer as error:
                 errors.append(error)
                 lost += run.rows.positions.astype(int).tolist()
         if not readings:
@@ -153,7 +153,7 @@ class FileReader(Reader):
             return []
         try:
             return self._readings(request, table)
-        except LackingError as error:
+        except CannotInfer as error:
             problem = str(error)
             if len(table.misfits) > 1:  # one may be a last row that is cut off
                 problem += f", and {counted(len(table.misfits), 'row')} that do not fit them"

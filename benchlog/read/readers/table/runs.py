@@ -11,7 +11,7 @@ import numpy as np
 from benchlog.masking import masked
 from benchlog.model.labels import Labels
 from benchlog.read.infer.counting import Field
-from benchlog.read.infer.inference import Rows
+from benchlog.read.infer.deduction import Rows
 from benchlog.read.infer.names import words_of
 from benchlog.read.readers.table.cells import CellTable, names_the_phase, names_the_run
 from benchlog.read.readers.table.fields import where

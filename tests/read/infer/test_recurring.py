@@ -1,7 +1,7 @@
 import pytest
 from helpers import write
 
-from benchlog.read.infer.families import Sample
+from benchlog.read.infer.recurring import Sample
 from benchlog.read.text.log import LogText
 
 
@@ -16,7 +16,7 @@ def companions(every, count=20):
     """Of a step's line, where a line with a time follows each so many."""
     text = "".join(f"step {step}\n" + "train loss 0.5 time 1.5\n" * (step % every < 1) for step in range(count))
     sample = sample_of(text)
-    return [companion.family.line for companion in sample.companions(sample.leads("step")[0], "step")]
+    return [companion.recurring.line for companion in sample.companions(sample.leads("step")[0], "step")]
 
 
 @pytest.mark.parametrize(("every", "expected"), [(1, ["train loss 0.5 time 1.5"]), (2, [])])

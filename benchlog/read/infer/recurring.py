@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchlog.formats.patterns import builtin_pattern
-from benchlog.read.infer.counting import UNNAMED_RANK, Field
+from benchlog.read.infer.counting import UNNAMED_PRIORITY, Field
 from benchlog.read.infer.interpret import shows_training
 from benchlog.read.infer.line_fields import NumberInLine, pattern_of, places_in
 from benchlog.read.text.log import LogText
@@ -24,7 +24,7 @@ _SAMPLE_CHARS = 1 << 18
 _LONGEST_LINE = 4000
 LEAST_LINES = 3
 _LEAST_EPOCH_LINES = 2
-_MOST_OUTLINES = 80
+_MOST_WORDINGS = 80
 _MOST_COMPANIONS = 12
 _LEAST_SHARE_OF_RECORDS = 0.7
 _CUE = re.compile(r"oss|OSS|tep|TEP|ter|TER|poch|POCH|atch|/s|lr|rate|ime|fps|pdate|ook|ward|oken|apsed|\ds\b")
@@ -32,8 +32,8 @@ _BAR = r"\d%\||\d% [─╸]|━|\[=*>?\.*\] - |(?:it/s|s/it)[,\]]|[a-z] \[[\d:]+
 _MOST_LINES_FOR_EACH_OF_THE_LEAD = 1.5
 
 
-class Family(NamedTuple):
-    """Lines that have the same names. `line` is the last of the commonest kind among them."""
+class RecurringLine(NamedTuple):
+    """Lines that have the same names. `line` is the last of the commonest variant among them."""
 
     line: str
     places: Sequence[NumberInLine]
@@ -56,7 +56,9 @@ class Family(NamedTuple):
     def evaluates(self) -> bool:
         """Whether it speaks of evaluation before its loss. Without one: anywhere, or before an epoch's time."""
         firsts = [place.start for place in self.places if place.quantity.role in SIGNS]
-        has_steps = any(one.quantity.role == "step" and one.quantity.rank != UNNAMED_RANK for one in self.places)
+        has_steps = any(
+            one.quantity.role == "step" and one.quantity.priority != UNNAMED_PRIORITY for one in self.places
+        )
         if not firsts and not has_steps and (self.has("epoch") or not self.has(*COUNTERS)):
             timed = [place.stop for place in self.places if place.quantity.role in DURATIONS and not place.is_stamp]
             firsts = timed or [place.stop for place in self.places if place.quantity.role == "epoch"]
@@ -80,14 +82,14 @@ class Family(NamedTuple):
 class Companion(NamedTuple):
     """A family whose lines belong to another's records."""
 
-    family: Family
+    recurring: RecurringLine
     comes_first: bool
 
 
-def _with_any_duration(family: Family, kinds: Sequence[Family]) -> Family:
+def _with_any_duration(recurring: RecurringLine, variants: Sequence[RecurringLine]) -> RecurringLine:
     """Lets a time be spelled in several ways, such as `45s` in one line and `1m 5s` in another."""
     spellings = defaultdict(set)
-    for place in (place for kind in kinds for place in kind.places):
+    for place in (place for variant in variants for place in variant.places):
         spellings[place.name].add(place.quantity.seconds if place.kind == "number" else place.kind)
 
     def varies(place: NumberInLine) -> bool:
@@ -96,22 +98,22 @@ def _with_any_duration(family: Family, kinds: Sequence[Family]) -> Family:
 
     places = [
         place._replace(kind="spelled", quantity=place.quantity._replace(seconds=1.0)) if varies(place) else place
-        for place in family.places
+        for place in recurring.places
     ]
-    return family._replace(places=places)
+    return recurring._replace(places=places)
 
 
-def _rounded_fields(family: Family) -> int:
-    return sum(bool(resolution_of_multiple(family.line[place.start : place.stop])) for place in family.places)
+def _rounded_fields(recurring: RecurringLine) -> int:
+    return sum(bool(resolution_of_multiple(recurring.line[place.start : place.stop])) for place in recurring.places)
 
 
-def _as_one(kinds: Sequence[Family]) -> Family:
+def _as_one(variants: Sequence[RecurringLine]) -> RecurringLine:
     """Joins the kinds of a family. Its line is of the commonest, or of the one that rounds the most, as in `12K`."""
-    family = _with_any_duration(max(kinds, key=_rounded_fields), kinds)
-    return family._replace(positions=sorted(position for kind in kinds for position in kind.positions))
+    recurring = _with_any_duration(max(variants, key=_rounded_fields), variants)
+    return recurring._replace(positions=sorted(position for variant in variants for position in variant.positions))
 
 
-def outline_of(line: str) -> str:
+def wording_of(line: str) -> str:
     return re.sub(r"[-+\d.,: ]+(?:[eE][-+]\d+)?", "0", line)
 
 
@@ -123,18 +125,18 @@ def _whole_line(log: LogText, positions: Sequence[int]) -> str:
 
 def _sampled_positions(log: LogText) -> dict[str, list[int]]:
     """The positions of the sampled lines that may be of the training, by `outline_of` them."""
-    by_outline: dict[str, list[int]] = defaultdict(list)
+    by_wording: dict[str, list[int]] = defaultdict(list)
     for block in log.blocks_at_ends(_SAMPLE_CHARS):
-        for zeroed in block.outlines:
-            if len(zeroed) > _LONGEST_LINE or not _CUE.search(zeroed):
+        for outline in block.outlines:
+            if len(outline) > _LONGEST_LINE or not _CUE.search(outline):
                 continue
-            positions = block.start + block.outlines.offsets(zeroed)
+            positions = block.start + block.outlines.offsets(outline)
             if log.size > 2 * _SAMPLE_CHARS:
-                is_in_head = positions + len(zeroed) < _SAMPLE_CHARS
+                is_in_head = positions + len(outline) < _SAMPLE_CHARS
                 positions = positions[is_in_head | (positions > log.size - _SAMPLE_CHARS)]
             if len(positions):
-                by_outline[outline_of(zeroed)] += positions.tolist()
-    return by_outline
+                by_wording[wording_of(outline)] += positions.tolist()
+    return by_wording
 
 
 class Sample:
@@ -142,16 +144,16 @@ class Sample:
 
     def __init__(self, log: LogText) -> None:
         self._log = log
-        by_outline = _sampled_positions(log)
-        kinds_by_names = defaultdict(list)
-        for positions in sorted(by_outline.values(), key=len, reverse=True)[:_MOST_OUTLINES]:
+        by_wording = _sampled_positions(log)
+        variants_by_names = defaultdict(list)
+        for positions in sorted(by_wording.values(), key=len, reverse=True)[:_MOST_WORDINGS]:
             positions.sort()
             line = _whole_line(log, positions)
-            kind = Family(line, [] if re.search(_BAR, line) else places_in(line), positions)
-            names = tuple(place.name for place in kind.places if place.quantity.role in USED_ROLES)
-            if names or kind.has("evaluation", "part_time"):
-                kinds_by_names[names, kind.evaluates, speaks_of(OTHER_WORK, line)].append(kind)
-        self.families = list(map(_as_one, kinds_by_names.values()))
+            variant = RecurringLine(line, [] if re.search(_BAR, line) else places_in(line), positions)
+            names = tuple(place.name for place in variant.places if place.quantity.role in USED_ROLES)
+            if names or variant.has("evaluation", "part_time"):
+                variants_by_names[names, variant.evaluates, speaks_of(OTHER_WORK, line)].append(variant)
+        self.recurring_lines = list(map(_as_one, variants_by_names.values()))
 
     @property
     def text(self) -> str:
@@ -160,32 +162,32 @@ class Sample:
             return log.head(log.size)
         return log.head(_SAMPLE_CHARS).rpartition("\n")[0] + "\n" + log.tail(_SAMPLE_CHARS).partition("\n")[2]
 
-    def leads(self, *counters: str) -> list[Family]:
+    def leads(self, *counters: str) -> list[RecurringLine]:
         """The families that may begin a record with one of these counters, the likeliest first."""
 
-        def unlikeliness(one: Family) -> tuple[bool, ...]:
+        def unlikeliness(one: RecurringLine) -> tuple[bool, ...]:
             counts_steps = one.has("step", "work") if one.trains else one.has("step")
             return not one.trains, not one.has("rate", *DURATIONS), not counts_steps
 
-        leads = [one for one in self.families if one.may_lead and one.has(*counters)]
+        leads = [one for one in self.recurring_lines if one.may_lead and one.has(*counters)]
         return sorted(leads, key=lambda one: (unlikeliness(one), -len(one.positions)))
 
-    def _record_starts(self, lead: Family, counter: NumberInLine) -> list[int]:
+    def _record_starts(self, lead: RecurringLine, counter: NumberInLine) -> list[int]:
         """The positions of the lines in which a counter changes."""
         pattern = builtin_pattern(pattern_of(lead.line, counter, lead.places, "count") or "(?P<count>.*)")
         matches = [(position, pattern.search(self._log.line(position))) for position in lead.positions]
         counts = groupby(matches, key=lambda pair: pair[1] and pair[1]["count"])
         return [next(same)[0] for _, same in counts]
 
-    def companions(self, lead: Family, role: str) -> list[Companion]:
+    def companions(self, lead: RecurringLine, role: str) -> list[Companion]:
         """The families that come once for nearly each value of the lead's counter of this role, or once a rank."""
-        counter = min((one for one in lead.places if one.quantity.role == role), key=lambda one: one.quantity.rank)
+        counter = min((one for one in lead.places if one.quantity.role == role), key=lambda one: one.quantity.priority)
         starts = self._record_starts(lead, counter)
         found = []
-        for family in self.families:
-            counts = np.bincount(np.searchsorted(starts, family.positions), minlength=len(starts) + 1)
+        for recurring in self.recurring_lines:
+            counts = np.bincount(np.searchsorted(starts, recurring.positions), minlength=len(starts) + 1)
             is_regular = np.count_nonzero(counts) >= _LEAST_SHARE_OF_RECORDS * len(starts)
-            is_too_frequent = len(family.positions) > _MOST_LINES_FOR_EACH_OF_THE_LEAD * len(lead.positions)
-            if family is not lead and is_regular and not is_too_frequent and len(family.positions) > 1:
-                found.append(Companion(family, comes_first=family.positions[0] < starts[0]))
+            is_too_frequent = len(recurring.positions) > _MOST_LINES_FOR_EACH_OF_THE_LEAD * len(lead.positions)
+            if recurring is not lead and is_regular and not is_too_frequent and len(recurring.positions) > 1:
+                found.append(Companion(recurring, comes_first=recurring.positions[0] < starts[0]))
         return found[:_MOST_COMPANIONS]

@@ -25,7 +25,7 @@ from benchlog.wording import joined, listing
 _SAY_IT = "Say what its numbers are with --pattern, or with a format in benchlog.toml."
 
 
-class LackingError(Exception):
+class CannotInfer(Exception):
     """The numbers do not show a speed. The message says what they lack."""
 
 
@@ -56,7 +56,7 @@ class Rows(NamedTuple):
         return self._replace(wanted_unit=settings.unit, wants_timers=settings.clues)
 
 
-class Inference(Struct, kw_only=True):
+class Deduction(Struct, kw_only=True):
     """What has been understood of a log's fields so far."""
 
     counting: Counting
@@ -100,31 +100,31 @@ class Inference(Struct, kw_only=True):
         reading.notes += [note("unconfirmed", doubt, path, advice=_SAY_IT) for doubt in self.doubts]
 
 
-def take_clock(inference: Inference, fields: Sequence[Field]) -> Clock | None:
+def take_clock(deduction: Deduction, fields: Sequence[Field]) -> Clock | None:
     """Takes the best clock among the fields that grow."""
-    counting = inference.counting
+    counting = deduction.counting
     clock = times.best_clock(fields, counting)
     if not clock:
         return None
-    inference.clock = clock
-    inference.use(clock.field, Use.CLOCK, "which grows with the counter")
-    inference.columns["clock_s"] = clock.seconds
-    inference.meaning = replace(inference.meaning, clock_resolution_s=clock.resolution_s)
+    deduction.clock = clock
+    deduction.use(clock.field, Use.CLOCK, "which grows with the counter")
+    deduction.columns["clock_s"] = clock.seconds
+    deduction.meaning = replace(deduction.meaning, clock_resolution_s=clock.resolution_s)
     if counting.after_pause.any():
-        inference.columns["after_pause"] = counting.after_pause.astype(np.float64)
+        deduction.columns["after_pause"] = counting.after_pause.astype(np.float64)
     return clock
 
 
 def measured_rows(rows: Rows, columns: dict[str, Floats]) -> Records:
     """Makes records of the rows that have the measure. A pause before any other row counts for the next."""
     positions, losses = rows.positions, [field for field in rows.fields if field.quantity.role == "loss"]
-    metrics = {shared_metrics()["loss"]: min(losses, key=lambda one: one.quantity.rank).values} if losses else {}
+    metrics = {shared_metrics()["loss"]: min(losses, key=lambda one: one.quantity.priority).values} if losses else {}
     pauses = positions[columns.pop("after_pause", np.zeros(len(positions))) > 0]
     if "step" in columns:
         columns = {name: np.where(np.isnan(columns["step"]), np.nan, values) for name, values in columns.items()}
     records = usable_records(positions, columns, metrics).records
     if not len(records):
-        raise LackingError("has no usable number")
+        raise CannotInfer("has no usable number")
     if not len(pauses):
         return records
     return replace(records, after_pause=follows_any(pauses, records.position).astype(np.float64))
