@@ -1,4 +1,4 @@
-"""When two accounts of a run's speed agree. Inference and the witnesses both ask."""
+"""When two accounts of a run's speed agree, such as its logged step times and its timestamps."""
 
 import math
 
@@ -10,6 +10,7 @@ MOST_ROUNDING_SHARE = 0.05
 
 
 def is_near(ratio: float) -> bool:
+    """Whether the ratio of two accounts of one speed is close enough to 1 for them to confirm each other."""
     return abs(ratio - 1) <= TOLERANCE
 
 

@@ -19,7 +19,7 @@ Path = str | os.PathLike[str]
 
 
 def read(paths: Iterable[Path], options: Options, workers: Workers, *, speedups: bool) -> Results:
-    """`parse`, with checked options. Internal."""
+    """Does what `parse` does, with options that are already checked. The commands call this; it is not public."""
     with opened([os.fspath(path) for path in paths], options) as inputs:
         results = gather(inputs, options, workers, speedups=speedups)
         check_usable(inputs, results)
@@ -27,7 +27,7 @@ def read(paths: Iterable[Path], options: Options, workers: Workers, *, speedups:
 
 
 def _in_this_process(options: dict[str, Any]) -> Options:
-    """The checked options, which start no process and keep no cache unless they are asked to."""
+    """Checks the API's options. Unlike the commands, it starts no process and keeps no cache unless it is asked to."""
     return gather_options(options | {"jobs": options.get("jobs") or 1, "cache": options.get("cache") or False})
 
 

@@ -11,7 +11,7 @@ COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 
 
 class FileState(NamedTuple):
-    """What tells a file from any earlier or later one in its place. A missing file has only its location."""
+    """A file's size, times and inode, which show whether it has changed. A missing file has only its location."""
 
     location: str
     size: int = 0
@@ -51,7 +51,7 @@ def uncompressed(path: str) -> str:
 
 
 def reason(error: BaseException) -> str:
-    """Why a file operation failed, without the path that the caller names anyway."""
+    """Words why a file operation failed, without the path that the caller names anyway."""
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
 
 

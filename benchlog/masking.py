@@ -44,7 +44,7 @@ def _is_key(name: str, value: str) -> bool:
 
 
 def _key_behind(word: re.Match[str]) -> tuple[int, int] | None:
-    """The span of the key that follows the last word of a name, without its quotes."""
+    """Finds the key that follows the last word of a name, as in `hub_token="abc"`. The span leaves out the quotes."""
     text = word.string
     name = re.split(r"[^\w.-]", text[max(0, word.start() - _LONGEST_NAME) : word.end()])[-1]
     found = re.compile(_ASSIGNED).match(text, word.end())
@@ -68,7 +68,10 @@ def masked(text: str) -> str:
 
 
 def masked_around(line: str, column: int, *, before: int, length: int) -> str:
-    """A part of a line, from so many characters before a column. It is cut last, since a cut may hide a key's name."""
+    """Cuts a part out of a line, from `before` characters ahead of a column.
+
+    It is masked first, since a cut may hide a key's name.
+    """
     start = max(0, column - _SEARCHED_AROUND)
     first = max(0, len(masked(line[start:column])) - before)
     return masked(line[start : column + _SEARCHED_AROUND])[first : first + length]

@@ -1,4 +1,4 @@
-"""Telling a running mean from each interval's own value. Inference and the formats that have printed both ask."""
+"""Telling a running mean (the mean of all steps so far) from a value that covers only the last interval."""
 
 import math
 from typing import NamedTuple
@@ -19,7 +19,10 @@ _SETTLING = 3
 
 
 class Moves(NamedTuple):
-    """A logged time from each line to the next, and over how many steps it would be a mean. It may be 1 ÷ a rate."""
+    """How a logged step time changes from each line to the next, with the step count at both.
+
+    The time may be 1 ÷ a rate.
+    """
 
     time_before: Floats
     time: Floats
@@ -32,12 +35,15 @@ class Moves(NamedTuple):
 
     @property
     def undone(self) -> Floats:
-        """The time of a step between the lines, if the logged time is a running mean."""
+        """The time that the steps between two lines took each, if the logged time is a running mean."""
         return (self.time * self.steps - self.time_before * self.steps_before) / self.gaps
 
 
 def by_clock(moves: Moves, elapsed_s: Floats, resolution_s: float) -> bool | None:
-    """Whether a running mean follows the clock better from line to line. None where neither reading clearly does."""
+    """Whether the timestamps show the logged times to be a running mean.
+
+    None where they fit both readings or neither.
+    """
     known = ~np.isnan(elapsed_s)
     running_error, interval_error = (
         stats.total(np.cumsum((time * moves.gaps - elapsed_s)[known]) ** 2) for time in (moves.undone, moves.time)
@@ -48,7 +54,11 @@ def by_clock(moves: Moves, elapsed_s: Floats, resolution_s: float) -> bool | Non
 
 
 def _favours_intervals(offsets: Floats, undone_offsets: Floats, magnification: Floats) -> bool:
-    """Whether the logged times are clearly likelier than what undoing them gives, by the size of their offsets."""
+    """Whether the logged times are far more likely to be each interval's own than a running mean.
+
+    Undoing a running mean magnifies its jitter by a known factor. This is a likelihood ratio test, with Laplace noise,
+    of the deviations as they are logged against those after undoing.
+    """
     size, undone_size = stats.total(np.abs(offsets)), stats.total(np.abs(undone_offsets))
     if not size or not undone_size:
         return False
@@ -57,7 +67,7 @@ def _favours_intervals(offsets: Floats, undone_offsets: Floats, magnification: F
 
 
 def _moves_like_intervals(moves: Moves) -> bool:
-    """Whether the times keep their jitter, or jump to a level and stay there."""
+    """Whether the times keep their jitter, or jump to a level and stay there. A running mean does neither."""
     time, undone, magnification = moves.time, moves.undone, moves.steps / moves.gaps
     if _favours_intervals(time - stats.median(time), undone - stats.median(undone), magnification):
         return True

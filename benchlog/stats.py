@@ -40,6 +40,7 @@ def median_of_known(values: Iterable[float | None]) -> float | None:
 
 
 def total(values: Floats) -> float:
+    """Adds up an array, at less cost for each call than `np.sum`."""
     return float(np.add.reduce(values))
 
 
@@ -85,7 +86,7 @@ def resolution_of(values: Floats) -> float:
 
 
 def throughput_figures(rates: Floats, seconds: Floats) -> dict[str, float | None]:
-    """Figures of rates, each of which held for so many seconds."""
+    """Gives the sustained, mean, median and other figures of rates, each of which held for so many seconds."""
     count = len(rates)
     ordered = np.sort(rates)
     average = mean(rates)
@@ -102,7 +103,7 @@ def throughput_figures(rates: Floats, seconds: Floats) -> dict[str, float | None
 
 
 def latency_figures(step_time_s: Floats, steps: Floats) -> dict[str, float | None]:
-    """Figures in milliseconds of step times, each of which stands for so many steps."""
+    """Gives the mean and the percentiles, in ms, of step times that each stand for so many steps."""
     ordered = np.sort(step_time_s) * 1000
     return {
         "mean": weighted_mean(step_time_s, steps) * 1000,
@@ -112,7 +113,7 @@ def latency_figures(step_time_s: Floats, steps: Floats) -> dict[str, float | Non
 
 
 def thinned(values: Floats, buckets: int) -> Indices:
-    """The indices of the lowest and the highest value of each stretch, so that every spike survives."""
+    """Thins a long series for drawing to the lowest and the highest of each stretch, so that every spike survives."""
     size = -(-len(values) // buckets)
     if size <= 2:
         return np.arange(len(values))
@@ -129,5 +130,8 @@ def filled_forward(values: Floats) -> Floats:
 
 
 def follows_any(events: Floats | Sequence[int], positions: Floats) -> Flags:
-    """Whether an event lies at each position, or since the one before. Both are in ascending order."""
+    """Tells for each position whether an event, such as an evaluation, lies at it or since the one before.
+
+    Both are sorted.
+    """
     return np.diff(np.searchsorted(events, positions, "right"), prepend=0) > 0

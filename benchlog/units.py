@@ -34,7 +34,7 @@ def spell(unit: str | None) -> str:
 
 
 def of_noun(word: str) -> str | None:
-    """The unit that counts this, if it is a known kind of work."""
+    """Gives the unit that counts a noun, `images/s` for `img`, if the noun is a known kind of work."""
     return spell(word) if word and word != "none" and word in _NOUNS else None
 
 
@@ -44,5 +44,5 @@ def is_rate(text: str) -> bool:
 
 
 def kind(unit: str | None) -> str | None:
-    """The unit that stands for all those that count the same thing."""
+    """Gives the unit that stands for all that count the same thing: `samples/s` for `images/s`."""
     return _KINDS.get(unit or "", unit)

@@ -14,7 +14,7 @@ def listing(items: Iterable[object], most: int = 8, conjunction: str = "and") ->
 
 
 def joined(separator: str, *parts: str | None) -> str:
-    """The parts that are not empty."""
+    """Joins the parts that are not empty."""
     return separator.join(part for part in parts if part)
 
 

@@ -106,7 +106,7 @@ def name_skipped(skipped: Sequence[Skipped]) -> None:
 
 
 def recipe(flags: Mapping[str, Any], title: str | None, results: Results) -> "Recipe":
-    """All that it takes to make a page again."""
+    """Gathers all that it takes to make a page again: the command, the settings and the version."""
     from benchlog.render.report.page import Recipe
 
     path = settings_file(flags)
@@ -116,7 +116,7 @@ def recipe(flags: Mapping[str, Any], title: str | None, results: Results) -> "Re
 
 
 def apply_strict(*sides: Results, has_warnings: bool = False) -> None:
-    """`has_warnings` is for any beyond the sides' own."""
+    """Exits with 1 under `--strict` if there is a warning. `has_warnings` is for any beyond the sides' own."""
     if sides[0].settings.strict and (has_warnings or any(any(warnings_of(results)) for results in sides)):
         streams.tell(["Failing because of --strict: there are warnings."])
         sys.exit(1)

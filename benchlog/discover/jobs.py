@@ -28,7 +28,7 @@ JobStyle = Literal["folder", "torchrun", "mpirun", "named", "events", "companion
 
 
 class _Group(Struct, frozen=True):
-    """The kind of job that a file may be part of, and what its parts have in common."""
+    """A key that the files of one job share: how its launcher lays them out, and where."""
 
     kind: JobStyle
     location: str
@@ -39,6 +39,7 @@ def _above(path: str, levels: int) -> str:
 
 
 def _place(file: File) -> tuple[_Group, JobFile]:
+    """Works out from a file's name which job it may be part of, and which rank wrote it."""
     location = uncompressed(file.location)
     folder, _, name = location.rpartition(os.sep)
     if ".tfevents." in name:
@@ -98,7 +99,7 @@ def error_files_beside(path: str) -> list[str]:
 
 
 def _launch_name(launch: str) -> str:
-    """The id that the user gave a launch, or an empty text."""
+    """The id that the user gave a torchrun launch, without the random suffix. Empty for a default id."""
     name = re.sub(_LAUNCH_SUFFIX, "", os.path.basename(launch))
     return "" if re.fullmatch(_DEFAULT_LAUNCH_ID, name) else name
 

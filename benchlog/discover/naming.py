@@ -20,11 +20,13 @@ from benchlog.model.readings import Reading
 
 
 class _Layout(Struct, frozen=True):
+    """The template that fits a path, if any does, and the parts of the path that it leaves."""
+
     source: str | None
     fit: layouts.Fit | None
     above: str
     below: list[str]
-    """The names below those that it covers."""
+    """The names below those that the template covers."""
 
 
 def _posix(path: str) -> str:
@@ -47,7 +49,10 @@ def _first_fit(job: Job, users_layout: str | None) -> _Layout:
 
 
 def _gpus_of_server(labels: Labels, names: list[str]) -> int | None:
-    """Unless it is split into prefill and decode servers, or its dp may share the GPUs of its tp."""
+    """A server's GPUs as tp × pp × dp.
+
+    Unknown if it is split into prefill and decode, or if dp may share the GPUs of tp.
+    """
     tp, pp, dp = (count(labels, name) for name in ("tp", "pp", "dp"))
     is_split = any(re.search(r"(?i)\dp\dd|prefill|disagg", name) for name in names)
     if "gpus" in labels or not tp or is_split or tp == dp != 1:
@@ -56,16 +61,16 @@ def _gpus_of_server(labels: Labels, names: list[str]) -> int | None:
 
 
 def _add_tokens(facts: Facts, stated: Labels, origins: dict[str, str]) -> None:
-    """Adds each label with the name that it stands in. A total of GPUs comes from where one node's count stands."""
+    """Adds the labels of a path's tokens as facts, each with the name that it stands in, for `explain`."""
     by_origin = stats.grouped((origins.get(label) or origins["gpus_per_node"], label) for label in stated)
     for origin, own in by_origin.items():
         facts.add(Source.PATH, only(stated, own), origin)
 
 
 def _add_words(facts: Facts, names: list[tuple[str, str]], *, is_serving: bool) -> None:
-    """The words of the innermost name that has any are the model, and those of the others the variant.
+    """Makes the model of the words left in the innermost name that has any, and the variant of those in the others.
 
-    Each name comes as it is written, and without what a guess has taken.
+    Each of `names` is a pair: the name as it is written, and without the parts that a guess has explained.
     """
     model = facts.of(Source.PATH).get("model")
     leftovers = []
@@ -87,13 +92,16 @@ def _names_below(parent: str, path: str) -> list[str] | None:
 
 
 def open_names(job: Job, parent: str, users_layout: str | None) -> tuple[str, ...]:
-    """The names that siblings may help to read, the outermost first. A path that fits a layout has none."""
+    """Gives the names of a path that its siblings may help to read, the outermost first.
+
+    One that fits a layout has none.
+    """
     layout = _first_fit(job, users_layout)
     return () if layout.source else tuple(_names_below(parent, layout.above) or ())
 
 
 def _guess_for(guess: Guess | None, stated: Labels, *, is_serving: bool) -> Guess | None:
-    """A server has no replicas that its name leaves out, and with `tp` it has a rule of its own and needs no guess."""
+    """Adapts a guess of GPUs = tp × pp × dp to a server, which has no unnamed replicas, and with `tp` needs none."""
     if not guess or not guess.is_product or not is_serving:
         return guess
     guess = replace(guess, is_doubtful=False)
@@ -104,7 +112,7 @@ def _guess_for(guess: Guess | None, stated: Labels, *, is_serving: bool) -> Gues
 
 
 def _replaced_by(guess: Guess | None) -> list[str]:
-    """The tokens that a guess reads anew, as it does `8xH100` beside a count of nodes."""
+    """Names the labels of tokens that a guess overrules, as it does the GPUs of `8xH100` beside a count of nodes."""
     names = list(guess.labels) if guess else []
     return [*names, "gpus_per_node"] if "gpus" in names else names
 
@@ -112,9 +120,10 @@ def _replaced_by(guess: Guess | None) -> list[str]:
 def name_job(
     job: Job, parent: str, users_layout: str | None, readings: Sequence[Reading] = (), guess: Guess | None = None
 ) -> Naming:
-    """Reads a path, inner names first. Of `parent`, as in `monday_A100`, only `A100` counts; above it, nothing.
+    """Reads a job's labels from its path, inner names first.
 
-    `readings` are those of the job's first file that has any.
+    Of the name of the PATH itself, `parent`, only tokens count: `monday_A100` gives the device and no model. Names
+    above it give nothing. `readings` are those of the job's first file that has any.
     """
     path_style = readings[0].path_style if readings else "plain"
     layout = _first_fit(job, users_layout)

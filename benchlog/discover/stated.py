@@ -13,19 +13,21 @@ from benchlog.model.readings import Reading
 
 
 class Stated(NamedTuple):
+    """The parts of a path that the test's log states too. They are no words of its model."""
+
     hosts: list[NamePart]
     others: list[NamePart]
     collective: str | None
-    """The one that the innermost name with any has."""
+    """The collective that is named by the deepest part of the path."""
 
 
 def _folded(text: str) -> str:
-    """Letter case and the kind of separator do not matter."""
+    """Spells a name so that letter case and the kind of separator do not matter."""
     return text.lower().replace("_", "-").replace(".", "-")
 
 
 def _places(word: str, name: str) -> Iterator[Span]:
-    """Where a word stands by itself."""
+    """Finds where a word stands in a name by itself, and not inside a longer word."""
     start = name.find(word)
     while start >= 0:
         end = start + len(word)
@@ -45,7 +47,10 @@ def _parts(words: set[str], names: Sequence[str]) -> list[NamePart]:
 
 
 def _counts(reading: Reading) -> list[str]:
-    """Such as `N2` and `G4`, which without the log would need siblings to be read."""
+    """Spells the log's size as a name might, such as `n2` and `g4`.
+
+    Without the log, those would need siblings to be read.
+    """
     labels = reading.facts.of(Source.RESULT)
     nodes, gpus = count(labels, "nodes"), count(labels, "gpus")
     if not nodes or not gpus:
@@ -54,7 +59,7 @@ def _counts(reading: Reading) -> list[str]:
 
 
 def stated_in(names: Sequence[str], readings: Sequence[Reading]) -> Stated:
-    """`names` are those of a path, the outermost first."""
+    """Finds the hosts, counts and collective of a log in the names of its path, which come outermost first."""
     hosts = {host for reading in readings for host in hosts_in(reading.facts.of(Source.HEADER).get(HOSTS))}
     others = _parts({word for reading in readings for word in _counts(reading)}, names)
     collective = None

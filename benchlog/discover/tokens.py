@@ -88,18 +88,22 @@ TASK = re.compile(r"sft|dpo|finetun(?:e|ing)|pretrain(?:ing)?|infer(?:ence)?|tra
 
 
 class Token(NamedTuple):
+    """A part of a name that has a known meaning, such as `bs256` or `4n8g`."""
+
     span: Span
     labels: Labels
-    """As they are written, so with `gpus_per_node` and `repeat`."""
+    """Its labels as they are written, so with `gpus_per_node` and `repeat`."""
     places: dict[str, Span]
     """Where each label's value stands."""
 
 
 class Name(Struct, frozen=True):
+    """What one file or folder name says: `bert_fp16_run2.log` has a precision, the mark 2 and the word `bert`."""
+
     labels: Labels
     marks: tuple[str, ...]
     words: str
-    """What is left, unless all of it is generic."""
+    """The words that no token explains. Empty if all are generic, as `train` and `log` are."""
     can_be_model: bool
     is_task: bool
     """Whether the words say only what was done, as `sft` does."""
@@ -144,7 +148,7 @@ def _tokens_of(match: re.Match[str]) -> Iterator[Token]:
 
 
 def with_total_gpus(labels: Labels) -> Labels:
-    """The labels with the job's GPUs in place of one node's, where the nodes are known."""
+    """Replaces `gpus_per_node` by the job's GPUs, where the nodes are known."""
     each, nodes = count(labels, "gpus_per_node"), count(labels, "nodes")
     if not each or not nodes:
         return labels
@@ -161,7 +165,10 @@ class _Tokens:
         self.lists_devices = False
 
     def take(self, match: re.Match[str]) -> str:
-        """Returns what is left in its place."""
+        """Keeps a token, and returns the gap to leave in its place.
+
+        One that contradicts an earlier token stays among the words.
+        """
         tokens = list(_tokens_of(match))
         given = with_total_gpus({name: value for token in tokens for name, value in token.labels.items()})
         if "repeat" in given:

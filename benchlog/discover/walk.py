@@ -28,7 +28,7 @@ class _Folder(NamedTuple):
     path: str
     location: str
     real: str
-    """With links resolved."""
+    """Its absolute path, with links resolved."""
 
 
 class _Walk:

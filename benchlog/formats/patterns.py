@@ -27,7 +27,7 @@ def builtin_pattern(source: str) -> re.Pattern[str]:
 
 
 def _needed_text(pieces: Iterable[tuple[str, str]]) -> str:
-    """The longest run of plain characters, none of which is optional or repeated."""
+    """Finds the longest plain text that every match of a pattern must hold."""
     runs = [""]
     for piece, repeat in pieces:
         if not repeat and re.fullmatch(_PLAIN_CHARACTER, piece):

@@ -34,7 +34,7 @@ def collectives_in(text: str) -> Mapping[tuple[int, int], str]:
 
 
 def listed(hosts: Iterable[str]) -> str:
-    """Hosts as the value of a fact. A pair is the same whichever of the two led it."""
+    """Spells hosts as the value of a fact, sorted, so that a pair is the same whichever of the two led the test."""
     return ",".join(sorted(set(hosts), key=natural))
 
 

@@ -17,19 +17,19 @@ class DiffSide(Struct, frozen=True, kw_only=True):
     path: str
     throughput: float | None
     step_ms: float | None
-    """The mean, which the phases add up to."""
+    """The mean time of a step, which the phases add up to."""
     gpus: int | None
     unit: str | None
     scope: str | None
     throughput_per_gpu: float | None
     work_per_step: float | None
-    """In what the unit counts."""
+    """The samples or tokens of a step, whichever the unit counts."""
     runs: int
     status: Status
     labels: Labels
-    """With the facts that shape a run, such as `tp`."""
+    """The config's labels, with the facts that shape its speed, such as `tp`."""
     notes: tuple[Note, ...]
-    """Its warnings."""
+    """The config's warnings."""
     has_timers: bool
     metrics: dict[str, float]
 
@@ -41,7 +41,7 @@ class PhaseChange(Struct, frozen=True):
 
 
 class SettingChange(Struct, frozen=True):
-    """The values are masked. None is for a side that does not print the setting."""
+    """A setting that differs, with its masked value on each side. None is for a side that does not print it."""
 
     name: str
     a: str | None
@@ -49,7 +49,7 @@ class SettingChange(Struct, frozen=True):
 
 
 class SidedClue(Struct, frozen=True):
-    """One that both sides have is placed in B."""
+    """A clue, and the side whose log has it. Where both have it, the file and the line are B's."""
 
     code: str
     side: Literal["a", "b", "both"]
@@ -67,11 +67,11 @@ class Difference(Struct, frozen=True, kw_only=True):
     phases: list[PhaseChange]
     settings: list[SettingChange]
     hidden: int
-    """The differing settings that are not listed."""
+    """How many differing settings are not listed."""
     clues: list[SidedClue]
     noise: int
     """How many of the hidden are noise, and not merely beyond the first ten."""
     compared: int
-    """The settings that both sides print."""
+    """How many settings both sides print."""
     definitions: tuple[Metric, ...] = ()
-    """Of the sides' metrics."""
+    """What each of the sides' metrics means."""

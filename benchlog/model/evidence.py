@@ -25,14 +25,17 @@ class Dump(NamedTuple):
 
 
 class Nesting(Struct, frozen=True):
-    """Which timers lie inside which. `TimerKeys` in formats/schema.py has both."""
+    """Which timers lie inside which, as `bwd_allreduce` does inside `bwd`.
+
+    `TimerKeys` in formats/schema.py explains both fields.
+    """
 
     holds: Mapping[str, Sequence[str]] = {}
     may_hold: Mapping[str, str] = {}
 
 
 class TimerValues(NamedTuple):
-    """One timer, each time that it is printed."""
+    """Every value that a log prints of one timer, with its position in the file."""
 
     positions: Floats
     ms: Floats
@@ -48,7 +51,7 @@ class LoggedTimers(Struct, frozen=True):
     may_add_up: bool = False
     """Whether they may be sums over the steps between two printouts."""
     have_unit: bool = True
-    """If not, they were taken for seconds."""
+    """Whether the log states their unit. If not, they were taken for seconds."""
 
 
 class Timers(Struct, frozen=True):
@@ -69,14 +72,14 @@ class Sighting(Struct, frozen=True):
 
 
 class LoggedEvidence(Struct):
-    """What a file holds, of what was asked for."""
+    """The settings, timers and clues of one file. Each is looked for only if the command asks for it."""
 
     dumps: list[Dump] = []
     timers: list[LoggedTimers] = []
-    """The likeliest first."""
+    """The timers of each producer that may have written the file, the likeliest first."""
     sightings: list[Sighting] = []
     nodes: int | None = None
-    """As many as NCCL's lines or the launcher's show, where a sighting depends on that."""
+    """How many nodes NCCL's lines or the launcher's show. It is counted only where a clue depends on it."""
 
 
 class Clue(Struct, frozen=True):
@@ -89,7 +92,7 @@ class Clue(Struct, frozen=True):
 
 
 class Evidence(Struct, frozen=True):
-    """A run's."""
+    """The settings, timers and clues of a run, from all its files."""
 
     dumps: tuple[Dump, ...] = ()
     timers: Timers = Timers()

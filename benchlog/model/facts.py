@@ -48,6 +48,8 @@ _DESCRIPTIONS = {
 
 
 class Fact(Struct, frozen=True):
+    """A label's value, and who said so."""
+
     value: Value
     source: Source
     detail: str = ""
@@ -91,16 +93,19 @@ class Facts(Struct):
         return self.of(Source.SIBLINGS) | self.of(Source.PATH)
 
     def number(self, name: str) -> float | None:
-        """A number that the header states."""
+        """Looks up a number that the log's header states, such as `total_steps`."""
         return numeric_fact(self.of(Source.HEADER), name)
 
     def __or__(self, other: "Facts") -> "Facts":
-        """Both together. Where both have a value of one source under one name, `other`'s counts."""
+        """Merges two sets of facts. Where one source gives a name in both, `other` wins."""
         values = {source: self.of(source) | other.of(source) for source in self._values | other._values}
         return Facts(values, self._details | other._details)
 
     def labels_of(self, source: Source) -> Labels:
-        """Those of a source's values that are labels. Of a header, these are only the GPUs and the work of a step."""
+        """Picks the values of a source that are labels.
+
+        Of a header, these are only the GPUs, the batches and the length.
+        """
         values = self.of(source)
         if source in (Source.HEADER, Source.GUESS):
             return {name: values[name] for name in labels.FROM_HEADER if isinstance(values.get(name), int)}

@@ -19,7 +19,10 @@ BLAMED: tuple[MemberVerdict, ...] = ("slow", "failing")
 
 
 class Member(Struct, frozen=True, kw_only=True):
-    """One value of the label, and the verdict on it. Its figures are those of the workload `worst`."""
+    """One of the things that `outliers` compares, such as a host, with its verdict.
+
+    The figures are of its `worst` workload.
+    """
 
     name: str
     verdict: MemberVerdict
@@ -34,7 +37,7 @@ class Member(Struct, frozen=True, kw_only=True):
 
 
 class Trial(NamedTuple):
-    """A run, which counts for each of its members. Without a figure, it failed."""
+    """One run's figure, which counts for each host that took part in it. A trial without a figure is a failure."""
 
     members: tuple[str, ...]
     figure: float | None
@@ -42,7 +45,10 @@ class Trial(NamedTuple):
 
 
 class Standing(NamedTuple):
-    """One member in one workload. `value` is the median of its figures, and `relative` that over the median of all."""
+    """How one member did in one workload.
+
+    `value` is the median of its figures, and `relative` that over the median of all.
+    """
 
     value: float
     relative: float
@@ -51,7 +57,10 @@ class Standing(NamedTuple):
 
 
 class Workload(Struct, frozen=True, kw_only=True):
-    """Peers: the runs that differ only in their members."""
+    """Runs that differ only in who ran them, such as all the all_reduce tests on two nodes.
+
+    They are each other's peers.
+    """
 
     labels: Labels
     unit: str | None
@@ -66,8 +75,8 @@ class Fleet(Struct, frozen=True, kw_only=True):
     across: str
     metric: Metric
     threshold: float
-    """As a fraction."""
+    """How far below its peers a slow member is, as a fraction."""
     members: tuple[Member, ...]
     workloads: tuple[Workload, ...]
     notes: tuple[Note, ...]
-    """Those that are of no one member."""
+    """The notes that concern no single member."""

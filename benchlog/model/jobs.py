@@ -8,15 +8,15 @@ from benchlog.model.naming import Guess
 
 class File(NamedTuple):
     path: str
-    """Spelled from the PATH given."""
+    """The path as the user would spell it, starting with the PATH that was given."""
     state: FileState
-    """From before it was read."""
+    """The file's size and times from before it was read."""
     is_named: bool = False
     """Whether it was given as a PATH."""
 
     @property
     def location(self) -> str:
-        """Absolute: where to open it."""
+        """The absolute path at which to open the file."""
         return self.state.location
 
     @property
@@ -33,6 +33,8 @@ class JobFile(NamedTuple):
 
 
 class Job(NamedTuple):
+    """The files of one execution, such as a log for each rank. Only their names have been looked at."""
+
     path: str
     location: str
     """The absolute path whose names give the labels."""

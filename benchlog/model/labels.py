@@ -56,7 +56,7 @@ _SORTED_AS_COUNTS = ("gpus", "nodes", "dp", "global_batch")
 
 
 def as_given(name: str, value: object) -> Value:
-    """A value that the user stated. It keeps its letter case, except that the device `h100` is `H100`."""
+    """Checks a label that the user stated. It keeps its letter case, except that the device `h100` is `H100`."""
     text = str(value).lower() if isinstance(value, bool) else str(value)
     if name == "device" and text.islower():
         text = text.upper()
@@ -77,7 +77,7 @@ def _checked(name: str, text: str) -> Value:
 
 
 def typed(name: str, value: object) -> Value:
-    """A value from a name or a log, in its one spelling: `FP16` and `fp16` are the same precision."""
+    """Gives a label from a name or a log its one spelling: `FP16` and `fp16` are the same precision."""
     checked = as_given(name, value)
     if name in ("precision", "mode", "framework"):
         return str(checked).lower()
@@ -87,7 +87,7 @@ def typed(name: str, value: object) -> Value:
 
 
 def expanded(labels: Mapping[str, Value]) -> Labels:
-    """The labels, with `topology` replaced by the counts that it stands for."""
+    """Replaces `topology` by the counts that it stands for: `2n8g` gives 2 nodes and 16 GPUs."""
     result = dict(labels)
     topology = result.pop("topology", None)
     if not topology:
@@ -100,7 +100,10 @@ def expanded(labels: Mapping[str, Value]) -> Labels:
 
 
 def additions(known: Mapping[str, Value], weaker: Mapping[str, Value]) -> Labels:
-    """What a weaker source adds. Its node count goes only with its own GPU count."""
+    """Picks the labels that a weaker source adds to the known ones.
+
+    If its GPU count is overruled, so is its node count.
+    """
     added = expanded(weaker)
     if "gpus" in known and added.get("gpus", known["gpus"]) != known["gpus"]:
         added.pop("nodes", None)
@@ -108,7 +111,7 @@ def additions(known: Mapping[str, Value], weaker: Mapping[str, Value]) -> Labels
 
 
 def completed(labels: Mapping[str, Value]) -> Labels:
-    """The labels in order, with the topology that follows from `nodes` and `gpus`."""
+    """Puts labels in order, and adds the topology that follows from `nodes` and `gpus`."""
     result = expanded(labels)
     if gpus := count(result, "gpus"):
         nodes = 1 if gpus == 1 else count(result, "nodes")
@@ -138,7 +141,7 @@ def axis(labels: Mapping[str, Value]) -> str | None:
 
 
 def size(labels: Mapping[str, Value]) -> int | None:
-    """The count on the `axis`."""
+    """The number of GPUs, or of nodes where only those are known."""
     return count(labels, "gpus") or count(labels, "nodes")
 
 
@@ -176,13 +179,13 @@ def only(labels: Mapping[str, Value], names: Iterable[str]) -> Labels:
 
 
 def differing(group: Iterable[Mapping[str, Value]]) -> list[str]:
-    """The names of the labels that are not the same all through a group."""
+    """Names the labels that do not have one value in all of a group."""
     first, *rest = group
     return in_order({name for labels in rest for name, _ in labels.items() ^ first.items()})
 
 
 def telling(group: Iterable[Mapping[str, Value]]) -> list[str]:
-    """The labels that differ, as people name them: the topology stands for the nodes and the GPUs."""
+    """Names the labels that differ in a group, with `topology` in place of `nodes` and `gpus`."""
     return [name for name in differing(group) if name not in ("nodes", "gpus")]
 
 
@@ -222,7 +225,7 @@ def spoken(name: str) -> str:
 
 
 def shown(name: str, value: object) -> str:
-    """A label's value for people. Of a long list of hosts, that is the first, the last and their count."""
+    """Words a label's value. A long list of hosts is cut to its first, its last and its count."""
     hosts = str(value).split(",") if name == HOSTS else []
     return f"{hosts[0]} … {hosts[-1]} ({len(hosts):,})" if len(hosts) > _MOST_HOSTS_SHOWN else str(value)
 

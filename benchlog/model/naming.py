@@ -15,10 +15,12 @@ Span = tuple[int, int]
 
 
 class StudyPath(NamedTuple):
+    """A job's path as its siblings see it. `side` says which input of a gate it belongs to."""
+
     side: int
     parent_name: str
     names: tuple[str, ...]
-    """Those below the PATH, the outermost first."""
+    """The names of the folders and the file below the PATH, the outermost first."""
 
 
 class NamePart(NamedTuple):
@@ -39,14 +41,15 @@ def without_cuts(names: Sequence[str], cuts: Sequence[NamePart]) -> list[str]:
 
 
 class Guess(Struct, frozen=True):
-    """What a path's siblings suggest."""
+    """What the names beside a path suggest about it, as `gpt_g2.log` suggests that `gpt_g8.log` ran on 8 GPUs."""
 
     family: str
-    """The fields that its siblings share, which stay the same when other paths come and go."""
+    """The key of the paths that differ from it only in numbers. It stays the same when other paths come and go."""
     labels: Labels
     marks: tuple[str, ...]
+    """The numbers that were taken to mark a repeat, such as a job's id."""
     cuts: tuple[NamePart, ...]
-    """What is no longer among the path's words."""
+    """The parts of the names that the guess explains, and that so are no words of the model or the variant."""
     layout: str
     """The guess as a template, or empty where it only drops words that say nothing."""
     is_product: bool = False
@@ -56,13 +59,15 @@ class Guess(Struct, frozen=True):
 
 
 class Refutation(NamedTuple):
-    """A family's guess that one of its runs contradicts."""
+    """Says that a log contradicts what was guessed for its family, so that the whole family loses that guess."""
 
     family: str
     topic: Literal["size", "batch"]
 
 
 class Naming(Struct, frozen=True):
+    """All that a job's path says of its run."""
+
     facts: Facts
     """Labels from a layout, tokens or a guess, and `model` and `variant` from the words that are left."""
     marks: tuple[str, ...]

@@ -30,7 +30,7 @@ states, `folder` the file's name, and `none` everything."""
 
 
 class Stamp(Struct, frozen=True):
-    """The time at which a line was logged, or NaN. Only differences mean anything."""
+    """The time at which a line was logged, or NaN. Only the time between two stamps of one file means anything."""
 
     seconds: float
     resolution_s: float
@@ -49,7 +49,7 @@ def gaps_s(stamps: Sequence[Stamp]) -> Floats:
 
 
 class Locator(Protocol):
-    """Looks up what stands at a position of a file."""
+    """Looks up the line number, the text or the timestamp at a position of a file, so that analysis needs no text."""
 
     path: str
 
@@ -63,7 +63,7 @@ class Meaning(Struct, frozen=True, kw_only=True):
     """What a reading's numbers stand for, as far as the format can say. docs/formats.md describes each."""
 
     unit: str = "samples/s"
-    """Empty for a result that has no throughput by its nature."""
+    """The unit of its rate. It is empty for a result that has no throughput by its nature."""
     scope: Scope = "global"
     check_scope: bool = False
     scope_is_guess: bool = False
@@ -89,7 +89,7 @@ class Summary(Struct, frozen=True):
 
 
 class Claim(Struct, frozen=True):
-    """One figure that a log states for the whole run, beside those that it is measured by."""
+    """A second statement of a run's speed, such as a closing total, which can confirm or doubt the measured figure."""
 
     witness: Witness
     source: str
@@ -111,13 +111,13 @@ class Ending(Struct, frozen=True):
     failure: str | None
     """What the run did, such as `ran out of memory`. None if it was stopped."""
     cause: str = ""
-    """The error, in a line."""
+    """The line that states the error, masked and cut short."""
     may_be_secondary: bool = False
-    """A rank that loses its peers fails this way even when they were merely stopped."""
+    """Whether it may be a mere effect: a rank that loses its peers fails this way even when they were only stopped."""
 
 
 class Attempts(Struct, frozen=True):
-    """A file's attempts, and where the last one lies."""
+    """How often the job was started in one file, and where the last attempt's header, first and last step stand."""
 
     number: int = 1
     header: int = 0
@@ -126,7 +126,7 @@ class Attempts(Struct, frozen=True):
 
 
 class Preference(NamedTuple):
-    """A sort key for the readings of one job. The least gives the figures."""
+    """A sort key for the readings of one job's files. The one that sorts first gives the figures."""
 
     is_eval: bool
     lacks_steps: bool
@@ -135,13 +135,13 @@ class Preference(NamedTuple):
 
 
 class Reading(Struct, kw_only=True):
-    """One result in one file: the last attempt of one phase."""
+    """All that one file says of one result: its last attempt's records or closing figures, facts and ending."""
 
     source: Locator
     format: str
     title: str
     trust: int
-    """Lower is more trusted."""
+    """The place of its format in the order of trust. Lower is more trusted."""
     kind: ResultKind
     phase: Phase
     meaning: Meaning
@@ -153,11 +153,11 @@ class Reading(Struct, kw_only=True):
     reasons: list[str] = []
     """Why its numbers were read as they were, where no format says."""
     is_grouped: bool = False
-    """Whether inference made each record of several lines."""
+    """Whether each record was put together from several lines."""
     is_side_file: bool = False
     """Whether it is a metrics table or an event file, which may belong to another file's run."""
     metrics: dict[Metric, float] = {}
-    """Those that need no window."""
+    """The metrics that need no window, such as a time to train."""
     curve: Curve = ()
     path_style: PathStyle = "plain"
     facts: Facts = field(default_factory=Facts)
@@ -179,7 +179,7 @@ class Reading(Struct, kw_only=True):
     files_beside: list[str] = []
     """The absolute paths of the other files that it took facts from."""
     steps: "Reading | None" = None
-    """Of an MLPerf result, what another format reads in its step lines."""
+    """For an MLPerf result, the reading that another format makes of the step lines in the same file."""
 
     @property
     def traits(self) -> KindTraits:
@@ -201,7 +201,7 @@ class Reading(Struct, kw_only=True):
 
 
 class UnmeasuredFile(Struct, kw_only=True):
-    """A file without a result. A recorder's file has facts even then."""
+    """A file without a result, and why. It may still show a crash, and a recorder's file has labels even then."""
 
     source: Locator
     reason: SkipReason

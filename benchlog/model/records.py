@@ -16,7 +16,7 @@ class Records(Struct, frozen=True, kw_only=True):
     """Arrays of equal length. A column that no line has is None, and NaN stands for a value that one line lacks."""
 
     rank: str = ""
-    """Who printed them."""
+    """The process that printed them, as its launcher names it."""
     position: Floats
     """Where each stands in its file. The reading's source turns that into a line or a timestamp."""
     file: Floats | None = None
@@ -39,10 +39,10 @@ class Records(Struct, frozen=True, kw_only=True):
     mean_data_time_s: Floats | None = None
     """The three means are over the epoch so far, beside the values of one step."""
     samples: Floats | None = None
-    """One device's, in a step."""
+    """The samples that one device handles in a step."""
     global_batch: Floats | None = None
     work: Floats | None = None
-    """The whole job's in a step, where the log counts it. The reading's unit says of what."""
+    """The samples or tokens of the whole job's step, where the log counts them. The reading's unit says which."""
     skipped: Floats | None = None
     """The updates lost since the record before."""
     steps: Floats | None = None
@@ -66,12 +66,12 @@ class Records(Struct, frozen=True, kw_only=True):
         return replace(self, metrics={metric: values[which] for metric, values in self.metrics.items()}, **columns)
 
     def without_empty_columns(self) -> Self:
-        """Drops each column that a selection left with only NaN. Ranks keep theirs until they are merged."""
+        """Drops each column that has only NaN. Call it after ranks are merged, since another may fill it."""
         start_empty = ((name, values) for name, values in self.columns() if len(self) and math.isnan(values[0]))
         return replace(self, **{name: None for name, values in start_empty if np.isnan(values).all()})
 
     def order(self) -> Floats:
-        """A number that grows with the epoch and the step."""
+        """Gives each record a number that grows with its epoch and its step."""
         if self.step is None:
             return np.arange(len(self), dtype=np.float64)
         if self.epoch is None or not np.count_nonzero(self.epoch):

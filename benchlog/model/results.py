@@ -50,7 +50,10 @@ _LATENCY_BY_METRIC = {metric.name: figure for figure, metric in catalogue.LATENC
 
 
 class Window(Struct, frozen=True):
-    """Records `[start:stop]` of `records`, which stand for `steps` steps where the log numbers them."""
+    """The records that count: `[start:stop]` of all `records`.
+
+    They stand for `steps` steps, where the log numbers those.
+    """
 
     records: Count = 0
     start: Count = 0
@@ -71,7 +74,7 @@ class History(NamedTuple):
 
 
 class Rank(NamedTuple):
-    """One rank inside the window. `slowness` is its median step time over that of the other ranks."""
+    """One rank's own figures inside the window. `slowness` is its median step time over that of the other ranks."""
 
     name: str
     file: str
@@ -192,7 +195,10 @@ class Run(RunFields, frozen=True, kw_only=True):
         return self.phase is None
 
     def figure(self, stat: str) -> float | None:
-        """The throughput that stands for this run."""
+        """The throughput that stands for this run under `--stat`.
+
+        A closing figure that lacks that one gives the nearest.
+        """
         return next((value for name in _NEAREST[stat] if (value := self.throughput[name])), None)
 
     def value(self, metric: str, stat: str) -> float | None:
@@ -207,7 +213,7 @@ class Run(RunFields, frozen=True, kw_only=True):
 
     @property
     def work_of_step(self) -> float | None:
-        """In what its unit counts."""
+        """The samples or tokens of a step, whichever its unit counts."""
         rate, time_ms = self.throughput["sustained"], self.latency_ms["mean"]
         return rate * time_ms / 1000 if rate and time_ms else None
 
@@ -225,13 +231,13 @@ class Run(RunFields, frozen=True, kw_only=True):
 class Config(ConfigFields, frozen=True, kw_only=True):
     members: tuple[Run, ...] = ()
     used: tuple[Run, ...] = ()
-    """The members that give the figures."""
+    """The runs that give its figures: the `ok` ones, if there are any."""
     scored_times: tuple[float, ...] = ()
     base: "Config | None" = None
     following: Labels = {}
-    """How its labels follow its size, where some do: `{"batch_size": "256 ÷ GPUs"}`."""
+    """A formula for each label that changes with the size of its series: `{"batch_size": "256 ÷ GPUs"}`."""
     joined: Labels | None = None
-    """The labels that it has in its series, where that is named in another way."""
+    """The labels that it takes from its series, where it was joined to one whose paths are named in another way."""
 
     @property
     def series_labels(self) -> Labels:
@@ -291,7 +297,7 @@ class Config(ConfigFields, frozen=True, kw_only=True):
         return [value for value in values if value is not None]
 
     def all_notes(self) -> Iterator[Note]:
-        """Its own notes, and those of the runs behind its figures or of the runs that explain why it has none."""
+        """Gives the config's own notes, and those of its used runs. With no used run, all its runs explain why."""
         yield from self.notes
         for run in self.used or self.members:
             yield from run.notes
@@ -317,7 +323,7 @@ def figure_kind(item: Run | Config) -> FigureKind | None:
 
 
 def unit_kind(config: Config) -> str | None:
-    """Configs are ranked only against those with the same."""
+    """The kind of unit of a config's throughput. Configs are ranked only against those with the same."""
     kind = figure_kind(config)
     return kind.unit if kind else None
 
@@ -356,12 +362,12 @@ def sorted_by_labels(items: Sequence[_Labelled]) -> list[_Labelled]:
 
 
 def fields_of(item: Struct, kind: type[Struct]) -> dict[str, Any]:
-    """The part of `item` that `kind` describes."""
+    """Picks the fields of `item` that the struct `kind` has too."""
     return {name: getattr(item, name) for name in kind.__struct_fields__}
 
 
 class Change(Struct, frozen=True, kw_only=True):
-    """One config, from the old results to the new."""
+    """The gate's verdict on one config, from the old results to the new."""
 
     labels: Labels
     phase: Phase | None
@@ -376,7 +382,7 @@ class Change(Struct, frozen=True, kw_only=True):
     p_value: float | None = None
     notes: tuple[Note, ...] = ()
     old_labels: Labels | None = None
-    """Where they are not `labels`."""
+    """The old side's labels, where they differ from `labels`."""
     comparable: bool = True
     """Whether both sides have an ok run, and steps of the same work. Only then is it a part of the geomean."""
 
@@ -389,7 +395,7 @@ class Shift(Struct, frozen=True):
 
 
 class ConfigTrend(Struct, frozen=True, kw_only=True):
-    """One config over all the points."""
+    """The history of one config over all the points of a trend, and the verdict on it."""
 
     labels: Labels
     phase: Phase | None
@@ -400,4 +406,4 @@ class ConfigTrend(Struct, frozen=True, kw_only=True):
     verdict: Verdict
     notes: tuple[Note, ...] = ()
     loss: Shift | None = None
-    """Of a regressed history, the largest shift for the worse since its best level."""
+    """For a regression, the largest shift for the worse since the best level."""

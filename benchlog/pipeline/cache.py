@@ -44,7 +44,7 @@ def _are_unchanged(states: Iterable[FileState]) -> bool:
 
 
 class CachedJobs:
-    """The jobs in one file of the cache. `started_ns` is a time before any file was looked at."""
+    """The jobs in one file of the cache. `started_ns` is a time from before any log was looked at."""
 
     def __init__(self, stored: bytes, started_ns: int) -> None:
         self._started_ns = started_ns
@@ -76,7 +76,7 @@ class CachedJobs:
             self.has_grown = True
 
     def outcomes(self, jobs: Sequence[Job], run: RunJobs) -> list[Outcomes]:
-        """The outcomes of each job. Only those that are not here are run."""
+        """Gives the outcomes of each job, and runs only those that are not cached."""
         keys = list(map(_key_of, jobs))
         self._used.update(keys)
         found = {index: own for index, key in enumerate(keys) if (own := self._find(key))}
@@ -92,7 +92,10 @@ class CachedJobs:
         return False
 
     def to_store(self) -> bytes:
-        """Leaves out the jobs whose files have changed or gone, so that following a sweep does not fill the cache."""
+        """Encodes the jobs to keep.
+
+        Those whose files have changed or gone are left out, so following a sweep does not fill it.
+        """
         return msgpack.encode({key: outcomes for key, outcomes in self._entries.items() if self._is_current(key)})
 
 
@@ -104,7 +107,10 @@ def _code_files() -> Iterator[str]:
 
 
 def _code_version() -> str | None:
-    """Differs whenever the code or a built-in format does. None where they changed after this process loaded them."""
+    """A digest that changes with benchlog's code, formats and libraries.
+
+    None if they changed after this process loaded them.
+    """
     states = sorted(map(FileState.now, _code_files()))
     if any(state.ctime_ns > _IMPORTED_NS for state in states):
         return None
@@ -118,7 +124,7 @@ def _digest(*parts: object) -> str:
 
 
 def is_wanted(settings: Settings, all_jobs: Sequence[Job]) -> bool:
-    """Records and evidence are never kept: they are large, and quote the logs."""
+    """Whether to use the cache. It never holds records or evidence, which are large and quote the logs."""
     if settings.records or settings.clues or settings.dumps or not all_jobs:
         return False
     if settings.cache is not None:
@@ -129,7 +135,7 @@ def is_wanted(settings: Settings, all_jobs: Sequence[Job]) -> bool:
 
 @contextmanager
 def opened_cache(sides: Sequence[tuple[str, Settings]], started_ns: int) -> Iterator[list[CachedJobs]]:
-    """The cached jobs of each side, which is a folder and its settings. What was added is stored at the end."""
+    """Loads the cached jobs of each side, which is a folder with its settings, and stores what was added at the end."""
     from benchlog.store import cache  # a small folder does not pay for its libraries
 
     code = _code_version()

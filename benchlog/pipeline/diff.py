@@ -25,7 +25,10 @@ def _named_together(sides: Sequence[Inputs]) -> list[Inputs]:
 
 
 def _with_error_files(inputs: Inputs, given: Sequence[str]) -> Inputs:
-    """Settings and clues often go to standard error. A file that is the other side stays that."""
+    """Adds `job.err` to `job.out`, since settings and clues often go there.
+
+    A file that is the other side is not added.
+    """
     taken = set(map(os.path.abspath, given))
     beside = (file for path in inputs.logs for file in error_files_beside(path))
     return replace(inputs, logs=[*inputs.logs, *(file for file in beside if os.path.abspath(file) not in taken)])

@@ -70,7 +70,10 @@ def _results(inputs: Inputs, read: Read, options: Options, settings: Settings, *
 
 
 def gather(inputs: Inputs, options: Options, workers: Workers, *, speedups: bool = False) -> Results:
-    """`speedups` adds what only `speedup` reports."""
+    """Reads the inputs and makes their results.
+
+    `speedups` adds the intervals, joins and hints that only `speedup` reports.
+    """
     settings = _settings(inputs, options)
     (read,) = read_logs([(inputs, settings)], workers)
     results = _results(inputs, read, options, settings, speedups=speedups)
@@ -80,7 +83,10 @@ def gather(inputs: Inputs, options: Options, workers: Workers, *, speedups: bool
 
 
 def gather_sides(sides: Sequence[Inputs], options: Options, workers: Workers) -> list[Results]:
-    """The results of each side. All are read as the first saved document among them was, and are named together."""
+    """Makes the results of each side of a gate.
+
+    Their names are read together, and all by the method of the first saved one.
+    """
     first_saved = [document for inputs in sides for document in inputs.saved][:1]
     given = [(inputs, _settings(inputs, options, first_saved)) for inputs in sides]
     reads = zip(given, read_logs(given, workers), strict=True)

@@ -40,7 +40,7 @@ class _Side(Struct):
     jobs: list[Job]
     skipped: list[Skipped]
     outcomes: dict[int, Outcomes] = {}
-    """By the job's index."""
+    """What came of each job, by its index."""
     cached: cache.CachedJobs | None = None
 
 
@@ -59,7 +59,7 @@ def _study_path(number: int, job: Job, parent: str, settings: Settings) -> Study
 
 
 def _saved_paths(number: int, document: Saved, settings: Settings) -> Iterator[StudyPath]:
-    """The paths of saved runs, which are siblings of the logs though their own labels stay."""
+    """Gives the paths of saved runs as siblings for the logs. The saved runs keep their own labels."""
     files = [File(path, FileState(os.path.abspath(path))) for run in document.runs for path in run.files]
     if not files:
         return
@@ -135,6 +135,7 @@ def _read(side: _Side, workers: Workers) -> Read:
 
 
 def read_logs(given: Sequence[tuple[Inputs, Settings]], workers: Workers) -> list[Read]:
+    """Finds the jobs of each input, runs those that are not cached, and holds their runs against each other."""
     started_ns = time.time_ns()
     sides = [_found(inputs, settings) for inputs, settings in given]
     if cache.is_wanted(sides[0].settings, [job for side in sides for job in side.jobs]):

@@ -19,7 +19,7 @@ _THRESHOLD_OF_OUTLIERS = 5.0
 
 
 def without_ranking(options: Options) -> Options:
-    """A ranking would hide configs of a side."""
+    """Drops `--metric`, `--sort` and `--top`, which would hide configs of a side from a gate."""
     return {key: value for key, value in options.items() if key not in ("metric", "sort", "top")}
 
 

@@ -50,7 +50,10 @@ def _has_marker(log_format: Format, text: str) -> bool:
 
 
 def _may_have_marker(log_format: Format, block: Block) -> bool:
-    """Looks only at the block's few outlines. A user's marker may span lines, which they do not show."""
+    """A quick test for a format's marker, in the block's few outlines.
+
+    A user's marker may span lines, so it always passes.
+    """
     if log_format.origin or not log_format.marker:
         return True
     return any(map(block.outlines.text.__contains__, _outlines_of(log_format.marker)))
@@ -62,7 +65,10 @@ def _outlines_of(markers: tuple[str, ...]) -> list[str]:
 
 
 class _Search:
-    """Feeds each block to the formats whose marker it holds, down to the most trusted one that has a record."""
+    """Finds the format of one file while reading it once.
+
+    Each block goes to the readers whose marker it holds, from the most trusted down to the first that has a record.
+    """
 
     def __init__(self, log: LogText, formats: Formats, settings: Settings) -> None:
         self.log = log
@@ -135,7 +141,7 @@ class _Search:
                 self._check_size(self._leader)
 
     def _witnesses(self) -> list[Reader]:
-        """The readers that infer. Where a format of steps kept them from the file, only those whose marker it has."""
+        """Gives the readers that work out a log without a format, to check a closing figure against its other lines."""
         if fed := [reader for reader in self.readers() if reader.format.is_inferred]:
             return fed
         tail = self.log.tail(BLOCK_CHARS)
@@ -152,7 +158,10 @@ class _Search:
         return best or LogFile(log=self.log, unmeasured=_unmeasured(self.log, self, self._settings))
 
     def _in_any_spelling(self) -> LogFile:
-        """The readings. A log whose numbers turn out to be spelled for another locale is read once more."""
+        """Makes the file's readings.
+
+        A log whose numbers turn out to be spelled as `0,5` or `12 341` is read once more.
+        """
         file = self._as_spelled()
         if not (respell := respelling_for(_sample_of(file))):
             return file
@@ -193,7 +202,10 @@ def _usual_step_time_s(records: Records) -> float | None:
 
 
 def _add_witness(summary: Reading, inferring: list[Reader]) -> None:
-    """Lines that no format describes may confirm or doubt a format's summary, and never replace it."""
+    """Adds the speed of the log's step lines or bar as a claim.
+
+    It may confirm or doubt the closing figure, and never replaces it.
+    """
     for file in _first_readings(inferring, Request("train")):
         reading = file.readings[0]
         if not reading.times_steps:
@@ -218,7 +230,10 @@ def _is_doubtful(file: LogFile) -> bool:
 
 
 def _best_inferred(inferring: list[Reader]) -> LogFile | None:
-    """Takes steps, or else epochs, or else a counter that may count either. Among equals, a doubt decides."""
+    """Chooses among readings that were worked out: one of steps, else of epochs.
+
+    Among equals, one without a doubt wins.
+    """
     files = []
     for file in _first_readings(inferring, Request("train")):
         if not _is_doubtful(file) and file.readings[0].times_steps:
@@ -302,7 +317,7 @@ def _or_unreadable(log: LogText, stage: Callable[[], Found]) -> Found | LogFile:
 
 
 def read_files(logs: Sequence[LogText], formats: Formats, settings: Settings) -> list[LogFile]:
-    """All are searched before any is made into readings, which is a twentieth quicker for small files."""
+    """Reads files. All are searched before any is made into readings, which is a twentieth quicker for small ones."""
     searches = [_Search(log, formats, settings) for log in logs]
     refusals = {search: _or_unreadable(search.log, search.run) for search in searches}
     return [refusals[search] or _or_unreadable(search.log, search.content) for search in searches]

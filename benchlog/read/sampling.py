@@ -27,9 +27,10 @@ def _lines_from(log: LogText, position: int) -> list[str]:
 
 
 def lines_with_figures(log: LogText, reading: Reading, log_format: Format) -> list[str]:
-    """A sample of the lines that a reading's figures come from. It is empty where their spelling is known.
+    """Samples the lines that a reading's figures come from, to see whether they have decimal commas.
 
-    That is so for tables, JSON, events and nccl-tests, and for a built-in format whose last line has a decimal point.
+    It gives none where the spelling is known: for tables, JSON, events and nccl-tests, and for a built-in format whose
+    last line has a decimal point.
     """
     if reading.is_side_file or reading.source is not log or not reading.traits.may_be_localized:
         return []

@@ -35,7 +35,7 @@ def _borrow_arguments(reading: Reading, others: Sequence[LogFile], names: Sequen
 
 
 def _forget_earlier_errors(reading: Reading, lead: LogFile, others: Sequence[LogFile]) -> None:
-    """Drops other files' errors that are an earlier attempt's: after a restart, or where the lead outlived them."""
+    """Drops the errors in a job's other files that are an earlier attempt's, or that the training outlived."""
     survived = ending_of([Block(0, header_of(lead.log, reading))]) if reading.source is lead.log else None
     for other in others:
         for part in other.parts:

@@ -29,7 +29,7 @@ class StepEntry(NamedTuple):
 
 
 class PendingLine(NamedTuple):
-    """The writer's thread makes the text."""
+    """A line that waits to be written. The writer's thread makes its text, so that the training loop does not."""
 
     nanoseconds: int
     template: str
@@ -69,7 +69,10 @@ def _line(entry: PendingLine) -> str:
 
 
 def _is_earlier_run(folder: str, name: str, rank: int, size: int) -> bool:
-    """The other ranks of this job are making their files at this moment, so theirs alone prove nothing."""
+    """Whether a file is left from an earlier run.
+
+    This job's other ranks are making theirs right now, so those prove nothing.
+    """
     if name == "report.json":
         return rank == 0
     if not (match := re.fullmatch(r"rank(\d+)\.jsonl", name)):

@@ -37,7 +37,10 @@ class DevicesInUse:
         self._looked_at = 0.0
 
     def __call__(self, cuda: Any) -> list[int]:
-        """A look at the allocator takes too long for every step, so after the first steps there is one a second."""
+        """Gives the GPUs in use.
+
+        Asking the allocator is too slow for every step, so after the first few it is asked once a second.
+        """
         if self._looks < _LOOKS_AT_START or perf_counter() - self._looked_at > _SECONDS_BETWEEN_LOOKS:
             self._found = [device for device in range(cuda.device_count()) if cuda.memory_allocated(device)]
             self._looks += 1

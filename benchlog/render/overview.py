@@ -23,7 +23,7 @@ def _clipped(text: str, most: int) -> str:
 
 
 def _fitted(items: Sequence[str], room: int) -> str:
-    """As many of the items as fit, and a count of the rest."""
+    """Lists as many of the items as fit, and counts the rest."""
     text = ""
     for shown in range(1, len(items) + 1):
         rest = f" and {len(items) - shown:,} more" if shown < len(items) else ""
@@ -35,7 +35,7 @@ def _fitted(items: Sequence[str], room: int) -> str:
 
 
 def _tally(values: Iterable[object]) -> list[str]:
-    """The commonest values first, each with its count."""
+    """Counts each value, the commonest first."""
     counts = Counter(str(value) for value in values if value is not None)
     ordered = sorted(counts, key=lambda value: (-counts[value], labels.natural(value)))
     return [f"{_clipped(value, _LONGEST_VALUE)} ({counts[value]:,})" for value in ordered]

@@ -100,7 +100,10 @@ class Settings(NamedTuple):
     formats: Mapping[str, Options] = {}
 
     def of_a_job(self) -> "Settings":
-        """All that the runs of one job may depend on. A setting that is not known to come later is among them."""
+        """Keeps the settings that one job's runs may depend on.
+
+        A new setting is kept unless it is listed in `_AFTER_JOBS`.
+        """
         return self._replace(**{name: self._field_defaults[name] for name in _AFTER_JOBS})
 
     @property
@@ -122,7 +125,7 @@ class Settings(NamedTuple):
         return [Bound(name, match[1], float(match[2])) for name, match in matches if match]
 
     def wanted_values(self) -> dict[str, list[Value]]:
-        """The rest of `where`."""
+        """The tests of `--where` that ask for a value, and are no thresholds."""
         values = {name: [one for one in own if not re.fullmatch(BOUND, str(one))] for name, own in self.where.items()}
         return {name: own for name, own in values.items() if own}
 

@@ -21,7 +21,7 @@ def _of_throughput(config: Config) -> dict[str, Any]:
 
 
 def _of_time_to_train(config: Config) -> dict[str, Any]:
-    """A time is inverted, so that the action does not take a longer one for a gain."""
+    """Makes an entry in trainings a day, since the action would take a longer time for a gain."""
     for metric in (SCORE, TIME_TO_TRAIN):
         if minutes := config.metrics.get(metric.name):
             extra = f"{metric.title} of {minutes:.6g} min, from {config.runs} runs"

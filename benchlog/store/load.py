@@ -78,7 +78,7 @@ def _history(records: StoredRecords, count: int) -> History:
 
 
 def _kind_by_format(stored: StoredRun) -> ResultKind | None:
-    """The kind of a run that release 1 or 2 saved, which stored none."""
+    """Works out the kind of a run that release 1 or 2 saved, since they stored none."""
     if not stored.format:
         return None
     return _KINDS_BY_FORMAT.get(stored.format, "training") if stored.basis == "summary" else "training"

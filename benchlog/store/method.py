@@ -24,7 +24,7 @@ def _check_windows(documents: Sequence[Saved]) -> None:
 
 
 def _window_rules(document: Saved) -> tuple[Options, ...]:
-    """The document's rules without their labels, which say what the saved runs were and not how to measure."""
+    """Gives a document's `[[runs]]` rules without their labels, which describe only the saved runs."""
     rules = (
         {key: value for key, value in rule.items() if key != "labels"} for rule in document.options.get("runs", ())
     )
@@ -32,7 +32,10 @@ def _window_rules(document: Saved) -> tuple[Options, ...]:
 
 
 def inherited(among: Sequence[Saved], beside: Sequence[Saved], options: Options, *, is_one_input: bool) -> Options:
-    """The options asked for, over the method of the documents that are `among` the inputs or `beside` them."""
+    """Fills the options with the method of saved results, so that logs are read as those were.
+
+    The documents are `among` the same inputs, or `beside` them on another side of a gate.
+    """
     documents = [*among, *beside]
     if not documents:
         return options

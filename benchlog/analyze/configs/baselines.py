@@ -44,7 +44,10 @@ class Baseline:
         return (*self.free, *size_labels) if self.name in size_labels else self.free
 
     def can_place(self, config: Config) -> bool:
-        """Whether its size is known, where that is needed. One device's rate says nothing of a count of nodes."""
+        """Whether a config's size is known well enough for a speedup.
+
+        One device's rate says nothing of a count of nodes.
+        """
         if not self.scales or "gpus" in config.labels:
             return True
         return "nodes" in config.labels and config.scope != "device"
@@ -62,7 +65,7 @@ def size_of(config: Config) -> int:
 
 
 def scaling_of(config: Config, base: Config) -> Literal["strong", "weak", "unknown"] | None:
-    """`strong` at an equal global batch, `weak` at a proportional one, `unknown` without one, and else None."""
+    """Names the scaling: `strong` at an equal global batch, `weak` at a proportional one, `unknown` without one."""
     batch, base_batch = count(config.labels, "global_batch"), count(base.labels, "global_batch")
     if not batch or not base_batch:
         return "unknown"
@@ -76,7 +79,7 @@ def _smallness(config: Config) -> tuple[float, float]:
 
 
 class _Bases:
-    """The smallest config that may be a baseline, for each way in which another can relate to it."""
+    """Finds each config's baseline: the smallest of its series whose global batch is equal, proportional or unknown."""
 
     def __init__(self, configs: Sequence[Config], baseline: Baseline) -> None:
         self._baseline = baseline
@@ -87,7 +90,10 @@ class _Bases:
                     self._smallest.setdefault((self._shared(config), relation), config)
 
     def _shared(self, config: Config) -> Hashable:
-        """What a config shares with its baseline. In steps/s that includes the GPUs, as the work is unknown."""
+        """The key that a config shares with its baseline.
+
+        In steps/s it includes the GPUs, since the work of a step is unknown.
+        """
         if config.traits.is_scored and self._baseline.metric != THROUGHPUT:
             return self._baseline.series_of(config)
         is_tied_to_gpus = self._baseline.scales and of_unit(config.unit).may_differ_in_work
@@ -112,7 +118,7 @@ class _Bases:
 
 
 def bases_of(configs: Sequence[Config], baseline: Baseline) -> list[Config | None]:
-    """Each config's baseline. A config that is no other's baseline is not its own."""
+    """Finds each config's baseline. One that is no other's baseline gets none, since 1.00× alone says nothing."""
     bases = list(map(_Bases(configs, baseline).of, configs))
     in_use = {id(base) for config, base in zip(configs, bases, strict=True) if base is not config}
     return [base if id(base) in in_use else None for base in bases]

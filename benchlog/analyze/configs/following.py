@@ -18,7 +18,7 @@ _MOST_AT_ONCE = 2
 
 
 class _Way(NamedTuple):
-    """A constant ratio (power 1) or product (power -1) with a count."""
+    """How a label follows a count: in proportion to it (power 1), or inversely (power -1), as 256 ÷ GPUs does."""
 
     leader: str
     power: int
@@ -51,7 +51,7 @@ def _relations(names: Sequence[str]) -> Iterator[_Relation]:
 def _in_series(
     group: Mapping[int, Config], names: Sequence[str], relation: _Relation, least_sizes: int = 2
 ) -> dict[int, Labels]:
-    """The configs that a relation puts in a series with another size, each with its following labels."""
+    """Finds the configs that form a series if their labels follow this relation, and gives those labels' formulas."""
     formulas = {}
     for index, config in group.items():
         own = {name: formula for name, way in relation.items() if (formula := _formula(config, name, way))}
@@ -67,7 +67,7 @@ def _without(group: Mapping[int, Config], indices: Collection[int]) -> dict[int,
 
 
 def _one_by_one(group: Mapping[int, Config], names: Sequence[str], least_sizes: int) -> dict[int, Labels]:
-    """Gives each config the first relation that puts it in a series."""
+    """Tries the relations in turn, each on the configs that no earlier one has put in a series."""
     result: dict[int, Labels] = {}
     for relation in _relations(names):
         result |= _in_series(_without(group, result), names, relation, least_sizes)
@@ -75,9 +75,10 @@ def _one_by_one(group: Mapping[int, Config], names: Sequence[str], least_sizes: 
 
 
 def _following(group: Mapping[int, Config], free: Sequence[str]) -> dict[int, Labels]:
-    """Tries one relation for the whole group. Failing that, only configs with no plain series may follow.
+    """Finds the labels that follow the size in a group of configs.
 
-    Two points lie on some line by chance, so series of two count only if they leave no config alone.
+    One relation for the whole group is tried first. Failing that, only configs with no plain series may follow one. Any
+    two points lie on some line, so series of two count only if they leave no config alone.
     """
     varying = labels.differing(config.labels for config in group.values())
     names = [name for name in varying if name not in free]

@@ -60,12 +60,15 @@ class Hints:
         return named_part(config.labels, self._settings)
 
     def _other_sizes(self, config: Config) -> list[Config]:
-        """The same experiment at another size, whether or not it has figures."""
+        """Finds the same experiment at other sizes, whether or not they have figures."""
         alike = [*self._alike[self._experiment(config)], *self._stepless[self._name(config)]]
         return [other for other in alike if other.labels.get("topology") != config.labels.get("topology")]
 
     def _try_without(self, names: tuple[str, ...]) -> set[int]:
-        """The indices of the configs that have a baseline without these labels. Empty, if that mixes any up."""
+        """Finds the configs that would have a baseline if these labels were ignored.
+
+        None do if that mixes up experiments.
+        """
         tried = [
             replace(one, labels=labels.without(one.labels, names), following={}, joined=None) for one in self._configs
         ]
@@ -78,7 +81,7 @@ class Hints:
         return {index for index, base in enumerate(bases) if base}
 
     def _flag(self, index: int, names: tuple[str, ...]) -> str | None:
-        """The flag that leaves these labels out, if it gives this config a baseline."""
+        """Words the flag that ignores these labels, if it would give this config a baseline."""
         if names not in self._paired_without and len(self._paired_without) < _MOST_TRIALS:
             self._paired_without[names] = self._try_without(names)
         if index not in self._paired_without.get(names, ()):
@@ -89,7 +92,10 @@ class Hints:
         return shlex.join(["--ignore", ",".join([*self._settings.ignore, *names])])
 
     def _nearest(self, index: int) -> list[str] | None:
-        """What keeps the config from the nearest that could be its partner, if there is any."""
+        """Names the labels in which a config differs from the nearest that could be its baseline.
+
+        None if none could.
+        """
         config, baseline = self._configs[index], self._baseline
         neighbours = self._configs[max(0, index - _NEIGHBOURS_TO_SEARCH) : index + _NEIGHBOURS_TO_SEARCH]
         others = [other for other in neighbours if _could_be_partner(config, other, baseline)]
@@ -115,7 +121,10 @@ class Hints:
         return f"The nearest series differs in {listing(names)}{way_out}."
 
     def note_for(self, index: int) -> Note:
-        """It is no warning where the baseline is automatic, and the config is a collective or has one size only."""
+        """Says why a config has no baseline.
+
+        That is mere information if it was tried at one size only, or is a collective.
+        """
         config = self._configs[index]
         other_sizes = self._other_sizes(config)
         is_expected = self._baseline.text is None and (not other_sizes or not config.traits.grows_with_gpus)

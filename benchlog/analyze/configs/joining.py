@@ -33,7 +33,7 @@ class _Series(NamedTuple):
 
 
 def _namings(config: Config, scheme_of: SchemeOf) -> Iterator[_Naming]:
-    """For each run, the innermost name that has a size, by its folder and its scheme."""
+    """Finds how each run's path spells its size, and in which folder: in the innermost name that has a size."""
     for run in config.used:
         folder, name = os.path.split(run.path)
         while name and not scheme_of(name):
@@ -48,7 +48,7 @@ def _words(config: Config) -> set[str]:
 
 
 def _series_by_word(series: Sequence[_Series]) -> dict[tuple[str, str], list[_Series]]:
-    """The series of each folder under each of their words, and all of them under the empty word."""
+    """Indexes series by their folder and each word of their name. The empty word finds all those of a folder."""
     return stats.grouped(
         (key, one) for one in series for key in product({naming.folder for naming in one.namings}, ("", *one.words))
     )
@@ -71,7 +71,10 @@ def _fits(config: Config, naming: _Naming, series: _Series, baseline: Baseline) 
 def _hosts(
     lone: Sequence[Config], configs: Sequence[Config], baseline: Baseline, scheme_of: SchemeOf
 ) -> dict[int, _Series]:
-    """The one series that each lone config fits, by the config's id. Of two that fit each other, the first joins."""
+    """Finds the series that each config without a baseline could join, if there is just one.
+
+    The keys are the configs' ids.
+    """
     groups = stats.grouped((baseline.series_of(config), config) for config in configs if not config.following)
     wanted_words = {word for config in lone for word in _words(config) or [""]}
     series = [

@@ -20,7 +20,7 @@ class TimedStep(NamedTuple):
 
 
 def timed_step(runs: Sequence[Run]) -> TimedStep:
-    """The median over those of the runs that have timers."""
+    """Gives the median of each timer and of the step time, over the runs that have timers."""
     timed = [(run.evidence.timers, run.latency_ms["mean"]) for run in runs if run.evidence and run.evidence.timers.ms]
     if not timed:
         return TimedStep(Timers(), 0)
@@ -35,7 +35,11 @@ def _inside(holder: str, nesting: Nesting, phases: Phases) -> list[str]:
 
 
 def _open_holder(holder: str, steps: Sequence[TimedStep], all_phases: Sequence[Phases]) -> None:
-    """Replaces a timer by those inside it. It stays, less the others, unless each side times its own work apart."""
+    """Stops a timer and those inside it from counting twice.
+
+    Where every side times the outer one's own work apart, as with `bwd_inner`, the inner timers replace it. Otherwise
+    it stays, less the inner ones that both sides have.
+    """
     sides = [(step.timers.nesting, own) for step, own in zip(steps, all_phases, strict=True) if holder in own]
     insides = [_inside(holder, nesting, own) for nesting, own in sides]
     has_own_work = all(set(nesting.holds.get(holder, ())[:1]) & own.keys() for nesting, own in sides)
@@ -51,7 +55,7 @@ def _open_holder(holder: str, steps: Sequence[TimedStep], all_phases: Sequence[P
 
 
 def _take_out_overlaps(steps: Sequence[TimedStep], all_phases: Sequence[Phases]) -> None:
-    """Where the phases add up to more than a step, a timer that may hold another does."""
+    """Subtracts a timer from one that may hold it, where the timers add up to more than the step."""
     if all(sum(own.values()) <= step.step_ms for step, own in zip(steps, all_phases, strict=True)):
         return
     for step, own in zip(steps, all_phases, strict=True):

@@ -36,11 +36,12 @@ def _config_labels(run_labels: Labels, settings: Settings) -> Labels:
 
 
 def named_part(config_labels: Labels, settings: Settings) -> tuple[tuple[str, Value], ...]:
-    """The labels that a run has even if it dies before its header."""
+    """Picks the labels that come from the path, which a run has even if it dies before its header."""
     return tuple(labels.without(config_labels, (*_UNKNOWN_BEFORE_STEPS, *settings.label)).items())
 
 
 def could_be(stepless: Labels, other: Labels) -> bool:
+    """Whether a run that died before its first step could be of a config with the labels `other`."""
     return labels.without(stepless, ["topology"]).items() <= other.items()
 
 
@@ -111,7 +112,7 @@ def _has_other_figures(run: Run) -> bool:
 
 
 def _with_figures(runs: Sequence[Run], stat: str) -> list[Run]:
-    """The MLPerf results that converged, with steps or without; or else the runs with a throughput, or any figure."""
+    """Picks the runs with figures: converged MLPerf results, else those with a throughput, else with any."""
     converged = [run for run in runs if run.traits.is_scored and run.status == "ok"]
     return converged or [run for run in runs if run.figure(stat)] or list(filter(_has_other_figures, runs))
 

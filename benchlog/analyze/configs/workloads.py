@@ -45,7 +45,7 @@ def workloads(configs: Sequence[Config]) -> list[list[Config]]:
 
 
 def _asked_metric(configs: Sequence[Config], settings: Settings) -> Metric:
-    """The figure to rank by. A label that --sort names is none."""
+    """The figure to rank by: that of `--sort`, unless it names a label, or else that of `--metric`."""
     if settings.ranks_by:
         metric = figure_named(settings.ranks_by, configs, "--sort")
         if metric.name in known_metrics(configs) | OF_CONFIGS:

@@ -20,14 +20,16 @@ RECORDS_TO_DECIDE = 300
 
 
 class _Averages(NamedTuple):
+    """A log's running averages, each with the number of steps that it covers."""
+
     time: Floats
     """The mean time of a step so far, or a number in proportion to it."""
     steps: Floats
-    """Over how many steps."""
+    """How many steps each average covers."""
     fresh: Flags
-    """Where the meter had started over."""
+    """Where the log's meter had just been reset, as it is at the start of an epoch."""
     work: float
-    """Rate × time."""
+    """The work of a step, as rate × time, or 1 where the log prints only one of them."""
 
     def select(self, keep: Flags) -> "_Averages":
         return _Averages(self.time[keep], self.steps[keep], self.fresh[keep], self.work)
@@ -54,7 +56,10 @@ def _averages(records: Records, skipped_steps: int) -> _Averages:
 
 
 def _far_enough_apart(averages: _Averages, rounding: float) -> Flags:
-    """Which records to keep, where the last digit of a late average outweighs the steps between two."""
+    """Chooses the records to keep, so that rounding stays small beside the difference of two averages.
+
+    At step 10,000, the last digit of an average hides more than the 10 steps since the line before.
+    """
     least_steps = averages.steps * rounding / _MOST_ROUNDING_ERROR
     keep = averages.fresh | (np.diff(averages.steps, prepend=0) >= least_steps)
     if keep.all():
@@ -72,13 +77,17 @@ def _far_enough_apart(averages: _Averages, rounding: float) -> Flags:
 
 
 def _advancing(averages: _Averages) -> Flags:
-    """Which records add to the total time, which rounding can make go back."""
+    """Tells which records add to the total time. Rounding can make that total go back."""
     totals = np.split(averages.steps * averages.time, np.flatnonzero(averages.fresh)[1:])
     return np.concatenate([np.diff(np.maximum.accumulate(total), prepend=0) > 0 for total in totals])
 
 
 def undo_running(records: Records, skipped_steps: int) -> Records:
-    """Turns averages over the epoch so far into each record's own values. They leave out `skipped_steps`."""
+    """Turns running averages into each interval's own values.
+
+    Averages of 1.0 s at step 10 and 0.75 s at step 20 give 0.5 s for steps 11 to 20. `skipped_steps` is how many steps
+    at the start of an epoch the log leaves out of its average.
+    """
     averages = _averages(records, skipped_steps)
     logged = averages.time if records.rate is None else records.rate
     rounding = stats.resolution_of(logged) / stats.median(logged) if np.ptp(logged) else 0
@@ -115,7 +124,7 @@ def is_running(records: Records, stamps: Sequence[Stamp], skipped_steps: int) ->
 
 
 def from_means(records: Records) -> Records | None:
-    """The records that the running means beside the sampled steps give."""
+    """Makes records of the running means that stand beside each sampled step, as in timm's `Time: 0.50s (0.61s)`."""
     measure = records.mean_step_time_s if records.mean_rate is None else records.mean_rate
     if measure is None or records.step is None or np.isnan(measure).any():
         return None
@@ -139,7 +148,7 @@ def _mean_pace(records: Records) -> float | None:
 
 
 def sample_misleads(sampled: Records, means: Records) -> bool:
-    """Whether the logged steps are untypical, as when they miss the loader's stalls or meet them all."""
+    """Whether the logged steps differ from the mean of all steps, as when they miss the loader's stalls."""
     if sampled.rate is None and means.rate is not None:
         return True
     sampled_pace, true_pace = _mean_pace(sampled), _mean_pace(means)

@@ -23,7 +23,7 @@ _LEAST_SHARE_TIMED = 0.5
 
 
 class ClockedSpans(Struct, frozen=True):
-    """Some spans of a window, by the log's own account and by its clock."""
+    """How long some stretches of a window took: `claimed_s` by the logged speed, and `elapsed_s` by the clock."""
 
     claimed_s: float
     elapsed_s: float
@@ -32,7 +32,10 @@ class ClockedSpans(Struct, frozen=True):
 
 
 def stamps_at(records: Records, indices: Sequence[int], lead: Reading) -> list[Stamp]:
-    """The times of these records. Only the first file's count, since another host has another clock."""
+    """Looks up when these records were logged.
+
+    Only those of the first file count, since another host has another clock.
+    """
     if records.clock_s is not None:
         return [Stamp(records.clock_s.item(index), lead.meaning.clock_resolution_s) for index in indices]
     own = [index for index in indices if records.file is None or not records.file[index]]
@@ -41,7 +44,7 @@ def stamps_at(records: Records, indices: Sequence[int], lead: Reading) -> list[S
 
 
 def _stretch_starts(records: Records) -> Indices:
-    """What a job does between epochs, or in a pause, is no part of a step. A bar's clock starts over each epoch."""
+    """Finds the records not to be timed from the one before: after an epoch's end, a pause, or a clock's reset."""
     starts = records.epoch_starts()
     if records.clock_s is not None:
         starts = np.union1d(starts, np.flatnonzero(np.diff(records.clock_s) < 0) + 1)
@@ -84,7 +87,7 @@ def _clocked(records: Records, duration_s: Floats, lead: Reading) -> ClockedSpan
 
 
 class _Spans(NamedTuple):
-    """Indices of records. A span's pace is taken between two records that are its own ends, or lie around them."""
+    """Pairs of records to time steps between, as indices. The pace of each may be taken over a wider pair around it."""
 
     starts: Indices
     stops: Indices
@@ -93,12 +96,12 @@ class _Spans(NamedTuple):
 
 
 def _ticks(clock_s: Floats) -> Indices:
-    """The records that are the first to show their time."""
+    """Finds the records at which a coarse clock has just ticked. Only for those is the time nearly exact."""
     return np.flatnonzero(np.diff(clock_s, prepend=-np.inf) > 0)
 
 
 def _span_ends(clock_s: Floats, resolution_s: float) -> Indices:
-    """Picks ticks far enough apart for the clock's resolution."""
+    """Picks records so far apart that the clock's resolution matters little between them."""
     ticks = _ticks(clock_s)
     span_s = _TICKS_A_RECORD * resolution_s
     if len(ticks) < 2 or clock_s[-1] - clock_s[0] < agreement.LEAST_TICKS * resolution_s:
@@ -114,7 +117,7 @@ def _span_ends(clock_s: Floats, resolution_s: float) -> Indices:
 
 
 def _stretches(records: Records, step: Floats) -> Iterator[slice]:
-    """Runs of records with no epoch's end and no evaluation between them."""
+    """Splits records at each end of an epoch, pause and change of file. Only within a stretch can steps be timed."""
     starts = np.union1d(_stretch_starts(records), np.flatnonzero(np.diff(step) <= 0) + 1)
     if records.file is not None:
         starts = np.union1d(starts, np.flatnonzero(np.diff(records.file)) + 1)
@@ -136,7 +139,10 @@ def _without_gaps(values: Floats, stretches: Sequence[slice]) -> Floats:
 
 
 def _turns(clock_s: Floats, step: Floats, resolution_s: float) -> list[int]:
-    """The first and the last index, and those at which the pace changes by more than rounding explains."""
+    """Splits a stretch into parts of even pace, and gives the indices of their ends.
+
+    A part is split at the record that lies furthest from its straight line, until rounding explains all that is left.
+    """
     off_s = np.abs(clock_s - np.interp(step, step[[0, -1]], clock_s[[0, -1]]))
     turn = int(off_s.argmax())
     if off_s[turn] <= resolution_s * (1 + 1e-6):
@@ -146,7 +152,10 @@ def _turns(clock_s: Floats, step: Floats, resolution_s: float) -> list[int]:
 
 
 def _even_spans(clock_s: Floats, step: Floats, stretches: Sequence[slice], resolution_s: float) -> _Spans:
-    """A span from each tick to the next. It has the pace of all the ticks around it that rounding cannot tell apart."""
+    """Makes a span from each tick to the next, for a run too short for long spans.
+
+    Each gets the pace of its even part.
+    """
     parts = []
     for part in stretches:
         ticks = part.start + _ticks(clock_s[part])

@@ -48,7 +48,7 @@ class FileLine(NamedTuple):
 
 
 class WindowedRun(Struct, frozen=True):
-    """What the checks look at."""
+    """A run's records with the window that was chosen, as the checks need them."""
 
     timeline: Timeline
     window: Timeline
@@ -56,7 +56,7 @@ class WindowedRun(Struct, frozen=True):
     is_automatic: bool
     unit: str
     locate: Callable[[int], FileLine]
-    """Takes an index of the timeline."""
+    """Gives the file and the line of a record, by its index in the timeline."""
     pauses: Callable[[], list[int]] = list
     """Finds where the log speaks of evaluating or saving, which takes another pass over it."""
 
@@ -69,13 +69,13 @@ class WindowedRun(Struct, frozen=True):
 
 
 def stalled(pace_s: Floats) -> Flags:
-    """Which records of a window are slower than its band."""
+    """Tells which records of a window are slower than its steady step times allow."""
     band = Band.of(pace_s)
     return pace_s > band.centre + band.half_width
 
 
 def _period(window: Timeline, slow: Flags) -> float | None:
-    """The distance in steps between nearly all the slow records, if there is one."""
+    """Finds the number of steps after which a stall comes again, if nearly all stalls keep to one."""
     gaps = np.diff(window.step[slow])
     if len(gaps) < _LEAST_GAPS_OF_A_PERIOD:
         return None
@@ -85,7 +85,10 @@ def _period(window: Timeline, slow: Flags) -> float | None:
 
 
 def _cause_of_stalls(run: WindowedRun, lost_s: Floats, period: float | None) -> str:
-    """Names what most of the lost time comes after. Empty where the log does not show it."""
+    """Gives the advice that fits what most of the lost time follows, such as an evaluation.
+
+    Empty if nothing shows it.
+    """
     records, inside = run.timeline.records, slice(run.choice.start, run.choice.stop)
 
     def explains(flags: Flags) -> bool:
@@ -101,6 +104,10 @@ def _cause_of_stalls(run: WindowedRun, lost_s: Floats, period: float | None) -> 
 
 
 def _stalls(run: WindowedRun) -> Note | None:
+    """Warns where unusually slow records cost a share of the time that matters.
+
+    Unusually fast ones are set against them.
+    """
     window = run.window
     band = Band.of(window.pace_s, window.error_s)
     excess_s = window.pace_s - band.centre
@@ -148,14 +155,14 @@ def _drift(run: WindowedRun) -> Note | None:
 
 
 def _best_split(values: Floats) -> int:
-    """Where two constant levels fit best."""
+    """Finds the index at which one constant level and then another fit the values best, by least squares."""
     sizes = np.arange(1, len(values))
     sums = np.cumsum(values - stats.mean(values))[:-1]
     return int(np.argmax(sums**2 / (sizes * (len(values) - sizes)))) + 1
 
 
 def _level_change(run: WindowedRun) -> Note | None:
-    """Warns of two levels over 10% apart, where nine in ten records of each side lie near theirs."""
+    """Warns where a run goes from one steady speed to another, and stays there."""
     window = run.window
     if len(window) < 2 * _LEAST_RECORDS_OF_A_LEVEL:
         return None
@@ -213,7 +220,10 @@ def _long_warmup(run: WindowedRun) -> Note | None:
 
 
 def _slow_end(run: WindowedRun) -> Note | None:
-    """One last step that is slow is no warning: it has a partial batch, or saves the model."""
+    """Warns where the records that were dropped from the end took long.
+
+    One slow last step has a partial batch, or saves.
+    """
     timeline, stop = run.timeline, run.choice.stop
     if not run.is_automatic or len(timeline) - stop > MOST_CUT_FROM_END or stats.total(timeline.steps[stop:]) <= 1:
         return None
@@ -230,7 +240,10 @@ def _slow_end(run: WindowedRun) -> Note | None:
 
 
 def _few_records(run: WindowedRun) -> Note | None:
-    """Warns of a few records that differ. A window of one is held against those that warm-up cut."""
+    """Warns where the figure rests on a few records that disagree.
+
+    A single one is held against those that warm-up cut.
+    """
     is_alone = len(run.window) == 1 and run.is_automatic
     rates = run.timeline.throughput if is_alone else run.window.throughput
     if len(rates) >= _FEW_RECORDS or rates.max() / rates.min() - 1 <= _CLEARLY_OFF:

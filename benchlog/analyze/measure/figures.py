@@ -52,7 +52,7 @@ def metrics(timeline: Timeline, window: Timeline) -> dict[Metric, float]:
 
 
 def first_step_s(timeline: Timeline, meaning: Meaning) -> float | None:
-    """Where the first record is the first step and no other."""
+    """The time of the very first step, which includes compilation, if the log gives that step a line of its own."""
     step = timeline.records.step
     if step is None or timeline.step_time_s is None or timeline.is_timed_by_clock or meaning.may_count_epochs:
         return None

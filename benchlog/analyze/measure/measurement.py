@@ -28,7 +28,7 @@ from benchlog.wording import counted
 
 
 class Method(Struct, frozen=True):
-    """What the user asked for."""
+    """How the user asked for a run to be measured."""
 
     cut: Cut
     as_logged: bool
@@ -45,6 +45,8 @@ class RecordPlace(NamedTuple):
 
 
 class Measured(Struct, kw_only=True):
+    """A run's figures, with the checks and the notes that came of measuring it."""
+
     scale: Scale
     basis: Basis
     measured_by: Witness
@@ -79,6 +81,7 @@ class Measured(Struct, kw_only=True):
 
 
 def from_summaries(readings: Sequence[Reading], context: RateContext) -> Measured:
+    """Measures a run from its closing figures, averaged over its ranks. There is no window."""
     lead = readings[0]
     summaries = [reading.summary for reading in readings if reading.summary]
     if not context.meaning.unit:
@@ -118,7 +121,7 @@ def _ranks_of(readings: Sequence[Reading], gpus: int | None) -> list[Records]:
 
 
 class _ChosenRecords(Struct, frozen=True):
-    """The records in the reading that the witnesses confirm."""
+    """A run's records, once it is decided whether they are running averages and what times them."""
 
     records: Records
     basis: Basis
@@ -128,6 +131,7 @@ class _ChosenRecords(Struct, frozen=True):
 
 
 def _as_running(records: Records, lead: Reading) -> _ChosenRecords:
+    """Undoes running averages. A format that has printed both kinds of value is first checked for which these are."""
     meaning = lead.meaning
     if meaning.check_basis:
         start = records.select(slice(averages.RECORDS_TO_DECIDE))
@@ -140,6 +144,7 @@ def _as_running(records: Records, lead: Reading) -> _ChosenRecords:
 
 
 def _own_values(records: Records, lead: Reading, *, as_logged: bool) -> _ChosenRecords:
+    """Gives each record the values of its own steps, where the log prints running averages or untypical samples."""
     basis = lead.meaning.basis
     if as_logged or (records.rate is None and records.step_time_s is None):
         return _ChosenRecords(records, basis)
@@ -207,7 +212,10 @@ def _window_notes(timeline: Timeline, choice: window.WindowChoice, cut: Cut, lea
 
 
 def _check_clock(measured: Measured, run: WindowedRun, lead: Reading, context: RateContext) -> Timeline:
-    """Returns the window, in updates where the log turns out to count micro-steps."""
+    """Holds the window against the timestamps.
+
+    Returns the window, recounted if they show its steps to be micro-steps.
+    """
     kept = run.window
     if kept.step_time_s is None or kept.is_timed_by_clock or lead.meaning.counts_work:
         return kept
@@ -246,6 +254,7 @@ def _examine(measured: Measured, run: WindowedRun, lead: Reading, context: RateC
 
 
 def from_records(readings: Sequence[Reading], context: RateContext, method: Method) -> Measured:
+    """Measures a run by its steps: merges the ranks, derives throughput and step time, and chooses the window."""
     lead = readings[0]
     merged = merge(_ranks_of(readings, context.gpus))
     records = merged.records.without_empty_columns()

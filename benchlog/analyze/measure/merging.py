@@ -17,9 +17,11 @@ _LONGEST_JUMP = 20
 
 
 class Merged(Struct, frozen=True):
+    """A run's records, averaged over its ranks, and each rank's own."""
+
     records: Records
     ranks: list[Records]
-    """Each with every step once."""
+    """Each rank's own records, with every step once."""
     places: list[Floats]
     """For each rank, the places that its records have in `records`."""
 
@@ -62,7 +64,7 @@ def _concatenated(ranks: Sequence[Records]) -> Records:
 
 
 def _keys(ranks: Sequence[Records]) -> list[Floats]:
-    """For each rank, numbers that are equal where records are of the same step."""
+    """Gives each rank's records numbers that are equal where two ranks print the same step."""
     steps = [rank.step for rank in ranks if rank.step is not None]
     if len(steps) < len(ranks):
         return [np.arange(len(rank), dtype=np.float64) for rank in ranks]
@@ -92,12 +94,12 @@ def merge(ranks: Sequence[Records]) -> Merged:
 
 class StepCounts(NamedTuple):
     step: Floats
-    """It counts on across epochs."""
+    """Each record's step, counted on across epochs."""
     gaps: Floats
 
 
 def count_steps(records: Records) -> StepCounts:
-    """Each record's step, and how many steps it stands for."""
+    """Numbers the steps on across epochs, and works out how many steps each record stands for."""
     step = records.step
     if step is None:
         steps = np.ones(len(records)) if records.steps is None else records.steps

@@ -36,7 +36,7 @@ def _place_of(window: Records, index: int, merged: Records) -> int:
 
 
 def ranks_in(window: Records, merged: Merged, files: Sequence[str]) -> list[Rank]:
-    """Each rank's logged figures in the window. One is steadily slow if it trails in three of four records."""
+    """Gives each rank's own figures in the window, and says whether it is steadily slower than the others."""
     first, last = (_place_of(window, index, merged.records) for index in (0, -1))
     inside = [
         records.select((first <= places) & (places <= last))

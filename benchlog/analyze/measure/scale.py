@@ -36,7 +36,7 @@ class RateContext(Struct, frozen=True):
 
 
 class Work(NamedTuple):
-    """What one step of the whole job does, and how that is known."""
+    """The samples or tokens of one step of the whole job, and how that is known."""
 
     amount: float
     reason: str
@@ -95,7 +95,7 @@ def work_of_step(context: RateContext, unit: str) -> Work | None:
 
 
 def work_to_check_by(context: RateContext) -> Work | None:
-    """The work of a step, or else what a log of no known format says that it is."""
+    """The work of a step to hold a rate against: that from the labels, unless only the header states it outright."""
     kind = units.kind(context.meaning.unit)
     noun = {units.SAMPLES: "samples", units.TOKENS: "tokens"}.get(kind or "")
     work, stated = work_of_step(context, context.meaning.unit), numeric_fact(context.facts, f"stated_{noun}")
@@ -103,7 +103,7 @@ def work_to_check_by(context: RateContext) -> Work | None:
 
 
 def micro_batches(rate: Floats, step_time_s: Floats, context: RateContext) -> float:
-    """The stated micro-batches of a step, where rate × step time shows that the rate counts only one. Else 1."""
+    """The factor by which a rate is too low because it counts one micro-batch of a step. It is 1 for a sound rate."""
     passes, work = numeric_fact(context.facts, "stated_accumulation"), work_to_check_by(context)
     if not passes or not work:
         return 1
@@ -142,6 +142,7 @@ def _workers(context: RateContext) -> float | None:
 
 
 def _scope_by_total(rate: Floats, total: float, context: RateContext) -> ScopeChoice | None:
+    """Decides the scope by the log's closing total: about the same for the job's rate, and higher for one worker's."""
     ratio, workers = total / stats.median(rate), _workers(context)
     if abs(ratio - 1) < _TOTAL_MAY_BE_OFF:
         return ScopeChoice("global", "the log's total is about the same")
@@ -159,6 +160,7 @@ def stated_scope(context: RateContext) -> ScopeChoice:
 
 
 def _scope_by_work(rate: Floats, step_time_s: Floats, context: RateContext) -> ScopeChoice | None:
+    """Decides the scope by rate × step time: a step's work for the job's rate, one GPU's share for a device's."""
     work = work_to_check_by(context)
     if not work or not context.gpus:
         return None
@@ -171,6 +173,10 @@ def _scope_by_work(rate: Floats, step_time_s: Floats, context: RateContext) -> S
 
 
 def checked_scope(rate: Floats, step_time_s: Floats | None, context: RateContext) -> ScopeChoice:
+    """Decides whether a rate is one device's or the job's.
+
+    Where the format leaves that open, the log's other figures tell.
+    """
     choice = None
     is_open = not context.given_scope and context.gpus != 1
     if is_open and context.meaning.scope_is_guess and step_time_s is not None:

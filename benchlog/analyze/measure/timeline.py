@@ -26,7 +26,7 @@ from benchlog.wording import with_article
 
 
 class Timeline(Struct, frozen=True):
-    """A run's records with what follows from them."""
+    """A run's records, each with the whole job's throughput and the time of a step."""
 
     records: Records
     measured_by: Witness
@@ -39,7 +39,7 @@ class Timeline(Struct, frozen=True):
     pace_s: Floats
     """The time of a step according to the throughput. Without `step_time_s`, it is only in proportion to that."""
     duration_s: Floats
-    """Of all the steps of a record."""
+    """The time of all the steps that a record stands for."""
 
     def __len__(self) -> int:
         return len(self.step)

@@ -25,7 +25,7 @@ class WindowPlace(NamedTuple):
 
 
 def place_of(records: Records, start: int, stop: int, attempts: Attempts) -> WindowPlace | None:
-    """A line that only starts the clock is no record, but is warm-up."""
+    """Finds where the window lies in the leading file. A first line that only starts the clock counts as warm-up."""
     is_of_lead = np.full(len(records), True) if records.file is None else records.file == 0
     parts = (slice(start), slice(start, stop), slice(stop, None))
     earlier, inside, later = (records.position[part][is_of_lead[part]] for part in parts)
@@ -42,7 +42,10 @@ def _inside(timers: LoggedTimers, place: WindowPlace) -> dict[str, stats.Floats]
 
 
 def _means(values: dict[str, stats.Floats]) -> tuple[dict[str, float], int]:
-    """Also counts the printouts. A timer that most of them lack did not run then; one that few lack was damaged."""
+    """Averages each timer over the printouts, and counts those.
+
+    One that most lack did not run then; one that few lack was damaged.
+    """
     printouts = sorted(map(len, values.values()))[len(values) // 2]
     means = {}
     for name, own in values.items():
@@ -52,7 +55,7 @@ def _means(values: dict[str, stats.Floats]) -> tuple[dict[str, float], int]:
 
 
 def _divisor(timers: LoggedTimers, means: dict[str, float], step_ms: float, steps_a_printout: float) -> float | None:
-    """What makes the timers those of one step, in ms. None where nothing makes them fit into it."""
+    """Finds what to divide the timers by to get ms in one step: they may be sums over several. None if nothing fits."""
     if not timers.may_add_up:
         return 1
     total_ms = sum(ms for name, ms in means.items() if name not in timers.nesting.holds)
@@ -61,7 +64,7 @@ def _divisor(timers: LoggedTimers, means: dict[str, float], step_ms: float, step
 
 
 def timers_in(logged: Sequence[LoggedTimers], place: WindowPlace, step_ms: float, steps: int) -> Timers:
-    """Of the first producer whose timers ran in the window, and can be parts of its step."""
+    """Averages the timers inside the window, using the first producer whose timers can be parts of the step."""
     for timers in logged:
         if values := _inside(timers, place):
             means, printouts = _means(values)

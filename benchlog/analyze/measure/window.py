@@ -21,14 +21,14 @@ _MOST_SHARE_IN_A_ROW = 0.25
 
 
 class Band(Struct, frozen=True):
-    """The step times that count as steady."""
+    """The range of step times that count as steady."""
 
     centre: float
     half_width: float
 
     @classmethod
     def of(cls, pace_s: Floats, error_s: Floats | None = None) -> "Band":
-        """The band around these step times. A coarse clock widens it."""
+        """Finds the band around these step times, from their median and their spread. A coarse clock widens it."""
         centre, spread = stats.centre_and_spread(pace_s)
         error = 0.0 if error_s is None else agreement.TICKS_OF_ERROR * stats.median(error_s)
         return cls(centre, max(_DEVIATIONS_IN_THE_BAND * spread, _NARROWEST_BAND * centre, error))
@@ -46,7 +46,7 @@ class WindowChoice(Struct, frozen=True):
 
 
 def _is_flat(pace_s: Floats) -> bool:
-    """Whether a run lies within 10% of its median after its first records."""
+    """Whether all but a run's first records lie near its median, so that it is steady, though not in the band."""
     later_s = pace_s[min(len(pace_s) // 2, max(_FIRST_RECORDS, int(USUAL_SHARE_OF_WARMUP * len(pace_s)))) :]
     return bool(np.all(np.abs(later_s / stats.median(later_s) - 1) <= _FLAT))
 

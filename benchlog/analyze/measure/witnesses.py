@@ -19,7 +19,7 @@ _MOST_ABOVE_STEPS = 1.25
 
 
 def micro_steps(clocked: ClockedSpans, window: Timeline, context: RateContext) -> float:
-    """How many of the counter's steps make one update: more than 1 where only that makes the clock agree."""
+    """Counts the log's steps in one update: the stated accumulation, if only that fits the clock, or else 1."""
     if window.records.step_time_s is not None:
         return 1
     passes = numeric_fact(context.facts, "accumulation") or 1
@@ -85,7 +85,10 @@ def _check_closing(claim: Claim, rates: Sequence[float], scale: Scale, file: str
 
 
 def check_summary(lead: Reading, throughput: Figures, context: RateContext, scale: Scale) -> CrossCheck | None:
-    """Holds a closing rate against the log's bar or step lines. Set-up may make it lower, and nothing higher."""
+    """Holds a closing rate against the log's bar or step lines.
+
+    Set-up time may make it lower, but nothing makes it higher.
+    """
     claim = next((one for one in lead.claims if one.step_time_s), None)
     work, rate = work_to_check_by(context), throughput["sustained"] or throughput["mean"]
     if not claim or not claim.step_time_s or not work or not rate or scale.scope == "device":
@@ -101,9 +104,11 @@ def check_summary(lead: Reading, throughput: Figures, context: RateContext, scal
 def check_claim(
     claim: Claim, throughput: Figures, latency_ms: Figures, scale: Scale, *, rates: Sequence[float], file: str
 ) -> CrossCheck | None:
-    """Holds a claim against the figures. Only a closing one can refute them, since the others are smoothed.
+    """Holds a second statement of the speed against the figures.
 
-    `rates` are the ways to take the run's rate, of which a closing claim may be any. The figure comes first.
+    Only a closing one can refute them; others are smoothed.
+
+    `rates` has the figure first, and then the other averages of the run that a closing total could be.
     """
     if claim.is_closing:
         return _check_closing(claim, rates, scale, file)

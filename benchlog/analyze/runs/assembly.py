@@ -28,11 +28,13 @@ _SUGGESTED_BY = {Source.GUESS: "the log only suggests", Source.SIBLINGS: "the na
 
 
 class RunFiles(Struct, frozen=True):
+    """The files of one run, and what their paths say."""
+
     path: str
     paths: tuple[str, ...]
     naming: Naming
     launches: int = 1
-    """The attempts that have folders of their own."""
+    """How many attempts have a folder or a file of their own."""
     of_later_attempts: Sequence[UnmeasuredFile] = ()
     """The files of those that came after the last one with steps."""
 
@@ -42,11 +44,14 @@ class RunLength(Struct, frozen=True):
 
     last_step: int | float = 0
     samples_of_step: int | float | None = None
-    """Only of a summary that includes evaluation, whose place such a file takes."""
+    """The samples of a step, kept only for a closing figure that includes evaluation.
+
+    A side file's steps replace it.
+    """
 
 
 class Candidate(Struct, frozen=True):
-    """A run, before it has been held against the others."""
+    """A run of one job, before it is held against other jobs' runs, which may change its labels or absorb it."""
 
     run: Run
     facts: Facts = field(default_factory=Facts)
@@ -60,7 +65,7 @@ class Candidate(Struct, frozen=True):
 
 
 def _labelled(files: RunFiles, in_file: Facts, settings: Settings) -> tuple[Facts, Labelled]:
-    """All the facts about a run, and its labels by them."""
+    """Gathers all the facts about a run, from the user, the path and the file, and labels it by them."""
     facts = given_facts(settings, [files.path, *files.paths]) | files.naming.facts | in_file
     return facts, label_run(facts, next(iter(files.naming.marks), None))
 
@@ -77,6 +82,7 @@ def _skip_reason(files: Sequence[UnmeasuredFile]) -> SkipReason:
 
 
 def stepless_run(files: RunFiles, unmeasured_files: Sequence[UnmeasuredFile], settings: Settings) -> Candidate:
+    """Makes a run of files that have no steps. It is `failed` if one shows a crash, and else `empty`."""
     first = unmeasured_files[0]
     facts, labelled = _labelled(files, first.facts, settings)
     failure = status.failure_at_start(unmeasured_files)
@@ -112,7 +118,7 @@ def _gpus_by_summaries(readings: Sequence[Reading]) -> int | None:
 
 
 def _with_windows_batch(labelled: Labelled, batches: Sequence[float]) -> Labels:
-    """The labels with the window's own global batch, since the header's first one may not have lasted."""
+    """Labels a run with the global batch of its window, since the header's first one may not have lasted."""
     if not batches or labelled.source_of("global_batch") not in (Source.HEADER, None):
         return labelled.labels
     others = labels.without(labelled.labels, ["global_batch"])
@@ -120,7 +126,7 @@ def _with_windows_batch(labelled: Labelled, batches: Sequence[float]) -> Labels:
 
 
 def _guessed_factor(labelled: Labelled, measured: Measured, lead: Reading) -> str | None:
-    """The guessed label that the figure was multiplied by, if any."""
+    """Names the label that the figure was multiplied by, such as `gpus`, if its value is only a guess."""
     is_from_work = measured.measured_by != "rate" and of_unit(measured.scale.unit).counts_work
     is_from_work &= lead.traits.runs_a_model
     is_from_work &= all(records.work is None for records in lead.ranks)

@@ -27,13 +27,19 @@ def _with_variant(candidate: Candidate, words: str) -> Candidate:
 
 
 def _alike(runs: Iterable[Run], also: Callable[[int], Hashable] = lambda _: None) -> list[list[int]]:
-    """The indices of each group of several runs with equal labels, and an equal `also`."""
+    """Finds the groups of runs that would pool, since they have equal labels and an equal `also`.
+
+    Gives their indices.
+    """
     groups = stats.grouped(((*run.labels.items(), run.phase, also(index)), index) for index, run in enumerate(runs))
     return [group for group in groups.values() if len(group) > 1]
 
 
 def _with_overruled_words(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Gives runs back the words that told their paths apart, where a stronger source overruled those."""
+    """Keeps runs apart whose paths differed only in a word that `--set` or the log overruled.
+
+    The word becomes the variant.
+    """
     if not any(candidate.overruled_words for candidate in candidates):
         return list(candidates)
     clashing_models = {
@@ -49,7 +55,7 @@ def _with_overruled_words(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 
 def _with_settings(candidates: Sequence[Candidate], source: Source) -> list[Candidate]:
-    """Gives results that look alike, one at a time, the settings that tell them apart."""
+    """Makes labels of the settings that tell otherwise equal results apart, such as `num_prompts`, and of no others."""
     result = list(candidates)
     settings = [candidate.facts.of(source) for candidate in candidates]
     values_by_name = stats.grouped(setting for own in settings for setting in own.items())
@@ -109,7 +115,7 @@ def _with_facts(run: Run, names: Collection[str]) -> Run:
 
 
 def with_facts_as_labels(runs: Sequence[Run], wanted: Collection[str]) -> list[Run]:
-    """Makes labels of the `wanted` facts, and for each model of those that shape speed and differ between repeats."""
+    """Makes labels of the `wanted` facts, and of those such as `tp` that shape the speed and differ between repeats."""
     present = {name for run in runs for name in run.facts}
     shaping = present & {*labels.SHAPING_FACTS, HOSTS}
     if not shaping and present.isdisjoint(wanted):
@@ -129,7 +135,7 @@ def _series_of_repeats(candidate: Candidate) -> Hashable:
 
 
 def broken_repeats(stepless: Sequence[Candidate], measured: Sequence[Candidate]) -> list[Candidate]:
-    """The files without steps that are named as one more repeat of a run that has some."""
+    """Finds the files without steps that are named as one more repeat of a run: `run3.log` beside `run2.log`."""
     if not stepless:
         return []
     marks = defaultdict(set)

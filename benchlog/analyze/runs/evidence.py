@@ -19,7 +19,10 @@ Part = Reading | UnmeasuredFile
 
 
 def _in_effect(dumps: Iterable[Dump]) -> tuple[Dump, ...]:
-    """Drops each dump that a later one of its shape repeats most names of, as another attempt's or rank's does."""
+    """Keeps the dumps of settings that were in effect.
+
+    One goes if a later one repeats most of its names, as a rerun's does.
+    """
     later_names: set[tuple[str, str]] = set()
     kept = []
     for dump in reversed(list(dumps)):
@@ -32,7 +35,10 @@ def _in_effect(dumps: Iterable[Dump]) -> tuple[Dump, ...]:
 
 
 def _timers(run: Run, lead: Part, place: WindowPlace | None) -> Timers:
-    """The data time of the step lines wins, since running averages have been undone in it."""
+    """Averages a run's timers.
+
+    The step lines' own data time wins over a timer's, since its running average has been undone.
+    """
     step_ms = run.latency_ms["mean"]
     if not place or not step_ms:
         return Timers()
@@ -51,7 +57,10 @@ def _has_several_nodes(labels: Labels, parts: Sequence[Part]) -> bool | None:
 
 
 def _end_of_warmup(part: Part, lead: Part, place: WindowPlace | None) -> float:
-    """In another rank's file, that is after as many records. A file without steps does not show it."""
+    """Finds the position at which warm-up ends in one of a run's files.
+
+    In another rank's, that is after as many records.
+    """
     if not place or not isinstance(part, Reading) or not isinstance(lead, Reading) or not part.ranks:
         return 0
     if part is lead:
@@ -77,7 +86,7 @@ def _clue(sighting: Sighting, part: Part, labels: Labels, warmup: float, several
 
 
 def _clues(run: Run, parts: Sequence[Part], place: WindowPlace | None) -> Iterator[Clue]:
-    """The first line of each code."""
+    """Gives one clue for each code, at the first line that shows it."""
     several_nodes = _has_several_nodes(run.labels, parts)
     codes = set()
     for part in parts:
@@ -89,6 +98,9 @@ def _clues(run: Run, parts: Sequence[Part], place: WindowPlace | None) -> Iterat
 
 
 def with_evidence(run: Run, parts: Sequence[Part], place: WindowPlace | None = None) -> Run:
-    """`parts` are of the run's files, and the first leads."""
+    """Adds the settings, timers and clues of a run's files.
+
+    The first of `parts` is that of the file with the figures.
+    """
     dumps = _in_effect(dump for part in reversed(parts) for dump in part.evidence.dumps)
     return replace(run, evidence=Evidence(dumps, _timers(run, parts[0], place), tuple(_clues(run, parts, place))))

@@ -11,6 +11,8 @@ from benchlog.model.naming import Refutation
 
 
 class _Member(NamedTuple):
+    """A run, with the labels that were guessed from its siblings and those that a stronger source states."""
+
     candidate: Candidate
     guessed: Labels
     stated: Labels
@@ -38,6 +40,7 @@ def _have_other_nodes(family: Sequence[_Member]) -> bool:
 
 
 def refutations(candidates: Sequence[Candidate]) -> Iterator[Refutation]:
+    """Finds the families whose guessed size or batch is contradicted by one of their logs, or by the user."""
     for name, family in stats.grouped((one.guess.family, _member(one)) for one in candidates if one.guess).items():
         if any(one.differs_in("gpus", "nodes") for one in family) or _have_other_nodes(family):
             yield Refutation(name, "size")

@@ -29,7 +29,7 @@ def _may_lack_hosts(run: Run) -> bool:
 
 
 class _Names:
-    """How the tests that list their hosts are named."""
+    """How the tests that list their hosts are named, such as `nccl_*_*.log`. That finds hosts in other paths."""
 
     def __init__(self, tests: Sequence[Run]) -> None:
         named = {host for run in tests for host in hosts_in(run.facts[HOSTS]) if host in run.path}
@@ -46,7 +46,7 @@ class _Names:
         return listed(self._host.findall(path))
 
     def labels_for(self, path: str) -> Labels | None:
-        """What all the tests that are named like this path share, if there are any."""
+        """Gives the labels that all the tests named like this path share. None if no test is named like it."""
         return self._labels.get(self._template(path))
 
 
@@ -78,7 +78,10 @@ def _with_hosts(candidate: Candidate, names: _Names) -> Candidate:
 def with_hosts_from_names(
     candidates: Sequence[Candidate], skipped: Sequence[Skipped]
 ) -> tuple[list[Candidate], list[Skipped]]:
-    """Also makes a run of each skipped file that is named as one more test. Returns the files that stay skipped."""
+    """Gives a test that died early the hosts in its name, and makes a run of a skipped file that is named alike.
+
+    Returns the runs, and the files that stay skipped.
+    """
     tests = [one.run for one in candidates if _lists_its_hosts(one.run)]
     stepless = [entry for entry in skipped if entry.why.summary in (EMPTY, NO_STEPS)]
     is_needed = stepless or any(_may_lack_hosts(one.run) for one in candidates)

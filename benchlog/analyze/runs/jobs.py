@@ -21,6 +21,8 @@ Contents = Mapping[JobFile, FileContent]
 
 
 class Outcomes(Struct):
+    """What came of one job, or of several: runs, skipped files, and what the cache needs to know."""
+
     candidates: list[Candidate] = []
     skipped: list[Skipped] = []
     possible_repeats: list[Candidate] = []
@@ -39,7 +41,7 @@ class Outcomes(Struct):
 
 
 class JobTools(Struct, frozen=True):
-    """What it takes to make runs, beyond what was read. Only other packages can read a path or a text."""
+    """What making runs needs from other packages, which alone can read a path or a text."""
 
     settings: Settings
     name: Callable[[Job, Sequence[Reading]], Naming]
@@ -104,6 +106,10 @@ def _event_attempts(files: Contents) -> dict[JobFile, int]:
 
 
 def _of_ranks(job: Job, all_files: Contents, tools: JobTools) -> Outcomes:
+    """Makes the runs of a job with a file for each rank, or with one file.
+
+    Only the last attempt that has steps counts.
+    """
     files = _without_failed_launches(all_files)
     attempts = _event_attempts(files) or {member: member.attempt for member in files}
     failed_launches = {member.launch for member in all_files if member not in files}
@@ -129,7 +135,7 @@ def _hold_the_same(first: Sequence[Candidate], second: Sequence[Candidate]) -> b
 
 
 def _of_companions(job: Job, files: Contents, tools: JobTools) -> Outcomes:
-    """Files that differ only in suffix are one run, led by the most trusted, unless they hold different results."""
+    """Makes one run of files such as `job.out` and `job.err`, led by the most trusted, unless their results differ."""
 
     def runs_of(lead: JobFile, others: Sequence[JobFile]) -> list[Candidate]:
         own = {member: files[member] for member in (lead, *others)}

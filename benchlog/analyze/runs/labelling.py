@@ -54,7 +54,7 @@ def origins(chosen: Mapping[str, Fact]) -> dict[str, str]:
 
 
 def overruled_words(facts: Facts, labelled: Labelled) -> str:
-    """What the path said and a stronger source overruled."""
+    """Joins the words and labels of a path that a stronger source, such as `--set`, has overruled."""
     said = facts.of_path() | facts.of(Source.WORDS)
     used = {name: fact.value for name, fact in labelled.chosen.items()}
     return "/".join(str(value) for name, value in said.items() if used.get(name) != value)

@@ -20,7 +20,7 @@ _LEAST_SHARE_OF_EPOCHS = 0.7
 
 
 def summary_share(host: Candidate, side: Run) -> float | None:
-    """The share of a summary's time that a side file's steps account for, where that summary includes evaluation."""
+    """The share of a closing figure's time that a side file's steps account for. The rest is evaluation and saving."""
     samples, step_ms, rate = host.length.samples_of_step, side.latency_ms["mean"], host.run.figure("sustained")
     if not samples or not step_ms or not rate or host.run.unit != units.SAMPLES:
         return None
@@ -28,7 +28,10 @@ def summary_share(host: Candidate, side: Run) -> float | None:
 
 
 def _speed_gap(one: Run, other: Run, steps_ratio: float) -> float | None:
-    """How far their speeds are apart. Step times come first, since two formats may disagree on a step's work."""
+    """How far apart two runs' speeds are, as a share.
+
+    Across formats, step times count, since the work of a step may differ.
+    """
     rate, other_rate = one.figure("median"), other.figure("median")
     if not rate and not other_rate and one.metrics.keys() == other.metrics.keys():  # such as a time to train
         gaps = [abs(value - other.metrics[name]) / (abs(value) or 1) for name, value in one.metrics.items()]
@@ -41,7 +44,7 @@ def _speed_gap(one: Run, other: Run, steps_ratio: float) -> float | None:
 
 
 def _tolerance(one: Candidate, other: Candidate, link: Link) -> float:
-    """The widest gap in speed. Two formats time a run a little differently, and so do a whole log and a part of it."""
+    """The widest gap in speed at which two accounts are of one run. Two formats time a run a little differently."""
     if link == "copy":
         return 0
     if (one.run.format, one.run.window.records) == (other.run.format, other.run.window.records):
@@ -51,7 +54,10 @@ def _tolerance(one: Candidate, other: Candidate, link: Link) -> float:
 
 
 def _steps_ratio(host: Candidate, side: Candidate) -> float | None:
-    """The host's steps to one of the side file's, as either may count micro-batches. None where the lengths differ."""
+    """How many of the log's steps make one of the side file's, as either may count micro-batches.
+
+    None if no whole number fits.
+    """
     if not side.length.last_step:
         return None
     length = (host.length.last_step or side.length.last_step) / side.length.last_step
@@ -84,9 +90,10 @@ def _gap_to_epochs(steps: Candidate, epochs: Candidate, link: Link) -> float | N
 
 
 def distance(one: Candidate, other: Candidate, link: Link) -> float | None:
-    """How far apart the speeds of two accounts of one run are, or None where they are of different runs.
+    """Says how far apart in speed two accounts of one run are, or gives None if they are of different runs.
 
-    A folder says the least, so there `other`, the side file, must also have the length of `one`.
+    `link` is why they may be the same. A shared folder says the least, so there `other`, the side file, must also have
+    as many steps as `one`.
     """
     if one.run.phase != other.run.phase or (link == "folder" and not _could_share_a_folder(one, other)):
         return None

@@ -1,4 +1,4 @@
-"""Metrics tables and event files, which are witnesses of the run beside or above them where they show the same."""
+"""Side files: metrics tables and event files that repeat a log's run. They confirm that run, and are no second one."""
 
 import os
 from collections import defaultdict
@@ -49,7 +49,7 @@ def _folders_above(run: Run) -> Iterator[str]:
 
 
 def _with_steps_of(host: Run, side: Run, samples_of_step: float) -> Run:
-    """The side file's steps in place of a summary that includes evaluation."""
+    """Replaces a closing figure that includes evaluation by the speed of the side file's steps."""
     work_of_step = (side.throughput["sustained"] or 1) * (side.latency_ms["mean"] or 1) / 1000
     factor = samples_of_step / work_of_step
     history = side.records and side.records._replace(throughput=side.records.throughput * factor)
@@ -73,6 +73,7 @@ def _with_steps_of(host: Run, side: Run, samples_of_step: float) -> Run:
 
 
 def _joined(host: Candidate, side: Run) -> Candidate:
+    """Adds a side file to the run that it repeats, as a witness or in place of a closing figure."""
     run = replace(host.run, files=(*host.run.files, *side.files))
     if times_steps(host) and not of_unit(side.unit).times_steps:  # epochs cannot check the time of a step
         return replace(host, run=run)

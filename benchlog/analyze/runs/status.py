@@ -25,7 +25,7 @@ def _last_step(reading: Reading) -> float | None:
 
 
 def _took_last_step(reading: Reading, planned_steps: float | None) -> bool:
-    """Whether no further line was due."""
+    """Whether a run printed the last step line that its planned steps allow for."""
     step = reading.ranks[0].step if reading.ranks else None
     if not planned_steps or step is None:
         return False
@@ -80,7 +80,10 @@ def unreadable_files(others: Sequence[Reading | UnmeasuredFile]) -> Iterator[Not
 
 
 def reading_notes(readings: Sequence[Reading], launches: int) -> Iterator[Note]:
-    """The notes on restarts and damaged lines. `launches` counts the attempts with folders of their own."""
+    """Gives the notes on restarts and damaged lines, and the reader's own.
+
+    `launches` counts attempts with their own folders.
+    """
     latest = max(readings, key=lambda reading: reading.attempts.number)
     if (attempts := latest.attempts.number + launches - 1) > 1:
         line = latest.source.line_number(latest.attempts.first_step)

@@ -25,7 +25,7 @@ from benchlog.store.method import READ_AGAIN, check_unchanged
 
 
 def _without_files_beside(outcomes: Outcomes) -> Outcomes:
-    """A file that describes a result, as `scaling.json` does, is neither skipped nor a run with no steps."""
+    """Forgets the files that only describe a result, as `scaling.json` does. They are neither skipped nor runs."""
     used = {path for candidate in outcomes.candidates for path in candidate.files_beside}
     if not used:
         return outcomes
@@ -57,7 +57,10 @@ def _relabelled(run: Run, asked: Settings, document: Saved) -> Run:
 
 
 def _key_of_copies(run: Run) -> Hashable:
-    """What a run shares with its copies. One may have another path, if its figures have digits enough to know it by."""
+    """A key that a run shares with its saved copies.
+
+    A copy may lie in another folder if its figures are enough to know it by.
+    """
     name = os.path.basename(run.path) if run.throughput["stdev"] else os.path.normpath(run.path)
     return name, run.repeat, run.window.records, *run.throughput.values()
 

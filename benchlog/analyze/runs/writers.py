@@ -18,7 +18,10 @@ _NEARLY_ALWAYS = 0.9
 
 
 def _differing_values(records: Records) -> Iterator[tuple[str, float, float]]:
-    """Where most steps come twice or more: what differs throughout between their first lines and their last."""
+    """Where most steps are printed twice, finds what differs throughout between their first and their last lines.
+
+    Gives its name, such as `loss`, and its usual value in each.
+    """
     order = records.order()
     _, firsts = np.unique(order, return_index=True)
     lasts = len(order) - 1 - np.unique(order[::-1], return_index=True)[1]
@@ -42,7 +45,7 @@ def _differing_values(records: Records) -> Iterator[tuple[str, float, float]]:
 
 
 def _keep_apart(first: Floats, last: Floats) -> bool:
-    """Whether one is nearly always the higher. The ranks of one job differ by chance."""
+    """Whether one writer's values are nearly always the higher. Those of one job's ranks differ by chance."""
     return bool(max(np.mean(first > last), np.mean(first <= last)) >= _NEARLY_ALWAYS)
 
 

@@ -37,7 +37,7 @@ def _steps(run: Run) -> float:
 
 
 def _witnesses(config: Config) -> set[str]:
-    """Results of release 1 say only whether a figure was a summary."""
+    """Names the witnesses that a config's figures come from. Results of release 1 say only whether it was a summary."""
     return {run.measured_by or ("total" if run.basis == "summary" else "steps") for run in config.used}
 
 
@@ -61,7 +61,7 @@ def _unlike_lengths(old: Config, new: Config) -> Iterator[Note]:
 
 
 def _row_labels(pair: Pair, *, of_single_logs: bool) -> tuple[Labels, Labels | None]:
-    """The new labels, and the old ones where they differ. The names of two single logs are no labels."""
+    """Gives a row's new labels, and the old ones where they differ. The names of two single logs are no labels."""
     with_steps = [config for config in pair if config and not config.is_stepless]
     named = with_steps or [config for config in pair if config]
     old, new = named[0].labels, named[-1].labels
@@ -75,7 +75,7 @@ def unit_of(config: Config, metric: Metric) -> str | None:
 
 
 def warnings_on(pair: Pair) -> Iterator[Note]:
-    """The doubts about both sides' figures, and how their labels were guessed."""
+    """Gives the warnings of both sides, how their labels were guessed, and what makes the two unlike."""
     for config in filter(None, pair):
         notes = (one for one in config.all_notes() if one.code not in OF_SPEEDUPS)
         yield from (one for one in notes if one.is_warning or one.code == "guessed")

@@ -36,7 +36,7 @@ class Judgement(NamedTuple):
 
 
 class Prior(NamedTuple):
-    """The variance that the rows share, and the degrees of freedom that it counts for."""
+    """The pooled variance of all rows, and the degrees of freedom that it counts for in each row's test."""
 
     variance: float
     freedom: float
@@ -57,7 +57,10 @@ def adjusted(p_values: Floats) -> Floats:
 
 
 def shared_prior(variances: Floats, freedoms: Floats) -> Prior:
-    """Estimates the variance that rows share, as limma does. The more their noise differs, the less it counts."""
+    """Estimates a pooled variance by empirical Bayes, as limma does.
+
+    The more the rows' noise differs, the less it counts.
+    """
     from scipy.special import digamma, polygamma
 
     if len(variances) < 2:
@@ -80,7 +83,10 @@ def _shift(row: Samples) -> float:
 
 
 def _tests(rows: Sequence[Samples]) -> list[_Test]:
-    """For each row, the interval of its shift and the adjusted one-sided p of a moderated t test."""
+    """Runs a moderated t test on each row.
+
+    Gives the 95% interval of its shift, and the one-sided p adjusted for the rows.
+    """
     if not rows:
         return []
     from scipy.special import stdtr, stdtrit

@@ -23,7 +23,7 @@ class Level(NamedTuple):
 
 
 def _noise(points: Sequence[Sequence[float]], means: Floats) -> float:
-    """The variance of a point: by the spread of its runs, or from point to point where that is more."""
+    """Estimates the variance of a point from the spread of its runs, or from point to point where that is more."""
     freedom = sum(len(runs) - 1 for runs in points)
     within = 0.0
     if freedom:
@@ -36,7 +36,7 @@ def _noise(points: Sequence[Sequence[float]], means: Floats) -> float:
 
 
 def _best_starts(means: Floats, penalty: float) -> list[int]:
-    """Where the levels start that give the least squared error, if each further level costs `penalty`."""
+    """Finds where levels start, by optimal partitioning: the least squared error, if a level costs `penalty`."""
     centred = means - stats.median(means)
     sums, squares = (np.append(0, np.cumsum(values)) for values in (centred, centred**2))
     sizes = np.arange(len(means), 0, -1)

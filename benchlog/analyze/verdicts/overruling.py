@@ -23,7 +23,7 @@ class Ruling(NamedTuple):
 
 
 def _known_before(old: Side, new: Side) -> Callable[[Run], bool]:
-    """Tells the new runs whose files the old side had too, and skipped."""
+    """Makes a test for new runs whose files the old side had too, but skipped. Their failure is nothing new."""
     if not old.skipped:
         return lambda _: False
     depths = root_depths(old, new)
@@ -49,7 +49,10 @@ def _mean_count(config: Config, name: str) -> float | None:
 
 
 def _more_failed_requests(old: Config, new: Config) -> Note | None:
-    """Where OLD does not count its failures, it is taken to have sent as many requests as NEW."""
+    """Warns where the share of failed requests rose.
+
+    If OLD counts no failures, it is taken to have sent as many as NEW.
+    """
     failed, old_completed = _mean_count(new, "failed"), _mean_count(old, "completed")
     if not failed or not old_completed:
         return None
@@ -74,7 +77,7 @@ def is_comparable(pair: Pair, metric: Metric) -> bool:
 
 
 class Rules:
-    """The rules for the pairs of two sides."""
+    """Decides the verdict on a pair of configs, where something overrules the statistics."""
 
     def __init__(self, old: Side, new: Side, metric: Metric) -> None:
         self._old, self._new, self._metric = old, new, metric
@@ -95,7 +98,10 @@ class Rules:
         return None
 
     def _by_figures(self, pair: Pair, by_statistics: Verdict) -> Ruling:
-        """A loss counts even between runs that crashed, since the gate must not pass for a crash."""
+        """Accepts the statistics' verdict if the figures can be compared.
+
+        A loss counts even between runs that crashed.
+        """
         if _is_other_work(pair, self._metric):
             advice = "Throughput in samples or tokens would settle it."
             return Ruling("inconclusive", note("inconclusive", "The steps are not the same work.", advice=advice))

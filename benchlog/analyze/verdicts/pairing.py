@@ -39,7 +39,7 @@ def _files(side: Side) -> list[Parts]:
 
 
 def _possible_depths(side: Side, files: Sequence[Parts]) -> range:
-    """How many leading names may be the side's root. Results of release 1 do not say."""
+    """Lists how many leading names of its paths may be a side's PATH. Results of release 1 do not store that."""
     if side.root is not None:
         return range(len(_parts(side.root)), len(_parts(side.root)) + 1)
     return range(len(os.path.commonprefix([file[:-1] for file in files])), -1, -1)
@@ -51,7 +51,7 @@ class Depths(NamedTuple):
 
 
 def root_depths(old: Side, new: Side) -> Depths:
-    """How many leading names are each side's root. An unknown root is the one where the most paths meet."""
+    """Finds how many leading names are each side's PATH. If that is not stored, as many as match most paths."""
     old_files, new_files = _files(old), _files(new)
     choices = [
         Depths(one, other) for one in _possible_depths(old, old_files) for other in _possible_depths(new, new_files)
@@ -77,7 +77,7 @@ def _comparable(one: Config | Run, other: Config) -> bool:
 
 
 def _factor_to_epochs(old: Run, new: Run) -> float | None:
-    """Undoes the work of a step, where the old run's steps take about as long as the new one's epochs."""
+    """The factor from an old rate to epochs/s, where the old run's steps were really the new one's epochs."""
     old_ms, new_ms, work = old.latency_ms["mean"], new.latency_ms["mean"], old.work_of_step
     if not old_ms or not new_ms or not work:
         return None
@@ -85,7 +85,7 @@ def _factor_to_epochs(old: Run, new: Run) -> float | None:
 
 
 def _missing_factor(old: Run, new: Run) -> float | None:
-    """What turns an old figure into the new one's kind, where the old run lacked a count or a rate that the new has."""
+    """The factor that makes an old figure comparable, where only the new run knows its GPUs or its batch."""
     gpus, work, old_work = labels.count(new.labels, "gpus"), new.work_of_step, old.work_of_step
     is_better_known = any(name in new.labels and name not in old.labels for name in labels.FROM_HEADER)
     if old.phase != new.phase or new.scope != "global":
@@ -128,14 +128,17 @@ def _is_numbered(config: Config) -> bool:
 
 
 def _is_another_load(old: Run, new: Config) -> bool:
-    """Whether two finished results state different loads. A measured length, such as `~512`, is not stated."""
+    """Whether two finished results were run under different loads. Lengths that were only measured do not count."""
     measured = {name for run in (old, *new.members) for name in run.measured_labels}
     stated = [name for name in _OF_A_LOAD if name in old.labels and name in new.labels and name not in measured]
     return old.traits.is_taken_as_printed and any(old.labels[name] != new.labels[name] for name in stated)
 
 
 def _index_by_file(side: Side, depth: int) -> dict[Parts, int]:
-    """The config of each file that holds only one. A path says nothing of which of several results is which."""
+    """Maps each file to its config.
+
+    A file with several results is left out, since its path does not say which is which.
+    """
     indices = defaultdict(set)
     for index, config in enumerate(side.configs):
         for file in (file for run in config.members for file in run.files):
@@ -184,6 +187,7 @@ class _Pairing:
         self._by_key(lambda config: (*config.labels.items(), figure_kind(config)))
 
     def single_logs(self) -> None:
+        """Pairs two single logs, whatever their names."""
         sides = self._old, self._new
         have_one_run = all(len(side.configs) == 1 and len(side.configs[0].members) == 1 for side in sides)
         if have_one_run and any(side.is_one_log for side in sides):
@@ -206,6 +210,7 @@ class _Pairing:
         return by_new_config
 
     def by_paths(self, depths: Depths) -> None:
+        """Pairs configs whose runs have the same paths below each side's PATH, however their labels were read."""
         old_files = _index_by_file(self._old, depths.old)
         index_by_file = {file: one for file, one in _index_by_file(self._new, depths.new).items() if file in old_files}
         still_waiting = []
@@ -234,6 +239,7 @@ class _Pairing:
         return key
 
     def by_shared_labels(self) -> None:
+        """Pairs configs that agree in the labels that both sides have."""
         self._by_key(self._key_of_shared_labels(), _comparable)
 
     def by_figures(self) -> None:

@@ -38,6 +38,7 @@ class Side(NamedTuple):
 
 
 def identity(run: Run) -> Hashable:
+    """A key that tells a run from all others of its side."""
     return run.path, run.phase, *run.labels.items()
 
 
@@ -66,7 +67,10 @@ def as_fraction(threshold: float | None) -> float | None:
 
 
 def metric_of(name: str, sides: Sequence[Side]) -> tuple[str, Metric]:
-    """The name to report, and the metric. The name is the one given, unless another stands in for the throughput."""
+    """Looks up the metric of a gate, and the name to report.
+
+    That is the given one, unless a score stands in for throughput.
+    """
     metric = metric_named(name, [config for side in sides for config in side.configs], "--metric")
     return metric.name if name == THROUGHPUT.name else name, metric
 

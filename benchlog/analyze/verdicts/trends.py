@@ -35,7 +35,10 @@ class HistoryVerdict(NamedTuple):
 
 
 def judge_history(points: Sequence[Sequence[float]], threshold: float | None, better: Better) -> HistoryVerdict:
-    """Holds the latest level against the first, and the best that lasted. `threshold` is a fraction."""
+    """Judges one config's history: its latest level against the first, and against the best that lasted.
+
+    `threshold` is a fraction.
+    """
     scaled, as_change = gate.relative(points)
     sign = 1 if better == "higher" else -1
     levels = levels_of(scaled, (gate.THRESHOLD if threshold is None else threshold) / 4)

@@ -1,4 +1,4 @@
-"""A device with no count, beside the same name with one."""
+"""A device without a count beside the same name with one: `3090` beside `2x3090` is one GPU."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -9,13 +9,16 @@ from benchlog.model.labels import typed
 
 
 def _likeness(path: SplitPath, depth: int, name: str) -> Hashable:
-    """What two names share if they differ in no more than a job id or a repeat mark."""
+    """A key that two names share if they differ only in a job's id or a repeat's mark."""
     read = read_name(name)
     return path.names[:depth], re.sub(r"[0-9]{5,}", "", read.words), *sorted(read.labels.items())
 
 
 def _counted_devices(paths: Sequence[SplitPath]) -> dict[Hashable, str]:
-    """Each device that stands beside a count, by the likeness of its name without that count. `1x` rules it out."""
+    """Indexes the devices that stand beside a count, by the key that the name would have without the count.
+
+    Where a sibling says `1x3090`, a bare `3090` is something else, and is left out.
+    """
     devices, single = {}, set()
     for path in paths:
         for depth, count in path.counts:
@@ -30,7 +33,7 @@ def _counted_devices(paths: Sequence[SplitPath]) -> dict[Hashable, str]:
 
 
 def _take_bare_device(path: SplitPath, devices: dict[Hashable, str]) -> None:
-    """Beside `2x3090`, `3090` is one GPU."""
+    """Labels a path as one GPU, if one of its names is a counted device's name without the count."""
     for depth, name in enumerate(path.names):
         device = devices.get(_likeness(path, depth, name))
         if device and (match := re.search(re.escape(device), name, re.IGNORECASE)):

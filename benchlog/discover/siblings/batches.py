@@ -1,4 +1,4 @@
-"""The batch under the short key `b`."""
+"""Whether the `b64` of a name is its batch."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from benchlog.discover.siblings.paths import Family, stated_gpus
 
 
 def _follows(batches: Sequence[int], sizes: Sequence[int]) -> str | None:
-    """The label of a batch that keeps a constant product or ratio with the size."""
+    """Names these batches: `batch_size` if it halves as the GPUs double, `global_batch` if it doubles too."""
     pairs = set(zip(batches, sizes, strict=True))
     if len(set(sizes)) < 2:
         return None
@@ -16,7 +16,10 @@ def _follows(batches: Sequence[int], sizes: Sequence[int]) -> str | None:
 
 
 def guess_batches(family: Family) -> None:
-    """`b64` is the batch where it follows the GPUs, or stands right after a guessed count. `vit_b16` is a model."""
+    """Takes `b64` for the batch where it changes with the GPUs, or stands right after a guessed count.
+
+    `vit_b16` is a model.
+    """
     sizes = [int(path.labels.get("gpus") or stated_gpus(path) or 0) for path in family]
     if not all(sizes) or any(name.labels.keys() & {"batch_size", "global_batch"} for name in family[0].remainders()):
         return

@@ -22,7 +22,7 @@ CountValues = tuple[int, ...]
 
 
 class CountColumn(NamedTuple):
-    """One count, all through a family."""
+    """One possible count in the names of a family, with all its values: `g#` with 2, 4 and 8."""
 
     position: int
     label: str
@@ -41,6 +41,8 @@ class CountColumn(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """Which counts of a family give the nodes, and which the GPUs."""
+
     nodes: CountColumn | None = None
     factors: tuple[CountColumn, ...] = ()
     """The counts whose product is the GPUs."""
@@ -67,11 +69,12 @@ def are_consecutive(values: Collection[int]) -> bool:
 
 
 def is_usual_size(value: int) -> bool:
+    """Whether people run on so many GPUs or nodes: up to 4, 6, or a multiple of 4."""
     return value <= 4 or value == 6 or value % 4 == 0
 
 
 def is_ladder_of_sizes(values: Collection[int], largest_first: int = _LARGEST_FIRST_RUNG) -> bool:
-    """Whether values could be a study's sizes: several, from a small one up, and from 1 or 2 or mostly usual."""
+    """Whether values could be the sizes of a study: several, from a small one up, from 1 or 2 or mostly usual."""
     if len(values) < 2 or not 0 < min(values) <= largest_first:
         return False
     return min(values) <= 2 or sum(map(is_usual_size, values)) > len(values) / 2
@@ -88,13 +91,17 @@ def _is_certain(column: CountColumn) -> bool:
 
 
 def _is_neighbour(column: CountColumn) -> bool:
+    """Whether a number counts because it stands beside another count, as `G2` does in `N4.G2`."""
     may_number_hosts = column.key == "node#"
     is_small = min(column.values) <= _LARGEST_NEIGHBOUR
     return column.is_beside and is_small and not may_number_hosts and column.key not in _OFTEN_SOMETHING_ELSE
 
 
 def _nodes_column(columns: Sequence[CountColumn]) -> CountColumn | None:
-    """A clear count, else a ladder or a neighbour. Of `n` and `N` it is `N`, as in Slurm."""
+    """Chooses the count of nodes: an explicit one, else a ladder or one beside the GPUs.
+
+    Of `n` and `N` it is `N`, as in Slurm.
+    """
     possible = [
         one for one in columns if one.label == "nodes" and (one.is_explicit or _is_ladder(one) or _is_neighbour(one))
     ]
@@ -102,7 +109,7 @@ def _nodes_column(columns: Sequence[CountColumn]) -> CountColumn | None:
 
 
 def _gpus_column(columns: Sequence[CountColumn], nodes: CountColumn | None) -> CountColumn | None:
-    """A clear count, else a ladder, else a device's count, which may describe the machine, else a neighbour."""
+    """Chooses the count of GPUs: an explicit one, else a ladder, else that of `8xH100`, else one beside the nodes."""
     counts = [one for one in columns if one.label == "gpus"]
     of_devices = [one for one in counts if one.key in BESIDE_DEVICE and _is_certain(one)]
     ladders = [one for one in counts if _is_ladder(one) and not (of_devices and one.key in _OFTEN_SOMETHING_ELSE)]
@@ -115,7 +122,10 @@ def _gpus_column(columns: Sequence[CountColumn], nodes: CountColumn | None) -> C
 
 
 def _is_per_node_by_values(pairs: Collection[tuple[int, int]]) -> bool | None:
-    """Whether the GPUs of these (nodes, GPUs) are one node's. None where the values do not tell."""
+    """Whether the GPUs of these (nodes, GPUs) are one node's: (1, 4), (2, 4) says so, and (1, 4), (2, 8) not.
+
+    None if unclear.
+    """
     if any(gpus % nodes for nodes, gpus in pairs):
         return True
     by_nodes = stats.grouped(pairs)
@@ -129,7 +139,10 @@ def _is_per_node_by_values(pairs: Collection[tuple[int, int]]) -> bool | None:
 
 
 def _is_per_node(nodes: CountColumn, gpus: CountColumn, pairs: Collection[tuple[int, int]]) -> bool | None:
-    """What the key says, unless that is impossible, or else what the values say."""
+    """Whether a count of GPUs is one node's.
+
+    Its key decides, unless the values rule that out or the key does not say.
+    """
     if gpus.key in _PER_NODE:
         return True
     if gpus.key in _TOTALS or (gpus.is_explicit and gpus.key in ("gpu#", "#gpu")):
@@ -158,6 +171,7 @@ def _of_nodes_and_gpus(nodes: CountColumn, gpus: CountColumn, rows: Collection[C
 
 
 def _of_parallelism(columns: Sequence[CountColumn]) -> Plan:
+    """Takes the product of `dp`, `tp`, `pp` and `cp` for the GPUs, if one of them varies and nothing is sharded."""
     degrees = {one.label: one for one in reversed(columns) if one.label in DEGREES}
     if any(one.label == "sharded" for one in columns) or not any(one.varies for one in degrees.values()):
         return Plan()
@@ -165,7 +179,10 @@ def _of_parallelism(columns: Sequence[CountColumn]) -> Plan:
 
 
 def plan_of(heads: Sequence[CountColumn], rows: Collection[CountValues]) -> Plan:
-    """Decides a family's counts. A field that is 0 anywhere counts nothing."""
+    """Decides which of a family's counts are the nodes and the GPUs.
+
+    `rows` has each path's values; a 0 rules a count out.
+    """
     filled = (head._replace(values=frozenset(row[head.position] for row in rows)) for head in heads)
     columns = [column for column in filled if 0 not in column.values]
     nodes = _nodes_column(columns)

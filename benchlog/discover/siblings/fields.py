@@ -62,11 +62,11 @@ class CountField(NamedTuple):
     digits: str
     span: Span
     place: Span
-    """Of the digits."""
+    """Where its digits stand in the name."""
     is_explicit: bool = False
-    """Whether it counts with no sibling, as a token."""
+    """Whether it is a count even without siblings, as `8gpus` is and `g8` is not."""
     device: Span | None = None
-    """Of a device that is part of the field."""
+    """Where the device stands, in a field such as `2x3090`."""
     rival: "CountField | None" = None
     """The number on the other side of its key, as 4 in `resnet_50_gpus_4`."""
 
@@ -76,15 +76,17 @@ class CountField(NamedTuple):
 
 
 class NumberField(NamedTuple):
+    """Any other number in a name, which may be a job's id, a repeat's index or a batch."""
+
     key: str
     """The word before it, in lower case."""
     digits: str
     span: Span
-    """With its key, if nothing stands between them."""
+    """Where it stands, with its key if nothing parts them."""
     place: Span
     before: str
     after: str
-    """The rest of the name on each side, with gaps for its tokens and counts."""
+    """`before` and `after` are the rest of the name on each side, with gaps for its tokens and counts."""
 
     @property
     def is_glued(self) -> bool:
@@ -188,7 +190,7 @@ def are_neighbours(name: str, one: CountField, other: CountField) -> bool:
 
 
 def scheme_of(name: str) -> frozenset[str]:
-    """How a name spells its size: `gpt_gpu8` and `bert_gpu1` alike, and `gpt_N1C8` in another way."""
+    """Says how a name spells its size: `gpt_gpu8` and `bert_gpu1` do so alike, and `gpt_N1C8` in another way."""
     counts = [count for count in fields_of(name).counts if count.label in ("gpus", "nodes")]
     explicit = [count for count in counts if count.is_explicit]
     return frozenset(count.key for count in explicit or counts)

@@ -28,12 +28,12 @@ class SplitPath(Struct):
     side: int
     """Which of the inputs of a gate it belongs to."""
     names: tuple[str, ...]
-    """Those below the PATH, the outermost first."""
+    """The names below the PATH, the outermost first."""
     counts: tuple[CountAt, ...]
-    """The innermost first."""
+    """The fields that may be counts, the innermost first."""
     numbers: tuple[NumberAt, ...]
     signature: Hashable
-    """Its counts in order. Paths with one signature are relatives, whatever their words."""
+    """The keys of its counts, in order. Paths with one signature are relatives, whatever their words."""
     shape: Hashable
     """All its fields in order. Paths with one shape are siblings, and form a family."""
     has_explicit_mark: bool
@@ -48,7 +48,10 @@ class SplitPath(Struct):
     is_doubtful: bool = False
 
     def take(self, depth: int, span: Span, places: dict[str, Span]) -> None:
-        """Takes a field out of the words, as it gives these labels."""
+        """Marks a field as explained, so that it is no word of the model.
+
+        `places` says where each label's value stands.
+        """
         self.cuts.append(NamePart(depth, span))
         self.places |= {(depth, place): label for label, place in places.items()}
 
@@ -56,7 +59,7 @@ class SplitPath(Struct):
         return any(cut.depth == depth and cut.span[0] <= place[0] < cut.span[1] for cut in self.cuts)
 
     def remainders(self) -> list[Name]:
-        """What its names say without the fields that were taken."""
+        """Reads its names again, without the fields that guesses have explained."""
         return [read_name(name) for name in without_cuts(self.names, self.cuts)]
 
 
@@ -64,7 +67,7 @@ Family = Sequence[SplitPath]
 
 
 def stated_gpus(path: SplitPath) -> int | None:
-    """The GPUs that the path's tokens give."""
+    """The GPUs that a path gives explicitly, as `8gpus` or `2nodes_4gpus_per_node` do."""
     explicit = [found.field for found in path.counts if found.field.is_explicit]
     nodes = next((count.value for count in explicit if count.label == "nodes"), None)
     each = next((count.value for count in explicit if "gpn" in count.key), None)

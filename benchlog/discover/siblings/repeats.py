@@ -28,7 +28,7 @@ def _take(path: SplitPath, found: NumberAt) -> None:
 
 
 def _is_whole_field(path: SplitPath, found: NumberAt) -> bool:
-    """Whether the number is unread, and is no part of a word or of a decimal fraction."""
+    """Whether a number is still unexplained, and is no part of a word or of a decimal fraction."""
     is_long = len(found.field.digits) >= _LEAST_ID_DIGITS  # so gpt2.108260 is no fraction, but v2.1 is
     is_fraction = re.search(r"(?:(?<![0-9])0|(?<![^\W_])[0-9])\.$" if is_long else r"[0-9]\.$", found.field.before)
     goes_on = re.match(r"[^\W_]|\.[0-9]", found.field.after)
@@ -47,17 +47,25 @@ def _may_be_id(path: SplitPath, found: NumberAt) -> bool:
 
 
 def _names_a_config(path: SplitPath, ids: Sequence[NumberAt]) -> bool:
+    """Whether a path has a word or a label besides its ids.
+
+    `slurm-108260.out` has none, and is no repeat of another.
+    """
     names = without_cuts(path.names, [*path.cuts, *(NamePart(depth, number.span) for depth, number in ids)])
     return bool(path.labels) or any(name.labels or re.search(r"[^\W\d_]", name.words) for name in map(read_name, names))
 
 
 def _run_of(path: SplitPath, found: NumberAt) -> Hashable:
-    """The names that make it one run. A folder that has both the id and the size may hold several files."""
+    """A key for the run that a path belongs to.
+
+    A folder that has both the id and the size may hold several files of one run.
+    """
     innermost_count = path.counts[0].depth if path.counts else len(path.names)
     return path.side, path.names[: max(found.depth, innermost_count) + 1]
 
 
 def _are_ids(column: Sequence[tuple[SplitPath, NumberAt]]) -> bool:
+    """Whether numbers are job ids: nearly each run has its own, and few are round, as steps and sizes are."""
     values = {int(found.field.digits) for _, found in column}
     runs = {_run_of(path, found) for path, found in column}
     own_ids = {(path.side, found.field.digits) for path, found in column}
@@ -67,13 +75,13 @@ def _are_ids(column: Sequence[tuple[SplitPath, NumberAt]]) -> bool:
 
 
 def _suffix(path: SplitPath) -> str:
-    """The kind of its file. Logs are all one kind, whichever of a job's streams they hold."""
+    """The type of a path's file. All logs are one type, whichever of a job's streams they hold."""
     suffix = re.sub(r"[0-9]", "", os.path.splitext(path.names[-1])[1])
     return "" if suffix in _LOG_SUFFIXES else suffix
 
 
 def guess_job_ids(paths: Sequence[SplitPath]) -> None:
-    """Takes a long number that differs for each run among relatives. Runs with no other name stay apart."""
+    """Marks as repeats the runs that differ only in a job's id, as `bert_108262` and `bert_108263` do."""
     places = []
     for path in paths:
         ids = [found for found in path.numbers if _may_be_id(path, found)]
@@ -86,7 +94,7 @@ def guess_job_ids(paths: Sequence[SplitPath]) -> None:
 
 
 def _index(path: SplitPath) -> NumberAt | None:
-    """The number after `r` or `result`, or a bare one with nothing after it that says anything."""
+    """Finds a number that may count repeats: one after `r` or `result`, or a bare one at the end of the path."""
     if path.marks or not path.numbers or path.has_explicit_mark:
         return None
     whole = [found for found in path.numbers if _is_whole_field(path, found)]
@@ -112,7 +120,7 @@ def _config(path: SplitPath, found: NumberAt) -> Hashable:
 
 
 def guess_repeat_indices(paths: Sequence[SplitPath]) -> None:
-    """Takes an index that counts up from 0 or 1, at least three times, under at least two configs."""
+    """Marks as repeats the runs that differ in an index from 0 or 1, as `bert_1` to `bert_3` do beside `gpt`'s."""
     indexed = [(path, found) for path in paths if (found := _index(path))]
     for relatives in stats.grouped(((path.signature, found.depth), (path, found)) for path, found in indexed).values():
         configs = stats.grouped((_config(*member), member) for member in relatives).values()

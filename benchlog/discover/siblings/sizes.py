@@ -25,7 +25,7 @@ class _Decided(NamedTuple):
     family: Family
     heads: list[CountColumn]
     rows: set[CountValues]
-    """The values that the plan rests on."""
+    """The values of the counts that the plan rests on, a row for each path."""
     plan: Plan
 
 
@@ -36,7 +36,7 @@ def _follows_a_setting(path: SplitPath, position: int) -> bool:
 
 
 def _take_rivals(family: Family) -> None:
-    """Where a key has a number on both sides, takes the second if only that can be a ladder of sizes.
+    """Where a key stands between two numbers, as in `resnet_50_gpus_4`, takes the second if only that can be a size.
 
     The first cannot where a setting owns it, as in `epochs_8_gpus_2`.
     """
@@ -55,7 +55,7 @@ def _take_rivals(family: Family) -> None:
 
 
 def _take_device_numbers(family: Family) -> None:
-    """Beside `gpu0`, `gpu1` is a device's number and no count."""
+    """Labels `gpu1` as a device's number, and no count, where a sibling says `gpu0`."""
     for column in zip(*(path.counts for path in family), strict=True):
         counts = [found.field for found in column]
         if counts[0].key == "gpu#" and any(one.is_explicit for one in counts) and not all(one.value for one in counts):
@@ -94,7 +94,7 @@ def _row(path: SplitPath) -> CountValues:
 
 
 def _labels_of_fields(plan: Plan, heads: Sequence[CountColumn], rows: set[CountValues]) -> dict[int, str]:
-    """The label of each count that the plan uses, and of each that only says the same again."""
+    """Gives the label of each count that the plan uses, and of each that only repeats one, by the count's position."""
     names = {column.position: column.label if column.label in DEGREES else "gpus" for column in plan.factors}
     if plan.nodes:
         gpus = "gpus_per_node" if plan.nodes in plan.factors else "gpus"
@@ -145,7 +145,10 @@ def _decided(families: Sequence[Family]) -> list[_Decided]:
 
 
 def _with_help_of_relatives(relatives: Sequence[_Decided]) -> Iterator[_Decided]:
-    """Decides again, with the relatives whose values tell more, each family whose values lie among theirs."""
+    """If a family has too few sizes to decode, borrows the values of families that are named the same way.
+
+    `vit.N2.G2` alone does not show whether G is one node's. Beside `resnet.N1.G2` and `resnet.N4.G2`, it is.
+    """
     most = max(one.plan.known_parts for one in relatives)
     telling_rows = {row for one in relatives if one.plan.known_parts == most for row in one.rows}
     largest = [max(values) for values in zip(*telling_rows, strict=True)]

@@ -18,7 +18,7 @@ _MULTI = re.compile(r"(?i)(?<![^\W_])multi[_-]?(?:gpu|node)s?(?![^\W_])")
 
 
 def _drop_tasks(paths: Sequence[SplitPath]) -> None:
-    """Drops a file name such as `sft.log`, unless the generic names differ."""
+    """Takes a file name such as `sft.log` out of the words, unless it tells runs apart, as it does beside `dpo.log`."""
     if not any(TASK.search(path.names[-1]) for path in paths):
         return
     names = [path.remainders()[-1] for path in paths]
@@ -32,7 +32,7 @@ def _drop_tasks(paths: Sequence[SplitPath]) -> None:
 
 
 def _drop_multi(paths: Sequence[SplitPath]) -> None:
-    """Beside `single_gpu`, `multi_gpu` says nothing of a run whose path gives its size."""
+    """Takes `multi_gpu` out of the words of a path with a size, so that it forms a series with `single_gpu`."""
     if not any(_SINGLE.search(name) for path in paths for name in path.names):
         return
     for path in paths:
@@ -50,7 +50,10 @@ def _guess(path: SplitPath, family: str) -> Guess | None:
 
 
 def guesses_of(given: Sequence[StudyPath], refuted: Collection[Refutation] = ()) -> list[Guess | None]:
-    """What the siblings of each path suggest, without the guesses that logs have contradicted."""
+    """Guesses each path's size, batch and repeat from the names beside it.
+
+    `refuted` has the guesses that logs contradict.
+    """
     paths = [split_path(*path) for path in given]
     families = stats.grouped((path.shape, path) for path in paths)
     names = {shape: str(shape) for shape in families}

@@ -33,7 +33,10 @@ def _telling_words(name: Name) -> list[Span]:
 
 
 def template_of(path: SplitPath) -> str:
-    """Covers the names from the outermost that has a guess. Words are the model, then the variant, and then `*`."""
+    """Words what was guessed of a path as a template: `{model}_g{gpus}.log`.
+
+    It starts at the outermost name with a guess.
+    """
     outermost = min((depth for depth, _ in path.places), default=len(path.names) - 1)
     placeholders = _Placeholders()
     templates = []

@@ -24,6 +24,8 @@ _LEAST_SHARE_ADVANCING = 0.8
 
 
 class LastAttempt(Struct, frozen=True):
+    """The records of a file's last attempt, rank by rank. `number` counts the attempts."""
+
     ranks: list[Records]
     number: int = 1
     boundary: int = 0
@@ -50,7 +52,10 @@ def _indices_by_writer(writers: Sequence[str]) -> dict[str, list[int]]:
 
 
 def _setbacks(order: Floats, writers: Sequence[str]) -> float:
-    """How often a writer's step fails to advance. Infinite where `writers` is a counter or a value, and no writer."""
+    """Counts how often a writer's step fails to advance.
+
+    It is infinite if the supposed writers are a counter or a value.
+    """
     groups = [order[indices] for indices in _indices_by_writer(writers).values()]
     advancing = sum(len(group) for group in groups if np.ptp(group))
     if np.ptp(order) and advancing < _LEAST_SHARE_ADVANCING * len(order):
@@ -59,7 +64,7 @@ def _setbacks(order: Floats, writers: Sequence[str]) -> float:
 
 
 def _writers(log: LogText, records: Records) -> list[str]:
-    """Who printed each record: a launcher's rank, and any other word of the prefix that sorts the steps out."""
+    """Names who printed each record: the launcher's rank, and any word of the prefix that sorts the steps out."""
     order = records.order()
     writers = [rank_of(line) for line in log.lines(_positions(records))]
     if (setbacks := _setbacks(order, writers)) == math.inf:
@@ -144,7 +149,7 @@ def _without_evaluation(log: LogText, records: Records) -> Records:
 
 
 def _with_retries(log: LogText, records: Records) -> Records:
-    """Counts a step that comes again seconds later as a new record: loss scaling skipped an update."""
+    """Counts a step that is printed again seconds later as a new record, since loss scaling skipped an update."""
     pauses_s = np.append(0, gaps_s(log.stamps(_positions(records))))
     repeated = np.diff(records.order(), prepend=np.nan) == 0
     retries = np.cumsum(repeated & (pauses_s > _RETRY_PAUSE_S), dtype=np.float64)
@@ -188,7 +193,11 @@ def _by_counter(log: LogText, records: Records, scope: Scope, *, in_passes: bool
 
 
 def last_attempt(log: LogText, records: Records, scope: Scope, *, in_passes: bool) -> LastAttempt:
-    """Splits the last attempt by rank. With `in_passes`, a start is a pass of an evaluation and no attempt."""
+    """Finds the records of the last attempt, and splits them by rank.
+
+    With `in_passes`, the records are of evaluation, whose counter starts again with each pass and not with each
+    attempt.
+    """
     resumes = [] if in_passes else announcements.resumes(log, records)
     if not resumes:
         return _by_counter(log, records, scope, in_passes=in_passes)

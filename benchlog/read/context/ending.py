@@ -52,7 +52,7 @@ _ERROR_LEAD = r"(?i)error|fatal|cuda|\bhip\b|\bgpu|exception|oom|kernel|slurm|: 
 
 
 def line_around(text: str, offset: int, before: int = _CAUSE_CHARS // 2, length: int = _CAUSE_CHARS) -> str:
-    """The part of a line that stands for a failure's cause, masked."""
+    """Cuts the part of a line around an offset, masked, to show as a failure's cause."""
     start = text.rfind("\n", 0, offset) + 1
     line = text[start:].partition("\n")[0]
     return masked_around(line, offset - start, before=before, length=length).strip()
@@ -68,6 +68,7 @@ def _exception_line(text: str, start: int) -> str:
 
 
 def _judged(block: Block, event: re.Match[str]) -> Ending:
+    """Says what the line of a crash or a signal means: a stop, a lack of memory, an NCCL error or another exception."""
     text, offset = block.text, event.end() - 1
     position = block.start + offset
     following = text[event.start() : offset + _TRACEBACK_CHARS]

@@ -42,7 +42,10 @@ def _values(log_format: Format, source: str, text: str) -> list[int | float | st
 
 
 def _fact(log_format: Format, sources: Patterns, text: str) -> int | float | str | None:
-    """The value of the first pattern that finds just one. Two, as of a training and a test loader, are none."""
+    """Finds a fact by the first pattern that gives just one value.
+
+    Two values, as of a training and a test loader, give none.
+    """
     for source in sources:
         values = _values(log_format, source, text)
         if len(set(values)) == 1:
@@ -68,7 +71,7 @@ def _facts_behind_any_prefix(log_format: Format, table: PatternTable, text: str)
 
 
 def header_facts(log_format: Format, table: PatternTable, text: str) -> HeaderFacts:
-    """What follows a traceback is a new attempt, and wins."""
+    """Finds the facts of `table` in a log's header. What follows a traceback there is a new attempt's, and wins."""
     facts = _facts_behind_any_prefix(log_format, table, text)
     _, crashed, after = text.rpartition(TRACEBACK)
     if crashed:

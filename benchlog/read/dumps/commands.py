@@ -22,7 +22,7 @@ _SHORT_FLAGS = {"-m": "script", "-c": "config"}
 
 
 def _words(line: str) -> list[str]:
-    """Of a line, or of a command that is printed as a list."""
+    """Splits a command into words, whether it is printed as a line or as a list."""
     if line.endswith(("']", '"]')) and (start := re.search(r"""\[["']""", line)):
         line = re.sub(r"""(?<=["']), """, " ", line[start.start() + 1 : -1])
     return [unquoted(word) if _QUOTED_ARGUMENT.match(word) else word for word in _WORD.findall(line)]
@@ -55,7 +55,7 @@ def _of_short_flag(flag: str, value: str) -> Setting | None:
 
 
 def settings_of_command(line: str) -> Iterator[Setting]:
-    """Its flags, its `name=value` words and its script."""
+    """Reads a command's flags, its `name=value` words and its script as settings."""
     words, index, has_script = _words(line), 0, False
     while index < len(words):
         word, index = words[index], index + 1

@@ -13,7 +13,7 @@ _FIRST_WORD = r""""[^"]*"|'[^']*'|\[[^\]]*\]|\([^)]*\)|[^\s,;)}{]+"""
 
 
 def _settings_in(text: str) -> list[Setting]:
-    """In the order of the text, but flags last."""
+    """Gives a text's settings in their order, but with those of command lines last."""
     from benchlog.read.dumps.reader import printed_dumps  # compiling its patterns would slow every command's start
 
     printed = [(dump.shape == "command", *one) for dump in printed_dumps(text) for one in dump.settings]
@@ -25,7 +25,7 @@ def _spelled(name: str) -> str:
 
 
 def _candidates(name: str, settings: Sequence[Setting], text: str) -> Iterator[Setting]:
-    """The settings with this name; those whose dotted name ends in it; and any mention, as inside a list."""
+    """Finds what a name may mean, best first: that setting, one whose dotted name ends in it, any mention."""
     from benchlog.read.dumps.prose import mentions
 
     wanted = _spelled(name)
@@ -36,7 +36,7 @@ def _candidates(name: str, settings: Sequence[Setting], text: str) -> Iterator[S
 
 
 def _label_text(candidates: Iterable[Setting]) -> str | None:
-    """The first word of the first that has a value, masked. A text in quotes or brackets is one word."""
+    """Takes the first word of the first setting that has a value, masked. A text in quotes or brackets is one word."""
     for setting in candidates:
         if word := re.match(_FIRST_WORD, setting.value):
             return masked_value(setting.name, word[0].strip("\"'"))[:_LONGEST_LABEL] or '""'

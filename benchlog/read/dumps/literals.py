@@ -100,7 +100,7 @@ class Literal:
         return len(line)
 
     def _end_value(self) -> None:
-        """A value over several lines is spelled as it would be on one."""
+        """Stores the value that has just ended. One over several lines is spelled as it would be on one."""
         if self._key:
             value = "".join(self._value).replace(f",{_LINE_BREAK}", ", ").replace(_LINE_BREAK, "")
             self.settings.append(Setting(self._sections[-1], self._key, value.strip()))

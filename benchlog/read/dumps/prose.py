@@ -21,7 +21,7 @@ def _matches(pattern: re.Pattern[str], text: str) -> list[Setting]:
 
 
 def without_device_numbers(name: str) -> str:
-    """`GPU 0,1` and `GPU 0` name the same thing."""
+    """Strips a name of its device numbers, so that `GPU 0,1` and `GPU 0` name the same setting."""
     return _NUMBERS_OF_DEVICES.sub("", name)
 
 
@@ -32,7 +32,7 @@ def _statements(text: str) -> Iterator[Setting]:
 
 
 def settings_in_prose(text: str) -> list[Setting]:
-    """MLPerf's event; or else versions, statements such as `world size: 8` or `Num Epochs = 3`, and `name=value`."""
+    """Finds a line's settings: an MLPerf event, versions, `world size: 8`, `Num Epochs = 3` or `name=value`."""
     if text.startswith(":::MLLOG"):
         return _matches(_EVENT_OF_MLPERF, text)
     versions = _matches(_VERSION, text) if "ersion" in text else []

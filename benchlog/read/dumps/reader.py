@@ -106,7 +106,10 @@ class _Writer:
             self._add_prose(text[column:])
 
     def _begin(self, reading: _OpenLiteral, text: str, start: int) -> None:
-        """One that ends in its own line leaves open the literal that it may have broken into."""
+        """Starts reading a literal such as `Namespace(`.
+
+        If it ends in its own line, one that it broke into stays open.
+        """
         self._feed(reading, text, start)
         if reading.literal.is_open:
             self._open = reading
@@ -155,7 +158,7 @@ class _Writer:
         return bool(setting)
 
     def _read_columns(self, text: str) -> bool:
-        """Columns count as prose, since results are printed in them too."""
+        """Reads a row of two columns. It counts as prose, since results are printed in columns too."""
         if rows.RULE_OF_TWO_COLUMNS.fullmatch(text):
             self._is_below_rule = not self._is_below_rule
             return True

@@ -17,7 +17,7 @@ _MARK_OF_NEOX = re.compile(r"(?<!\.)\.{3,}+(?:updated|default)$")
 
 
 def table_row(text: str, *, is_in_table: bool) -> Setting | None:
-    """`name ..... value`. Inside a table, a long name may leave room for one dot or none."""
+    """Reads `name ..... value`. Inside a table, a long name may leave room for one dot or none."""
     row = _DOTTED_ROW.match(text) or (is_in_table and _ROW_OF_A_LONG_NAME.match(text))
     return Setting("", row["key"], _MARK_OF_NEOX.sub("", row["value"] or "").strip()) if row else None
 
@@ -28,7 +28,7 @@ _ROW_BETWEEN_BARS = re.compile(r"\| ++([A-Za-z][^\s|]*+(?: [^\s|]++){0,4}+) ++\|
 
 
 def row_of_two_columns(text: str, *, is_below_rule: bool) -> Setting | None:
-    """Between bars, or below a rule as in detectron2's versions."""
+    """Reads a name and a value between bars, or below a rule as in detectron2's table of versions."""
     row = _ROW_BETWEEN_BARS.fullmatch(text) or (is_below_rule and _ROW_OF_COLUMNS.fullmatch(text))
     return Setting("", without_device_numbers(row[1]), row[2].strip()) if row else None
 
@@ -41,7 +41,7 @@ _VARIABLE_OF_NCCL = re.compile(r"(?P<key>\bNCCL_\w++) set by environment to (?P<
 
 
 def variable(text: str) -> Setting | None:
-    """As the shell, DeepSpeed's launcher or NCCL prints one."""
+    """Reads an environment variable, as the shell, DeepSpeed's launcher or NCCL prints one."""
     found = _VARIABLE.match(text) or ("NCCL_" in text and _VARIABLE_OF_NCCL.search(text))
     return Setting("", found["key"], found["value"]) if found else None
 
@@ -50,7 +50,7 @@ _PARAMETER = re.compile(r"(?:^|  )([A-Za-z_][\w./-]*+(?: \w++){0,2}) : ")
 
 
 def parameters(text: str) -> list[Setting] | None:
-    """DLLogger's `PARAMETER a : 1  b : 2`, unless its value is a whole `Namespace(…)`."""
+    """Reads DLLogger's `PARAMETER a : 1 b : 2`, unless its value is a whole `Namespace(…)`."""
     _, is_there, rest = text.partition("PARAMETER ")
     if not is_there or "Namespace(" in rest:
         return None
@@ -76,7 +76,7 @@ class IndentedRow(NamedTuple):
 
 
 def indented_row(text: str) -> IndentedRow | None:
-    """`name: value`, `name = value`, `name:` or `- value`."""
+    """Reads a row as YAML has them: `name: value`, `name = value`, `name:` or `- value`."""
     if item := _ITEM.fullmatch(text):
         return IndentedRow(len(item["indent"]) + 1, "", item["value"])
     match = _INDENTED_ROW.match(text) or _HEADING.match(text)

@@ -16,7 +16,10 @@ _MEASURED = re.compile(r"-?\d+\.\d{2,}(?:e-?\d+)?")
 
 
 def _settings_of(dump: PrintedDump) -> list[Setting]:
-    """Those of a dump. A step's record has none, and DLLogger's JSON has them in the `data` of one kind of entry."""
+    """Picks the settings of a dump.
+
+    A step's record has none, and DLLogger's JSON has them in the `data` of one kind of entry.
+    """
     settings = [one.setting._replace(value=unquoted(one.setting.value)) for one in dump.settings]
     if dump.shape != "literal":
         return settings
@@ -47,5 +50,5 @@ def _dumps(text: str) -> Iterator[Dump]:
 
 
 def dumps_of(text: str) -> list[Dump]:
-    """In the order of the text."""
+    """Reads all the dumps of settings in a text, in their order."""
     return [dump for dump in _dumps(text) if dump.values]

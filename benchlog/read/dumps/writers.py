@@ -59,7 +59,7 @@ def _is_cut_from_row(before: str, start: str, rest: str, after: str) -> bool:
 
 
 def _cuts_under_tee(texts: Sequence[str]) -> Iterator[bool]:
-    """torchrun's `--tee` starts every line with a prefix, so a line without one goes on from the last."""
+    """Finds the lines that srun cut off. torchrun's `--tee` starts each line with a prefix, and a rest has none."""
     is_inside = False
     for text in texts:
         is_start = bool(_TEE_PREFIX.match(text) or _START_OF_TEE_PREFIX.fullmatch(text))
@@ -69,7 +69,7 @@ def _cuts_under_tee(texts: Sequence[str]) -> Iterator[bool]:
 
 
 def _cuts_by_shape(texts: Sequence[str]) -> Iterator[bool]:
-    """A line goes on from one that stops inside brackets, or in the middle of a row."""
+    """Finds the lines that srun cut off, by a line before them that stops inside brackets or in the middle of a row."""
     plain = ["", "", *map(without_logger, texts), ""]
     open_brackets = 0
     for index, text in enumerate(texts):
@@ -82,7 +82,10 @@ def _cuts_by_shape(texts: Sequence[str]) -> Iterator[bool]:
 
 
 def _rejoined(lines: Sequence[HeaderLine]) -> Iterator[HeaderLine]:
-    """The lines of one of srun's tasks. With `-l`, it cuts them anywhere and labels each piece."""
+    """Puts the lines of one of srun's tasks together again.
+
+    With `-l`, srun cuts them anywhere and labels each piece.
+    """
     texts = [line.text for line in lines]
     is_under_tee = sum(bool(_TEE_PREFIX.match(text)) for text in texts) > len(texts) / 2
     cuts = _cuts_under_tee(texts) if is_under_tee else _cuts_by_shape(texts)

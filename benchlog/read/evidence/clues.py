@@ -35,7 +35,7 @@ def _is_excused(clue: ClueKeys, log: LogText, start: int) -> bool:
 
 
 def sightings(log: LogText, start: int) -> list[Sighting]:
-    """From a position on, such as the start of the last attempt."""
+    """Finds the lines of each known clue, from a position such as the start of the last attempt."""
     positions: dict[tuple[ClueKeys, str], list[int]] = {(one, text): [] for one in known_clues() for text in one.text}
     for block in _blocks_from(log, start):
         for (clue, text), own in positions.items():
@@ -48,7 +48,7 @@ def sightings(log: LogText, start: int) -> list[Sighting]:
 
 
 def nodes_shown(log: LogText, start: int) -> int | None:
-    """The most nodes that NCCL or a launcher states, or else the hosts that NCCL's lines come from, if several."""
+    """Counts a job's nodes: the hosts that NCCL's lines come from, if several, or else the most that a line states."""
     stated: set[int] = set()
     hosts: set[str] = set()
     for block in _blocks_from(log, start):

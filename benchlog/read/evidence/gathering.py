@@ -12,7 +12,10 @@ from benchlog.settings import Settings
 
 
 def _dumps(part: Reading | UnmeasuredFile, log: LogText) -> list[Dump]:
-    """Of the attempt that was timed. A resume that prints no dump again has those of the attempts before."""
+    """Reads the settings of the attempt that was timed.
+
+    A resume that prints none again has those of the attempts before.
+    """
     if isinstance(part, UnmeasuredFile) or part.traits.is_finished_result:
         return dumps_of(log.between(0, log.size))
     attempts = part.attempts
@@ -36,7 +39,7 @@ def _is_text_of_a_run(part: Reading | UnmeasuredFile, log: LogText) -> bool:
 
 
 def add_evidence(file: FileContent, log: LogText, log_format: Format | None, settings: Settings) -> None:
-    """The results of one file share its clues."""
+    """Adds settings, timers and clues to what was read of a file. All the results of one file share its clues."""
     parts = [part for part in file.parts if _is_text_of_a_run(part, log)]
     if not parts:
         return

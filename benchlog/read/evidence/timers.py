@@ -29,7 +29,7 @@ def _ms(match: re.Match[str]) -> float:
 
 
 def _printed(keys: TimerKeys, owner: Format, log: LogText) -> dict[str, list[tuple[int, float]]]:
-    """By its name in the log, each position of a timer with its value."""
+    """Finds each timer's values with their positions, by the timer's name in the log."""
     patterns = list(map(owner.compiled, keys.pattern))
     printed = defaultdict(list)
     for block in log.each_block():
@@ -41,7 +41,7 @@ def _printed(keys: TimerKeys, owner: Format, log: LogText) -> dict[str, list[tup
 
 
 def logged_timers(keys: TimerKeys, owner: Format, log: LogText) -> LoggedTimers:
-    """`owner` is the format that declares them."""
+    """Reads the timers that `keys` describe. `owner` is the format that declares them."""
 
     def is_named(source: str, name: str) -> bool:
         return bool(source and owner.compiled(source).search(name))

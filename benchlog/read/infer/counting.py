@@ -27,13 +27,13 @@ class Field(NamedTuple):
     name: str
     quantity: Quantity
     values: Floats
-    """NaN where a row lacks it."""
+    """Its value in each row, or NaN where the row lacks it."""
     total: float | None = None
     """The M of `N/M`."""
     is_stamp: bool = False
-    """Whether it is the time of day."""
+    """Whether it is a timestamp, and not a time that the job measured."""
     resolution: float = 0
-    """Where its spelling shows that it is coarser than its digits: 60 for a stamp without seconds, 1000 for `12K`."""
+    """The worth of its last digit, where that is over 1: 60 for a timestamp without seconds, 1000 for `12K`. Else 0."""
 
     @property
     def title(self) -> str:
@@ -65,6 +65,8 @@ def _start_of_last_attempt(order: Floats) -> int:
 
 
 class Counting(NamedTuple):
+    """How a log counts its steps: the counter, the epoch of each row, and which rows follow a pause."""
+
     field: Field
     epoch: Floats | None
     after_pause: Flags
@@ -76,7 +78,10 @@ class Counting(NamedTuple):
         return self.field.values
 
     def spans(self, values: Floats) -> Spans:
-        """Pairs the last attempt's rows that have a value and go beyond all before them, so no rank mixes in."""
+        """Pairs each row of the last attempt with the next in which `values` is known and the counter has advanced.
+
+        A row that only repeats a step, as another rank's does, is passed over.
+        """
         known = np.flatnonzero(~np.isnan(values) & ~np.isnan(self.step))
         epoch = np.zeros(len(known)) if self.epoch is None else self.epoch[known]
         order = epoch * (np.nanmax(self.step) + 1) + self.step[known]
@@ -90,23 +95,27 @@ class Counting(NamedTuple):
         return len(self.spans(self.step).later) <= _FAR_FEWER * len(other.spans(other.step).later)
 
     def across_constant_pauses(self) -> "Counting":
-        """Without its pauses where one follows nearly every row, since nothing could be timed between them."""
+        """Forgets the pauses if one follows nearly every row, since no step could be timed between them."""
         unpaused = self._replace(after_pause=np.zeros(len(self.step), dtype=np.bool_))
         return unpaused if self.has_far_fewer_spans(unpaused) else self
 
     def usual_gap(self) -> float:
+        """The median number of steps from one row to the next."""
         moves = np.diff(self.step[~np.isnan(self.step)])
         return stats.median(moves[moves > 0]) if np.any(moves > 0) else float(np.nanmax(self.step))
 
 
 def with_role(fields: Sequence[Field], role: str) -> list[Field]:
-    """The likeliest first."""
+    """Picks the fields that have a role, such as `rate`, and a value above 0. The likeliest comes first."""
     present = (field for field in fields if field.quantity.role == role and np.any(field.values > 0))
     return sorted(present, key=lambda field: field.quantity.priority)
 
 
 def _rises(field: Field, epochs: Sequence[Field]) -> int:
-    """How often it goes up, or 0 where it is no counter. It may go back as an epoch begins."""
+    """Counts how often a field goes up, or gives 0 if it does not behave like a counter.
+
+    It may go back as an epoch begins.
+    """
     known = ~np.isnan(field.values)
     values = field.values[known]
     moves = np.diff(values)
@@ -121,7 +130,7 @@ def _rises(field: Field, epochs: Sequence[Field]) -> int:
 
 
 def _passes(counter: Field) -> Floats | None:
-    """Numbers the epochs of a counter that starts over at its total, or at the same step more than once."""
+    """Numbers the epochs of a log that names none, by where its counter returns from its end to its start."""
     step = stats.filled_forward(counter.values)
     before, after = step[:-1], step[1:]
     if not np.any(after > before):
@@ -143,13 +152,13 @@ def _counting(counter: Field, epochs: Sequence[Field], after_pause: Flags) -> Co
 
 
 def _once_an_epoch(fields: Sequence[Field]) -> Field | None:
-    """The counter of a log that prints the same step of each epoch."""
+    """Finds the counter of a log that prints the same step of each epoch, such as `Epoch 3 step 500/500`."""
     named = (field for field in with_role(fields, "step") if field.quantity.priority != UNNAMED_PRIORITY)
     return next((field for field in named if np.nanmin(field.values) == np.nanmax(field.values)), None)
 
 
 def steps_an_epoch(step: float, epoch: float) -> int | None:
-    """The length of an epoch by a fraction of epochs, as in `'epoch': 0.25`, once its rounding no longer matters."""
+    """Works out the steps of an epoch from a step and its fraction of epochs, once rounding no longer matters."""
     is_exact_enough = epoch >= _LEAST_TICKS_OF_AN_EPOCH * min(
         _COARSEST_FRACTION, stats.resolution_of(np.array([epoch]))
     )
@@ -157,7 +166,7 @@ def steps_an_epoch(step: float, epoch: float) -> int | None:
 
 
 def epoch_fields(fields: Sequence[Field]) -> list[Field]:
-    """Those with the plainest name. Beside `epoch`, `ep` counts episodes."""
+    """Picks the fields that count epochs. Beside `epoch`, a field called `ep` counts episodes."""
     epochs = [field for field in fields if field.quantity.role == "epoch" and not field.resolution]
     return [field for field in epochs if field.quantity.priority == min(one.quantity.priority for one in epochs)]
 

@@ -1,4 +1,4 @@
-"""What inference starts from, and what it builds up on the way to records."""
+"""The rows of numbers that a log is worked out from, and what is deduced of them on the way to records."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -26,7 +26,7 @@ _SAY_IT = "Say what its numbers are with --pattern, or with a format in benchlog
 
 
 class CannotInfer(Exception):
-    """The numbers do not show a speed. The message says what they lack."""
+    """The numbers do not show a speed. The message says what is missing: `has no step counter that rises`."""
 
 
 class Use(StrEnum):
@@ -41,6 +41,8 @@ class Use(StrEnum):
 
 
 class Rows(NamedTuple):
+    """The recurring numbers of a log, as a table: a row for each step line, and a field for each number in it."""
+
     positions: Floats
     fields: Sequence[Field]
     after_pause: Flags
@@ -101,7 +103,7 @@ class Deduction(Struct, kw_only=True):
 
 
 def take_clock(deduction: Deduction, fields: Sequence[Field]) -> Clock | None:
-    """Takes the best clock among the fields that grow."""
+    """Chooses the best of the cumulative times as the clock, if any advances enough."""
     counting = deduction.counting
     clock = times.best_clock(fields, counting)
     if not clock:

@@ -26,7 +26,10 @@ _LEAST_RISES_A_FALL = 2
 
 
 def epoch_counter(fields: Sequence[Field]) -> Field:
-    """The epoch that is under way, which mostly rises. In a table of whole runs, `epochs` is a setting."""
+    """Finds the field that says which epoch is under way.
+
+    In a table of whole runs, `epochs` is a setting and no counter.
+    """
     for field in epoch_fields(fields):
         moves = np.diff(field.values[~np.isnan(field.values)])
         rises = moves[moves > 0]
@@ -64,14 +67,14 @@ def _epoch_starts(counter: Field) -> stats.Indices:
 
 
 def _first_values(field: Field, starts: stats.Indices) -> Field:
-    """Each epoch's first value that is known."""
+    """Reduces a field to its first known value in each epoch."""
     rows = np.arange(len(field.values))
     firsts = np.minimum.reduceat(np.where(np.isnan(field.values), len(rows), rows), starts)
     return field._replace(values=np.append(field.values, np.nan)[firsts])
 
 
 def _repeats(field: Field, epochs: int) -> float:
-    """How many values of its own a time has in an epoch. Several are those of steps, or of ranks.
+    """Counts the different values that a time has in an epoch. Several are those of steps, or of ranks.
 
     A clock counts as one, and as endless where it starts again with each epoch.
     """
@@ -83,7 +86,10 @@ def _repeats(field: Field, epochs: int) -> float:
 
 
 def _a_row_an_epoch(rows: Rows) -> tuple[Rows, set[str]]:
-    """Also names the times that may be of steps. Those that come more often than ranks would print are left out."""
+    """Reduces the rows to one for each epoch.
+
+    Also names the times that came several times an epoch, and may be of steps.
+    """
     starts = _epoch_starts(epoch_counter(rows.fields))
     repeats = [(field, 1 if rows.has_ranks else _repeats(field, len(starts))) for field in rows.fields]
     fields = [_first_values(field, starts) for field, count in repeats if count <= _MOST_UNNAMED_RANKS]
@@ -106,7 +112,7 @@ def _names_other_work(field: Field) -> bool:
 
 
 def _clocks_and_durations(fields: Sequence[Field], counting: Counting) -> tuple[list[Field], list[Field]]:
-    """Of the durations, that of the training alone comes first, and then the one that is named for the epoch."""
+    """Sorts the times into clocks and durations. Of those, the training's own comes first, and then the epoch's."""
     clocks, durations = times.clocks_and_durations(fields, counting, ("time", "epoch_time"))
     unbound = [one for one in durations if one.quantity.role != "rate" and one.quantity.covers != "step"]
     wanted = [one for one in unbound if _is_named(one) or not one.quantity.may_be_part]
@@ -115,7 +121,10 @@ def _clocks_and_durations(fields: Sequence[Field], counting: Counting) -> tuple[
 
 
 def _time_beside_clock(deduction: Deduction, durations: Sequence[Field], clock: Clock) -> StepTime | None:
-    """A logged time that the clock allows. The clock may be longer, since it includes validation."""
+    """Chooses a logged duration of the epoch that the clock allows.
+
+    The clock may be longer, since it includes validation.
+    """
     for field in durations:
         least_share = _LEAST_SHARE_IF_NAMED if _is_named(field) else _LEAST_SHARE_OF_CLOCK
         for time in times.step_times(field, deduction.counting):
@@ -145,7 +154,7 @@ def _time_without_clock(deduction: Deduction, field: Field) -> StepTime:
 
 
 def _validation(rows: Rows, deduction: Deduction, time: StepTime | None) -> str:
-    """Says that the time of an epoch includes validation, or that it may."""
+    """Words that the time of an epoch includes validation, or that it may. Empty where nothing suggests that."""
     validates = any(field.quantity.role == "evaluation" for field in rows.fields)
     always_pauses = rows.after_pause.any() and not deduction.counting.after_pause.any()
     if not validates and not always_pauses:
@@ -166,7 +175,7 @@ def _shows_training(rows: Rows, durations: Sequence[Field]) -> bool:
 
 
 def of_epochs(rows: Rows) -> tuple[Records, Deduction]:
-    """Gives records whose step is the epoch."""
+    """Times the epochs of a log. Each record's step is then an epoch."""
     rows, doubts = with_exact_fractions(rows)
     rows, repeated = _a_row_an_epoch(rows)
     counter = epoch_counter(rows.fields)

@@ -1,4 +1,4 @@
-"""From the lines that make a record to rows: each family is scanned by patterns of its own."""
+"""From the recurring lines that make a record to rows of numbers. Each line is scanned for by patterns of its own."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -33,7 +33,7 @@ def _wanted(recurring: RecurringLine, roles: Sequence[str]) -> Iterator[NumberIn
 
 
 class _LineScanner:
-    """Finds some numbers of a family's lines in the whole log."""
+    """Finds some numbers of one recurring line all through the log."""
 
     def __init__(self, recurring: RecurringLine, places: Sequence[NumberInLine], *, is_lead: bool) -> None:
         self._family = recurring
@@ -61,7 +61,10 @@ class _LineScanner:
         self.scanner = Scanner(log_format, log_format.fields, reads_stamps="clock" in self._places)
 
     def _signature(self, *, is_lead: bool) -> str:
-        """What tells its lines from others with the same word. A lead whose names show training needs none."""
+        """Makes a pattern that tells this line from others with the same word.
+
+        A lead whose names show training needs none.
+        """
         recurring = self._family
         if is_lead and recurring.trains:
             return ""
@@ -95,7 +98,10 @@ def _times_another_figure(place: NumberInLine, recurring: RecurringLine) -> bool
 
 
 def _companion_scanners(lead: RecurringLine, companions: Sequence[Companion]) -> Iterator[tuple[_LineScanner, bool]]:
-    """A companion adds no step or epoch, and its timestamp only where the record has none yet."""
+    """Makes a scanner for each companion's figures.
+
+    It adds no step or epoch, and a timestamp only if the record has none.
+    """
     has_stamp = bool(lead.stamp)
     for recurring, comes_first in companions:
         places = [one for one in _wanted(recurring, _ROLES) if one.quantity.role not in ("step", "epoch")]
@@ -111,7 +117,7 @@ def _companion_scanners(lead: RecurringLine, companions: Sequence[Companion]) ->
 
 
 def rows_of(log: LogText, lead: RecurringLine, companions: Sequence[Companion]) -> Rows:
-    """A row for each of the lead's lines, with the values of the companions' lines that are nearest to it."""
+    """Makes a row for each of the lead's lines, with the values of the companions' lines that are nearest to it."""
     main = _LineScanner(lead, list(_wanted(lead, _ROLES)), is_lead=True)
     others = list(_companion_scanners(lead, companions))
     for block in log.each_block():

@@ -34,6 +34,7 @@ SLOWEST_USUAL_STEP_S = 20
 
 
 def shows_training(fields: Sequence[Field]) -> bool:
+    """Whether the names show training: a loss, a learning rate, a reward, epochs with steps, or steps with a speed."""
     quantities = [field.quantity for field in fields]
     roles = {quantity.role for quantity in quantities}
     has_speed = any((one.role == "rate" and one.unit) or one.covers == "step" for one in quantities)
@@ -112,7 +113,10 @@ def _time_beside_clock(deduction: Deduction, durations: Sequence[Field], clock: 
 
 
 def _is_of_one_step(duration: Field, fields: Sequence[Field]) -> bool:
-    """Whether its name says so. By custom, a time that stands beside the loader's is a step's too."""
+    """Whether a duration is that of one step, by its name.
+
+    By custom, a time that stands beside the loader's is a step's too.
+    """
     return (
         duration.quantity.role == "rate" or duration.quantity.covers == "step" or bool(with_role(fields, "data_time"))
     )
@@ -174,7 +178,7 @@ def _has_a_row_an_epoch(counting: Counting, fields: Sequence[Field]) -> bool:
 
 
 def _take_step_time_of_epochs(deduction: Deduction, fields: Sequence[Field]) -> None:
-    """Takes the time of a step from a line that is printed once an epoch."""
+    """Takes the time of a step from a line that is printed once an epoch, if it is named as a step's."""
     _, durations = times.clocks_and_durations(fields, deduction.counting)
     named = [field for field in durations if field.quantity.role == "time" and field.quantity.covers == "step"]
     if named and not any(is_longer(part, named[0]) for part in with_role(fields, "part_time")):
@@ -206,6 +210,7 @@ def _take_times(deduction: Deduction, fields: Sequence[Field]) -> None:
 
 
 def _take_speed(deduction: Deduction, fields: Sequence[Field]) -> None:
+    """Chooses what gives the speed: a rate with a unit, a step time or the clock, and last a rate without a unit."""
     counter = deduction.counting.field
     rates = [field for field in with_role(fields, "rate") if field.quantity.unit != units.STEPS]
     with_unit = [field for field in rates if field.quantity.unit]
@@ -247,6 +252,7 @@ def _without_summaries(fields: Sequence[Field], counting: Counting) -> list[Fiel
 
 
 def of_steps(rows: Rows) -> tuple[Records, Deduction]:
+    """Times the steps of a log."""
     if not rows.says_training and not shows_training(rows.fields):
         raise CannotInfer("has no loss and no rate with a unit")
     rows = rows._replace(fields=with_timesteps(list(map(to_scale, rows.fields))))

@@ -1,4 +1,4 @@
-"""What a log that cannot be read lacks, shown by the line that comes closest to a step's."""
+"""Why a log gave no run, shown by the line that comes closest to a step's."""
 
 import re
 from collections import Counter
@@ -28,7 +28,7 @@ def _missing(recurring: RecurringLine) -> list[str]:
 
 
 def why_no_steps(text: str) -> SkipReason:
-    """Names the recurring line with numbers that lacks the least, and what that is."""
+    """Quotes the recurring line that comes closest to a step's, and says what it is missing."""
     lines = [line for line in text.split("\n") if len(line) <= _LONGEST_LINE and re.search(r"\d", line)]
     wordings = list(map(wording_of, lines))
     examples = dict(zip(wordings, lines, strict=True))

@@ -42,6 +42,8 @@ _MOST_NAME_WORDS = 6
 
 
 class NumberInLine(NamedTuple):
+    """A number in a line, with the name in front of it and the unit behind it. `start` and `stop` are its columns."""
+
     name: str
     unit: str
     quantity: Quantity
@@ -58,7 +60,7 @@ class NumberInLine(NamedTuple):
 
 
 def _name(line: str, start: int, stop: int) -> tuple[str, int]:
-    """The last words of the text between two numbers, and where they begin."""
+    """Finds a number's name, and its column: the last words between it and the number before."""
     boxed = _BOXED_ROW.search(line, start) if line.rstrip().endswith(("|", "│")) else None
     if boxed and boxed.start("value") == stop:
         return boxed["name"], boxed.start("name")
@@ -75,7 +77,7 @@ def _name(line: str, start: int, stop: int) -> tuple[str, int]:
 
 
 def _unit(line: str, stop: int, name: str) -> str:
-    """The unit behind a number. In `loss 2.5 tok/s 900` there is none, since `tok/s` names the next."""
+    """Finds the unit behind a number. In `loss 2.5 tok/s 900` there is none, since `tok/s` names the next."""
     match = _UNIT.match(line, stop)
     if not match or re.match(r"""(?! : [A-Za-z])["']? ?[:=]""", line[match.end() :]):
         return ""
@@ -206,7 +208,7 @@ def _template(text: str) -> str:
 
 
 def _contexts(line: str, place: NumberInLine, places: Sequence[NumberInLine]) -> Iterator[str]:
-    """Patterns for what stands before a number, from the shortest to the whole line's."""
+    """Makes patterns for what stands before a number, from its own name up to the whole start of the line."""
     if not place.name and place.unit:
         yield r"(?<![\w.,])"
     starts = {other.name_start for other in places if other.name and other.start <= place.start}
@@ -218,7 +220,10 @@ def _contexts(line: str, place: NumberInLine, places: Sequence[NumberInLine]) ->
 
 
 def pattern_of(line: str, place: NumberInLine, places: Sequence[NumberInLine], group: str) -> str | None:
-    """The shortest that finds this very number in its line."""
+    """Makes the shortest pattern that finds this very number in its line, as the named group.
+
+    None if no pattern does.
+    """
     number = "{number}" + _MULTIPLE
     value = {"number": number, "clock": _CLOCK, "spelled": _SPELLED}[place.kind]
     unit = ""
@@ -234,7 +239,10 @@ def pattern_of(line: str, place: NumberInLine, places: Sequence[NumberInLine], g
 
 
 def signature_of(line: str, place: NumberInLine, places: Sequence[NumberInLine]) -> str:
-    """A pattern for the line's text up to this number, from its first name. It finds no name that is merely longer."""
+    """Makes a pattern for a line's text from its first name up to this number.
+
+    A line with a longer name does not match.
+    """
     named = (one for one in places if one.name and one.quantity.role != "none" and not one.is_stamp)
     start = min([place.start, *(one.name_start for one in named)])
     before = "" if re.search(r"[A-Za-z] $", line[:start]) else "(?<![A-Za-z] )"

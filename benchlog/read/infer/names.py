@@ -88,18 +88,20 @@ _DATE = r"t|now|utc|unix|(?:created|logged|updated|recorded) at"
 
 
 class Quantity(NamedTuple):
+    """What a number seems to be, by its name and its unit alone."""
+
     role: Role
     priority: int = 0
-    """Among those of one role, the lowest is the likeliest to be the one wanted."""
+    """Among the numbers of one role, the lowest is the likeliest to be the one wanted."""
     unit: str = ""
-    """Of a rate, or of the rate that a count of work gives. Empty where the log does not say."""
+    """The unit of a rate, or of the rate that a count of work gives. Empty where the log does not say."""
     seconds: float | None = None
-    """In one unit of a time."""
+    """For a time, the seconds in one of its units: 0.001 for `ms`. None where the log does not say."""
     covers: Covers = "unknown"
     is_mean: bool = False
     is_per_device: bool = False
     may_be_part: bool = False
-    """Of a time whose name has a word of its own, as `rollout_time` has."""
+    """Whether a time's name has a word of its own, as `rollout_time` has, so that it may be only a part of the step."""
 
 
 TIMESTAMP = Quantity("time", seconds=1.0, covers="run")
@@ -134,7 +136,7 @@ def _rate(words: str) -> Quantity | None:
 
 
 def _seconds(words: str, unit_words: str) -> float | None:
-    """The seconds in a time's unit. In a name, `min`, `m` and `h` count only behind a word for time."""
+    """Finds the seconds in a time's unit. In a name, `min`, `m` and `h` count only behind a word for time."""
     if unit_words:
         return SECONDS_BY_UNIT.get(unit_words.split()[0])
     for word in words.split():
@@ -213,7 +215,10 @@ def activity_in(name: str) -> str:
 
 
 def _may_be_part(name: str) -> bool:
-    """Whether an identifier says what it times, other than training. In `timing_s/ref`, the group says nothing."""
+    """Whether a name such as `rollout_time` says what it times, other than training.
+
+    In `timing_s/ref`, only `ref` counts.
+    """
     identifier = re.sub(r" ?[(\[].*", "", name).rpartition(" ")[2]
     activity = activity_in(identifier.rpartition("/")[2])
     return not words_of(identifier).isalpha() and not re.fullmatch(r"(?:(?:train\w*|updates?) ?)*", activity)
@@ -221,7 +226,7 @@ def _may_be_part(name: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def quantity_of(name: str, unit: str = "") -> Quantity:
-    """What a number is, by its name and the `unit` behind it, such as `ms` or `img/s`."""
+    """Guesses what a number is by its name and its `unit`: `tokens_per_sec` is a rate, and `eta` nothing."""
     quantity = _quantity(words_of(re.sub(_GROUP_OF_COUNTS, "", name)), words_of(unit))
     if re.search(_SOURCE_FILE, name):  # and the number is its line
         return Quantity("none")

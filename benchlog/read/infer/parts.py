@@ -17,11 +17,11 @@ _COMPUTING = r"(?i)comput|updt"
 
 
 class WholeStep(NamedTuple):
-    """A step's time that no field of the log shows by itself."""
+    """The time of a whole step, where that is not simply the line's likeliest time: a sum of parts, or a multiple."""
 
     field: Field
     doubt: str = ""
-    """What speaks against it, unless a clock confirms it."""
+    """What speaks against it. It becomes a warning unless a clock or a rate confirms the time."""
 
 
 def in_seconds(field: Field) -> stats.Floats:
@@ -44,7 +44,7 @@ def _sum(parts: Sequence[Field]) -> Field:
 
 
 def _beside_wholes(wholes: Sequence[Field], parts: Sequence[Field], counting: Counting) -> WholeStep | None:
-    """A time named for the step that is shorter than a known part is the optimizer's, or the model's."""
+    """Handles a time named for the step that is shorter than a part, as `step_time` is when it times the optimizer."""
     have_like_units = len({bool(field.quantity.seconds) for field in (*wholes, *parts)}) == 1
     may_cover_more = counting.usual_gap() > 1 and len(parts) == 1  # the part may be that of all steps between lines
     if not have_like_units or may_cover_more or max(map(_size, wholes)) >= max(map(_size, parts)):
@@ -56,6 +56,7 @@ def _beside_wholes(wholes: Sequence[Field], parts: Sequence[Field], counting: Co
 
 
 def _of_parts_alone(parts: Sequence[Field]) -> WholeStep | None:
+    """Finds the step where only parts are timed: their sum, or the largest if it is about the sum of the others."""
     *others, largest = sorted(parts, key=_size)
     of_others = sum(map(_size, others))
     if not largest.quantity.may_be_part or _size(largest) < (1 - agreement.TOLERANCE) * of_others:
@@ -79,7 +80,7 @@ def as_peers(durations: Sequence[Field]) -> Sequence[Field]:
 
 
 def _of_parts(durations: Sequence[Field], known_parts: Sequence[Field], counting: Counting) -> WholeStep | None:
-    """Finds the step among or above its parts. None where the likeliest of the `durations` holds them."""
+    """Finds the step's time from the times of its parts. None where the likeliest of the `durations` holds them all."""
     durations = as_peers(durations)
     wholes = [field for field in durations if not field.quantity.may_be_part]
     parts = [*(field for field in durations if field.quantity.may_be_part), *known_parts]
@@ -110,7 +111,7 @@ def _of_micro_steps(duration: Field, fields: Sequence[Field], counting: Counting
 
 
 def whole_step(durations: Sequence[Field], fields: Sequence[Field], counting: Counting) -> WholeStep | None:
-    """The step's time, where it is not simply the first of the `durations`."""
+    """Finds the step's time, where it is not simply the first of the `durations`."""
     known_parts = [*with_role(fields, "part_time"), *with_role(fields, "data_time")[:1]]
     whole = _of_parts(durations, [part for part in known_parts if not is_cumulative(part, counting)], counting)
     if whole or not durations or durations[0].quantity.role != "time":

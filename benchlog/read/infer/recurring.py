@@ -33,12 +33,15 @@ _MOST_LINES_FOR_EACH_OF_THE_LEAD = 1.5
 
 
 class RecurringLine(NamedTuple):
-    """Lines that have the same names. `line` is the last of the commonest variant among them."""
+    """A line that a log prints again and again with other numbers, such as `step 10 loss 2.5`.
+
+    `line` is a late example.
+    """
 
     line: str
     places: Sequence[NumberInLine]
     positions: list[int]
-    """Of its lines in the sample."""
+    """Where it stands in the sampled parts of the log."""
 
     def has(self, *roles: str) -> bool:
         return any(place.quantity.role in roles for place in self.places)
@@ -49,12 +52,15 @@ class RecurringLine(NamedTuple):
 
     @property
     def trains(self) -> bool:
-        """Whether its own names show that."""
+        """Whether the names of its numbers show training, as a loss or a learning rate does."""
         return shows_training([Field(place.name, place.quantity, np.empty(0)) for place in self.places])
 
     @property
     def evaluates(self) -> bool:
-        """Whether it speaks of evaluation before its loss. Without one: anywhere, or before an epoch's time."""
+        """Whether it reports an evaluation: `Val step 5 loss 0.4` does, and `step 5 loss 0.4 val_loss 0.5` does not.
+
+        The word must come before its loss. Without a loss it may stand anywhere, but not behind an epoch's time.
+        """
         firsts = [place.start for place in self.places if place.quantity.role in SIGNS]
         has_steps = any(
             one.quantity.role == "step" and one.quantity.priority != UNNAMED_PRIORITY for one in self.places
@@ -68,7 +74,7 @@ class RecurringLine(NamedTuple):
 
     @property
     def may_lead(self) -> bool:
-        """Whether its counter may be that of the training."""
+        """Whether it may be the first line of each record, whose counter is that of the training."""
         if not self.has(*COUNTERS) or self.evaluates:
             return False
         if len(self.positions) < (LEAST_LINES if self.has("step", "work") else _LEAST_EPOCH_LINES):
@@ -80,7 +86,7 @@ class RecurringLine(NamedTuple):
 
 
 class Companion(NamedTuple):
-    """A family whose lines belong to another's records."""
+    """A line that comes once for each record of another, and adds its numbers to that record."""
 
     recurring: RecurringLine
     comes_first: bool
@@ -108,23 +114,27 @@ def _rounded_fields(recurring: RecurringLine) -> int:
 
 
 def _as_one(variants: Sequence[RecurringLine]) -> RecurringLine:
-    """Joins the kinds of a family. Its line is of the commonest, or of the one that rounds the most, as in `12K`."""
+    """Joins variants of a line that have the same names.
+
+    The example is the commonest, or the one that rounds most, as in `12K`.
+    """
     recurring = _with_any_duration(max(variants, key=_rounded_fields), variants)
     return recurring._replace(positions=sorted(position for variant in variants for position in variant.positions))
 
 
 def wording_of(line: str) -> str:
+    """Spells a line with a 0 for each number of any length, so that all printings of one line are equal."""
     return re.sub(r"[-+\d.,: ]+(?:[eE][-+]\d+)?", "0", line)
 
 
 def _whole_line(log: LogText, positions: Sequence[int]) -> str:
-    """The last of these lines whose last number is not cut off."""
+    """Picks the last of these lines whose last number is not cut off."""
     lines = (log.line(position) for position in reversed(positions))
     return next((line for line in lines if not line.endswith((":", "=", " "))), log.line(positions[0]))
 
 
 def _sampled_positions(log: LogText) -> dict[str, list[int]]:
-    """The positions of the sampled lines that may be of the training, by `outline_of` them."""
+    """Finds the lines at a log's start and end that may be of the training, and groups their positions by wording."""
     by_wording: dict[str, list[int]] = defaultdict(list)
     for block in log.blocks_at_ends(_SAMPLE_CHARS):
         for outline in block.outlines:
@@ -140,7 +150,7 @@ def _sampled_positions(log: LogText) -> dict[str, list[int]]:
 
 
 class Sample:
-    """The families of lines at the start and the end of a log."""
+    """The recurring lines at the start and the end of a log."""
 
     def __init__(self, log: LogText) -> None:
         self._log = log
@@ -163,7 +173,7 @@ class Sample:
         return log.head(_SAMPLE_CHARS).rpartition("\n")[0] + "\n" + log.tail(_SAMPLE_CHARS).partition("\n")[2]
 
     def leads(self, *counters: str) -> list[RecurringLine]:
-        """The families that may begin a record with one of these counters, the likeliest first."""
+        """Picks the lines that may begin a record with one of these counters, the likeliest first."""
 
         def unlikeliness(one: RecurringLine) -> tuple[bool, ...]:
             counts_steps = one.has("step", "work") if one.trains else one.has("step")
@@ -173,14 +183,14 @@ class Sample:
         return sorted(leads, key=lambda one: (unlikeliness(one), -len(one.positions)))
 
     def _record_starts(self, lead: RecurringLine, counter: NumberInLine) -> list[int]:
-        """The positions of the lines in which a counter changes."""
+        """Finds the positions of the lines in which a counter changes."""
         pattern = builtin_pattern(pattern_of(lead.line, counter, lead.places, "count") or "(?P<count>.*)")
         matches = [(position, pattern.search(self._log.line(position))) for position in lead.positions]
         counts = groupby(matches, key=lambda pair: pair[1] and pair[1]["count"])
         return [next(same)[0] for _, same in counts]
 
     def companions(self, lead: RecurringLine, role: str) -> list[Companion]:
-        """The families that come once for nearly each value of the lead's counter of this role, or once a rank."""
+        """Finds the lines that come about once for each value of the lead's counter, or once for each rank."""
         counter = min((one for one in lead.places if one.quantity.role == role), key=lambda one: one.quantity.priority)
         starts = self._record_starts(lead, counter)
         found = []

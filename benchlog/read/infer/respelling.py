@@ -59,7 +59,7 @@ def _with_points(text: str, names: set[str] | None) -> str:
 
 
 def _for_commas(text: str) -> Respelling | None:
-    """A log with no decimal point has commas in all its numbers, and any other only in the fields that prove it."""
+    """Respells decimal commas: in all numbers if the log has no decimal point, else in the fields that prove one."""
     marks = {number: proven_mark([number[0]]) for number in re.finditer(_MARKED, text) if not _lists_devices(number)}
     marks |= {number: "," for number in marks if "," in number[0] and quantity_of(_name_before(number)).role == "loss"}
     names = {_name_before(number) for number, mark in marks.items() if mark == ","}
@@ -69,7 +69,10 @@ def _for_commas(text: str) -> Respelling | None:
 
 
 def respelling_for(lines: Sequence[str]) -> Respelling | None:
-    """What gives a log with these step lines decimal points and commas between thousands, if it needs that."""
+    """Makes a function that respells a log with decimal points, and commas between thousands.
+
+    None if these lines need none.
+    """
     if not lines:  # which spares compiling the patterns
         return None
     text = "\n".join(lines)

@@ -1,4 +1,4 @@
-"""A field's values as inference needs them: without damage, large times in seconds, and counters not rounded."""
+"""Cleaning a field's values: damage goes, dates become seconds, and counters that were rounded become exact again."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ _MOST_GAPS_ACROSS_MIDNIGHT = 2
 
 
 def _counts_days(field: Field) -> bool:
-    """Whether it is a spreadsheet's date, such as 45720.4171. As seconds, its rows would be implausibly close."""
+    """Whether a time is a spreadsheet's date, such as 45720.4171. As seconds, its rows would be implausibly close."""
     known = field.values[np.isfinite(field.values)]
     if field.quantity.role != "time" or field.quantity.seconds or len(known) < 2:
         return False
@@ -66,7 +66,10 @@ def _without_damage(field: Field) -> Field:
 
 
 def _unrounded(field: Field) -> Field:
-    """Spreads a counter such as `12K` evenly over its lines, where that agrees with every value. Then it is exact."""
+    """Spreads a counter such as `12K` evenly over its lines, where that agrees with every value.
+
+    It is then taken as exact.
+    """
     values, rows = field.values, np.arange(len(field.values))
     exact = np.flatnonzero(values < _FIRST_ROUNDED)
     rises = np.flatnonzero(np.diff(values) > 0) + 1

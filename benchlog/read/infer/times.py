@@ -32,6 +32,8 @@ _LEAST_LATE_FALL = 0.5
 
 
 class Clock(NamedTuple):
+    """A time that adds up over the run, and the pairs of rows between which it can time steps."""
+
     field: Field
     seconds: Floats
     resolution_s: float
@@ -39,15 +41,17 @@ class Clock(NamedTuple):
 
 
 class StepTime(NamedTuple):
+    """One way to read a field as the time of a step."""
+
     field: Field
     seconds: Floats
     factor: float
-    """From the logged number to seconds."""
+    """What the logged number is multiplied by to give seconds."""
     why: str
 
 
 def _head_start(values: Floats, spans: Spans, counting: Counting) -> float:
-    """The value that a rising time would have had before its first step, as a share of all its rise."""
+    """Estimates what a rising time showed before the first step, as a share of all its rise. A clock shows about 0."""
     rise, first = stats.total(spans.change(values)), spans.earlier[0]
     pace = rise / stats.total(spans.change(counting.step))
     head_start = values[first] - pace * counting.step[first]
@@ -57,7 +61,10 @@ def _head_start(values: Floats, spans: Spans, counting: Counting) -> float:
 
 
 def is_cumulative(field: Field, counting: Counting) -> bool:
-    """Whether it adds up over the run. A running mean may rise too, but neither far nor steadily."""
+    """Whether a time adds up over the run, as a clock does.
+
+    A running mean may rise too, but neither far nor steadily.
+    """
     spans = counting.spans(field.values)
     rises = spans.change(field.values)
     if not len(rises):  # a line an epoch
@@ -81,7 +88,7 @@ def is_cumulative(field: Field, counting: Counting) -> bool:
 
 
 def _counts_down(field: Field, counting: Counting) -> bool:
-    """Whether it falls all through the run, as a forecast does. A running mean falls less and less."""
+    """Whether a time falls all through the run, as a forecast does. A running mean falls less and less."""
     falls = -counting.spans(field.values).change(field.values)
     if field.quantity.covers == "step" or len(falls) < _LEAST_FALLS or np.mean(falls > 0) < _LEAST_SHARE_COUNTING_DOWN:
         return False
@@ -96,7 +103,7 @@ def _holds_dates(field: Field) -> bool:
 def clocks_and_durations(
     fields: Sequence[Field], counting: Counting, roles: Sequence[str] = ("time",)
 ) -> tuple[list[Field], list[Field]]:
-    """The times that add up over the run, and the others with the likeliest step time first."""
+    """Sorts a log's times into those that add up over the run, and durations with the likeliest step time first."""
     logged = [field for role in roles for field in with_role(fields, role)]
     logged = [field for field in logged if field.quantity.covers != "date" or _holds_dates(field)]
     logged = [field for field in logged if not _counts_down(field, counting)]
@@ -131,9 +138,9 @@ def _is_date(clock: Clock) -> bool:
 
 
 def best_clock(fields: Sequence[Field], counting: Counting) -> Clock | None:
-    """The finest clock whose unit is known or confirmed. Timestamps come second, since a buffer delays them.
+    """Chooses the finest clock whose unit is known or confirmed. Timestamps come second, since a buffer delays them.
 
-    Of two that hold dates, one that passes much more slowly is a shipper's, which got the lines in a burst.
+    Of two that hold dates, one that passes much more slowly is a log shipper's, which got the lines in a burst.
     """
     clocks = [_clock(field, counting) for field in fields]
     clocks = [clock for clock in clocks if _elapsed_s(clock) > agreement.LEAST_TICKS * clock.resolution_s]
@@ -149,7 +156,7 @@ def best_clock(fields: Sequence[Field], counting: Counting) -> Clock | None:
 
 
 def doubts_of(clock: Clock, counting: Counting) -> Iterator[str]:
-    """What speaks against timing the steps by this clock alone."""
+    """Words what speaks against timing the steps by this clock alone."""
     elapsed_s = _elapsed_s(clock)
     stretches = 1 + np.count_nonzero(clock.spans.earlier[1:] != clock.spans.later[:-1])
     if clock.resolution_s > 1 and clock.resolution_s * np.sqrt(stretches) > agreement.MOST_ROUNDING_SHARE * elapsed_s:
@@ -161,7 +168,10 @@ def doubts_of(clock: Clock, counting: Counting) -> Iterator[str]:
 
 
 def ratio_to_clock(step_time_s: Floats, clock: Clock, counting: Counting) -> float:
-    """The clock's time over the logged time: the median of several stretches, so that one stall decides nothing."""
+    """Divides the clock's time by the logged time.
+
+    It takes the median of several stretches, so that one stall decides nothing.
+    """
     logged_s = step_time_s[clock.spans.later]
     known = logged_s > 0
     claimed_s = (logged_s * clock.spans.change(counting.step))[known]
@@ -183,7 +193,10 @@ def agrees(ratio: float, clock: Clock) -> bool:
 
 
 def _gaps(counting: Counting, values: Floats) -> Floats:
-    """The steps that each interval's time covers. After a lost line that is the usual number, as its size shows."""
+    """Counts the steps that each interval's time covers.
+
+    After a lost line, a time of the usual size covers the usual number.
+    """
     usual = counting.usual_gap()
     gaps = np.full(len(values), usual)
     spans = counting.spans(values)
@@ -193,7 +206,7 @@ def _gaps(counting: Counting, values: Floats) -> Floats:
 
 
 def step_times(field: Field, counting: Counting) -> Iterator[StepTime]:
-    """The ways to read a field as the time of a step, the likeliest first."""
+    """Lists the ways to read a field as a step's time, the likeliest first: of one step or an interval, in s or ms."""
     quantity = field.quantity
     if quantity.role == "rate":
         yield StepTime(field, 1 / np.where(field.values > 0, field.values, np.nan), 1, "steps a second")
@@ -219,7 +232,7 @@ def is_running_mean(time: Floats, counting: Counting, *, is_named_mean: bool) ->
 
 
 def work_behind_mean(rate: Field, clock: Clock, counting: Counting) -> float | None:
-    """The work of a step, where the rate is all the work so far over all the time so far."""
+    """Finds the work of a step, if the rate is a mean since the start: then rate × clock ÷ step is constant."""
     rows = clock.spans.later[rate.values[clock.spans.later] > 0]
     if len(rows) < _LEAST_ROWS_OF_A_MEAN or clock.field.is_stamp or counting.starts_over:
         return None

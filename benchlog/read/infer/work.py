@@ -72,7 +72,7 @@ def take_counted_work(deduction: Deduction, rate: Field, clock: Clock, fields: S
 
 
 def with_timesteps(fields: Sequence[Field]) -> Sequence[Field]:
-    """Where a log has rewards, or counts frames or timesteps, its `fps` and its frames are steps of an environment."""
+    """Gives `fps` and frames the unit of an RL environment's steps, where the log has rewards or counts frames."""
     counts = [field for field in with_role(fields, "work") if field.quantity.unit in (_FRAMES, units.TIMESTEPS)]
     has_fps = any(re.search(_OF_AN_ENVIRONMENT, field.name) for field in with_role(fields, "rate"))
     if not has_fps or not (counts or any(field.quantity.role == "reward" for field in fields)):
@@ -88,7 +88,10 @@ def with_timesteps(fields: Sequence[Field]) -> Sequence[Field]:
 
 
 def _work_of_steps(count: Field, counting: Counting) -> Floats | None:
-    """What each row's steps added to a count, on average. None unless it adds up over the run."""
+    """Works out the samples or tokens of each row's steps from a running count.
+
+    None unless the count adds up over the run.
+    """
     spans = counting.spans(count.values)
     rises = spans.change(count.values)
     if len(rises) < 2 or np.mean(rises > 0) < _LEAST_RISING_SHARE or np.mean(rises < 0) > _MOST_FALLING_SHARE:
@@ -106,7 +109,7 @@ def _work_of_steps(count: Field, counting: Counting) -> Floats | None:
 
 
 def _counts_timesteps(deduction: Deduction) -> bool:
-    """Whether the counter itself rises at about the logged rate, as that of event files does."""
+    """Whether the counter counts an environment's steps, as in event files: it rises at about the logged rate."""
     clock, rate = deduction.clock, deduction.columns.get("rate")
     if not clock or rate is None or deduction.meaning.unit != units.TIMESTEPS:
         return False
@@ -121,7 +124,10 @@ def _in_place_of_the_rate(deduction: Deduction, unit: str) -> None:
 
 
 def take_work(deduction: Deduction, fields: Sequence[Field], wanted_unit: str | None) -> None:
-    """Takes the count that `--unit` asks for, or that of timesteps, whose logged rate is a mean since the start."""
+    """Measures by a running count of work in place of the rate: the one that `--unit` asks for, or that of timesteps.
+
+    The logged rate of timesteps is mostly a mean since the start.
+    """
     counting, columns = deduction.counting, deduction.columns
     is_timed = "clock_s" in columns or ("step_time_s" in columns and deduction.meaning.basis != "running")
     if counting.field.quantity.role != "step" or not is_timed:

@@ -15,7 +15,7 @@ from benchlog.read.text.timestamps import Calendar, clock_column
 from benchlog.stats import Floats
 
 Columns = dict[str, Floats]
-"""By the name of the group."""
+"""A column of numbers for each named group of a format's patterns."""
 
 _MAY_BE_ZERO = ("step", "epoch", "clock_s", "data_time_s", "mean_data_time_s", "data_share", "skipped", "after_pause")
 _DATE_NUMBERS = "date numbers"  # with a space, which no group's name has
@@ -101,9 +101,9 @@ def _sensible(values: Floats, least: float) -> Floats | None:
 def usable_records(
     positions: Floats, columns: Mapping[str, Floats], metrics: Mapping[Metric, Floats]
 ) -> CheckedRecords:
-    """The records whose measure is usable, and the positions of the rest. `columns` are named as in `Records`.
+    """Makes records of the lines whose measure is usable, and lists the positions of the others.
 
-    The measure is the rate, or else the step time, or else the clock.
+    The measure is the rate, or else the step time, or else the clock. `columns` are named as in `Records`.
     """
     measures = (_sensible(columns[name], _least(name)) for name in _MEASURES if name in columns)
     measure = next((values for values in measures if values is not None), np.full(len(positions), np.nan))

@@ -37,14 +37,14 @@ class StepMatch(Struct, frozen=True):
     kind: LineKind
     column: int
     spans: dict[str, Span]
-    """By the name of the group."""
+    """The columns of each named group."""
     decimals: set[str]
     """The groups that hold a plain number."""
 
 
 class ParsedLine(Struct, frozen=True):
     steps: list[StepMatch]
-    """More than one where two prints landed on one line."""
+    """The step lines in it: more than one where two prints landed on one line."""
     damaged_at: int | None
     is_pause: bool
 
@@ -89,7 +89,7 @@ class Grammar:
         return not self._format.is_inferred or bool(self._search(source, message_of(line), part))
 
     def _prints(self, line: str) -> Iterator[tuple[re.Match[str], Span]]:
-        """Each match with its part of the line, which reaches to the matches before and after it."""
+        """Finds each step in a line, with the part of the line that lies between the steps before and after it."""
         matches = list(self._pattern.finditer(line))
         starts = [0, *(match.end() for match in matches)]
         stops = [*(following.start() for _, following in pairwise(matches)), len(line)]
@@ -116,7 +116,10 @@ class Grammar:
 
 
 grammar_of = lru_cache(maxsize=16)(Grammar)
-"""Short logs of one producer have the same few outlines, and parsing them anew was a twentieth of their time."""
+"""The grammar of a format, kept from file to file.
+
+Parsing the same few outlines anew was a twentieth of short logs' time.
+"""
 
 
 def _tells_digits_apart(source: str) -> bool:

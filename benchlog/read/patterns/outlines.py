@@ -42,10 +42,10 @@ class AlikeLines(Struct, frozen=True):
     outline: str
     lines: list[str]
     starts: Indices
-    """The position of each."""
+    """The position at which each line starts."""
 
     def behind(self, position: int) -> "AlikeLines":
-        """Those that start at this position or later."""
+        """Keeps the lines that start at this position or later."""
         first = int(self.starts.searchsorted(position))
         return AlikeLines(self.outline, self.lines[first:], self.starts[first:])
 
@@ -54,7 +54,10 @@ class AlikeLines(Struct, frozen=True):
         return list(map(itemgetter(slice(*span)), self.lines))
 
     def decimals(self, spans: tuple[Span, ...]) -> Floats:
-        """A row for each span that `is_decimal`, with each line's number. Twice as quick as parsing `texts`."""
+        """Reads the plain numbers at these spans, a row for each span, by adding up digits.
+
+        That is twice as quick as parsing.
+        """
         columns, worths, divisors = _place_values(self.outline, spans)
         characters = np.frombuffer("".join(self.lines).encode("ascii", "replace"), np.uint8)
         digits = characters.reshape(len(self.lines), -1).T[columns] - ord("0")
@@ -77,7 +80,10 @@ def found_then_grouped(block: Block, find: FindLines, *, keep_digits: bool = Fal
 
 
 def grouped_then_found(block: Block, find: FindLines) -> list[AlikeLines]:
-    """Gives the same, but searches only the outlines. This is the quicker way where most lines are wanted."""
+    """Groups the wanted lines by outline, searching only the outlines.
+
+    This is the quicker way where most lines are wanted.
+    """
     outlines = block.outlines
     wanted = (outlines.text[start:stop] for start, stop in find(outlines.text))
     return [_alike(block, outline, outlines.offsets(outline)) for outline in wanted]

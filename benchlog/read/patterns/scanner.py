@@ -21,7 +21,10 @@ _LINES_TO_PAY_FOR_ARITHMETIC = 16
 
 
 def attached(neighbours: RawRecords, positions: Floats, *, to_following: bool) -> Columns:
-    """Gives each value to the record that follows it, or to the one before it. The nearest value wins."""
+    """Gives the values of neighbouring lines to the record that follows them, or to the one before.
+
+    The nearest value wins.
+    """
     owners = np.searchsorted(positions, neighbours.positions, side="left" if to_following else "right")
     owners = owners if to_following else owners - 1
     columns = {}
@@ -68,7 +71,7 @@ class Scanner:
         self._damaged: list[int] = []
 
     def feed(self, block: Block) -> dict[LineKind, RawRecords]:
-        """Returns the step lines that the block holds."""
+        """Takes the next block of the file, and returns the step lines that it holds."""
         self._before += self._neighbours(self._format.before, block)
         self._after += self._neighbours(self._format.after, block)
         steps = defaultdict(list)
@@ -94,7 +97,7 @@ class Scanner:
         return found_then_grouped(block, find) if are_rare else grouped_then_found(block, find)
 
     def _parsed(self, block: Block) -> list[tuple[AlikeLines, ParsedLine]]:
-        """What the grammar finds in each outline. An outline would lose a unit's digits, as of `fp16/s`."""
+        """Parses each outline of a block. Where a unit has digits, as `fp16/s` has, the real lines are parsed."""
         parsed = [(lines, self._grammar.parse(lines.outline)) for lines in self._groups(block)]
         if not any("0" in (step.kind.unit or "") for _, line in parsed for step in line.steps):
             return parsed
@@ -111,7 +114,7 @@ class Scanner:
         return found
 
     def _is_cut_into(self, kind: LineKind) -> bool:
-        """Whether its measure runs into something that follows it in few other lines, which is other output."""
+        """Whether other output has cut into these lines: their number runs into text that few step lines have."""
         alike = sum(count for other, count in self._counts.items() if other.follower == kind.follower)
         return bool(kind.follower) and alike < self._counts.total() / 2
 

@@ -26,6 +26,8 @@ _FACTS_OF_BOTH_PHASES = ("gpus", "seq_len")
 
 
 class Request(Struct, frozen=True):
+    """What a reader is asked for: the training of a file, or its evaluation."""
+
     phase: Phase
     beside_training: bool = False
     """Whether this is the evaluation of a log that also trains."""

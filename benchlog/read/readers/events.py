@@ -30,7 +30,7 @@ _LEAST_SHARE_EVALUATED = 0.9
 
 
 class _Series(NamedTuple):
-    """One tag's points. `order` is each one's place in the file."""
+    """The points of one tag. `order` is each one's place in the file."""
 
     order: Floats
     step: Floats
@@ -82,7 +82,10 @@ def _names_epochs(tag: str) -> bool:
 
 
 def _leading_tag(series: dict[str, _Series]) -> str:
-    """The training tag with the most points. Megatron repeats its tags against samples."""
+    """Chooses the tag to time the steps by: the training tag with the most points.
+
+    Megatron's copies against samples are left out.
+    """
     tags = [tag for tag in series if quantity_of(tag).role in ("loss", "training", "rate")]
     tags = [tag for tag in tags if not re.search(r"\bvs\b", words_of(tag))]
     tags = [tag for tag in tags if not _names_epochs(tag)] or tags
@@ -94,7 +97,7 @@ def _leading_tag(series: dict[str, _Series]) -> str:
 
 
 def _last_attempt(lead: _Series) -> tuple[_Series, int]:
-    """The last attempt's points, each step once, and the number of attempts."""
+    """Keeps the points of the last attempt, each step once. Also returns the number of attempts."""
     starts = restarts.attempt_starts(lead.step)
     _, firsts = np.unique(lead.step[starts[-1] :], return_index=True)
     return _Series(*(column[starts[-1] + firsts] for column in lead)), len(starts)

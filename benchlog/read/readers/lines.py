@@ -1,4 +1,7 @@
-"""Step lines that no format describes: the lines that recur and train give the patterns to read the rest with."""
+"""Step lines that no format describes.
+
+A line that recurs and shows training gives the patterns to read the rest with.
+"""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -25,7 +28,7 @@ _MOST_TRIED = 4
 
 
 class Way(NamedTuple):
-    """One way to read a log."""
+    """One way to read a log: each record's first line, the lines that go with it, and what is timed."""
 
     lead: RecurringLine
     companions: Sequence[Companion]
@@ -38,7 +41,10 @@ def _companions_of_steps(sample: Sample, lead: RecurringLine) -> list[Companion]
 
 
 def _ways(sample: Sample, file_name: str) -> Iterator[Way]:
-    """Steps in one line, steps over several, epochs, and last the counters that only words tie to training."""
+    """Lists the ways to try, the likeliest first.
+
+    They are: steps in one line, steps over several lines, epochs, and last a counter that only a word ties to training.
+    """
     leads = sample.leads("step", "work", "epoch")[:_MOST_TRIED]
     yield from (Way(lead, [], of_steps) for lead in leads if lead.has(*SIGNS))
     for lead in leads:

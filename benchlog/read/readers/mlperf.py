@@ -51,7 +51,7 @@ class FileReader(Reader):
     _events: dict[str, _Event] | None = None
 
     def feed(self, block: Block) -> None:
-        """The first start and the first stop count, whichever rank prints them."""
+        """Keeps the first event of each key, whichever rank printed it."""
         events = self._events = self._events or {}
         for match in _EVENT.finditer(block.text):
             try:

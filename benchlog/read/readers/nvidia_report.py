@@ -35,7 +35,7 @@ def _padded(values: list[object], length: int) -> Floats:
 class FileReader(Reader):
     @cached_property
     def _report(self) -> dict[str, Any]:
-        """The parsed report. Empty for other JSON, which may open with the same key."""
+        """The parsed report. It is empty for other JSON, which may open with the same key."""
         head = self.log.head(limits.DATA_SET_CHARS)
         if not _OPENING.match(head) or '"ngpus"' not in head + self.log.tail(4096):
             return {}

@@ -48,7 +48,7 @@ def _of_built_in_groups(table: RawRecords) -> Columns:
 
 
 def _gpus_by_rates(table: RawRecords) -> int | None:
-    """The job's rate over one device's, in the last line that has both."""
+    """Counts the GPUs as the job's rate over one device's, in the last line where that is a whole number."""
     columns = table.columns
     if groups.DEVICE_THROUGHPUT not in columns:
         return None
@@ -110,7 +110,10 @@ class FileReader(Reader):
         return [reading]
 
     def _without_bare_lines(self, table: RawRecords) -> RawRecords:
-        """Where the measure stands on other lines, a step line may come without them, and is no damage."""
+        """Drops the step lines that came without the neighbouring lines which hold their measure.
+
+        They are no damage.
+        """
         beside = (self.format.compiled(source).groupindex for source in (*self.format.before, *self.format.after))
         names = [name for own in beside for name in own if name in _MEASURES and name in table.columns]
         if not names or not self.format.compiled(self.format.pattern).groupindex.keys().isdisjoint(groups.MEASURES):
@@ -151,7 +154,10 @@ class FileReader(Reader):
         return {self._metrics[name]: value for name, value in finite_numbers(texts).items()}
 
     def _of_summaries(self, request: Request, table: RawRecords, usable: stats.Flags) -> Reading:
-        """Summaries that stand close together are one printout, by several ranks. The last printout counts."""
+        """Makes a reading of the last closing figure.
+
+        Those that stand close together are one printout by several ranks.
+        """
         positions = table.positions[usable]
         columns = {name: values[usable] for name, values in table.columns.items()}
         is_last_of_printout = np.diff(positions) > _ONE_PRINTOUT_CHARS

@@ -20,7 +20,7 @@ _LONGEST_SETTING = 200
 
 
 def as_settings(values: Mapping[str, object]) -> Labels:
-    """The plain ones, as text."""
+    """Turns the plain values of a result into masked text, and leaves out lists and objects."""
     plain = {name: value for name, value in values.items() if isinstance(value, str | int | float) and value != ""}
     texts = {name: f"{value:g}" if isinstance(value, float) else str(value) for name, value in plain.items()}
     return {name: masked_value(name, text)[:_LONGEST_SETTING] for name, text in texts.items()}
@@ -44,7 +44,7 @@ class ResultReader(Reader):
         return self.log.joined(limits.JSON_FILE_CHARS)
 
     def result(self, position: int, rate: float, latency_ms: Mapping[str, float], dump: str) -> Reading:
-        """Makes a reading of one result, in which a zero is no data. `dump` has its settings."""
+        """Makes a reading of one result, in which a zero means no data. `dump` is the text that holds its settings."""
         reading = self.new_reading(RESULTS)
         reading.path_style = self.path_style
         reading.meaning = replace(reading.meaning, basis="summary")

@@ -40,7 +40,10 @@ def _closing_loss_is_too_low(text: str) -> bool:
 
 
 def _steps_a_second(reading: Reading) -> float | None:
-    """The closing figure has three decimals, so the planned steps ÷ the time replace it where they agree."""
+    """The run's steps a second.
+
+    The closing figure has three decimals, so planned steps ÷ time replaces it where they agree.
+    """
     steps = reading.reported.get("train_steps_per_second")
     seconds, planned = reading.reported.get("train_runtime"), reading.facts.number("total_steps")
     if steps and seconds and planned and abs(planned / seconds - steps) <= _ROUNDING:
@@ -49,10 +52,7 @@ def _steps_a_second(reading: Reading) -> float | None:
 
 
 def note_work(reading: Reading) -> None:
-    """What the closing figures show of the work in a step.
-
-    Its own token rate counts the tokens that there were, which samples × length overstates.
-    """
+    """Adds the facts that the closing figures show: the samples of a step, and a sample's tokens without padding."""
     samples = reading.reported.get("train_samples_per_second")
     tokens = reading.reported.get("train_tokens_per_second")
     if not samples:

@@ -21,7 +21,10 @@ from benchlog.stats import Floats
 
 
 def _epoch_steps(facts: HeaderFacts) -> float | None:
-    """The header rounds its epochs up, so the examples decide where they disagree with steps ÷ epochs."""
+    """Works out the steps of an epoch from the header.
+
+    It rounds its epochs up, so the examples decide in case of doubt.
+    """
     steps, epochs, examples, batch = (
         numeric_fact(facts, name) for name in ("total_steps", "total_epochs", "examples", "global_batch")
     )
@@ -32,7 +35,7 @@ def _epoch_steps(facts: HeaderFacts) -> float | None:
 
 
 def _steps(epochs: Floats, epoch_steps: float) -> Floats:
-    """Lines are a whole number of steps apart, which corrects what rounding left."""
+    """Turns fractions of epochs into steps. Lines are a whole number of steps apart, which corrects their rounding."""
     steps = epochs * epoch_steps
     gaps = np.diff(steps)
     gap = stats.median(gaps[gaps > 0]) if np.any(gaps > 0) else 1

@@ -31,19 +31,21 @@ _LAST_NUMBER = r"[0-9][0-9,]*(?:\.[0-9]*)?(?:[eE][-+]?[0-9]*)?$"
 
 
 class Block(Struct, frozen=True, dict=True):
+    """A piece of a file's text, of whole lines, and the position at which it starts."""
+
     start: int
     text: str
 
     @cached_property
     def outlines(self) -> Outlines:
-        """Worked out once, for the search for markers and for every reader."""
+        """The block's lines by outline. They are worked out once, for the search for markers and for every reader."""
         return Outlines(self.text)
 
 
 class LineAtPosition(Struct, frozen=True):
     text: str
     column: int
-    """Of the position that was asked for."""
+    """The column of the position that was asked for."""
 
 
 def _next_chunk(file: IO[str], chars: int, access: Access) -> tuple[str, bool]:
@@ -146,7 +148,7 @@ class LogText:
         self._is_whole = True
 
     def each_block(self) -> Iterator[Block]:
-        """The whole file once more, from memory where it is all there."""
+        """Goes through the whole file once more, from memory if it is all there."""
         if self._is_whole and len(self._kept) == len(self._starts):
             return iter([self._kept[index] for index in range(len(self._starts))])
         return self.blocks()
@@ -253,7 +255,7 @@ class LogText:
         ]
 
     def stretches(self, start: int, stop: int) -> list[Block]:
-        """The text between two positions. Of a long stretch, its beginning and its end."""
+        """Gives the text between two positions. Of a long stretch, it gives only the beginning and the end."""
         if stop - start > 2 * limits.HEADER_CHARS:
             return self.stretches(start, start + limits.HEADER_CHARS) + self.stretches(stop - limits.HEADER_CHARS, stop)
         if stop <= start:

@@ -34,7 +34,10 @@ def number(text: object) -> float:
 
 
 def numbers(texts: Sequence[str | None]) -> Floats:
-    """`number` of each. Most columns are valid JSON, whose parser is three times as quick as `float`."""
+    """Reads many numbers, as `number` does.
+
+    Most columns are valid JSON, whose parser is three times as quick as `float`.
+    """
     lines = "\n".join(filter(None, texts))
     if "," not in lines or _COLUMN_WITH_THOUSANDS.fullmatch(lines):
         with suppress(msgspec.DecodeError, UnicodeError):
@@ -46,7 +49,7 @@ def numbers(texts: Sequence[str | None]) -> Floats:
 
 
 def resolution_of_multiple(text: str) -> float:
-    """The last digit of a number that is rounded as `12.5K` is: 100. For any other, 0."""
+    """The worth of the last digit of a rounded number: 100 for `12.5K`. It is 0 for a number without such a letter."""
     match = re.fullmatch(r"\d+(?:\.(\d+))?([kKMB])", text)
     return _MULTIPLES[match[2]] / 10 ** len(match[1] or "") if match else 0
 
@@ -56,12 +59,12 @@ def usable(value: float) -> bool:
 
 
 def whole_numbers(table: Mapping[str, object]) -> dict[str, int]:
-    """The entries that can be a count."""
+    """Picks the entries that can be a count, as integers."""
     values = {key: number(text) for key, text in table.items()}
     return {key: int(value) for key, value in values.items() if usable(value) and value >= 1}
 
 
 def finite_numbers(table: Mapping[str, object]) -> dict[str, float]:
-    """The entries that are numbers, and small enough to add up."""
+    """Picks the entries that are numbers, and small enough to add up."""
     values = {key: number(text) for key, text in table.items()}
     return {key: value for key, value in values.items() if abs(value) < 1e100}

@@ -17,7 +17,7 @@ from benchlog.stats import Indices
 
 
 def _zeroed(text: str) -> memoryview:
-    """`translate` takes four times as long, which was a quarter of the time of reading."""
+    """Encodes a text with each digit made a 0. `translate` takes four times as long, which was a quarter of reading."""
     characters = np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)
     digits = characters - ord("0")
     digits *= (digits < 10).view(np.uint8)
@@ -51,7 +51,7 @@ class Outlines:
         return iter(self._indices)
 
     def offsets(self, outline: str) -> Indices:
-        """Where its lines start in the text."""
+        """Finds where the lines of an outline start in the text."""
         offsets, edges = self._offsets
         index = self._indices[outline]
         return offsets[edges[index] : edges[index + 1]]

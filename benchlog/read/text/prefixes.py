@@ -37,12 +37,12 @@ def prefix_words(line: LineAtPosition) -> list[str]:
 
 
 def _form_of_start(line: str) -> str:
-    """The start of a line, in a form that is the same for every rank and time."""
+    """Spells the start of a line without its numbers, so that it is the same for every rank and time."""
     return re.sub(_NUMBERED_WORD, "0", line[:_PREFIX_CHARS].lstrip(" "))
 
 
 def _shared_prefix(lines: Sequence[str]) -> re.Pattern[str] | None:
-    """What four in five lines start with, the last among them."""
+    """Makes a pattern for the prefix that four in five lines have, if the last line has it too."""
     forms = sorted(_form_of_start(line) for line in lines[:: 1 + len(lines) // _SAMPLED_LINES] if line)
     if not forms:
         return None
@@ -55,7 +55,10 @@ def _shared_prefix(lines: Sequence[str]) -> re.Pattern[str] | None:
 
 
 def without_prefixes(text: str) -> str:
-    """A header as its writers printed it. Its last line must be one of the job's own."""
+    """Strips a header of its prefixes, and puts each writer's lines together.
+
+    Its last line must be one of the job's own.
+    """
     lines = text.split("\n")
     prefix = _shared_prefix(lines)
     if not prefix:

@@ -17,7 +17,7 @@ def _ratio(a: float | None, b: float | None) -> float | None:
 
 
 def _by_how_much(ratio: float, more: str, less: str, times: str) -> str:
-    """Such as `12.5% longer`, or `2.13× as long`."""
+    """Words a ratio, as `12.5% longer` or `2.13× as long`."""
     if round(ratio, 2) >= 2:
         return f"{ratio:.2f}× {times}"
     return f"{abs(ratio - 1):.1%} {more if ratio > 1 else less}"

@@ -27,7 +27,7 @@ _SIDES = {"a": "A only", "b": "B only", "both": "Both, so it explains nothing"}
 
 
 class _Section(NamedTuple):
-    """Each part is left out where it is empty."""
+    """A titled part of the screen. What is empty in it is left out."""
 
     title: str = ""
     table: Table | None = None
@@ -59,7 +59,7 @@ def _figure_row(title: str, a: float | None, b: float | None, *, is_comparable: 
 
 
 def _phase_rows(found: Difference) -> Iterator[list[str]]:
-    """The phases that changed most. Small ones share a row."""
+    """Makes rows of the phases that changed most. Small ones share a row."""
     step_ms = min(found.a.step_ms or 0, found.b.step_ms or 0)
     timers = [phase for phase in found.phases if phase.name != OTHER]
     large = [phase for phase in timers if max(phase.a_ms, phase.b_ms) >= _LEAST_SHARE_OF_A_PHASE * step_ms]
@@ -140,7 +140,7 @@ def _hidden(found: Difference) -> str:
 
 
 def _settings(found: Difference, width: int | None) -> _Section:
-    """Without a width, nothing is cut."""
+    """Lists the settings that differ. Without a width, nothing is cut."""
     if rows := list(map(_setting_row, found.settings)):
         table = _table(["setting", "A", "B"], _fitted(rows, width) if width else rows, numeric=False)
         return _Section(table=table, paragraphs=[_hidden(found)])
@@ -156,12 +156,12 @@ def _clues(found: Difference) -> _Section:
 
 
 def _by_code(side: DiffSide) -> dict[str, Note]:
-    """The first warning of each kind. The answer has told of a crash."""
+    """Picks a side's first warning of each code. A crash is left out, since the first lines have told of it."""
     return {note.code: note for note in reversed(side.notes) if note.code != "failed"}
 
 
 def _warnings(found: Difference) -> _Section:
-    """What one side alone is warned of is evidence too. Of the rest, the titles are enough."""
+    """Lists the warnings of one side in full, since they may explain the change, and shared ones by their titles."""
     a, b = _by_code(found.a), _by_code(found.b)
     own = [("B", b[title]) for title in b if title not in a] + [("A", a[title]) for title in a if title not in b]
     items = [f"{letter} only: {note.title}. {note.finding}" for letter, note in own[:_MOST_WARNINGS]]

@@ -43,5 +43,5 @@ def as_file(plot: Plot, file_format: str) -> bytes:
 
 
 def as_pictures(plot: Plot) -> list[bytes]:
-    """An SVG for each panel."""
+    """Draws each panel of a plot as an SVG of its own, for a page."""
     return [_saved(f"{plot.title} {index}", partial(alone, panel), "svg") for index, panel in enumerate(plot.panels)]

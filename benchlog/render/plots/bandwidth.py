@@ -26,7 +26,7 @@ _MOST_TICKS = 5
 
 
 def _curve(config: Config) -> Curve:
-    """The median of its runs at each size."""
+    """Gives a config's curve: the median of its runs at each message size."""
     by_size = stats.grouped(point for run in config.used for point in run.curve)
     return tuple(sorted((size, stats.median_of_known(busbws) or 0) for size, busbws in by_size.items()))
 
@@ -48,7 +48,7 @@ def _set_axes(panel: Axes, curves: Sequence[Curve]) -> None:
 
 
 def _draw(named: Sequence[tuple[Config, int]], others: Sequence[Config], panel: Axes) -> None:
-    """Each of the `named` comes with the number of its look."""
+    """Draws the curves of one panel. Each of the `named` comes with the number of its colour and marker."""
     for config in others[:: 1 + len(others) // _MOST_IN_GREY]:
         panel.plot(*zip(*_curve(config), strict=True), color=style.GREY, alpha=0.25, linewidth=0.8)
     for config, number in named:
@@ -59,7 +59,10 @@ def _draw(named: Sequence[tuple[Config, int]], others: Sequence[Config], panel: 
 
 
 def _panel(title: str, configs: Mapping[str, Config], looks: dict[str, int], per_row: int) -> Panel:
-    """Of many curves, the lowest are named and the rest are grey. `looks` keeps a name's look from panel to panel."""
+    """Makes a panel.
+
+    Of many curves, the lowest are named and the rest grey. `looks` keeps a name's colour from panel to panel.
+    """
     by_peak = sorted(configs, key=lambda name: configs[name].throughput["median"] or 0)
     lowest = by_peak if len(by_peak) <= _MOST_NAMED else by_peak[:_NAMED_OF_MANY]
     others = [configs[name] for name in by_peak[len(lowest) :]]

@@ -104,7 +104,7 @@ def _is_of_pairs(workload: Workload) -> bool:
 
 
 def _ticks(hosts: Sequence[str], blamed: set[str]) -> list[int]:
-    """The blamed hosts, and then evenly spaced ones, as far as their names have room."""
+    """Chooses the hosts to name on an axis: the blamed ones, and then evenly spaced ones as far as there is room."""
     step = math.ceil(len(hosts) / _MOST_TICKS)
     of_blamed = [index for index, host in enumerate(hosts) if host in blamed]
     return style.spaced([*of_blamed, *range(0, len(hosts), step)], step - 1)

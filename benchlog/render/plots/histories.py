@@ -23,7 +23,7 @@ _KEY = (KeyEntry("passes", _PASSING, "●"), KeyEntry("fails the gate", _FAILING
 
 
 def _ticks(row: ConfigTrend, points: Sequence[str]) -> list[int]:
-    """The points of its shifts, largest first, and then evenly spaced ones, as far as their names have room."""
+    """Chooses the points to name on an axis: the largest shifts, and then evenly spaced ones that have room."""
     shifts = sorted(row.shifts, key=lambda shift: abs(shift.change), reverse=True)
     wanted = [points.index(shift.point) for shift in shifts]
     wanted += np.linspace(0, len(points) - 1, _EVEN_TICKS).round().astype(int).tolist()

@@ -71,7 +71,10 @@ def _draw(configs: Sequence[Config], scales_ms: Sequence[float], rows: NamedRows
 
 
 def latency(configs: Sequence[Config], settings: Settings, width_inches: float) -> Plot:
-    """Rows that are far apart are each drawn against their own p50, or each would be a sliver."""
+    """Plots each config's step times.
+
+    Rows that are far apart are each drawn against their own p50, or each would be a sliver.
+    """
     everything = [config for config in configs if any(config.latency_ms[name] for name in _MARKS)]
     if not everything:
         raise BenchlogError(

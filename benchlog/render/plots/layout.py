@@ -63,7 +63,7 @@ def series_entry(name: str, index: int) -> KeyEntry:
 
 
 def _legend(key: Sequence[KeyEntry], width_inches: float) -> tuple[dict[str, Any], float]:
-    """The arguments of a legend, and its height in inches."""
+    """Gives matplotlib's arguments for a legend, and its height in inches."""
     room = style.characters(width_inches)
     names = [style.folded(entry.name, room - 8, 2) for entry in key]
     columns = max(1, min(_MOST_KEY_COLUMNS, room // (max(map(len, names), default=0) + 8)))

@@ -56,7 +56,7 @@ def _name(series: Sequence[Config]) -> labels.Labels:
 
 
 def _figures(series: Sequence[Config], metric: Metric) -> Floats:
-    """A row each for the lowest run, the figure and the highest run."""
+    """Gives three rows of values along a series: its lowest runs, its figures and its highest runs."""
     middle = [config.value(metric.name) or 0 for config in series]
     low, high = ([end(config.values_of_runs(metric.name)) for config in series] for end in (min, max))
     return np.array([low, middle, high])

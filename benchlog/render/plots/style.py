@@ -44,7 +44,7 @@ def folded(text: str, width: int, most_lines: int = 3) -> str:
 
 
 def characters(width_inches: float) -> int:
-    """How many fit on a line of small text."""
+    """Counts the characters of small text that fit on a line of this width."""
     return int(width_inches * _CHARACTERS_AN_INCH)
 
 
@@ -53,7 +53,7 @@ def lines_of(text: str) -> int:
 
 
 def chosen(items: Sequence[Item], most: int, interest: Callable[[Item], Any]) -> list[Item]:
-    """The most interesting, in the order that they came in."""
+    """Keeps the most interesting items, in the order that they came in."""
     ranked = sorted(range(len(items)), key=lambda index: interest(items[index]), reverse=True)
     return [items[index] for index in sorted(ranked[:most])]
 
@@ -68,12 +68,15 @@ def spaced(wanted: Iterable[Tick], least_gap: float) -> list[Tick]:
 
 
 def extent(shown: int, total: int, which: str) -> str:
-    """For a title: `the 20 fastest of 66`, or nothing where all are shown."""
+    """Words how much a title covers: `the 20 fastest of 66`, or nothing where all are shown."""
     return f"the {shown} {which} of {total}; choose with --where" if shown < total else ""
 
 
 def with_rivals(workloads: Sequence[Item], size: Callable[[Item], int]) -> tuple[list[Item], str]:
-    """The workloads with several configs, and a remark on the others. Where none has several, all are kept."""
+    """Keeps the workloads with several configs, and words a remark on the others.
+
+    Where none has several, all are kept.
+    """
     kept = [workload for workload in workloads if size(workload) > 1] or list(workloads)
     alone = len(workloads) - len(kept)
     return kept, f"Left out: {counted(alone, 'config')} with no other in the same workload." if alone else ""
@@ -85,7 +88,7 @@ def per_row(panels: int) -> int:
 
 
 def look(index: int) -> dict[str, Any]:
-    """A colour and a marker, whose pairs repeat only after 42 series."""
+    """Gives the colour and the marker of a series. The pairs repeat only after 42 series."""
     markers = list(MARKERS.values())
     return {"color": COLOURS[index % len(COLOURS)], "marker": markers[index % len(markers)], "markersize": 5}
 

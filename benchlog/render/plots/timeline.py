@@ -32,7 +32,7 @@ _KEY = (
 
 
 def _draw(panel: Axes, run: Run, colour: str, shade: float) -> float:
-    """Returns the highest rate inside the window."""
+    """Draws one run's throughput, and returns its highest rate inside the window."""
     assert run.records
     step, rates, _ = run.records
     start, stop = run.window.start, run.window.stop

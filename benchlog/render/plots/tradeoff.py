@@ -36,7 +36,7 @@ class _Point(NamedTuple):
 
 
 def _latency_metric(configs: Sequence[Config], settings: Settings) -> Metric:
-    """The one asked for, or else the first time that most configs have."""
+    """Chooses the latency to plot: the one asked for, or else the first time that most configs have."""
     known = known_metrics(configs)
     for name in (settings.metric, *(bound.name for bound in settings.bounds())):
         if name == settings.metric != THROUGHPUT.name or (name in known and known[name].better == "lower"):
@@ -64,7 +64,7 @@ def _series_labels(config: Config, load: str | None) -> Labels:
 
 
 def _load(configs: Sequence[Config]) -> str | None:
-    """The first label along which some configs form a series."""
+    """Finds the label of the load, such as `concurrency`: the first along which some configs form a series."""
     for name in _LOADS:
         if len({tuple(_series_labels(config, name).items()) for config in configs}) < len(configs):
             return name
@@ -72,7 +72,7 @@ def _load(configs: Sequence[Config]) -> str | None:
 
 
 def _scaled(values: Sequence[float]) -> tuple[str, tuple[float, float]]:
-    """A scale and its limits, which are wide enough not to make much of a small difference."""
+    """Chooses an axis' scale and limits, which are wide enough not to make much of a small difference."""
     return "log" if max(values) > 8 * min(values) else "linear", (0.9 * min(values), 1.1 * max(values))
 
 
@@ -88,7 +88,7 @@ def _set_axes(panel: Axes, points: Sequence[_Point], latency: Metric, rate: Metr
 
 
 def _draw(lines: Mapping[int, Sequence[_Point]], load: str | None, latency: Metric, rate: Metric, panel: Axes) -> None:
-    """`lines` has each series under the number of its look."""
+    """Draws one workload. `lines` has each series under the number of its colour and marker."""
     points = [point for series in lines.values() for point in series]
     for index, series in lines.items():
         panel.plot([one.latency for one in series], [one.rate for one in series], linewidth=1, **style.look(index))

@@ -25,7 +25,7 @@ _METHOD = (
 
 
 def _doubts(member: Member) -> list[Note]:
-    """Failed runs have a column of their own."""
+    """Picks the warnings that make a member doubtful. Failed runs are none, since they have a column of their own."""
     return summary.doubts_of_row(note for note in member.notes if note.code not in ("failed", "empty", "short"))
 
 
@@ -61,7 +61,7 @@ def _detail(member: Member, fleet: Fleet, names: list[str]) -> Detail:
 
 
 def of_fleet(view: View, fleet: Fleet, recipe: Recipe, *, passed: bool) -> str:
-    """`view` has a row for every member."""
+    """Writes the page of a fleet. `view` must have a row for every member."""
     names = workload_names(fleet).own
     details = [_detail(member, fleet, names) for member in fleet.members]
     plots = [fleet_plot(fleet, PAGE_INCHES)._replace(title="Members and workloads")] if fleet.workloads else []

@@ -81,7 +81,7 @@ def _as_text(own: labels.Labels) -> dict[str, str]:
 
 
 def _example_of_a_limit(section: Section) -> str:
-    """One that the first row meets, with the name of a figure that this page has."""
+    """Words a limit for the filter's hint, such as `throughput>1200`, that the first row meets."""
     figures = {figure.name: figure.value for figure in section.rows[0].figures if figure.value is not None}
     name = "ttft_p99_ms" if "ttft_p99_ms" in figures else next(iter(figures), None)
     return f"{name}<{10 ** len(str(int(figures[name])))}" if name else ""

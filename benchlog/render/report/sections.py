@@ -141,7 +141,10 @@ def _figure(column: Column, values: Row, metric: Metric | None) -> Figure:
 
 
 def _width(title: str, cells: Sequence[str], most: int) -> int:
-    """A title wraps between its words, and so does a text beyond `most`."""
+    """Estimates the characters that a column needs.
+
+    A title wraps between its words, and so does a text beyond `most`.
+    """
     return _PADDING + min(most, max(map(len, [*title.split(), *cells])))
 
 
@@ -190,7 +193,7 @@ def _with_names(grid: Grid) -> Grid:
 
 
 def _section(number: int, grid: Grid, places: Sequence[int], details: Sequence[Detail], choice: Choice) -> Section:
-    """`places` has the index of each of the grid's lines in the whole table."""
+    """Makes the section of one unit. `places` has the index of each of the grid's lines in the whole table."""
     listed = {column.key: column for column in (*choice.listed, *grid.columns[1:]) if column.key != "unit"}
     rows = []
     for line, place, (name, *cells) in zip(grid.lines, places, zip(*grid.cells, strict=True), strict=True):

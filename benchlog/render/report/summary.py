@@ -24,7 +24,7 @@ _LONGEST_TITLE_NAME = 60
 
 
 class Cuts(NamedTuple):
-    """What was read, and is in no table."""
+    """What was read, but `--where` or `--top` left out of the table."""
 
     below_top: Sequence[Config] = ()
     beyond_bounds: Sequence[Config] = ()
@@ -93,7 +93,7 @@ def _where(settings: Settings) -> str:
 
 
 def chosen_by(settings: Settings) -> Iterator[Finding]:
-    """For a page of verdicts, which are on the chosen configs alone."""
+    """Says what `--where` chose, for a page of verdicts, which cover only those configs."""
     if settings.where:
         yield Finding("Judged", f"Only what meets {_where(settings)}")
 
@@ -119,7 +119,10 @@ def _worded(config: Config, metric: Metric) -> str:
 
 
 def _headlines(ranking: Ranking, *, with_worst: bool) -> dict[str, int]:
-    """The places of the configs to name. Where the best may be far off, the best without such a doubt follows it."""
+    """Chooses the configs to name as best and worst, by their places.
+
+    Where the best is doubtful, the best without doubt follows.
+    """
     sound = [index for index, one in enumerate(ranking.configs) if one.rests_on_ok_runs(ranking.metric.name)]
     places = {"Best": sound[0]} if sound else {}
     trusted = [index for index in sound if not ranking.configs[index].doubts()]
@@ -149,7 +152,7 @@ def _of_workload(ranking: Ranking, names: Names, anchors: _Anchors, *, is_alone:
 
 
 def _bests(configs: Sequence[Config], settings: Settings, anchors: _Anchors) -> Iterator[Finding]:
-    """Among many workloads, those with one config are only counted."""
+    """Names the best config of each workload. Among many workloads, those with one config are only counted."""
     everything = rankings(configs, settings)
     if not everything:
         return
@@ -214,7 +217,10 @@ def doubts(rows: Sequence[Iterable[Note]], noun: str = "config") -> Finding:
 
 
 def findings(shown: Sequence[Config], cuts: Cuts, settings: Settings) -> list[Finding]:
-    """Covers all that was read. Only the best and the scaling are chosen among the configs that meet --where."""
+    """Makes the lines of the summary.
+
+    They cover all that was read; only the best and the scaling are among what `--where` keeps.
+    """
     chosen = [*shown, *cuts.below_top]
     everything = [*chosen, *cuts.beyond_bounds]
     if cuts.unwanted:

@@ -40,7 +40,10 @@ def _typical(config: Config) -> Run:
 
 
 class DiffCommands:
-    """`flags` are those that the command was given."""
+    """Words `benchlog diff` commands.
+
+    `flags` are those that the present command was given, which the new one repeats.
+    """
 
     def __init__(self, sides: Sequence[Side], flags: Mapping[str, Any]) -> None:
         self._sides = sides
@@ -48,12 +51,15 @@ class DiffCommands:
         self._results_by_path = Counter(run.path for side in sides for one in side.configs for run in one.members)
 
     def _of_runs(self, a: Run, b: Run) -> Iterator[str]:
-        """No path can name one of a file's many results."""
+        """Words the command for two runs. There is none for one of a file's many results, which no path can name."""
         if self._results_by_path[a.path] == self._results_by_path[b.path] == 1:
             yield Invocation([a.path, b.path], _only(self._flags, _OF_READING)).command("diff")
 
     def _of_configs(self, a: Config, old: Side, b: Config, new: Side) -> Iterator[str]:
-        """Names the folders, so that the repeats show what is noise, unless no `--where` chooses these configs."""
+        """Words the command for two configs.
+
+        It names their folders, so that repeats show what is noise, if a `--where` can choose.
+        """
         where = where_for([(b, new.configs), (a, old.configs)])
         if where is None:
             yield from self._of_runs(_typical(a), _typical(b))
@@ -71,14 +77,14 @@ class DiffCommands:
             yield from self._of_configs(a, old, b, new)
 
     def for_noisy_repeats(self) -> Iterator[str]:
-        """The fastest run against the slowest."""
+        """Suggests a diff of each noisy config's fastest run against its slowest."""
         for config in (config for side in self._sides if side.are_logs_at_hand for config in side.configs):
             if any(note.code == "noisy-repeats" for note in config.notes):
                 slowest, *_, fastest = _by_speed(config)
                 yield from self._of_runs(fastest, slowest)
 
     def for_poor_speedups(self) -> Iterator[str]:
-        """The least efficient first."""
+        """Suggests a diff of each poorly scaling config against its baseline, the least efficient first."""
         configs = [config for side in self._sides if side.are_logs_at_hand for config in side.configs]
         for config in sorted(configs, key=lambda config: config.efficiency or 0):
             is_implausible = any(note.code == "implausible-speedup" for note in config.notes)
@@ -86,13 +92,13 @@ class DiffCommands:
                 yield from self._of_runs(_typical(config.base), _typical(config))
 
     def for_changes(self, rows: Sequence[Change]) -> Iterator[str]:
-        """The largest regression first."""
+        """Suggests a diff for each regression, the largest first."""
         for row in sorted(rows, key=lambda row: -abs(row.change or 0)):
             if row.verdict == "regressed":
                 yield from self._of_row(row, row.old_labels or row.labels, *self._sides)
 
     def for_trends(self, rows: Sequence[ConfigTrend], points: Sequence[str]) -> Iterator[str]:
-        """The point where the loss came, against the last before it that has a figure."""
+        """Suggests a diff of the point where a loss came against the last point before it that has a figure."""
         by_name = {side.name: side for side in self._sides}
         for row in sorted(rows, key=lambda row: -abs(row.change or 0)):
             if row.loss:
@@ -103,7 +109,10 @@ class DiffCommands:
 
 
 def _config_of(side: Side, wanted: Labels, row: Change | ConfigTrend) -> Config | None:
-    """The one that has these labels and the fewest others, since a row of two single logs has none of their names."""
+    """Finds the config of a row: the one with its labels and the fewest others.
+
+    A row of two single logs lacks their names.
+    """
     alike = [one for one in side.configs if one.used and one.phase == row.phase]
     alike = [one for one in alike if labels.only(one.labels, wanted) == wanted]
     return min(alike, key=lambda one: len(one.labels), default=None)

@@ -57,7 +57,10 @@ def _flat(
     extras: Sequence[Row] = (),
     taken: Iterable[str] = (),
 ) -> Flat:
-    """Makes rows. Where names clash, a label yields to one of the `figures`, and one of the `extras` to both."""
+    """Makes rows of labels and figures.
+
+    Where names clash, one of the `figures` wins over a label, and both over the `extras`.
+    """
     figure_names = list(figures[0])
     reserved = {*figure_names, *taken}
     label_keys = {name: f"label_{name}" if name in reserved else name for name in names_in(one.labels for one in items)}
@@ -181,7 +184,7 @@ def of_members(members: Sequence[Member]) -> Flat:
 
 
 def with_records(runs: Sequence[Run]) -> list[Run]:
-    """The runs that have records. It is an error if the records were not kept."""
+    """Picks the runs that have records. It is an error if the records were not kept."""
     if any(run.window.records and not run.records for run in runs):
         raise BenchlogError("these results hold no records. Parse the logs with --records (records=True in Python).")
     return [run for run in runs if run.records]

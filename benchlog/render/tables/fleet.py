@@ -75,7 +75,10 @@ def _columns(fleet: Fleet, members: Sequence[Member]) -> list[Column]:
 
 
 def _row(member: Member, named: Sequence[tuple[Workload, str]]) -> flat.Row:
-    """A failing member shows the workloads that it failed in, and any other the figures of its worst."""
+    """Makes a member's row.
+
+    A failing one shows the workloads that it failed in, and any other the figures of its worst.
+    """
     row = {"name": member.name, "verdict": member.verdict, "runs": member.runs, "failed": member.failed}
     if member.verdict == "failing":
         failed_in = (name for workload, name in named if name and workload.failures[member.name])
@@ -97,7 +100,7 @@ def _row(member: Member, named: Sequence[tuple[Workload, str]]) -> flat.Row:
 
 
 def members_view(fleet: Fleet, *, passed: bool, in_full: bool = False) -> View:
-    """Unless `in_full`, the table has only the worst of the members that are ok."""
+    """Makes the table of members. Unless `in_full`, it has only the worst of those that are ok."""
     doubtful = sum(member.verdict != "ok" for member in fleet.members)
     shown = fleet.members if in_full else fleet.members[: doubtful + _MOST_OK_ROWS]
     shared, own_names = workload_names(fleet)

@@ -52,7 +52,7 @@ class Footnote(Struct, frozen=True):
         return replace(self, seen="", cases=self.every_case, more=0)
 
     def without_way_to_more(self) -> "Footnote":
-        """For a command that has no `--notes`."""
+        """Drops the hint at `--notes all`, for a command that has no such flag."""
         return replace(self, cases=[*self.cases, f"and {self.more:,} more"], more=0) if self.more else self
 
     def listed_cases(self) -> list[str]:
@@ -94,7 +94,7 @@ def place(note: Note, below: str = "") -> str:
 
 
 def _shared_folder(files: Iterable[str]) -> str:
-    """What can be left off every path, while each keeps its file's name and one folder."""
+    """Finds the folder that can be left off every path, while each keeps its file's name and one folder."""
     shared = os.path.commonprefix([file.split(os.sep)[:-2] for file in files])
     return "".join(name + os.sep for name in shared)
 
@@ -104,7 +104,10 @@ def _line(case: _Case, below: str) -> str:
 
 
 def _brief_lines(cases: Sequence[_Case], below: str) -> list[str]:
-    """A line for each place. Rows with no place come after them, and share a line where they share a finding."""
+    """Words a line for each place that a note names.
+
+    Rows with no place follow, and share a line where they share a finding.
+    """
     lines = []
     cases = sorted(cases, key=lambda case: not case.note.file)
     for alike in stats.grouped(((place(case.note), case.note.finding), case) for case in cases).values():

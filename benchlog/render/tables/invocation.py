@@ -12,7 +12,7 @@ NO_CACHE = "--no-cache"
 
 
 def _typed(flags: Mapping[str, Any]) -> Iterator[str]:
-    """The flags again, as they would be typed."""
+    """Spells the flags again, as they would be typed."""
     for name, given in flags.items():
         flag = flag_of(name)
         if flag == NO_CACHE:

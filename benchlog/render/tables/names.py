@@ -22,7 +22,7 @@ class Shortened(NamedTuple):
 
 
 def _stretches(name: str, shared: set[str]) -> list[tuple[bool, str]]:
-    """Each stretch of shared words, or of other words."""
+    """Splits a name into stretches of words that all names share, and of other words."""
     words = re.findall(_WORD, name)
     groups = groupby(words, lambda word: word.rstrip(_SEPARATORS) in shared)
     return [(is_shared, "".join(group)) for is_shared, group in groups]
@@ -60,7 +60,7 @@ def _common(group: Sequence[Labels]) -> Labels:
 
 
 def names_of(group: Sequence[Labels]) -> Names:
-    """What all have in common, and what tells each from the others."""
+    """Words what all these labels have in common, and a name for each that tells it from the others."""
     varying = labels.differing(group)
     shared = _common(group)
     own = [labels.only(one, varying) for one in group]

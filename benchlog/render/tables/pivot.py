@@ -107,7 +107,7 @@ class _PivotLayout(NamedTuple):
 
 
 def _layout(rows: list[Row], all_names: Sequence[str], label: str) -> _PivotLayout:
-    """The first of several layouts in which no two configs need one cell."""
+    """Groups rows in the first of several ways in which no two configs need the same cell."""
     others = [name for name in all_names if name != label]
     for variant in (_with_known_nodes(rows), rows):
         if label in TOPOLOGY:
@@ -138,7 +138,7 @@ def _head(members: Sequence[Row], names: Sequence[str]) -> Row:
 
 
 def _name_weak_series(result: Sequence[Row], layout: _PivotLayout) -> None:
-    """Rows that differ only in their batch per GPU would look the same."""
+    """Adds the batch per GPU to rows that differ only in it, and would otherwise look the same."""
     heads = [tuple(row[name] for name in layout.names) for row in result]
     counts = Counter(heads)
     for row, head, group in zip(result, heads, layout.groups, strict=True):
@@ -158,7 +158,7 @@ def _name_batches(result: Sequence[Row], layout: _PivotLayout, label: str) -> No
 
 
 def _following(rows: Sequence[Row], label: str, names: Sequence[str]) -> set[str]:
-    """Those of the names that have one value for each value of the label, as a price has for each device."""
+    """Picks the labels that have one value for each column, as a price has for each device."""
     values = {row[label] for row in rows}
     return {name for name in names if len({(row[label], row.get(name)) for row in rows}) == len(values)} - {label}
 

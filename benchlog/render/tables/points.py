@@ -33,7 +33,7 @@ def short_names(points: Sequence[str]) -> dict[str, str]:
 
 
 def tick_names(points: Sequence[str]) -> dict[str, str]:
-    """Names that fit under an axis: the first stretch of them that tells most points apart."""
+    """Shortens the names of points to fit under an axis, keeping the first stretch that tells most of them apart."""
     names = short_names(points)
     if _are_short(list(names.values())):
         return names

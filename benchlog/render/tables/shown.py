@@ -56,7 +56,7 @@ def led_by_scores(configs: Sequence[Config], asked: Collection[str]) -> list[Con
 
 
 def shown_metric(metric: Metric, configs: Sequence[Config]) -> Metric:
-    """People think in seconds an epoch, so that stands for the throughput where every config counts epochs."""
+    """Chooses the figure to show. Where every config counts epochs, seconds an epoch stand for the throughput."""
     times = {of_unit(config.unit).shown_as for config in configs if config.unit}
     time = times.pop() if len(times) == 1 else None
     return time if time and metric == THROUGHPUT else metric

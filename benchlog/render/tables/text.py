@@ -28,7 +28,7 @@ def _span(widths: Sequence[int]) -> int:
 
 
 def _narrowed(grid: Grid, room: int) -> list[int]:
-    """The widest columns of text give way, and wrap."""
+    """Fits the columns into the terminal: the widest columns of text give way, and wrap."""
     widths = _widths(grid)
     texts = [index for index, column in enumerate(grid.columns) if not column.numeric]
     while texts and _span(widths) > room:
@@ -40,7 +40,10 @@ def _narrowed(grid: Grid, room: int) -> list[int]:
 
 
 def _panels(widths: Sequence[int], room: int) -> Iterator[list[int]]:
-    """The columns that fit side by side. On a narrow terminal the rest follow below, behind the first again."""
+    """Splits the columns into groups that fit side by side.
+
+    Each later group is printed below, behind the first column again.
+    """
     panel = [0]
     for index in range(1, len(widths)):
         if len(panel) > 1 and _span([widths[other] for other in (*panel, index)]) > room:
@@ -68,7 +71,7 @@ def _folded(cell: str, width: int) -> list[str]:
 
 
 def _row(grid: Grid, cells: Sequence[str], widths: Sequence[int], panel: Sequence[int]) -> list[str]:
-    """A row's lines. Its figures stand on the first."""
+    """Wraps a row into lines. Its figures stand on the first."""
     lines = []
     for parts in zip_longest(*(_folded(cells[index], widths[index]) for index in panel), fillvalue=""):
         padded = []

@@ -27,7 +27,7 @@ class _ShownShift(NamedTuple):
 
 
 def passed_or_failed(*, passed: bool, is_blamed: bool) -> str:
-    """`is_blamed` says whether any row has a verdict that fails."""
+    """Words the outcome of a gate. `is_blamed` says whether a row's verdict fails it; if not, only `--strict` can."""
     if passed:
         return "passed"
     return "FAILED" if is_blamed else "FAILED for its warnings, under --strict"

@@ -48,7 +48,7 @@ def _with_intervals(row: Row) -> Row:
 
 
 def _label_columns(source: Flat) -> list[Column]:
-    """The topology says what `nodes` and `gpus` say."""
+    """Makes the columns of labels. `nodes` and `gpus` get none, since the topology says the same."""
     hidden = ["nodes", "gpus"] if "topology" in source.labels else []
     return [label_column(name) for name in source.labels if name not in hidden]
 
@@ -116,7 +116,7 @@ def runs_view(runs: Sequence[Run], settings: Settings, columns: Sequence[str] = 
 
 
 def records_view(runs: Sequence[Run], columns: Sequence[str], *, with_table: bool) -> View:
-    """The table holds every row in memory, which CSV has no need of."""
+    """Makes the view of `--records`. CSV needs no table, which would hold every row in memory."""
     source = flat.of_records(runs).only(columns) if columns else flat.of_records(runs)
     notes = [RowNotes(name, run.notes) for name, run in zip(row_names(runs), runs, strict=True)]
     if not with_table:

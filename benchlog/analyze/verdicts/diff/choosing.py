@@ -29,7 +29,7 @@ def _kept(configs: Sequence[Config], where: Labels) -> list[Config]:
 
 
 def where_for(wanted: Sequence[tuple[Config, Sequence[Config]]]) -> Labels | None:
-    """The few labels that leave of each side's configs only the wanted one. None where no labels do."""
+    """Finds a few `--where` labels that leave only the wanted config on each side. None if no labels do."""
     config = wanted[0][0]
     tests = labels.without(config.labels, ("nodes", "gpus")) | ({"phase": config.phase} if config.phase else {})
     where: Labels = {}
@@ -47,7 +47,7 @@ def as_flags(where: Labels) -> list[str]:
 
 
 def _way_to_choose(own: Sequence[Config], others: Sequence[Config]) -> str:
-    """Prefers a `--where` that leaves one config on the other side too."""
+    """Words how to choose one config. It prefers a `--where` that leaves one on the other side too."""
     twins = ((one, other) for one in own for other in others if one.labels == other.labels)
     tries = [[(one, own), (other, others)] for one, other in islice(twins, 1)] + [[(own[0], own)]]
     if where := next(filter(None, map(where_for, tries)), None):

@@ -17,7 +17,7 @@ from benchlog.model.traits import of_unit
 
 
 def _runs(config: Config) -> Sequence[Run]:
-    """Those that give its figures, or else all."""
+    """The runs that give a config's figures, or all its runs if none does."""
     return config.used or config.members
 
 
@@ -26,7 +26,7 @@ def _evidence(config: Config) -> list[Evidence]:
 
 
 def _step_ms(config: Config) -> float | None:
-    """A server's latency is a request's, and no step's."""
+    """A config's mean step time. A server has none, since its latency is a request's."""
     return None if config.traits.is_taken_as_printed else config.latency_ms["mean"]
 
 
@@ -59,7 +59,7 @@ def _side(name: str, config: Config, more_notes: Sequence[Note] = ()) -> DiffSid
 
 
 def _phases(a: Config, b: Config) -> list[PhaseChange]:
-    """The one that grew most comes first, and `other` last."""
+    """Pairs the two sides' timers. The one that grew most comes first, and `other` last."""
     of_a, of_b = phases_of([timed_step(a.used), timed_step(b.used)])
     changes = (PhaseChange(name, of_a[name], of_b[name]) for name in of_a)
     return sorted(changes, key=lambda phase: (phase.name == OTHER, phase.a_ms - phase.b_ms))
@@ -79,14 +79,14 @@ def _clues(a: Config, b: Config) -> list[SidedClue]:
 
 
 def _change(a: DiffSide, b: DiffSide) -> float | None:
-    """Only of throughputs that count the same thing, both for the job or both for one device."""
+    """The relative change in throughput, if both count the same thing, and both for the job or both for one device."""
     if not a.throughput or not b.throughput or (units.kind(a.unit), a.scope) != (units.kind(b.unit), b.scope):
         return None
     return b.throughput / a.throughput - 1
 
 
 def difference(side_a: Side, side_b: Side, *, in_full: bool) -> Difference:
-    """`in_full` lists every setting that differs."""
+    """Finds all that differs between the one config of each side. `in_full` lists every setting, noise included."""
     config_a, config_b = only_config(side_a, side_b), only_config(side_b, side_a)
     a = _side(side_a.name, config_a)
     b = _side(side_b.name, config_b, list(unlike_work(config_a, config_b, "A's")))

@@ -76,12 +76,12 @@ def words_of(name: str) -> str:
 
 
 def _own_words(name: str) -> str:
-    """Without the sections that it is nested in."""
+    """The words of a setting's own name, without its sections: `num workers` for `train.loader.numWorkers`."""
     return words_of(name.rpartition(".")[2])
 
 
 def relevance_of(name: str) -> Relevance:
-    """Its own name decides, or else that of its section."""
+    """Says how likely a setting is to change the speed, by its own name or else by that of its section."""
     if re.search(_UNLIKELY, words_of(name)) and not re.search(r"version", name):
         return Relevance.UNLIKELY
     if not re.search(_LIKELY, words_of(name)):
@@ -95,12 +95,15 @@ def _names_a_model(words: str) -> bool:
 
 
 def _is_version(name: str, value: str) -> bool:
-    """It may look like an address, or hold a date."""
+    """Whether a value is a version, which must not be dropped for looking like an address or a date."""
     return bool(_VERSION.match(value)) and (not _ADDRESS.fullmatch(value) or "version" in words_of(name))
 
 
 def _without_noise(name: str, value: str) -> str:
-    """A value without its paths and addresses, and in one spelling. One with a date in it is a name of the run."""
+    """Strips a value of its paths and addresses, and spells it in one way.
+
+    One with a date only names the run, and goes.
+    """
     if _NUMBER_OR_SWITCH.fullmatch(value):
         return re.sub(r"\.0+$", "", value.lower())
     if _is_version(name, value):
@@ -117,7 +120,10 @@ def _are_as_many_devices(name: str, values: list[str]) -> bool:
 
 
 def _is_of_the_run_itself(name: str) -> bool:
-    """`run_name` is, but `model_id` is not. A bare `name` or `rank` is what its section is, as in `Arch.name`."""
+    """Whether a setting only identifies the run, as `run_name` does and `model_id` does not.
+
+    A bare `name` goes by its section.
+    """
     section, own = words_of(name.rpartition(".")[0]), _own_words(name)
     if section and own in ("name", "id", "rank"):
         return bool(re.search(_OF_THE_RUN_ITSELF, section) or re.search(r"\b(?:run|log\w*|dist\w*)$", section))

@@ -42,13 +42,13 @@ class _Logged(Struct):
     names: dict[_Key, str]
     values: dict[_Key, str]
     by_spelling: dict[str, str]
-    """Of all shapes but prose."""
+    """The values from all dumps by their spelling, without those found in prose."""
     sections: set[str]
     unsteady: set[str]
     """The spellings in which its own repeats differ."""
 
     def value(self, key: _Key) -> str | None:
-        """From a dump of that shape, or else from any."""
+        """Looks up a setting in a dump of the same shape, or else in any."""
         return self.values.get(key, self.by_spelling.get(key.spelling))
 
 
@@ -61,7 +61,10 @@ def _sections(spelling: str) -> list[str]:
 
 
 def _logged(runs: Sequence[Sequence[Dump]]) -> _Logged:
-    """The run that prints most stands for the side. A repeat that prints no dump of a shape says nothing of it."""
+    """Gathers a side's settings from the run that prints most.
+
+    Those that differ between its repeats are marked as unsteady.
+    """
     each = list(map(_values, runs))
     dumps, values = max(zip(runs, each, strict=True), key=lambda run: len(run[1]))
     unsteady = set()
@@ -100,7 +103,7 @@ def _changes(a: _Logged, b: _Logged) -> Iterator[_Change]:
 
 
 def _unmatched_part(dump: Dump, other: _Logged) -> list[_Key]:
-    """The whole of a dump that the other side lacks, or the end of one that is cut off there."""
+    """Finds the keys of a dump that the other side lacks as a whole, or from where its copy is cut off."""
     keys = [_key(dump, name) for name in dump.values]
     lacking = [key for key in keys if other.value(key) is None]
     if len(lacking) > max(_MOST_KEYS_OF_A_LONE_DUMP, _SHARE_OF_A_LONE_DUMP * len(keys)):
@@ -110,7 +113,7 @@ def _unmatched_part(dump: Dump, other: _Logged) -> list[_Key]:
 
 
 def _lone_dumps(own: _Logged, other: _Logged) -> dict[str, list[_Key]]:
-    """By their titles."""
+    """Finds the dumps that only this side prints, by their titles. Each is shown as one line."""
     parts = ((dump, _unmatched_part(dump, other)) for dump in own.dumps if dump.shape != "prose")
     return stats.grouped(
         (dump.title if len(keys) > _SHARE_OF_A_LONE_DUMP * len(dump.values) else f"the end of {dump.title}", key)
@@ -133,14 +136,20 @@ def _is_noise(change: _Change, a: _Logged, b: _Logged) -> bool:
 
 
 def _likelihood(change: _Change) -> tuple[int, ...]:
-    """A key that one side lacks and the other has switched off is mostly a new version's default."""
+    """A sort key that puts the likeliest cause first.
+
+    A key that one side lacks and the other has off is mostly a new default.
+    """
     is_default = change.is_one_sided and (change.a or change.b or "").lower() in _SWITCHED_OFF
     relevance = Relevance.UNLIKELY if is_default else relevance_of(change.name)
     return relevance, change.key.shape == "prose", is_default, change.name.count(".")
 
 
 def _in_order(changes: Sequence[_Change]) -> list[_Change]:
-    """A section that only one side has gives a few of its keys, before the other changes have their turn."""
+    """Sorts changes, the likeliest cause first.
+
+    A section that only one side has gives just a few keys before the others.
+    """
     first: list[_Change] = []
     later: list[_Change] = []
     counts: Counter[str] = Counter()
@@ -170,7 +179,7 @@ class SettingChanges(NamedTuple):
 
 
 def _line_of_lone_dump(title: str, keys: Sequence[_Key], telling: Sequence[_Change], *, is_of_a: bool) -> SettingChange:
-    """Counts its settings, and names the likeliest."""
+    """Sums up a dump that only one side prints: the count of its settings, and the likeliest cause among them."""
     text, own = counted(len(keys), "setting"), set(keys)
     if likeliest := next((change.shown() for change in telling if change.key in own), None):
         text += f", such as {likeliest.name}={likeliest.a if is_of_a else likeliest.b}"
@@ -183,7 +192,7 @@ class _Listing(NamedTuple):
 
 
 def _first(changes: Sequence[_Change], most: int) -> _Listing:
-    """The first that are no echo of each other, and a count of the further ones."""
+    """Lists the first changes that do not repeat each other, and counts the further ones."""
     listed: list[_Change] = []
     beyond = 0
     for change in changes:
@@ -199,7 +208,10 @@ def _first(changes: Sequence[_Change], most: int) -> _Listing:
 def setting_changes(
     runs_of_a: Sequence[Sequence[Dump]], runs_of_b: Sequence[Sequence[Dump]], *, in_full: bool
 ) -> SettingChanges:
-    """Takes the dumps of each run. Values are compared as they were logged, and masked afterwards."""
+    """Compares the settings of two sides, given the dumps of each run.
+
+    Values are compared as logged, and masked afterwards.
+    """
     a, b = _logged(runs_of_a), _logged(runs_of_b)
     compared = sum(b.value(key) is not None for key in a.values)
     changes = list(_changes(a, b))

@@ -11,7 +11,7 @@ _FALSE_ALARMS = 0.05  # far fewer come of it, since failures are whole numbers
 
 
 def _once_for_each_launch(trials: Sequence[Trial]) -> list[Trial]:
-    """The tests of several hosts in one file fail together, and for any of those hosts. So they count once."""
+    """Counts the tests of the same several hosts in one file as one, since they fail together."""
     alone = [trial for trial in trials if len(trial.members) == 1]
     launches = stats.grouped(((one.run.path, one.members), one) for one in trials if len(one.members) > 1)
     return [*alone, *(min(own, key=lambda trial: trial.figure or 0) for own in launches.values())]
@@ -31,7 +31,7 @@ def chance_of(failed: int, runs: int, all_failed: int, all_runs: int) -> float:
 
 
 def _most_failing(trials: Sequence[Trial], chance: float) -> set[str]:
-    """The members whose failures are the least likely to be chance, if they are unlikely enough."""
+    """Finds the members whose failures are the least likely to be bad luck, if that likelihood is below `chance`."""
     runs = Counter(member for trial in trials for member in trial.members)
     failed = Counter(member for trial in trials if not trial.figure for member in trial.members)
     all_failed = sum(not trial.figure for trial in trials)
@@ -41,14 +41,17 @@ def _most_failing(trials: Sequence[Trial], chance: float) -> set[str]:
 
 
 def _never_ran(trials: Sequence[Trial]) -> set[str]:
-    """The members with nothing but failures, where most members have run. One failure is enough for that."""
+    """Finds the members that have only failures, where most members have a figure. One failure is enough for that."""
     members = {member for trial in trials for member in trial.members}
     have_run = {member for trial in trials if trial.figure for member in trial.members}
     return members - have_run if 2 * len(have_run) > len(members) else set()
 
 
 def failing_members(trials: Sequence[Trial], slow: Collection[str]) -> set[str]:
-    """Once a member is blamed, the runs that it took part in say nothing of the others."""
+    """Finds the members that fail too often.
+
+    Once one is blamed, the runs that it took part in say nothing of the others.
+    """
     chance = _FALSE_ALARMS / len({member for trial in trials for member in trial.members})
     launches = _once_for_each_launch(trials)
     blamed = {*slow, *_never_ran(trials)}

@@ -62,7 +62,7 @@ def _no_peers(configs: Sequence[Config], entries: Sequence[Peer], across: str, m
 
 
 def _member(name: str, runs: Sequence[Run], workloads: Sequence[Workload], metric: Metric) -> Member:
-    """The verdict by its figures. `workloads` are those that it has a figure in."""
+    """Judges one member by its speed. `workloads` are those in which it has a figure."""
     member = Member(name=name, verdict="inconclusive", runs=len(runs), failed=sum(map(has_failed, runs)))
     if not workloads:
         return member
@@ -101,7 +101,10 @@ def _left_out(configs: Sequence[Config], entries: Sequence[Peer], workloads: Seq
 def fleet_of(
     configs: Sequence[Config], across: str, metric_name: str, threshold: float, descriptive: Sequence[str] = ()
 ) -> Fleet:
-    """`threshold` is a fraction, and `descriptive` has the labels that keep no peers apart."""
+    """Judges every member, such as each host.
+
+    `threshold` is a fraction, and peers may differ in the `descriptive` labels.
+    """
     metric = _metric(metric_name, configs)
     entries = with_peers_by_name(entries_of(configs, across, metric, descriptive))
     trials = [entry.trial for entry in entries]

@@ -28,7 +28,7 @@ class Peer(NamedTuple):
 
 
 def members_of(run: Run, across: str) -> tuple[str, ...]:
-    """A test of several hosts counts for each of them."""
+    """Names the members that a run counts for. A test of several hosts counts for each of them."""
     known = run.facts | run.labels
     if across in known:
         return (str(known[across]),)
@@ -36,7 +36,7 @@ def members_of(run: Run, across: str) -> tuple[str, ...]:
 
 
 def has_failed(run: Run) -> bool:
-    """A collective's test that is cut off hung or was killed. Other runs are `short` of a window that was asked for."""
+    """Whether a run counts as a failure. A collective's test that is cut off hung or was killed, so it does."""
     if run.has_crashed_restart:
         return True
     return run.status in ("failed", "empty") or (run.status == "short" and run.traits.tests_hosts)
@@ -85,7 +85,7 @@ def _without_own_numbers(entries: Sequence[Peer], name: str) -> Iterator[Peer]:
 
 
 def _knows_its_hosts(entry: Peer) -> bool:
-    """A test that died early may name only the host that failed."""
+    """Whether a test lists all its hosts. One that died early may name only the host that failed."""
     run = entry.trial.run
     return len(hosts_in(run.facts.get(HOSTS))) == run.labels.get("nodes")
 
@@ -100,7 +100,7 @@ def with_peers_by_name(entries: Sequence[Peer]) -> list[Peer]:
 
 
 def inseparable(trials: Sequence[Trial]) -> list[list[str]]:
-    """The members, grouped so that those which were always tested together are one."""
+    """Groups the members that were only ever tested together, and so cannot be told apart."""
     indices = stats.grouped((member, index) for index, trial in enumerate(trials) for member in trial.members)
     return list(stats.grouped((tuple(own), member) for member, own in indices.items()).values())
 
@@ -115,7 +115,10 @@ def _by_settings(peers: Sequence[Peer]) -> Iterator[tuple[Labels, list[Peer]]]:
 
 
 def workloads_of(entries: Sequence[Peer], metric: Metric) -> list[Workload]:
-    """The groups of peers that have enough members. Each also holds the failed runs that could be of it."""
+    """Groups peers into workloads, keeping those with enough members.
+
+    Each also gets the failed runs that could be of it.
+    """
     failed = stats.grouped((tuple(one.labels.items()), one.trial) for one in entries if not one.trial.figure)
     measured = (one for one in entries if one.trial.figure)
     workloads = []
@@ -132,6 +135,6 @@ def workloads_of(entries: Sequence[Peer], metric: Metric) -> list[Workload]:
 
 
 def most_peers(entries: Sequence[Peer]) -> int:
-    """The members of the largest group of peers."""
+    """Counts the members of the largest group of peers."""
     pairs = {(tuple(one.labels.items()), member) for one in entries if one.trial.figure for member in one.trial.members}
     return max(Counter(key for key, _ in pairs).values(), default=0)

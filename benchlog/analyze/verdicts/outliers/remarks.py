@@ -33,7 +33,7 @@ def on_partners(trials: Sequence[Trial], blamed: Collection[str]) -> dict[str, N
 
 
 def _slow_together(workload: Workload, better: Better, threshold: float) -> Iterator[tuple[float, Trial]]:
-    """The tests of several members that are slow, though none of those members is."""
+    """Finds the tests of several members that are slow though none of those members is, as with a bad link."""
     trials = [(trial.figure / workload.median, trial) for trial in workload.trials if trial.figure]
     _, spread = stats.centre_and_spread(np.array([as_speed(relative, better) for relative, _ in trials]))
     for relative, trial in trials:

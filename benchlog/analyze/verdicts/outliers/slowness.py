@@ -25,7 +25,10 @@ def shortfall(relative: float, better: Better) -> float:
 
 
 def as_speed(relative: float, better: Better) -> float:
-    """Noise is judged in speeds, since times have a long tail on their slow side."""
+    """Turns a figure's ratio to the median into a ratio of speeds.
+
+    Noise is judged in those, since times have a long tail.
+    """
     return relative if better == "higher" else 1 / relative
 
 
@@ -45,9 +48,10 @@ def _medians(trials: Sequence[Trial]) -> dict[str, float]:
 
 
 def _beyond_noise(speeds: Mapping[str, float], suspects: set[str], least_noise: float, chance: float) -> set[str]:
-    """The most suspects that all stand out from the other members.
+    """Finds the largest set of suspects that all lie below what the other members' noise explains.
 
-    Taken one by one, they would hide each other. So would a member that is far faster than the rest, which is left out.
+    Tested one by one, they would hide each other. So would a member that is far faster than the rest, which is left
+    out.
     """
     centre, spread = stats.centre_and_spread(np.array(list(speeds.values())))
     ceiling = centre + max(_FAR_FASTER, 2 * DEVIATIONS * spread)

@@ -22,7 +22,7 @@ _MOST_BARS_TRIED = 50
 class BarChoice(NamedTuple):
     bar_ids: list[BarId]
     why: str
-    """Empty where nothing shows that the bar trains."""
+    """What shows that the bar trains, for `explain`. It is empty where nothing does."""
     doubt: str = ""
     counts_epochs: bool = False
 
@@ -44,13 +44,16 @@ def _does_other_work(bar: BarId, bars: Bars) -> bool:
 
 
 def _is_one_pass(bar: BarId, bars: Bars) -> bool:
-    """Whether it never starts over. A last draw comes up to twice, and more of them alone are of several passes."""
+    """Whether a bar never starts over.
+
+    Its last draw comes up to twice, so more equal draws are the ends of several passes.
+    """
     done = bars.draws(bar).done
     return not np.any(np.diff(done) < 0) and bool(len(done) <= 2 or np.ptp(done))
 
 
 def _follows_epochs(bar: BarId, bars: Bars) -> bool:
-    """Whether its count is the epoch that its description shows, or that the lines between its draws report."""
+    """Whether a bar's count is the epoch that its description shows, or that the lines between its draws report."""
     draws = bars.draws(bar)
     if not np.isnan(draws.epoch).all():
         return bool(len(np.unique(draws.done)) > 2 and np.mean(np.abs(draws.epoch - draws.done) <= 1) > _NEARLY_ALL)
@@ -72,7 +75,10 @@ def _is_cut_from(bar: BarId, wholes: Sequence[BarId], bars: Bars) -> bool:
 
 
 def _of_epochs(bar_ids: Sequence[BarId], bars: Bars) -> BarChoice | None:
-    """The longest bar that counts epochs. One that is only called so, and starts over, may count an epoch's steps."""
+    """Chooses the longest bar that counts epochs.
+
+    One that is only called `Epoch`, and starts over, counts an epoch's steps.
+    """
     for bar in bar_ids:
         if bar.noun.startswith("epoch") or _follows_epochs(bar, bars):
             return BarChoice([bar], "it counts epochs, and no other trains", counts_epochs=True)
@@ -85,6 +91,7 @@ def _of_epochs(bar_ids: Sequence[BarId], bars: Bars) -> BarChoice | None:
 
 
 def _evidence(bar: BarId, bars: Bars) -> str:
+    """Words what shows that a bar trains. Empty if nothing does."""
     if bars.draws(bar).has_loss.any():
         return "it shows a loss"
     if re.search(_TRAINING, bar.words):
@@ -93,7 +100,7 @@ def _evidence(bar: BarId, bars: Bars) -> str:
 
 
 def _is_outer(bar: BarId, others: Sequence[BarId], bars: Bars) -> bool:
-    """Whether another training bar starts over about once for each of this one's counts."""
+    """Whether a bar counts the passes of another, which starts over about once for each of its counts."""
     counts = len(np.unique(bars.draws(bar).done))
     restarts = (np.count_nonzero(np.diff(bars.draws(other).done) < 0) for other in others if other != bar)
     return any(count >= max(1, counts - 2) for count in restarts)
@@ -128,7 +135,10 @@ def _among_alike(alike: Sequence[BarId], bars: Bars, why: str) -> BarChoice:
 
 
 def choose(bars: Bars) -> BarChoice | None:
-    """The bars with the words of the longest one that trains; or else one of epochs, or one that has no words."""
+    """Chooses the bars to time: the longest that trains, with those of the same words.
+
+    Else one of epochs, or one without words.
+    """
     possible = [one for one in bars if not _does_other_work(one, bars)]
     possible = sorted(possible, key=lambda one: -_steps_shown(one, bars))[:_MOST_BARS_TRIED]
     of_epochs = [one for one in possible if _counts_epochs(one, bars)]
@@ -145,7 +155,7 @@ def choose(bars: Bars) -> BarChoice | None:
 
 
 def pauses_of(bars: Bars, choice: BarChoice) -> Floats:
-    """The positions of all that is done between the chosen bar's steps."""
+    """Finds the positions of all that interrupts the chosen bar, such as an evaluation's bar or a line about saving."""
     words = choice.bar_ids[0].words
 
     def interrupts(one: BarId) -> bool:

@@ -62,6 +62,11 @@ class Description(NamedTuple):
 
 
 class Draws(NamedTuple):
+    """The draws of a bar, as columns.
+
+    A draw is one printing of it, such as `20%|## | 100/500 [00:25<01:40, 4.00it/s]`.
+    """
+
     position: Floats
     done: Floats
     elapsed_s: Floats
@@ -114,7 +119,7 @@ def _looked_up(values: Mapping[str, float], texts: Sequence[str]) -> Floats:
 
 
 def _holding(word: str, texts: Sequence[str]) -> Floats:
-    """1 for each text that holds the word."""
+    """Gives 1 for each text that holds the word, and 0 for the others."""
     return np.array([word in text for text in texts], np.float64)
 
 
@@ -130,7 +135,7 @@ def _stretch_ends(values: Sequence[object]) -> list[int]:
 
 
 def _columns(split: _Split) -> Draws:
-    """The draws' numbers, without what their descriptions say."""
+    """Reads the numbers of a block's draws. What their descriptions say is filled in later."""
     texts = split.texts
     rates = numbers(texts["rate"])
     rates[rates == 0] = np.nan
@@ -149,6 +154,8 @@ def _columns(split: _Split) -> Draws:
 
 
 class Bars:
+    """All the progress bars of a log, each with its draws."""
+
     def __init__(self) -> None:
         self._draws: dict[BarId, list[Floats]] = defaultdict(list)
         self._drawn_last: BarId | None = None
@@ -191,7 +198,7 @@ class Bars:
         self._draws[self._drawn_last].append(columns[:, start:stop])
 
     def feed(self, block: Block, signs: Sequence[str] = tuple(_STYLES)) -> None:
-        """What is no draw in the first style goes on to the next."""
+        """Takes a block's draws in the first style that it has. The text between them goes on to the other styles."""
         signs = list(dropwhile(lambda sign: sign not in block.text, signs))
         if not signs:
             self._add_printed(block)
@@ -204,7 +211,7 @@ class Bars:
         self.feed(Block(int(split.starts[-1]), split.tail), signs[1:])
 
     def _add_draws(self, split: _Split, other_signs: Sequence[str]) -> None:
-        """What was printed before a draw belongs to the bar that was drawn before it."""
+        """Gives each draw to its bar. What was printed before a draw belongs to the bar that was drawn before it."""
         columns, wordings = np.array(_columns(split)), _wordings(split.leads)
         parts = {wording: wording.rpartition(b"\n") for wording in set(wordings)}
         descriptions = {wording: description for wording, (_, _, description) in parts.items()}

@@ -44,7 +44,7 @@ class _Epoch(NamedTuple):
 
 
 class _Estimate(NamedTuple):
-    """An estimate of the time of a step. The error is a share of it."""
+    """An estimate of the time of a step. `error` is the share by which rounding may have moved it."""
 
     error: float
     seconds: float
@@ -52,7 +52,7 @@ class _Estimate(NamedTuple):
 
 
 def _estimates(draw: _Draw) -> Iterator[_Estimate]:
-    """The time in front is what is left, or in an epoch's last line what it took."""
+    """Estimates a step's time from `45ms/step`, and from the time in front: the ETA, or at the end the epoch's."""
     if (shown := re.search(_SHOWN, draw.rest)) and int(shown[1]):
         yield _Estimate(0.5 / int(shown[1]), int(shown[1]) * SECONDS_BY_UNIT[shown[2]])
     steps = draw.total - draw.done or draw.total

@@ -44,7 +44,7 @@ def _passes(draws: Draws) -> Floats:
 
 
 def _advancing(draws: Draws, passes: Floats) -> Flags:
-    """Which draws are the first of their count. Lightning draws a count again after validation."""
+    """Tells which draws are the first to show their count. Lightning draws a count again after validation."""
     order = passes * (draws.done.max() + 1) + draws.done
     is_new: Flags = np.diff(np.maximum.accumulate(order), prepend=-1) > 0
     return is_new
@@ -63,6 +63,7 @@ class _TimedDraws(NamedTuple):
 
 
 def _timed(draws: Draws, passes: Floats, pauses: Floats) -> _TimedDraws:
+    """Makes records of a bar's draws: by its elapsed time if its passes are long, and else by each pass's last draw."""
     is_last = np.append(np.diff(passes) > 0, True)
     is_first = np.roll(is_last, 1)
     columns = {"step": draws.done, "epoch": passes}
@@ -93,7 +94,7 @@ class FileReader(Reader):
     """Whether a bar that starts over begins an epoch, and not a new attempt."""
 
     def training_draws(self, draws: Draws) -> Flags:
-        """Which draws train. After a resume, a bar may race through skipped batches with no loss beside it."""
+        """Tells which draws train. After a resume, a bar may race through skipped batches with no loss beside it."""
         wanted: Flags = draws.done > 0
         if draws.has_loss.any():
             wanted[: int(draws.has_loss.argmax())] = False

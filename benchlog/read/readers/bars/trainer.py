@@ -51,7 +51,7 @@ class FileReader(reader.FileReader):
         return bool(re.search(rf"(?:{_PLANNED})(?:{bar.total}|{bar.total:,})\s", sample))
 
     def _logged(self, pattern: str, draws: Draws) -> list[tuple[float, float]]:
-        """The late values that a pattern finds, each behind the count that the bar showed then."""
+        """Finds a pattern's values near the end of the log, each with the step that the bar showed then."""
         start = max(0, self.log.size - _SAMPLE_CHARS)
         matches = list(re.finditer(pattern, self.log.between(start, self.log.size)))
         before = np.searchsorted(draws.position, [start + match.start() for match in matches]) - 1

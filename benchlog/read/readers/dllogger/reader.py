@@ -36,7 +36,7 @@ _COLUMNS = ("epoch", "step", "rate", "step_time_s", "compute_rate", "loss")
 
 
 class _Rows:
-    """Entries of steps, or of epochs."""
+    """Gathers the entries of steps, or of epochs, as columns."""
 
     def __init__(self) -> None:
         self.tables: list[RawRecords] = []
@@ -56,6 +56,8 @@ class _Rows:
 
 
 class _PhaseEntries:
+    """What a DLLogger file holds of training, or of evaluation."""
+
     def __init__(self) -> None:
         self.steps = _Rows()
         self.epochs = _Rows()
@@ -125,7 +127,10 @@ class FileReader(Reader):
         check_count(sum(self.counts.values()))
 
     def _take_repeats(self, lines: AlikeLines) -> list[Entry]:
-        """Takes the lines that repeat a first step with other numbers. Returns the entries that are left to add."""
+        """Reads lines of one outline at once, if they are plain steps.
+
+        Returns the entries that must still be added one by one.
+        """
         blocks = map(Block, lines.starts.tolist(), lines.lines)
         found = list(entries(next(blocks)))
         if len(found) == 1 and len(lines.lines) > _LEAST_REPEATS and self._take_steps(found[0], lines):
@@ -240,7 +245,7 @@ class FileReader(Reader):
         return [reading]
 
     def _correct_steps_not_taken(self, reading: Reading) -> None:
-        """BERT on SQuAD counts `max_steps`, also where its epochs ended first."""
+        """Corrects the closing rate of BERT on SQuAD, which counts `max_steps` even where its epochs ended first."""
         epochs = re.search(r"num_train_epochs=([\d.]+)", header_of(self.log, reading))
         if not reading.summary or not epochs:
             return

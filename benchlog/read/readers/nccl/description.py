@@ -39,7 +39,7 @@ def _of_devices(devices: Sequence[Device]) -> Labels:
 
 
 def _of_one_process(test: CollectiveTest, peak: SizeRow | None) -> Labels:
-    """The GPUs of one process, where the bandwidths show that there was no other.
+    """Labels a test that lists no ranks with the GPUs of one process, if its bandwidths show that there was no other.
 
     On n GPUs, busbw ÷ algbw is (n − 1) ÷ n for most collectives, and twice that for all_reduce.
     """
@@ -52,7 +52,7 @@ def _of_one_process(test: CollectiveTest, peak: SizeRow | None) -> Labels:
 
 
 def add_facts(facts: Facts, test: CollectiveTest, peak: SizeRow | None) -> None:
-    """`peak` is the row that gives the result's figure, if it has any."""
+    """Adds a test's labels, settings and hosts. `peak` is the row that gives its figure, if it has any."""
     labels = _of_devices(test.devices) if test.devices else _of_one_process(test, peak)
     if test.collective:
         labels["collective"] = test.collective

@@ -26,7 +26,7 @@ _LEAST_LINES_OF_A_JOB = 2
 
 
 def _curve(rows: Sequence[SizeRow]) -> Curve:
-    """Where a size comes several times, as with `-N`, its best counts."""
+    """Gives the bus bandwidth at each message size. Where a size comes several times, as with `-N`, its best counts."""
     by_size = stats.grouped((row.size, row.busbws[0]) for row in rows if row.size)
     return tuple(sorted((size, max(busbws)) for size, busbws in by_size.items()))
 

@@ -28,7 +28,7 @@ class SizeRow(NamedTuple):
     time_us: float
     algbw: float
     busbws: list[float]
-    """Out of place, and then in place."""
+    """The bus bandwidths in GB/s: out of place, and then in place."""
     is_wrong: bool
 
 

@@ -117,7 +117,7 @@ class _Splitter:
         return self._by_writer.get(_writer(match), latest) if len(self._by_writer) > 1 else latest
 
     def _at_stage(self, stage: _Stage, position: int, match: re.Match[str]) -> CollectiveTest:
-        """The writer's test, or a new one where that has been this far already."""
+        """Gives the test that this line's writer is running, or a new one if that has already printed this part."""
         writer = _writer(match)
         test = self._by_writer.get(writer)
         if not test or test.stage >= stage:
@@ -186,7 +186,7 @@ def _writer(match: re.Match[str]) -> str:
 
 
 def _without_copies(tests: list[CollectiveTest]) -> list[CollectiveTest]:
-    """Copies that start together each print a beginning, and then all their rows stand under the last."""
+    """Joins the tests of copies that started together: each prints a header, and all rows stand under the last."""
     kept: list[CollectiveTest] = []
     for test in tests:
         while len(test.averages) > 1 and kept and not kept[-1].rows and not kept[-1].errors:

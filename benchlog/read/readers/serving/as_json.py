@@ -28,7 +28,7 @@ def _has_result_key(text: str) -> bool:
 
 class FileReader(ServingReader):
     def _json(self) -> str:
-        """The text, if it holds results. With every request in it, one is a line of many megabytes."""
+        """Gives the file's text, if it holds results. A result that lists every request is a line of many megabytes."""
         log = self.log
         if log.overlong and uncompressed(log.path).endswith((".json", ".jsonl")):
             return log.whole(limits.DOCUMENT_BYTES) if _has_result_key(log.start(_HEAD_CHARS)) else ""
@@ -37,7 +37,7 @@ class FileReader(ServingReader):
         return self.text() if is_result else ""
 
     def _prompts_in_name(self, backend: object) -> dict[str, str]:
-        """SGLang's JSON has no count of prompts, but its default name has: `sglang_<date>_<prompts>_...`."""
+        """Reads the prompts from SGLang's default name, `sglang_<date>_<prompts>_...`, since its JSON has none."""
         match = re.match(_SGLANGS_NAME.format(backend=re.escape(str(backend))), os.path.basename(self.log.path))
         return {"num_prompts": match[1]} if match else {}
 

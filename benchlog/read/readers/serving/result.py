@@ -35,7 +35,7 @@ def _first(values: Values, *keys: str) -> float:
 
 
 def _times(values: Values) -> tuple[dict[str, float], dict[Metric, float]]:
-    """A whole request's latency, and the times of its parts."""
+    """Reads the latency of a whole request, and as metrics the times of its parts, such as TTFT."""
     columns = _COLUMNS if usable(_first(values, "median_tpot_ms")) else _COLUMNS_WITHOUT_TPOT
     latency_ms, metrics = {}, {}
     for match in filter(None, map(_TIME_KEY.fullmatch, values)):
@@ -66,7 +66,10 @@ def _generates(values: Values) -> bool:
 
 
 def _failed(values: Values) -> float:
-    """The failures that are stated or listed, or else the prompts that are missing. Embeddings go in batches."""
+    """Counts the failed requests: as stated or listed, or else the prompts that are missing.
+
+    Embeddings are sent in batches.
+    """
     if (stated := number(values.get("failed"))) >= 0:
         return stated
     completed, errors = number(values.get("completed")), values.get("errors")
@@ -87,7 +90,7 @@ def _counts(values: Values) -> dict[Metric, float]:
 
 
 def _server_labels(server: Values) -> Labels:
-    """The server's size. SGLang's dump of its settings also holds keys, so nothing else is looked at."""
+    """Reads the server's size from SGLang's settings. They also hold keys, so nothing else of them is looked at."""
     sizes = whole_numbers({name: server.get(f"{name}_size") for name in ("tp", "pp", "dp")})
     labels: Labels = {name: str(size) for name, size in sizes.items() if size > 1 or name == "tp"}
     if "tp" in sizes and server.get("disaggregation_mode") in (None, "null"):

@@ -20,13 +20,13 @@ _RUN_NAME = r"(?:run|job|trial|exp|experiment|config|model|variant)(?: (?:id|nam
 class Row(NamedTuple):
     position: int
     cells: Mapping[str, object] | None
-    """By the column's name. None for a row that does not fit its header."""
+    """The row's cells by their column's name. None for a row that does not fit its header."""
 
 
 class TextColumn(NamedTuple):
     name: str
     texts: list[str]
-    """For each block of rows, its cells, a line each. A list of cells takes seven times the memory."""
+    """One text for each block of rows, with a cell to a line. A list of cells would take seven times the memory."""
 
     def blocks(self) -> Iterator[list[str]]:
         return (text.split("\n") for text in self.texts)

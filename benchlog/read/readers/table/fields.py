@@ -24,7 +24,7 @@ _LEAST_RISES_BEFORE_THE_START = 10
 
 
 def where(column: TextColumn, test: Callable[[str], object]) -> Flags:
-    """Which cells pass a test."""
+    """Tells which cells of a column pass a test."""
     flags = []
     for cells in column.blocks():
         passing = set(filter(test, set(cells)))
@@ -33,13 +33,13 @@ def where(column: TextColumn, test: Callable[[str], object]) -> Flags:
 
 
 def unreadable(field: Field, column: TextColumn) -> Flags:
-    """Which cells hold something, and no number."""
+    """Tells which cells hold something that is no number."""
     missing: Flags = np.isnan(field.values)
     return missing & where(column, lambda cell: cell.lower() not in _EMPTY) if missing.any() else missing
 
 
 def _own_mark(column: TextColumn) -> Mark | None:
-    """The mark that a column of numbers proves. Its last cell may be cut off, and does not count."""
+    """Finds the decimal mark that a column's numbers prove. Its last cell may be cut off, and does not count."""
     if ":" in column.example:
         return None
     if quantity_of(column.name).role == "loss" and re.fullmatch(r"\d+[.,]\d+", column.example):  # never in thousands
@@ -48,7 +48,10 @@ def _own_mark(column: TextColumn) -> Mark | None:
 
 
 def _mark_of_the_rest(column: TextColumn, of_table: Mark | None) -> Mark:
-    """The mark of a column such as `1,234`, which can be read with either."""
+    """Chooses the decimal mark of a column that proves none, as `1,234` does not.
+
+    A speed that stays ambiguous is refused.
+    """
     if ":" in column.example:
         return "."
     either = next(filter(None, (re.search(r"\d+,\d+", text) for text in column.texts)), None)
@@ -66,7 +69,7 @@ def _joined(parts: Iterable[Floats]) -> Floats:
 
 
 def _may_be_times_of_day(seconds: Floats) -> bool:
-    """Whether values keep rising, from well above 0."""
+    """Whether values such as `10:01` may be hours and minutes: they keep rising, from well above 0."""
     known = seconds[~np.isnan(seconds)]
     rises, falls = (np.diff(known)[sign * np.diff(known) > 0] for sign in (1, -1))
     return len(rises) > _LEAST_RISES_A_FALL * len(falls) and bool(

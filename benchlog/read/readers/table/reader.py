@@ -43,7 +43,7 @@ def _printed_names(header: str, count: int) -> list[str]:
 
 
 def _doubt_of_columns(fields: Sequence[Field]) -> str | None:
-    """Weights & Biases exports a column for each run and metric, as `run - metric`."""
+    """Doubts a table with a column for each run, as Weights & Biases exports them: `run - metric`."""
     named = [field.name.rpartition(" - ") for field in fields if field.quantity.role in SPEED_ROLES]
     runs = {run for run, _, metric in named if run and metric == named[-1][2]}
     return f"Its columns are of {len(runs)} runs, of which one was read." if len(runs) > 1 else None
@@ -70,7 +70,7 @@ class FileReader(Reader):
         self.skip_reason = SkipReason(f"its table, with the columns {columns}, {problem}")
 
     def _json_rows(self, sample: str) -> Iterable[Row]:
-        """Objects one to a line, or in a list."""
+        """Reads JSON objects, one to a line or in a list."""
         names = dict.fromkeys(name for one in objects_with(None, sample) for name, _ in rows.flattened(one.values))
         if not self._may_show_speed(names):
             return []
@@ -88,7 +88,7 @@ class FileReader(Reader):
         return []
 
     def _printed_rows(self, sample: str) -> Iterable[Row]:
-        """Columns of numbers under a header, with any other lines around and between them."""
+        """Reads columns of numbers under a header, with any other lines around and between them."""
         if not re.search(rf"\n{rows.PRINTED_ROW}\n", sample):  # which is far quicker to find than a header
             return []
         for match in _PRINTED_HEADER.finditer(sample):
@@ -132,7 +132,10 @@ class FileReader(Reader):
         return reading
 
     def _readings(self, request: Request, table: CellTable) -> list[Reading]:
-        """A reading for each run. The rows of one that shows no speed are bad lines of the others."""
+        """Makes a reading for each run of a table.
+
+        The rows of a run that shows no speed count as bad lines of the others.
+        """
         fields, damaged = self._fields(table)
         readings, errors, lost = [], [], []
         for run in runs_in(table, fields):

@@ -23,12 +23,12 @@ _LEAST_ROWS_OF_A_RUN = 3
 
 class RunRows(NamedTuple):
     labels: Labels
-    """Those that tell it from the table's other runs."""
+    """The labels that tell this run from the table's others."""
     rows: Rows
 
 
 def _evaluation_rows(table: CellTable, fields: Sequence[Field]) -> Flags:
-    """Which rows evaluate: they say so, or have an evaluation's figures and no training loss."""
+    """Tells which rows evaluate: they say so, or have an evaluation's figures and no training loss."""
 
     def with_any(*roles: str) -> Flags:
         known = [~np.isnan(field.values) for field in fields if field.quantity.role in roles]
