@@ -42,7 +42,7 @@ class UsersTimerKeys(Struct, frozen=True, kw_only=True):
 
 
 class TimerKeys(UsersTimerKeys, frozen=True, kw_only=True):
-    """With the keys that only the built-in files have."""
+    """A format's timers, with the keys that only the built-in files have."""
 
     may_hold: dict[str, str] = {}
     """For a timer, one that is taken out of it where all together exceed the step."""

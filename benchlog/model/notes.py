@@ -123,7 +123,7 @@ CATALOGUE = {
     "assumed-peak": NoteType("Assumed peak", "The throughput is sound; --set peak_tflops=N gives the true MFU."),
     "no-flops": NoteType("No TFLOP/s", "Give params=8e9, gpus=N and seq_len=N with --set.", "info"),
     "no-cost": NoteType("No cost", "Give gpu_hour_price=2.5, gpus=N and global_batch=N with --set.", "info"),
-    # Inference
+    # Serving
     "failed-requests": NoteType("Failed requests", "The figures cover only the rest, so they flatter the server."),
     "lost-tokens": NoteType(
         "Tokens not returned", "The server counted tokens that it never sent, so the rate is too high."

@@ -276,7 +276,7 @@ def _best(readers: list[Reader], phase: Phase | None) -> LogFile | None:
 
 
 def _why_no_steps(log: LogText) -> SkipReason:
-    from benchlog.read.infer.likeliest import why_no_steps  # only a file with no steps needs inference
+    from benchlog.read.infer.likeliest import why_no_steps  # only a file with no steps needs this
 
     sample = log.tail(_CHARS_FOR_A_REASON)
     undecoded = sample.count("\ufffd") + sample.count("\0")

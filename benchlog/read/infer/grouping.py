@@ -36,7 +36,7 @@ class _LineScanner:
     """Finds some numbers of one recurring line all through the log."""
 
     def __init__(self, recurring: RecurringLine, places: Sequence[NumberInLine], *, is_lead: bool) -> None:
-        self._family = recurring
+        self._recurring = recurring
         self._places, sources = {}, {}
         for number, place in enumerate(places):
             if place.is_stamp:
@@ -65,7 +65,7 @@ class _LineScanner:
 
         A lead whose names show training needs none.
         """
-        recurring = self._family
+        recurring = self._recurring
         if is_lead and recurring.trains:
             return ""
         named = (place for place in recurring.places if place.quantity.role in _ROLES and not place.is_stamp)
@@ -80,7 +80,7 @@ class _LineScanner:
             if place.is_stamp:
                 yield Field("", place.quantity, values, is_stamp=True, resolution=60 if place.kind == "minute" else 0)
             else:
-                resolution = resolution_of_multiple(self._family.line[place.start : place.stop])
+                resolution = resolution_of_multiple(self._recurring.line[place.start : place.stop])
                 unit = place.unit.strip(" ()")
                 name = place.name or ("" if unit in SECONDS_BY_UNIT else unit)
                 yield Field(name, place.quantity, values, place.total, resolution=resolution)

@@ -53,7 +53,7 @@ class Reader:
         self.skip_reason: SkipReason | None = None
         """What kept it from a reading, where it came close to one."""
         self.has_read_all = False
-        """Whether its readings leave no lines that inference could make a run of."""
+        """Whether its readings leave no lines that a run could be inferred from."""
 
     def feed(self, block: Block) -> None:
         """Takes the next block. A reader that takes the file as a whole has nothing to do here."""

@@ -17,7 +17,7 @@ class Access(Struct):
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """As `library_read`, and remembers a failure."""
+        """Turns a library's errors into `UnreadableError`, and remembers the failure so that the job is not cached."""
         try:
             with library_read():
                 yield

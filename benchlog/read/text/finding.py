@@ -6,7 +6,7 @@ from benchlog.formats.patterns import Pattern
 
 
 def match_start(pattern: Pattern, text: str, start: int) -> int:
-    """As `str.find` for a pattern, short of the last newline."""
+    """Finds a pattern as `str.find` finds a text, short of the last newline."""
     match = pattern.search(text, start, len(text) - 1)
     return match.start() if match else -1
 

@@ -1,4 +1,4 @@
-"""The one grammar of timestamps, for formats, inference, tables and prefixes. It also reads durations."""
+"""The one grammar of timestamps, for known formats, inferred lines, tables and prefixes. It also reads durations."""
 
 import math
 import re
