@@ -12,7 +12,6 @@ from benchlog.read.infer.names import Quantity, activity_in, words_of
 from benchlog.read.infer.times import is_cumulative
 from benchlog.wording import listing
 
-_LEAST_SHARE_OF_LINES = 0.5
 _COMPUTING = r"(?i)comput|updt"
 
 
@@ -34,6 +33,12 @@ def _size(field: Field) -> float:
 
 def is_longer(field: Field, other: Field) -> bool:
     return _size(field) > _size(other)
+
+
+def _with_zeros_if_rare(part: Field) -> Field:
+    """Takes a part that most rows lack for 0 in those rows, as the optimizer's time is under gradient accumulation."""
+    is_rare = np.mean(np.isnan(part.values)) > 1 / 2
+    return part._replace(values=np.nan_to_num(part.values)) if is_rare else part
 
 
 def _sum(parts: Sequence[Field]) -> Field:
@@ -61,7 +66,7 @@ def _of_parts_alone(parts: Sequence[Field]) -> WholeStep | None:
     of_others = sum(map(_size, others))
     if not largest.quantity.may_be_part or _size(largest) < (1 - agreement.TOLERANCE) * of_others:
         return WholeStep(_sum(parts))
-    if len(others) > 1 and agreement.is_near(_size(largest) / of_others):
+    if len(others) > 1 and of_others and agreement.is_near(_size(largest) / of_others):
         return WholeStep(largest)
     follows_loading = re.search(_COMPUTING, largest.name) and all(one.quantity.role == "data_time" for one in others)
     if follows_loading or of_others < agreement.TOLERANCE * _size(largest):
@@ -84,7 +89,7 @@ def _of_parts(durations: Sequence[Field], known_parts: Sequence[Field], counting
     durations = as_peers(durations)
     wholes = [field for field in durations if not field.quantity.may_be_part]
     parts = [*(field for field in durations if field.quantity.may_be_part), *known_parts]
-    parts = [part for part in parts if not part.quantity.is_mean and np.mean(part.values > 0) >= _LEAST_SHARE_OF_LINES]
+    parts = [_with_zeros_if_rare(part) for part in parts if not part.quantity.is_mean]
     if not parts or any(field.quantity.role == "rate" for field in durations):
         return None
     if wholes:

@@ -131,9 +131,26 @@ def test_two_small_parts_beside_a_large_one_are_added_to_it():
     assert run.latency_ms["p50"] == approx(1050)
 
 
-def test_a_part_that_is_mostly_0_is_not_added():
-    run = run_of(lambda step, _: f"fwd_time 0.1 bwd_time 0.2 optimizer_time {0.0 if step % 4 else 5.0}")
-    assert run.latency_ms["p99"] == approx(300)
+def test_an_optimizer_that_steps_on_each_fourth_line_is_added():
+    run = run_of(lambda step, _: f"fwd_time 0.1 bwd_time 0.2 optimizer_time {0.0 if step % 4 else 5.0}", count=400)
+    assert run.throughput["sustained"] == approx(4 / (4 * 0.3 + 5), rel=0.02)
+
+
+def test_an_optimizer_whose_cell_is_mostly_empty_is_added():
+    rows = [f"{step},2.5,0.1,0.2,{'' if step % 4 else 5.0}\n" for step in range(1, 401)]
+    run = one_run(["step,loss,fwd_time,bwd_time,optimizer_time\n", *rows])
+    assert run.throughput["sustained"] == approx(4 / (4 * 0.3 + 5), rel=0.02)
+
+
+def test_a_rare_long_part_is_not_added_to_a_step_time_that_holds_it():
+    rows = [f"{step},2.5,{0.3 if step % 4 else 5.3},{'' if step % 4 else 5.0}\n" for step in range(1, 401)]
+    run = one_run(["step,loss,step_time,optimizer_time\n", *rows])
+    assert run.throughput["sustained"] == approx(4 / (4 * 0.3 + 5), rel=0.02)
+
+
+def test_parts_that_are_all_mostly_0_but_one_are_added():
+    run = run_of(lambda step, _: f"rollout_s 1.0 reward_s {step % 4 == 0:d} ref_s {step % 4 == 0:d}", count=400)
+    assert run.throughput["sustained"] == approx(1 / 1.5, rel=0.01)
 
 
 @pytest.mark.parametrize("times", ["fwd_time 0.1", "fwd_time 0.1 data_time 0.2"])
