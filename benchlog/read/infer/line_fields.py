@@ -95,10 +95,7 @@ def _is_in_a_name(line: str, match: re.Match[str], after: int) -> bool:
 
 def _quantity_of_number(text: str, name: str, unit: str) -> Quantity:
     by_name = quantity_of(name)
-    has_fraction = re.search(r"\.\d*[1-9]", text)
-    if has_fraction and re.fullmatch(r"(?i)batch|step|iter", name):  # as in `Data 0.01 Batch 0.25`
-        return quantity_of(f"{name} time", unit)
-    if name == "rate" and text.startswith("0.") and not unit:  # of learning
+    if name == "rate" and text.startswith("0.") and not unit:  # Darknet's learning rate
         return Quantity("training")
     if by_name.role in ("step", "epoch", "loss") and not re.search("/| per ", unit):
         return by_name
@@ -127,8 +124,6 @@ def _place(line: str, match: re.Match[str], after: int) -> NumberInLine:
     words = name
     if behind := _WORD_BEHIND.match(line, stop + len(unit)):
         words += behind[0]
-    elif line.startswith("<", stop):  # as in `[04:48<00:11]`
-        words += " elapsed"
     quantity = _quantity_of_number(match[0], words, unit) if kind == "number" else _quantity_of_duration(words)
     return NumberInLine(name, unit + (behind[0] if behind else ""), quantity, start, stop, name_start, kind)
 
@@ -159,15 +154,13 @@ def _with_stamp(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
 
 
 def _with_leading_counter(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
-    """Finds the counter of a line that names none: its first number, as in `200 | loss 2.5`, or that of `200: 2.5,`."""
-    found = [place.quantity for place in places if place.quantity.role in ("step", "epoch")]
-    if not places or any(quantity.priority != UNNAMED_PRIORITY for quantity in found):
+    """Finds the counter of a line that names none: the 200 of Darknet's `200: 2.5, 2.6 avg loss`."""
+    if any(one.quantity.role in ("step", "epoch") and one.quantity.priority != UNNAMED_PRIORITY for one in places):
         return places
-    counters = [0] if not found and re.match(r"[ \[]*\d{1,9}(?::| \|| -) ", line) else []
-    counters += [index for index, place in enumerate(places) if _BEFORE_A_BARE_LOSS.match(line, place.start)]
-    if counters:
-        places[counters[-1]] = places[counters[-1]]._replace(name="", quantity=Quantity("step", UNNAMED_PRIORITY))
-    return places
+    counter = Quantity("step", UNNAMED_PRIORITY)
+    return [
+        one._replace(name="", quantity=counter) if _BEFORE_A_BARE_LOSS.match(line, one.start) else one for one in places
+    ]
 
 
 @lru_cache(maxsize=32)  # the repeats of a run print the same warnings and settings

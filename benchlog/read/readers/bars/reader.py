@@ -38,8 +38,7 @@ def _passes(draws: Draws) -> Floats:
     goes_back = restarts.goes_back(done) & (np.diff(elapsed_s) < -_MOST_SECONDS_APART)
     is_other_epoch = np.abs(np.diff(draws.epoch)) > 0
     is_finished_again = (done[1:] == done[:-1]) & (elapsed_s[1:] < elapsed_s[:-1]) & (np.mean(done == done.max()) > 0.5)
-    is_only_finished = np.all(done == done[0]) & (np.abs(np.diff(draws.shown_s)) > 0)
-    begins = returns | goes_back | is_other_epoch | is_finished_again | is_only_finished
+    begins = returns | goes_back | is_other_epoch | is_finished_again
     return np.cumsum(np.append(False, begins), dtype=np.float64)
 
 
