@@ -27,7 +27,7 @@ Role = Literal[
 `training`, `reward` and `evaluation` only show what is going on.
 """
 Covers = Literal["step", "interval", "run", "date", "unknown"]
-"""`date` is for a name so vague that it is a time only if its values are dates."""
+"""`date` is for a name so vague that it is a time only if its values are dates. `AP-date` is about fruit."""
 
 SECONDS_BY_UNIT = {
     **dict.fromkeys(("ns", "nsec", "nanos", "nanoseconds"), 1e-9),
@@ -60,7 +60,7 @@ _PART_OF_STEP = (
 _NO_STEPS_TIME = rf"{OUTSIDE_A_STEP}|\b(?:start|max)\b"
 _OF_A_WHOLE_STEP = r"\b(?:steps?|its?|itr|iters?|iterations?|(?:mini)?batch(?:es)?|loop|cycle|round|end to end|e e)\b"
 _TIME = (
-    r"\b(?:\w*time|timing|timestamp|ts|date|elapsed|dt|bt|duration|took|taken|used|spent|cost|wall\w*|clock|latency"
+    r"\b(?:\w*time|timing|timestamp|ts|elapsed|dt|bt|duration|took|taken|used|spent|cost|wall\w*|clock|latency"
     r"|^t(?= epoch| train))\b"
 )
 _WHOLE_RUN = r"\b(?:total|cum\w*|runtime|wall\w*|timestamp|datetime|date|ts|clock|since|relative)\b"
@@ -84,7 +84,7 @@ _REWARD = r"\b(?:rewards?|rew|(?:episod\w+|ep|mean|average|avg) returns?)\b"
 _OF_A_PART = r"\b(?:gen|generat\w+|rollout|actor|critic|decode|prefill|forward|backward|fwd|bwd|logprobs?)\b"
 _GROUP_OF_COUNTS = r"^time/(?=\w*(?:iterations|episodes|steps|updates|epochs)$)"  # unlike `time/step`
 _COST = r"(?:(?:train|training|avg|average) )?cost"
-_DATE = r"t|now|utc|unix|(?:created|logged|updated|recorded) at"
+_DATE = r"t|now|utc|unix|(?:created|logged|updated|recorded) at|.*\bdate\b.*"
 
 
 class Quantity(NamedTuple):

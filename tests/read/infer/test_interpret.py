@@ -245,3 +245,9 @@ def test_a_rate_that_only_the_last_row_has_is_a_summary(filler, closing):
 def test_a_coarse_clock_is_no_doubt_beside_a_step_time():
     coarse = field("total time s", 60 * (STEPS // 6), resolution=60)
     assert interpreted({"step": STEPS, "step time s": 10 * JITTER}, (), coarse)[1].doubts == []
+
+
+def test_a_score_for_a_class_called_date_is_no_clock():
+    found, deduction = interpreted({"step": STEPS, "time": JITTER, "bbox/AP-date": 2.0 * STEPS})
+    assert deduction.clock is None
+    assert found.step_time_s == approx(JITTER)
