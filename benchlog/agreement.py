@@ -2,10 +2,12 @@
 
 import math
 
-TOLERANCE = 0.1
+TOLERANCE = 0.1  # a judgement. At 20%, an MMEngine run whose timestamps contradict its logged times loses its warning
 LEAST_TICKS = 3
 """A clock that advances by fewer can time nothing."""
-TICKS_OF_ERROR = 1.5
+TICKS_OF_ERROR = 1.5  # rounding both ends of a span moves it by up to one tick. The other half is a margin
+# LeRobot prints `step 12K`, and step times are off by the share that rounding has in the gap between two lines. So
+# much, half the tolerance, is accepted of any rounded counter or clock.
 MOST_ROUNDING_SHARE = 0.05
 
 

@@ -2,15 +2,15 @@
 
 from benchlog.errors import UnreadableError
 
-LINE_CHARS = 4 << 20
-HEADER_CHARS = 2 << 20
-JSON_FILE_CHARS = 64 << 20
+LINE_CHARS = 4 << 20  # a bar that is redrawn without a newline makes the longest lines
+HEADER_CHARS = 2 << 20  # settings are printed at the two ends of what comes before the first step
+JSON_FILE_CHARS = 64 << 20  # a JSON file is parsed whole, in memory
 # How far a file that starts like a data set is searched for steps.
 DATA_SET_CHARS = 1 << 19
-DOCUMENT_BYTES = 1 << 30
-CACHE_BYTES = 256 << 20
-RUN_RECORDS = 10_000_000
-PATTERN_SECONDS = 5.0
+DOCUMENT_BYTES = 1 << 30  # saved results are parsed whole too, and a small gzip can hold gigabytes
+CACHE_BYTES = 256 << 20  # a run takes a few hundred bytes
+RUN_RECORDS = 10_000_000  # each column of a run then takes 80 MB
+PATTERN_SECONDS = 5.0  # a user's pattern that takes longer is backtracking
 # A rate, time or count outside these bounds is damage, and would overflow the arithmetic.
 LEAST_VALUE, MOST_VALUE = 1e-15, 1e15
 

@@ -31,8 +31,8 @@ _EVIDENT_KEY = (
     r"|(?<=Bearer )[\w.~+/=-]{8,}"
     r"|\b(?:hf_|ghp_|sk-(?:[a-z\d]+-)*)(?=[A-Za-z\d]{20})[\w-]+"
 )
-_LONGEST_NAME = 100
-_SEARCHED_AROUND = 4000
+_LONGEST_NAME = 100  # bounds the search back from a word such as `token`
+_SEARCHED_AROUND = 4000  # a key's name may stand outside the excerpt, but a line of megabytes is not searched whole
 
 
 def _is_key(name: str, value: str) -> bool:

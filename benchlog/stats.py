@@ -15,9 +15,9 @@ Flags = np.ndarray[Any, np.dtype[np.bool_]]
 Indices = np.ndarray[Any, np.dtype[np.intp]]
 Key = TypeVar("Key")
 Item = TypeVar("Item")
-_DEVIATIONS_A_MAD = 1.4826
-_LEAST_TRIMMED = 5
-_ONE_TRIMMED_IN = 20
+_DEVIATIONS_A_MAD = 1.4826  # for normal noise, this times the median absolute deviation is the standard deviation
+_LEAST_TRIMMED = 5  # this and the next reproduce the trimmed means that PaddlePaddle/Perf publishes
+_ONE_TRIMMED_IN = 20  # 5% at each end
 
 
 def percentile(ordered: Floats | Sequence[float], level: float) -> float:

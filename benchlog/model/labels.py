@@ -26,7 +26,7 @@ DESCRIPTIVE = ("params", "peak_tflops", "gpu_hour_price")
 
 HOSTS = "hosts"
 """The fact, and where runs differ in it the label, that lists a run's hosts."""
-_MOST_HOSTS_SHOWN = 4
+_MOST_HOSTS_SHOWN = 4  # more would not fit a table's cell
 
 _AMOUNT = r"([0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]{1,2})?)([kKmMbBtT]?)"
 _MULTIPLES = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12}

@@ -17,8 +17,8 @@ from benchlog.model.skipping import SkipReason
 from benchlog.model.traits import KindTraits, ResultKind, of_kind, of_unit
 from benchlog.stats import Floats
 
-DAY_S = 86400
-_MOST_SETBACK_S = 3600
+DAY_S = 86400  # seconds
+_MOST_SETBACK_S = 3600  # a time of day that goes back by up to the hour of daylight saving has not passed midnight
 
 Phase = Literal["train", "eval"]
 Scope = Literal["global", "device"]

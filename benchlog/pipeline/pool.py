@@ -23,9 +23,9 @@ Progress = Callable[[int, int], None]
 """Called with the work done and all the work, in about bytes."""
 
 _JOB_COST_BYTES = 30_000  # reducing a run takes as long as reading this much
-_TASK_BYTES = 4 << 20
+_TASK_BYTES = 4 << 20  # a judgement: large beside the cost of sending a task, and small enough to share out evenly
 _MOST_PROCESSES = 61  # as many as Windows allows
-POOL_PAYS_BYTES = 24 << 20
+POOL_PAYS_BYTES = 24 << 20  # a judgement: less is read in a few tenths of a second, which starting processes would eat
 
 
 class Workers(Struct, frozen=True):

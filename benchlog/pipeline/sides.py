@@ -15,7 +15,7 @@ from benchlog.pipeline.pool import Workers
 from benchlog.results import Comparison, Outliers, Results, Trend, side_of, warnings_of
 from benchlog.settings import Options
 
-_THRESHOLD_OF_OUTLIERS = 5.0
+_THRESHOLD_OF_OUTLIERS = 5.0  # in percent, as for single runs in the gate, since most members have one run
 
 
 def without_ranking(options: Options) -> Options:

@@ -31,9 +31,9 @@ from benchlog.store.load import opens_like_results
 
 # More trusted formats are looked for until the best so far has this many records.
 _DECIDED_AT = 1000
-_CHARS_FOR_A_REASON = 1 << 15
-_MOST_STRAY_SHARE = 0.1
-_SHARE_OF_LIMIT_TO_CHECK_AT = 0.04
+_CHARS_FOR_A_REASON = 1 << 15  # a few hundred lines, in which a step line recurs
+_MOST_STRAY_SHARE = 0.1  # text in UTF-16 is half NUL, while a damaged log has a few stray bytes
+_SHARE_OF_LIMIT_TO_CHECK_AT = 0.04  # a judgement: usual logs stay under it, and so never pay for the check
 
 Found = TypeVar("Found")
 

@@ -10,10 +10,10 @@ from benchlog.model.readings import Reading
 from benchlog.read.text.datasets import starts_like_data
 from benchlog.read.text.log import LogText
 
-_SAMPLED_LINES = 30
-_SAMPLED_GROUPS = 3
-_PRINTOUT_CHARS = 2000
-_LINES_OF_A_SUMMARY = 3
+_SAMPLED_LINES = 30  # a judgement: enough that one of them proves the decimal mark
+_SAMPLED_GROUPS = 3  # likewise, for records of several lines
+_PRINTOUT_CHARS = 2000  # room for a record of several lines, or for a closing printout
+_LINES_OF_A_SUMMARY = 3  # a judgement: what follows later may be another program's
 _DECIMAL_POINT = r"\.(?<=\d\.)(?<!:\d\d\.)\d(?!\d\d(?!\d)|\d*\.\d)"  # of no timestamp, date or thousands
 
 

@@ -22,7 +22,7 @@ from benchlog.wording import unknown
 
 PhaseName = Literal["train", "eval"]
 _RESERVED = frozenset(("total_ips", "time", "samples", "epoch_time"))
-_MOST_UNREAD_STEPS = 32
+_MOST_UNREAD_STEPS = 32  # a judgement. Reading sooner makes the training wait for the GPU, and later holds more tensors
 
 
 def _numbers(values: Mapping[str, Any]) -> dict[str, float]:

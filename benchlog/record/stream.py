@@ -16,7 +16,7 @@ from benchlog.errors import BenchlogError
 from benchlog.files import reason
 from benchlog.masking import masked_settings
 
-_FLUSH_SECONDS = 0.5
+_FLUSH_SECONDS = 0.5  # a judgement: a job that is killed loses no more than this
 _MEASURES = ("total_ips", "time", "samples")
 
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any, Protocol
 
-_CLOCK_TICK_S = 1e-9
-_LOOKS_AT_START = 10
-_SECONDS_BETWEEN_LOOKS = 1.0
+_CLOCK_TICK_S = 1e-9  # stands in for a time of 0, which has no rate
+_LOOKS_AT_START = 10  # a judgement: a script puts its tensors on the GPUs in its first steps
+_SECONDS_BETWEEN_LOOKS = 1.0  # from then on, asking the allocator must cost a step next to nothing
 
 
 class Timer(Protocol):

@@ -8,7 +8,7 @@ from benchlog.model.labels import describe
 from benchlog.model.metrics import SCORE, TIME_TO_TRAIN
 from benchlog.model.results import Config
 
-_MINUTES_A_DAY = 1440
+_MINUTES_A_DAY = 1440  # 24 × 60
 
 
 def _of_throughput(config: Config) -> dict[str, Any]:

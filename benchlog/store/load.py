@@ -33,8 +33,8 @@ _KINDS_BY_FORMAT: dict[str, ResultKind] = {
     "trtexec": "inference",
     "mlperf": "mlperf",
 }
-_LEAST_FIGURE = 1e-100
-_CHUNK_BYTES = 1 << 20
+_LEAST_FIGURE = 1e-100  # a smaller one is damage, and a ratio to it would overflow
+_CHUNK_BYTES = 1 << 20  # any size would do
 
 
 class Saved(Struct, frozen=True):

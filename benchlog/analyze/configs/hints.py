@@ -16,8 +16,8 @@ from benchlog.model.traits import of_unit
 from benchlog.settings import Settings
 from benchlog.wording import listing
 
-_NEIGHBOURS_TO_SEARCH = 30
-_MOST_TRIALS = 8
+_NEIGHBOURS_TO_SEARCH = 30  # bounds the work. Configs are sorted by their labels, so similar ones are near
+_MOST_TRIALS = 8  # bounds the work, since each trial of a flag pairs all the configs again
 _NEVER_JOINED = ("device", "framework", "precision", "model")
 
 

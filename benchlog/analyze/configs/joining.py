@@ -18,7 +18,7 @@ from benchlog.model.results import Config, figure_kind
 SchemeOf = Callable[[str], frozenset[str]]
 """How a name spells the size of its run. It is empty where the name has no size."""
 
-_MOST_CANDIDATES = 200
+_MOST_CANDIDATES = 200  # bounds the work. Among so many series, hardly ever does exactly one fit
 
 
 class _Naming(NamedTuple):

@@ -9,7 +9,7 @@ from benchlog.model.notes import Note, note
 from benchlog.model.results import Config
 from benchlog.model.traits import of_unit
 
-_SAME = 0.1
+_SAME = 0.1  # a judgement: a partial batch or a few dropped samples change the work by less
 
 
 def _fact(config: Config, name: str) -> float | None:

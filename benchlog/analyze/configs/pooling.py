@@ -17,7 +17,7 @@ from benchlog.settings import Settings
 from benchlog.wording import counted, listing
 
 _UNKNOWN_BEFORE_STEPS = frozenset((*labels.FROM_HEADER, *TOPOLOGY, *labels.SHAPING_FACTS))
-_NOISY_REPEATS = 0.05
+_NOISY_REPEATS = 0.05  # the repeats in Lambda's public benchmark logs differ by 0.05% to 5%
 
 
 class _Key(Struct, frozen=True):

@@ -21,8 +21,9 @@ from benchlog.model.results import Config, metric_named
 from benchlog.settings import Settings
 from benchlog.wording import listing
 
+# A judgement. More memory can put efficiency over 100%, while a rate that is multiplied twice gives 200% or more.
 _MOST_EFFICIENCY = 1.5
-_NO_GAIN = (0.8, 1.2)
+_NO_GAIN = (0.8, 1.2)  # a judgement: one GPU's rate that is taken for the job's gives a speedup near 1
 
 
 def _interval(config: Config, base: Config, metric: Metric) -> tuple[float, float] | None:

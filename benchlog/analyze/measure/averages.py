@@ -12,11 +12,11 @@ from benchlog.model.records import Records
 from benchlog.running_means import Moves
 from benchlog.stats import Flags, Floats
 
-_MOST_ROUNDING_ERROR = 0.02
-SAMPLE_MAY_BE_OFF = 0.05
-_LEAST_MOVES_FOR_THE_CLOCK = 3
-_RESUMED_AFTER_GAPS = 12
-RECORDS_TO_DECIDE = 300
+_MOST_ROUNDING_ERROR = 0.02  # a judgement, equal to the narrowest band, so that rounding alone makes no stall
+SAMPLE_MAY_BE_OFF = 0.05  # a judgement. timm prints one step in many, and those miss the loader's stalls
+_LEAST_MOVES_FOR_THE_CLOCK = 3  # a judgement: one or two intervals fit either reading by chance
+_RESUMED_AFTER_GAPS = 12  # a judgement: a log may lack its first few lines, but one that starts later has resumed
+RECORDS_TO_DECIDE = 300  # bounds the work, since each needs its timestamp read
 
 
 class _Averages(NamedTuple):

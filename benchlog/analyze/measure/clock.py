@@ -14,12 +14,12 @@ from benchlog.model.readings import DAY_S, Reading, Stamp
 from benchlog.model.records import Records
 from benchlog.stats import Floats, Indices
 
-_MOST_SPANS = 500
-_TICKS_A_RECORD = 20
-_ENOUGH_SPANS = 10
-_LOGGING_JITTER_S = 0.25
-_LONGEST_SPAN_WITHOUT_DATES_S = DAY_S / 2
-_LEAST_SHARE_TIMED = 0.5
+_MOST_SPANS = 500  # bounds the work, since each needs two timestamps read
+_TICKS_A_RECORD = 20  # rounding then moves a span by at most 5%
+_ENOUGH_SPANS = 10  # drift needs ten records. Long spans left a bar of 45 draws with four
+_LOGGING_JITTER_S = 0.25  # a judgement: a line may be stamped so much later than its step ended
+_LONGEST_SPAN_WITHOUT_DATES_S = DAY_S / 2  # times of day cannot show a span of a day, and the logged speed may be off
+_LEAST_SHARE_TIMED = 0.5  # a judgement: what leaves out most of a run does not speak for it
 
 
 class ClockedSpans(Struct, frozen=True):

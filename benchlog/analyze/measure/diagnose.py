@@ -15,31 +15,33 @@ from benchlog.model.traits import of_unit
 from benchlog.stats import Flags, Floats
 from benchlog.wording import counted
 
-_LEAST_RECORDS_FOR_DRIFT = 10
-_LEAST_DRIFT = 0.04
-_FEW_RECORDS = 5
-_CLEARLY_OFF = 0.1
-_LONGEST_ACCUMULATION = 64
+_LEAST_RECORDS_FOR_DRIFT = 10  # a judgement: five in each half, for a median and a spread
+_LEAST_DRIFT = 0.04  # a judgement: nobody acts on less. At 2%, twelve more public inputs warn
+_FEW_RECORDS = 5  # a judgement: with fewer, one odd record moves the figure, and no spread shows it
+_CLEARLY_OFF = 0.1  # as far as two witnesses may differ. At 5%, ten more public inputs warn
+_LONGEST_ACCUMULATION = 64  # a judgement: gradients are seldom accumulated over more steps
 _AFTER_PAUSES = "They follow evaluation or saving, which the log's times include; --stat median leaves them out."
 _AT_EPOCH_STARTS = "They come as epochs begin, when the loader starts again; --stat median leaves them out."
 _OFTEN = "At so short a period that is probably real work, such as a gradient sync, which the figure includes."
 _PERIODIC = "Something runs at that period, such as evaluation, saving or logging; --stat median leaves it out."
-_LEAST_GAPS_OF_A_PERIOD = 3
-_LEAST_SHARE_AT_THE_PERIOD = 0.8
-_MOST_LOST_TO_STALLS = 0.02
-_STANDARD_ERRORS_OF_DRIFT = 3
-_ERROR_OF_A_MEDIAN = 1.2533
+_LEAST_GAPS_OF_A_PERIOD = 3  # a judgement: two gaps are often equal by chance
+_LEAST_SHARE_AT_THE_PERIOD = 0.8  # a judgement: other stalls come in between
+_MOST_LOST_TO_STALLS = 0.02  # the gate's default threshold. At 1%, 22 more public inputs warn
+_STANDARD_ERRORS_OF_DRIFT = 3  # chance reaches it in 3 of 1,000 runs. At 1, eight more public inputs warn
+_ERROR_OF_A_MEDIAN = 1.2533  # √(π/2): how much a median of normal noise varies, against a mean
+# Real drift moves them as far as the median, but demanding that loses ten public inputs' warnings.
 _LEAST_MOVE_OF_QUARTILES = 0.5
-_LEAST_RECORDS_OF_A_LEVEL = 3
-_LEAST_SHARE_ON_A_LEVEL = 0.9
-_MOST_SHARE_OF_LOADING = 0.1
-_MOST_STEPS_OF_WARMUP = 20
-_MOST_LOST_AT_THE_END = 0.1
-_MOST_SHARE_SKIPPED = 0.5
+_LEAST_RECORDS_OF_A_LEVEL = 3  # with 1, a public run of five epochs changes its level
+_LEAST_SHARE_ON_A_LEVEL = 0.9  # a judgement: a level has a few stalls too
+_MOST_SHARE_OF_LOADING = 0.1  # a judgement: a faster loader would gain less than witnesses may differ by
+_MOST_STEPS_OF_WARMUP = 20  # a judgement: compiling and filling caches take the first 10 or 20 steps of a healthy run
+_MOST_LOST_AT_THE_END = 0.1  # as far as two witnesses may differ
+_MOST_SHARE_SKIPPED = 0.5  # a judgement: loss scaling skips some updates in any healthy run
+# Batches of tokens vary: at 0.875, seven more public inputs warn. A ramp-up mostly doubles the batch.
 _SAME_BATCH = 0.75
-_WIDTH_OF_A_LEVEL = 0.25
-_LONG_SHARE_OF_WARMUP = 0.25
-_SHARE_AT_EACH_END = 0.1
+_WIDTH_OF_A_LEVEL = 0.25  # as a share of the change. At 0.5, a public run that drifts is said to have two levels
+_LONG_SHARE_OF_WARMUP = 0.25  # a judgement: half of the most that warm-up can cut
+_SHARE_AT_EACH_END = 0.1  # a judgement: enough records for a median, and few enough to lie outside a ramp-up
 
 
 class FileLine(NamedTuple):

@@ -13,7 +13,7 @@ from benchlog.stats import Floats, Indices
 
 # Columns that say which record this is. The others are measures, which ranks average.
 _IDENTITY = ("position", "file", "epoch", "step", "retry", "clock_s", "after_pause")
-_LONGEST_JUMP = 20
+_LONGEST_JUMP = 20  # a judgement: so many lines in a row are not lost by accident
 
 
 class Merged(Struct, frozen=True):

@@ -12,9 +12,9 @@ from benchlog.model.results import Rank
 from benchlog.stats import Floats
 from benchlog.wording import listing
 
-_LEAST_SLOWNESS = 1.1
-_LEAST_SLOWNESS_OF_A_RECORD = 1.05
-_LEAST_SHARE_OF_SLOW_RECORDS = 0.75
+_LEAST_SLOWNESS = 1.1  # as far as two witnesses may differ
+_LEAST_SLOWNESS_OF_A_RECORD = 1.05  # a judgement: half of that, since single steps are noisy
+_LEAST_SHARE_OF_SLOW_RECORDS = 0.75  # a judgement: a straggler is slow throughout, and one that stalled once is not
 
 
 def _pace(records: Records) -> Floats:

@@ -14,10 +14,10 @@ from benchlog.model.notes import Note, note
 from benchlog.model.readings import Meaning, Scope
 from benchlog.stats import Floats
 
-_EMPTIEST_BATCH = 0.6
-_FULLEST_BATCH = 1.2
-_MORE_THAN_ONE_DEVICE = 1.5
-_TOTAL_MAY_BE_OFF = 0.2
+_EMPTIEST_BATCH = 0.6  # a judgement. It is over 0.5, so that one GPU's batch and the batch of two cannot both fit
+_FULLEST_BATCH = 1.2  # a rate may leave out the loading that the step time includes. It is at most twice the emptiest
+_MORE_THAN_ONE_DEVICE = 1.5  # midway between one device's batch and that of two
+_TOTAL_MAY_BE_OFF = 0.2  # a judgement: a closing total includes warm-up, which the median rate does not
 
 
 class RateContext(Struct, frozen=True):

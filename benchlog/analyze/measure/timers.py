@@ -11,7 +11,8 @@ from benchlog.model.evidence import LoggedTimers, Timers
 from benchlog.model.readings import Attempts
 from benchlog.model.records import Records
 
-_SHARE_OF_A_REGULAR_TIMER = 0.75
+_SHARE_OF_A_REGULAR_TIMER = 0.75  # a judgement: one that runs every second step is well under it
+# A judgement: timers overlap a little, while a sum over several steps is at least twice the step.
 _MOST_SHARE_OF_THE_STEP = 1.25
 
 

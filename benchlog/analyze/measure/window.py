@@ -10,14 +10,14 @@ from benchlog.settings import Cut
 from benchlog.stats import Flags, Floats
 from benchlog.wording import counted
 
-MOST_CUT_FROM_END = 2
-_FLAT = 0.1
-_FIRST_RECORDS = 5
-_DEVIATIONS_IN_THE_BAND = 3
-_NARROWEST_BAND = 0.02
-_RECORDS_IN_A_ROW = 5
-USUAL_SHARE_OF_WARMUP = 0.1
-_MOST_SHARE_IN_A_ROW = 0.25
+MOST_CUT_FROM_END = 2  # a partial batch, and a save. At 4, a public NeMo run loses slow steps and the warning of them
+_FLAT = 0.1  # as far as two witnesses may differ
+_FIRST_RECORDS = 5  # a judgement: even a short run may warm up for so long
+_DEVIATIONS_IN_THE_BAND = 3  # it holds 99.7% of normal noise. At 1, 50 public inputs change, and at 6, 16 do
+_NARROWEST_BAND = 0.02  # rounded times have no spread at all. At 4%, two short public runs keep a slow first record
+_RECORDS_IN_A_ROW = 5  # at 2, a public Paddle run's slow start stays in. At 10, a noisy verl run never settles
+USUAL_SHARE_OF_WARMUP = 0.1  # a judgement: cutting so little of a run needs no warning
+_MOST_SHARE_IN_A_ROW = 0.25  # so that a short run can settle. At a half, a public run of ten epochs does not
 
 
 class Band(Struct, frozen=True):

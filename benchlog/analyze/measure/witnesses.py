@@ -14,8 +14,8 @@ from benchlog.model.readings import Claim, Reading, Witness
 from benchlog.model.results import CrossCheck, Figures
 from benchlog.model.traits import of_unit
 
-_BURST_SHARE = 0.05
-_MOST_ABOVE_STEPS = 1.25
+_BURST_SHARE = 0.05  # a judgement: lines that come twenty times faster than their steps were held back by a buffer
+_MOST_ABOVE_STEPS = 1.25  # a judgement: well over the tolerance, since both figures are rounded
 
 
 def micro_steps(clocked: ClockedSpans, window: Timeline, context: RateContext) -> float:

@@ -12,7 +12,7 @@ from benchlog.model.metrics import DATA_TIME
 from benchlog.model.readings import Reading, UnmeasuredFile
 from benchlog.model.results import Run
 
-_MOST_GPUS_OF_A_NODE = 8
+_MOST_GPUS_OF_A_NODE = 8  # as most nodes have. It only decides whether a clue about the network applies
 _UNLESS_ON_ONE_NODE = " On one node that is harmless, and the count of nodes is unknown."
 
 Part = Reading | UnmeasuredFile

@@ -11,12 +11,12 @@ from benchlog.model.traits import of_unit
 Link = Literal["copy", "name", "folder"]
 """Why they may be: one is a saved copy of the other, their names differ only in suffix, or they share a folder."""
 
-_READ_ALIKE = 0.002
-_SAME_SPEED = 0.05
-_SAME_SPEED_AND_NAME = 0.1
-_SAME_LENGTH = 0.1
-_LEAST_SHARE_IN_STEPS = 0.2
-_LEAST_SHARE_OF_EPOCHS = 0.7
+_READ_ALIKE = 0.002  # a judgement: the same records in the same format differ only by rounding
+_SAME_SPEED = 0.05  # a judgement: half the tolerance, since only a folder links the two
+_SAME_SPEED_AND_NAME = 0.1  # Detectron2's log.txt and its metrics.json are over 5% apart
+_SAME_LENGTH = 0.1  # a judgement: each file misses the steps after its last line
+_LEAST_SHARE_IN_STEPS = 0.2  # a judgement: evaluation and saving may take most of a short run
+_LEAST_SHARE_OF_EPOCHS = 0.7  # a judgement: stricter, since only a folder links the two
 
 
 def summary_share(host: Candidate, side: Run) -> float | None:

@@ -11,10 +11,10 @@ from benchlog.model.readings import Reading
 from benchlog.model.records import Records
 from benchlog.stats import Floats
 
-_LEAST_REPEATED_STEPS = 3
-_MOST_LOSS_RATIO = 1.5
-_LEAST_CLOCKED_S = 10
-_NEARLY_ALWAYS = 0.9
+_LEAST_REPEATED_STEPS = 3  # a judgement: a line or two are repeated by chance
+_MOST_LOSS_RATIO = 1.5  # a judgement: the ranks of one job have other batches, and so other losses
+_LEAST_CLOCKED_S = 10  # a clock in whole seconds is then right to the tolerance
+_NEARLY_ALWAYS = 0.9  # a judgement: by chance it would be a half
 
 
 def _differing_values(records: Records) -> Iterator[tuple[str, float, float]]:

@@ -21,7 +21,7 @@ from benchlog.model.traits import of_unit
 from benchlog.wording import listing
 
 _WITNESS_WORDS = {"rate": "logged rates", "step_time": "logged step times", "clock": "its clock", "total": "a summary"}
-_LEAST_SHARE_OF_LENGTH = 0.5
+_LEAST_SHARE_OF_LENGTH = 0.5  # a judgement: a run that is much shorter was cut off, or is another workload
 
 
 def _samples(pair: Pair, metric: Metric) -> Samples:

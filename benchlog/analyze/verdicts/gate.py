@@ -11,13 +11,15 @@ from benchlog.model.metrics import Better
 from benchlog.model.results import Verdict
 from benchlog.stats import Floats
 
-THRESHOLD = 0.02
-SINGLE_RUN_THRESHOLD = 0.05
+THRESHOLD = 0.02  # a judgement: twice the noise of 1% that benchmarks/gate.py simulates
+SINGLE_RUN_THRESHOLD = 0.05  # no test guards it, and the repeats in Lambda's public benchmark logs differ by up to 5%
+# A judgement: five times the spread below. One slow run on the new side must not hide it from the test.
 _PLAINLY_REAL = 0.10
-_TIGHT_REPEATS = 0.02
+_TIGHT_REPEATS = 0.02  # the default threshold
+# A judgement: other configs count for no more than five runs would. benchmarks/gate.py measures the result.
 _MOST_SHARED_FREEDOM = 4.0
-_LEAST_VARIANCE = 1e-10
-_SIGNIFICANCE = 0.05
+_LEAST_VARIANCE = 1e-10  # equal repeats have none, and its logarithm is needed
+_SIGNIFICANCE = 0.05  # by custom. docs/method.md has the false alarms that it gives
 
 
 class Samples(NamedTuple):

@@ -10,7 +10,8 @@ import numpy as np
 from benchlog import stats
 from benchlog.stats import Floats
 
-_LEAST_POINTS_TO_SEE_NOISE = 5
+_LEAST_POINTS_TO_SEE_NOISE = 5  # a judgement: among fewer, one real shift would pass for the noise
+# A level then needs a shift of about four times the noise. benchmarks/trend.py measures the false alarms.
 _LEAST_PENALTY = 13
 
 

@@ -13,7 +13,7 @@ from benchlog.model.notes import Note, note
 from benchlog.model.results import FAILING_VERDICTS, Config, Run, Verdict
 from benchlog.wording import listing
 
-_MOST_RISE_IN_FAILED_SHARE = 0.01
+_MOST_RISE_IN_FAILED_SHARE = 0.01  # a judgement: a stray failed request in some hundreds does not fail the gate
 _NOISY = "The change is beyond the threshold but within the noise."
 
 

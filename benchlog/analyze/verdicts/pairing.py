@@ -20,9 +20,9 @@ from benchlog.model.skipping import REPEATS_OTHERS
 from benchlog.model.traits import of_unit
 
 Parts = tuple[str, ...]
-_MOST_CHANGE_OF_EPOCHS = 4
+_MOST_CHANGE_OF_EPOCHS = 4  # a judgement: wider than a likely regression, and narrower than the steps of an epoch
 _OF_A_LOAD = ("test", "collective", "batch_size", "input_len", "output_len", "concurrency", "request_rate")
-_SAME_WORK = 0.2
+_SAME_WORK = 0.2  # a judgement: well under the factor of 2 by which one GPU's work differs from that of two
 
 
 class Pair(NamedTuple):

@@ -18,7 +18,7 @@ from benchlog.model.notes import Note, note
 from benchlog.model.results import Config, ConfigTrend, Shift, Verdict, figure_kind, sorted_by_labels
 from benchlog.wording import listing
 
-_POINTS_THAT_LAST = 3
+_POINTS_THAT_LAST = 3  # a judgement: one or two lucky nights set no standard
 
 ConfigHistory = list[Config | None]
 """One config at each point."""

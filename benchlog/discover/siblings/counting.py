@@ -7,11 +7,12 @@ from typing import NamedTuple
 from benchlog import stats
 from benchlog.discover.siblings.fields import BESIDE_DEVICE, DEGREES
 
+# A judgement. Nodes have 8, and Aurora's have 12 tiles. At 6, three public studies lose their sizes.
 _MOST_ON_A_NODE = 12
-_LARGEST_FIRST_RUNG = 64
+_LARGEST_FIRST_RUNG = 64  # a judgement: values that start higher are more often batches or lengths
 # From there on, 16g is more often memory, g32 a group of weights and w32 a width.
 _LARGEST_FIRST_RUNGS = {"#g": 8, "#p": 8, "g#": 16, "w#": 16}
-_LARGEST_NEIGHBOUR = 256
+_LARGEST_NEIGHBOUR = 256  # a judgement: a number beside a count that starts higher is more often a batch or a length
 _OFTEN_SOMETHING_ELSE = ("w#", "#p")
 """Loader workers or bits, and a resolution. They count only in a ladder, and never against another count."""
 _TOTALS = ("ws#", "world#", "n#", "#n")

@@ -11,15 +11,16 @@ from benchlog.discover.siblings.paths import NumberAt, SplitPath
 from benchlog.discover.tokens import read_name
 from benchlog.model.naming import NamePart, without_cuts
 
-_LEAST_ID_DIGITS = 5
-_LEAST_SHARE_OF_OWN_IDS = 0.9
+_LEAST_ID_DIGITS = 5  # four digits are as often a year, a batch or a length. Job ids in public studies have six or more
+_LEAST_SHARE_OF_OWN_IDS = 0.9  # a judgement: now and then one job runs two configs
+# `_1` and `_2` may be sizes. Public studies have three or five repeats, which a higher limit would split.
 _LEAST_REPEATS = 3
-_LEAST_CONFIGS = 2
+_LEAST_CONFIGS = 2  # one config alone does not show a pattern: a public study's `1.out` to `9.out` differ in size
 _LOG_SUFFIXES = (".", ".log", ".txt", ".out", ".err", ".o", ".e", ".stdout", ".stderr")
 _KEYS_OF_IDS = ("job", "jobid", "j", "slurm", "pid", "o", "e")
 _KEYS_OF_INDICES = ("r", "result")
 _ALSO_BEFORE_IDS = r"exp|experiment|case|config|version|model|task|node|host|rank|gpu|device|worker"
-_ROUND = (500, 512)
+_ROUND = (500, 512)  # steps and sizes are mostly multiples of these, and job ids seldom
 
 
 def _take(path: SplitPath, found: NumberAt) -> None:

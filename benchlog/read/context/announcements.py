@@ -19,12 +19,12 @@ from benchlog.read.text.words import PAUSE, speaks_of
 
 # A judgement. The very first lines may come only once, as `nohup: ignoring input` and a download's do.
 _OPENING_LINES = 5
-_OPENING_CHARS = 4000
+_OPENING_CHARS = 4000  # room for those lines
 # Step lines vary by a few characters as their numbers do. A gap that is wider by more holds another line.
 _SHORTEST_LINE = 10
 # These bound the work, since reading a timestamp takes as long as reading many step lines.
 _MOST_GAPS_TRIED = 200
-_GAPS_FOR_THE_USUAL = 9
+_GAPS_FOR_THE_USUAL = 9  # enough for a median
 _CHANGING = rf"\d+|{DATE_WORD}|[ \t]"
 # Lines such as `Epoch 1/50` and `Validating` come again in every run, and a long validation is a long gap.
 _ROUTINE = rf"(?i:epoch(?!s))|{PAUSE}"

@@ -19,8 +19,8 @@ from benchlog.read.text.prefixes import prefix_words, rank_of
 from benchlog.stats import Floats, filled_forward, grouped
 
 _LOSS = r"(?i)loss\w*\W{1,4}\d"
-_RETRY_PAUSE_S = 1
-_LEAST_SHARE_ADVANCING = 0.8
+_RETRY_PAUSE_S = 1  # ranks print a step at once, but a clock in whole seconds may tick between them
+_LEAST_SHARE_ADVANCING = 0.8  # a judgement: a few lines have a garbled prefix
 
 
 class LastAttempt(Struct, frozen=True):

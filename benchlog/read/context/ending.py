@@ -33,9 +33,9 @@ _EXCEPTION = r"(?m)(?:Error|Exception|Interrupt)(?::|$)"
 _LOST_PEER = r"[Cc]onnection|Broken ?[Pp]ipe|Dist"
 _TORCHRUN_STOPPED = r"(?s)Root Cause(?:(?!exitcode).)*exitcode *: -(?:15|2)\b"
 _NAN_LOSS = r"""(?i)loss\w{0,20}["']? {0,4}[:=]? {0,8}["']?-?nan\b"""
-_TRACEBACK_CHARS = 20_000
-_TAIL_CHARS = 1 << 16
-_CAUSE_CHARS = 200
+_TRACEBACK_CHARS = 20_000  # a judgement: room for a deep traceback that other ranks print into
+_TAIL_CHARS = 1 << 16  # a judgement: room for the tracebacks of several ranks
+_CAUSE_CHARS = 200  # two lines of a terminal
 
 _SOURCE_SUFFIXES = (
     *(".py", ".pyi", ".ipynb", ".sh", ".bash", ".sbatch", ".c", ".cc", ".cpp", ".cu", ".h", ".rs", ".go", ".js"),

@@ -12,7 +12,7 @@ from benchlog.read.text.prefixes import without_prefixes
 from benchlog.read.text.words import TRACEBACK
 
 _NUMBERS = r"[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
-_LONGEST_TEXT = 200
+_LONGEST_TEXT = 200  # a fact is stored with each run, and shown in a cell
 
 
 def _product(match: re.Match[str]) -> float:

@@ -8,7 +8,7 @@ from benchlog.masking import masked_value
 from benchlog.model.labels import Labels, as_given
 from benchlog.read.dumps.settings import Setting
 
-_LONGEST_LABEL = 200
+_LONGEST_LABEL = 200  # a label is stored with each run, and shown in a cell
 _FIRST_WORD = r""""[^"]*"|'[^']*'|\[[^\]]*\]|\([^)]*\)|[^\s,;)}{]+"""
 
 

@@ -23,7 +23,7 @@ _NEXT_KEYWORD = re.compile(r" [A-Za-z_]\w*+=")
 _GOES_ON = re.compile(r"""\s*+(?:["')\]}]|[A-Za-z_]\w*+=)|\s++(?:[\[({<]|[\w.+-]++(?:[(),\]]|$))""")
 _LINE_BREAK = "\n"
 _NAMELESS = ("dict", "Namespace", "Munch", "EasyDict", "OrderedDict", "AttrDict", "ConfigDict")
-_DEEPEST = 32
+_DEEPEST = 32  # far beyond any config; it bounds the work on a line of brackets
 
 
 def title_of(opening: re.Match[str]) -> str:

@@ -19,7 +19,7 @@ _NAME_OF_LOGGER = rf"\w[\w.:<>-]*+(?= ++\0|(?<!:) ++(?:[-|] |{_LEVEL}|{_PLACE_IN
 _PIECE = rf"(?:{_SURE_PIECE}|{_NAME_OF_LOGGER}|std(?:out|err) [FP]\b)"
 _LOGGERS_PREFIX = re.compile(rf" ?{_PIECE}(?::? *+(?:[-|] ++)?{_PIECE})*+(?::|(?: ?-| *+(?:[|:]|>>))(?= |$))? ?")
 _HAS_SURE_PIECE = re.compile(_SURE_PIECE)
-_LOGGERS_PREFIX_CHARS = 200
+_LOGGERS_PREFIX_CHARS = 200  # bounds the work on a long line
 
 
 def without_logger(line: str) -> str:

@@ -17,9 +17,9 @@ from benchlog.read.dumps.writers import lines_of
 from benchlog.read.text.words import TRACEBACK
 from benchlog.wording import joined
 
-_MOST_LINES_BETWEEN = 20
+_MOST_LINES_BETWEEN = 20  # a judgement: other ranks and libraries print into a dump
 _LONGEST_GAPS: dict[Shape, int] = {"table": _MOST_LINES_BETWEEN, "indented": 3}
-_DEEPEST = 32
+_DEEPEST = 32  # far beyond any config; it bounds the length of a name
 _TITLES: dict[Shape, str] = {
     "table": "the table of arguments",
     "literal": "the config",

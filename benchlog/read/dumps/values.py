@@ -8,9 +8,9 @@ from benchlog.model.evidence import Dump
 from benchlog.read.dumps.reader import PrintedDump, printed_dumps
 from benchlog.read.dumps.settings import Setting, unquoted
 
-_LEAST_INDENTED_ROWS = 3
-_MOST_VALUES_IN_PROSE = 2
-_LONGEST_NAME = 500
+_LEAST_INDENTED_ROWS = 3  # a judgement: one or two indented lines are a message
+_MOST_VALUES_IN_PROSE = 2  # a judgement: a setting may be stated for training and for evaluation
+_LONGEST_NAME = 500  # far beyond any setting's, with its sections
 _LOSS = re.compile(r"(?:^|[_/.])loss$")
 _MEASURED = re.compile(r"-?\d+\.\d{2,}(?:e-?\d+)?")
 

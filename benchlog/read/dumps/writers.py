@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from benchlog.read.dumps.prefixes import LAUNCHERS_PREFIX, TASK_LABEL, without_logger
 
-_LEAST_LINES_OF_A_TASK = 4
+_LEAST_LINES_OF_A_TASK = 4  # a judgement: a setting's name starts one or two kinds of line, and a task's label many
 _WHOLE_PIECE_CHARS = 900  # srun passes on 1,024 bytes at a time, less the earlier lines among them
 _ENDS_OF_A_LITERALS_LINE = (",", "(", "[", "{")
 _TEE_PREFIX = re.compile(r"\[(?:default|rank)\d+\]:")

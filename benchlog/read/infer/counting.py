@@ -11,14 +11,15 @@ from benchlog.masking import masked
 from benchlog.read.infer.names import Quantity
 from benchlog.stats import Flags, Floats, Indices
 
-UNNAMED_PRIORITY = 9
+UNNAMED_PRIORITY = 9  # after all the counters that names.py knows
+# Restarts make a counter fall. At 0.8, a public LLaMA-Factory log with many is no longer read.
 _LEAST_RISING_SHARE = 0.6
 _LEAST_ROWS_OF_AN_ATTEMPT = 3  # fewer cannot show how a number moves
-_LEAST_TICKS_OF_AN_EPOCH = 20
-_NEAR_THE_END = 0.9
-_COARSEST_FRACTION = 0.01
-_FAR_FEWER = 0.1
-_LEAST_SHARE_OF_MOST_RISES = 0.5
+_LEAST_TICKS_OF_AN_EPOCH = 20  # rounding then moves the epoch by at most 2.5%
+_NEAR_THE_END = 0.9  # a judgement: a counter that falls from further down was restarted
+_COARSEST_FRACTION = 0.01  # the Hugging Face Trainer rounds to two decimals, and prints 1.00 as 1.0
+_FAR_FEWER = 0.1  # a judgement: under a tenth of the spans do not speak for the run
+_LEAST_SHARE_OF_MOST_RISES = 0.5  # a judgement: a better name wins, unless that counter seldom moves
 
 
 class Field(NamedTuple):

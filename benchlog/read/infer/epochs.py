@@ -18,11 +18,11 @@ from benchlog.read.infer.times import Clock, StepTime
 
 _SIGNS_OF_TRAINING = ("loss", "training", "reward", "evaluation", "epoch_time")
 _SAYING_NOTHING = r"\b(?:complete\w*|finished|done|end\w*|exec\w*|[cg]pu|info|root|this|the|was|for|\w\w?)\b"
-_MOST_UNNAMED_RANKS = 8
-_LEAST_SHARE_OF_CLOCK = 0.5
-_LEAST_SHARE_IF_NAMED = 0.1
-_LONGEST_WITHOUT_A_UNIT_S = 3600
-_LEAST_RISES_A_FALL = 2
+_MOST_UNNAMED_RANKS = 8  # the GPUs of a node. A time that comes more often in an epoch is a step's
+_LEAST_SHARE_OF_CLOCK = 0.5  # a judgement: validation seldom takes longer than training
+_LEAST_SHARE_IF_NAMED = 0.1  # a judgement: its name vouches for it, so the clock only rules out another unit
+_LONGEST_WITHOUT_A_UNIT_S = 3600  # a larger number may be in ms. A public study has epochs of 2,000 s
+_LEAST_RISES_A_FALL = 2  # a restart makes it fall. At 1, a public table whose epochs keep going back gets a figure
 
 
 def epoch_counter(fields: Sequence[Field]) -> Field:

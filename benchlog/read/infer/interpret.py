@@ -27,10 +27,10 @@ from benchlog.read.infer.times import Clock, StepTime
 from benchlog.read.infer.work import replace_rate, take_counted_work, take_work, with_timesteps
 from benchlog.stats import Flags
 
-_LARGEST_USUAL_BATCH = 4096
-_MANY_PAUSES = 0.2
-_LEAST_ROWS_BESIDE_A_SUMMARY = 4
-SLOWEST_USUAL_STEP_S = 20
+_LARGEST_USUAL_BATCH = 4096  # a judgement: more samples a count are an epoch's. Darknet's bare counter needs this test
+_MANY_PAUSES = 0.2  # at 0.4, a public MMClassification log keeps its evaluations, and is 42% too slow
+_LEAST_ROWS_BESIDE_A_SUMMARY = 4  # three step rows, and the closing one
+SLOWEST_USUAL_STEP_S = 20  # a judgement: a larger number without a unit is as likely in ms
 
 
 def shows_training(fields: Sequence[Field]) -> bool:

@@ -9,9 +9,9 @@ from benchlog.read.infer.line_fields import places_in
 from benchlog.read.infer.recurring import COUNTERS, DURATIONS, LEAST_LINES, SIGNS, RecurringLine, wording_of
 from benchlog.wording import listing
 
-_MOST_WORDINGS = 10
-_LONGEST_LINE = 1000
-_SHOWN_CHARS = 200
+_MOST_WORDINGS = 10  # bounds the work. A step line is among a log's commonest
+_LONGEST_LINE = 1000  # bounds the work on a file that may be no log
+_SHOWN_CHARS = 200  # two lines of a terminal
 
 
 def quoted(line: str) -> str:

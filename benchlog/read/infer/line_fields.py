@@ -38,7 +38,7 @@ _BOXED_ROW = re.compile(r"[|│] *+(?P<name>[A-Za-z][^|│]*?) *[|│] *+(?P<val
 _BEFORE_A_BARE_LOSS = re.compile(r"(?<!\S)\d{1,9}: \d+\.\d+, ")
 _TOTAL = re.compile(r"(?: ?/ *| of )(\d[\d,]*)")
 _SEPARATOR = r"[|,;\t]|(?<=\S)[:=\])}>] +(?=[\"'\[(]?[A-Za-z])| -+ | : (?=[A-Za-z])|\s{2,}(?=[A-Za-z])"
-_MOST_NAME_WORDS = 6
+_MOST_NAME_WORDS = 6  # at 3 and at 12, a public study's epochs get another time than the one that it prints for them
 
 
 class NumberInLine(NamedTuple):

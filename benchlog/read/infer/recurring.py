@@ -20,16 +20,17 @@ COUNTERS = ("step", "work", "epoch")
 SIGNS = ("loss", "training")
 DURATIONS = ("time", "epoch_time", "part_time")
 USED_ROLES = ("step", "epoch", "work", "time", "epoch_time", "data_time", "rate", *SIGNS, "reward")
-_SAMPLE_CHARS = 1 << 18
-_LONGEST_LINE = 4000
-LEAST_LINES = 3
-_LEAST_EPOCH_LINES = 2
-_MOST_WORDINGS = 80
-_MOST_COMPANIONS = 12
+_SAMPLE_CHARS = 1 << 18  # a judgement: some thousand lines at each end, which outlast most headers
+_LONGEST_LINE = 4000  # bounds the work on a line that is a dump of data
+LEAST_LINES = 3  # the fewest that show how a number moves. Public logs of a job that crashed have four
+_LEAST_EPOCH_LINES = 2  # benchmarks of epochs are often that short
+_MOST_WORDINGS = 80  # bounds the work. A public log's lines have over 40 wordings
+_MOST_COMPANIONS = 12  # bounds the work, since each is scanned for in the whole log
+# A judgement: some lines are lost, but one that comes with every second record is other work.
 _LEAST_SHARE_OF_RECORDS = 0.7
 _CUE = re.compile(r"oss|OSS|tep|TEP|ter|TER|poch|POCH|atch|/s|lr|rate|ime|fps|pdate|ook|ward|oken|apsed|\ds\b")
 _BAR = r"\d%\||\d% [─╸]|━|\[=*>?\.*\] - |(?:it/s|s/it)[,\]]|[a-z] \[[\d:]+, +[\d.?]+\w*/\w+[,\]]"
-_MOST_LINES_FOR_EACH_OF_THE_LEAD = 1.5
+_MOST_LINES_FOR_EACH_OF_THE_LEAD = 1.5  # midway between once for each of its lines, and twice
 
 
 class RecurringLine(NamedTuple):

@@ -18,7 +18,7 @@ _UNIT_BEHIND = (
     rf"(?:[.,]\d+)? ?(?:([A-Za-z]+/[A-Za-z/]+|{'|'.join(SECONDS_BY_UNIT)})|samples|images|tokens)(?![\w/]| ?[:=]| \d)"
 )
 _TWO_DEVICES = r"(?i)(?<!/)(?<!per )\b(?:gpus?|\w*devices?|\w*ids)\W+\d,\d$"
-_LONGEST_NAME = 40
+_LONGEST_NAME = 40  # room for three words
 _SWAPPED = str.maketrans(".,", ",.")
 
 

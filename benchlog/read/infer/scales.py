@@ -7,12 +7,12 @@ from benchlog.model.readings import DAY_S
 from benchlog.read.infer.counting import Field
 from benchlog.stats import Floats
 
-_FIRST_ROUNDED = 1000
+_FIRST_ROUNDED = 1000  # LeRobot prints 800, and then 1K
 _SERIAL_DAYS = (36_526, 73_050)  # the years 2000 to 2099
-_MOST_DAYS = 60
-_MOST_DAYS_A_ROW = 0.05
-_LEAST_ROWS_OF_A_LINE = 3
-_MOST_GAPS_ACROSS_MIDNIGHT = 2
+_MOST_DAYS = 60  # a judgement: hardly a run lasts longer
+_MOST_DAYS_A_ROW = 0.05  # a judgement: 72 minutes. As seconds, the rows would be under 50 ms apart
+_LEAST_ROWS_OF_A_LINE = 3  # any two points lie on a straight line
+_MOST_GAPS_ACROSS_MIDNIGHT = 2  # a judgement: a clock that goes back by any other amount was restarted
 
 
 def _counts_days(field: Field) -> bool:

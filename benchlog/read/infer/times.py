@@ -9,25 +9,27 @@ from benchlog import agreement, running_means, stats, units, unix_time
 from benchlog.read.infer.counting import Counting, Field, Spans, with_role
 from benchlog.stats import Floats
 
-_MOST_CHUNKS = 9
-_TICKS_A_CHUNK = 30
-_HEAD_START = 0.25
-_LEAST_FALLS = 8
-_LATE_VALUES = 10
-_LONGEST_STEP_S = 3600
+_MOST_CHUNKS = 9  # at 4, the pauses in a public log outvote its step times, which are right
+_TICKS_A_CHUNK = 30  # rounding then moves a stretch by about 3%
+_HEAD_START = 0.25  # a judgement: a clock may include the set-up, while a step time that rises starts far higher
+_LEAST_FALLS = 8  # a judgement: four in each half. A shorter run may still be warming up
+_LATE_VALUES = 10  # a judgement: enough that not all end in 0 by chance
+_LONGEST_STEP_S = 3600  # a judgement: a larger time is no step's
 _LONGEST_S = 1e6  # a larger time is a date
-_MOST_SHARE_OF_FALLS = 0.1
-_LEAST_SHARE_RISEN = 0.4
-_LEAST_RISES = 4
-_STEADY_PACE = 1.5
-_LEAST_SHARE_COUNTING_DOWN = 0.8
-_FINE_ENOUGH_S = 0.01
-_MOST_FOR_ONE_INTERVAL = 1.5
-_LEAST_ROWS_OF_A_MEAN = 3
+_MOST_SHARE_OF_FALLS = 0.1  # a judgement: a clock falls only at a restart, and a step time on every second line
+_LEAST_SHARE_RISEN = 0.4  # `time 5`, `time 10`, `time 15` rises by two thirds, and by less after a slow start
+_LEAST_RISES = 4  # noise rises three times in a row in one of 24 tries, and four times in one of 120
+_STEADY_PACE = 1.5  # a judgement: a clock keeps its pace, and a running mean rises less and less
+_LEAST_SHARE_COUNTING_DOWN = 0.8  # a judgement: a forecast rises now and then, when the pace drops
+_FINE_ENOUGH_S = 0.01  # a judgement: finer clocks are all equally good
+_MOST_FOR_ONE_INTERVAL = 1.5  # midway between the time of one interval, and of two
+_LEAST_ROWS_OF_A_MEAN = 3  # two rows fit by chance
+# A judgement: for a rate that is no mean, the product varies as much as the rate does.
 _TIMES_STEADIER_THAN_THE_RATE = 3
-_SAME_CLOCK = 2
-_MOST_SHARE_STANDING_STILL = 0.1
-_DOUBTFUL_HEAD_START = 0.5
+_SAME_CLOCK = 2  # a judgement: two clocks differ by their pauses, and units by a factor of 60 or more
+_MOST_SHARE_STANDING_STILL = 0.1  # a judgement: a clock that often stands still is coarser than its digits
+_DOUBTFUL_HEAD_START = 0.5  # a judgement: twice as much as a time that is named for a step may have
+# At 0.25, a public MMClassification step time is taken for a forecast. A forecast falls evenly, near 1.
 _LEAST_LATE_FALL = 0.5
 
 

@@ -15,16 +15,16 @@ from benchlog.stats import Floats
 
 _FRAMES = "frames/s"
 _OF_AN_ENVIRONMENT = r"(?i)(?<![a-z])[fs]ps(?![a-z])"
-_LEAST_RISING_SHARE = 0.5
-_MOST_FALLING_SHARE = 0.2
-_MOST_LEAP = 10
+_LEAST_RISING_SHARE = 0.5  # a judgement: a rounded count stands still on some lines
+_MOST_FALLING_SHARE = 0.2  # a judgement: a count of one batch's tokens falls on every second line
+_MOST_LEAP = 10  # a count that lost its last digit is a tenth of what it was
 _WORK_FACTS = {units.TOKENS: "tokens_per_step", units.SAMPLES: "samples_per_update"}
-_MOST_OFF_A_WHOLE_COUNT = 0.1
-_GPUS_OF_A_NODE = 8
-_GPUS_OF_A_SMALL_NODE = 4
-_LEAST_SHARE_COUNTED = 0.9
-_LEAST_TICKS_OF_A_WITNESS = 20
-_ABOUT_THE_RATE = 2
+_MOST_OFF_A_WHOLE_COUNT = 0.1  # a judgement: a fifth of all ratios are so near by chance
+_GPUS_OF_A_NODE = 8  # up to here, any count is usual
+_GPUS_OF_A_SMALL_NODE = 4  # larger jobs fill whole nodes
+_LEAST_SHARE_COUNTED = 0.9  # a judgement: a count that often stands still is too coarse to be a witness
+_LEAST_TICKS_OF_A_WITNESS = 20  # rounding then moves it by at most 5%
+_ABOUT_THE_RATE = 2  # a judgement: the rate may be a mean since the start, while a count of updates is far slower
 
 
 def replace_rate(deduction: Deduction, rate: Field, work: float) -> None:

@@ -16,8 +16,9 @@ from benchlog.read.text.log import Block
 from benchlog.read.text.timestamps import Calendar, stamp_span
 from benchlog.stats import Floats, follows_any
 
+# For speed alone: with so few markers in so much text, finding the lines first is quicker.
 _SAMPLE_CHARS, _RARE_IN_SAMPLE = 4000, 4
-_LINES_TO_PAY_FOR_ARITHMETIC = 16
+_LINES_TO_PAY_FOR_ARITHMETIC = 16  # for speed alone: numpy's set-up costs more than converting fewer lines
 
 
 def attached(neighbours: RawRecords, positions: Floats, *, to_following: bool) -> Columns:

@@ -21,7 +21,7 @@ from benchlog.read.dumps.labels import arguments
 from benchlog.read.text.log import Block, LogText
 from benchlog.settings import Settings
 
-_PRINTOUT_CHARS = 2000
+_PRINTOUT_CHARS = 2000  # a judgement: a closing figure may stand just before the last step line
 _FACTS_OF_BOTH_PHASES = ("gpus", "seq_len")
 
 

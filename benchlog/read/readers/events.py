@@ -22,11 +22,12 @@ from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.log import LogText, Unnumbered
 from benchlog.stats import Floats
 
+# A TFRecord has its length and that length's checksum, its data, and their checksum.
 _HEADER_BYTES, _CHECKSUM_BYTES = 12, 4
-_LARGEST_SCALAR_EVENT = 1 << 16
+_LARGEST_SCALAR_EVENT = 1 << 16  # far beyond any batch of scalars
 _OF_KERAS_VALIDATION = r"evaluation_\w+_vs_iterations"
 _PACKING_BY_TYPE = {1: "<f", 2: "<d"}  # TensorFlow's numbers for float and double
-_LEAST_SHARE_EVALUATED = 0.9
+_LEAST_SHARE_EVALUATED = 0.9  # a judgement: the last epoch may lack its evaluation
 
 
 class _Series(NamedTuple):

@@ -24,7 +24,7 @@ from benchlog.read.infer.recurring import SIGNS, Companion, RecurringLine, Sampl
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.datasets import starts_like_data
 
-_MOST_TRIED = 4
+_MOST_TRIED = 4  # bounds the work, since each try reads the whole log
 
 
 class Way(NamedTuple):

@@ -21,9 +21,10 @@ from benchlog.read.text.numbers import finite_numbers
 from benchlog.settings import Settings
 from benchlog.stats import Floats
 
+# A judgement: ranks print their closing lines together, and a second run prints more between.
 _ONE_PRINTOUT_CHARS = 8192
-_ONE_RESULT_SPREAD = 0.02
-_ROUNDING_OF_RATES = 0.005
+_ONE_RESULT_SPREAD = 0.02  # a judgement: each rank times the job by its own clock
+_ROUNDING_OF_RATES = 0.005  # a rate with three digits is off by up to so much
 _MEASURES = ("throughput", "step_time", "clock")
 
 

@@ -16,7 +16,7 @@ from benchlog.read.readers.base import RESULTS, Reader, Request
 from benchlog.read.text.log import Block
 from benchlog.read.text.numbers import usable
 
-_LONGEST_SETTING = 200
+_LONGEST_SETTING = 200  # a setting is stored with each run, and shown in a cell
 
 
 def as_settings(values: Mapping[str, object]) -> Labels:

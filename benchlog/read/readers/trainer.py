@@ -13,12 +13,13 @@ from benchlog.read.readers import patterns
 from benchlog.read.readers.base import Request, header_of
 from benchlog.read.text.numbers import number
 
-_ROUNDING = 0.0005
-_MOST_ERROR = 0.025
+_ROUNDING = 0.0005  # the Trainer rounds its closing rates to three decimals
+_MOST_ERROR = 0.025  # a judgement: a quarter of the tolerance, which steps of up to 50 s keep to
 _LOGGED_LOSS = rf"\{{'loss': '?({NUMBER})"
 _CLOSING_LOSS = rf"'train_loss': '?({NUMBER})"
+# A judgement: a mean is never under the least of its values, but for the steps after the last line.
 _LEAST_SHARE_OF_LOSS = 0.8
-_ROUNDING_TO_FOUR_DIGITS = 0.002
+_ROUNDING_TO_FOUR_DIGITS = 0.002  # a judgement: the error of two figures with four digits each, and a margin
 
 
 def _counted_steps(reading: Reading) -> tuple[float, float] | None:

@@ -2,7 +2,7 @@
 
 import re
 
-_SAMPLE_CHARS = 16384
+_SAMPLE_CHARS = 16384  # a judgement: room for twenty long rows
 _NOT_TEXT = re.compile(r"[\x01-\x07\x0e-\x1a\x1c-\x1f\ufffd]")
 # Containers and log shippers wrap each line of a text log in JSON.
 _WRAPPED_LOG = r'"(?:log|msg|message)"\s*:(?=.*"(?:stream|level|levelname|severity)"\s*:)|"(?:stream|level)"\s*:'

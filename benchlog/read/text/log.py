@@ -24,8 +24,8 @@ from benchlog.read.text.timestamps import NO_STAMP, stamps_of
 from benchlog.read.text.words import PAUSE
 
 BLOCK_CHARS = 1 << 18  # where step lines are rare, the fixed cost of smaller blocks shows
-KEPT_CHARS = 1 << 20
-_EXCERPT_CHARS = 600
+KEPT_CHARS = 1 << 20  # a judgement: a log's two ends are looked at again and again, and its middle seldom
+_EXCERPT_CHARS = 600  # six lines of a terminal, which hold a long step line
 _CONTROL_CODE = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]?")
 _LAST_NUMBER = r"[0-9][0-9,]*(?:\.[0-9]*)?(?:[eE][-+]?[0-9]*)?$"
 

@@ -10,7 +10,7 @@ from benchlog.errors import UnreadableError
 _START = re.compile(r'\{\s*"')
 _NEXT_OBJECT = re.compile(r'\n[ \t]{0,4}(?=\{\s*")')
 _WHOLE_PAIR = r'"(\w+)": *("(?:[^"\\\n]|\\.)*+"|[-+\w.]++)(?=\s*[,}])'
-_DEEPEST = 6
+_DEEPEST = 6  # a judgement: a sweep's script nests its results two or three deep
 
 
 class JsonObject(NamedTuple):

@@ -11,10 +11,10 @@ _GLOBAL_RANK = r"\[[Rr]ank[ _-]?(\d+)(?:/\d+)?\]|\[(?:\d+,)?(\d+)\]<std"
 # srun's task, pdsh's host and torchrun's local rank, which only together name a rank.
 _TASK = r"(?: *(\d+): |\[(\d+)\] |(?!(?:step|iter|epoch|time)\d)([a-z][\w.-]*\d[\w.-]*): )?"
 _LOCAL_RANK = r"\[default(\d+)\]"
-_PREFIX_CHARS = 400
-_MOST_PREFIX_WORDS = 12
+_PREFIX_CHARS = 400  # bounds the work on a long line
+_MOST_PREFIX_WORDS = 12  # a judgement: room for a launcher's label, a host and a logger
 _NUMBERED_WORD = r"[^\W\d_]*+\d[^\W_]*+"
-_SAMPLED_LINES = 200
+_SAMPLED_LINES = 200  # bounds the work, and is enough for a median
 
 
 def rank_of(line: LineAtPosition) -> str:

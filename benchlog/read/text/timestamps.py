@@ -36,6 +36,7 @@ END_OF_PREFIX = re.compile(rf"{_FIELD_NAME}|(?<!\d)\d++%|[━─╸]")
 _NAME_BEFORE = re.compile(r"(?<![^\W_])(?!(?:INFO|DEBUG|WARN(?:ING)?)\b)[A-Za-z_]+[\"']?[ :=\[(\"'-]*$")
 _FORECAST_BEFORE = re.compile(r"(?i)\b(?:eta|etc|estimated?|expected|finish)\b[^\d|,]{0,20}$")
 _SIGN_OF_STAMP = re.compile(rf"\d:\d\d|{unix_time.SECONDS_PATTERN}")  # twenty times as quick as the grammar
+# These bound the work on a long line. A timestamp with its date, nanoseconds and offset fits.
 _SEARCHED_CHARS, _LONGEST_STAMP = 4000, 40
 _SECONDS_BY_UNIT = {"d": DAY_S, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 

@@ -50,7 +50,7 @@ OUTSIDE_A_STEP = _pattern_for("saving", "predicting", "setting up")
 TRACEBACK = "Traceback (most recent call last)"
 
 _ANY_WORD = f"{PAUSE}|{OTHER_WORK}"
-_LONGEST_PREFIX = 200
+_LONGEST_PREFIX = 200  # bounds the work on a long line
 # The file of a Python warning does say what the job is doing: PEFT warns from save_and_load.py at each checkpoint.
 _SOURCE_FILE = r"(?<!\S)\S*\.py\b(?!:\d+: \w*Warning)"
 _HOST = r"(?<![\w-])[a-z][a-z\d-]*+(?![\w-]|[:=]? ?\d+\.)"

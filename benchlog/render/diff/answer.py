@@ -8,8 +8,8 @@ from benchlog.model.metrics import SCORE, TIME_TO_TRAIN
 from benchlog.model.traits import of_unit
 from benchlog.wording import counted, joined, with_article
 
-_SAME = 0.01
-_SAME_WORK = 0.02
+_SAME = 0.01  # a judgement: two runs of one config differ by as much
+_SAME_WORK = 0.02  # a judgement: batches of tokens vary a little
 
 
 def _ratio(a: float | None, b: float | None) -> float | None:

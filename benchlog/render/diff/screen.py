@@ -17,7 +17,7 @@ from benchlog.wording import clipped, counted, joined, listing, printable
 
 _MOST_PHASES = 5
 _LEAST_SHARE_OF_A_PHASE = 0.01
-_OVERLAP = 1.1
+_OVERLAP = 1.1  # timers that add up to over the step and its tolerance must overlap
 _NARROWEST_VALUE = 16
 _LONGEST_NAME = 44
 _MARKDOWN_WIDTH = 160

@@ -14,13 +14,13 @@ from benchlog.model.difference import SettingChange
 from benchlog.model.evidence import Dump, Shape
 from benchlog.wording import counted
 
-_MOST_LISTED = 10
-_MOST_LONE_DUMPS = 3
-_MOST_KEYS_OF_A_LONE_DUMP = 3
-_SHARE_OF_A_LONE_DUMP = 0.8
-_LEAST_KEYS_BEYOND_A_CUT = 10
-_SETTINGS_OF_A_FULL_DUMP = 20
-_MOST_OF_ONE_SECTION = 3
+_MOST_LISTED = 10  # so that the answer fits a screen
+_MOST_LONE_DUMPS = 3  # likewise
+_MOST_KEYS_OF_A_LONE_DUMP = 3  # so few keys are as well shown one by one
+_SHARE_OF_A_LONE_DUMP = 0.8  # a judgement: other dumps repeat a few of its keys
+_LEAST_KEYS_BEYOND_A_CUT = 10  # a judgement: fewer may be settings that a new version added
+_SETTINGS_OF_A_FULL_DUMP = 20  # a judgement: fewer come from a banner or a command line
+_MOST_OF_ONE_SECTION = 3  # so that one section does not fill the list
 _SWITCHED_OFF = ("", "none", "null", "false", "0", "0.0", "[]", "{}", "dict()")
 _FILLERS = frozenset(("config", "cfg", "json", "args", "use", "enable", "enabled"))
 

@@ -12,11 +12,11 @@ from benchlog.analyze.verdicts.outliers.peers import inseparable
 from benchlog.model.fleet import Standing, Trial, Workload
 from benchlog.model.metrics import Better
 
-DEVIATIONS = 3
+DEVIATIONS = 3  # by custom. benchmarks/outliers.py measures the false alarms
 _FALSE_ALARMS = 0.03
 """The level of the test over a whole fleet. Testing suspects together adds a little, and the aim is 5% at most."""
-_LEAST_PEERS = 2
-_FAR_FASTER = 0.05
+_LEAST_PEERS = 2  # the fewest that have a spread
+_FAR_FASTER = 0.05  # the default threshold of outliers
 
 
 def shortfall(relative: float, better: Better) -> float:

@@ -12,11 +12,11 @@ from benchlog.stats import Floats
 
 _BYTES = r"[kmg]?i?b|bytes?"
 _PRINTED_EPOCH = r"(?i)\bepoch\W{0,4}(\d{1,9})"
-_MOST_USUAL_EPOCHS = 300
+_MOST_USUAL_EPOCHS = 300  # ImageNet recipes run for up to 300. More only raises a doubt
 _TRAINING = r"train|epoch|\bep\b|\bsteps?\b|\biter|fine ?tun|fit"
-_NEARLY_ALL = 0.9
-_SAME_LENGTH = 0.1
-_MOST_BARS_TRIED = 50
+_NEARLY_ALL = 0.9  # a judgement: some draws are cut into by other output
+_SAME_LENGTH = 0.1  # a judgement: epochs may differ by a few batches, and an evaluation is far shorter
+_MOST_BARS_TRIED = 50  # bounds the work, since each is held against all the others
 
 
 class BarChoice(NamedTuple):

@@ -42,8 +42,8 @@ _VALUES = r"[\w/@]+ ?(?:=|: ) ?[-+\d.e]+|[^A-Za-z]+"
 _COUNTER = r"(?i)\b(epoch|step|iter)\w*\W*\d"
 _EPOCH = re.compile(r"(?i)\bep(?:och)?\W{0,4}(\d{1,9})|^ *(\d{1,9})/\d+ +[\d.]+G? ")
 _LINE_WITH_A_LOSS = r"(?m)^(.*?oss)\w*\W{1,6}\d.*"
-_LONGEST_DESCRIPTION = 400
-_MOST_PRINTED = 20
+_LONGEST_DESCRIPTION = 400  # a wide terminal draws a long bar. At 200, a public log's training bar loses its name
+_MOST_PRINTED = 20  # a few lines show whether a bar trains, and more would only take memory
 
 
 class BarId(NamedTuple):

@@ -26,8 +26,8 @@ _LINE = re.compile(
 )
 _SHOWN = r"(\d+)(s|ms|us)/(step|sample)"
 _SECONDS = r"(?:ETA: )?([\d:]+)s?\b"
-_GOOD_ENOUGH = 0.03
-_SINGLE_DIGIT = 0.1
+_GOOD_ENOUGH = 0.03  # a judgement: with more error from rounding, the epoch's last line is the better estimate
+_SINGLE_DIGIT = 0.1  # `5ms/step` may be off by so much, which is still better than timing the validation too
 
 
 class _Draw(NamedTuple):

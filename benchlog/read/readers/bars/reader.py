@@ -19,13 +19,13 @@ from benchlog.read.readers.bars.draws import Bars, Draws, bars_in
 from benchlog.read.readers.base import Reader, Request
 from benchlog.stats import Flags, Floats
 
-_LEAST_CLOCKED_S = 10
-_MOST_COUNTS_APART = 5
-_MOST_SECONDS_APART = 5
+_LEAST_CLOCKED_S = 10  # the clock has whole seconds. At 5, its rounding makes a public run look unsteady
+_MOST_COUNTS_APART = 5  # a judgement: ranks wait for each other at every step, and only their output lags
+_MOST_SECONDS_APART = 5  # likewise
 _UNNAMED = "its progress bar does not say what it counts; give the file as a PATH to read it anyway"
 _ADVICE = "If it is not the training loop's, read the right line with --pattern."
-_NEARLY_ALL = 0.9
-_MOST_SHARE_OF_JUMPS = 0.1
+_NEARLY_ALL = 0.9  # a judgement: under a tenth of the draws do not speak for the run
+_MOST_SHARE_OF_JUMPS = 0.1  # a judgement: two jobs that take turns jump back at every second draw
 
 
 def _passes(draws: Draws) -> Floats:

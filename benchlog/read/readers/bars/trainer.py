@@ -22,10 +22,10 @@ _PLANNED = r"Total optimization steps = |\| Total steps = "
 _SIGN = rf"{_PLANNED}|{_LOSS}|'train_runtime': "
 _EPOCH = r"""epoch(?<=['"]epoch)['"]: ['"]?([\d.]+)"""
 _TOKENS = r"""\{'loss': .*'(?:tokens/total|total_tokens|num_tokens|num_input_tokens_seen)': '?([\d.e+]+)"""
-_SAMPLE_CHARS = 1 << 19
-_CLOSING_MAY_BE_OFF = 0.02
-_LEAST_COUNTS = 4
-_LATEST_FIRST_DRAW = 0.05
+_SAMPLE_CHARS = 1 << 19  # a judgement: room for the dump of arguments, and for the closing lines
+_CLOSING_MAY_BE_OFF = 0.02  # `train_steps_per_second` has three decimals, which is 2% of a step of 40 s
+_LEAST_COUNTS = 4  # at 2, the figures of two public logs rest on one record each
+_LATEST_FIRST_DRAW = 0.05  # a judgement: a bar that is first drawn later has resumed
 
 
 class FileReader(reader.FileReader):

@@ -30,7 +30,7 @@ from benchlog.read.text.numbers import finite_numbers, number, usable
 from benchlog.settings import Settings
 from benchlog.versions import RECORDER_VERSION
 
-_LEAST_REPEATS = 3
+_LEAST_REPEATS = 3  # for speed alone: fewer lines are as quickly read one by one
 _MOST_PADDING = 1.02  # a last batch may be partial
 _COLUMNS = ("epoch", "step", "rate", "step_time_s", "compute_rate", "loss")
 

@@ -15,7 +15,7 @@ from benchlog.read.readers.nccl.splitting import CollectiveTest, Device
 _MAKER = r"(?i)\b(?:NVIDIA|Tesla|GeForce|Quadro|AMD|Instinct|Radeon)\b"
 _PART = r"(?i)(?:[GR]TX (?:PRO )?)?[a-z]*\d\w*(?: Ti\b)?"
 _SETTINGS = {"maxBytes": "max_bytes", "minBytes": "min_bytes", "agg iters": "agg_iters", "graph": "graph"}
-_ROUNDING = 0.005
+_ROUNDING = 0.005  # bandwidths have two decimals, and so are off by up to this share of 1 GB/s
 
 
 @lru_cache(maxsize=64)

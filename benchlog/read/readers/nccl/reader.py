@@ -20,9 +20,9 @@ from benchlog.read.text.words import TRACEBACK
 from benchlog.wording import counted
 
 _FAILURES = {"NCCL": "hit an NCCL error", "CUDA": "hit a CUDA error", "HIP": "hit a HIP error", "timeout": "timed out"}
-_AVERAGE_TOLERANCE = 0.02
-_LAST_DIGIT = 0.01
-_LEAST_LINES_OF_A_JOB = 2
+_AVERAGE_TOLERANCE = 0.02  # a judgement: the rows are rounded, and the printed average is not made from those
+_LAST_DIGIT = 0.01  # nccl-tests prints two decimals
+_LEAST_LINES_OF_A_JOB = 2  # a single other line is no training, so no other reader need try
 
 
 def _curve(rows: Sequence[SizeRow]) -> Curve:

@@ -18,7 +18,7 @@ _OFFLINE_NAMES = {
     "num_requests": "completed",
     "elapsed_time": "duration",
 }
-_HEAD_CHARS = 1 << 16
+_HEAD_CHARS = 1 << 16  # a judgement: a result's figures come before its lists of each request's times
 _SGLANGS_NAME = r"{backend}_[01]\d[0-3]\d_(\d+)_[^/]*\.jsonl"
 
 

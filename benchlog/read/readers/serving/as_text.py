@@ -16,7 +16,7 @@ _START = re.compile(
     rf"(?:, (?P<output_throughput>{NUMBER}) output tokens/s)?"
 )
 _END = re.compile(r"={30,}[ \t]*$", re.MULTILINE)
-_MOST_LINES = 120
+_MOST_LINES = 120  # far more than a result's block has; it ends one that lacks its closing rule
 _KEYS = {
     "successful requests": "completed",
     "failed requests": "failed",

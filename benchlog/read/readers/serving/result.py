@@ -27,7 +27,7 @@ _TIME_KEY = re.compile(r"(mean|median|max|p\d{1,3}(?:\.\d+)?)_(ttft|tpot|itl|e2e
 _COLUMNS = {"ttft_p50_ms": 1, "ttft_p99_ms": 2, "tpot_p50_ms": 3, "tpot_p99_ms": 4}
 _COLUMNS_WITHOUT_TPOT = _COLUMNS | {"itl_p50_ms": 5}
 _SETTINGS = ("backend", "label", "tag", "run_name", "dataset_name", "num_prompts", "burstiness", "random_range_ratio")
-_LEAST_RETURNED = 0.9
+_LEAST_RETURNED = 0.9  # a judgement: text that is tokenized again gives a slightly different count
 
 
 def _first(values: Values, *keys: str) -> float:

@@ -12,7 +12,7 @@ from benchlog.limits import check_count
 from benchlog.read.infer.names import quantity_of, words_of
 from benchlog.stats import Floats
 
-_ROWS_IN_A_BLOCK = 20_000
+_ROWS_IN_A_BLOCK = 20_000  # bounds the memory that cells take as text
 _PHASE_NAMES = ("type", "mode", "split", "phase", "stage", "subset", "event")
 _RUN_NAME = r"(?:run|job|trial|exp|experiment|config|model|variant)(?: (?:id|name))?|seed|name"
 

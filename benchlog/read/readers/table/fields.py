@@ -15,12 +15,12 @@ from benchlog.read.text.timestamps import clock_column, find_stamp, lacks_second
 from benchlog.stats import Flags, Floats
 
 SPEED_ROLES = ("time", "epoch_time", "rate")
-_LONGEST_INTERVAL_S = 3600
+_LONGEST_INTERVAL_S = 3600  # a judgement: `00:00:05` is a duration, and `10:01:05` a time of day
 _EMPTY = ("", "nan", "none", "null", "na", "n/a", "#n/a", "-")
 _STAMP_WITHOUT_COLONS = r"(?m)^(20\d\d)-?([01]\d)-?([0-3]\d)[T_ -]?([0-2]\d)[-.]?([0-5]\d)[-.]?([0-5]\d)"
 _HOURS_OR_MINUTES = r"(?:[01]?\d|2[0-3]):[0-5]\d"
-_LEAST_RISES_A_FALL = 4
-_LEAST_RISES_BEFORE_THE_START = 10
+_LEAST_RISES_A_FALL = 4  # a judgement: a time of day falls only at midnight or at a restart
+_LEAST_RISES_BEFORE_THE_START = 10  # a judgement: an elapsed time starts near one interval, or a few after a slow start
 
 
 def where(column: TextColumn, test: Callable[[str], object]) -> Flags:

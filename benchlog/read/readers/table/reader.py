@@ -28,8 +28,8 @@ from benchlog.read.text.marks import Mark
 from benchlog.read.text.objects import objects_with
 from benchlog.wording import counted, listing
 
-_SAMPLE_CHARS = 1 << 16
-_MOST_LINES_ABOVE_HEADER = 12
+_SAMPLE_CHARS = 1 << 16  # a judgement: enough rows to show the columns that only some have
+_MOST_LINES_ABOVE_HEADER = 12  # a judgement: room for a title and comments
 _PRINTED_HEADER = re.compile(rf"^[ #|]*+([A-Za-z].*+)\n(?:[-+=|: ]++\n)?({rows.PRINTED_ROW})\n", re.MULTILINE)
 
 

@@ -18,7 +18,7 @@ from benchlog.read.readers.table.fields import where
 from benchlog.read.text.words import EVALUATION
 from benchlog.stats import Flags, Indices
 
-_LEAST_ROWS_OF_A_RUN = 3
+_LEAST_ROWS_OF_A_RUN = 3  # fewer cannot show how a number moves, so the column names no runs
 
 
 class RunRows(NamedTuple):
