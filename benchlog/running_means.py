@@ -13,7 +13,8 @@ _LEAST_MOVES = 3  # with one, a public MXNet log is no longer read
 _CLEAR_LOG_ODDS = 5  # odds of about 150 to 1. At 10, a public log's own rates are taken for a running mean
 _CLEARLY_BETTER = 3  # a judgement: one reading's squared error must be three times the other's
 _SHARE_OF_ONE_JUMP = 0.3  # a judgement: one change that makes up so much of all is a new level, and no jitter
-_PLAUSIBLE_FACTOR = 5  # a judgement
+# At 5, a public log's own rates, which dip by 4% at every eighth line, are undone into a figure 28% too high.
+_PLAUSIBLE_FACTOR = 2
 # Allows for rounding and stalls. At 0.8, a public log is undone into a rate eight times as high.
 _LEAST_SHARE_PLAUSIBLE = 0.9
 # A running mean moves by 1 ÷ the step, so its early moves are about six times its late ones. Half allows for noise.

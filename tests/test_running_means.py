@@ -32,10 +32,10 @@ def jittering(count):
         (running([1] * 15 + [1.5] * 15), False, True),
         ([4, 2], False, False),
         ([4, 2.1], False, True),
-        (running([30, 0.21, 4.9, *[1] * 12]), True, True),
-        (running([30, 0.19, 0.19, *[1] * 12]), False, True),
-        (running([30, 5.1, 5.1, *[1] * 12]), False, True),
-        (running([30, 5.1, 5.1, *[1] * 18]), True, True),
+        (running([30, 0.51, 1.9, *[1] * 12]), True, True),
+        (running([30, 0.49, 0.49, *[1] * 12]), False, True),
+        (running([30, 2.1, 2.1, *[1] * 12]), False, True),
+        (running([30, 2.1, 2.1, *[1] * 18]), True, True),
         (running([30, -1, -1, *[1] * 18]), True, True),
         (running([30, -1, -1, *[1] * 17]), False, False),
     ],
@@ -43,6 +43,12 @@ def jittering(count):
 def test_a_running_mean_by_how_it_moves(times_s, by_itself, if_expected):
     answers = [is_running_mean(moves_of(times_s), expected=expected) for expected in (False, True)]
     assert answers == [by_itself, if_expected]
+
+
+def test_times_that_settle_and_then_jump_and_come_back_are_no_running_mean():
+    start_s = [1.18, 1.14, 1.15, 1.155, 1.08, 1.05]
+    later_s = [1.037 if line % 8 == 6 else 1 + line % 2 / 500 for line in range(34)]
+    assert not is_running_mean(moves_of(start_s + later_s, every=5), expected=False)
 
 
 @pytest.mark.parametrize(
