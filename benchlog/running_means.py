@@ -82,13 +82,11 @@ def _moves_like_intervals(moves: Moves) -> bool:
 def _settles(moves: Moves) -> bool:
     """Whether the times move less and less, and undoing them gives plausible ones."""
     count, sizes, undone = len(moves.time), np.abs(moves.time - moves.time_before), moves.undone
-    is_plausible = (
-        np.mean(
-            (undone > stats.median(undone) / _PLAUSIBLE_FACTOR) & (undone < _PLAUSIBLE_FACTOR * stats.median(undone))
-        )
-        >= _LEAST_SHARE_PLAUSIBLE
-    )
-    return bool(is_plausible) and stats.median(sizes[: count // 4]) > _SETTLING * stats.median(sizes[count // 2 :])
+    usual = stats.median(undone)
+    is_plausible = (undone > usual / _PLAUSIBLE_FACTOR) & (undone < _PLAUSIBLE_FACTOR * usual)
+    if np.mean(is_plausible) < _LEAST_SHARE_PLAUSIBLE:
+        return False
+    return stats.median(sizes[: count // 4]) > _SETTLING * stats.median(sizes[count // 2 :])
 
 
 def is_running_mean(moves: Moves, *, expected: bool) -> bool:

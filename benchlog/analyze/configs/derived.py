@@ -18,7 +18,7 @@ from benchlog.wording import unknown
 _FLOPS_A_PARAMETER_AND_TOKEN = 6  # a multiplication and an addition going forward, and twice that going backward
 _FROM_PARAMS = "tflops_from_params"
 _PRICE = "gpu_hour_price"
-_SECONDS_AN_HOUR = 3600  # prices are by the hour
+_SECONDS_AN_HOUR = 3600  # a price is given for an hour
 
 
 def _tokens_per_gpu(run: Run, stat: str) -> float | None:

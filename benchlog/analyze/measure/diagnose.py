@@ -146,9 +146,8 @@ def _drift(run: WindowedRun) -> Note | None:
         return None
     early, early_spread = stats.centre_and_spread(rates[:half])
     late, late_spread = stats.centre_and_spread(rates[half:])
-    if abs(late - early) <= _STANDARD_ERRORS_OF_DRIFT * _ERROR_OF_A_MEDIAN * math.hypot(
-        early_spread, late_spread
-    ) / math.sqrt(half):
+    standard_error = _ERROR_OF_A_MEDIAN * math.hypot(early_spread, late_spread) / math.sqrt(half)
+    if abs(late - early) <= _STANDARD_ERRORS_OF_DRIFT * standard_error:
         return None
     if (_midhinge(rates[half:]) / _midhinge(rates[:half]) - 1) / change < _LEAST_MOVE_OF_QUARTILES:
         return None
@@ -174,9 +173,8 @@ def _level_change(run: WindowedRun) -> Note | None:
     if min(map(len, sides)) < _LEAST_RECORDS_OF_A_LEVEL or abs(after / before - 1) <= _CLEARLY_OFF:
         return None
     for rates, level in zip(sides, (before, after), strict=True):
-        if np.count_nonzero(
-            np.abs(rates - level) < _WIDTH_OF_A_LEVEL * abs(after - before)
-        ) < _LEAST_SHARE_ON_A_LEVEL * len(rates):
+        is_on_level = np.abs(rates - level) < _WIDTH_OF_A_LEVEL * abs(after - before)
+        if np.count_nonzero(is_on_level) < _LEAST_SHARE_ON_A_LEVEL * len(rates):
             return None
     seen = f"At {run.noun} {window.step[split]:.0f} it goes from {before:,.5g} to {after:,.5g} {run.unit}."
     return note("level-change", seen, *run.place(split))

@@ -160,9 +160,8 @@ def _once_an_epoch(fields: Sequence[Field]) -> Field | None:
 
 def steps_an_epoch(step: float, epoch: float) -> int | None:
     """Works out the steps of an epoch from a step and its fraction of epochs, once rounding no longer matters."""
-    is_exact_enough = epoch >= _LEAST_TICKS_OF_AN_EPOCH * min(
-        _COARSEST_FRACTION, stats.resolution_of(np.array([epoch]))
-    )
+    resolution = min(_COARSEST_FRACTION, stats.resolution_of(np.array([epoch])))
+    is_exact_enough = epoch >= _LEAST_TICKS_OF_AN_EPOCH * resolution
     return round(step / epoch) if epoch > 0 and is_exact_enough and step / epoch < limits.MOST_VALUE else None
 
 

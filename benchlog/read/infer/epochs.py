@@ -33,11 +33,8 @@ def epoch_counter(fields: Sequence[Field]) -> Field:
     for field in epoch_fields(fields):
         moves = np.diff(field.values[~np.isnan(field.values)])
         rises = moves[moves > 0]
-        if (
-            not len(rises)
-            or len(rises) < _LEAST_RISES_A_FALL * np.count_nonzero(moves < 0)
-            or np.nanmin(field.values) < 0
-        ):
+        falls_often = len(rises) < _LEAST_RISES_A_FALL * np.count_nonzero(moves < 0)
+        if not len(rises) or falls_often or np.nanmin(field.values) < 0:
             continue
         is_a_setting = field.name.lower().endswith("epochs") and not field.total and stats.median(rises) > 1
         is_one_jump = len(rises) == 1 and rises[0] > 1  # from epoch 0 to 8 may be a resume, days later

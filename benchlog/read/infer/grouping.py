@@ -88,11 +88,8 @@ class _LineScanner:
 
 def _times_another_figure(place: NumberInLine, recurring: RecurringLine) -> bool:
     """Whether a plain time follows a figure that is not of the training, as in `Accuracy: 91% (took 3 s)`."""
-    if (
-        place.quantity.role != "time"
-        or place.quantity.covers in ("step", "run")
-        or recurring.has("loss", "step", "epoch")
-    ):
+    is_plain_time = place.quantity.role == "time" and place.quantity.covers not in ("step", "run")
+    if not is_plain_time or recurring.has("loss", "step", "epoch"):
         return False
     return any(one.quantity.role == "training" and one.start < place.start for one in recurring.places)
 

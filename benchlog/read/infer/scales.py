@@ -80,9 +80,8 @@ def _unrounded(field: Field) -> Field:
         gap = (values[last] - values[first]) / (last - first)
         error = 0 if known is exact else min(gap, field.resolution)
         even = values[first] + round(gap) * (rows - first)
-        if error <= agreement.MOST_ROUNDING_SHARE * gap * (last - first) and np.all(
-            np.abs(even - values) <= field.resolution
-        ):
+        fits_every_value = np.all(np.abs(even - values) <= field.resolution)
+        if fits_every_value and error <= agreement.MOST_ROUNDING_SHARE * gap * (last - first):
             return field._replace(values=even + max(0, -even[0]), resolution=0)
     return field
 

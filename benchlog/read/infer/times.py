@@ -74,9 +74,8 @@ def is_cumulative(field: Field, counting: Counting) -> bool:
     if np.count_nonzero(rises < 0) > _MOST_SHARE_OF_FALLS * len(rises) or not np.any(rises > 0):
         return False
     if field.is_stamp or np.nanmin(field.values) > unix_time.EARLIEST_S:
-        return bool(
-            field.is_stamp or field.quantity.seconds or unix_time.ticks_a_second(float(np.nanmin(field.values)))
-        )
+        has_unit = field.is_stamp or field.quantity.seconds
+        return bool(has_unit or unix_time.ticks_a_second(float(np.nanmin(field.values))))
     if field.quantity.is_mean or len(rises) < 2:
         return False
     is_named_duration = field.quantity.covers == "step" or field.quantity.may_be_part or field.quantity.role != "time"

@@ -41,11 +41,8 @@ def replace_rate(deduction: Deduction, rate: Field, work: float) -> None:
 def _counts_gpus(ratio: float) -> bool:
     """Whether a ratio is a likely GPU count. A clock that is a little off would make 63 of 64."""
     count = round(ratio)
-    return (
-        count > 1
-        and abs(ratio - count) < _MOST_OFF_A_WHOLE_COUNT
-        and (count <= _GPUS_OF_A_NODE or count % _GPUS_OF_A_SMALL_NODE == 0)
-    )
+    is_usual = count <= _GPUS_OF_A_NODE or count % _GPUS_OF_A_SMALL_NODE == 0
+    return count > 1 and is_usual and abs(ratio - count) < _MOST_OFF_A_WHOLE_COUNT
 
 
 def take_counted_work(deduction: Deduction, rate: Field, clock: Clock, fields: Sequence[Field]) -> None:
@@ -57,10 +54,8 @@ def take_counted_work(deduction: Deduction, rate: Field, clock: Clock, fields: S
     work, seconds = clock.spans.change(counts[0].values), clock.spans.change(clock.seconds)
     logged = rate.values[clock.spans.later]
     known = (work > 0) & (logged > 0)
-    if (
-        np.count_nonzero(known) < max(2, _LEAST_SHARE_COUNTED * len(known))
-        or stats.total(seconds[known]) < _LEAST_TICKS_OF_A_WITNESS * clock.resolution_s
-    ):
+    has_gaps = np.count_nonzero(known) < max(2, _LEAST_SHARE_COUNTED * len(known))
+    if has_gaps or stats.total(seconds[known]) < _LEAST_TICKS_OF_A_WITNESS * clock.resolution_s:
         return
     counted = stats.total(work[known]) / stats.total(seconds[known])
     deduction.claims.append(Claim("clock", counts[0].title, rate=counted, is_closing=True, includes_pauses=True))

@@ -38,11 +38,8 @@ def is_delimited(head: str, name: str) -> bool:
         cells = first.split(delimiter)
         has_header = all(re.fullmatch(_HEADER_CELL, cell) for cell in cells) and not _has_values(first)
         is_numeric = not re.search(r"[^-+.\deE\s,;]", first)
-        if (
-            len(cells) > 1
-            and (has_header or is_numeric)
-            and all(row.count(delimiter) >= len(cells) - 1 for row in rest[:-1])
-        ):
+        rows_are_full = all(row.count(delimiter) >= len(cells) - 1 for row in rest[:-1])
+        if len(cells) > 1 and (has_header or is_numeric) and rows_are_full:
             return True
     return False
 

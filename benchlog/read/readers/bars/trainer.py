@@ -42,11 +42,8 @@ class FileReader(reader.FileReader):
             return False
         if any(re.search(_LOSS, line) for _, line in found.printed[bar]):
             return True
-        closings = re.findall(_CLOSING, sample)
-        if any(
-            abs(number(seconds) * number(pace) - bar.total) < _CLOSING_MAY_BE_OFF * bar.total
-            for seconds, pace in closings
-        ):
+        closing_steps = (number(seconds) * number(pace) for seconds, pace in re.findall(_CLOSING, sample))
+        if any(abs(steps - bar.total) < _CLOSING_MAY_BE_OFF * bar.total for steps in closing_steps):
             return True
         return bool(re.search(rf"(?:{_PLANNED})(?:{bar.total}|{bar.total:,})\s", sample))
 

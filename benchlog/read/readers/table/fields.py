@@ -72,9 +72,8 @@ def _may_be_times_of_day(seconds: Floats) -> bool:
     """Whether values such as `10:01` may be hours and minutes: they keep rising, from well above 0."""
     known = seconds[~np.isnan(seconds)]
     rises, falls = (np.diff(known)[sign * np.diff(known) > 0] for sign in (1, -1))
-    return len(rises) > _LEAST_RISES_A_FALL * len(falls) and bool(
-        known[0] > _LEAST_RISES_BEFORE_THE_START * rises.mean()
-    )
+    keeps_rising = len(rises) > _LEAST_RISES_A_FALL * len(falls)
+    return keeps_rising and bool(known[0] > _LEAST_RISES_BEFORE_THE_START * rises.mean())
 
 
 def _clock(column: TextColumn, quantity: Quantity) -> Field:
