@@ -21,7 +21,15 @@ def test_figures_agree_with_numpy(values):
     assert [latency[f"p{q}"] for q in (50, 90, 95, 99)] == approx(np.percentile(values * 1000, [50, 90, 95, 99]))
 
 
-@pytest.mark.parametrize(("count", "cut"), [(3, 1), (10, 4), (11, 5), (140, 7)])
+@pytest.mark.parametrize(
+    ("count", "cut"),
+    [
+        pytest.param(3, 1, id="three records keep one"),
+        pytest.param(10, 4, id="ten keep two"),
+        pytest.param(11, 5, id="eleven lose five at each end"),
+        pytest.param(140, 7, id="140 lose a twentieth"),
+    ],
+)
 def test_trimmed_mean(count, cut):
     values = np.arange(1.0, count + 1) ** 2
     assert stats.throughput_figures(values, values)["trimmed"] == approx(values[cut:-cut].mean())

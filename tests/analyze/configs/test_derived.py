@@ -59,7 +59,14 @@ def test_six_flops_a_parameter_and_token(labels, fields, tflops):
     assert [one.code for one in derived.notes] == ([] if tflops else ["no-flops"])
 
 
-@pytest.mark.parametrize(("tflops", "warned"), [(50, set()), (200, set()), (202, {"impossible-mfu"})])
+@pytest.mark.parametrize(
+    ("tflops", "warned"),
+    [
+        pytest.param(50, set(), id="a quarter of the peak"),
+        pytest.param(200, set(), id="the peak"),
+        pytest.param(202, {"impossible-mfu"}, id="over the peak"),
+    ],
+)
 def test_mfu_by_the_peak(tflops, warned):
     derived = with_derived_metrics(run(1, {"peak_tflops": 200}, tflops_per_gpu=tflops), Settings())
     assert (derived.mfu, codes(derived)) == (tflops / 200, warned)

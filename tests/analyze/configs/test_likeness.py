@@ -5,7 +5,16 @@ from benchlog.analyze.configs.likeness import unlike_work
 from benchlog.model.metrics import MEAN_LENGTHS
 
 
-@pytest.mark.parametrize(("amount", "warnings"), [(89, 1), (91, 0), (109, 0), (111, 1), (None, 0)])
+@pytest.mark.parametrize(
+    ("amount", "warnings"),
+    [
+        pytest.param(89, 1, id="11% less"),
+        pytest.param(91, 0, id="9% less"),
+        pytest.param(109, 0, id="9% more"),
+        pytest.param(111, 1, id="11% more"),
+        pytest.param(None, 0, id="not stated"),
+    ],
+)
 @pytest.mark.parametrize(("fact", "unit"), [("epoch_steps", "steps/s"), (MEAN_LENGTHS["output"], "tokens/s")])
 def test_work_that_differs_by_a_tenth(fact, unit, amount, warnings):
     base, other = (pooled(run(path="own.log", unit=unit, facts={fact: one} if one else {})) for one in (100, amount))

@@ -45,7 +45,12 @@ def test_the_spread_of_repeats(rates, figures):
 
 
 @pytest.mark.parametrize(
-    ("rates", "warned"), [((100,), set()), ((100, 104.9), set()), ((100, 105.1), {"noisy-repeats"})]
+    ("rates", "warned"),
+    [
+        pytest.param((100,), set(), id="a single run"),
+        pytest.param((100, 104.9), set(), id="4.9% apart"),
+        pytest.param((100, 105.1), {"noisy-repeats"}, id="5.1% apart"),
+    ],
 )
 def test_noisy_repeats(rates, warned):
     assert codes(config(*rates)) == warned

@@ -51,7 +51,15 @@ def test_baselines():
     assert not any(codes(config) for config in benchlog.parse("logs").configs)
 
 
-@pytest.mark.parametrize(("rate", "doubted"), [(101, True), (500, False), (900, False), (6400, True)])
+@pytest.mark.parametrize(
+    ("rate", "doubted"),
+    [
+        pytest.param(101, True, id="the rate of one GPU taken for all"),
+        pytest.param(500, False, id="poor scaling"),
+        pytest.param(900, False, id="a little over linear"),
+        pytest.param(6400, True, id="a rate that was multiplied twice"),
+    ],
+)
 def test_implausible_speedup(rate, doubted):
     runs_at([100])
     runs_at([rate], "1n8g")
@@ -69,15 +77,15 @@ def against(*configs, **options):
 @pytest.mark.parametrize(
     ("gpus", "rate", "warned"),
     [
-        (2, 79, False),
-        (2, 80, True),
-        (2, 120, True),
-        (2, 121, False),
-        (2, 300, False),
-        (2, 301, True),
-        (3, 450, False),
-        (3, 451, True),
-        (1.5, 100, False),
+        pytest.param(2, 79, False, id="clearly slower on twice the GPUs"),
+        pytest.param(2, 80, True, id="0.8x on twice the GPUs"),
+        pytest.param(2, 120, True, id="1.2x on twice the GPUs"),
+        pytest.param(2, 121, False, id="a small gain"),
+        pytest.param(2, 300, False, id="an efficiency of 150%"),
+        pytest.param(2, 301, True, id="an efficiency over 150%"),
+        pytest.param(3, 450, False, id="150% on three times the GPUs"),
+        pytest.param(3, 451, True, id="over 150% on three times"),
+        pytest.param(1.5, 100, False, id="no gain from half as many more"),
     ],
 )
 def test_an_implausible_speedup(gpus, rate, warned):
@@ -153,7 +161,10 @@ def test_one_devices_rate_gives_no_speedup_across_nodes():
     assert against(config(9, fields=of_a_device, nodes=1), config(8, fields=of_a_device, nodes=2))[1].speedup is None
 
 
-@pytest.mark.parametrize(("rate", "warned"), [(150, False), (151, True)])
+@pytest.mark.parametrize(
+    ("rate", "warned"),
+    [pytest.param(150, False, id="1.5x on two nodes"), pytest.param(151, True, id="over 1.5x on two nodes")],
+)
 def test_the_same_gpus_are_no_faster_on_more_nodes(rate, warned):
     _, spread_out = against(config(100, nodes=1, gpus=8), config(rate, nodes=2, gpus=8))
     assert ("implausible-speedup" in codes(spread_out)) == warned

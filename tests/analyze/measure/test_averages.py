@@ -61,18 +61,37 @@ THIRD = 1 / 3
 @pytest.mark.parametrize(
     ("columns", "skipped", "means_s", "times_s", "steps"),
     [
-        ({"step": [10, 20, 40]}, 0, [4, 3, 2], [4, 2, 1], [10, 10, 20]),
-        ({}, 0, [4, 3, 4], [4, 2, 6], [1, 1, 1]),
-        ({"step": [14, 24]}, 4, [4, 3], [4, 2], [10, 10]),
-        ({"step": [0, 5, 6], "epoch": 0}, 4, [9, 4, 3], [9, 4, 2], [1, 1, 1]),
-        ({"step": [4, 6, 8], "epoch": 0}, 4, [9, 4, 3], [9, 4, 2], [1, 2, 2]),
-        ({"step": [10, 20, 10, 20]}, 0, [4, 3, 6, 5], [4, 2, 6, 4], [10] * 4),
-        ({"step": [10, 20, 30], "epoch": [0, 0, 1]}, 0, [4, 3, 6], [4, 2, 6], [10, 10, 30]),
-        ({"step": [120, 130]}, 0, [4, 4.1], [4, 5.3], [120, 10]),
-        ({"step": [121, 131]}, 0, [4, 3], [4, 2], [10, 10]),
-        ({"step": [130, 140], "epoch": 0}, 0, [4, 4.1], [4, 5.4], [130, 10]),
-        ({"step": [500]}, 0, [4], [4], [500]),
-        ({"step": [1, 2, 3, 4]}, 0, [6, 2, 2, 2], [6, 2 / 3], [1, 3]),
+        pytest.param({"step": [10, 20, 40]}, 0, [4, 3, 2], [4, 2, 1], [10, 10, 20], id="lines at uneven steps"),
+        pytest.param({}, 0, [4, 3, 4], [4, 2, 6], [1, 1, 1], id="a log without a counter"),
+        pytest.param({"step": [14, 24]}, 4, [4, 3], [4, 2], [10, 10], id="a meter that skips the first steps"),
+        pytest.param(
+            {"step": [0, 5, 6], "epoch": 0}, 4, [9, 4, 3], [9, 4, 2], [1, 1, 1], id="a line from before the meter began"
+        ),
+        pytest.param(
+            {"step": [4, 6, 8], "epoch": 0}, 4, [9, 4, 3], [9, 4, 2], [1, 2, 2], id="a line just as the meter begins"
+        ),
+        pytest.param(
+            {"step": [10, 20, 10, 20]}, 0, [4, 3, 6, 5], [4, 2, 6, 4], [10] * 4, id="a counter that starts over"
+        ),
+        pytest.param(
+            {"step": [10, 20, 30], "epoch": [0, 0, 1]},
+            0,
+            [4, 3, 6],
+            [4, 2, 6],
+            [10, 10, 30],
+            id="a meter that is reset with the epoch",
+        ),
+        pytest.param(
+            {"step": [120, 130]}, 0, [4, 4.1], [4, 5.3], [120, 10], id="a log that lacks its first eleven lines"
+        ),
+        pytest.param({"step": [121, 131]}, 0, [4, 3], [4, 2], [10, 10], id="a run that resumed later than that"),
+        pytest.param(
+            {"step": [130, 140], "epoch": 0}, 0, [4, 4.1], [4, 5.4], [130, 10], id="a late first line within an epoch"
+        ),
+        pytest.param({"step": [500]}, 0, [4], [4], [500], id="a single line"),
+        pytest.param(
+            {"step": [1, 2, 3, 4]}, 0, [6, 2, 2, 2], [6, 2 / 3], [1, 3], id="a total that rounding turns back"
+        ),
     ],
 )
 def test_running_averages_are_differenced(columns, skipped, means_s, times_s, steps):
@@ -91,10 +110,10 @@ def test_the_rate_gives_the_times_since_it_has_more_digits():
 @pytest.mark.parametrize(
     ("step", "kept"),
     [
-        ([10, 19, 20, 41], [10, 19, 41]),
-        ([10, 14, 15, 17, 30, 31], [10, 17, 31]),
-        ([10, 11], [10, 11]),
-        ([10, 20, 21, 10, 20], [10, 21, 10, 20]),
+        pytest.param([10, 19, 20, 41], [10, 19, 41], id="a line one step after another"),
+        pytest.param([10, 14, 15, 17, 30, 31], [10, 17, 31], id="lines too close, also at the end"),
+        pytest.param([10, 11], [10, 11], id="a coarse average early in the run"),
+        pytest.param([10, 20, 21, 10, 20], [10, 21, 10, 20], id="a short last interval of an epoch"),
     ],
 )
 def test_records_that_rounding_would_spoil_are_joined(step, kept):
@@ -108,7 +127,11 @@ def test_records_that_rounding_would_spoil_are_joined(step, kept):
 
 @pytest.mark.parametrize(
     ("clock_s", "count", "result"),
-    [([40, 70, 100, 130], 4, False), ([40, 60, 90, 120], 4, True), ([40, 70, 100], 3, True)],
+    [
+        pytest.param([40, 70, 100, 130], 4, False, id="timestamps that follow each value"),
+        pytest.param([40, 60, 90, 120], 4, True, id="timestamps that follow the differences"),
+        pytest.param([40, 70, 100], 3, True, id="too few lines to tell"),
+    ],
 )
 def test_the_clock_tells_a_running_average(clock_s, count, result):
     own = records(step=[10, 20, 30, 40][:count], step_time_s=[4, 3, 3, 3][:count])
@@ -134,13 +157,29 @@ def test_the_means_beside_sampled_steps(columns, times_s):
 @pytest.mark.parametrize(
     ("sampled", "means", "misleads"),
     [
-        ({"step_time_s": [9, 2.09, 2.09]}, {"step_time_s": [1, 2, 2]}, False),
-        ({"step_time_s": [2, 2.11, 2.11]}, {"step_time_s": [1, 2, 2]}, True),
-        ({"step_time_s": [2, 4, 1]}, {"step_time_s": [1, 2, 2]}, False),
-        ({"rate": [2, 1 / 4, 1]}, {"rate": [1, 0.5, 0.5]}, False),
-        ({"step_time_s": [2, 2, 9], "epoch": [0, 0, 1]}, {"step_time_s": [1, 2, 2]}, False),
-        ({"step_time_s": [9, 9, 9], "epoch": [0, 1, 2]}, {"step_time_s": [1, 2, 2]}, False),
-        ({"step_time_s": 2}, {"rate": 0.5}, True),
+        pytest.param(
+            {"step_time_s": [9, 2.09, 2.09]}, {"step_time_s": [1, 2, 2]}, False, id="samples 4.5% off the mean"
+        ),
+        pytest.param(
+            {"step_time_s": [2, 2.11, 2.11]}, {"step_time_s": [1, 2, 2]}, True, id="samples 5.5% off the mean"
+        ),
+        pytest.param(
+            {"step_time_s": [2, 4, 1]}, {"step_time_s": [1, 2, 2]}, False, id="noisy samples with the right mean"
+        ),
+        pytest.param({"rate": [2, 1 / 4, 1]}, {"rate": [1, 0.5, 0.5]}, False, id="noisy rates with the right mean"),
+        pytest.param(
+            {"step_time_s": [2, 2, 9], "epoch": [0, 0, 1]},
+            {"step_time_s": [1, 2, 2]},
+            False,
+            id="a slow first step of an epoch",
+        ),
+        pytest.param(
+            {"step_time_s": [9, 9, 9], "epoch": [0, 1, 2]},
+            {"step_time_s": [1, 2, 2]},
+            False,
+            id="a line for each epoch",
+        ),
+        pytest.param({"step_time_s": 2}, {"rate": 0.5}, True, id="a mean that has the only rate"),
     ],
 )
 def test_whether_sampled_steps_mislead(sampled, means, misleads):

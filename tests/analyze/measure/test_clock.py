@@ -47,20 +47,32 @@ def spans_of(stamps_s, resolution_s=0.001, pauses=(), **columns):
 @pytest.mark.parametrize(
     ("stamps_s", "options", "spans"),
     [
-        ([5, 15, 26], {}, (20, 21, 0.25, 0)),
-        ([5, 15, 26], {"resolution_s": 2}, (20, 21, 3, 0)),
-        ([5, 5.5], {}, (10, 0.5, 0.25, 0)),
-        ([5, 5], {}, None),
-        ([5], {}, None),
-        ([0, 90, 101, 300, 310], {"epoch": [0, 1, 1, 2, 2], "resolution_s": 1}, (20, 21, 1.5 * 2**0.5, 1)),
-        ([0, 10, 90, 100], {"after_pause": [0, 0, 1, 0]}, (20, 20, 0.25, 0)),
-        ([0, math.nan, 90, 100], {"epoch": [0, 0, 1, 1]}, (10, 10, 0.25, 2)),
-        ([0, 10, 20, 30], {"file": [0, 0, 0, 1]}, None),
-        ([0, 10, 90, 100], {"pauses": [1.5]}, (20, 20, 0.25, 0)),
-        ([0, 10, 20, 32], {"pauses": [1.5]}, (30, 32, 0.25, 0)),
-        ([0, 10, 90], {"pauses": [1.5]}, (10, 10, 0.25, 0)),
-        ([0, 10, 90, 200], {"pauses": [1.5, 2.5]}, (30, 200, 0.25, 0)),
-        ([0, 90, 100, 200, 210], {"pauses": [2.5], "after_pause": [0, 1, 0, 0, 0]}, (20, 20, 0.25, 1)),
+        pytest.param([5, 15, 26], {}, (20, 21, 0.25, 0), id="a fine clock"),
+        pytest.param([5, 15, 26], {"resolution_s": 2}, (20, 21, 3, 0), id="a clock that ticks every 2 s"),
+        pytest.param([5, 5.5], {}, (10, 0.5, 0.25, 0), id="lines in a burst"),
+        pytest.param([5, 5], {}, None, id="a clock that stands still"),
+        pytest.param([5], {}, None, id="a single line"),
+        pytest.param(
+            [0, 90, 101, 300, 310],
+            {"epoch": [0, 1, 1, 2, 2], "resolution_s": 1},
+            (20, 21, 1.5 * 2**0.5, 1),
+            id="gaps between epochs",
+        ),
+        pytest.param([0, 10, 90, 100], {"after_pause": [0, 0, 1, 0]}, (20, 20, 0.25, 0), id="a known pause"),
+        pytest.param(
+            [0, math.nan, 90, 100], {"epoch": [0, 0, 1, 1]}, (10, 10, 0.25, 2), id="a line without a timestamp"
+        ),
+        pytest.param([0, 10, 20, 30], {"file": [0, 0, 0, 1]}, None, id="the last line from another host"),
+        pytest.param([0, 10, 90, 100], {"pauses": [1.5]}, (20, 20, 0.25, 0), id="an evaluation that explains the gap"),
+        pytest.param([0, 10, 20, 32], {"pauses": [1.5]}, (30, 32, 0.25, 0), id="an evaluation that costs nothing"),
+        pytest.param([0, 10, 90], {"pauses": [1.5]}, (10, 10, 0.25, 0), id="an evaluation after half the steps"),
+        pytest.param([0, 10, 90, 200], {"pauses": [1.5, 2.5]}, (30, 200, 0.25, 0), id="evaluations after most steps"),
+        pytest.param(
+            [0, 90, 100, 200, 210],
+            {"pauses": [2.5], "after_pause": [0, 1, 0, 0, 0]},
+            (20, 20, 0.25, 1),
+            id="a known pause and an evaluation",
+        ),
     ],
 )
 def test_the_spans_that_the_clock_checks(stamps_s, options, spans):
@@ -76,20 +88,56 @@ def test_a_clock_that_is_a_field_may_start_over():
 @pytest.mark.parametrize(
     ("columns", "step", "times_s"),
     [
-        ({"clock_s": [0, 20, 60], "step": [10, 20, 30]}, [20, 30], [2, 4]),
-        ({"clock_s": [0, 20, 60]}, [1, 2], [20, 40]),
-        ({"clock_s": [0, 19, 60], "step": [10, 20, 30]}, [30], [3]),
-        ({"clock_s": [0, 10, 20, 30, 40, 49], "step": range(6)}, [2, 5], [10, 29 / 3]),
-        ({"clock_s": [0, 10, 20, 30, 40, 50], "step": range(6)}, [2, 4, 5], [10, 10, 10]),
-        ({"clock_s": [7, 7, 9, 10, 10], "step": range(5)}, [3], [1]),
-        ({"clock_s": [7, 8, 9.9], "step": range(3)}, [], []),
-        ({"clock_s": [0, 20, 100, 140], "step": [1, 2, 3, 4], "epoch": [0, 0, 1, 1]}, [2, 4], [20, 40]),
-        ({"clock_s": [0, 20, 100, 140], "step": [1, 2, 2, 3]}, [2, 3], [20, 40]),
-        ({"clock_s": [0, 20, 100, 140], "step": [1, 2, 3, 4], "file": [0, 0, 1, 1]}, [2, 4], [20, 40]),
-        ({"clock_s": [0, 20, 100, 140], "step": [1, 2, 3, 4], "after_pause": [0, 0, 1, 0]}, [2, 4], [20, 40]),
-        ({"clock_s": [5, 7, 50, 52, 90, 92], "step": [1, 3] * 3, "epoch": [0, 0, 1, 1, 2, 2]}, [3], [1]),
-        ({"clock_s": [0, 20, 50, 52], "step": [1, 3, 1, 3], "epoch": [0, 0, 1, 1]}, [3], [10]),
-        ({"clock_s": [0, 20, 50, 52], "step": [1, 3, 1, 4], "epoch": [0, 0, 1, 1]}, [4], [4.4]),
+        pytest.param({"clock_s": [0, 20, 60], "step": [10, 20, 30]}, [20, 30], [2, 4], id="lines 20 s apart"),
+        pytest.param({"clock_s": [0, 20, 60]}, [1, 2], [20, 40], id="a log without a counter"),
+        pytest.param({"clock_s": [0, 19, 60], "step": [10, 20, 30]}, [30], [3], id="a line after 19 s"),
+        pytest.param(
+            {"clock_s": [0, 10, 20, 30, 40, 49], "step": range(6)},
+            [2, 5],
+            [10, 29 / 3],
+            id="a short rest that joins the last span",
+        ),
+        pytest.param(
+            {"clock_s": [0, 10, 20, 30, 40, 50], "step": range(6)}, [2, 4, 5], [10, 10, 10], id="a rest of half a span"
+        ),
+        pytest.param({"clock_s": [7, 7, 9, 10, 10], "step": range(5)}, [3], [1], id="a run of three ticks"),
+        pytest.param({"clock_s": [7, 8, 9.9], "step": range(3)}, [], [], id="a run of under three ticks"),
+        pytest.param(
+            {"clock_s": [0, 20, 100, 140], "step": [1, 2, 3, 4], "epoch": [0, 0, 1, 1]},
+            [2, 4],
+            [20, 40],
+            id="two epochs",
+        ),
+        pytest.param(
+            {"clock_s": [0, 20, 100, 140], "step": [1, 2, 2, 3]}, [2, 3], [20, 40], id="a counter that stands still"
+        ),
+        pytest.param(
+            {"clock_s": [0, 20, 100, 140], "step": [1, 2, 3, 4], "file": [0, 0, 1, 1]}, [2, 4], [20, 40], id="two files"
+        ),
+        pytest.param(
+            {"clock_s": [0, 20, 100, 140], "step": [1, 2, 3, 4], "after_pause": [0, 0, 1, 0]},
+            [2, 4],
+            [20, 40],
+            id="a pause",
+        ),
+        pytest.param(
+            {"clock_s": [5, 7, 50, 52, 90, 92], "step": [1, 3] * 3, "epoch": [0, 0, 1, 1, 2, 2]},
+            [3],
+            [1],
+            id="epochs too short to time alone",
+        ),
+        pytest.param(
+            {"clock_s": [0, 20, 50, 52], "step": [1, 3, 1, 3], "epoch": [0, 0, 1, 1]},
+            [3],
+            [10],
+            id="half the steps in a long epoch",
+        ),
+        pytest.param(
+            {"clock_s": [0, 20, 50, 52], "step": [1, 3, 1, 4], "epoch": [0, 0, 1, 1]},
+            [4],
+            [4.4],
+            id="most steps in a short epoch",
+        ),
     ],
 )
 @pytest.mark.usefixtures("as_a_long_run")
@@ -130,7 +178,9 @@ def test_a_short_run_on_a_coarse_clock_keeps_its_records():
     assert timed.step_time_s @ timed.steps == approx(sum(times_s[1:]), abs=1)
 
 
-@pytest.mark.parametrize(("count", "spans"), [(91, 90), (101, 10)])
+@pytest.mark.parametrize(
+    ("count", "spans"), [pytest.param(91, 90, id="a run of three minutes"), pytest.param(101, 10, id="a run of 200 s")]
+)
 def test_from_ten_spans_on_a_coarse_clock_gives_one_record_for_each(count, spans):
     assert len(timed_by_clock(records(clock_s=2 * np.arange(count), step=range(count)), 1)) == spans
 

@@ -12,11 +12,19 @@ from benchlog.analyze.measure.diagnose import findings, stalled
 @pytest.mark.parametrize(
     ("shape", "log", "code", "size"),
     [
-        (np.where(STEP % 10 == 5, 0.5, 1), {}, "stalls", "cost 9.1%"),
-        (1 - STEP / 1000, {}, "drift", "% slower"),
-        (np.where(STEP < 60, 0.5 + STEP / 200, 1), {}, "no-steady-state", "first half"),
-        (1, {"waiting": 0.3}, "input-bound", "30%"),
-        (1, {"clock": 1.2}, "clock-mismatch", "1.20×"),
+        pytest.param(
+            np.where(STEP % 10 == 5, 0.5, 1), {}, "stalls", "cost 9.1%", id="every tenth step takes twice as long"
+        ),
+        pytest.param(1 - STEP / 1000, {}, "drift", "% slower", id="a run that slows down steadily"),
+        pytest.param(
+            np.where(STEP < 60, 0.5 + STEP / 200, 1),
+            {},
+            "no-steady-state",
+            "first half",
+            id="a run that is still speeding up",
+        ),
+        pytest.param(1, {"waiting": 0.3}, "input-bound", "30%", id="a slow loader"),
+        pytest.param(1, {"clock": 1.2}, "clock-mismatch", "1.20×", id="work that the logged times miss"),
     ],
 )
 def test_diagnoses(shape, log, code, size):
@@ -41,11 +49,18 @@ def test_alternating_step_times_are_no_drift():
 @pytest.mark.parametrize(
     ("times", "code", "words"),
     [
-        ([500] * 40 + [1000] * 60, "long-warmup", "128"),
-        ([1000] * 80 + [1500] * 20, "level-change", "At step 81 it goes from 6"),
-        ([1000] * 29 + [9000] * 2, "slow-end", "From step 30"),
-        ([1000, 1400, 1700], "few-records", "range from"),
-        ([1000, 1000, 1000, 1000, 3000] * 20 + [1000] * 3, "stalls", "probably real work"),
+        pytest.param([500] * 40 + [1000] * 60, "long-warmup", "128", id="a run that was faster at first"),
+        pytest.param(
+            [1000] * 80 + [1500] * 20, "level-change", "At step 81 it goes from 6", id="a run that slows down for good"
+        ),
+        pytest.param([1000] * 29 + [9000] * 2, "slow-end", "From step 30", id="a collapse at the end"),
+        pytest.param([1000, 1400, 1700], "few-records", "range from", id="three records that disagree"),
+        pytest.param(
+            [1000, 1000, 1000, 1000, 3000] * 20 + [1000] * 3,
+            "stalls",
+            "probably real work",
+            id="a gradient sync at every fifth step",
+        ),
     ],
 )
 def test_the_window_hides_nothing(times, code, words):
@@ -99,11 +114,11 @@ def test_what_lies_on_the_edge_of_the_band_is_no_stall():
 @pytest.mark.parametrize(
     ("steps", "period"),
     [
-        ([5, 10, 15], None),
-        ([5, 10, 15, 20], 5),
-        ([5, 10, 15, 20, 25, 33], 5),
-        ([5, 10, 15, 20, 33], None),
-        ([5, 6, 7, 8], None),
+        pytest.param([5, 10, 15], None, id="three stalls may be chance"),
+        pytest.param([5, 10, 15, 20], 5, id="four stalls at one period"),
+        pytest.param([5, 10, 15, 20, 25, 33], 5, id="one stray among six"),
+        pytest.param([5, 10, 15, 20, 33], None, id="one stray among five"),
+        pytest.param([5, 6, 7, 8], None, id="slow steps in a row"),
     ],
 )
 def test_stalls_at_a_fixed_period(steps, period):
@@ -114,12 +129,14 @@ def test_stalls_at_a_fixed_period(steps, period):
 @pytest.mark.parametrize(
     ("columns", "pauses", "words"),
     [
-        ({"epoch": np.arange(1, 50) // 10}, [], "as epochs begin"),
-        ({"epoch": np.arange(49) // 10}, [], "gradient sync"),
-        ({}, [8.5, 18.5, 28.5], "follow evaluation"),
-        ({}, [8.5, 18.5], "gradient sync"),
-        ({}, np.arange(49) - 0.5, "gradient sync"),
-        ({"step": range(7, 344, 7)}, [], "Something runs at that period"),
+        pytest.param({"epoch": np.arange(1, 50) // 10}, [], "as epochs begin", id="at each start of an epoch"),
+        pytest.param({"epoch": np.arange(49) // 10}, [], "gradient sync", id="one step before each start"),
+        pytest.param({}, [8.5, 18.5, 28.5], "follow evaluation", id="most after an evaluation"),
+        pytest.param({}, [8.5, 18.5], "gradient sync", id="half after an evaluation"),
+        pytest.param({}, np.arange(49) - 0.5, "gradient sync", id="an evaluation after every step"),
+        pytest.param(
+            {"step": range(7, 344, 7)}, [], "Something runs at that period", id="too far apart for accumulation"
+        ),
     ],
 )
 def test_stalls_name_what_they_follow(columns, pauses, words):
@@ -140,14 +157,22 @@ def of_rates(rates):
 @pytest.mark.parametrize(
     ("rates", "words"),
     [
-        ([100] * 5 + [103.9] * 5, None),
-        ([100] * 5 + [104.1] * 5, "4.1% faster"),
-        ([100] * 5 + [95] * 5, "5.0% slower"),
-        ([100] * 4 + [105] * 5, None),
-        ([96, 98, 100, 102, 104, 103, 105, 107, 109, 111], None),
-        ([96, 98, 100, 102, 104, 103.2, 105.2, 107.2, 109.2, 111.2], "7.2% faster"),
-        ([100, 100, 100, 104, 104, 101.9, 101.9, 105, 105, 105], None),
-        ([100, 100, 100, 104, 104, 104.2, 104.2, 105, 105, 105], "5.0% faster"),
+        pytest.param([100] * 5 + [103.9] * 5, None, id="3.9% faster"),
+        pytest.param([100] * 5 + [104.1] * 5, "4.1% faster", id="4.1% faster"),
+        pytest.param([100] * 5 + [95] * 5, "5.0% slower", id="5% slower"),
+        pytest.param([100] * 4 + [105] * 5, None, id="nine records"),
+        pytest.param([96, 98, 100, 102, 104, 103, 105, 107, 109, 111], None, id="within three standard errors"),
+        pytest.param(
+            [96, 98, 100, 102, 104, 103.2, 105.2, 107.2, 109.2, 111.2], "7.2% faster", id="beyond three standard errors"
+        ),
+        pytest.param(
+            [100, 100, 100, 104, 104, 101.9, 101.9, 105, 105, 105],
+            None,
+            id="a median that jumps between two kinds of step",
+        ),
+        pytest.param(
+            [100, 100, 100, 104, 104, 104.2, 104.2, 105, 105, 105], "5.0% faster", id="quartiles that move with it"
+        ),
     ],
 )
 def test_drift(rates, words):
@@ -158,13 +183,22 @@ def test_drift(rates, words):
 @pytest.mark.parametrize(
     ("rates", "words", "line"),
     [
-        ([100] * 3 + [111] * 3, "At step 4 it goes from 100 to 111", 4),
-        ([100] * 3 + [109] * 3, None, None),
-        ([100] * 2 + [150] * 4, None, None),
-        ([100] * 17 + [50] * 3, "At step 18 it goes from 100 to 50", 18),
-        ([100] * 4 + [87] + [100] * 5 + [50] * 10, "At step 11 it goes from 100 to 50", 11),
-        ([100] * 4 + [87] + [100] * 4 + [50] * 10, None, None),
-        ([100] * 4 + [88] + [100] * 4 + [50] * 10, "At step 10 it goes from 100 to 50", 10),
+        pytest.param([100] * 3 + [111] * 3, "At step 4 it goes from 100 to 111", 4, id="11% faster from the middle on"),
+        pytest.param([100] * 3 + [109] * 3, None, None, id="9% faster"),
+        pytest.param([100] * 2 + [150] * 4, None, None, id="a first level of two records"),
+        pytest.param(
+            [100] * 17 + [50] * 3, "At step 18 it goes from 100 to 50", 18, id="a last level of three records"
+        ),
+        pytest.param(
+            [100] * 4 + [87] + [100] * 5 + [50] * 10, "At step 11 it goes from 100 to 50", 11, id="one stray in ten"
+        ),
+        pytest.param([100] * 4 + [87] + [100] * 4 + [50] * 10, None, None, id="one stray in nine"),
+        pytest.param(
+            [100] * 4 + [88] + [100] * 4 + [50] * 10,
+            "At step 10 it goes from 100 to 50",
+            10,
+            id="a dip that is still on the level",
+        ),
     ],
 )
 def test_a_change_of_level(rates, words, line):
@@ -174,11 +208,11 @@ def test_a_change_of_level(rates, words, line):
 @pytest.mark.parametrize(
     ("columns", "words"),
     [
-        ({"data_time_s": [0.5, 0.5, 0.5, 0.5]}, None),
-        ({"data_time_s": [0.5, 0.5, 0.9, 0.5]}, "12%"),
-        ({"data_time_s": [math.nan, -9, 4, 0]}, "20%"),
-        ({"data_share": [0.1, 0.1, 0.5, 0.1], "data_time_s": 0}, "20%"),
-        ({"data_time_s": 4, "step_time_s": None, "rate": 7}, None),
+        pytest.param({"data_time_s": [0.5, 0.5, 0.5, 0.5]}, None, id="a tenth of the step"),
+        pytest.param({"data_time_s": [0.5, 0.5, 0.9, 0.5]}, "12%", id="one long wait"),
+        pytest.param({"data_time_s": [math.nan, -9, 4, 0]}, "20%", id="missing and damaged times"),
+        pytest.param({"data_share": [0.1, 0.1, 0.5, 0.1], "data_time_s": 0}, "20%", id="a logged share of waiting"),
+        pytest.param({"data_time_s": 4, "step_time_s": None, "rate": 7}, None, id="a rate and no step time"),
     ],
 )
 def test_input_bound_from_a_tenth_of_the_step(columns, words):
@@ -189,15 +223,15 @@ def test_input_bound_from_a_tenth_of_the_step(columns, words):
 @pytest.mark.parametrize(
     ("start", "early_rate", "rest", "options", "is_warned"),
     [
-        (21, 50, 62, {}, True),
-        (21, 50, 63, {}, False),
-        (20, 50, 30, {}, False),
-        (21, 89, 30, {}, True),
-        (21, 91, 30, {}, False),
-        (21, 111, 188, {}, True),
-        (21, 111, 189, {}, False),
-        (21, 50, 30, {"automatic": False}, False),
-        (21, 50, 30, {"steady": False}, False),
+        pytest.param(21, 50, 62, {}, True, id="a slow start of over a quarter"),
+        pytest.param(21, 50, 63, {}, False, id="a slow start of a quarter"),
+        pytest.param(20, 50, 30, {}, False, id="twenty slow steps"),
+        pytest.param(21, 89, 30, {}, True, id="a start 11% slower"),
+        pytest.param(21, 91, 30, {}, False, id="a start 9% slower"),
+        pytest.param(21, 111, 188, {}, True, id="a fast start of over a tenth"),
+        pytest.param(21, 111, 189, {}, False, id="a fast start of a tenth"),
+        pytest.param(21, 50, 30, {"automatic": False}, False, id="a window that the user chose"),
+        pytest.param(21, 50, 30, {"steady": False}, False, id="a run that never settles"),
     ],
 )
 def test_a_long_warmup(start, early_rate, rest, options, is_warned):
@@ -214,11 +248,11 @@ def test_one_slow_record_is_no_long_warmup(start):
 @pytest.mark.parametrize(
     ("end_s", "automatic", "words"),
     [
-        ([4], True, None),
-        ([5], True, "0.4 steps/s, which costs 14%"),
-        ([4, 5], True, "0.4 steps/s, which costs 20%"),
-        ([5] * 3, True, None),
-        ([5], False, None),
+        pytest.param([4], True, None, id="a last record that costs a tenth"),
+        pytest.param([5], True, "0.4 steps/s, which costs 14%", id="one that costs more"),
+        pytest.param([4, 5], True, "0.4 steps/s, which costs 20%", id="two slow last records"),
+        pytest.param([5] * 3, True, None, id="more than warm-up would drop"),
+        pytest.param([5], False, None, id="a window that the user chose"),
     ],
 )
 def test_a_slow_end(end_s, automatic, words):
@@ -230,12 +264,12 @@ def test_a_slow_end(end_s, automatic, words):
 @pytest.mark.parametrize(
     ("rates", "start", "automatic", "words"),
     [
-        ([100, 109], 0, True, None),
-        ([100, 111], 0, True, "2 records range from 100 to 111"),
-        ([100, 150, 100, 150], 0, True, "4 records range from 100 to 150"),
-        ([100, 150, 100, 150, 100], 0, True, None),
-        ([100, 150], 1, False, None),
-        ([100, 150, 150], 1, True, None),
+        pytest.param([100, 109], 0, True, None, id="two records 9% apart"),
+        pytest.param([100, 111], 0, True, "2 records range from 100 to 111", id="two records 11% apart"),
+        pytest.param([100, 150, 100, 150], 0, True, "4 records range from 100 to 150", id="four that disagree"),
+        pytest.param([100, 150, 100, 150, 100], 0, True, None, id="five that disagree"),
+        pytest.param([100, 150], 1, False, None, id="one that the user chose"),
+        pytest.param([100, 150, 150], 1, True, None, id="two that agree after warm-up"),
     ],
 )
 def test_few_records(rates, start, automatic, words):
@@ -244,7 +278,14 @@ def test_few_records(rates, start, automatic, words):
     )
 
 
-@pytest.mark.parametrize(("skipped", "share"), [([0, 2, 1], None), ([math.nan, 3, 1], "67%"), ([2, 9, 1], "100%")])
+@pytest.mark.parametrize(
+    ("skipped", "share"),
+    [
+        pytest.param([0, 2, 1], None, id="half are skipped"),
+        pytest.param([math.nan, 3, 1], "67%", id="two thirds are skipped"),
+        pytest.param([2, 9, 1], "100%", id="more skips than steps"),
+    ],
+)
 def test_skipped_updates_from_half_of_them(skipped, share):
     found = finding("skipped-updates", [1] * 3, step=[2, 4, 6], skipped=skipped)
     assert found == (share and (f"{share} of the window's updates were skipped.", 2))
@@ -253,12 +294,12 @@ def test_skipped_updates_from_half_of_them(skipped, share):
 @pytest.mark.parametrize(
     ("batches", "start", "automatic", "line"),
     [
-        ([8, 8, 16, 16, 16], 3, True, 3),
-        ([8, 16, 16, 16, 16], 3, True, 2),
-        ([8, 8, 16, 16, 16], 2, False, None),
-        ([4, math.nan, 8, 12, 16], 1, False, 4),
-        ([8, 16, 8, 16, 8], 0, True, None),
-        ([8, 16, math.nan, math.nan, math.nan], 2, False, None),
+        pytest.param([8, 8, 16, 16, 16], 3, True, 3, id="a ramp-up just before the window"),
+        pytest.param([8, 16, 16, 16, 16], 3, True, 2, id="a ramp-up at the start"),
+        pytest.param([8, 8, 16, 16, 16], 2, False, None, id="a ramp-up before a chosen window"),
+        pytest.param([4, math.nan, 8, 12, 16], 1, False, 4, id="a ramp-up inside a chosen window"),
+        pytest.param([8, 16, 8, 16, 8], 0, True, None, id="batches that take turns"),
+        pytest.param([8, 16, math.nan, math.nan, math.nan], 2, False, None, id="no batch stated in the window"),
     ],
 )
 def test_a_batch_that_the_lines_state_changes(batches, start, automatic, line):
@@ -269,13 +310,13 @@ def test_a_batch_that_the_lines_state_changes(batches, start, automatic, line):
 @pytest.mark.parametrize(
     ("before", "after", "counts", "is_warned"),
     [
-        (100, 76, (5, 5), False),
-        (100, 75, (5, 5), True),
-        (75, 99, (5, 5), False),
-        (75, 101, (5, 5), True),
-        (100, 50, (5, 4), False),
-        (100, 50, (6, 104), True),
-        (100, 50, (5, 105), False),
+        pytest.param(100, 76, (5, 5), False, id="24% less work"),
+        pytest.param(100, 75, (5, 5), True, id="25% less work"),
+        pytest.param(75, 99, (5, 5), False, id="32% more work"),
+        pytest.param(75, 101, (5, 5), True, id="35% more work"),
+        pytest.param(100, 50, (5, 4), False, id="nine records"),
+        pytest.param(100, 50, (6, 104), True, id="another batch for over a twentieth of the run"),
+        pytest.param(100, 50, (5, 105), False, id="another batch for under a twentieth"),
     ],
 )
 def test_a_batch_that_rate_times_step_time_shows_changes(before, after, counts, is_warned):
@@ -284,7 +325,13 @@ def test_a_batch_that_rate_times_step_time_shows_changes(before, after, counts, 
     assert finding("batch-change", [2] * len(rates), rate=rates) == ((seen, counts[0] + 1) if is_warned else None)
 
 
-@pytest.mark.parametrize(("slow_s", "blames_epochs"), [(1.5, True), (1.2, False)])
+@pytest.mark.parametrize(
+    ("slow_s", "blames_epochs"),
+    [
+        pytest.param(1.5, True, id="most time lost as epochs begin"),
+        pytest.param(1.2, False, id="most time lost elsewhere"),
+    ],
+)
 def test_the_cause_of_stalls_is_weighed_by_the_steps_of_each_record(slow_s, blames_epochs):
     """One record of 10 steps opens an epoch, and one of a single step elsewhere loses 3 s."""
     steps, times_s = np.ones(60), np.ones(60)

@@ -31,13 +31,13 @@ def test_a_metric_is_of_the_window_or_of_the_whole_run(name, over, value):
 @pytest.mark.parametrize(
     ("options", "meaning", "seconds"),
     [
-        ({"step": [1, 2]}, {}, 9),
-        ({"step": [0, 10]}, {}, 9),
-        ({"step": [2, 3]}, {}, None),
-        ({"step": [1, 2], "steps": [5, 1]}, {}, None),
-        ({"step": None}, {}, None),
-        ({"by_clock": True}, {}, None),
-        ({}, {"may_count_epochs": True}, None),
+        pytest.param({"step": [1, 2]}, {}, 9, id="counted from 1"),
+        pytest.param({"step": [0, 10]}, {}, 9, id="counted from 0"),
+        pytest.param({"step": [2, 3]}, {}, None, id="a log that begins later"),
+        pytest.param({"step": [1, 2], "steps": [5, 1]}, {}, None, id="a first record of five steps"),
+        pytest.param({"step": None}, {}, None, id="a log without a counter"),
+        pytest.param({"by_clock": True}, {}, None, id="a log timed by its clock"),
+        pytest.param({}, {"may_count_epochs": True}, None, id="a counter that may count epochs"),
     ],
 )
 def test_the_first_step_is_a_record_of_that_step_alone(options, meaning, seconds):

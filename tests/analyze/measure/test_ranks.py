@@ -27,11 +27,11 @@ def test_each_ranks_figures_inside_the_window():
 @pytest.mark.parametrize(
     ("times_s", "is_slow"),
     [
-        ([22] * 4, False),
-        ([22.2] * 4, True),
-        ([30, 30, 21.1, 20], True),
-        ([30, 30, 21, 20], False),
-        ([30, 30, 30, 20, 20], False),
+        pytest.param([22] * 4, False, id="10% slower"),
+        pytest.param([22.2] * 4, True, id="11% slower"),
+        pytest.param([30, 30, 21.1, 20], True, id="slow in three steps of four"),
+        pytest.param([30, 30, 21, 20], False, id="slow in half the steps"),
+        pytest.param([30, 30, 30, 20, 20], False, id="slow in three steps of five"),
     ],
 )
 def test_a_straggler_is_a_tenth_slower_in_most_steps(times_s, is_slow):

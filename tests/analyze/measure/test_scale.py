@@ -74,14 +74,14 @@ def scope_of(rate, step_s, *args, **options):
 @pytest.mark.parametrize(
     ("rate", "scope"),
     [
-        (29.5, None),
-        (30, "device"),
-        (60, "device"),
-        (60.5, None),
-        (239, None),
-        (240, "global"),
-        (480, "global"),
-        (481, None),
+        pytest.param(29.5, None, id="too little for one GPU"),
+        pytest.param(30, "device", id="one GPU with batches 60% full"),
+        pytest.param(60, "device", id="one GPU that leaves out loading"),
+        pytest.param(60.5, None, id="too much for one GPU"),
+        pytest.param(239, None, id="too little for the job"),
+        pytest.param(240, "global", id="the job with batches 60% full"),
+        pytest.param(480, "global", id="the job that leaves out loading"),
+        pytest.param(481, None, id="too much for the job"),
     ],
 )
 def test_rate_times_step_time_shows_the_scope(rate, scope):
@@ -91,14 +91,23 @@ def test_rate_times_step_time_shows_the_scope(rate, scope):
 @pytest.mark.parametrize(
     ("rate", "labels", "facts", "unit", "scope"),
     [
-        (151, {}, {"samples_per_step": 100}, "images/s", "global"),
-        (150, {}, {"samples_per_step": 100}, "images/s", None),
-        (151, {}, {"samples_per_step": 100}, "tokens/s", None),
-        (151, {"batch_size": 100}, {}, "images/s", None),
-        (151, {"gpus": 8}, {"samples_per_step": 100}, "images/s", None),
-        (100, {"gpus": 8}, {}, "images/s", None),
-        (100, {"gpus": 2, "batch_size": 7}, {"samples_per_step": 100}, "images/s", "device"),
-        (100, {"gpus": 1, "batch_size": 100}, {}, "images/s", None),
+        pytest.param(151, {}, {"samples_per_step": 100}, "images/s", "global", id="nearer to two GPUs than to one"),
+        pytest.param(150, {}, {"samples_per_step": 100}, "images/s", None, id="midway between one GPU and two"),
+        pytest.param(151, {}, {"samples_per_step": 100}, "tokens/s", None, id="tokens against a batch of samples"),
+        pytest.param(151, {"batch_size": 100}, {}, "images/s", None, id="a batch that only the name gives"),
+        pytest.param(
+            151, {"gpus": 8}, {"samples_per_step": 100}, "images/s", None, id="eight GPUs that it does not fit"
+        ),
+        pytest.param(100, {"gpus": 8}, {}, "images/s", None, id="no batch"),
+        pytest.param(
+            100,
+            {"gpus": 2, "batch_size": 7},
+            {"samples_per_step": 100},
+            "images/s",
+            "device",
+            id="a logged batch beside a named one",
+        ),
+        pytest.param(100, {"gpus": 1, "batch_size": 100}, {}, "images/s", None, id="a single GPU"),
     ],
 )
 def test_the_scope_with_less_to_go_by(rate, labels, facts, unit, scope):
@@ -108,14 +117,14 @@ def test_the_scope_with_less_to_go_by(rate, labels, facts, unit, scope):
 @pytest.mark.parametrize(
     ("total", "scope"),
     [
-        (79, None),
-        (81, "global"),
-        (119, "global"),
-        (121, None),
-        (316, None),
-        (324, "device"),
-        (476, "device"),
-        (484, None),
+        pytest.param(79, None, id="21% under the rate"),
+        pytest.param(81, "global", id="19% under the rate"),
+        pytest.param(119, "global", id="19% over the rate"),
+        pytest.param(121, None, id="21% over the rate"),
+        pytest.param(316, None, id="21% under all GPUs"),
+        pytest.param(324, "device", id="19% under all GPUs"),
+        pytest.param(476, "device", id="19% over all GPUs"),
+        pytest.param(484, None, id="21% over all GPUs"),
     ],
 )
 def test_a_total_shows_the_scope(total, scope):
@@ -125,12 +134,12 @@ def test_a_total_shows_the_scope(total, scope):
 @pytest.mark.parametrize(
     ("rate", "labels", "scope"),
     [
-        (4000, {"global_batch": 8000, "gpus": 8}, "global"),
-        (500, {"global_batch": 8000, "gpus": 8}, "device"),
-        (1500, {"global_batch": 8000, "gpus": 8}, None),
-        (500, {"batch_size": 1000, "gpus": 8}, None),
-        (500, {"global_batch": 8000}, None),
-        (500, {"gpus": 8}, None),
+        pytest.param(4000, {"global_batch": 8000, "gpus": 8}, "global", id="a rate that fits the job"),
+        pytest.param(500, {"global_batch": 8000, "gpus": 8}, "device", id="a rate that fits one GPU"),
+        pytest.param(1500, {"global_batch": 8000, "gpus": 8}, None, id="a rate that fits neither"),
+        pytest.param(500, {"batch_size": 1000, "gpus": 8}, None, id="no global batch"),
+        pytest.param(500, {"global_batch": 8000}, None, id="no GPU count"),
+        pytest.param(500, {"gpus": 8}, None, id="no batch at all"),
     ],
 )
 def test_a_stated_batch_settles_a_guessed_scope(rate, labels, scope):
@@ -161,7 +170,14 @@ def test_without_a_gpu_count_it_stays_a_devices():
     assert (scale.factor, scale.scope, codes(scale)) == (1, "device", {"unknown-gpus"})
 
 
-@pytest.mark.parametrize(("labels", "warnings"), [({}, set()), ({"gpus": 1}, set()), ({"gpus": 2}, {"unconfirmed"})])
+@pytest.mark.parametrize(
+    ("labels", "warnings"),
+    [
+        pytest.param({}, set(), id="an unknown size"),
+        pytest.param({"gpus": 1}, set(), id="one GPU"),
+        pytest.param({"gpus": 2}, {"unconfirmed"}, id="two GPUs"),
+    ],
+)
 def test_a_guessed_scope_matters_from_two_gpus(labels, warnings):
     guessing = context(labels, scope_is_guess=True)
     assert codes(scale_of(guessing, "images/s", stated_scope(guessing))) == warnings

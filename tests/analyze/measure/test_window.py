@@ -11,11 +11,11 @@ from benchlog.settings import Cut
 @pytest.mark.parametrize(
     ("shape", "window"),
     [
-        (1, (0, 100)),
-        (np.where(STEP < 3, 0.2, 1), (3, 100)),
-        (np.where(STEP < 4, 3, 1), (4, 100)),
-        (np.where((STEP < 2) | (STEP == 5), 0.5, 1), (6, 100)),
-        (np.where(STEP > 96, 0.5, 1), (0, 98)),
+        pytest.param(1, (0, 100), id="steady from the start"),
+        pytest.param(np.where(STEP < 3, 0.2, 1), (3, 100), id="three slow steps"),
+        pytest.param(np.where(STEP < 4, 3, 1), (4, 100), id="four steps that are too fast"),
+        pytest.param(np.where((STEP < 2) | (STEP == 5), 0.5, 1), (6, 100), id="a relapse at the sixth step"),
+        pytest.param(np.where(STEP > 96, 0.5, 1), (0, 98), id="a slow end"),
     ],
 )
 def test_automatic_warmup(shape, window):
@@ -43,7 +43,12 @@ def test_a_window_beyond_every_run():
 
 @pytest.mark.parametrize(
     ("times_s", "error_s", "half_width"),
-    [([50, 50, 50], None, 1), ([48, 50, 52], None, 6 * 1.4826), ([0.5] * 3, None, 0.01), ([50, 50, 50], [4, 4, 9], 6)],
+    [
+        pytest.param([50, 50, 50], None, 1, id="times without jitter"),
+        pytest.param([48, 50, 52], None, 6 * 1.4826, id="times with jitter"),
+        pytest.param([0.5] * 3, None, 0.01, id="quick steps without jitter"),
+        pytest.param([50, 50, 50], [4, 4, 9], 6, id="a coarse clock"),
+    ],
 )
 def test_the_band(times_s, error_s, half_width):
     assert Band.of(floats(times_s), error_s and floats(error_s)).half_width == approx(half_width)
@@ -56,15 +61,41 @@ def test_the_band_holds_its_edges():
 @pytest.mark.parametrize(
     ("times_s", "window", "words"),
     [
-        ([1], (0, 1, True), "1,000 ms ± 2.0%; the window opens with the first 1 consecutive record in it"),
-        ([2, 1, 2, 1, 1, 1, 1], (1, 7, True), "first 1 consecutive record in it"),
-        ([2, 1, 2, 1, 1, 1, 1, 1], (3, 8, True), "first 2 consecutive records in it"),
-        ([1] * 4 + [2] + [1] * 35, (5, 40, True), "first 5 consecutive records in it"),
-        ([1] * 5 + [2] + [1] * 34, (0, 40, True), "first 5 consecutive records in it"),
-        ([2] * 20 + [1] * 20, (20, 40, True), "first 5 consecutive records in it"),
-        ([2] * 21 + [1] * 19, (20, 40, False), "so the second half is kept"),
-        ([1] * 19 + [2], (0, 19, True), "leaves out the last 1 record, outside it"),
-        ([1] * 17 + [2] * 3, (0, 18, True), "leaves out the last 2 records, outside it"),
+        pytest.param(
+            [1],
+            (0, 1, True),
+            "1,000 ms ± 2.0%; the window opens with the first 1 consecutive record in it",
+            id="a single record",
+        ),
+        pytest.param(
+            [2, 1, 2, 1, 1, 1, 1],
+            (1, 7, True),
+            "first 1 consecutive record in it",
+            id="seven records need one in the band",
+        ),
+        pytest.param(
+            [2, 1, 2, 1, 1, 1, 1, 1], (3, 8, True), "first 2 consecutive records in it", id="eight records need two"
+        ),
+        pytest.param(
+            [1] * 4 + [2] + [1] * 35,
+            (5, 40, True),
+            "first 5 consecutive records in it",
+            id="four steady steps and a slow one",
+        ),
+        pytest.param(
+            [1] * 5 + [2] + [1] * 34,
+            (0, 40, True),
+            "first 5 consecutive records in it",
+            id="five steady steps and a slow one",
+        ),
+        pytest.param(
+            [2] * 20 + [1] * 20, (20, 40, True), "first 5 consecutive records in it", id="warm-up for half the run"
+        ),
+        pytest.param([2] * 21 + [1] * 19, (20, 40, False), "so the second half is kept", id="warm-up for over half"),
+        pytest.param([1] * 19 + [2], (0, 19, True), "leaves out the last 1 record, outside it", id="a slow last step"),
+        pytest.param(
+            [1] * 17 + [2] * 3, (0, 18, True), "leaves out the last 2 records, outside it", id="three slow last steps"
+        ),
     ],
 )
 def test_the_automatic_window(times_s, window, words):
@@ -102,14 +133,24 @@ def test_the_reason_gives_the_band():
     assert "median step time of 4,000 ms ± 2.0%;" in choose(timeline([4] * 20), Cut()).reason
 
 
-@pytest.mark.parametrize(("slow_first", "other_s", "is_steady"), [(5, 109, True), (5, 111, False), (6, 109, False)])
+@pytest.mark.parametrize(
+    ("slow_first", "other_s", "is_steady"),
+    [
+        pytest.param(5, 109, True, id="every fourth step 9% slower"),
+        pytest.param(5, 111, False, id="every fourth step 11% slower"),
+        pytest.param(6, 109, False, id="six slow first steps"),
+    ],
+)
 def test_a_run_within_a_tenth_of_its_median_is_steady(slow_first, other_s, is_steady):
     times_s = [300] * slow_first + ([100, 100, 100, other_s] * 10)[slow_first:]
     choice = choose(timeline(times_s), Cut())
     assert (choice.start, choice.is_steady) == (20, is_steady)
 
 
-@pytest.mark.parametrize(("slow_first", "is_steady"), [(4, True), (5, False)])
+@pytest.mark.parametrize(
+    ("slow_first", "is_steady"),
+    [pytest.param(4, True, id="four slow steps of nine"), pytest.param(5, False, id="five slow steps of nine")],
+)
 def test_a_short_run_is_flat_from_its_middle_on(slow_first, is_steady):
     times_s = [300] * slow_first + [105, 100, 105, 100, 105][slow_first - 4 :]
     assert choose(timeline(times_s), Cut()).is_steady == is_steady

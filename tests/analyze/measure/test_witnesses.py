@@ -55,14 +55,14 @@ def outcome(check):
 @pytest.mark.parametrize(
     ("elapsed_s", "error_s", "result"),
     [
-        (109, 0, True),
-        (91, 0, True),
-        (111, 0, "clock-mismatch"),
-        (89, 0, "clock-mismatch"),
-        (120, 20, None),
-        (120, 19, "clock-mismatch"),
-        (5, 0, "clock-mismatch"),
-        (4.9, 0, "absent"),
+        pytest.param(109, 0, True, id="9% longer"),
+        pytest.param(91, 0, True, id="9% shorter"),
+        pytest.param(111, 0, "clock-mismatch", id="11% longer"),
+        pytest.param(89, 0, "clock-mismatch", id="11% shorter"),
+        pytest.param(120, 20, None, id="within the error of a coarse clock"),
+        pytest.param(120, 19, "clock-mismatch", id="beyond that error"),
+        pytest.param(5, 0, "clock-mismatch", id="twenty times shorter"),
+        pytest.param(4.9, 0, "absent", id="lines that a buffer held back"),
     ],
 )
 def test_the_clock(elapsed_s, error_s, result):
@@ -80,12 +80,12 @@ def test_what_the_clock_says():
 @pytest.mark.parametrize(
     ("claimed_s", "facts", "passes"),
     [
-        (400, {"accumulation": 4}, 4),
-        (439, {"accumulation": 4}, 4),
-        (441, {"accumulation": 4}, 1),
-        (161, {"accumulation": 4}, 4),
-        (159, {"accumulation": 4}, 1),
-        (200, {}, 1),
+        pytest.param(400, {"accumulation": 4}, 4, id="exactly four micro-steps"),
+        pytest.param(439, {"accumulation": 4}, 4, id="just within the tolerance"),
+        pytest.param(441, {"accumulation": 4}, 1, id="just beyond it"),
+        pytest.param(161, {"accumulation": 4}, 4, id="nearer to four than to one"),
+        pytest.param(159, {"accumulation": 4}, 1, id="nearer to one"),
+        pytest.param(200, {}, 1, id="no accumulation in the header"),
     ],
 )
 def test_micro_steps(claimed_s, facts, passes):
@@ -201,7 +201,14 @@ def test_rate_times_step_time_against_the_stated_work(header, logged, options, r
     assert (run.throughput["sustained"], codes(run)) == (approx(rate), warnings)
 
 
-@pytest.mark.parametrize(("closing", "warnings"), [(40, set()), (79, set()), (81, {"witness-mismatch"})])
+@pytest.mark.parametrize(
+    ("closing", "warnings"),
+    [
+        pytest.param(40, set(), id="lower for its set-up"),
+        pytest.param(79, set(), id="under a quarter higher"),
+        pytest.param(81, {"witness-mismatch"}, id="over a quarter higher"),
+    ],
+)
 def test_a_closing_rate_against_the_bar(closing, warnings):
     draws = (f"Iteration: 50%|## | {2 * second}/100 [00:{second:02}<00:10,  2.00it/s]\n" for second in range(1, 50))
     summary = f"DLL 2025-03-04 10:00:00.000000 -  train_throughput : {closing}\n"
@@ -210,7 +217,13 @@ def test_a_closing_rate_against_the_bar(closing, warnings):
 
 @pytest.mark.parametrize(
     ("rate", "scope", "agrees"),
-    [(100, "global", True), (50, "global", None), (125, "global", None), (126, "global", False), (200, "device", "")],
+    [
+        pytest.param(100, "global", True, id="equal"),
+        pytest.param(50, "global", None, id="half as high"),
+        pytest.param(125, "global", None, id="a quarter higher"),
+        pytest.param(126, "global", False, id="over a quarter higher"),
+        pytest.param(200, "device", "", id="the rate of one GPU"),
+    ],
 )
 def test_a_closing_rate_may_lie_below_its_steps_and_hardly_above(rate, scope, agrees):
     lead = reading(claims=[Claim("bar", "the bar", step_time_s=0.5)])

@@ -41,16 +41,16 @@ def test_paths_may_not_contradict(labels, gap):
 @pytest.mark.parametrize(
     ("steps", "step_ms", "gap"),
     [
-        (100, 8, 0),
-        (109, 8, 0),
-        (111, 8, None),
-        (89, 8, None),
-        (400, 2, 0),
-        (400, 8, None),
-        (25, 32, 0),
-        (160, 4, None),
-        (190, 4, 0),
-        (0, 8, 0),
+        pytest.param(100, 8, 0, id="as many steps"),
+        pytest.param(109, 8, 0, id="9% more steps"),
+        pytest.param(111, 8, None, id="11% more steps"),
+        pytest.param(89, 8, None, id="11% fewer steps"),
+        pytest.param(400, 2, 0, id="a log of micro-batches"),
+        pytest.param(400, 8, None, id="four times the steps at the same pace"),
+        pytest.param(25, 32, 0, id="a table of micro-batches"),
+        pytest.param(160, 4, None, id="no whole ratio"),
+        pytest.param(190, 4, 0, id="nearly twice the steps"),
+        pytest.param(0, 8, 0, id="a log without a count of steps"),
     ],
 )
 def test_either_may_count_micro_batches(steps, step_ms, gap):
@@ -63,7 +63,14 @@ def test_one_format_is_compared_by_its_rates():
 
 @pytest.mark.parametrize(
     ("steps", "step_ms", "gap"),
-    [(100, 99, None), (100, 100, 0.8), (100, 524, 0.048), (100, 526, None), (200, 500, None), (0, 500, None)],
+    [
+        pytest.param(100, 99, None, id="under a fifth in steps"),
+        pytest.param(100, 100, 0.8, id="a fifth in steps"),
+        pytest.param(100, 524, 0.048, id="steps under 5% longer than the run"),
+        pytest.param(100, 526, None, id="steps over 5% longer"),
+        pytest.param(200, 500, None, id="twice the steps"),
+        pytest.param(0, 500, None, id="no steps"),
+    ],
 )
 def test_a_summary_may_spend_most_of_its_time_outside_steps(steps, step_ms, gap):
     host = candidate(16, samples_of_step=8)
@@ -73,11 +80,11 @@ def test_a_summary_may_spend_most_of_its_time_outside_steps(steps, step_ms, gap)
 @pytest.mark.parametrize(
     ("one", "other", "gap"),
     [
-        ({"t": 1000}, {"t": 1001}, 0.001),
-        ({"t": 1000}, {"t": 1003}, None),
-        ({"t": 0}, {"t": 0.001}, 0.001),
-        ({}, {}, 0),
-        ({"t": 1}, {}, None),
+        pytest.param({"t": 1000}, {"t": 1001}, 0.001, id="rounded differently"),
+        pytest.param({"t": 1000}, {"t": 1003}, None, id="0.3% apart"),
+        pytest.param({"t": 0}, {"t": 0.001}, 0.001, id="near 0"),
+        pytest.param({}, {}, 0, id="no metrics"),
+        pytest.param({"t": 1}, {}, None, id="a metric that one lacks"),
     ],
 )
 def test_results_without_a_rate_go_by_their_metrics(one, other, gap):
@@ -103,7 +110,16 @@ def test_a_side_file_without_step_times_has_no_share():
     assert summary_share(candidate(100, samples_of_step=20), candidate().run) is None
 
 
-@pytest.mark.parametrize(("step_ms", "gap"), [(100, 0), (80, 0.2), (109, 0.09), (111, None), (1, None)])
+@pytest.mark.parametrize(
+    ("step_ms", "gap"),
+    [
+        pytest.param(100, 0, id="equally long"),
+        pytest.param(80, 0.2, id="epochs with validation"),
+        pytest.param(109, 0.09, id="steps 9% longer"),
+        pytest.param(111, None, id="steps 11% longer"),
+        pytest.param(1, None, id="steps that fill 1%"),
+    ],
+)
 def test_steps_go_with_epochs_that_took_as_long(step_ms, gap):
     steps = candidate(step_ms=step_ms, last_step=100)
     epochs = candidate(step_ms=1000, last_step=10, unit="epochs/s", **OTHER)

@@ -54,13 +54,21 @@ def blamed(runs, **options):
 
 
 @pytest.mark.parametrize(
-    ("rate", "threshold", "is_slow"), [(94.9, 0.05, True), (95.1, 0.05, False), (97.9, 0.02, True)]
+    ("rate", "threshold", "is_slow"),
+    [
+        pytest.param(94.9, 0.05, True, id="5.1% slower"),
+        pytest.param(95.1, 0.05, False, id="4.9% slower"),
+        pytest.param(97.9, 0.02, True, id="2.1% slower at a threshold of 2%"),
+    ],
 )
 def test_the_threshold(rate, threshold, is_slow):
     assert blamed(alone([rate, *QUIET]), threshold=threshold) == ({"n0": "slow"} if is_slow else {})
 
 
-@pytest.mark.parametrize(("rate", "is_slow"), [(92.1, True), (92.2, False)])
+@pytest.mark.parametrize(
+    ("rate", "is_slow"),
+    [pytest.param(92.1, True, id="just below what its peers allow"), pytest.param(92.2, False, id="just within it")],
+)
 def test_the_prediction_interval_of_the_peers(rate, is_slow):
     """Seven peers with a deviation of 1.880: t(6, 0.03 ÷ 8) = 3.954, and 3.954 × 1.880 × √(8 ÷ 7) = 7.95 below 100.07."""
     member = fleet(alone([rate, 97, 99, 99.5, 100, 101, 101, 103])).members[0]
@@ -72,7 +80,13 @@ def test_more_workloads_need_a_clearer_gap():
     assert (blamed(runs), blamed(runs + alone([100, *QUIET], "bert"))) == ({"n0": "slow"}, {})
 
 
-@pytest.mark.parametrize(("rate", "is_slow"), [(86.69, True), (86.71, False)])
+@pytest.mark.parametrize(
+    ("rate", "is_slow"),
+    [
+        pytest.param(86.69, True, id="just beyond the spread of a large fleet"),
+        pytest.param(86.71, False, id="just within it"),
+    ],
+)
 def test_the_gap_must_also_be_three_deviations(rate, is_slow):
     """The median is 100 and the median deviation 2.99, so the limit is 3 × 1.4826 × 2.99 = 13.30 below."""
     assert bool(blamed(alone([rate, *[97.01, 103] * 12, 100, 100]))) == is_slow
@@ -134,7 +148,9 @@ def test_hosts_that_only_ran_together_share_the_blame():
     ]
 
 
-@pytest.mark.parametrize(("rate", "count"), [(94, 1), (96, 0)])
+@pytest.mark.parametrize(
+    ("rate", "count"), [pytest.param(94, 1, id="a link 6% slower"), pytest.param(96, 0, id="a link 4% slower")]
+)
 def test_one_slow_pair_blames_no_host_and_is_named(rate, count):
     runs = [together(["n0", "n1"], rate), *pairs(list(combinations(HOSTS, 2))[1:])]
     assert blamed(runs) == {}
@@ -181,7 +197,10 @@ def crashing(count, of=16):
     return [run for model in range(of) for run in alone([None if model < count else 100, *QUIET], f"m{model}x")]
 
 
-@pytest.mark.parametrize(("crashes", "is_failing"), [(2, False), (3, True)])
+@pytest.mark.parametrize(
+    ("crashes", "is_failing"),
+    [pytest.param(2, False, id="two crashes may be bad luck"), pytest.param(3, True, id="three on one node are not")],
+)
 def test_clearly_more_failures(crashes, is_failing):
     """Two crashes fall on one member's 16 of 128 runs with a chance of 1.5%, and three with 0.16%. The limit is 5% ÷ 8."""
     assert blamed(crashing(crashes)) == ({"n0": "failing"} if is_failing else {})

@@ -45,12 +45,12 @@ def served(*counts):
 @pytest.mark.parametrize(
     ("old", "new", "verdict"),
     [
-        ((1000, 0), [(990, 10)], "unchanged"),
-        ((1000, 0), [(989, 11)], "failed"),
-        ((600, 400), [(595, 405)], "unchanged"),
-        ((1000, 0), [(1000, 0), (1000, 0), (600, 400)], "failed"),
-        ((600, None), [(600, 400)], "unchanged"),
-        ((1000, None), [(600, 400)], "failed"),
+        pytest.param((1000, 0), [(990, 10)], "unchanged", id="ten new failures in 1000"),
+        pytest.param((1000, 0), [(989, 11)], "failed", id="eleven new failures in 1000"),
+        pytest.param((600, 400), [(595, 405)], "unchanged", id="a few more where many failed before"),
+        pytest.param((1000, 0), [(1000, 0), (1000, 0), (600, 400)], "failed", id="one bad repeat of three"),
+        pytest.param((600, None), [(600, 400)], "unchanged", id="as many completed as before"),
+        pytest.param((1000, None), [(600, 400)], "failed", id="fewer completed than before"),
     ],
 )
 def test_a_share_of_failed_requests_that_rises_by_over_a_point(old, new, verdict):
@@ -134,7 +134,10 @@ def test_an_old_side_that_counts_no_failures_sent_as_many_requests(old, verdict)
     assert row_of(served(old), served({"completed": 49, "failed": 1})).verdict == verdict
 
 
-@pytest.mark.parametrize(("failed", "verdict"), [(11, "unchanged"), (12, "failed")])
+@pytest.mark.parametrize(
+    ("failed", "verdict"),
+    [pytest.param(11, "unchanged", id="from 10% to 11%"), pytest.param(12, "failed", id="from 10% to 12%")],
+)
 def test_a_share_of_failures_is_held_against_the_old_share(failed, verdict):
     old, new = served({"completed": 90, "failed": 10}), served({"completed": 100 - failed, "failed": failed})
     assert row_of(old, new).verdict == verdict

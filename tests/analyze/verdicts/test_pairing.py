@@ -139,10 +139,10 @@ def test_another_kind_of_figure_is_not_converted_where_no_count_was_missing():
 @pytest.mark.parametrize(
     ("rate", "step_ms", "unit", "converted"),
     [
-        (0.02, 50_000, "steps/s", 0.02),
-        (5.12, 50_000, "samples/s", 0.02),
-        (0.08, 12_500, "steps/s", 0.08),
-        (0.1, 10_000, "steps/s", None),
+        pytest.param(0.02, 50_000, "steps/s", 0.02, id="saved as steps"),
+        pytest.param(5.12, 50_000, "samples/s", 0.02, id="saved as samples"),
+        pytest.param(0.08, 12_500, "steps/s", 0.08, id="under four times as fast"),
+        pytest.param(0.1, 10_000, "steps/s", None, id="four times as fast"),
     ],
 )
 def test_saved_rows_that_took_epochs_for_steps_still_pair(rate, step_ms, unit, converted):

@@ -25,14 +25,14 @@ def points(levels, runs=3, noise=0.005):
 @pytest.mark.parametrize(
     ("levels", "verdict", "shifts"),
     [
-        ([1] * 14, "unchanged", []),
-        ([1] * 7 + [0.95] * 7, "regressed", [7]),
-        ([1] * 9 + [0.95], "regressed", [9]),
-        ([1] * 5 + [1.1] * 5, "improved", [5]),
-        ([1] * 3 + [1.3] * 4 + [1.05] * 3, "regressed", [3, 7]),
-        ([1] * 6 + [1.9] + [1] * 3, "unchanged", [6, 7]),
-        ([1] * 4 + [0.8] * 3 + [1] * 4, "unchanged", [4, 7]),
-        ([1, 0.9], "regressed", [1]),
+        pytest.param([1] * 14, "unchanged", [], id="flat"),
+        pytest.param([1] * 7 + [0.95] * 7, "regressed", [7], id="a loss in the middle"),
+        pytest.param([1] * 9 + [0.95], "regressed", [9], id="a loss on the last night"),
+        pytest.param([1] * 5 + [1.1] * 5, "improved", [5], id="a gain"),
+        pytest.param([1] * 3 + [1.3] * 4 + [1.05] * 3, "regressed", [3, 7], id="a gain that is mostly lost again"),
+        pytest.param([1] * 6 + [1.9] + [1] * 3, "unchanged", [6, 7], id="one lucky night"),
+        pytest.param([1] * 4 + [0.8] * 3 + [1] * 4, "unchanged", [4, 7], id="a loss that was mended"),
+        pytest.param([1, 0.9], "regressed", [1], id="two points"),
     ],
 )
 def test_levels_and_verdicts(levels, verdict, shifts):
@@ -112,19 +112,19 @@ def test_one_point_is_no_trend():
 @pytest.mark.parametrize(
     ("points", "threshold", "verdict", "change"),
     [
-        ([[100], [95.1]], None, "unchanged", -0.049),
-        ([[100], [94.9]], None, "regressed", -0.051),
-        ([[100], [104.9]], None, "unchanged", 0.049),
-        ([[100], [105.1]], None, "improved", 0.051),
-        ([[100], [100], [97], [97]], None, "regressed", -0.03),
-        ([[100], [100], [100], [97]], None, "unchanged", -0.03),
-        ([[100], [99]], 0.005, "regressed", -0.01),
-        ([[100], [98.1]], 0.08, "unchanged", 0),
-        ([[100], [97.9]], 0.08, "unchanged", -0.021),
-        ([[100], *[[200]] * 3, [150], [150]], None, "regressed", -0.25),
-        ([[100], *[[200]] * 2, [150]], None, "improved", 0.5),
-        ([[80, 125], [100, 100], [72, 112.5]], None, "inconclusive", -0.1),
-        ([[80, 125], [100, 100], [100, 100], [72, 112.5]], None, "unchanged", 0),
+        pytest.param([[100], [95.1]], None, "unchanged", -0.049, id="single runs, 4.9% slower"),
+        pytest.param([[100], [94.9]], None, "regressed", -0.051, id="single runs, 5.1% slower"),
+        pytest.param([[100], [104.9]], None, "unchanged", 0.049, id="single runs, 4.9% faster"),
+        pytest.param([[100], [105.1]], None, "improved", 0.051, id="single runs, 5.1% faster"),
+        pytest.param([[100], [100], [97], [97]], None, "regressed", -0.03, id="3% slower for two nights"),
+        pytest.param([[100], [100], [100], [97]], None, "unchanged", -0.03, id="3% slower for one night"),
+        pytest.param([[100], [99]], 0.005, "regressed", -0.01, id="a tight threshold"),
+        pytest.param([[100], [98.1]], 0.08, "unchanged", 0, id="under a quarter of the threshold"),
+        pytest.param([[100], [97.9]], 0.08, "unchanged", -0.021, id="over a quarter of it"),
+        pytest.param([[100], *[[200]] * 3, [150], [150]], None, "regressed", -0.25, id="a best level of three points"),
+        pytest.param([[100], *[[200]] * 2, [150]], None, "improved", 0.5, id="a best level of two points"),
+        pytest.param([[80, 125], [100, 100], [72, 112.5]], None, "inconclusive", -0.1, id="three noisy points"),
+        pytest.param([[80, 125], [100, 100], [100, 100], [72, 112.5]], None, "unchanged", 0, id="four noisy points"),
     ],
 )
 def test_a_history_on_each_side_of_the_thresholds(points, threshold, verdict, change):
@@ -132,7 +132,13 @@ def test_a_history_on_each_side_of_the_thresholds(points, threshold, verdict, ch
 
 
 @pytest.mark.parametrize(
-    ("value", "verdict"), [(106, "regressed"), (104, "unchanged"), (96, "unchanged"), (94, "improved")]
+    ("value", "verdict"),
+    [
+        pytest.param(106, "regressed", id="6% longer"),
+        pytest.param(104, "unchanged", id="4% longer"),
+        pytest.param(96, "unchanged", id="4% shorter"),
+        pytest.param(94, "improved", id="6% shorter"),
+    ],
 )
 def test_a_history_where_lower_is_better(value, verdict):
     assert trend_rules.judge_history([[100], [value]], None, "lower").verdict == verdict

@@ -19,14 +19,14 @@ def gpus_of(rows, key, nodes_are_clear=False, **flags):
 @pytest.mark.parametrize(
     ("values", "is_ladder"),
     [
-        ({8}, False),
-        ({0, 1}, False),
-        ({64, 128}, True),
-        ({68, 128}, False),
-        ({2, 5, 7}, True),
-        ({3, 5, 7}, False),
-        ({3, 6, 7}, True),
-        ({4, 5}, False),
+        pytest.param({8}, False, id="a single size"),
+        pytest.param({0, 1}, False, id="numbers of devices"),
+        pytest.param({64, 128}, True, id="a study from 64 GPUs up"),
+        pytest.param({68, 128}, False, id="values that start higher"),
+        pytest.param({2, 5, 7}, True, id="odd sizes from 2 up"),
+        pytest.param({3, 5, 7}, False, id="odd values from 3 up"),
+        pytest.param({3, 6, 7}, True, id="mostly usual sizes"),
+        pytest.param({4, 5}, False, id="half of them usual"),
     ],
 )
 def test_a_ladder_of_sizes(values, is_ladder):
@@ -36,14 +36,14 @@ def test_a_ladder_of_sizes(values, is_ladder):
 @pytest.mark.parametrize(
     ("rows", "gpus"),
     [
-        ([(1, 4), (2, 8)], [4, 8]),
-        ([(1, 4), (2, 4)], [4, 8]),
-        ([(1, 2), (4, 6)], [2, 24]),
-        ([(1, 12), (2, 12)], [12, 24]),
-        ([(1, 14), (2, 14)], [None, None]),
-        ([(1, 4), (1, 8)], [4, 8]),
-        ([(2, 4), (2, 8)], [None, None]),
-        ([(1, 2), (2, 8)], [None, None]),
+        pytest.param([(1, 4), (2, 8)], [4, 8], id="GPUs that grow with the nodes"),
+        pytest.param([(1, 4), (2, 4)], [4, 8], id="GPUs that stay the same"),
+        pytest.param([(1, 2), (4, 6)], [2, 24], id="GPUs that the nodes do not divide"),
+        pytest.param([(1, 12), (2, 12)], [12, 24], id="nodes of 12"),
+        pytest.param([(1, 14), (2, 14)], [None, None], id="nodes of 14"),
+        pytest.param([(1, 4), (1, 8)], [4, 8], id="one node throughout"),
+        pytest.param([(2, 4), (2, 8)], [None, None], id="two nodes throughout"),
+        pytest.param([(1, 2), (2, 8)], [None, None], id="GPUs that grow faster than the nodes"),
     ],
 )
 def test_a_short_count_beside_nodes(rows, gpus):

@@ -99,7 +99,10 @@ def test_a_config_with_fewer_repeats_follows_its_relatives():
     assert [run.repeat for run in named("vit_1.log", "vit_2.log", "llama_2.log")] == ["1", "2", None]
 
 
-@pytest.mark.parametrize(("jobs", "are_ids"), [(8, False), (9, True)])
+@pytest.mark.parametrize(
+    ("jobs", "are_ids"),
+    [pytest.param(8, False, id="one in nine shares it"), pytest.param(9, True, id="one in ten shares it")],
+)
 def test_one_run_in_ten_may_share_its_id(jobs, are_ids):
     runs = named("bert_10821.log", *(f"gpt_{10821 + index}.log" for index in range(jobs)))
     assert all(run.repeat for run in runs) == are_ids
@@ -111,7 +114,9 @@ def test_a_bare_number_is_an_index_only_with_nothing_telling_below_it(file, repe
     assert first.repeat == repeat
 
 
-@pytest.mark.parametrize("numbers", [(12500, 13500), (12800, 13312)])
+@pytest.mark.parametrize(
+    "numbers", [pytest.param((12500, 13500), id="steps of checkpoints"), pytest.param((12800, 13312), id="sizes")]
+)
 def test_round_numbers_are_no_job_ids(numbers):
     assert [run.repeat for run in named(*(f"net_{number}.log" for number in numbers))] == [None, None]
 

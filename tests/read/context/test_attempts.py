@@ -87,7 +87,13 @@ def test_ranks_that_flush_in_blocks_are_no_restarts(blocks, records, warnings):
     assert (run.window.records, run.latency_ms["mean"], codes(run)) == (records, approx(500), warnings)
 
 
-@pytest.mark.parametrize(("apart_s", "warnings"), [(0, set()), (600, {"restart"})])
+@pytest.mark.parametrize(
+    ("apart_s", "warnings"),
+    [
+        pytest.param(0, set(), id="ranks of one job"),
+        pytest.param(600, {"restart"}, id="a job that ran again ten minutes later"),
+    ],
+)
 def test_blocks_of_one_job_have_their_steps_at_one_time(apart_s, warnings):
     run = written(*THREE_BLOCKS, stamp=lambda block, step: f"{1.7e9 + step / 2 + apart_s * (block % 2):.1f}")
     assert codes(run) == warnings

@@ -18,21 +18,27 @@ def counted(*fields):
 @pytest.mark.parametrize(
     ("values", "is_counter"),
     [
-        ([0, 1, 2], True),
-        ([1, 2], False),
-        ([1, 1, 2, NAN], False),
-        ([-1, 0, 1], False),
-        ([1, 2, 3.5], False),
-        ([1, 2, 3, 4, 3, 2], True),
-        ([1, 2, 3, 4, 5, 4, 3, 2], False),
-        ([1, 1, 1, 2, 2, 2, NAN, 3], True),
+        pytest.param([0, 1, 2], True, id="three lines"),
+        pytest.param([1, 2], False, id="two lines"),
+        pytest.param([1, 1, 2, NAN], False, id="one rise"),
+        pytest.param([-1, 0, 1], False, id="a negative value"),
+        pytest.param([1, 2, 3.5], False, id="a fraction"),
+        pytest.param([1, 2, 3, 4, 3, 2], True, id="three rises in five moves"),
+        pytest.param([1, 2, 3, 4, 5, 4, 3, 2], False, id="four rises in seven moves"),
+        pytest.param([1, 1, 1, 2, 2, 2, NAN, 3], True, id="each step printed by three ranks"),
     ],
 )
 def test_a_counter_is_whole_and_mostly_rises(values, is_counter):
     assert bool(counted(field("step", values))) == is_counter
 
 
-@pytest.mark.parametrize(("steps", "name"), [([1, 1, 1, 2, 2, 3, 4], "step"), ([1, 1, 1, 2, 2, 3, 3], "batch")])
+@pytest.mark.parametrize(
+    ("steps", "name"),
+    [
+        pytest.param([1, 1, 1, 2, 2, 3, 4], "step", id="a step for every second batch"),
+        pytest.param([1, 1, 1, 2, 2, 3, 3], "batch", id="a step for every third"),
+    ],
+)
 def test_the_likeliest_name_counts_if_it_rises_half_as_often(steps, name):
     assert counted(field("tokens", range(7)), field("batch", range(7)), field("step", steps)).field.name == name
 
@@ -51,13 +57,13 @@ def test_what_counts_where_no_step_rises():
 @pytest.mark.parametrize(
     ("steps", "total", "epochs"),
     [
-        ([70, 80, 10, 20], 100, [0, 0, 1, 1]),
-        ([69, 79, 10, 20], 100, None),
-        ([80, 90, 45, 55], 100, [0, 0, 1, 1]),
-        ([80, 90, 46, 56], 100, None),
-        ([70, 80, 10, 20], None, None),
-        ([1, 9, 1, 9, 1, 9], None, [0, 0, 1, 1, 2, 2]),
-        ([80, 80, 80, 80, 90, 10, 20], 110, [0, 0, 0, 0, 0, 1, 1]),
+        pytest.param([70, 80, 10, 20], 100, [0, 0, 1, 1], id="from near its total"),
+        pytest.param([69, 79, 10, 20], 100, None, id="a restart from further down"),
+        pytest.param([80, 90, 45, 55], 100, [0, 0, 1, 1], id="back to half"),
+        pytest.param([80, 90, 46, 56], 100, None, id="back to over half"),
+        pytest.param([70, 80, 10, 20], None, None, id="once, with no total"),
+        pytest.param([1, 9, 1, 9, 1, 9], None, [0, 0, 1, 1, 2, 2], id="twice, with no total"),
+        pytest.param([80, 80, 80, 80, 90, 10, 20], 110, [0, 0, 0, 0, 0, 1, 1], id="ranks that repeat a step"),
     ],
 )
 def test_a_counter_that_starts_over_at_its_end_shows_epochs(steps, total, epochs):
@@ -68,10 +74,10 @@ def test_a_counter_that_starts_over_at_its_end_shows_epochs(steps, total, epochs
 @pytest.mark.parametrize(
     ("steps", "epochs", "starts_over"),
     [
-        ([1, 2, 3, 4], [0, 0, 1, 1], False),
-        ([1, 2, 2, 3], [0, 0, 1, 1], True),
-        ([1, 2, 2, 3], [0, 1, 1, 1], False),
-        ([1, 2, 1, 2], [0, 0, 1, 1.5], False),
+        pytest.param([1, 2, 3, 4], [0, 0, 1, 1], False, id="a counter that goes on"),
+        pytest.param([1, 2, 2, 3], [0, 0, 1, 1], True, id="one that repeats as the epoch begins"),
+        pytest.param([1, 2, 2, 3], [0, 1, 1, 1], False, id="one that repeats within an epoch"),
+        pytest.param([1, 2, 1, 2], [0, 0, 1, 1.5], False, id="fractions of epochs"),
     ],
 )
 def test_whether_the_counter_starts_over_with_the_logged_epoch(steps, epochs, starts_over):
@@ -127,7 +133,10 @@ def test_a_field_of_zeros_has_no_role():
     assert [one.name for one in with_role([field("step", [0, 0]), field("iter", [0, 1])], "step")] == ["iter"]
 
 
-@pytest.mark.parametrize(("steps", "is_far_fewer"), [(3, True), (4, False)])
+@pytest.mark.parametrize(
+    ("steps", "is_far_fewer"),
+    [pytest.param(3, True, id="two spans of twenty"), pytest.param(4, False, id="three spans of twenty")],
+)
 def test_far_fewer_spans_are_a_tenth(steps, is_far_fewer):
     assert counting(range(steps)).has_far_fewer_spans(counting(range(21))) == is_far_fewer
 

@@ -26,28 +26,46 @@ def interpreted(columns, pauses=(), count=20, **options):
 @pytest.mark.parametrize(
     ("columns", "time_s", "doubt"),
     [
-        ({"time": 40 * JITTER}, 40, None),
-        ({"epoch time ms": 40_000 * JITTER}, 40, None),
-        ({"s/epoch": 40 * JITTER}, 40, None),
-        ({"time": 50 * JITTER, "epoch time": 40 * JITTER}, 40, None),
-        ({"epoch time": 50 * JITTER, "train time": 40 * JITTER}, 40, None),
-        ({"avg epoch time": 50, "time": 40 * JITTER}, 40, None),
-        ({"augment_time": 5 * JITTER, "time": 40 * JITTER}, 40, None),
-        ({"time": 10}, 10, None),
-        ({"time": 9}, 9, "a single digit"),
-        ({"time": 3600}, 3600, None),
-        ({"time": 3601}, 3601, "no unit"),
-        ({"epoch": 5 * EPOCHS, "time": 40 * JITTER}, 40, "since the last line"),
-        ({"epoch": 5 * EPOCHS, "epoch time": 40 * JITTER}, 40, None),
-        ({"step": 500, "time": 40 * JITTER}, 40, None),
-        ({"step": 500 * EPOCHS, "time": 40 * JITTER}, 40, None),
-        (CLOCK, None, None),
-        (CLOCK | {"time": 100_000 * JITTER}, 100, None),
-        (CLOCK | {"time": 51 * JITTER}, 51, None),
-        (CLOCK | {"time": 49 * JITTER}, None, None),
-        (CLOCK | {"epoch time": 11 * JITTER}, 11, None),
-        (CLOCK | {"epoch time": 9 * JITTER}, None, "contradicts 'epoch time'"),
-        (CLOCK | {"epoch time": 130 * JITTER}, None, "contradicts 'epoch time'"),
+        pytest.param({"time": 40 * JITTER}, 40, None, id="a plain time"),
+        pytest.param({"epoch time ms": 40_000 * JITTER}, 40, None, id="in ms"),
+        pytest.param({"s/epoch": 40 * JITTER}, 40, None, id="in seconds an epoch"),
+        pytest.param(
+            {"time": 50 * JITTER, "epoch time": 40 * JITTER}, 40, None, id="the epoch's time beside a plain one"
+        ),
+        pytest.param(
+            {"epoch time": 50 * JITTER, "train time": 40 * JITTER},
+            40,
+            None,
+            id="the training's time beside the epoch's",
+        ),
+        pytest.param({"avg epoch time": 50, "time": 40 * JITTER}, 40, None, id="a mean beside a plain time"),
+        pytest.param({"augment_time": 5 * JITTER, "time": 40 * JITTER}, 40, None, id="a part beside a plain time"),
+        pytest.param({"time": 10}, 10, None, id="two digits"),
+        pytest.param({"time": 9}, 9, "a single digit", id="a single digit"),
+        pytest.param({"time": 3600}, 3600, None, id="an hour without a unit"),
+        pytest.param({"time": 3601}, 3601, "no unit", id="over an hour without a unit"),
+        pytest.param(
+            {"epoch": 5 * EPOCHS, "time": 40 * JITTER}, 40, "since the last line", id="a plain time every fifth epoch"
+        ),
+        pytest.param(
+            {"epoch": 5 * EPOCHS, "epoch time": 40 * JITTER}, 40, None, id="an epoch's time every fifth epoch"
+        ),
+        pytest.param({"step": 500, "time": 40 * JITTER}, 40, None, id="the same step in each epoch"),
+        pytest.param({"step": 500 * EPOCHS, "time": 40 * JITTER}, 40, None, id="steps that add up"),
+        pytest.param(CLOCK, None, None, id="timestamps alone"),
+        pytest.param(CLOCK | {"time": 100_000 * JITTER}, 100, None, id="timestamps that show ms"),
+        pytest.param(CLOCK | {"time": 51 * JITTER}, 51, None, id="over half of what timestamps show"),
+        pytest.param(CLOCK | {"time": 49 * JITTER}, None, None, id="under half of what they show"),
+        pytest.param(CLOCK | {"epoch time": 11 * JITTER}, 11, None, id="a named time of over a tenth"),
+        pytest.param(
+            CLOCK | {"epoch time": 9 * JITTER}, None, "contradicts 'epoch time'", id="a named time of under a tenth"
+        ),
+        pytest.param(
+            CLOCK | {"epoch time": 130 * JITTER},
+            None,
+            "contradicts 'epoch time'",
+            id="a named time longer than the timestamps",
+        ),
     ],
 )
 def test_the_time_of_an_epoch(columns, time_s, doubt):
@@ -133,7 +151,10 @@ def test_a_part_that_is_named_for_the_step_does_not_win():
     assert deduction.used[Use.EPOCH_TIME].title == "'time'"
 
 
-@pytest.mark.parametrize(("rows", "doubts"), [(1, 0), (2, 1), (8, 1)])
+@pytest.mark.parametrize(
+    ("rows", "doubts"),
+    [pytest.param(1, 0, id="one rank"), pytest.param(2, 1, id="two ranks"), pytest.param(8, 1, id="a full node")],
+)
 def test_a_time_that_comes_up_to_eight_times_an_epoch_is_each_ranks(rows, doubts):
     epochs = np.repeat(EPOCHS[:3], rows)
     columns = {"epoch": epochs, "epoch time": 40 + np.arange(len(epochs)) % 2 - epochs / 10}
@@ -158,7 +179,13 @@ def test_a_clock_that_rises_by_under_a_second_within_epochs_stays_the_clock():
 
 
 @pytest.mark.parametrize(
-    ("epochs", "counts"), [([1, 2, 3, 1], True), ([1, 2, 1, 2, 1, 2], False), ([0, 1, 2], True), ([-1, 0, 1], False)]
+    ("epochs", "counts"),
+    [
+        pytest.param([1, 2, 3, 1], True, id="one restart"),
+        pytest.param([1, 2, 1, 2, 1, 2], False, id="a value that keeps going back"),
+        pytest.param([0, 1, 2], True, id="counted from 0"),
+        pytest.param([-1, 0, 1], False, id="a negative value"),
+    ],
 )
 def test_an_epoch_rises_twice_as_often_as_it_falls_and_is_never_under_0(epochs, counts):
     other = field("Epoch", range(1, len(epochs) + 1))
@@ -171,7 +198,13 @@ def test_a_time_that_starts_again_after_three_values_is_a_clock():
         interpreted(columns, count=15)
 
 
-@pytest.mark.parametrize(("rise", "counts"), [(1, True), (2, False)])
+@pytest.mark.parametrize(
+    ("rise", "counts"),
+    [
+        pytest.param(1, True, id="a count of epochs so far"),
+        pytest.param(2, False, id="a sweep over the number of epochs"),
+    ],
+)
 def test_epochs_in_the_plural_is_a_setting_unless_it_rises_by_one(rise, counts):
     fields = [field("epochs", rise * EPOCHS), field("epoch", EPOCHS)]
     assert (epoch_counter(fields).name == "epochs") == counts

@@ -45,28 +45,72 @@ def test_what_shows_training(names, shows):
 @pytest.mark.parametrize(
     ("columns", "used", "basis", "doubt"),
     [
-        ({"img/s": JITTER}, "rate", "interval", None),
-        ({"img/s": 1 / RUNNING}, "rate", "running", None),
-        ({"speed": JITTER}, "rate", "interval", "has no unit, and was taken for samples"),
-        ({"speed": JITTER, "time": JITTER}, "step_time_s", "interval", None),
-        ({"time": RUNNING}, "step_time_s", "running", None),
-        ({"time": RUNNING, "img/s": JITTER}, "rate", "interval", None),
-        ({"time": RUNNING, "img/s": 1 / RUNNING}, "rate step_time_s", "running", None),
-        ({"time": 20}, "step_time_s", "interval", None),
-        ({"time": 20.1}, "step_time_s", "interval", "was taken for seconds"),
-        ({"time ms": 300}, "step_time_s", "interval", None),
-        ({"it/s": 300, "data time": 1}, "step_time_s", "interval", None),
-        ({"step": 2 * STEPS, "time": JITTER}, "step_time_s", "interval", "was taken for the time of a step"),
-        ({"step": 2 * STEPS, "it/s": JITTER}, "step_time_s", "interval", None),
-        ({"step": 2 * STEPS, "step time": JITTER}, "step_time_s", "interval", None),
-        ({"step": 2 * STEPS, "time": JITTER, "data time": 0.1}, "step_time_s data_time_s", "interval", None),
-        (CLOCK | {"step time": 2 * JITTER}, "step_time_s clock_s", "interval", None),
-        (CLOCK | {"step time": JITTER}, "clock_s", "interval", "Its clock gives 2.00× the step time in 'step time'"),
-        (CLOCK | {"time": JITTER}, "clock_s", "interval", None),
-        (CLOCK | {"avg step time": JITTER}, "clock_s", "interval", None),
-        ({"t": 2e9 + 7 * STEPS}, "clock_s", "interval", None),
-        ({"t": 7 * STEPS, "img/s": JITTER}, "rate", "interval", None),
-        ({"time": 1e6, "img/s": JITTER}, "rate", "interval", None),
+        pytest.param({"img/s": JITTER}, "rate", "interval", None, id="a rate"),
+        pytest.param({"img/s": 1 / RUNNING}, "rate", "running", None, id="a running rate"),
+        pytest.param(
+            {"speed": JITTER}, "rate", "interval", "has no unit, and was taken for samples", id="a rate without a unit"
+        ),
+        pytest.param(
+            {"speed": JITTER, "time": JITTER}, "step_time_s", "interval", None, id="a time beside such a rate"
+        ),
+        pytest.param({"time": RUNNING}, "step_time_s", "running", None, id="a running time"),
+        pytest.param({"time": RUNNING, "img/s": JITTER}, "rate", "interval", None, id="a rate beside a running time"),
+        pytest.param(
+            {"time": RUNNING, "img/s": 1 / RUNNING}, "rate step_time_s", "running", None, id="a running rate and time"
+        ),
+        pytest.param({"time": 20}, "step_time_s", "interval", None, id="20 without a unit"),
+        pytest.param({"time": 20.1}, "step_time_s", "interval", "was taken for seconds", id="over 20 without a unit"),
+        pytest.param({"time ms": 300}, "step_time_s", "interval", None, id="a time in ms"),
+        pytest.param({"it/s": 300, "data time": 1}, "step_time_s", "interval", None, id="steps a second"),
+        pytest.param(
+            {"step": 2 * STEPS, "time": JITTER},
+            "step_time_s",
+            "interval",
+            "was taken for the time of a step",
+            id="a plain time on every second step",
+        ),
+        pytest.param(
+            {"step": 2 * STEPS, "it/s": JITTER},
+            "step_time_s",
+            "interval",
+            None,
+            id="steps a second on every second step",
+        ),
+        pytest.param(
+            {"step": 2 * STEPS, "step time": JITTER},
+            "step_time_s",
+            "interval",
+            None,
+            id="a step time on every second step",
+        ),
+        pytest.param(
+            {"step": 2 * STEPS, "time": JITTER, "data time": 0.1},
+            "step_time_s data_time_s",
+            "interval",
+            None,
+            id="a plain time beside the loader's",
+        ),
+        pytest.param(
+            CLOCK | {"step time": 2 * JITTER},
+            "step_time_s clock_s",
+            "interval",
+            None,
+            id="a step time that the clock confirms",
+        ),
+        pytest.param(
+            CLOCK | {"step time": JITTER},
+            "clock_s",
+            "interval",
+            "Its clock gives 2.00× the step time in 'step time'",
+            id="one that it contradicts",
+        ),
+        pytest.param(CLOCK | {"time": JITTER}, "clock_s", "interval", None, id="a plain time that it contradicts"),
+        pytest.param(CLOCK | {"avg step time": JITTER}, "clock_s", "interval", None, id="a mean that it contradicts"),
+        pytest.param({"t": 2e9 + 7 * STEPS}, "clock_s", "interval", None, id="Unix time under a vague name"),
+        pytest.param(
+            {"t": 7 * STEPS, "img/s": JITTER}, "rate", "interval", None, id="other numbers under a vague name"
+        ),
+        pytest.param({"time": 1e6, "img/s": JITTER}, "rate", "interval", None, id="a time too large for a step"),
     ],
 )
 def test_what_gives_the_speed(columns, used, basis, doubt):
@@ -125,10 +169,10 @@ def test_a_counter_of_work_or_of_epochs():
 @pytest.mark.parametrize(
     ("steps", "total", "facts", "doubts"),
     [
-        (STEPS, 99, {"total_steps": 99}, 1),
-        (2 * STEPS, None, {}, 0),
-        (np.tile(STEPS[:10], 3), 11, {"epoch_steps": 11}, 0),
-        (np.tile(STEPS[:10], 3), None, {"epoch_steps": 10}, 0),
+        pytest.param(STEPS, 99, {"total_steps": 99}, 1, id="rising by one to a total"),
+        pytest.param(2 * STEPS, None, {}, 0, id="rising by two"),
+        pytest.param(np.tile(STEPS[:10], 3), 11, {"epoch_steps": 11}, 0, id="starting over, with a total"),
+        pytest.param(np.tile(STEPS[:10], 3), None, {"epoch_steps": 10}, 0, id="starting over, without a total"),
     ],
 )
 def test_a_counter_without_a_name(steps, total, facts, doubts):
@@ -138,7 +182,10 @@ def test_a_counter_without_a_name(steps, total, facts, doubts):
     assert (deduction.facts, len(deduction.doubts)) == (facts, doubts)
 
 
-@pytest.mark.parametrize(("unpaused", "are_kept"), [(2, False), (3, True)])
+@pytest.mark.parametrize(
+    ("unpaused", "are_kept"),
+    [pytest.param(2, False, id="two spans without a pause"), pytest.param(3, True, id="three spans without a pause")],
+)
 def test_pauses_after_nearly_every_line_stay_in_the_clock(unpaused, are_kept):
     found, deduction = interpreted({"step": STEPS, "t": 2e9 + 7 * STEPS}, STEPS[unpaused + 1 :])
     assert (found.after_pause is not None, bool(deduction.doubts)) == (are_kept, not are_kept)
@@ -205,7 +252,14 @@ def test_a_closing_rate_does_not_replace_the_steps():
     assert interpreted(closing)[0].rate.tolist() == [9]
 
 
-@pytest.mark.parametrize(("every", "slowness", "count"), [(5, 2, 24), (6, 2, 30), (5, 1.09, 30)])
+@pytest.mark.parametrize(
+    ("every", "slowness", "count"),
+    [
+        pytest.param(5, 2, 24, id="an evaluation before every fifth line"),
+        pytest.param(6, 2, 30, id="before every sixth line"),
+        pytest.param(5, 1.09, 30, id="an evaluation that costs only 9%"),
+    ],
+)
 def test_many_times_that_include_an_evaluation_are_left_out(every, slowness, count):
     columns = {"step": STEPS, "step time": np.where(STEPS % every, 1, slowness)}
     assert len(interpreted(columns, STEPS[STEPS % every == 0])[0]) == count
@@ -217,7 +271,15 @@ def test_only_a_fraction_of_epochs_gives_their_length(epoch_of, steps):
     assert run.facts.get("epoch_steps") == steps
 
 
-@pytest.mark.parametrize(("samples", "may_count_epochs"), [(0, True), (1, False), (4096, False), (4097, True)])
+@pytest.mark.parametrize(
+    ("samples", "may_count_epochs"),
+    [
+        pytest.param(0, True, id="no samples"),
+        pytest.param(1, False, id="one sample a count"),
+        pytest.param(4096, False, id="a large batch a count"),
+        pytest.param(4097, True, id="more than any usual batch"),
+    ],
+)
 def test_a_bare_counter_counts_steps_where_each_adds_a_batch(samples, may_count_epochs):
     counter = Field("", Quantity("step", priority=UNNAMED_PRIORITY), STEPS)
     _, deduction = interpreted({"samples": samples * STEPS, "time s": JITTER}, (), counter)

@@ -82,7 +82,14 @@ def test_a_time_is_no_clock_merely_because_it_rises(times, step_ms):
     assert run_of(times).latency_ms["max"] == approx(step_ms)
 
 
-@pytest.mark.parametrize(("start_s", "warnings"), [(9, set()), (11, {"unconfirmed"}), (4000, set())])
+@pytest.mark.parametrize(
+    ("start_s", "warnings"),
+    [
+        pytest.param(9, set(), id="a clock with a short set-up"),
+        pytest.param(11, {"unconfirmed"}, id="a clock or a step that slows down"),
+        pytest.param(4000, set(), id="too large for a step"),
+    ],
+)
 def test_a_bare_time_that_rises_from_far_above_zero(start_s, warnings):
     run = run_of(lambda step, _: f"time {start_s + step / 2:.2f}")
     assert (run.latency_ms["p50"], codes(run)) == (approx(500), warnings)
@@ -165,7 +172,10 @@ def test_two_micro_steps_make_a_step_twice_as_long(passes, warnings):
     assert (run.latency_ms["p50"], codes(run)) == (approx(100 * passes), warnings)
 
 
-@pytest.mark.parametrize(("gap", "step_ms"), [(1, 400), (2, 100)])
+@pytest.mark.parametrize(
+    ("gap", "step_ms"),
+    [pytest.param(1, 400, id="a line for each step"), pytest.param(2, 100, id="a line for every second step")],
+)
 def test_one_longer_part_may_cover_all_the_steps_between_lines(gap, step_ms):
     assert run_of(lambda step, _: "step_time 0.1s data_time 0.3s", gap=gap).latency_ms["p50"] == approx(step_ms)
 

@@ -19,7 +19,13 @@ def companions(every, count=20):
     return [companion.recurring.line for companion in sample.companions(sample.leads("step")[0], "step")]
 
 
-@pytest.mark.parametrize(("every", "expected"), [(1, ["train loss 0.5 time 1.5"]), (2, [])])
+@pytest.mark.parametrize(
+    ("every", "expected"),
+    [
+        pytest.param(1, ["train loss 0.5 time 1.5"], id="with each step"),
+        pytest.param(2, [], id="with every second step"),
+    ],
+)
 def test_a_companion_comes_with_most_steps(every, expected):
     assert companions(every) == expected
 

@@ -60,10 +60,15 @@ def test_a_rounded_count_of_episodes_is_no_epoch():
 @pytest.mark.parametrize(
     ("epochs", "gap", "error"),
     [
-        (np.round(np.arange(1, 101) * 0.0062, 2), 0.0062, 0.01 / 0.61),
-        (np.append([0.5, 0.6], np.round(np.arange(1, 101) * 0.0062, 2)), 0.0062, 0.01 / 0.61),
-        (np.round(np.arange(1, 21) * 0.0025, 2), 0.0025, 0.2),
-        ([0.01, 0.02, 0.03, 0.11, 0.12], 0.01, 0.04 / 0.11),
+        pytest.param(np.round(np.arange(1, 101) * 0.0062, 2), 0.0062, 0.01 / 0.61, id="an even run"),
+        pytest.param(
+            np.append([0.5, 0.6], np.round(np.arange(1, 101) * 0.0062, 2)),
+            0.0062,
+            0.01 / 0.61,
+            id="an even run after a restart",
+        ),
+        pytest.param(np.round(np.arange(1, 21) * 0.0025, 2), 0.0025, 0.2, id="a run that hardly rises"),
+        pytest.param([0.01, 0.02, 0.03, 0.11, 0.12], 0.01, 0.04 / 0.11, id="an uneven run"),
     ],
 )
 def test_a_fraction_of_epochs_is_spread_evenly(epochs, gap, error):
@@ -120,7 +125,14 @@ def test_a_counter_is_never_spread_below_0():
     assert (found.resolution, found.values[0] >= 0) == (0, True)
 
 
-@pytest.mark.parametrize(("epochs", "error"), [([0.1, 0.2], 1), ([0.1, 0.1, 0.1], 1), ([0.1, 0.2, 0.3], 0.5)])
+@pytest.mark.parametrize(
+    ("epochs", "error"),
+    [
+        pytest.param([0.1, 0.2], 1, id="two rows"),
+        pytest.param([0.1, 0.1, 0.1], 1, id="rows that stand still"),
+        pytest.param([0.1, 0.2, 0.3], 0.5, id="three rows that rise"),
+    ],
+)
 def test_spreading_takes_three_rows_that_rise(epochs, error):
     assert unrounded_epochs(np.array(epochs))[1] == approx(error)
 

@@ -68,7 +68,15 @@ def test_the_unit_and_the_resolution_of_a_clock(name, values, step_s, resolution
     assert (clock.spans.change(clock.seconds).mean(), clock.resolution_s) == approx((step_s, resolution_s), rel=1e-3)
 
 
-@pytest.mark.parametrize(("pace", "name"), [(0.49, "time s"), (0.51, "time"), (1.99, "time"), (2.01, "time s")])
+@pytest.mark.parametrize(
+    ("pace", "name"),
+    [
+        pytest.param(0.49, "time s", id="under half as fast"),
+        pytest.param(0.51, "time", id="over half as fast"),
+        pytest.param(1.99, "time", id="under twice as fast"),
+        pytest.param(2.01, "time s", id="over twice as fast"),
+    ],
+)
 def test_a_finer_clock_wins_if_a_sure_one_confirms_its_unit(pace, name):
     assert clock_of(field("time s", 7 * STEPS), field("time", 7 * pace * STEPS)).field.name == name
 
@@ -85,7 +93,9 @@ def test_a_clock_that_hardly_ticks_is_none():
     assert clock_of(field("time", [1, 2, 2 + ticks])).resolution_s == 1
 
 
-@pytest.mark.parametrize(("step_s", "ratio"), [(7, 2), (1, 2 * 48 / 18)])
+@pytest.mark.parametrize(
+    ("step_s", "ratio"), [pytest.param(7, 2, id="slow steps"), pytest.param(1, 2 * 48 / 18, id="quick steps")]
+)
 def test_a_stall_decides_only_where_the_clock_is_too_coarse_for_stretches(step_s, ratio):
     clock = clock_of(field("time", np.cumsum([1, 31 * step_s, *[step_s] * 17])))
     found = times.ratio_to_clock(np.full(19, step_s / 2), clock, counting(STEPS[:19]))
@@ -115,13 +125,27 @@ def test_the_ways_to_read_a_time(name, seconds):
     assert [way.seconds[0] for way in ways] == approx(seconds)
 
 
-@pytest.mark.parametrize(("gap", "time", "steps"), [(20, 14.9, 10), (20, 15, 20), (19, 10, 19)])
+@pytest.mark.parametrize(
+    ("gap", "time", "steps"),
+    [
+        pytest.param(20, 14.9, 10, id="the usual time after a lost line"),
+        pytest.param(20, 15, 20, id="a time that covers both intervals"),
+        pytest.param(19, 10, 19, id="a longer interval with no line lost"),
+    ],
+)
 def test_an_intervals_time_after_a_lost_line(gap, time, steps):
     way = next(times.step_times(field("elapsed s", [10, 10, 10, time]), counting([10, 20, 30, 30 + gap])))
     assert way.seconds[-1] == time / steps
 
 
-@pytest.mark.parametrize(("count", "is_named", "is_running"), [(12, True, True), (13, True, False), (12, False, False)])
+@pytest.mark.parametrize(
+    ("count", "is_named", "is_running"),
+    [
+        pytest.param(12, True, True, id="twelve lines called a mean"),
+        pytest.param(13, True, False, id="thirteen lines called a mean"),
+        pytest.param(12, False, False, id="twelve lines not called so"),
+    ],
+)
 def test_a_name_decides_only_in_a_short_log(count, is_named, is_running):
     assert times.is_running_mean(np.ones(count), counting(STEPS[:count]), is_named_mean=is_named) == is_running
 
@@ -136,12 +160,12 @@ def test_a_mean_that_starts_over_is_judged_in_the_first_epoch():
 @pytest.mark.parametrize(
     ("count", "first", "jitter", "is_stamp", "work"),
     [
-        (4, 0, 0, False, 64),
-        (4, 1, 0, False, 64),
-        (3, 0, 0, False, None),
-        (4, 0, 0, True, None),
-        (4, 0, 0.05, False, 64),
-        (4, 0, -0.3, False, None),
+        pytest.param(4, 0, 0, False, 64, id="steps counted from 1"),
+        pytest.param(4, 1, 0, False, 64, id="steps counted from 0"),
+        pytest.param(3, 0, 0, False, None, id="too few lines"),
+        pytest.param(4, 0, 0, True, None, id="timestamps, which have no zero"),
+        pytest.param(4, 0, 0.05, False, 64, id="a rate that is a little off"),
+        pytest.param(4, 0, -0.3, False, None, id="a rate that is far off"),
     ],
 )
 def test_a_rate_that_is_all_work_over_all_time(count, first, jitter, is_stamp, work):
@@ -177,7 +201,13 @@ def test_a_clock_with_three_digits_is_as_coarse_as_its_late_values():
     assert times.best_clock([clock], EACH_STEP).resolution_s == 1
 
 
-@pytest.mark.parametrize(("pauses", "is_doubted"), [([], False), ([5, 10, 15], True)])
+@pytest.mark.parametrize(
+    ("pauses", "is_doubted"),
+    [
+        pytest.param([], False, id="an hour in one piece"),
+        pytest.param([5, 10, 15], True, id="an hour that evaluations split"),
+    ],
+)
 def test_each_stretch_adds_to_the_error_of_a_clock_without_seconds(pauses, is_doubted):
     steps = counting(STEPS, pauses=pauses)
     clock = times.best_clock([field("time", 120 * STEPS, is_stamp=True, resolution=60)], steps)
@@ -202,14 +232,27 @@ def test_a_time_that_falls_all_through_the_run_times_nothing(name, falls, is_a_f
     assert len(durations) == (0 if is_a_forecast else 1)
 
 
-@pytest.mark.parametrize(("pace", "name"), [(0.49, "time s"), (0.51, "stamp time s")])
+@pytest.mark.parametrize(
+    ("pace", "name"),
+    [
+        pytest.param(0.49, "time s", id="lines shipped in a burst"),
+        pytest.param(0.51, "stamp time s", id="lines shipped as they came"),
+    ],
+)
 def test_a_clock_of_dates_that_passes_far_more_slowly_is_a_shippers(pace, name):
     own = field("time s", 1.7e9 + 100 * STEPS)
     shipped = field("stamp time s", np.round(100.01 * pace * STEPS, 2), is_stamp=True, resolution=0.001)
     assert clock_of(own, shipped).field.name == name
 
 
-@pytest.mark.parametrize(("tick_s", "ticks", "doubts"), [(1, 10, 0), (60, 19, 1), (60, 21, 0)])
+@pytest.mark.parametrize(
+    ("tick_s", "ticks", "doubts"),
+    [
+        pytest.param(1, 10, 0, id="ten seconds"),
+        pytest.param(60, 19, 1, id="19 minutes without seconds"),
+        pytest.param(60, 21, 0, id="21 minutes without seconds"),
+    ],
+)
 def test_a_clock_that_is_coarser_than_seconds_needs_twenty_ticks(tick_s, ticks, doubts):
     steps = np.arange(ticks + 1.0)
     clock = clock_of(field("total time s", tick_s * steps, resolution=tick_s))
@@ -227,7 +270,14 @@ def test_a_unit_that_was_tried_is_named(name, reasons):
     assert [time.why for time in times.step_times(field(name, STEPS), EACH_STEP)][::2] == reasons
 
 
-@pytest.mark.parametrize(("first_s", "is_cumulative"), [(1, True), (2, True), (3, False)])
+@pytest.mark.parametrize(
+    ("first_s", "is_cumulative"),
+    [
+        pytest.param(1, True, id="begun with the resume"),
+        pytest.param(2, True, id="begun one step earlier"),
+        pytest.param(3, False, id="begun two steps earlier"),
+    ],
+)
 def test_a_resumed_clock_may_begin_one_step_above_0(first_s, is_cumulative):
     assert (
         times.is_cumulative(field("step time", first_s + np.arange(7.0)), counting(1000 + np.arange(7)))

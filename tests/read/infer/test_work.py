@@ -59,7 +59,14 @@ def test_steps_of_an_environment(template, unit, rate):
     assert (run.unit, run.throughput["sustained"], codes(run)) == (unit, approx(rate), set())
 
 
-@pytest.mark.parametrize(("start", "damaged"), [(1_000_000, 1), (1_000_000, 15), (0, 6)])
+@pytest.mark.parametrize(
+    ("start", "damaged"),
+    [
+        pytest.param(1_000_000, 1, id="on the first line"),
+        pytest.param(1_000_000, 15, id="in the middle"),
+        pytest.param(0, 6, id="early in a count from 0"),
+    ],
+)
 def test_a_count_that_is_cut_short_adds_no_work(start, damaged):
     counts = {n: start + 4000 * n for n in range(1, 30)} | {damaged: 10}
     log = "".join(f"step {n} loss 1.5 elapsed {2 * n}s tokens {count}\n" for n, count in counts.items())
@@ -93,7 +100,9 @@ def test_a_count_that_mostly_stands_still_is_no_work():
         one_run(counted_log(lambda step: 4000 * (step % 3 == 0), steps=41), unit="tokens")
 
 
-@pytest.mark.parametrize(("steps", "gpus"), [(20, None), (21, 8)])
+@pytest.mark.parametrize(
+    ("steps", "gpus"), [pytest.param(20, None, id="a run of 19 s"), pytest.param(21, 8, id="a run of 20 s")]
+)
 def test_a_count_gives_the_gpus_from_twenty_ticks_on(steps, gpus):
     log = "".join(f"step {n} loss 1.5 elapsed {n}s tokens {16_000 * n} tgs 2000\n" for n in range(1, steps + 1))
     assert one_run(log, "a.log").labels.get("gpus") == gpus
@@ -109,20 +118,41 @@ def test_a_count_without_a_time_for_each_step_replaces_no_rate():
     assert run.throughput["median"] == approx(500)
 
 
-@pytest.mark.parametrize(("ratio", "gpus"), [(1, None), (2, 2), (7, 7), (9, None), (12, 12), (7.85, None)])
+@pytest.mark.parametrize(
+    ("ratio", "gpus"),
+    [
+        pytest.param(1, None, id="one GPU"),
+        pytest.param(2, 2, id="two GPUs"),
+        pytest.param(7, 7, id="seven GPUs"),
+        pytest.param(9, None, id="nine, which fill no nodes"),
+        pytest.param(12, 12, id="three nodes of four"),
+        pytest.param(7.85, None, id="no whole number"),
+    ],
+)
 def test_only_a_likely_count_of_gpus_is_taken_from_the_work(ratio, gpus):
     log = "".join(f"step {n} loss 1.5 elapsed {n}s tokens {2000 * ratio * n:.0f} tgs 2000\n" for n in range(1, 60))
     assert one_run(log, "a.log").labels.get("gpus") == gpus
 
 
-@pytest.mark.parametrize(("every", "gpus"), [(20, 8), (5, None)])
+@pytest.mark.parametrize(
+    ("every", "gpus"),
+    [pytest.param(20, 8, id="one rate in twenty is 0"), pytest.param(5, None, id="one rate in five is 0")],
+)
 def test_nine_in_ten_lines_must_have_a_rate_to_count_gpus_by(every, gpus):
     rates = {n: 2000 * bool(n % every) for n in range(1, 60)}
     log = "".join(f"step {n} loss 1.5 elapsed {n}s tokens {16_000 * n} tgs {rate}\n" for n, rate in rates.items())
     assert one_run(log, "a.log").labels.get("gpus") == gpus
 
 
-@pytest.mark.parametrize(("fps", "rate"), [(490, 490), (510, 1000), (1990, 1000), (2010, 2010)])
+@pytest.mark.parametrize(
+    ("fps", "rate"),
+    [
+        pytest.param(490, 490, id="over twice the fps"),
+        pytest.param(510, 1000, id="under twice the fps"),
+        pytest.param(1990, 1000, id="over half the fps"),
+        pytest.param(2010, 2010, id="under half the fps"),
+    ],
+)
 def test_a_counter_that_rises_at_about_the_fps_counts_timesteps(fps, rate):
     run = one_run(f"step {2000 * n} reward 1.5 elapsed {2 * n}s fps {fps}\n" for n in range(1, 40))
     assert run.throughput["median"] == approx(rate)

@@ -130,7 +130,15 @@ def test_steps_of_epochs_of_other_lengths_are_other_work():
     assert "not the same work" in " ".join(cli("compare", "old", "new").stdout.split())
 
 
-@pytest.mark.parametrize(("shown", "rate"), [(4, 4), (9, 9), (9.2, 9.99), (30, 9.99)])
+@pytest.mark.parametrize(
+    ("shown", "rate"),
+    [
+        pytest.param(4, 4, id="a bar that resumed late"),
+        pytest.param(9, 9, id="a rate over 10% lower"),
+        pytest.param(9.2, 9.99, id="a rate under 10% lower"),
+        pytest.param(30, 9.99, id="a quick last stretch"),
+    ],
+)
 def test_a_lone_draw_of_a_bar_that_began_above_zero(shown, rate):
     run = one_run(f"Train: 100%|####| 5000/5000 [08:20<00:00, {shown:5.2f}it/s, loss=1.5]\n")
     assert run.throughput["sustained"] == approx(rate, rel=1e-4)
@@ -141,7 +149,14 @@ def test_a_smoothed_rate_does_not_overrule_a_bar_that_was_seen_earlier():
     assert one_run(draws).throughput["sustained"] == approx(9.98, rel=1e-3)
 
 
-@pytest.mark.parametrize(("length", "found"), [(50, 50), (200, 200), (210, None)])
+@pytest.mark.parametrize(
+    ("length", "found"),
+    [
+        pytest.param(50, 50, id="most of an epoch"),
+        pytest.param(200, 200, id="a fifth of an epoch"),
+        pytest.param(210, None, id="too little to outlast rounding"),
+    ],
+)
 @pytest.mark.parametrize(
     "line",
     [

@@ -120,7 +120,13 @@ def test_a_lost_row_shows_in_the_average():
     assert codes(one_run(TEST.replace(LAST_ROW, ""), "a.log")) == {"witness-mismatch"}
 
 
-@pytest.mark.parametrize(("factor", "warnings"), [(1.019, set()), (1.022, {"witness-mismatch"})])
+@pytest.mark.parametrize(
+    ("factor", "warnings"),
+    [
+        pytest.param(1.019, set(), id="1.9% off its rows"),
+        pytest.param(1.022, {"witness-mismatch"}, id="2.2% off its rows"),
+    ],
+)
 def test_how_far_the_average_may_be_off(factor, warnings):
     average = one_run(TEST, "a.log").metrics["avg_busbw_gb_per_s"]
     assert codes(one_run(TEST.replace(f"{average:g} ", f"{average * factor:g} "), "a.log")) == warnings
