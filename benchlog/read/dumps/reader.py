@@ -18,6 +18,7 @@ from benchlog.read.text.words import TRACEBACK
 from benchlog.wording import joined
 
 _MOST_LINES_BETWEEN = 20  # a judgement: other ranks and libraries print into a dump
+# A judgement: an indented dump is printed in one piece, so few other lines come into it.
 _LONGEST_GAPS: dict[Shape, int] = {"table": _MOST_LINES_BETWEEN, "indented": 3}
 _DEEPEST = 32  # far beyond any config; it bounds the length of a name
 _TITLES: dict[Shape, str] = {

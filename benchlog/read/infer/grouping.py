@@ -19,6 +19,7 @@ from benchlog.read.text.words import EVALUATION, PAUSE, speaks_of
 from benchlog.stats import Floats
 
 _MOST_FIELDS_OF_A_ROLE = 4  # bounds the work, since each field has a pattern of its own
+# One sign of training is enough, while a step may have many timed parts, as in verl. The 12 is a judgement.
 _MOST_FIELDS = {"loss": 1, "training": 1, "reward": 1, "time": 12, "part_time": 12}
 _ROLES = (*USED_ROLES, "part_time")
 _RANK = r"(?i)(?<![a-z])(?:rank|gpu|worker|process|node)[ :=_#]*\d|^ *\d+: "

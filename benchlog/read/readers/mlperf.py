@@ -22,7 +22,7 @@ from benchlog.read.text.numbers import number, usable, whole_numbers
 
 _EVENT = re.compile(r':::MLLOG (\{[^\n]{0,400}?"key": *"(?:run_start|run_stop|submission_benchmark)"[^\n]*)')
 _RESULT_NAME = r"result_(\d+\b|\d\w*|.+(?=\.txt))"
-_DROPPED_RUNS = {"unet3d": 4}
+_DROPPED_RUNS = {"unet3d": 4}  # MLPerf's rules drop one run at each end, and four for UNet3D
 
 
 class _Event(NamedTuple):
