@@ -13,7 +13,7 @@ _LEAST_MOVES = 3  # with one, a public MXNet log is no longer read
 _CLEAR_LOG_ODDS = 5  # odds of about 150 to 1. At 10, a public log's own rates are taken for a running mean
 _CLEARLY_BETTER = 3  # a judgement: one reading's squared error must be three times the other's
 _SHARE_OF_ONE_JUMP = 0.3  # a judgement: one change that makes up so much of all is a new level, and no jitter
-# At 5, a public log's own rates, which dip by 4% at every eighth line, are undone into a figure 28% too high.
+# At 5, a public log's own rates, which dip by 4% at every eighth line, move like a running mean.
 _PLAUSIBLE_FACTOR = 2
 # Allows for rounding and stalls. At 0.8, a public log is undone into a rate eight times as high.
 _LEAST_SHARE_PLAUSIBLE = 0.9
@@ -42,15 +42,20 @@ class Moves(NamedTuple):
         return (self.time * self.steps - self.time_before * self.steps_before) / self.gaps
 
 
-def by_clock(moves: Moves, elapsed_s: Floats, resolution_s: float) -> bool | None:
+def by_clock(moves: Moves, elapsed_s: Floats, resolution_s: float, *, are_seconds: bool = True) -> bool | None:
     """Whether the timestamps show the logged times to be a running mean.
 
-    None where they fit both readings or neither.
+    None where they fit both readings or neither. 1 ÷ a rate is not in seconds, so only its ups and downs are compared.
     """
     known = ~np.isnan(elapsed_s)
-    running_error, interval_error = (
-        stats.total(np.cumsum((time * moves.gaps - elapsed_s)[known]) ** 2) for time in (moves.undone, moves.time)
-    )
+
+    def error(time: Floats) -> float:
+        claimed = (time * moves.gaps)[known]
+        if not are_seconds:
+            claimed = claimed * stats.total(elapsed_s[known]) / (stats.total(claimed) or math.nan)
+        return stats.total(np.cumsum(claimed - elapsed_s[known]) ** 2)
+
+    running_error, interval_error = error(moves.undone), error(moves.time)
     least, most = sorted((running_error, interval_error))
     is_clear = most > _CLEARLY_BETTER * least + 2 * resolution_s**2
     return running_error < interval_error if is_clear else None

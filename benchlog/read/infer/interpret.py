@@ -196,6 +196,9 @@ def _take_times(deduction: Deduction, fields: Sequence[Field]) -> None:
     if clock and (rate := deduction.used.get(Use.RATE)):
         if work := times.work_behind_mean(rate, clock, counting):
             replace_rate(deduction, rate, work)
+        elif deduction.meaning.basis == "running" and times.is_of_each_interval(rate, clock, counting):
+            deduction.use(rate, Use.RATE, "which settles, but follows the clock")
+            deduction.meaning = replace(deduction.meaning, basis="interval")
         take_counted_work(deduction, rate, clock, fields)
     if not clock and _has_a_row_an_epoch(counting, fields):  # any other time is the epoch's
         durations = [field for field in durations if _is_of_one_step(field, fields)]

@@ -232,6 +232,14 @@ def is_running_mean(time: Floats, counting: Counting, *, is_named_mean: bool) ->
     return running_means.is_running_mean(moves, expected=is_named_mean and is_short)
 
 
+def is_of_each_interval(rate: Field, clock: Clock, counting: Counting) -> bool:
+    """Whether the clock speeds up and slows down with a rate, which shows that the rate is no running mean."""
+    time = 1 / np.where(rate.values > 0, rate.values, np.nan)
+    moves = running_means.Moves(*(values[rows] for values in (time, counting.step) for rows in clock.spans))
+    elapsed_s = np.where(np.isnan(moves.undone), np.nan, clock.spans.change(clock.seconds))
+    return running_means.by_clock(moves, elapsed_s, clock.resolution_s, are_seconds=False) is False
+
+
 def work_behind_mean(rate: Field, clock: Clock, counting: Counting) -> float | None:
     """Finds the work of a step, if the rate is a mean since the start: then rate × clock ÷ step is constant."""
     rows = clock.spans.later[rate.values[clock.spans.later] > 0]

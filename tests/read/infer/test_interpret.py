@@ -313,3 +313,16 @@ def test_a_score_for_a_class_called_date_is_no_clock():
     found, deduction = interpreted({"step": STEPS, "time": JITTER, "bbox/AP-date": 2.0 * STEPS})
     assert deduction.clock is None
     assert found.step_time_s == approx(JITTER)
+
+
+@pytest.mark.parametrize(
+    ("step_s", "basis"),
+    [
+        pytest.param(RUNNING, "interval", id="steps that really get steadier"),
+        pytest.param(np.diff(RUNNING * STEPS, prepend=0), "running", id="a mean of uneven steps"),
+    ],
+)
+def test_timestamps_say_whether_a_rate_that_settles_is_a_running_mean(step_s, basis):
+    stamps = field("timestamp", np.round(np.cumsum(step_s), 3), is_stamp=True)
+    _, deduction = interpreted({"step": STEPS, "img/s": 64 / RUNNING}, (), stamps)
+    assert deduction.meaning.basis == basis
