@@ -135,3 +135,8 @@ def follows_any(events: Floats | Sequence[int], positions: Floats) -> Flags:
     Both are sorted.
     """
     return np.diff(np.searchsorted(events, positions, "right"), prepend=0) > 0
+
+
+def reciprocal(rates: Floats) -> Floats:
+    """Gives the time that one count takes at each rate, or NaN where the rate is not above 0."""
+    return 1 / np.where(rates > 0, rates, np.nan)

@@ -153,7 +153,7 @@ def _time_without_clock(deduction: Deduction, field: Field, fields: Sequence[Fie
 
 def _take_rate(deduction: Deduction, field: Field) -> None:
     quantity = field.quantity
-    time = 1 / np.where(field.values > 0, field.values, np.nan)
+    time = stats.reciprocal(field.values)
     is_running = times.is_running_mean(time, deduction.counting, is_named_mean=quantity.is_mean)
     deduction.use(field, Use.RATE, "a running mean, since it settles" if is_running else "")
     deduction.columns["rate"] = field.values

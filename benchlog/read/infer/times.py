@@ -210,7 +210,7 @@ def step_times(field: Field, counting: Counting) -> Iterator[StepTime]:
     """Lists the ways to read a field as a step's time, the likeliest first: of one step or an interval, in s or ms."""
     quantity = field.quantity
     if quantity.role == "rate":
-        yield StepTime(field, 1 / np.where(field.values > 0, field.values, np.nan), 1, "steps a second")
+        yield StepTime(field, stats.reciprocal(field.values), 1, "steps a second")
         return
     for factor in [quantity.seconds] if quantity.seconds else [1, 1e-3]:
         unit = "" if quantity.seconds else f", in {'seconds' if factor == 1 else 'milliseconds'}"
@@ -221,21 +221,25 @@ def step_times(field: Field, counting: Counting) -> Iterator[StepTime]:
         yield from (of_interval, of_step) if quantity.covers in ("interval", "run") else (of_step, of_interval)
 
 
+def _moves(time: Floats, spans: Spans, counting: Counting) -> running_means.Moves:
+    step = counting.step
+    return running_means.Moves(time[spans.earlier], time[spans.later], step[spans.earlier], step[spans.later])
+
+
 def is_running_mean(time: Floats, counting: Counting, *, is_named_mean: bool) -> bool:
     """Whether `time`, which may be 1 ÷ a rate, is a mean so far. Its name decides only in a short log."""
     spans = counting.spans(time)
     if counting.epoch is not None and counting.starts_over and len(spans.later):
         in_first_epoch = counting.epoch[spans.later] == counting.epoch[spans.later[0]]
         spans = Spans(spans.earlier[in_first_epoch], spans.later[in_first_epoch])
-    moves = running_means.Moves(*(values[rows] for values in (time, counting.step) for rows in spans))
+    moves = _moves(time, spans, counting)
     is_short = 0 < len(spans.later) < running_means.LEAST_MOVES_TO_SETTLE
     return running_means.is_running_mean(moves, expected=is_named_mean and is_short)
 
 
 def is_of_each_interval(rate: Field, clock: Clock, counting: Counting) -> bool:
     """Whether the clock speeds up and slows down with a rate, which shows that the rate is no running mean."""
-    time = 1 / np.where(rate.values > 0, rate.values, np.nan)
-    moves = running_means.Moves(*(values[rows] for values in (time, counting.step) for rows in clock.spans))
+    moves = _moves(stats.reciprocal(rate.values), clock.spans, counting)
     elapsed_s = np.where(np.isnan(moves.undone), np.nan, clock.spans.change(clock.seconds))
     return running_means.by_clock(moves, elapsed_s, clock.resolution_s, are_seconds=False) is False
 

@@ -127,7 +127,7 @@ class FileReader(Reader):
         if "after_pause" in table.columns:
             named["after_pause"] = table.columns["after_pause"]
         if (pace := table.columns.get("steps_per_s")) is not None:
-            named["step_time_s"] = 1 / np.where(pace > 0, pace, np.nan)
+            named["step_time_s"] = stats.reciprocal(pace)
         if "skipped_total" in table.columns:
             named["skipped"] = _increments(table.columns["skipped_total"])
         if not self.format.origin:
