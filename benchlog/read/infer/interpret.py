@@ -161,7 +161,7 @@ def _take_rate(deduction: Deduction, field: Field) -> None:
         deduction.meaning,
         unit=quantity.unit or units.SAMPLES,
         scope="device" if quantity.is_per_device else "global",
-        scope_is_guess=not quantity.is_per_device,
+        scope_is_guess=not quantity.is_per_device and not quantity.is_of_the_job,
         basis="running" if is_running else "interval",
     )
     if not quantity.unit:

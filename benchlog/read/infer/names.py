@@ -83,6 +83,7 @@ _OF_TRAINING = r"(?i)(?<!s)(?<!pre)train|pretrain(?!ed)|fine.?tun|(?<![a-z])sft(
 _REWARD = r"\b(?:rewards?|rew|(?:episod\w+|ep|mean|average|avg) returns?)\b"
 _OF_A_PART = r"\b(?:gen|generat\w+|rollout|actor|critic|decode|prefill|forward|backward|fwd|bwd|logprobs?)\b"
 _GROUP_OF_COUNTS = r"^time/(?=\w*(?:iterations|episodes|steps|updates|epochs)$)"  # unlike `time/step`
+_BEFORE_A_PLAIN_RATE = -1  # beside a global rate, a plain one is that of one GPU
 _COST = r"(?:(?:train|training|avg|average) )?cost"
 _DATE = r"t|now|utc|unix|(?:created|logged|updated|recorded) at|.*\bdate\b.*"
 
@@ -100,6 +101,8 @@ class Quantity(NamedTuple):
     covers: Covers = "unknown"
     is_mean: bool = False
     is_per_device: bool = False
+    is_of_the_job: bool = False
+    """Whether a rate's name says that it is the whole job's, as `global tokens/sec` does."""
     may_be_part: bool = False
     """Whether a time's name has a word of its own, as `rollout_time` has, so that it may be only a part of the step."""
 
@@ -132,6 +135,9 @@ def _rate(words: str) -> Quantity | None:
         return Quantity("none")
     is_per_device = bool(re.search(rf"\b(?:{_DEVICE}|tgs)\b", words))
     is_mean = bool(re.search(_MEAN, words))
+    counts_work = unit not in ("", units.STEPS)  # in `global_step/sec`, the word belongs to the counter
+    if counts_work and "global" in words.split() and not is_per_device and not is_mean:
+        return Quantity("rate", _BEFORE_A_PLAIN_RATE, unit, is_of_the_job=True)
     return Quantity("rate", 2 * is_per_device + is_mean, unit, is_mean=is_mean, is_per_device=is_per_device)
 
 

@@ -326,3 +326,15 @@ def test_timestamps_say_whether_a_rate_that_settles_is_a_running_mean(step_s, ba
     stamps = field("timestamp", np.round(np.cumsum(step_s), 3), is_stamp=True)
     _, deduction = interpreted({"step": STEPS, "img/s": 64 / RUNNING}, (), stamps)
     assert deduction.meaning.basis == basis
+
+
+def test_a_global_rate_wins_over_a_plain_one_and_is_not_doubted():
+    lines = (f"Step: {n} | Loss: 1.5 | Tokens per second: 500 | Global tokens/sec: 4000\n" for n in range(1, 40))
+    run = one_run(lines, "net_8gpus.log")
+    assert (run.throughput["sustained"], [note for note in run.notes if note.is_warning]) == (approx(4000), [])
+
+
+@pytest.mark.parametrize("name", ["global avg tokens/s", "global tokens/s/gpu", "global_step/sec"])
+def test_a_plain_rate_wins_where_global_does_not_mean_the_jobs_present_rate(name):
+    found, _ = interpreted({"step": STEPS, name: 8 * JITTER, "tokens/s": JITTER})
+    assert found.rate == approx(JITTER)
