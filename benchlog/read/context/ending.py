@@ -16,7 +16,10 @@ _STOPPED = (
     r"Terminating with signal|DUE TO TIME LIMIT|CANCELLED AT|DUE TO PREEMPTION|death signal|SignalException"
     r"|KeyboardInterrupt|Termination signal|killed by signal: Terminated|Received SIGTERM|\d Terminated  |: Terminated$"
 )
-_MEMORY = r"(?<!ran )[Oo]ut [Oo]f [Mm]emory|OutOfMemory|ResourceExhaustedError|RESOURCE_EXHAUSTED|oom[-_]kill|OOMKilled"
+# `vm.oom_kill_allocating_task` is a setting of the kernel.
+_MEMORY = (
+    r"(?<!ran )[Oo]ut [Oo]f [Mm]emory|OutOfMemory|ResourceExhaustedError|RESOURCE_EXHAUSTED|oom[-_]kill(?!_)|OOMKilled"
+)
 _NCCL = r"NCCL (?:error|failure)|nccl[A-Z][A-Za-z]{1,20}Error|Watchdog caught collective operation timeout"
 _KILLED = r"\d Killed\b|(?:^|: )Killed\b *(?:$|\()|signal 9 \(Killed\)|exitcode: -9\b|SIGKILL\) received"
 _FATAL_SIGNAL = "|".join(

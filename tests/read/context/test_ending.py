@@ -16,6 +16,8 @@ import benchlog
         ("slurmstepd: *** JOB 1 CANCELLED AT noon DUE TO TIME LIMIT ***\n" + NCCL, None),
         (CRASH.replace("ValueError: bad shape", "KeyboardInterrupt"), None),
         ("C++ Traceback (most recent call last):\nFatalError: `Termination signal` is detected\n", None),
+        ("vm.oom_kill_allocating_task = 0\n", None),
+        ("slurmstepd: error: Detected 1 oom_kill event in StepId=1.0\n", "ran out of memory"),
         ("Exception ignored in: <function __del__>\n" + CRASH, None),
         ("Allocator ran out of memory trying to allocate 1GiB; this is not a failure\n", None),
     ],
