@@ -20,7 +20,13 @@ from benchlog.read.readers.result_base import as_settings
 from benchlog.read.text.log import Block, LogText
 from benchlog.read.text.numbers import number, usable, whole_numbers
 
-_EVENT = re.compile(r':::MLLOG (\{[^\n]{0,400}?"key": *"(?:run_start|run_stop|submission_benchmark)"[^\n]*)')
+_KEYS = "run_start|run_stop|submission_benchmark"
+# Up to v0.6, the time in seconds and the key stand before the object.
+_EVENT = re.compile(
+    rf':::MLL(?:OG (?=\{{[^\n]{{0,400}}?"key": *"(?:{_KEYS})")| (?P<seconds>[\d.]+) (?P<key>{_KEYS}): )'
+    r"(?P<entry>\{[^\n]*)"
+)
+_HPC_SCALINGS = ("strong", "weak")
 _RESULT_NAME = r"result_(\d+\b|\d\w*|.+(?=\.txt))"
 _DROPPED_RUNS = {"unet3d": 4}  # MLPerf's rules drop one run at each end, and four for UNet3D
 
@@ -55,13 +61,14 @@ class FileReader(Reader):
         events = self._events = self._events or {}
         for match in _EVENT.finditer(block.text):
             try:
-                entry, _ = json.JSONDecoder().raw_decode(match[1])
+                entry, _ = json.JSONDecoder().raw_decode(match["entry"])
             except (ValueError, RecursionError):
                 continue
             metadata = entry.get("metadata")
             status = metadata.get("status") if isinstance(metadata, dict) else None
-            event = _Event(block.start + match.start(), number(entry.get("time_ms")), entry.get("value"), status)
-            events.setdefault(str(entry.get("key")), event)
+            time_ms = 1000 * number(match["seconds"]) if match["key"] else number(entry.get("time_ms"))
+            event = _Event(block.start + match.start(), time_ms, entry.get("value"), status)
+            events.setdefault(match["key"] or str(entry.get("key")), event)
 
     def _beside(self, reading: Reading, path: Path) -> dict[str, Any]:
         try:
@@ -74,13 +81,20 @@ class FileReader(Reader):
             return {}
 
     def _describe(self, reading: Reading, events: dict[str, _Event]) -> None:
-        """Adds the facts of a result, which may lie in `<org>/results/<system>/<benchmark>/`."""
+        """Adds the facts of a result, which may lie in `<org>/results/<system>/<benchmark>/`.
+
+        An HPC result has `strong/` or `weak/` above the benchmark.
+        """
         folder = Path(self.log.location).parent
         stated = events["submission_benchmark"].value if "submission_benchmark" in events else None
         reading.facts.add(Source.RESULT, as_settings({"model": stated}))
-        system, organization = folder.parent.name, folder.parent.parent.parent
+        of_system = folder.parent
+        if of_system.name in _HPC_SCALINGS:
+            reading.facts.add(Source.RESULT, {"variant": of_system.name})
+            of_system = of_system.parent
+        system, organization = of_system.name, of_system.parent.parent
         described = self._beside(reading, organization / "systems" / f"{system}.json")
-        if described or folder.parent.parent.name == "results":
+        if described or of_system.parent.name == "results":
             reading.path_style = "none" if described else reading.path_style
             reading.facts.add(Source.RESULT, {"model": folder.name, "submitter": organization.name})
             reading.facts.add(Source.RESULT, _system_labels(described))

@@ -113,3 +113,11 @@ def test_a_table_shows_the_factor_between_a_score_and_its_times():
     submission("air", 1, [9, 10, 50], factor=1.5)
     assert "score min time to train min scaling factor 1n8g 3 15.00 10.00 1.5000" in flowing(cli("table").stdout)
     assert document("parse")["runs"][0]["facts"]["system"] == "air"
+
+
+def test_hpc_results_have_strong_or_weak_above_the_benchmark():
+    submission("small", 2, [20, 20, 20], "strong/deepcam")
+    submission("large", 8, [8, 8, 8], "strong/deepcam")
+    submission("large", 8, [50, 50, 50], "weak/deepcam")
+    rows = [(one["labels"]["variant"], one["labels"]["gpus"], one["speedup"]) for one in document("speedup")["configs"]]
+    assert rows == [("strong", 16, 1), ("strong", 64, approx(2.5)), ("weak", 64, None)]
