@@ -31,6 +31,8 @@ _UNIT = re.compile(
     rf"|(?:{_TIME_UNITS}|MS|SECS?|[itwf]ps)(?![\w/]))"
     r"(?![\w@])\)?"
 )
+_NEXT_NUMBER = re.compile(r"(?: \(\w+\)[:=]?)? +\d[\d.,]*+")
+_PAIRS_TO_THE_END = re.compile(r"(?: +[A-Za-z][\w/]*+[ :=]+[-\d][-\d.,e]*+)* *(?:$|[|;]|(?<=,))")
 _NOUN = re.compile(rf" ?(?:training |global )?(?:{STEP}|epochs?)(?![\w/])(?![ :=#\[(]*\d)")
 _WORD_BEHIND = re.compile(r" (?:elapsed|left|remaining)\b(?![\w :=]{0,8}\d)")
 _NAME_BEHIND = re.compile(r" [A-Za-z]++(?: [A-Za-z]++)?(?=,| *$)")
@@ -82,15 +84,28 @@ def _name(line: str, start: int, stop: int) -> tuple[str, int]:
     return line[start:stop].rstrip(" \t:=[(\"'#"), start
 
 
+def _names_the_next(line: str, unit: re.Match[str], name: str) -> bool:
+    """Whether a unit between two numbers is the second's name, as in `time 0.1 tok/s 900`. `name` is the first's."""
+    following = _NEXT_NUMBER.match(line, unit.end())
+    if not following or not name or not unit[0].startswith(" "):
+        return False
+    role, is_of_a_rate = quantity_of(name).role, quantity_of("", unit[0]).role == "rate"
+    if role not in ("none", "rate", *TIME_ROLES):
+        return True
+    if role in TIME_ROLES and is_of_a_rate and not _UNIT.match(line, following.end()):
+        return True
+    # Where names and numbers take turns to the end, the last number would else have no name.
+    has_its_unit = bool(re.search(r"/s(?:ec)?$", name)) and "/" in unit[0]
+    is_unlikely = has_its_unit or (is_of_a_rate and role != "rate")
+    return is_unlikely and bool(_PAIRS_TO_THE_END.match(line, following.end()))
+
+
 def _unit(line: str, stop: int, name: str) -> str:
     """Finds the unit behind a number. In `loss 2.5 tok/s 900` there is none, since `tok/s` names the next."""
     match = _UNIT.match(line, stop)
     if not match or re.match(r"""(?! : [A-Za-z])["']? ?[:=]""", line[match.end() :]):
         return ""
-    leads_a_number = line[stop] == " " and re.match(r" +\d", line[match.end() :])
-    if leads_a_number and quantity_of(name).role not in ("none", "rate", *TIME_ROLES):
-        return ""
-    return match[0]
+    return "" if _names_the_next(line, match, name) else match[0]
 
 
 def _is_in_a_name(line: str, match: re.Match[str], after: int) -> bool:
