@@ -139,6 +139,8 @@ def _time_without_clock(deduction: Deduction, field: Field) -> StepTime:
     usual = float(np.nanmedian(field.values))
     if field.quantity.is_mean and times.is_running_mean(time.seconds, counting, is_named_mean=True):
         deduction.meaning = replace(deduction.meaning, basis="running")
+    if not usual:  # the others are the slow ones, such as the first
+        raise CannotInfer("mostly reads 0, which is no time")
     if counting.usual_gap() > 1 and field.quantity.role != "epoch_time":
         deduction.doubts.append(f"It has no clock, and {field.title} may cover all epochs since the last line.")
     elif _names_other_work(field):

@@ -227,3 +227,8 @@ def test_the_bars_of_two_jobs_in_one_file_are_a_warning():
         draw("Training: ", round(seconds * pace), 400, seconds) for seconds in range(1, 99) for pace in (4, 3)
     )
     assert "several-runs" in codes(run)
+
+
+def test_keras_epochs_of_under_a_second_give_no_figure():
+    write("logs/a.log", "".join(f"Epoch {n}/9\n30/30 - {6 if n == 1 else 0}s - loss: 0.5\n" for n in range(1, 10)))
+    assert "epochs read 0s" in error_of("parse")

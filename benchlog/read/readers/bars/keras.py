@@ -13,6 +13,7 @@ from benchlog.limits import check_count
 from benchlog.model.facts import Source
 from benchlog.model.notes import note
 from benchlog.model.readings import Reading
+from benchlog.model.skipping import SkipReason
 from benchlog.read.patterns.columns import usable_records
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.numbers import number
@@ -29,6 +30,7 @@ _SECONDS = r"(?:ETA: )?([\d:]+)s?\b"
 _GOOD_ENOUGH = 0.03  # a judgement: with more error from rounding, the epoch's last line is the better estimate
 _SINGLE_DIGIT = 0.1  # `5ms/step` may be off by so much, which is still better than timing the validation too
 _ONE_SECOND = 0.5  # `1s` may be off by so much
+_UNDER_A_SECOND = "most of its epochs read 0s, which is no time; print the time of the whole fit"
 
 
 class _Draw(NamedTuple):
@@ -100,6 +102,9 @@ class FileReader(Reader):
             return []
         all_epochs = [(one._replace(draws=one.draws[-1:]), _timed(one.draws)) for one in self._epochs()]
         epochs = [(epoch, timed) for epoch, timed in all_epochs if timed]
+        if 2 * len(epochs) < len(all_epochs):  # the others are the slow ones, such as the first
+            self.skip_reason = SkipReason(_UNDER_A_SECOND)
+            return []
         if not epochs:
             return []
         lasts = [epoch.draws[-1] for epoch, _ in epochs]
