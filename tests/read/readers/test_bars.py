@@ -124,6 +124,29 @@ def test_keras_last_lines_include_validation_and_once_counted_samples():
     assert (run.unit, run.throughput["sustained"], codes(run)) == ("samples/s", approx(2000), {"unconfirmed"})
 
 
+@pytest.mark.parametrize(
+    ("counts", "closing", "unit", "rate"),
+    [
+        pytest.param([32, 1280, 4800], "3s 500us/step", "samples/s", 2000, id="it rises by batches"),
+        pytest.param([32, 1280, 4800], "12s", "samples/s", 500, id="up to Keras 2.0.8"),
+        pytest.param([32, 1280, 4800], "12s 2ms/step", "steps/s", 500, id="steps_per_execution"),
+        pytest.param([1, 1280, 4800], "3s 500us/step", "steps/s", 2000, id="it begins at 1"),
+        pytest.param([5999], "3s 500us/step", "steps/s", 2000, id="only late draws are left"),
+        pytest.param([], "1s 125us/step", "samples/s", 8000, id="no step is so quick"),
+        pytest.param([], "2s 250us/step", "steps/s", 4000, id="a step may be so quick"),
+    ],
+)
+def test_an_old_keras_bar_counts_samples(counts, closing, unit, rate):
+    draws = "".join(f"{count}/6000 [=>..] - ETA: 0s - loss: 0.6\n" for count in counts)
+    run = one_run(f"Epoch 1/1\n{draws}6000/6000 [====] - {closing} - loss: 0.6\n")
+    assert (run.unit, run.throughput["sustained"]) == (unit, approx(rate))
+
+
+@pytest.mark.parametrize(("closing", "unit"), [("3s 500us/step", "samples/s"), ("60s 10ms/step", "steps/s")])
+def test_keras_with_a_backend_counts_samples_unless_a_generator_may_feed_it(closing, unit):
+    assert one_run(f"Using TensorFlow backend.\nEpoch 1/1\n6000/6000 [====] - {closing} - loss: 0.6\n").unit == unit
+
+
 def test_steps_of_epochs_of_other_lengths_are_other_work():
     write("old/a.log", bar("Epoch 1: ", 200))
     write("new/a.log", bar("Epoch 1: ", 400))

@@ -1,5 +1,6 @@
 """Keras' progress bar: a record for each epoch, since the time that it shows is a mean over the epoch so far."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -30,6 +31,11 @@ _SECONDS = r"(?:ETA: )?([\d:]+)s?\b"
 _GOOD_ENOUGH = 0.03  # a judgement: with more error from rounding, the epoch's last line is the better estimate
 _SINGLE_DIGIT = 0.1  # `5ms/step` may be off by so much, which is still better than timing the validation too
 _ONE_SECOND = 0.5  # `1s` may be off by so much
+_QUICKEST_STEP_S = 2e-4  # a judgement: Keras 2 spends longer on calling a step, so a quicker count is a sample
+_QUICKEST_OLD_STEP_S = 1e-3  # a judgement: a generator's step, or one under `steps_per_execution`, takes longer
+_OLD_GREETING = r"Using \w+ backend\."
+_GREETING_CHARS = 4000  # it is printed on import
+_LEAST_BATCHES = 4  # the draws of a shorter epoch have a common divisor by chance
 _UNDER_A_SECOND = "most of its epochs read 0s, which is no time; print the time of the whole fit"
 
 
@@ -43,7 +49,13 @@ class _Draw(NamedTuple):
 class _Epoch(NamedTuple):
     number: int
     draws: list[_Draw]
-    counts_samples: bool
+    follows_samples: bool
+    """Whether the log said `Train on 60000 samples`."""
+    rises_by_batches: bool = False
+
+    def in_brief(self) -> "_Epoch":
+        """Keeps only the last draw, and what the others show."""
+        return self._replace(draws=self.draws[-1:], rises_by_batches=_rises_by_batches(self.draws))
 
 
 class _Estimate(NamedTuple):
@@ -76,6 +88,23 @@ def _timed(draws: Sequence[_Draw]) -> _Estimate | None:
     return closing and closing._replace(includes_validation=validates)
 
 
+def _rises_by_batches(draws: Sequence[_Draw]) -> bool:
+    """Whether a bar reads `32/60000`, `1280/60000` and so on. One that counts steps begins at 1."""
+    counts = [draw.done for draw in draws if draw.done < draw.total]
+    return bool(counts) and 1 < counts[0] == math.gcd(*counts) <= draws[0].total / _LEAST_BATCHES
+
+
+def _counts_samples(epoch: _Epoch, timed: _Estimate, line: str, head: str) -> bool:
+    """Whether a bar counts samples, as that of `fit` did up to Keras 2.3. `line` is its last."""
+    if epoch.follows_samples or "/sample" in line:
+        return True
+    if "━" in line:  # Keras 3
+        return False
+    is_old = "/step" not in line or bool(re.search(_OLD_GREETING, head))
+    signs = (epoch.rises_by_batches, is_old, timed.seconds < _QUICKEST_OLD_STEP_S)
+    return sum(signs) > 1 or timed.seconds < _QUICKEST_STEP_S
+
+
 class FileReader(Reader):
     def _epochs(self) -> Iterator[_Epoch]:
         """The epochs of training. A bar that no `Epoch` line leads is of `evaluate` or `predict`."""
@@ -87,7 +116,7 @@ class FileReader(Reader):
                 elif match["epoch"]:
                     if epoch and epoch.draws:
                         yield epoch
-                    epoch = _Epoch(int(match["epoch"]), [], counts_samples=bool(samples))
+                    epoch = _Epoch(int(match["epoch"]), [], follows_samples=bool(samples))
                 elif epoch and ("oss" in match["rest"]):
                     draw = _Draw(block.start + match.start(), int(match["done"]), int(match["total"]), match["rest"])
                     if not epoch.draws or (draw.total == epoch.draws[-1].total and draw.done >= epoch.draws[-1].done):
@@ -100,7 +129,7 @@ class FileReader(Reader):
     def readings(self, request: Request) -> list[Reading]:
         if request.phase != "train":
             return []
-        all_epochs = [(one._replace(draws=one.draws[-1:]), _timed(one.draws)) for one in self._epochs()]
+        all_epochs = [(one.in_brief(), _timed(one.draws)) for one in self._epochs()]
         epochs = [(epoch, timed) for epoch, timed in all_epochs if timed]
         if 2 * len(epochs) < len(all_epochs):  # the others are the slow ones, such as the first
             self.skip_reason = SkipReason(_UNDER_A_SECOND)
@@ -110,7 +139,7 @@ class FileReader(Reader):
         lasts = [epoch.draws[-1] for epoch, _ in epochs]
         losses = [re.search(r"(?<!\w)loss: (\S+)", draw.rest) for draw in lasts]
         seconds = np.array([timed.seconds for _, timed in epochs])
-        counts_samples = epochs[-1][0].counts_samples or "/sample" in lasts[-1].rest
+        counts_samples = _counts_samples(*epochs[-1], self.log.line(lasts[-1].position), self.log.head(_GREETING_CHARS))
         columns = {
             "epoch": np.array([epoch.number for epoch, _ in epochs], np.float64),
             "step": np.array([draw.done for draw in lasts], np.float64),
