@@ -24,6 +24,7 @@ _GPUS_OF_A_NODE = 8  # up to here, any count is usual
 _GPUS_OF_A_SMALL_NODE = 4  # larger jobs fill whole nodes
 _LEAST_SHARE_COUNTED = 0.9  # a judgement: a count that often stands still is too coarse to be a witness
 _LEAST_TICKS_OF_A_WITNESS = 20  # rounding then moves it by at most 5%
+_LEAST_STEPS_OF_A_ROLLOUT = 8  # a judgement: a rate of updates gives 1, and rsl_rl takes 24 in each environment
 _ABOUT_THE_RATE = 2  # a judgement: the rate may be a mean since the start, while a count of updates is far slower
 
 
@@ -66,8 +67,21 @@ def take_counted_work(deduction: Deduction, rate: Field, clock: Clock, fields: S
         deduction.reasons["the GPUs"] = f"{devices:.0f}, since {counts[0].title} grows that much faster"
 
 
+def _with_steps_of_a_rollout(field: Field, fields: Sequence[Field]) -> Field:
+    """Reads rsl_rl's `Steps per second` as an environment's, since each iteration then holds very many steps."""
+    if field.quantity.role != "rate" or field.quantity.unit != units.STEPS:
+        return field
+    times = [one for one in with_role(fields, "time") if one.quantity.covers == "step" and one.quantity.seconds]
+    steps = field.values * times[0].values * (times[0].quantity.seconds or 1) if times else np.empty(0)
+    if not np.any(steps > 0) or stats.median(steps[steps > 0]) < _LEAST_STEPS_OF_A_ROLLOUT:
+        return field
+    return field._replace(quantity=field.quantity._replace(unit=units.TIMESTEPS, is_of_the_job=True))
+
+
 def with_timesteps(fields: Sequence[Field]) -> Sequence[Field]:
     """Gives `fps` and frames the unit of an RL environment's steps, where the log has rewards or counts frames."""
+    if any(field.quantity.role == "reward" for field in fields):
+        fields = [_with_steps_of_a_rollout(field, fields) for field in fields]
     counts = [field for field in with_role(fields, "work") if field.quantity.unit in (_FRAMES, units.TIMESTEPS)]
     has_fps = any(re.search(_OF_AN_ENVIRONMENT, field.name) for field in with_role(fields, "rate"))
     if not has_fps or not (counts or any(field.quantity.role == "reward" for field in fields)):

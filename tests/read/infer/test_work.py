@@ -167,3 +167,16 @@ def test_only_frames_become_timesteps():
 def test_one_sample_a_step_is_work():
     log = "".join(f"step {n} loss 1.5 elapsed {2 * n}s samples {n}\n" for n in range(1, 40))
     assert one_run(log, unit="samples").throughput["median"] == approx(0.5)
+
+
+@pytest.mark.parametrize(
+    ("steps_a_second", "unit", "rate"),
+    [
+        pytest.param(4000, "timesteps/s", 4000, id="of the environment"),
+        pytest.param(0.5, "steps/s", 0.5, id="of updates"),
+    ],
+)
+def test_steps_per_second_in_an_rl_log(steps_a_second, unit, rate):
+    box = "Learning iteration {}/99\nSteps per second: {}\nValue loss: 0.2\nMean reward: 1.5\nIteration time: 2.00s\n"
+    run = one_run([box.format(number, steps_a_second) for number in range(30)], "a_2gpu.log")
+    assert (run.unit, run.figure("sustained"), codes(run)) == (unit, approx(rate), set())
