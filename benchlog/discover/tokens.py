@@ -17,7 +17,9 @@ _PLAIN_DEVICE = (
     r"[vp]100s?|[ah][18]00|h200|g?b[123]00|gh200|a[456]000|rtx[_-]?a?\d{4}(?:ti)?|mi[1-3]\d[05][ax]?|l40s|a10g"
 )
 DEVICE = rf"{_PLAIN_DEVICE}|(?-i:T4|L4|L20|L40|A10|A30|A40|H20|K80)"  # in lower case, these are hyperparameters
-_COUNTED_DEVICE = rf"(?:[dh]gx)?(?P<device>{DEVICE}|[1-5]0[5-9]0(?:ti)?)"  # a bare 3090 may be any number
+# A bare 3090 may be any number.
+_COUNTED_DEVICE = rf"(?:[dh]gx)?(?P<device>{DEVICE}|[1-5]0[5-9]0(?:ti)?)(?:sxm[2-6]?|pcie|nvl)?"
+_BATCH = r"(?:bsz?|bz|batch(?:[_-]?size)?)"
 _NOT_NEGATED = r"(?<!(?<![a-z])no[-_])(?<!(?<![a-z])non[-_])(?<!without[-_])(?<!disable[-_])"
 _NOT_SWITCHED_OFF = r"(?![-_=](?:off|false|disabled)(?![a-z]))"
 _TIME = r"(?:[01]\d|2[0-3])[-_:.h]?[0-5]\d(?:[-_:.m]?[0-5]\d(?:[.,]\d{3,6})?)?z?"
@@ -49,9 +51,10 @@ _TOKENS = (
     rf"n(?P<nodes>{_N})c(?P<gpus>{_N})",
     rf"(?P<nodes>{_N})x(?P<gpus_per_node>[1-8])(?:x?gpus?|x(?P<device>{DEVICE}))",
     rf"(?P<numbers_first>(?:{_N}x?(?:{_KEY}))+|(?:{_NUMBER_WORD})[_-]?(?:{_KEY})(?![_-](?:vs|and|to)[_-]))",
-    rf"(?:gbsz?|global[_-]?batch(?:[_-]?size)?)[=_-]?(?P<global_batch>{_N}){_NO_COUNT}",
+    rf"(?:gbsz?|(?:global|total|eff(?:ective)?)[_-]?{_BATCH})[=_-]?(?P<global_batch>{_N}){_NO_COUNT}",
     rf"(?:mbs|lbs|micro[_-]?batch(?:[_-]?size)?)[=_-]?(?P<batch_size>{_N}){_NO_COUNT}",
-    rf"(?:bsz?|bz|batch(?:[_-]?size)?)[=_-]?(?P<batch_size>{_N}){_NO_COUNT}",
+    rf"{_BATCH}[=_-]?(?P<batch_size>{_N}){_NO_COUNT}",
+    rf"(?:grad(?:ient)?[_-]?)?accum(?:ulation)?(?:[_-]?steps)?[=_-]?(?P<accumulation>{_N}){_NO_COUNT}",
     rf"seq(?:[_-]?len(?:gth)?)?[=_-]?(?P<seq_len>{_N}){_NO_COUNT}",
     rf"(?P<numbers_first>{_N}[_-](?:{_PLURAL_KEY}))|(?P<keys_first>(?:(?:{_LEADING_KEY}){_N})+)",
     rf"(?P<gpus>{_N})xb(?![123]00(?![0-9]))(?P<batch_size>{_N})",  # 8xB200 are GPUs
@@ -202,7 +205,7 @@ def _words_of(text: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def read_name(name: str, is_serving: bool = False) -> Name:
     tokens, rest = _tokenized(_SUFFIXES.sub("", name), is_serving=is_serving)
-    words = re.sub(rf"[-_. ,]*{GAP}", "", rest).strip("-_. ,")
+    words = re.sub(rf"[-_. ,]*\+?{GAP}", "", rest).strip("-_. ,")
     telling_words = [word for word in _words_of(words) if not _GENERIC.fullmatch(word)]
     stem = _words_of(words.partition(".")[0])
     has_generic_stem = bool(stem) and all(_GENERIC.fullmatch(word) for word in stem)

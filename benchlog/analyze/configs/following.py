@@ -13,7 +13,8 @@ from benchlog.model import labels
 from benchlog.model.labels import Labels, count
 from benchlog.model.results import Config, figure_kind
 
-_FOLLOWERS = ("batch_size", "tp", "pp", "cp", "ep", "ranks", "ranks_per_node")
+# The labels that people change along with the GPU count.
+_FOLLOWERS = ("batch_size", "accumulation", "tp", "pp", "cp", "ep", "ranks", "ranks_per_node")
 _MOST_AT_ONCE = 2  # a judgement, such as the batch and `tp`. With more labels, some rule fits by chance
 
 
