@@ -148,7 +148,8 @@ def _is_per_node(nodes: CountColumn, gpus: CountColumn, pairs: Collection[tuple[
         return True
     if gpus.key in _TOTALS or (gpus.is_explicit and gpus.key in ("gpu#", "#gpu")):
         if not any(count % among for among, count in pairs):
-            return False
+            stays_the_same = gpus.key not in _TOTALS and nodes.varies and _is_per_node_by_values(pairs)
+            return bool(stays_the_same) and max(gpus.values) <= _MOST_ON_A_NODE
         is_too_few = nodes.is_explicit and any(count < among for among, count in pairs)
         recurs = nodes.varies and min(nodes.values) <= 2 and not gpus.varies
         return True if is_too_few or recurs else None

@@ -121,6 +121,8 @@ def _of_token(token: Token, name: str, rest: str) -> Iterator[CountField]:
             yield CountField(
                 label, "#x" if is_first else "x#", digits, token.span, place, is_explicit=True, device=device
             )
+        elif label == "gpus" and "nodes" in token.places:  # N2C8, whose C is the total
+            yield CountField(label, "world#", digits, token.span, place, is_explicit=True)
         elif label in _TOKEN_KEYS:
             key = f"#{_TOKEN_KEYS[label]}" if is_first else f"{_TOKEN_KEYS[label]}#"
             is_apart = name[place[1] : place[1] + 1] in ("_", "-")

@@ -53,14 +53,16 @@ def test_a_short_count_beside_nodes(rows, gpus):
 @pytest.mark.parametrize(
     ("rows", "nodes_are_clear", "gpus"),
     [
-        ([(2, 8), (4, 8)], False, [8, 8]),
+        ([(2, 8), (4, 8)], False, [16, 32]),
+        ([(2, 8), (4, 16)], False, [8, 16]),
+        ([(2, 8)], True, [8]),
         ([(2, 6), (4, 6)], False, [12, 24]),
         ([(3, 8), (4, 8)], False, [8, 8]),
         ([(8, 4)], True, [32]),
         ([(3, 4)], True, [4]),
     ],
 )
-def test_an_explicit_count_is_the_total_unless_that_is_impossible(rows, nodes_are_clear, gpus):
+def test_an_explicit_count_is_the_total_unless_it_cannot_be_or_stays_as_the_nodes_grow(rows, nodes_are_clear, gpus):
     assert gpus_of(rows, "#gpu", nodes_are_clear, is_explicit=True) == gpus
 
 
