@@ -154,6 +154,11 @@ def amount(labels: Mapping[str, Value], name: str) -> float | None:
     return value if 1e-15 < value < 1e18 else None
 
 
+def words(labels: Mapping[str, Value]) -> str:
+    """What is left of a path, as one text."""
+    return " ".join(str(labels[name]) for name in MADE_OF_WORDS if name in labels)
+
+
 def name_of_field(name: str) -> str:
     """Spells the name of a result's field as a label's: `Parallelism Type` is `parallelism_type`."""
     return re.sub(r"[^\w.]+|\.(?!\w)", "_", name.lower()).strip("_")
@@ -222,9 +227,9 @@ def natural(text: str) -> tuple[tuple[str | float, ...], str]:
 def sort_key(labels: Mapping[str, Value], names: Iterable[str]) -> tuple[object, ...]:
     """Sorts by these labels, then by GPU count. A global batch comes last, since it may follow from that count."""
     worded = [name for name in names if name != "topology" and name not in _SORTED_AS_COUNTS]
-    words = [natural(str(labels.get(name, ""))) for name in worded]
+    texts = [natural(str(labels.get(name, ""))) for name in worded]
     counts = [count(labels, name) or 0 for name in _SORTED_AS_COUNTS]
-    return (*words, *counts)
+    return (*texts, *counts)
 
 
 def spoken(name: str) -> str:

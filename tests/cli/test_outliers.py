@@ -171,3 +171,14 @@ def test_a_test_that_was_run_again_in_its_file_keeps_its_peers():
         write(f"logs/{host}.log", nccl_test(70 if host == "cn3" else 100, (host,)) * (2 if host == "cn3" else 1))
     slow = benchlog.outliers("logs").members[0]
     assert (slow.name, slow.verdict, slow.runs) == ("cn3", "slow", 2)
+
+
+@pytest.mark.parametrize(
+    ("path", "flags"),
+    [("{host}/gpt.log", []), ("gpt_{host}.log", []), ("{host}/gpt.log", ["--across", "variant"])],
+)
+def test_hosts_such_as_node02_need_no_flag(path, flags):
+    for number in (2, 4, 8, 11, 12, 16):
+        write(f"logs/{path.format(host=f'node{number:02}')}", megatron(1300 if number == 4 else 1000, seed=number))
+    members = document("outliers", "logs", *flags, status=1)["members"]
+    assert [(one["name"], one["verdict"]) for one in members if one["verdict"] != "ok"] == [("node04", "slow")]

@@ -82,7 +82,9 @@ def is_ladder_of_sizes(values: Collection[int], largest_first: int = _LARGEST_FI
 
 
 def _is_ladder(column: CountColumn) -> bool:
-    numbers_hosts = (column.is_padded or column.key == "node#") and are_consecutive(column.values)
+    # Each of these alone may be a size: `node2` beside `node8`, `g02` beside `g08`, and `g1` beside `g2`.
+    signs_of_hosts = column.key == "node#", column.is_padded, are_consecutive(column.values)
+    numbers_hosts = sum(signs_of_hosts) > 1
     largest_first = _LARGEST_FIRST_RUNGS.get(column.key, _LARGEST_FIRST_RUNG)
     return is_ladder_of_sizes(column.values, largest_first) and not numbers_hosts
 

@@ -29,6 +29,7 @@ def topologies(names):
         ("net_2N net_8N", "2n 8n"),
         ("net_node2 net_node4", "2n 4n"),
         ("net_n01 net_n02 net_n04", "1n 2n 4n"),
+        ("node02/net_8gpus node04/net_8gpus node12/net_8gpus", "8g 8g 8g"),
         ("net_1nodes_8gpus net_2nodes_8gpus", "1n8g 2n8g"),
         ("net_1nodes_8gpus net_2nodes_16gpus", "1n8g 2n8g"),
         ("net_2nodes_16gpus net_4nodes_16gpus", "2n8g 4n4g"),

@@ -17,6 +17,7 @@ from benchlog.model.metrics import Metric
 from benchlog.model.results import Config, Run, figure_kind
 
 _LEAST_APART = 3  # members that always ran together count as one
+_HOST_IN_A_NAME = re.compile(r"(?i)(?<![^\W_])node[-_]?[0-9]+(?![^\W_])")  # a count of nodes is no longer in the words
 
 
 class Peer(NamedTuple):
@@ -32,7 +33,9 @@ def members_of(run: Run, across: str) -> tuple[str, ...]:
     known = run.facts | run.labels
     if across in known:
         return (str(known[across]),)
-    return tuple(hosts_in(known.get(HOSTS))) if across == HOST else ()
+    if across != HOST:
+        return ()
+    return tuple(hosts_in(known.get(HOSTS)) or dict.fromkeys(_HOST_IN_A_NAME.findall(labels.words(run.labels))))
 
 
 def has_failed(run: Run) -> bool:
@@ -44,6 +47,8 @@ def has_failed(run: Run) -> bool:
 
 def _labels_of_peers(config: Config, free: Sequence[str]) -> Labels:
     own = labels.without(config.labels_with_phase, free)
+    if HOST in free and not config.traits.tests_hosts:
+        own |= {name: _HOST_IN_A_NAME.sub("*", str(own[name])) for name in labels.MADE_OF_WORDS if name in own}
     return labels.without(own, ["result"]) if "collective" in own else own  # a test that was run again
 
 
