@@ -18,6 +18,9 @@ from benchlog.model.labels import Labels, additions, count, expanded, only, with
 from benchlog.model.naming import Guess, NamePart, Naming, without_cuts
 from benchlog.model.readings import Reading
 
+# `prefill_heavy` alone names a load.
+_SPLIT_SERVER = r"(?i)\dp\dd|disagg|prefill.*decode|decode.*prefill"
+
 
 class _Layout(Struct, frozen=True):
     """The template that fits a path, if any does, and the parts of the path that it leaves."""
@@ -54,7 +57,7 @@ def _gpus_of_server(labels: Labels, names: list[str]) -> int | None:
     Unknown if it is split into prefill and decode, or if dp may share the GPUs of tp.
     """
     tp, pp, dp = (count(labels, name) for name in ("tp", "pp", "dp"))
-    is_split = any(re.search(r"(?i)\dp\dd|prefill|disagg", name) for name in names)
+    is_split = any(re.search(_SPLIT_SERVER, name) for name in names)
     if "gpus" in labels or not tp or is_split or tp == dp != 1:
         return None
     return tp * (pp or 1) * (dp or 1)

@@ -56,6 +56,8 @@ class Guess(Struct, frozen=True):
     """Whether the GPUs are the product of the parallelisms, which the template cannot say."""
     is_doubtful: bool = False
     """Whether that product may leave out the replicas."""
+    rests_on_np: bool = False
+    """Whether the GPUs are the number of `np16`, which counts processes in training and prompts in serving."""
 
 
 class Refutation(NamedTuple):

@@ -28,11 +28,16 @@ def _member(candidate: Candidate) -> _Member:
     return _Member(candidate, candidate.facts.of(Source.SIBLINGS), stated)
 
 
+def _counts_requests(member: _Member) -> bool:
+    """Whether the size was guessed from `n8` or `np8`, in a benchmark of inference."""
+    guess = member.candidate.guess
+    is_from_n = "nodes" in member.guessed or bool(guess and guess.rests_on_np)
+    return is_from_n and not member.candidate.run.traits.n_may_count_nodes
+
+
 def _have_other_nodes(family: Sequence[_Member]) -> bool:
     """Whether guessed nodes do not divide the GPUs that the logs state, or grow while those stay the same."""
     with_nodes = [one for one in family if "nodes" in one.guessed]
-    if not all(one.candidate.run.traits.n_may_count_nodes for one in with_nodes):
-        return True
     alone = [one for one in with_nodes if "gpus" not in one.candidate.facts.of_path()]
     pairs = {(int(one.guessed["nodes"]), gpus) for one in alone if (gpus := count(one.stated, "gpus"))}
     stay_the_same = len(pairs) > 1 and len({gpus for _, gpus in pairs}) == 1
@@ -42,7 +47,7 @@ def _have_other_nodes(family: Sequence[_Member]) -> bool:
 def refutations(candidates: Sequence[Candidate]) -> Iterator[Refutation]:
     """Finds the families whose guessed size or batch is contradicted by one of their logs, or by the user."""
     for name, family in stats.grouped((one.guess.family, _member(one)) for one in candidates if one.guess).items():
-        if any(one.differs_in("gpus", "nodes") for one in family) or _have_other_nodes(family):
+        if any(one.differs_in("gpus", "nodes") or _counts_requests(one) for one in family) or _have_other_nodes(family):
             yield Refutation(name, "size")
         if any(one.differs_in("batch_size", "global_batch") for one in family):
             yield Refutation(name, "batch")

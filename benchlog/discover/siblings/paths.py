@@ -46,6 +46,7 @@ class SplitPath(Struct):
     """The label that was guessed for the text at a depth and a place."""
     is_product: bool = False
     is_doubtful: bool = False
+    rests_on_np: bool = False
 
     def take(self, depth: int, span: Span, places: dict[str, Span]) -> None:
         """Marks a field as explained, so that it is no word of the model.

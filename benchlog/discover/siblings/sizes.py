@@ -127,6 +127,7 @@ def _apply(plan: Plan, labels_of_fields: dict[int, str], path: SplitPath) -> Non
     if (gpus := plan.gpus(row)) and not is_stated:
         path.labels["gpus"] = gpus
         path.is_product, path.is_doubtful = plan.is_product, plan.is_doubtful
+        path.rests_on_np = any(column.key == "np#" for column in plan.factors)
 
 
 def _signatures_with_known_device(families: Sequence[Family]) -> set[Hashable]:

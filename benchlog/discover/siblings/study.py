@@ -46,7 +46,8 @@ def _guess(path: SplitPath, family: str) -> Guess | None:
     if not is_guessed and not path.cuts:
         return None
     layout = template_of(path) if is_guessed else ""
-    return Guess(family, path.labels, tuple(path.marks), tuple(path.cuts), layout, path.is_product, path.is_doubtful)
+    marks, cuts = tuple(path.marks), tuple(path.cuts)
+    return Guess(family, path.labels, marks, cuts, layout, path.is_product, path.is_doubtful, path.rests_on_np)
 
 
 def guesses_of(given: Sequence[StudyPath], refuted: Collection[Refutation] = ()) -> list[Guess | None]:

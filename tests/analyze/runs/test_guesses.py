@@ -76,7 +76,15 @@ def test_a_product_of_parallelisms_is_doubted_unless_dp_varies(degree, warnings)
 
 @pytest.mark.parametrize(
     ("names", "topologies"),
-    [(["m_n4", "m_n8"], [None, None]), (["m_tp2", "m_tp4"], ["2g", "4g"]), (["1p1d_tp2", "1p1d_tp4"], [None, None])],
+    [
+        (["m_n4", "m_n8"], [None, None]),
+        (["m_tp2", "m_tp4"], ["2g", "4g"]),
+        (["1p1d_tp2", "1p1d_tp4"], [None, None]),
+        (["m_np4", "m_np8"], [None, None]),
+        (["8xH100/m_np4", "8xH100/m_np16"], ["8g", "8g"]),
+        (["prefill_heavy_tp2", "prefill_heavy_tp4"], ["2g", "4g"]),
+        (["prefill_decode_tp2", "prefill_decode_tp4"], [None, None]),
+    ],
 )
 def test_a_server_keeps_its_own_rules(names, topologies):
     result = {"backend": "vllm", "duration": 10, "completed": 5, "output_throughput": 100, "mean_ttft_ms": 5}
