@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from benchlog import stats
+from benchlog.discover import layouts
 from benchlog.files import FileState, uncompressed
 from benchlog.model.jobs import File, Job, JobFile
 
@@ -24,7 +25,7 @@ _ERROR_NAME = r"(?i)\.(?:err|error|e\d*)$|stderr"
 _LAUNCH_SUFFIX = r"_[a-z0-9_]{8}$"
 _DEFAULT_LAUNCH_ID = r"none|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
-JobStyle = Literal["folder", "torchrun", "mpirun", "named", "events", "companions"]
+JobStyle = Literal["folder", "torchrun", "mpirun", "named", "layout", "events", "companions"]
 
 
 class _Group(Struct, frozen=True):
@@ -36,6 +37,19 @@ class _Group(Struct, frozen=True):
 
 def _above(path: str, levels: int) -> str:
     return os.path.normpath(os.path.join(path, *[os.pardir] * levels))
+
+
+def _place_by_layout(file: File, layout: str | None) -> tuple[_Group, JobFile] | None:
+    """Finds the job and the rank of a file whose name, or whose folder, fits a layout with a `{rank}`."""
+    if not layout or layouts.RANK not in layouts.compile_layout(layout).groupindex:
+        return None
+    location = file.location.replace(os.sep, "/")
+    for path in (uncompressed(location), location, location.rpartition("/")[0]):
+        if fit := layouts.fit(layout, path):
+            start, end = fit.match.span(layouts.RANK)
+            without_rank = f"{fit.above}/{fit.match.string[:start]}*{fit.match.string[end:]}"
+            return _Group("layout", without_rank), JobFile(file, int(fit.match[layouts.RANK]))
+    return None
 
 
 def _place(file: File) -> tuple[_Group, JobFile]:
@@ -70,15 +84,18 @@ def _jobs_of(group: _Group, members: tuple[JobFile, ...]) -> list[Job]:
         return [Job(os.path.dirname(first.file.path) or ".", group.location, members, is_folder=True)]
     if group.kind == "named" and first.rank == 0 and len(members) > 1:  # lora_rank8 and lora_rank16 are no job
         return [Job(first.file.path, group.location, members)]
+    if group.kind == "layout":
+        return [Job(first.file.path, first.file.location, members)]
     if group.kind == "companions" and len(members) > 1:
         return [Job(first.file.path, first.file.location, members, has_companions=True)]
     return [Job.of_file(member.file) for member in members]
 
 
-def find_jobs(files: Iterable[File]) -> list[Job]:
+def find_jobs(files: Iterable[File], layout: str | None = None) -> list[Job]:
     """Groups files into jobs. Sibling torchrun folders come as one, since only their content can tell."""
     jobs = []
-    for group, members in stats.grouped(map(_place, files)).items():
+    places = (_place_by_layout(file, layout) or _place(file) for file in files)
+    for group, members in stats.grouped(places).items():
         members.sort(key=lambda member: (member.launch or "", member.rank or 0, member.file.path))
         jobs += _jobs_of(group, tuple(members))
     return sorted(jobs)

@@ -15,9 +15,12 @@ KNOWN = {
     "the DLPerf layout": "{topology}/{model}_b{batch_size}_{precision}_{repeat}.log",
     "the Paddle TIPC layout": "{model}_bs{batch_size}_{precision}_{mode}_N{nodes}C{gpus}_log",
 }
+RANK = "rank"
+"""Paths that differ only in the `{rank}` of a template are one run."""
 _VALUES = {
     **dict.fromkeys((*INTEGERS, "gpus_per_node"), POSITIVE_INTEGER_PATTERN),
     "topology": TOPOLOGY_PATTERN,
+    RANK: "[0-9]{1,9}",
     "precision": rf"(?ai:{PRECISION})|[^/]+?",
 }
 # The known layouts are tried on every path, so they must not take a word for a repeat or a mode.
@@ -31,7 +34,7 @@ class Fit(Struct, frozen=True):
 
     @property
     def labels(self) -> Labels:
-        return {name: typed(name, text) for name, text in self.match.groupdict().items()}
+        return {name: typed(name, text) for name, text in self.match.groupdict().items() if name != RANK}
 
 
 @lru_cache(maxsize=16)

@@ -54,7 +54,7 @@ def _found(inputs: Inputs, settings: Settings) -> _Side:
         compile_layout(settings.layout)
     files, skipped = walk(inputs.logs)
     parent = (inputs.parent or common_parent(map(os.path.abspath, inputs.logs))) if files else ""
-    return _Side(inputs, settings, parent, find_jobs(files), skipped)
+    return _Side(inputs, settings, parent, find_jobs(files, settings.layout), skipped)
 
 
 def _study_path(number: int, job: Job, parent: str, settings: Settings) -> StudyPath | None:

@@ -166,3 +166,22 @@ def test_a_file_without_steps_is_a_run_or_is_skipped(content, naming, counts):
 def test_an_empty_run_says_what_it_lacks(content, ending):
     (found,) = outcomes_of({member("a"): content}, is_run=True).candidates
     assert note_of(found.run, "empty").seen == f"It printed no known step line{ending}"
+
+
+@pytest.mark.parametrize(
+    ("path", "layout"),
+    [
+        ("{model}_4gpu/cuda_{rank}.log", "{model}_{gpus}gpu/cuda_{rank}.log"),
+        ("{model}_4gpu/{rank}/out.txt", "{model}_{gpus}gpu/{rank}"),
+    ],
+)
+def test_files_that_differ_only_in_the_rank_of_a_layout_are_one_run(path, layout):
+    for model in ("bert", "gpt"):
+        for rank in range(4):
+            write(f"logs/{path.format(model=model, rank=rank)}", "".join(seg([10 + rank] * 20)))
+    runs = benchlog.parse("logs", layout=layout).runs
+    assert [(run.labels["model"], len(run.files), "rank" in run.labels) for run in runs] == [
+        ("bert", 4, False),
+        ("gpt", 4, False),
+    ]
+    assert runs[0].figure("sustained") == pytest.approx(10 + 11 + 12 + 13, rel=0.02)
