@@ -30,7 +30,7 @@ paths = click.argument("paths", nargs=-1, type=click.Path(allow_dash=True, reada
 settings = click.option("--settings", type=click.Path(), metavar="FILE", help="Use this instead of ./benchlog.toml.")
 no_cache = click.option("--no-cache", is_flag=True, help="Read every log anew, and keep nothing for the next command.")
 baseline = click.option(
-    "--baseline", metavar="BASE", help="1n1g, 8g or LABEL=VALUE. Default: the fewest GPUs in each series."
+    "--baseline", metavar="BASE", help="1n1g, 8g or LABEL=VALUE,…. Default: the fewest GPUs in each series."
 )
 columns = click.option("--columns", metavar="NAME,...", default="", help="Show these columns, named as in the CSV.")
 notes = click.option(

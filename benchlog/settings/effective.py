@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from benchlog.errors import BenchlogError
 from benchlog.model.fields import ROLES, Choice
-from benchlog.model.labels import DESCRIPTIVE, INTEGERS, Labels, Value
+from benchlog.model.labels import DESCRIPTIVE, INTEGERS, TOPOLOGY_PATTERN, Labels, Value
 
 WINDOW_KEYS = ("warmup", "until", "steps")
 # Options that do the same job in two ways.
@@ -51,6 +51,17 @@ class Cut(NamedTuple):
 
 
 BOUND = r"([<>]=?) *([-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?)"
+
+
+def baseline_terms(text: str | None) -> list[tuple[str, str]]:
+    """Splits a `--baseline` into labels and values: `1n1g`, or `strategy=single,topology=1n1g`.
+
+    A value may hold a comma, as a list of hosts does.
+    """
+    if not text or text == "auto":
+        return []
+    terms = (term.partition("=") for term in re.split(rf",(?=[\w.]+=|(?:{TOPOLOGY_PATTERN})(?:,|$))", text))
+    return [(name, value) if equals else ("topology", name) for name, equals, value in terms]
 
 
 class Bound(NamedTuple):
@@ -141,8 +152,8 @@ class Settings(NamedTuple):
 
     def named_labels(self) -> Collection[str]:
         """The names that the options use as labels. Those that are facts become labels."""
-        baseline = (self.baseline or "").partition("=")[0]
-        return {*self.by, *self.shown, *self.per, *(bound.name for bound in self.bounds()), baseline} - {""}
+        baseline = (name for name, _ in baseline_terms(self.baseline))
+        return {*self.by, *self.shown, *self.per, *(bound.name for bound in self.bounds()), *baseline}
 
     def bounds(self) -> list[Bound]:
         """The thresholds of `--where`, which holds them as values such as `<500`."""

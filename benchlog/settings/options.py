@@ -12,7 +12,7 @@ from benchlog.errors import BenchlogError
 from benchlog.files import reason
 from benchlog.model.fields import Choice
 from benchlog.model.labels import Value, as_given, is_glob
-from benchlog.settings.effective import BOUND, Options, overlay
+from benchlog.settings.effective import BOUND, Options, baseline_terms, overlay
 from benchlog.wording import flag_of, listing, unknown
 
 DEFAULT_FILE = "benchlog.toml"
@@ -135,8 +135,10 @@ def _baseline(value: object) -> str:
     text = _text(value)
     if text == "auto":
         return text
-    ((name, item),) = _labels(text if "=" in text else f"topology={text}").items()
-    return str(item) if name == "topology" else f"{name}={item}"
+    pairs = [next(iter(_labels(f"{name}={item}").items())) for name, item in baseline_terms(text)]
+    if len(pairs) == 1 and pairs[0][0] == "topology":
+        return str(pairs[0][1])
+    return ",".join(f"{name}={item}" for name, item in pairs)
 
 
 def _rules(value: object) -> tuple[Options, ...]:

@@ -6,33 +6,30 @@ from typing import Literal
 
 from benchlog import units
 from benchlog.model import labels
-from benchlog.model.labels import TOPOLOGY, Value, count
+from benchlog.model.labels import TOPOLOGY, count
 from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.results import Config, figure_kind
 from benchlog.model.traits import of_unit
 from benchlog.settings import Settings
+from benchlog.settings.effective import baseline_terms
 
 _FOLLOW_TOPOLOGY = (*TOPOLOGY, "dp", "global_batch")
 
 
 class Baseline:
-    """What `--baseline` asks for: the fewest GPUs, a topology, or the value of any label."""
+    """What `--baseline` asks for: the fewest GPUs, a topology, or the values of any labels."""
 
     def __init__(self, settings: Settings, metric: Metric = THROUGHPUT) -> None:
         self.metric = metric
         self.text = None if settings.baseline == "auto" else settings.baseline
-        self.name, value = "topology", self.text
-        if self.text and "=" in self.text:
-            self.name, _, value = self.text.partition("=")
-        self.value: Value | None = labels.as_given(self.name, value) if value else None
-        self.scales = self.name in TOPOLOGY
-        self.free: tuple[str, ...] = (self.name,)
+        self.wanted = {name: labels.as_given(name, value) for name, value in baseline_terms(self.text)}
+        """The labels that the baseline must have."""
+        self.names = tuple(self.wanted) or ("topology",)
+        self.scales = not set(self.names).isdisjoint(TOPOLOGY)
+        self.free = (*self.names, *(_FOLLOW_TOPOLOGY if self.scales else ()), *settings.descriptive_labels)
         """The labels that may differ within a series."""
-        if self.scales:
-            self.free = _FOLLOW_TOPOLOGY
-        elif self.name == "batch_size":
-            self.free = ("batch_size", "global_batch")
-        self.free += settings.descriptive_labels
+        if "batch_size" in self.names:
+            self.free += ("global_batch",)
 
     def figure(self, config: Config) -> float | None:
         value = config.value(self.metric.name)
@@ -41,7 +38,7 @@ class Baseline:
     def free_in(self, config: Config) -> tuple[str, ...]:
         """The labels that may differ within this config's series. A server's parallelism follows its GPUs."""
         size_labels = config.traits.size_labels
-        return (*self.free, *size_labels) if self.name in size_labels else self.free
+        return (*self.free, *size_labels) if size_labels and set(self.names) & set(size_labels) else self.free
 
     def can_place(self, config: Config) -> bool:
         """Whether a config's size is known well enough for a speedup.
@@ -53,7 +50,7 @@ class Baseline:
         return "nodes" in config.labels and config.scope != "device"
 
     def admits(self, config: Config) -> bool:
-        return self.can_place(config) and (self.value is None or labels.has(config.labels, self.name, self.value))
+        return self.can_place(config) and all(labels.has(config.labels, *pair) for pair in self.wanted.items())
 
     def series_of(self, config: Config) -> Hashable:
         axis = labels.axis(config.labels) if self.scales else None

@@ -33,11 +33,16 @@ def _obstacles(config: Config, other: Config, baseline: Baseline) -> list[str]:
     return names
 
 
+def _varied(baseline: Baseline) -> list[str]:
+    """Names the labels in which a config differs from its baseline."""
+    return list(dict.fromkeys("topology" if name in labels.TOPOLOGY else name for name in baseline.names))
+
+
 def _could_be_partner(config: Config, other: Config, baseline: Baseline) -> bool:
-    name = "topology" if baseline.scales else baseline.name
-    if not baseline.figure(other) or other.phase != config.phase or other.labels.get(name) == config.labels.get(name):
+    is_alike = all(other.labels.get(name) == config.labels.get(name) for name in _varied(baseline))
+    if not baseline.figure(other) or other.phase != config.phase or is_alike:
         return False
-    return baseline.admits(other) or (baseline.value is not None and baseline.admits(config))
+    return baseline.admits(other) or (bool(baseline.wanted) and baseline.admits(config))
 
 
 def _are_different_things(series: Sequence[Config]) -> bool:
@@ -111,9 +116,8 @@ class Hints:
             return "Steps per second cannot be compared across GPU counts, as the batch is unknown."
         names = self._nearest(index)
         if names is None:
-            return (
-                f"No config with figures has another {labels.spoken('topology' if baseline.scales else baseline.name)}."
-            )
+            varied = listing(map(labels.spoken, _varied(baseline)), conjunction="or")
+            return f"No config with figures has another {varied}."
         if not names:
             return f"Its series has no {baseline.text or 'baseline'} with figures."
         flag = self._flag(index, tuple(names))

@@ -81,14 +81,15 @@ def _against(config: Config, base: Config, baseline: Baseline, *, with_interval:
     config = replace(config, notes=(*config.notes, *doubts))
     if not baseline.scales:
         return replace(config, base=base, baseline=baseline.text, speedup=speedup, speedup_ci95=interval)
+    name = baseline.text if len(baseline.names) > 1 else str(base.labels["topology"])
     if not config.traits.grows_with_gpus:
-        return replace(config, base=base, baseline=str(base.labels["topology"]), speedup=speedup, speedup_ci95=interval)
+        return replace(config, base=base, baseline=name, speedup=speedup, speedup_ci95=interval)
     is_a_training_rate = metric == THROUGHPUT and not config.traits.has_load
     size_ratio, scaling = size_of(config) / size_of(base), scaling_of(config, base)
     return replace(
         config,
         base=base,
-        baseline=str(base.labels["topology"]),
+        baseline=name,
         scaling=scaling if size_ratio != 1 and scaling != "unknown" else None,
         speedup=speedup,
         speedup_ci95=interval,
@@ -97,17 +98,20 @@ def _against(config: Config, base: Config, baseline: Baseline, *, with_interval:
     )
 
 
+def _way_out(configs: Sequence[Config], names: Sequence[str]) -> str:
+    ordered = sorted(configs, key=lambda config: labels.sort_key(config.labels, names))
+    having = (config.labels for config in ordered if config.labels.keys() >= set(names))
+    found = list(dict.fromkeys(tuple(own[name] for name in names) for own in having))
+    if not found:
+        return f"No run has the label {' with '.join(names)}; give it with --set or --layout."
+    example = ",".join(f"{name}={value}" for name, value in zip(names, found[0], strict=True))
+    example = example.removeprefix("topology=") if len(names) == 1 else example
+    return f"Found {listing(','.join(map(str, values)) for values in found)}; try --baseline {example}."
+
+
 def _check_exists(configs: Sequence[Config], baseline: Baseline) -> None:
-    if baseline.value is None or any(map(baseline.admits, configs)):
-        return
-    ordered = sorted(configs, key=lambda config: labels.sort_key(config.labels, [baseline.name]))
-    values = list(dict.fromkeys(config.labels[baseline.name] for config in ordered if baseline.name in config.labels))
-    if values:
-        example = values[0] if baseline.name == "topology" else f"{baseline.name}={values[0]}"
-        way_out = f"Found {listing(values)}; try --baseline {example}."
-    else:
-        way_out = f"No run has the label {baseline.name}; give it with --set or --layout."
-    raise BenchlogError(f"no run has the baseline {baseline.text}. {way_out}")
+    if baseline.wanted and not any(map(baseline.admits, configs)):
+        raise BenchlogError(f"no run has the baseline {baseline.text}. {_way_out(configs, baseline.names)}")
 
 
 def with_speedups(
@@ -117,7 +121,9 @@ def with_speedups(
     baseline = Baseline(settings, metric_named(settings.metric, configs, "--metric"))
     if in_full:
         _check_exists(configs, baseline)
-    elif baseline.scales and len({config.labels.get("topology") for config in configs}) == 1:
+    elif (
+        baseline.scales and len(baseline.names) == 1 and len({config.labels.get("topology") for config in configs}) == 1
+    ):
         return list(configs)
     if baseline.scales:
         configs = with_following(configs, baseline)

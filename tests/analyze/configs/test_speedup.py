@@ -200,3 +200,15 @@ def test_an_implausible_speedup_names_what_grew(noun):
     configs = [config(100, **{noun.lower(): count}) for count in (1, 4)]
     _, larger = with_speedups(configs, Settings(baseline="auto"), in_full=True)
     assert note_of(larger, "implausible-speedup").seen == f"4× the {noun} give 1.00× the throughput."
+
+
+@pytest.mark.parametrize("baseline", ["model=eager,topology=1n1g", "model=eager,1n1g", "gpus=1,model=eager"])
+def test_a_baseline_of_several_labels(baseline):
+    for name, rate in {"eager_1gpu": 100, "fused_1gpu": 120, "fused_4gpu": 400, "fused_4gpu_fp8": 900}.items():
+        write(f"logs/{name}.log", f"ips: {rate}.0 images/sec\n" * 12)
+    configs = benchlog.parse("logs", baseline=baseline).configs
+    assert [(one.speedup, one.efficiency) for one in configs] == [(1, 1), (1.2, 1.2), (4, 1), (None, None)]
+    assert "model=eager" in configs[2].baseline
+    assert "Found eager,1n1g, fused,1n1g and fused,4g; try --baseline model=eager,topology=1n1g." in error_of(
+        "speedup", "--baseline", "model=eager,topology=4g"
+    )
