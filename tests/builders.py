@@ -5,9 +5,9 @@ from msgspec.structs import replace
 
 from benchlog.analyze.configs.pooling import config_of
 from benchlog.analyze.measure.diagnose import FileLine, WindowedRun
-from benchlog.analyze.measure.scale import RateContext
 from benchlog.analyze.measure.timeline import derive
 from benchlog.analyze.measure.window import WindowChoice
+from benchlog.analyze.measure.work import RateContext
 from benchlog.analyze.runs.assembly import Candidate, RunLength
 from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels as label_rules

@@ -4,15 +4,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchlog import units
-from benchlog.analyze.measure.scale import (
-    RateContext,
-    Scale,
-    ScopeChoice,
-    scale_of,
-    scope_by_work,
-    stated_scope,
-    work_of_step,
-)
+from benchlog.analyze.measure.scale import Scale, ScopeChoice, scale_of, scope_by_work, stated_scope
+from benchlog.analyze.measure.work import RateContext, work_of_step
 from benchlog.model.notes import note
 from benchlog.model.readings import Summary
 from benchlog.model.traits import of_unit

@@ -13,9 +13,10 @@ from benchlog.analyze.measure.diagnose import FileLine, WindowedRun
 from benchlog.analyze.measure.finished import scale_of_result
 from benchlog.analyze.measure.merging import merge
 from benchlog.analyze.measure.ranks import ranks_in, straggler
-from benchlog.analyze.measure.scale import RateContext, Scale, micro_batches, scale_of, stated_scope
+from benchlog.analyze.measure.scale import Scale, micro_batches, scale_of, stated_scope
 from benchlog.analyze.measure.timeline import Timeline, derive
 from benchlog.analyze.measure.timers import WindowPlace, place_of
+from benchlog.analyze.measure.work import RateContext
 from benchlog.errors import UnreadableError
 from benchlog.limits import check_count
 from benchlog.model.metrics import FIRST_STEP, LATENCY_FIGURES, THROUGHPUT_FIGURES, Metric

@@ -8,15 +8,8 @@ from msgspec.structs import asdict, replace
 
 from benchlog import stats, units
 from benchlog.analyze.measure.merging import count_steps
-from benchlog.analyze.measure.scale import (
-    RateContext,
-    Scale,
-    ScopeChoice,
-    checked_scope,
-    scale_of,
-    stated_scope,
-    work_of_step,
-)
+from benchlog.analyze.measure.scale import Scale, ScopeChoice, checked_scope, scale_of, stated_scope
+from benchlog.analyze.measure.work import RateContext, work_of_step
 from benchlog.model.notes import note
 from benchlog.model.readings import Witness
 from benchlog.model.records import Records

@@ -6,8 +6,9 @@ from benchlog import stats, units
 from benchlog.agreement import TOLERANCE, agrees_with_clock, is_near
 from benchlog.analyze.measure.clock import ClockedSpans
 from benchlog.analyze.measure.diagnose import WindowedRun
-from benchlog.analyze.measure.scale import RateContext, Scale, device_batch, is_about_one_batch, work_to_check_by
+from benchlog.analyze.measure.scale import Scale, is_about_one_batch
 from benchlog.analyze.measure.timeline import Timeline
+from benchlog.analyze.measure.work import RateContext, device_batch, work_to_check_by
 from benchlog.model.facts import numeric_fact
 from benchlog.model.notes import note
 from benchlog.model.readings import Claim, Reading, Witness

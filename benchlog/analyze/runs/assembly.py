@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from benchlog import units
 from benchlog.analyze.measure import measurement
 from benchlog.analyze.measure.measurement import Measured, Method
-from benchlog.analyze.measure.scale import RateContext
+from benchlog.analyze.measure.work import RateContext
 from benchlog.analyze.runs import status
 from benchlog.analyze.runs.evidence import with_evidence
 from benchlog.analyze.runs.labelling import Labelled, conflicts, given_facts, label_run, origins, overruled_words

@@ -4,7 +4,8 @@ from helpers import codes, error_of, one_run, seg
 from pytest import approx
 from samples.formats import log_of
 
-from benchlog.analyze.measure.scale import ScopeChoice, checked_scope, scale_of, stated_scope, work_of_step
+from benchlog.analyze.measure.scale import ScopeChoice, checked_scope, scale_of, stated_scope
+from benchlog.analyze.measure.work import work_of_step
 
 
 def test_scope_and_unit_flags():
