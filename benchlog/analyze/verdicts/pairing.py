@@ -1,6 +1,5 @@
 """Which old config is which new one: by labels, then by paths, then by the labels that both sides know."""
 
-import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -8,21 +7,16 @@ from itertools import filterfalse
 from pathlib import PurePath
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from benchlog import stats, units
+from benchlog import stats
 from benchlog.analyze.configs.pooling import config_of, could_be, named_part
+from benchlog.analyze.verdicts.converting import are_of_one_kind, in_terms_of
 from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels
-from benchlog.model.facts import numeric_fact
 from benchlog.model.results import Config, Run, figure_kind
 from benchlog.model.skipping import REPEATS_OTHERS
-from benchlog.model.traits import of_unit
 
 Parts = tuple[str, ...]
-_MOST_CHANGE_OF_EPOCHS = 4  # a judgement: wider than a likely regression, and narrower than the steps of an epoch
 _OF_A_LOAD = ("test", "collective", "batch_size", "input_len", "output_len", "concurrency", "request_rate")
-_SAME_WORK = 0.2  # a judgement: well under the factor of 2 by which one GPU's work differs from that of two
 
 
 class Pair(NamedTuple):
@@ -65,54 +59,6 @@ def root_depths(old: Side, new: Side) -> Depths:
 
 def below_root(path: str, depth: int) -> Parts:
     return _parts(path)[depth:]
-
-
-def _comparable(one: Config | Run, other: Config) -> bool:
-    """Whether figures can be held against each other. Without a throughput, a unit says nothing."""
-    if one.is_stepless or other.is_stepless or figure_kind(one) == figure_kind(other):
-        return True
-    if not any(one.throughput.values()) or not any(other.throughput.values()):
-        return one.phase == other.phase
-    return (one.phase, units.kind(one.unit), one.scope) == (other.phase, units.kind(other.unit), other.scope)
-
-
-def _factor_to_epochs(old: Run, new: Run) -> float | None:
-    """The factor from an old rate to epochs/s, where the old run's steps were really the new one's epochs."""
-    old_ms, new_ms, work = old.latency_ms["mean"], new.latency_ms["mean"], old.work_of_step
-    if not old_ms or not new_ms or not work:
-        return None
-    return 1 / work if 1 / _MOST_CHANGE_OF_EPOCHS < old_ms / new_ms < _MOST_CHANGE_OF_EPOCHS else None
-
-
-def _missing_factor(old: Run, new: Run) -> float | None:
-    """The factor that makes an old figure comparable, where only the new run knows its GPUs or its batch."""
-    gpus, work, old_work = labels.count(new.labels, "gpus"), new.work_of_step, old.work_of_step
-    is_better_known = any(name in new.labels and name not in old.labels for name in labels.FROM_HEADER)
-    if old.phase != new.phase or new.scope != "global":
-        return None
-    if not of_unit(new.unit).times_steps:
-        return _factor_to_epochs(old, new)
-    if of_unit(old.unit).may_differ_in_work:
-        return work if is_better_known or any(note.code == "inferred" for note in old.notes) else None
-    if not is_better_known or old.scope != "device" or units.kind(old.unit) != units.kind(new.unit) or not gpus:
-        return None
-    was_the_jobs_rate = work and old_work and math.isclose(work, old_work, rel_tol=_SAME_WORK)
-    return 1 if was_the_jobs_rate else gpus / (numeric_fact(new.facts, "gpus_per_worker") or 1)
-
-
-def _in_terms_of(new: Config, old: Run) -> Run | None:
-    """An old run with figures of the new config's kind, if it can have them.
-
-    The same path may now give GPUs or a batch, which turn one device's rate or steps a second into the job's rate.
-    It may also give epochs, which were taken for steps.
-    """
-    if _comparable(old, new):
-        return old
-    factor = _missing_factor(old, new.used[0]) if new.used else None
-    if not factor:
-        return None
-    throughput = {name: value and value * factor for name, value in old.throughput.items()}
-    return replace(old, throughput=throughput, unit=new.unit, scope=new.scope)
 
 
 def _may_pool(runs: Sequence[Run], new: Config) -> bool:
@@ -191,7 +137,7 @@ class _Pairing:
         sides = self._old, self._new
         have_one_run = all(len(side.configs) == 1 and len(side.configs[0].members) == 1 for side in sides)
         if have_one_run and any(side.is_one_log for side in sides):
-            self._by_key(lambda _: None, _comparable)
+            self._by_key(lambda _: None, are_of_one_kind)
 
     def _runs_by_new_config(self, config: Config, index_by_file: dict[Parts, int], depth: int) -> dict[int, list[Run]]:
         """Sorts an old config's runs by the new config that has their files. Lost runs follow the others."""
@@ -201,7 +147,7 @@ class _Pairing:
             new_index = next((index for index in found if index is not None), None)
             if new_index is None or _is_another_load(run, self._new.configs[new_index]):
                 gone.append(run)
-            elif comparable := _in_terms_of(self._new.configs[new_index], run):
+            elif comparable := in_terms_of(self._new.configs[new_index], run):
                 by_new_config[new_index].append(comparable)
             else:
                 gone.append(run)
@@ -240,7 +186,7 @@ class _Pairing:
 
     def by_shared_labels(self) -> None:
         """Pairs configs that agree in the labels that both sides have."""
-        self._by_key(self._key_of_shared_labels(), _comparable)
+        self._by_key(self._key_of_shared_labels(), are_of_one_kind)
 
     def by_figures(self) -> None:
         """Pairs numbered results in the order of their figures, where both sides have as many that look alike."""
