@@ -78,7 +78,9 @@ def test_it_says_which_moved(step_ms, batch, gpus, words):
 
 def test_throughputs_of_different_units_give_no_change():
     in_steps = "".join(f"step {step} loss 2.5 step time 2.0s\n" for step in range(1, 30))
-    assert "cannot be compared, since A's is in samples/s and B's in steps/s" in answer(megatron(), in_steps)
+    assert "other work, so the throughputs cannot be compared" in answer(megatron(), in_steps)
+    in_tokens = "".join(f"step {step} loss 1.5 tokens/s 900\n" for step in range(20))
+    assert "cannot be compared, since A's is in samples/s and B's in tokens/s" in answer(megatron(), in_tokens)
     found = document("diff", "a.log", "b.log")
     assert (found["change"], found["unit"]) == (None, None)
 

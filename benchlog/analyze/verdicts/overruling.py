@@ -66,14 +66,14 @@ def _more_failed_requests(old: Config, new: Config) -> Note | None:
     return note("failed-requests", f"Their share rose from {before:.1%} to {after:.1%}.")
 
 
-def _is_other_work(pair: Pair, metric: Metric) -> bool:
+def is_other_work(pair: Pair, metric: Metric) -> bool:
     is_of_a_step = metric.name.startswith((THROUGHPUT.name, "latency_"))
     return bool(is_of_a_step and pair.old and pair.new and have_unlike_steps(pair.old, pair.new))
 
 
 def is_comparable(pair: Pair, metric: Metric) -> bool:
     """Whether the change means anything: both sides have an ok run, and their steps are the same work."""
-    return all(config and config.has_ok_run for config in pair) and not _is_other_work(pair, metric)
+    return all(config and config.has_ok_run for config in pair) and not is_other_work(pair, metric)
 
 
 class Rules:
@@ -102,9 +102,9 @@ class Rules:
 
         A loss counts even between runs that crashed.
         """
-        if _is_other_work(pair, self._metric):
+        if is_other_work(pair, self._metric):
             advice = "Throughput in samples or tokens would settle it."
-            return Ruling("inconclusive", note("inconclusive", "The steps are not the same work.", advice=advice))
+            return Ruling("inconclusive", note("inconclusive", "The steps may not be the same work.", advice=advice))
         if not is_comparable(pair, self._metric) and by_statistics != "regressed":
             return Ruling("inconclusive", note("inconclusive", "A side has no ok run.", advice="Run that side again."))
         return Ruling(by_statistics, note("inconclusive", _NOISY) if by_statistics == "inconclusive" else None)

@@ -9,7 +9,7 @@ from benchlog.analyze.verdicts import gate
 from benchlog.analyze.verdicts.compare import unit_of, warnings_on
 from benchlog.analyze.verdicts.gate import Samples
 from benchlog.analyze.verdicts.levels import Level, levels_of
-from benchlog.analyze.verdicts.overruling import Rules, broken_runs
+from benchlog.analyze.verdicts.overruling import Rules, broken_runs, is_other_work
 from benchlog.analyze.verdicts.pairing import Pair, pairs
 from benchlog.analyze.verdicts.sides import Side, check_any_meets, check_read_alike
 from benchlog.errors import BenchlogError
@@ -97,10 +97,19 @@ def _notes(history: ConfigHistory, ends: Pair, sides: Sequence[Side]) -> Iterato
             yield from config.doubts()
 
 
+def _without_other_work(samples: list[list[float]], history: ConfigHistory, metric: Metric) -> list[list[float]]:
+    """Leaves out the points between the first and the last whose steps are other work than those of both."""
+    with_runs = [config for config, runs in zip(history, samples, strict=True) if runs]
+    ends = with_runs[:1] + with_runs[-1:]
+    are_unlike = (all(is_other_work(Pair(config, end), metric) for end in ends) for config in history)
+    return [[] if is_unlike else runs for runs, is_unlike in zip(samples, are_unlike, strict=True)]
+
+
 def _trend(
     history: ConfigHistory, sides: Sequence[Side], metric: Metric, threshold: float | None, on_order: Note | None
 ) -> ConfigTrend:
     samples = [config.values_of_runs(metric.name) if config and config.has_ok_run else [] for config in history]
+    samples = _without_other_work(samples, history, metric)
     measured = [index for index, runs in enumerate(samples) if runs]
     present = [index for index, config in enumerate(history) if config]
     start = min(measured or present)

@@ -79,9 +79,19 @@ def _failures(found: Difference) -> Iterator[str]:
             yield joined(" ", f"{letter} failed, and is compared as far as it got.", crash.finding if crash else "")
 
 
+def _may_differ_in_work(a: DiffSide, b: DiffSide) -> bool:
+    """Whether both sides time steps, and one does not know how much work they are."""
+    time_steps = all(side.step_ms and of_unit(side.unit).times_steps for side in (a, b))
+    return time_steps and any(of_unit(side.unit).may_differ_in_work for side in (a, b))
+
+
 def answer(found: Difference) -> list[str]:
     a, b, change = found.a, found.b, found.change
-    if change is None:
+    if change is None and _may_differ_in_work(a, b):
+        first = (
+            f"In B, {_of_step(a, b, is_same_unit=False)}. It may be other work, so the throughputs cannot be compared"
+        )
+    elif change is None:
         first = joined("; in B, ", _without_throughput(a, b), _of_step(a, b, is_same_unit=False))
     else:
         first = joined(": ", _of_throughput(a, b, change), _of_step(a, b, is_same_unit=True))

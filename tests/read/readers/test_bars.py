@@ -150,7 +150,7 @@ def test_keras_with_a_backend_counts_samples_unless_a_generator_may_feed_it(clos
 def test_steps_of_epochs_of_other_lengths_are_other_work():
     write("old/a.log", bar("Epoch 1: ", 200))
     write("new/a.log", bar("Epoch 1: ", 400))
-    assert "not the same work" in " ".join(cli("compare", "old", "new").stdout.split())
+    assert "not be the same work" in " ".join(cli("compare", "old", "new").stdout.split())
 
 
 @pytest.mark.parametrize(

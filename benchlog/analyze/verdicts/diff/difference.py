@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from benchlog import stats, units
-from benchlog.analyze.configs.likeness import unlike_work
+from benchlog.analyze.configs.likeness import have_unlike_steps, unlike_work
 from benchlog.analyze.configs.phases import OTHER, phases_of, timed_step
 from benchlog.analyze.verdicts.diff.choosing import only_config
 from benchlog.analyze.verdicts.diff.settings import setting_changes
@@ -94,6 +94,8 @@ def difference(side_a: Side, side_b: Side, *, in_full: bool) -> Difference:
     settings = setting_changes(*dumps, in_full=in_full)
     change = _change(a, b)
     are_unlike = change is None and a.throughput and b.throughput
+    if have_unlike_steps(config_a, config_b):
+        change = None
     return Difference(
         unit=None if are_unlike else a.unit or b.unit,
         change=change,
