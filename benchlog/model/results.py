@@ -184,6 +184,8 @@ class Run(RunFields, frozen=True, kw_only=True):
     """Why its files gave no steps, if they gave none."""
     measured_labels: tuple[str, ...] = ()
     """The labels that were measured and not set, as the `input_len` of `~512` is."""
+    has_borrowed_work: bool = False
+    """Whether a gate has put its figures in the other side's unit, as if their steps were the same work."""
 
     @property
     def traits(self) -> KindTraits:

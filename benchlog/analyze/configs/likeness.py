@@ -40,7 +40,7 @@ def _difference_in_steps(base: Config, config: Config, whose: str) -> str:
 
     Empty if nothing shows that.
     """
-    counts_steps = of_unit(config.unit).may_differ_in_work
+    counts_steps = of_unit(config.unit).may_differ_in_work or any(run.has_borrowed_work for run in base.used)
     if not counts_steps or config.traits.is_scored:
         return ""
     of_nodes = {} if "gpus" in config.labels and "gpus" in base.labels else {"nodes": "Its node count is {}"}

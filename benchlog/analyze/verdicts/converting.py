@@ -31,31 +31,41 @@ def _factor_to_epochs(old: Run, new: Run) -> float | None:
     return 1 / work if 1 / _MOST_CHANGE_OF_EPOCHS < old_ms / new_ms < _MOST_CHANGE_OF_EPOCHS else None
 
 
-def _missing_factor(old: Run, new: Run) -> float | None:
-    """The factor that makes an old figure comparable, where only the new run knows its GPUs or its batch."""
+def _factor_to_the_job(old: Run, new: Run) -> float | None:
+    """The factor from one device's rate to the job's, where only the new run knows its GPUs."""
     gpus, work, old_work = labels.count(new.labels, "gpus"), new.work_of_step, old.work_of_step
     is_better_known = any(name in new.labels and name not in old.labels for name in labels.FROM_HEADER)
-    if old.phase != new.phase or new.scope != "global":
-        return None
-    if not of_unit(new.unit).times_steps:
-        return _factor_to_epochs(old, new)
-    if of_unit(old.unit).may_differ_in_work:
-        return work if is_better_known or any(note.code == "inferred" for note in old.notes) else None
-    if not is_better_known or old.scope != "device" or units.kind(old.unit) != units.kind(new.unit) or not gpus:
+    if not is_better_known or units.kind(old.unit) != units.kind(new.unit) or not gpus:
         return None
     was_the_jobs_rate = work and old_work and math.isclose(work, old_work, rel_tol=_SAME_WORK)
     return 1 if was_the_jobs_rate else gpus / (numeric_fact(new.facts, "gpus_per_worker") or 1)
 
 
+def _factor_by_steps(old: Run, new: Run) -> float | None:
+    """The factor that gives an old step the work of a new one, where one of them is only timed."""
+    if not of_unit(old.unit).times_steps:
+        return None
+    is_only_timed = units.STEPS in (old.unit, new.unit) or {old.measured_by, new.measured_by} <= {"step_time", "clock"}
+    old_work, work = (1 if run.unit == units.STEPS else run.work_of_step for run in (old, new))
+    return work / old_work if is_only_timed and work and old_work else None
+
+
 def in_terms_of(new: Config, old: Run) -> Run | None:
     """An old run with figures of the new config's kind, if it can have them.
 
-    The same path may now give GPUs or a batch, which turn one device's rate or steps a second into the job's rate.
-    It may also give epochs, which were taken for steps.
+    The same path may now give GPUs, which turn one device's rate into the job's, or epochs, which were taken for steps.
+    Or one side knows the work of a step, and the other does not.
     """
     if are_of_one_kind(old, new):
         return old
-    factor = _missing_factor(old, new.used[0]) if new.used else None
+    if not new.used or old.phase != new.phase or new.scope != "global":
+        return None
+    if not of_unit(new.unit).times_steps:
+        factor = _factor_to_epochs(old, new.used[0])
+    elif old.scope == "device":
+        factor = _factor_to_the_job(old, new.used[0])
+    else:
+        factor, old = _factor_by_steps(old, new.used[0]), replace(old, has_borrowed_work=True)
     if not factor:
         return None
     throughput = {name: value and value * factor for name, value in old.throughput.items()}

@@ -14,6 +14,7 @@ from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels
 from benchlog.model.results import Config, Run, figure_kind
 from benchlog.model.skipping import REPEATS_OTHERS
+from benchlog.model.traits import of_unit
 
 Parts = tuple[str, ...]
 _OF_A_LOAD = ("test", "collective", "batch_size", "input_len", "output_len", "concurrency", "request_rate")
@@ -59,6 +60,18 @@ def root_depths(old: Side, new: Side) -> Depths:
 
 def below_root(path: str, depth: int) -> Parts:
     return _parts(path)[depth:]
+
+
+def _may_be_compared(old: Config, new: Config) -> bool:
+    """Whether figures are of one kind, or both time steps and can be made so."""
+    have_steps = all(of_unit(one.unit).times_steps and one.scope == "global" for one in (old, new))
+    return are_of_one_kind(old, new) or (have_steps and all(in_terms_of(new, run) for run in old.used))
+
+
+def _converted(old: Config, new: Config) -> Config:
+    if are_of_one_kind(old, new) or not _may_be_compared(old, new):
+        return old
+    return config_of(old.labels, [in_terms_of(new, run) or run for run in old.members], old.stat)
 
 
 def _may_pool(runs: Sequence[Run], new: Config) -> bool:
@@ -125,8 +138,8 @@ class _Pairing:
         self._add({index: configs[0] for index, configs in claims.items() if len(configs) == 1})
 
     def _add(self, partners: dict[int, Config]) -> None:
-        self.partners |= partners
-        paired = set(map(id, self.partners.values()))
+        self.partners |= {index: _converted(old, self._new.configs[index]) for index, old in partners.items()}
+        paired = set(map(id, partners.values()))
         self.waiting = [config for config in self.waiting if id(config) not in paired]
 
     def by_labels(self) -> None:
@@ -137,7 +150,7 @@ class _Pairing:
         sides = self._old, self._new
         have_one_run = all(len(side.configs) == 1 and len(side.configs[0].members) == 1 for side in sides)
         if have_one_run and any(side.is_one_log for side in sides):
-            self._by_key(lambda _: None, are_of_one_kind)
+            self._by_key(lambda _: None, _may_be_compared)
 
     def _runs_by_new_config(self, config: Config, index_by_file: dict[Parts, int], depth: int) -> dict[int, list[Run]]:
         """Sorts an old config's runs by the new config that has their files. Lost runs follow the others."""
@@ -186,7 +199,9 @@ class _Pairing:
 
     def by_shared_labels(self) -> None:
         """Pairs configs that agree in the labels that both sides have."""
-        self._by_key(self._key_of_shared_labels(), are_of_one_kind)
+        key = self._key_of_shared_labels()
+        self._by_key(key, are_of_one_kind)
+        self._by_key(key, _may_be_compared)
 
     def by_figures(self) -> None:
         """Pairs numbered results in the order of their figures, where both sides have as many that look alike."""

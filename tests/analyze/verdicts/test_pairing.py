@@ -131,9 +131,12 @@ def test_an_rate_is_multiplied_unless_it_proves_to_be_the_jobs(rate):
     assert (before.throughput["median"], before.scope) == (rate, "global")
 
 
-def test_another_kind_of_figure_is_not_converted_where_no_count_was_missing():
-    old, new = run(2, {"gpus": 4}, 500, unit="steps/s"), run(400, {"gpus": 4}, 500)
-    assert [bool(before and after) for before, after in pairs(side(pooled(old)), side(pooled(new)))] == [False, False]
+@pytest.mark.parametrize(("measured_by", "converted"), [("clock", [1600]), ("rate", [])])
+def test_samples_become_tokens_only_where_both_sides_just_time_their_steps(measured_by, converted):
+    old = run(400, {"gpus": 4}, 250, measured_by=measured_by)
+    new = run(800, {"gpus": 4}, 500, unit="tokens/s", measured_by="clock")
+    found = pairs(side(pooled(old)), side(pooled(new)))
+    assert [before.throughput["median"] for before, after in found if before and after] == converted
 
 
 @pytest.mark.parametrize(
