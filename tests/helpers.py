@@ -103,7 +103,7 @@ def note_of(item, code):
 
 def cli(*args, status=0, stdin=None):
     result = CliRunner().invoke(commands, list(map(str, args)), input=stdin, catch_exceptions=False)
-    assert result.exit_code == status, result.output
+    assert result.exit_code in ((0, 1) if status is None else (status,)), result.output
     return result
 
 

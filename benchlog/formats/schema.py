@@ -148,6 +148,12 @@ class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def traits(self) -> KindTraits:
         return of_kind(self.kind)
 
+    def _counts_updates(self) -> bool | None:
+        """Tells what its steps are. Built-in formats that know of no accumulation count the loader's batches."""
+        if self.accumulates or "accumulation" in self.header:
+            return True
+        return None if self.origin or self.is_inferred else False
+
     def meaning(self) -> Meaning:
         return Meaning(
             unit=self.unit,
@@ -157,6 +163,7 @@ class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
             check_basis=self.check_basis,
             running_skips=self.running_skips,
             accumulates=self.accumulates,
+            counts_updates=self._counts_updates(),
         )
 
 

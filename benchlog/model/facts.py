@@ -10,6 +10,8 @@ from benchlog.model import labels
 from benchlog.model.labels import Labels, Value
 
 HeaderFacts = dict[str, int | float | str]
+STATED_BATCHES = ("device_batch", "micro_batch", "bare_batch")
+"""The facts that say how a header of no known format worded `batch_size`, the clearest first."""
 
 
 class Source(IntEnum):

@@ -75,9 +75,7 @@ CATALOGUE = {
     "unknown-gpus": NoteType(
         "Unknown GPU count", "Neither the path nor the header gives the count; add --set gpus=N for the whole job."
     ),
-    "unknown-batch": NoteType(
-        "Unknown batch", "For samples per second, add --set global_batch=N or put gbsN in the name.", "info"
-    ),
+    "unknown-batch": NoteType("Unknown batch", "", "info"),
     "unknown-seq-len": NoteType("Unit not converted", "The sequence length is unknown; add --set seq_len=N."),
     "label-conflict": NoteType(
         "Label conflict", "The name may be stale, or mean something else; rename it, or settle it with --set."

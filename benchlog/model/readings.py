@@ -72,6 +72,8 @@ class Meaning(Struct, frozen=True, kw_only=True):
     check_basis: bool = False
     running_skips: int = 0
     accumulates: bool = False
+    counts_updates: bool | None = True
+    """Whether a step is a whole update where gradients are accumulated, or one micro-batch. None if that is unknown."""
     may_count_epochs: bool = False
     clock_resolution_s: float = 0.0
     batch_is_per_device: bool = False
@@ -186,6 +188,8 @@ class Reading(Struct, kw_only=True):
     """Whether each record was put together from several lines."""
     may_be_quoted: bool = True
     """Whether its lines may be shown. A table's may not: the names that tell a key stand apart from its values."""
+    has_header: bool = False
+    """Whether the text before its first step is a log's header."""
     is_side_file: bool = False
     """Whether it is a metrics table or an event file, which may belong to another file's run."""
     metrics: dict[Metric, float] = {}

@@ -16,13 +16,14 @@ from benchlog.formats.schema import Format
 from benchlog.limits import check_count
 from benchlog.model.facts import Source
 from benchlog.model.fields import ROLES
-from benchlog.model.readings import Phase, UnmeasuredFile
+from benchlog.model.readings import Phase, Reading, UnmeasuredFile
 from benchlog.model.skipping import DATA_SET, EMPTY, NO_STEPS, TOO_LARGE, UNDECODED, SkipReason
 from benchlog.read.choosing import LogFile, add_witness, best_file, finished_results, first_readings
 from benchlog.read.context.ending import ending_of_tail, is_a_log
+from benchlog.read.context.statements import add_stated, wanted_by
 from benchlog.read.dumps.labels import arguments
 from benchlog.read.infer.respelling import respelling_for
-from benchlog.read.readers.base import Reader, Request, reader_for
+from benchlog.read.readers.base import Reader, Request, header_of, reader_for
 from benchlog.read.sampling import last_lines, lines_with_figures
 from benchlog.read.text.datasets import starts_like_data
 from benchlog.read.text.log import BLOCK_CHARS, Block, LogText
@@ -206,6 +207,8 @@ class _Search:
 
     def content(self) -> LogFile:
         file = self._in_any_spelling()
+        for reading in file.readings:
+            _add_statements(file.log, reading)
         if self._settings.clues:
             from benchlog.read.evidence.gathering import add_evidence  # few commands ask for it
 
@@ -215,11 +218,19 @@ class _Search:
             labels = file.parts[0].facts.of(Source.ARGUMENTS)
             file = replace(file, chosen_roles=frozenset(by_readers | labels.keys()))
         if self._settings.lists_fields and self.log.size:
-            from benchlog.read.listing import fields_of  # likewise
+            from benchlog.read.listing import fields_of  # few commands ask for it
 
             roles = file.readings[0].roles if file.readings else {}
             file = replace(file, fields=fields_of(file.log, file.format, roles))
         return file
+
+
+def _add_statements(log: LogText, reading: Reading) -> None:
+    """Adds the facts that a format lacks, and that any log may state."""
+    if reading.has_header:
+        add_stated(reading.facts, header_of(log, reading), wanted_by(reading))
+    if reading.has_header and reading.attempts.number > 1:  # a resume may not print its header again
+        add_stated(reading.facts, log.between(0, reading.attempts.header), wanted_by(reading))
 
 
 def _sample_of(file: LogFile) -> list[str]:
@@ -250,6 +261,8 @@ def _unmeasured(log: LogText, search: _Search, settings: Settings) -> Unmeasured
     ending = ending_of_tail(log) if is_log else None
     reason = of_a_reader or (_why_no_steps(log) if is_log else SkipReason(NO_STEPS))
     unmeasured = UnmeasuredFile(source=log, reason=reason, is_log=is_log, ending=ending)
+    if ending and ending.failure:
+        add_stated(unmeasured.facts, log.between(0, ending.position), ["gpus"])
     if settings.wanted_labels:
         unmeasured.facts.add(Source.ARGUMENTS, arguments(settings.wanted_labels, log.between(0, log.size)))
     for reader in readers:

@@ -9,10 +9,20 @@ from benchlog.model.readings import Reading
 from benchlog.read.choosing import LogFile
 from benchlog.read.context.ending import ending_of, ending_of_tail
 from benchlog.read.context.header import header_facts
+from benchlog.read.context.statements import add_stated, wanted_by
 from benchlog.read.dumps.labels import arguments
 from benchlog.read.readers.base import header_of
 from benchlog.read.text.log import Block
 from benchlog.settings import Settings
+
+_MOST_FILES_SEARCHED = 2  # a job's two streams, or its first ranks. Later ranks print nothing more
+
+
+def _header_of_file(file: LogFile) -> str:
+    if not file.readings:
+        return file.log.between(0, file.log.size) if file.unmeasured and file.unmeasured.is_log else ""
+    reading = file.readings[0]
+    return header_of(file.log, reading) if reading.source is file.log and reading.has_header else ""
 
 
 def _borrow_facts(reading: Reading, lead: LogFile, others: Sequence[LogFile]) -> None:
@@ -20,13 +30,14 @@ def _borrow_facts(reading: Reading, lead: LogFile, others: Sequence[LogFile]) ->
     if not lead.format or reading.beside_training:
         return
     wanted = lead.format.header.keys() & FROM_HEADER - reading.facts.of(Source.HEADER).keys()
-    if not wanted:
-        return
-    for other in others:
+    for other in others if wanted else ():
         facts = header_facts(lead.format, lead.format.header, other.log.between(0, other.log.size))
         if facts.keys() & wanted:
             reading.facts.fill(Source.HEADER, facts)
-            return
+            break
+    if reading.has_header:
+        for other in others[:_MOST_FILES_SEARCHED]:
+            add_stated(reading.facts, _header_of_file(other), wanted_by(reading))
 
 
 def _borrow_arguments(reading: Reading, others: Sequence[LogFile], wanted: Sequence[Choice]) -> None:

@@ -41,8 +41,8 @@ class Scale(Struct):
 
 def micro_batches(rate: Floats, step_time_s: Floats, context: RateContext) -> float:
     """The factor by which a rate is too low because it counts one micro-batch of a step. It is 1 for a sound rate."""
-    passes, work = numeric_fact(context.facts, "stated_accumulation"), work_to_check_by(context)
-    if not passes or not work:
+    passes = numeric_fact(context.facts, "stated_accumulation")
+    if not passes or not (work := work_to_check_by(context)):
         return 1
     return passes if is_near(float(np.nanmedian(rate * step_time_s)) * passes / work.amount) else 1
 

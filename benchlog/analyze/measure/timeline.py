@@ -9,8 +9,7 @@ from msgspec.structs import asdict, replace
 from benchlog import stats, units
 from benchlog.analyze.measure.merging import count_steps
 from benchlog.analyze.measure.scale import Scale, ScopeChoice, checked_scope, scale_of, stated_scope
-from benchlog.analyze.measure.work import RateContext, work_of_step
-from benchlog.model.notes import note
+from benchlog.analyze.measure.work import RateContext, unknown_batch, work_of_step
 from benchlog.model.readings import Witness
 from benchlog.model.records import Records
 from benchlog.model.traits import of_unit
@@ -67,27 +66,41 @@ class _Derived(NamedTuple):
     scale: Scale
 
 
-def _from_times(records: Records, time: Floats, context: RateContext, source: str) -> _Derived:
-    unit = context.meaning.unit if units.kind(context.meaning.unit) == units.SAMPLES else units.SAMPLES
-    if records.global_batch is None and "tokens_per_step" in context.facts:
-        unit = units.TOKENS
+class _Amount(NamedTuple):
+    """What each step does, how that is known, and the unit that comes of it."""
+
     amount: Floats | float
-    if not of_unit(context.meaning.unit).times_steps:
-        amount, reason, unit = 1.0, "1", context.meaning.unit
-    elif records.work is not None:
-        amount, reason, unit = _filled(records.work), "the work that the log counts", context.meaning.unit
-    elif records.global_batch is not None and not np.isnan(records.global_batch).all():
-        amount, reason = _filled(records.global_batch), "the line's global batch"
-    elif work := work_of_step(context, unit):
-        amount, reason = work.amount, work.reason
-    else:
-        amount, reason, unit = 1.0, "1", units.STEPS
+    reason: str
+    unit: str
+
+
+def _amount(records: Records, context: RateContext) -> _Amount:
+    meaning = context.meaning
+    if not of_unit(meaning.unit).times_steps:
+        return _Amount(1.0, "1", meaning.unit)
+    samples = work_of_step(context, units.SAMPLES)
+    # Stated samples win over tokens that any header may state. Arithmetic on a name does not.
+    states_samples = bool(samples and samples.is_stated and context.wanted_unit != "tokens")
+    of_samples = meaning.unit if units.kind(meaning.unit) == units.SAMPLES else units.SAMPLES
+    if records.work is not None:
+        return _Amount(_filled(records.work), "the work that the log counts", meaning.unit)
+    if records.global_batch is not None and not np.isnan(records.global_batch).all():
+        return _Amount(_filled(records.global_batch), "the line's global batch", of_samples)
+    in_tokens = "tokens_per_step" in context.facts
+    in_tokens |= "stated_tokens" in context.facts and not states_samples
+    if work := work_of_step(context, units.TOKENS) if in_tokens else samples:
+        return _Amount(work.amount, work.reason, units.TOKENS if in_tokens else of_samples)
+    return _Amount(1.0, "1", units.STEPS)
+
+
+def _from_times(records: Records, time: Floats, context: RateContext, source: str) -> _Derived:
+    amount, reason, unit = _amount(records, context)
     rests_on_a_rate = context.meaning.scope_is_guess and unit != units.STEPS
     choice = stated_scope(context) if rests_on_a_rate else ScopeChoice("global", "a time is the whole job's")
     scale = scale_of(context, unit, choice)
     scale.reasons["throughput"] = f"{reason} ÷ {source}"
     if unit == units.STEPS:
-        scale.notes.append(note("unknown-batch", "The log gives only step times, so throughput is in steps/s."))
+        scale.notes.append(unknown_batch(context))
     return _Derived(amount / time * scale.factor, time, time, scale)
 
 

@@ -10,6 +10,7 @@ from benchlog.analyze.measure import measurement
 from benchlog.analyze.measure.measurement import Measured, Method
 from benchlog.analyze.measure.work import RateContext
 from benchlog.analyze.runs import status
+from benchlog.analyze.runs.batches import with_logged_batches
 from benchlog.analyze.runs.evidence import with_evidence
 from benchlog.analyze.runs.labelling import Labelled, conflicts, given_facts, label_run, origins, overruled_words
 from benchlog.analyze.runs.writers import several_runs
@@ -27,6 +28,7 @@ from benchlog.settings import Settings
 from benchlog.wording import joined
 
 _SUGGESTED_BY = {Source.GUESS: "the log only suggests", Source.SIBLINGS: "the names only suggest"}
+_WORK_OF_THE_JOB = {"samples_per_update", "tokens_per_step", "stated_tokens"}
 
 
 class RunFiles(Struct, frozen=True):
@@ -136,11 +138,17 @@ def _guessed_factor(labelled: Labelled, measured: Measured, lead: Reading) -> st
     factors = []
     if is_from_work and "global_batch" in labelled.labels:
         factors = ["global_batch"]
-    elif is_from_work and not lead.meaning.accumulates:
+    elif is_from_work and not lead.facts.of(Source.HEADER).keys() & _WORK_OF_THE_JOB:
         factors = ["gpus", "batch_size"]
     if measured.scale.workers != 1:
         factors.insert(0, "gpus")
     return next((name for name in factors if labelled.source_of(name) in _SUGGESTED_BY), None)
+
+
+def _are_gpus_of_two_batches(labelled: Labelled, lead: Reading) -> bool:
+    """Whether several GPUs were worked out from the batches, in a log that states no accumulation."""
+    is_guessed = labelled.source_of("gpus") is Source.GUESS and labelled.labels["gpus"] != 1
+    return is_guessed and bool(lead.facts.number("device_batch")) and not lead.facts.number("accumulation")
 
 
 def _guesses(labelled: Labelled, measured: Measured, lead: Reading, guess: Guess | None) -> Iterator[Note]:
@@ -151,6 +159,9 @@ def _guesses(labelled: Labelled, measured: Measured, lead: Reading, guess: Guess
         seen = f"The figure rests on {factor}, which {_SUGGESTED_BY[fact.source]}."
         flag = "--layout" if fact.source is Source.SIBLINGS else f"--set {name}=N"
         yield note("unconfirmed", seen, path, advice=f"Settle it with {flag}.")
+    elif _are_gpus_of_two_batches(labelled, lead):
+        seen = "Its GPU count is the job's batch over one device's, which accumulation would give too."
+        yield note("unconfirmed", seen, path, advice="Settle it with --set gpus=N or --layout.")
     elif guess and guess.is_doubtful and labelled.source_of("gpus") is Source.SIBLINGS:
         seen = "The GPU count is the product of the parallelisms in the name, which may leave out replicas."
         yield note("unconfirmed", seen, path, advice="Settle it with --layout.")
@@ -216,6 +227,7 @@ def measured_run(
     facts, labelled = _labelled(files, counted | lead.facts, settings)
     header = facts.of(Source.HEADER)
     context = RateContext(lead.meaning, labelled.labels, header, lead.closing_rate, settings.scope, settings.unit)
+    context, batch_conflict = with_logged_batches(context, labelled, lead.source.path)
     method = Method(
         cut=settings.cut_for(files.path, *files.paths),
         as_logged=settings.as_logged,
@@ -239,6 +251,7 @@ def measured_run(
         several_runs(readings),
         *status.unreadable_files(others),
         *conflicts(facts, labelled, lead.source.path),
+        batch_conflict,
         *measured.scale.notes,
         *measured.notes,
         *_guesses(labelled, measured, lead, files.naming.guess),

@@ -1,13 +1,13 @@
 """A run's labels, from all the facts about it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlog.model import labels
-from benchlog.model.facts import Fact, Facts, Source
-from benchlog.model.labels import Labels
+from benchlog.model.facts import Fact, Facts, HeaderFacts, Source, numeric_fact
+from benchlog.model.labels import Labels, Value
 from benchlog.model.notes import Note, note
 from benchlog.model.results import Run
 from benchlog.settings import Settings
@@ -60,15 +60,32 @@ def overruled_words(facts: Facts, labelled: Labelled) -> str:
     return "/".join(str(value) for name, value in said.items() if used.get(name) != value)
 
 
-def conflicts(facts: Facts, labelled: Labelled, file: str) -> list[Note]:
+def _is_the_other_batch(named: Value, header: HeaderFacts, gpus: int) -> bool:
+    """Whether the `bs256` of a name and the batch of its log are the job's and one device's, and so agree."""
+    logged = numeric_fact(header, "batch_size") or 0
+    of_the_job = (
+        header.get("global_batch"),
+        logged * gpus,
+        logged * gpus * (numeric_fact(header, "accumulation") or 1),
+    )
+    return named in of_the_job or ("bare_batch" in header and named == logged / gpus)
+
+
+def conflicts(facts: Facts, labelled: Labelled, file: str) -> Iterator[Note]:
     """Warns of each label in which the path and the log differ, unless the user has settled it."""
-    in_path = facts.of(Source.PATH)
-    in_log = facts.labels_of(Source.HEADER) | labels.without(facts.of(Source.FILE), ["model"])
-    return [
-        note("label-conflict", f"The path says {name} {in_path[name]}, which is used, but the log says {value}.", file)
-        for name, value in in_log.items()
-        if in_path.get(name, value) != value and not labelled.is_given(name)
-    ]
+    in_path, in_header = facts.of(Source.PATH), facts.labels_of(Source.HEADER)
+    gpus = labels.count(labelled.labels, "gpus") or 1
+    for name, value in (in_header | labels.without(facts.of(Source.FILE), ["model"])).items():
+        named = in_path.get(name, value)
+        if named == value or labelled.is_given(name):
+            continue
+        if name not in ("batch_size", "global_batch") or name not in in_header:
+            yield note(
+                "label-conflict", f"The path says {name} {named}, which is used, but the log says {value}.", file
+            )
+        elif name == "global_batch" or not _is_the_other_batch(named, facts.of(Source.HEADER), gpus):
+            seen = f"The path says {name} {named}, but the log says {value}, which the figures rest on."
+            yield note("label-conflict", seen, file)
 
 
 def with_labels(run: Run, added: Mapping[str, Fact]) -> Run:

@@ -47,6 +47,14 @@ def _counts_batches(fields: Sequence[Field], counting: Counting) -> bool:
     return any(len(own) and 0 < stats.median(own) <= _LARGEST_USUAL_BATCH for own in rises)
 
 
+def _counts_updates(counting: Counting) -> bool | None:
+    """Whether the counter counts updates, as one that runs through all epochs does. The loader's starts over."""
+    may_start_over = counting.starts_over or (counting.epoch is not None and not np.ptp(counting.epoch))
+    is_named_for_updates = counting.field.quantity.priority == 0
+    may_count_batches = may_start_over or "batch" in counting.field.name.lower()
+    return True if is_named_for_updates or not may_count_batches else None
+
+
 def _take_counter(deduction: Deduction, fields: Sequence[Field]) -> None:
     counting = deduction.counting
     counter = counting.field
@@ -60,11 +68,13 @@ def _take_counter(deduction: Deduction, fields: Sequence[Field]) -> None:
         )
     if counter.quantity.role != "step":
         return
+    has_no_name = counter.quantity.priority == UNNAMED_PRIORITY
+    deduction.meaning = replace(deduction.meaning, counts_updates=_counts_updates(counting))
     if counter.total and counting.epoch is None:
         deduction.facts["total_steps"] = int(counter.total)
     elif counting.starts_over:
         deduction.facts["epoch_steps"] = int(counter.total or np.nanmax(counting.step))
-    is_bare = counter.quantity.priority == UNNAMED_PRIORITY and counting.epoch is None and counting.usual_gap() == 1
+    is_bare = has_no_name and counting.epoch is None and counting.usual_gap() == 1
     if is_bare and not _counts_batches(fields, counting):
         deduction.meaning = replace(deduction.meaning, may_count_epochs=True)
         deduction.doubts.append("Its counter has no name, and may count epochs.")

@@ -129,6 +129,7 @@ class Reader:
 
     def _with_surroundings(self, reading: Reading) -> Reading:
         header = header_of(self.log, reading)
+        reading.has_header = True
         reading.facts.add(Source.HEADER, self._facts(reading, header))
         if self.format.guessed_header:
             reading.facts.add(Source.GUESS, header_facts(self.format, self.format.guessed_header, header))

@@ -36,7 +36,7 @@ def facts_of(**by_source):
 )
 def test_the_path_against_the_log(others, warnings):
     facts = facts_of(path={"gpus": 2, "model": "a"}, **others)
-    assert len(conflicts(facts, label_run(facts, None), "a.log")) == warnings
+    assert len(list(conflicts(facts, label_run(facts, None), "a.log"))) == warnings
 
 
 def test_overruled_words_are_remembered():

@@ -15,7 +15,7 @@ from benchlog.model.skipping import SkipReason
 from benchlog.read.context.ending import is_source_or_prose
 from benchlog.read.patterns.columns import usable_records
 from benchlog.read.readers.bars.choice import BarChoice, choose, pauses_of
-from benchlog.read.readers.bars.draws import Bars, Draws, bars_in
+from benchlog.read.readers.bars.draws import BarId, Bars, Draws, bars_in
 from benchlog.read.readers.base import Reader, Request
 from benchlog.stats import Flags, Floats
 
@@ -53,6 +53,16 @@ def _takes_turns(draws: Draws) -> bool:
     """Whether the count keeps jumping back while the time goes on, as where two jobs draw into one file."""
     jumps_back = (np.diff(draws.done) < -_MOST_COUNTS_APART) & (np.diff(draws.elapsed_s) >= 0)
     return bool(np.count_nonzero(jumps_back) > max(2, _MOST_SHARE_OF_JUMPS * len(jumps_back)))
+
+
+def _has_passes(draws: Draws) -> bool:
+    return not np.isnan(draws.epoch).all() or bool(np.any(np.diff(draws.done) < 0))
+
+
+def _counts_all_steps(bar: BarId, draws: Draws) -> bool:
+    """Whether a bar has all the run's steps, as diffusers' `Steps` has. It starts over only where it was cut off."""
+    ends = draws.done[:-1][restarts.returns_to_start(draws.done)]
+    return "step" in bar.words and bool(np.isnan(draws.epoch).all() and np.all(ends < _NEARLY_ALL * bar.total))
 
 
 class _TimedDraws(NamedTuple):
@@ -111,12 +121,18 @@ class FileReader(Reader):
         records = timed.records
         if not len(records):
             return None
-        if not self.has_epochs or choice.counts_epochs:
+        has_all_steps = _counts_all_steps(choice.bar_ids[0], draws)
+        if not self.has_epochs or choice.counts_epochs or has_all_steps:
             records = replace(records, epoch=None)
         elif np.any(np.diff(draws.epoch) < 0):  # a second training begins with a low epoch again
             records = replace(records, epoch=np.nan_to_num(draws.epoch[np.isin(draws.position, records.position)]))
         reading = self.reading_of_records(request, records)
         self._describe(reading, choice, timed, draws)
+        if has_all_steps:  # a bar of each epoch runs over the loader
+            reading.meaning = replace(reading.meaning, counts_updates=True)
+        if total := choice.bar_ids[0].total:
+            name = "epoch_steps" if self.has_epochs and _has_passes(draws) and not has_all_steps else "total_steps"
+            reading.facts.fill(Source.HEADER, {"total_epochs" if choice.counts_epochs else name: total})
         if is_of_two_jobs:
             reading.notes.append(note("several-runs", "Bars at different counts take turns.", self.log.path))
         return reading
@@ -132,10 +148,6 @@ class FileReader(Reader):
             reading.meaning = replace(reading.meaning, unit=unit, counts_work=True, scope_is_guess=True)
         elif timed.records.clock_s is not None and not np.isnan(draws.shown_s).all():
             reading.claims += [Claim("rate", "the rate that the bar shows", float(np.nanmedian(draws.shown_s)))]
-        has_passes = not np.isnan(draws.epoch).all() or np.any(np.diff(draws.done) < 0)
-        if bar.total:
-            name = "epoch_steps" if self.has_epochs and has_passes else "total_steps"
-            reading.facts.fill(Source.HEADER, {"total_epochs" if choice.counts_epochs else name: bar.total})
         reading.reasons = [f"the bar: {choice.why or 'the longest, since the file was given by name'}"]
         reading.notes.append(note("inferred", f"It was read from a progress bar, with {timed.how}.", path))
         if choice.doubt:

@@ -138,6 +138,8 @@ class FactsOfRows:
         # A log's words and a machine's count of GPUs yield to the path, as any header does.
         weak = known if self._is_log else labels.only(known, ["gpus"] if self._may_be_hosts_count else [])
         facts.add(Source.HEADER, labels.only(weak, labels.FROM_HEADER))
+        if "device_batch" in roles.labels and "batch_size" in weak:
+            facts.add(Source.HEADER, {"device_batch": weak["batch_size"]})
         facts.add(Source.RESULT, labels.without(known, weak) | self._work(row))
         if (accumulation := roles.labels.get("accumulation")) and (passes := accumulation.count(row)):
             facts.add(Source.HEADER, {"accumulation": passes})
