@@ -110,10 +110,13 @@ class Hints:
     def _why(self, index: int, other_sizes: Sequence[Config]) -> str:
         config, baseline = self._configs[index], self._baseline
         if not baseline.can_place(config):
-            return "Its GPU count is unknown."
+            return "Its GPU count is unknown; give it with {gpus} in --layout, --field gpus=NAME or --set gpus=N."
         has_twin = any(one.unit == config.unit for one in other_sizes)
         if baseline.scales and of_unit(config.unit).may_differ_in_work and has_twin:
-            return "Steps per second cannot be compared across GPU counts, as the batch is unknown."
+            return (
+                "Steps per second cannot be compared across GPU counts, as the batch is unknown; "
+                "give the whole job's with --set global_batch=N, or one GPU's with --set batch_size=N."
+            )
         names = self._nearest(index)
         if names is None:
             varied = listing(map(labels.spoken, _varied(baseline)), conjunction="or")

@@ -22,9 +22,7 @@ def _of_step_time(context: RateContext) -> Scale:
         scale.reasons["throughput"] = f"{work.reason} ÷ the step time"
         return scale
     scale = scale_of(context, units.STEPS, _OF_A_TIME)
-    advice = (
-        "For samples per second, name the job's batch with --field global_batch=NAME, or one GPU's with batch_size."
-    )
+    advice = "Name the whole job's batch with --field global_batch=NAME, or one GPU's with --field batch_size=NAME."
     scale.notes.append(
         note("unknown-batch", "The work of a step is unknown, so throughput is in steps/s.", advice=advice)
     )

@@ -17,7 +17,7 @@ def first_note(*configs, **options):
 @pytest.mark.parametrize(
     ("configs", "baseline", "why"),
     [
-        ([config(1)], None, "Its GPU count is unknown."),
+        ([config(1)], None, "Its GPU count is unknown; give it with {gpus} in --layout"),
         ([config(1, fields=IN_STEPS, gpus=1), config(1, fields=IN_STEPS, gpus=2)], None, "Steps per second cannot"),
         ([config(1, gpus=1), config(None, gpus=2)], None, "No config with figures has another topology."),
         ([config(1, gpus=1), config(1, gpus=1, model="b")], None, "No config with figures has another topology."),
