@@ -82,6 +82,8 @@ class Meaning(Struct, frozen=True, kw_only=True):
     """Whether the user named the field of its figure. It then wins over the job's other files, and is not doubted."""
     is_coarse: bool = False
     """Whether its epochs mostly read `0s` or `1s`, so that a closing line times it better."""
+    has_count_so_far: bool = False
+    """Whether the work of its steps is from a running count. That may be one rank's, so a stated batch wins."""
     counts_work: bool = False
     """Whether the counter counts samples or tokens, and not steps."""
 

@@ -737,11 +737,12 @@ GROUPED = {
             f"{STAMP} update: {m.step}\tenv-time: {0.6 * m.training_s:.3f}s\tframes: {m.step * j.samples}"
         ),
     ),
-    "seconds in prose": lines(
-        STEPS,
+    "seconds in prose": Writer(
+        "lines",
+        SAMPLES,
         lambda m, j: (
             f"Loaded: 0.000041 seconds\n {m.step}: {m.loss}, {m.loss} avg loss, 0.001000 rate, "
-            f"{m.last_s:.6f} seconds, {m.step * 64} images, {(j.steps - m.step) * j.step_s / 3600:.6f} hours left"
+            f"{m.last_s:.6f} seconds, {m.step * j.samples} images, {(j.steps - m.step) * j.step_s / 3600:.6f} hours left"
         ),
         logs_each_step=True,
     ),

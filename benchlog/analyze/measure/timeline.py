@@ -79,14 +79,15 @@ def _amount(records: Records, context: RateContext) -> _Amount:
     if not of_unit(meaning.unit).times_steps:
         return _Amount(1.0, "1", meaning.unit)
     samples = work_of_step(context, units.SAMPLES)
-    # Stated samples win over tokens that any header may state. Arithmetic on a name does not.
+    # Stated samples win over a running count, and over tokens that any header may state. Arithmetic on a name does not.
     states_samples = bool(samples and samples.is_stated and context.wanted_unit != "tokens")
+    takes_count = not (meaning.has_count_so_far and states_samples)
     of_samples = meaning.unit if units.kind(meaning.unit) == units.SAMPLES else units.SAMPLES
-    if records.work is not None:
+    if records.work is not None and takes_count:
         return _Amount(_filled(records.work), "the work that the log counts", meaning.unit)
     if records.global_batch is not None and not np.isnan(records.global_batch).all():
         return _Amount(_filled(records.global_batch), "the line's global batch", of_samples)
-    in_tokens = "tokens_per_step" in context.facts
+    in_tokens = "tokens_per_step" in context.facts and takes_count
     in_tokens |= "stated_tokens" in context.facts and not states_samples
     if work := work_of_step(context, units.TOKENS) if in_tokens else samples:
         return _Amount(work.amount, work.reason, units.TOKENS if in_tokens else of_samples)

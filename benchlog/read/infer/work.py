@@ -96,7 +96,7 @@ def with_timesteps(fields: Sequence[Field]) -> Sequence[Field]:
     return list(map(relabelled, fields))
 
 
-def _work_of_steps(count: Field, counting: Counting) -> Floats | None:
+def work_of_steps(count: Field, counting: Counting) -> Floats | None:
     """Works out the samples or tokens of each row's steps from a running count.
 
     None unless the count adds up over the run.
@@ -132,20 +132,31 @@ def _in_place_of_the_rate(deduction: Deduction, unit: str) -> None:
     deduction.meaning = replace(deduction.meaning, unit=unit, scope="global", scope_is_guess=False, basis="interval")
 
 
-def take_work(deduction: Deduction, fields: Sequence[Field], wanted_unit: str | None) -> None:
-    """Measures by a running count of work in place of the rate: the one that `--unit` asks for, or that of timesteps.
+def counts_in_order(fields: Sequence[Field], wanted_unit: str | None) -> list[Field]:
+    """Lists the counts of samples and tokens: those that `--unit` asks for first, and else the samples."""
+    first = units.spell(wanted_unit)
+    counts = [one for one in with_role(fields, "work") if units.kind(one.quantity.unit) in _WORK_FACTS]
+    return sorted(counts, key=lambda one: units.kind(one.quantity.unit) != first)
 
-    The logged rate of timesteps is mostly a mean since the start.
+
+def take_work(deduction: Deduction, fields: Sequence[Field], wanted_unit: str | None) -> None:
+    """Measures by a running count of work, where the log has no rate.
+
+    A count also replaces the rate if `--unit` asks for it, or if it is of timesteps, whose logged rate is mostly a mean
+    since the start.
     """
     counting, columns = deduction.counting, deduction.columns
     is_timed = "clock_s" in columns or ("step_time_s" in columns and deduction.meaning.basis != "running")
     if counting.field.quantity.role != "step" or not is_timed:
         return
     wanted = [units.TIMESTEPS, units.spell(wanted_unit)] if wanted_unit else [units.TIMESTEPS]
-    for count in with_role(fields, "work"):
-        is_wanted = units.kind(count.quantity.unit) in wanted
-        if is_wanted and (work := _work_of_steps(count, counting)) is not None:
+    counts = [one for one in with_role(fields, "work") if units.kind(one.quantity.unit) in wanted]
+    if "rate" not in columns and not deduction.facts.keys() & _WORK_FACTS.values():
+        counts += counts_in_order(fields, wanted_unit)
+    for count in counts:
+        if (work := work_of_steps(count, counting)) is not None:
             _in_place_of_the_rate(deduction, count.quantity.unit)
+            deduction.meaning = replace(deduction.meaning, has_count_so_far=count.quantity.unit != units.TIMESTEPS)
             deduction.use(count, Use.WORK, "which adds up")
             columns["work"] = work
             return

@@ -1,6 +1,7 @@
 """The reader of formats that are described by patterns."""
 
 import math
+import re
 
 import numpy as np
 from msgspec.structs import replace
@@ -26,6 +27,7 @@ _ONE_PRINTOUT_CHARS = 8192
 _ONE_RESULT_SPREAD = 0.02  # a judgement: each rank times the job by its own clock
 _ROUNDING_OF_RATES = 0.005  # a rate with three digits is off by up to so much
 _MEASURES = ("throughput", "step_time", "clock")
+_OF_WORK = r"(?i)token|sample|example|image"
 
 
 def _has_measure(table: RawRecords) -> bool:
@@ -108,7 +110,20 @@ class FileReader(Reader):
         if not self.format.origin and (gpus := _gpus_by_rates(table)):
             reading.facts.add(Source.HEADER, {"gpus": gpus}, "the job's rate over one GPU's")
         reading.metrics |= self._last_values(reading.attempts.last_step)
+        if self._may_count_work(reading):
+            from benchlog.read.readers.counts import take_count  # few logs need inference's patterns
+
+            take_count(self.log, reading, self.settings.unit)
         return [reading]
+
+    def _may_count_work(self, reading: Reading) -> bool:
+        """Whether the step lines have only a time, and speak of samples or tokens."""
+        if not reading.ranks or "tokens_per_step" in reading.facts.of(Source.HEADER):
+            return False
+        columns = dict(reading.ranks[0].without_empty_columns().columns())
+        if columns.keys() & {"rate", "work", "global_batch"}:
+            return False
+        return bool(re.search(_OF_WORK, self.log.line(reading.attempts.last_step)))
 
     def _without_bare_lines(self, table: RawRecords) -> RawRecords:
         """Drops the step lines that came without the neighbouring lines which hold their measure.

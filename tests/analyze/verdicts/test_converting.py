@@ -71,10 +71,16 @@ def saved_in_steps(path, steps_a_second):
     return write("old.json", json.dumps(saved))
 
 
+def speedrun(step_ms):
+    line = "step:{}/99 train_loss:3.5 train_time:{}ms step_avg:200.00ms tokens_seen:{}\n"
+    return "".join(line.format(step, step_ms * step, 1000 * step) for step in range(1, 99))
+
+
 @pytest.mark.parametrize(
     ("same", "slower", "steps_a_second"),
     [
         pytest.param(log(0.5, "Total batch size: 8"), log(0.625, "Total batch size: 8"), 2, id="a stated batch"),
+        pytest.param(speedrun(200), speedrun(250), 5, id="a count in a known format"),
     ],
 )
 def test_results_that_were_saved_in_steps_pair_with_their_logs(same, slower, steps_a_second):

@@ -24,7 +24,7 @@ def counted_log(tokens_of_step=lambda step: 4000, rest=lambda step: f"elapsed {2
 
 
 def test_a_count_gives_the_unit_that_is_asked_for():
-    assert one_run(trainer_log(), "a.jsonl").unit == "steps/s"
+    assert one_run(trainer_log(), "a_gbs8.jsonl").unit == "samples/s"
     run = one_run(trainer_log(), "a_8gpu.jsonl", unit="tokens")
     assert (run.unit, run.throughput["sustained"], run.latency_ms["p50"]) == ("tokens/s", approx(4000), approx(1500))
     assert codes(run) == set()
@@ -180,3 +180,32 @@ def test_steps_per_second_in_an_rl_log(steps_a_second, unit, rate):
     box = "Learning iteration {}/99\nSteps per second: {}\nValue loss: 0.2\nMean reward: 1.5\nIteration time: 2.00s\n"
     run = one_run([box.format(number, steps_a_second) for number in range(30)], "a_2gpu.log")
     assert (run.unit, run.figure("sustained"), codes(run)) == (unit, approx(rate), set())
+
+
+@pytest.mark.parametrize(
+    ("header", "name", "unit", "rate"),
+    [
+        pytest.param("", "a.log", "samples/s", 64, id="no batch is known"),
+        pytest.param("", "a_8gpu_bs32.log", "samples/s", 64, id="it wins over arithmetic on the name"),
+        pytest.param(
+            "Batch size per GPU: 32\n", "a_8gpu.log", "samples/s", 512, id="a stated batch shows it is a rank's"
+        ),
+    ],
+)
+def test_a_running_count_gives_the_work_of_a_step(header, name, unit, rate):
+    steps = (f"step {n} loss 1.5 step_time 0.5 tokens_seen {4096 * n} samples_seen {32 * n}\n" for n in range(1, 30))
+    run = one_run([header, *steps], name)
+    assert (run.unit, run.figure("sustained"), codes(run)) == (unit, approx(rate), set())
+
+
+@pytest.mark.parametrize(
+    ("tokens", "unit", "rate"),
+    [
+        pytest.param(lambda step: 1000 * step, "tokens/s", 5000, id="a count that adds up"),
+        pytest.param(lambda step: 1000, "steps/s", 5, id="a number that does not"),
+    ],
+)
+def test_a_running_count_in_a_known_format(tokens, unit, rate):
+    line = "step:{}/99 train_loss:3.5 train_time:{}ms step_avg:200.00ms tokens_seen:{}\n"
+    run = one_run([line.format(step, 200 * step, tokens(step)) for step in range(1, 99)])
+    assert (run.format, run.unit, run.figure("sustained")) == ("speedrun", unit, approx(rate))

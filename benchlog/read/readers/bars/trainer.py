@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+from msgspec.structs import replace
 
 from benchlog.model.facts import Source
 from benchlog.model.readings import Reading
@@ -22,6 +23,7 @@ _PLANNED = r"Total optimization steps = |\| Total steps = "
 _SIGN = rf"{_PLANNED}|{_LOSS}|'train_runtime': "
 _EPOCH = r"""epoch(?<=['"]epoch)['"]: ['"]?([\d.]+)"""
 _TOKENS = r"""\{'loss': .*'(?:tokens/total|total_tokens|num_tokens|num_input_tokens_seen)': '?([\d.e+]+)"""
+_SAMPLES_OF_A_STEP = {"global_batch", "samples_per_update"}
 _SAMPLE_CHARS = 1 << 19  # a judgement: room for the dump of arguments, and for the closing lines
 _CLOSING_MAY_BE_OFF = 0.02  # `train_steps_per_second` has three decimals, which is 2% of a step of 40 s
 _LEAST_COUNTS = 4  # at 2, the figures of two public logs rest on one record each
@@ -67,6 +69,7 @@ class FileReader(reader.FileReader):
         steps, tokens = float(last_step - first_step), last_tokens - first_tokens
         if steps > 0 and usable(tokens):
             reading.facts.add(Source.HEADER, {"tokens_per_step": tokens / steps})
+            reading.meaning = replace(reading.meaning, has_count_so_far=True)
             reading.drop_closing_claim()  # which counts samples
 
     def readings(self, request: Request) -> list[Reading]:
@@ -84,7 +87,7 @@ class FileReader(reader.FileReader):
         note_work(reading)
         if steps := self._epochs_length(found.draws(*bar_ids)):
             reading.facts.add(Source.HEADER, {"epoch_steps": steps})
-        if self.settings.unit == "tokens":
+        if self.settings.unit == "tokens" or not reading.facts.of(Source.HEADER).keys() & _SAMPLES_OF_A_STEP:
             self._take_counted_tokens(reading, found.draws(*bar_ids))
         planned, step = reading.facts.number("total_steps"), reading.ranks[0].step
         if planned and step is not None and step[0] > _LATEST_FIRST_DRAW * planned + 1:
