@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from benchlog import units
 from benchlog.analyze.measure import measurement
+from benchlog.analyze.measure.counter import meaning_of_counter
 from benchlog.analyze.measure.measurement import Measured, Method
 from benchlog.analyze.measure.work import RateContext
 from benchlog.analyze.runs import status
@@ -15,7 +16,7 @@ from benchlog.analyze.runs.evidence import with_evidence
 from benchlog.analyze.runs.labelling import Labelled, conflicts, given_facts, label_run, origins, overruled_words
 from benchlog.analyze.runs.writers import several_runs
 from benchlog.model import labels
-from benchlog.model.facts import Facts, Source
+from benchlog.model.facts import Facts, HeaderFacts, Source
 from benchlog.model.labels import Labels
 from benchlog.model.metrics import ALWAYS_KNOWN, LATENCIES, MFU, TFLOPS
 from benchlog.model.naming import Guess, Naming
@@ -207,6 +208,12 @@ def _measured(readings: Sequence[Reading], context: RateContext, method: Method)
     return measurement.from_records(readings, context, method)
 
 
+def _stored_facts(header: HeaderFacts, lead: Reading, measured: Measured) -> HeaderFacts:
+    """Picks the facts that are no labels. `work_of_count` says that the counter counts work, and no steps."""
+    facts = {name: value for name, value in header.items() if name not in labels.FROM_HEADER}
+    return facts | {"work_of_count": measured.scale.factor} if lead.meaning.counts_work else facts
+
+
 def _without_figure(run: Run, lead: Reading) -> Run:
     """Makes a result that has no figure like a run that died before its first step, so that it joins its repeats."""
     run = replace(run, phase=None, scope=None, basis=None, measured_by=None)
@@ -228,6 +235,9 @@ def measured_run(
     header = facts.of(Source.HEADER)
     context = RateContext(lead.meaning, labelled.labels, header, lead.closing_rate, settings.scope, settings.unit)
     context, batch_conflict = with_logged_batches(context, labelled, lead.source.path)
+    if lead.meaning.counter_has_no_name:
+        lead.meaning = meaning_of_counter(lead.ranks[0], context)
+        context = replace(context, meaning=lead.meaning)
     method = Method(
         cut=settings.cut_for(files.path, *files.paths),
         as_logged=settings.as_logged,
@@ -275,7 +285,7 @@ def measured_run(
         latency_ms=measured.latency_ms | logged_latency,
         tflops_per_gpu=by_name.get(TFLOPS.name),
         mfu=by_name.get(MFU.name),
-        facts={name: value for name, value in header.items() if name not in labels.FROM_HEADER},
+        facts=_stored_facts(header, lead, measured),
         reported=lead.reported,
         notes=tuple(filter(None, notes)),
         metrics={metric.name: values[metric] for metric in definitions},

@@ -45,6 +45,8 @@ def _factor_by_steps(old: Run, new: Run) -> float | None:
     """The factor that gives an old step the work of a new one, where one of them is only timed."""
     if not of_unit(old.unit).times_steps:
         return None
+    if "work_of_count" in new.facts and old.unit == units.STEPS:  # the old run's steps were the new one's samples
+        return numeric_fact(new.facts, "work_of_count")
     is_only_timed = units.STEPS in (old.unit, new.unit) or {old.measured_by, new.measured_by} <= {"step_time", "clock"}
     old_work, work = (1 if run.unit == units.STEPS else run.work_of_step for run in (old, new))
     return work / old_work if is_only_timed and work and old_work else None

@@ -69,7 +69,11 @@ def _take_counter(deduction: Deduction, fields: Sequence[Field]) -> None:
     if counter.quantity.role != "step":
         return
     has_no_name = counter.quantity.priority == UNNAMED_PRIORITY
-    deduction.meaning = replace(deduction.meaning, counts_updates=_counts_updates(counting))
+    deduction.meaning = replace(
+        deduction.meaning, counts_updates=_counts_updates(counting), counter_has_no_name=has_no_name
+    )
+    if has_no_name and counter.total and counting.usual_gap() > 1:
+        deduction.facts["counter_total"] = int(counter.total)
     if counter.total and counting.epoch is None:
         deduction.facts["total_steps"] = int(counter.total)
     elif counting.starts_over:

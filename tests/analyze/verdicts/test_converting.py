@@ -71,6 +71,10 @@ def saved_in_steps(path, steps_a_second):
     return write("old.json", json.dumps(saved))
 
 
+def tutorial(line_s):
+    return "batch_size: 64\n" + "".join(f"10:00:{line_s * n:02} loss: 1.5 [{64 + 6400 * n}/60000]\n" for n in range(9))
+
+
 def speedrun(step_ms):
     line = "step:{}/99 train_loss:3.5 train_time:{}ms step_avg:200.00ms tokens_seen:{}\n"
     return "".join(line.format(step, step_ms * step, 1000 * step) for step in range(1, 99))
@@ -81,6 +85,7 @@ def speedrun(step_ms):
     [
         pytest.param(log(0.5, "Total batch size: 8"), log(0.625, "Total batch size: 8"), 2, id="a stated batch"),
         pytest.param(speedrun(200), speedrun(250), 5, id="a count in a known format"),
+        pytest.param(tutorial(4), tutorial(5), 1600, id="a counter of samples"),
     ],
 )
 def test_results_that_were_saved_in_steps_pair_with_their_logs(same, slower, steps_a_second):
