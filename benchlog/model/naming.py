@@ -21,6 +21,8 @@ class StudyPath(NamedTuple):
     parent_name: str
     names: tuple[str, ...]
     """The names of the folders and the file below the PATH, the outermost first."""
+    logged_gpus: int | None = None
+    """The count that its log states, or 0 if it states none. None until it is read, or if it gives no figure."""
 
 
 class NamePart(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlog.analyze.runs.guesses import refutations
+from benchlog.analyze.runs.guesses import has_unnamed_gpus, logged_gpus, refutations
 from benchlog.analyze.runs.jobs import Outcomes
 from benchlog.analyze.runs.study import runs_of_logs
 from benchlog.discover.jobs import find_jobs
@@ -28,6 +28,9 @@ from benchlog.pipeline.inputs import Inputs
 from benchlog.pipeline.pool import Workers, run_jobs
 from benchlog.settings import Settings
 from benchlog.store.load import Saved
+
+_Place = tuple[int, int]
+"""The index of a side, and of one of its jobs."""
 
 
 class Read(NamedTuple):
@@ -98,8 +101,16 @@ def _run_with(guesses: Sequence[Guess | None], side: _Side, workers: Workers) ->
     side.outcomes |= dict(zip(due, outcomes, strict=True))
 
 
+def _with_logged_gpus(paths: dict[_Place, StudyPath], sides: Sequence[_Side]) -> dict[_Place, StudyPath]:
+    """Adds to each path the GPU count that its log states, if any log knows more of that than its name does."""
+    runs = {(side, job): sides[side].outcomes[job].candidates for side, job in paths}
+    if not any(has_unnamed_gpus(one) for own in runs.values() for one in own):
+        return paths
+    return {place: path._replace(logged_gpus=logged_gpus(runs[place])) for place, path in paths.items()}
+
+
 def _run_all(sides: Sequence[_Side], workers: Workers) -> None:
-    """Runs every job, and again those whose guess a log contradicts."""
+    """Runs every job, and again those whose guess a log contradicts, or whose names the logs explain."""
     paths = {
         (number, index): path
         for number, side in enumerate(sides)
@@ -114,9 +125,10 @@ def _run_all(sides: Sequence[_Side], workers: Workers) -> None:
         for number, side in enumerate(sides):
             _run_with([guesses.get((number, index)) for index in range(len(side.jobs))], side, workers)
         found = set(refutations([one for side in sides for own in side.outcomes.values() for one in own.candidates]))
-        if found <= refuted:
+        logged = _with_logged_gpus(paths, sides)
+        if found <= refuted and logged == paths:
             return
-        refuted |= found
+        refuted, paths = refuted | found, logged
 
 
 def _run_through_cache(sides: Sequence[_Side], workers: Workers, started_ns: int) -> None:

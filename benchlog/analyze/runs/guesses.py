@@ -51,3 +51,20 @@ def refutations(candidates: Sequence[Candidate]) -> Iterator[Refutation]:
             yield Refutation(name, "size")
         if any(one.differs_in("batch_size", "global_batch") for one in family):
             yield Refutation(name, "batch")
+
+
+def logged_gpus(candidates: Sequence[Candidate]) -> int | None:
+    """The GPU count that a job's log states, or 0 if it states none, or several. None if it gives no figure."""
+    measured = (one.facts for one in candidates if not one.run.is_stepless)
+    stated = (
+        facts.labels_of(Source.GUESS) | facts.labels_of(Source.HEADER) | facts.of(Source.RESULT) for facts in measured
+    )
+    counts = {count(own, "gpus") or 0 for own in stated}
+    if not counts:
+        return None
+    return counts.pop() if len(counts) == 1 else 0
+
+
+def has_unnamed_gpus(candidate: Candidate) -> bool:
+    """Whether a run's GPU count is known, though its path gives none."""
+    return "gpus" in candidate.run.labels and "gpus" not in candidate.facts.of_path()

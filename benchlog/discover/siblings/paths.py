@@ -39,6 +39,9 @@ class SplitPath(Struct):
     has_explicit_mark: bool
     """Whether a name marks a repeat by itself, as `run2` does."""
 
+    logged_gpus: int | None = None
+    """The count that its log states, as in `StudyPath`."""
+
     labels: Labels = {}
     marks: list[str] = []
     cuts: list[NamePart] = []
@@ -79,7 +82,7 @@ def stated_gpus(path: SplitPath) -> int | None:
     return totals[0].value if totals else None
 
 
-def split_path(side: int, parent_name: str, names: Sequence[str]) -> SplitPath:
+def split_path(side: int, parent_name: str, names: Sequence[str], logged_gpus: int | None = None) -> SplitPath:
     fields = [fields_of(name) for name in names]
     has_explicit_mark = any(read_name(name).marks for name in names)
     counts = [CountAt(depth, count) for depth in reversed(range(len(names))) for count in fields[depth].counts]
@@ -87,4 +90,4 @@ def split_path(side: int, parent_name: str, names: Sequence[str]) -> SplitPath:
     numbers = tuple(NumberAt(depth, number) for depth, own in enumerate(fields) for number in own.numbers)
     signature = len(names), *((depth, count.label, count.key) for depth, count in counts)
     shape = signature, *(own.shape for own in fields)
-    return SplitPath(side, tuple(names), tuple(counts), numbers, signature, shape, has_explicit_mark)
+    return SplitPath(side, tuple(names), tuple(counts), numbers, signature, shape, has_explicit_mark, logged_gpus)

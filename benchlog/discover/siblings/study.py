@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from benchlog import stats
 from benchlog.discover.siblings.bare_devices import guess_bare_devices
 from benchlog.discover.siblings.batches import guess_batches
+from benchlog.discover.siblings.logged import guess_logged_sizes
 from benchlog.discover.siblings.paths import SplitPath, split_path
 from benchlog.discover.siblings.repeats import guess_job_ids, guess_repeat_indices
 from benchlog.discover.siblings.sizes import guess_sizes
@@ -60,6 +61,8 @@ def guesses_of(given: Sequence[StudyPath], refuted: Collection[Refutation] = ())
     names = {shape: str(shape) for shape in families}
     sized = [family for shape, family in families.items() if Refutation(names[shape], "size") not in refuted]
     guess_sizes(sized)
+    for family in sized:
+        guess_logged_sizes(family)
     guess_bare_devices([path for family in sized for path in family])
     for shape, family in families.items():
         if Refutation(names[shape], "batch") not in refuted:

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from helpers import cli, codes, flowing, megatron, named, note_of, seg, write
+from helpers import OOM, cli, codes, flowing, megatron, named, note_of, seg, write
 
 import benchlog
 
@@ -97,3 +97,29 @@ def test_a_guessed_node_count_stands_where_one_log_allows_it():
     write("logs/gpt_n2.log", megatron())
     write("logs/gpt_n4.log", megatron().replace("using world size: 8\n", ""))
     assert {run.labels.get("nodes") for run in benchlog.parse("logs").runs} == {2, 4}
+
+
+@pytest.mark.parametrize(
+    ("stated", "models"),
+    [
+        pytest.param({1: 1, 2: 2, 4: 4}, {"net"}, id="each log states its number"),
+        pytest.param({1: 1, 2: 2, 4: 2}, {"net_1", "net_2", "net_4"}, id="one states another"),
+        pytest.param({1: None, 2: 2, 4: 4}, {"net_1", "net_2", "net_4"}, id="one states none"),
+        pytest.param({4: 4}, {"net_4"}, id="it has no sibling"),
+    ],
+)
+def test_a_bare_number_is_the_size_where_the_logs_say_so(stated, models):
+    steps = "ips: 100.0 images/sec\n" * 12
+    runs = parsed({f"net_{number}": f"I am rank 0 of {gpus}\n{steps}" for number, gpus in stated.items()})
+    assert {run.labels["model"] for run in runs} == models
+    assert [run.labels.get("gpus") for run in runs] == list(stated.values())
+
+
+def test_a_sibling_that_died_at_once_has_its_size_too():
+    logs = {f"net_{gpus}": f"World Size: {gpus}\n" + "ips: 100.0 images/sec\n" * 12 for gpus in (1, 2)}
+    assert [(run.labels["model"], run.labels["gpus"]) for run in parsed(logs | {"net_8": OOM})][-1] == ("net", 8)
+
+
+def test_a_bare_number_is_the_size_where_the_results_say_so():
+    runs = parsed({f"net_{gpus}": json.dumps({"world_size": gpus, "tokens_per_sec": 90 * gpus}) for gpus in (1, 2)})
+    assert {run.labels["model"] for run in runs} == {"net"}
