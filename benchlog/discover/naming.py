@@ -76,11 +76,13 @@ def _without_model(words: str, model: str) -> str:
     return read_name(rest.strip("-_. ")).words
 
 
-def _add_words(facts: Facts, names: list[tuple[str, str]], own_model: str, *, is_serving: bool) -> None:
+def _add_words(facts: Facts, names: list[tuple[str, str]], lead: Reading | None, *, is_serving: bool) -> None:
     """Makes the model of the words left in the innermost name that has any, and the variant of those in the others.
 
     Each of `names` is a pair: the name as it is written, and without the parts that a guess has explained.
     """
+    own_model = lead.own_model if lead else ""
+    may_repeat_it = lead and own_model and not lead.is_one_of_several  # a sweep's name may list all its models
     model = facts.of(Source.PATH).get("model") or own_model
     leftovers = []
     for name, text in names:
@@ -88,7 +90,7 @@ def _add_words(facts: Facts, names: list[tuple[str, str]], own_model: str, *, is
         if tokens.words and tokens.can_be_model and not model:
             model = tokens.words
             facts.add(Source.WORDS, {"model": model}, f"the words left of {name}")
-        elif (words := _without_model(tokens.words, own_model) if own_model else tokens.words) and words != model:
+        elif (words := _without_model(tokens.words, own_model) if may_repeat_it else tokens.words) and words != model:
             leftovers.append(words)
     if leftovers and "variant" not in facts.of(Source.PATH):
         facts.add(Source.WORDS, {"variant": "/".join(reversed(leftovers))})
@@ -179,12 +181,7 @@ def name_job(
     _add_tokens(facts, without(with_total_gpus(labels), _replaced_by(guess)), origins)
     if is_serving and (gpus := _gpus_of_server(facts.of_path(), names)):
         facts.add(Source.PATH, {"gpus": gpus}, "tp × pp × dp")
-    _add_words(
-        facts,
-        list(zip(names, remainders, strict=True)),
-        readings[0].own_model if readings else "",
-        is_serving=is_serving,
-    )
+    _add_words(facts, list(zip(names, remainders, strict=True)), next(iter(readings), None), is_serving=is_serving)
 
     has_ranks = any(member.rank is not None for member in job.files)
     fits_layout = bool(layout.source) and not layout.below

@@ -21,6 +21,8 @@ class Source(IntEnum):
     RULE = auto()
     ARGUMENTS = auto()
     RESULT = auto()
+    ATTEMPT = auto()
+    """What tells one of a log's several runs from the others."""
     PATH = auto()
     FILE = auto()
     WORDS = auto()
@@ -46,6 +48,7 @@ _DESCRIPTIONS = {
     Source.RULE: "a [[runs]] rule",
     Source.ARGUMENTS: "the log's arguments",
     Source.RESULT: "the result",
+    Source.ATTEMPT: "the header of this run, one of several in its log",
     Source.PATH: "the path",
     Source.FILE: "the file's own labels",
     Source.WORDS: "the other words of the path",

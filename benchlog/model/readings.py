@@ -230,8 +230,14 @@ class Reading(Struct, kw_only=True):
 
     @property
     def own_model(self) -> str:
-        """The model that a home-made result states. The words of its path are then its variant."""
-        return str(self.facts.of(Source.RESULT).get("model", "")) if self.traits.is_home_made else ""
+        """The model that a home-made result, or one of a log's runs, states. The path's words are then its variant."""
+        of_result = self.facts.of(Source.RESULT) if self.traits.is_home_made else {}
+        return str((self.facts.of(Source.ATTEMPT) | of_result).get("model", ""))
+
+    @property
+    def is_one_of_several(self) -> bool:
+        """Whether its log holds other runs too."""
+        return "attempt" in self.facts.of(Source.HEADER)
 
     @property
     def closing_rate(self) -> float | None:
@@ -274,6 +280,8 @@ class FileContent(Struct, frozen=True, kw_only=True):
 
     readings: list[Reading] = []
     unmeasured: UnmeasuredFile | None = None
+    stepless: list[UnmeasuredFile] = []
+    """Of a log with several runs, those that took no step."""
     chosen_roles: frozenset[str] = frozenset()
     """The roles of `--field` whose names the file has."""
     fields: FileFields | None = None

@@ -15,6 +15,7 @@ from benchlog import units
 from benchlog.errors import BenchlogError
 from benchlog.model import metrics as catalogue
 from benchlog.model.evidence import Evidence
+from benchlog.model.facts import numeric_fact
 from benchlog.model.labels import Labels, count, names_in, sort_key
 from benchlog.model.metrics import LATENCY_FIGURES, SPREAD_FIGURES, THROUGHPUT_FIGURES, Metric
 from benchlog.model.notes import OF_THE_FIGURE, Note
@@ -207,6 +208,11 @@ class Run(RunFields, frozen=True, kw_only=True):
         if metric == catalogue.PER_GPU.name:
             return per_gpu(self.figure(stat), self, count(self.labels, "gpus"))
         return self.figure(stat) if metric == catalogue.THROUGHPUT.name else _value(self, metric)
+
+    @property
+    def attempt(self) -> float:
+        """Its place among the runs of a log that holds several, from 1. Else 0."""
+        return numeric_fact(self.facts, "attempt") or 0
 
     @property
     def has_crashed_restart(self) -> bool:

@@ -25,6 +25,7 @@ from benchlog.read.dumps.labels import arguments
 from benchlog.read.infer.respelling import respelling_for
 from benchlog.read.readers.base import Reader, Request, header_of, reader_for
 from benchlog.read.sampling import last_lines, lines_with_figures
+from benchlog.read.sweeps import as_several_runs
 from benchlog.read.text.datasets import starts_like_data
 from benchlog.read.text.log import BLOCK_CHARS, Block, LogText
 from benchlog.read.text.outlines import with_zeros
@@ -205,7 +206,7 @@ class _Search:
         respelled = again._as_spelled()
         return respelled if respelled.readings else file
 
-    def content(self) -> LogFile:
+    def _as_one_run(self) -> LogFile:
         file = self._in_any_spelling()
         for reading in file.readings:
             _add_statements(file.log, reading)
@@ -213,6 +214,17 @@ class _Search:
             from benchlog.read.evidence.gathering import add_evidence  # few commands ask for it
 
             add_evidence(file, file.log, file.format, self._settings)
+        return file
+
+    def _of_part(self, part: LogText) -> LogFile:
+        search = _Search(part, self._formats, self._asked)
+        search.run()
+        file = search._as_one_run()
+        self._chosen_roles |= search._chosen_roles
+        return file
+
+    def content(self) -> LogFile:
+        file = as_several_runs(self._as_one_run(), self._of_part)
         if self._asked.field:
             by_readers = self._chosen_roles.union(*(reader.chosen_roles for reader in self.readers()))
             labels = file.parts[0].facts.of(Source.ARGUMENTS)

@@ -62,6 +62,7 @@ def share(lead: LogFile, others: Sequence[LogFile], settings: Settings) -> None:
     if not others:
         return
     for reading in lead.readings:
-        _borrow_facts(reading, lead, others)
         _borrow_arguments(reading, others, settings.wanted_labels)
-        _forget_earlier_errors(reading, lead, others)
+        if not reading.is_one_of_several:  # whose the other files' facts are is unknown
+            _borrow_facts(reading, lead, others)
+            _forget_earlier_errors(reading, lead, others)

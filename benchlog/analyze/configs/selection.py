@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
+from benchlog import stats
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, Labels, Value
@@ -56,4 +57,11 @@ def check_grouping(runs: Sequence[Run], options: Options) -> None:
 
 
 def in_order(runs: Sequence[Run]) -> list[Run]:
-    return sorted_by_labels(sorted(runs, key=lambda run: (labels.natural(run.repeat or ""), run.path)))
+    """Sorts runs by their labels. Those of one log then share out their places in the order in which they ran."""
+    ordered = sorted_by_labels(sorted(runs, key=lambda run: (labels.natural(run.repeat or ""), run.path)))
+    of_logs = stats.grouped((run.path, place) for place, run in enumerate(ordered) if run.attempt)
+    for places in of_logs.values():
+        in_turn = sorted((ordered[place] for place in places), key=lambda run: run.attempt)
+        for place, run in zip(places, in_turn, strict=True):
+            ordered[place] = run
+    return ordered

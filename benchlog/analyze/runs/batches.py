@@ -15,12 +15,12 @@ _STATING = {
     "global_batch": ("global_batch", "stated_samples"),
     "accumulation": ("accumulation",),
 }
-_OF_THE_LOG = (Source.HEADER,)  # a label from these restates the header, and so settles nothing
+_OF_THE_LOG = (Source.HEADER, Source.ATTEMPT)  # a label from these restates the header, and so settles nothing
 
 
 def _facts_in_force(header: HeaderFacts, labelled: Labelled) -> HeaderFacts:
     """Leaves out what the header says of a batch that the user has settled."""
-    settled = (name for name in _STATING if (labelled.source_of(name) or Source.PATH) < Source.PATH)
+    settled = (name for name in _STATING if (labelled.source_of(name) or Source.PATH) < Source.ATTEMPT)
     overruled = {fact for name in settled for fact in _STATING[name]}
     return {name: value for name, value in header.items() if name not in overruled}
 

@@ -134,7 +134,7 @@ def _with_hosts(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 
 def _with_places_in_file(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Numbers the results of one file that nothing else tells apart. Only home-made ones are repeats."""
+    """Numbers the results of one file that nothing else tells apart. Home-made ones and a log's runs are repeats."""
     result = list(candidates)
     if len({candidate.run.files for candidate in candidates}) == len(candidates):
         return result
@@ -142,7 +142,7 @@ def _with_places_in_file(candidates: Sequence[Candidate]) -> list[Candidate]:
         has_marks = len({result[index].run.repeat for index in group}) == len(group)
         for number, index in enumerate(group, 1):
             candidate, run = result[index], result[index].run
-            if not run.traits.is_home_made:
+            if run.traits.is_finished_result and not run.traits.is_home_made:
                 fact = Fact(str(number), Source.SETTING, "its place in the file")
                 result[index] = _with_label(candidate, "result", fact)
             elif not has_marks:

@@ -14,7 +14,7 @@ from benchlog.files import FileState
 from benchlog.model.fields import FileFields
 from benchlog.model.jobs import Job, JobFile
 from benchlog.model.naming import Naming
-from benchlog.model.readings import FileContent, Reading
+from benchlog.model.readings import FileContent, Reading, UnmeasuredFile
 from benchlog.model.skipping import TOO_LARGE, Skipped, SkipReason
 from benchlog.settings import Settings
 
@@ -74,29 +74,49 @@ def _stepless(job: Job, files: Contents, tools: JobTools) -> Outcomes:
     return Outcomes(skipped=skipped, possible_repeats=[candidate] if candidate.marks else [])
 
 
+def _same_run_in(reading: Reading, files: Sequence[FileContent]) -> list[Reading]:
+    """Finds one of a log's several runs in the files of the other ranks."""
+    theirs = (other for file in files for other in file.readings)
+    return [other for other in theirs if other.facts.number("attempt") == reading.facts.number("attempt")]
+
+
+def _where_the_others_belong(lead: FileContent) -> Reading | UnmeasuredFile:
+    """Chooses which of a log's runs the errors in the other files are of: the last of those that got least far."""
+    unexplained = [one for one in lead.stepless if not one.ending]
+    shortest = min(reversed(lead.readings), key=lambda one: (one.finished, sum(map(len, one.ranks))))
+    return (unexplained or lead.stepless)[-1] if lead.stepless else shortest
+
+
 def _measured(
     job: Job, run_files: RunFiles, files: Contents, leads: Sequence[JobFile], tools: JobTools
 ) -> list[Candidate]:
-    """Measures the runs of `leads`, a file for each rank. One file alone may hold many results."""
+    """Measures the runs of `leads`, a file for each rank. One file may hold many results, or several runs."""
     leading = set(leads)
     others = [member for member in files if member not in leading]
     tools.share(leads[0], others)
     for member in leads:
         for reading in files[member].readings:
             reading.file_rank = member.rank
-    other_files = [files[member].parts[0] for member in others]
-    if len(leads) > 1:
+    lead = files[leads[0]]
+    other_files = [files[member].parts[-1] for member in others]
+    first = lead.readings[0]
+    if len(leads) > 1 and not first.is_one_of_several:
         return [measured_run(run_files, [files[member].readings[0] for member in leads], other_files, tools.settings)]
-    first = files[leads[0]].readings[0]
-    candidates, by_name = [], {(first.name, first.own_model): run_files}
-    for reading in files[leads[0]].readings:
+    by_name = {(first.name, first.own_model): run_files}
+    blamed = _where_the_others_belong(lead) if first.is_one_of_several else None
+    other_ranks = [files[member] for member in leads[1:]]
+    candidates = []
+    for reading in lead.readings:
         names = reading.name, reading.own_model  # which change how the path is read
         if names not in by_name:
             by_name[names] = replace(run_files, naming=tools.name(job, [reading]))
-        own = by_name[names]
-        candidates.append(
-            with_steps(measured_run(own, [reading], other_files, tools.settings), reading, own, tools.settings)
-        )
+        ranks = [reading, *_same_run_in(reading, other_ranks)]
+        own_others = other_files if blamed is None or blamed is reading else []
+        candidate = measured_run(by_name[names], ranks, own_others, tools.settings)
+        candidates.append(with_steps(candidate, reading, by_name[names], tools.settings))
+    for part in lead.stepless:
+        own_unmeasured = [one for one in other_files if isinstance(one, UnmeasuredFile) and blamed is part]
+        candidates.append(stepless_run(run_files, [part, *own_unmeasured], tools.settings))
     return candidates
 
 

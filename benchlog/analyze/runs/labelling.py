@@ -77,7 +77,7 @@ def conflicts(facts: Facts, labelled: Labelled, file: str) -> Iterator[Note]:
     gpus = labels.count(labelled.labels, "gpus") or 1
     for name, value in (in_header | labels.without(facts.of(Source.FILE), ["model"])).items():
         named = in_path.get(name, value)
-        if named == value or labelled.is_given(name):
+        if named == value or labelled.is_given(name) or labelled.source_of(name) is Source.ATTEMPT:
             continue
         if name not in ("batch_size", "global_batch") or name not in in_header:
             yield note(

@@ -105,6 +105,13 @@ def _index_by_file(side: Side, depth: int) -> dict[Parts, int]:
     return {file: min(own) for file, own in indices.items() if len(own) == 1}
 
 
+def _index_of_last_runs(side: Side, depth: int) -> dict[Parts, int]:
+    """Maps each log with several runs to the config of its last, which is all that is read of a log with restarts."""
+    runs = ((run, index) for index, config in enumerate(side.configs) for run in config.used if run.attempt)
+    in_order = sorted(runs, key=lambda pair: pair[0].attempt)
+    return {below_root(run.path, depth): index for run, index in in_order}
+
+
 def _names_by_model(side: Side) -> dict[object, set[str]]:
     names: dict[object, set[str]] = defaultdict(set)
     for config in side.configs:
@@ -171,7 +178,8 @@ class _Pairing:
     def by_paths(self, depths: Depths) -> None:
         """Pairs configs whose runs have the same paths below each side's PATH, however their labels were read."""
         old_files = _index_by_file(self._old, depths.old)
-        index_by_file = {file: one for file, one in _index_by_file(self._new, depths.new).items() if file in old_files}
+        new_files = _index_of_last_runs(self._new, depths.new) | _index_by_file(self._new, depths.new)
+        index_by_file = {file: one for file, one in new_files.items() if file in old_files}
         still_waiting = []
         for config in self.waiting:
             by_new_config = self._runs_by_new_config(config, index_by_file, depths.old)

@@ -254,15 +254,18 @@ class LogText:
             block.start + offset for block in self.each_block() for offset in block.outlines.offsets_of_words(PAUSE)
         ]
 
+    def texts_between(self, start: int, stop: int) -> Iterator[str]:
+        """Gives all the text between two positions, block by block."""
+        indices = range(self._index(start), self._index(stop - 1) + 1)
+        return (block.text[max(0, start - block.start) : stop - block.start] for block in self._fetch(indices))
+
     def stretches(self, start: int, stop: int) -> list[Block]:
         """Gives the text between two positions. Of a long stretch, it gives only the beginning and the end."""
         if stop - start > 2 * limits.HEADER_CHARS:
             return self.stretches(start, start + limits.HEADER_CHARS) + self.stretches(stop - limits.HEADER_CHARS, stop)
         if stop <= start:
             return []
-        indices = range(self._index(start), self._index(stop - 1) + 1)
-        parts = [block.text[max(0, start - block.start) : stop - block.start] for block in self._fetch(indices)]
-        return [Block(start, "".join(parts))]
+        return [Block(start, "".join(self.texts_between(start, stop)))]
 
     def between(self, start: int, stop: int) -> str:
         return "\n".join(stretch.text for stretch in self.stretches(start, stop))

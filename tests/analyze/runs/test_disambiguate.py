@@ -70,7 +70,7 @@ def test_a_variant_tells_runs_apart(candidates, variants):
     ],
 )
 def test_the_first_setting_that_differs_becomes_a_label(settings, labels):
-    results = [candidate(facts=Facts.stating(Source.SETTING, own)) for own in settings]
+    results = [candidate(facts=Facts.stating(Source.SETTING, own), kind="serving") for own in settings]
     assert [one.labels for one in disambiguate_labels(results)] == labels
 
 

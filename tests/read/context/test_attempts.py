@@ -21,9 +21,10 @@ def test_ranks_that_print_one_after_the_other_are_no_rerun():
 
 
 def test_the_last_attempt_is_the_run_with_its_own_header():
-    first = " - world_size: 2\n" + arcface(steady(500, 30), 2) + OOM
-    run = one_run(first + " - world_size: 4\n" + arcface(steady(2000, 20), 4, first=11), "net.log")
-    assert (run.status, run.labels["gpus"], run.window.records, note_of(run, "restart").line) == ("ok", 4, 20, 37)
+    first = " - world_size: 4\n - total_steps: 99\n" + arcface(steady(500, 30), 4) + OOM
+    run = one_run(first + " - total_steps: 30\n" + arcface(steady(2000, 20), 4, first=11), "net.log")
+    assert (run.status, run.window.records, note_of(run, "restart").line) == ("ok", 20, 38)
+    assert (run.labels["gpus"], run.facts["total_steps"]) == (4, 30)
     assert run.throughput["sustained"] == approx(2000, rel=0.01)
 
 
