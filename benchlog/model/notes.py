@@ -45,7 +45,7 @@ OF_THE_FIGURE = frozenset(
 )
 """The warnings that a figure may be far off. Whatever rests on that figure carries them."""
 
-OF_SPEEDUPS = ("no-baseline", "doubtful-baseline", "implausible-speedup", "equal-work")
+OF_SPEEDUPS = ("no-baseline", "doubtful-baseline", "implausible-speedup", "equal-work", "shared-baseline")
 """They say nothing where a config is held against another than its baseline."""
 
 CATALOGUE = {
@@ -138,6 +138,7 @@ CATALOGUE = {
     "no-baseline": NoteType("No baseline", ""),
     "doubtful-baseline": NoteType("Doubtful baseline", "The speedup is as doubtful; mend that, or change --baseline."),
     "equal-work": NoteType("Equal work", "", "info"),
+    "shared-baseline": NoteType("Shared baseline", "", "info"),
     "joined": NoteType("Joined", "A [[runs]] rule that gives it labels settles it either way."),
     "implausible-speedup": NoteType(
         "Implausible speedup",

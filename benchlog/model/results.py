@@ -246,6 +246,8 @@ class Config(ConfigFields, frozen=True, kw_only=True):
     """A formula for each label that changes with the size of its series: `{"batch_size": "256 ÷ GPUs"}`."""
     joined: Labels | None = None
     """The labels that it takes from its series, where it was joined to one whose paths are named in another way."""
+    shares: Labels | None = None
+    """The `series_labels` of the one-GPU config of another series that may be its baseline."""
 
     @property
     def series_labels(self) -> Labels:

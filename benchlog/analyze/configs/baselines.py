@@ -4,6 +4,8 @@ import math
 from collections.abc import Hashable, Sequence
 from typing import Literal
 
+from msgspec.structs import replace
+
 from benchlog import units
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, count
@@ -110,6 +112,10 @@ class _Bases:
         batches, shared = self._batches(config), self._keys[id(config)]
         relations = [*batches, "no batch"] if batches else ["any"]
         candidates = [base for relation in relations if (base := self._smallest.get((shared, relation)))]
+        if config.shares:
+            lender = self._shared(replace(config, joined=config.shares, following={}))
+            theirs = (self._smallest.get((lender, relation)) for relation in relations)
+            candidates += [base for base in theirs if base and size_of(base) == 1]
         if self._baseline.admits(config):
             candidates.insert(0, config)
         return min(candidates, key=_smallness, default=None)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from benchlog import stats
 from benchlog.analyze.configs.baselines import Baseline
 from benchlog.model import labels
-from benchlog.model.labels import Labels, count
+from benchlog.model.labels import Labels, Value, count
 from benchlog.model.results import Config, figure_kind
 
 # The labels that people change along with the GPU count.
@@ -41,6 +41,11 @@ def _formula(config: Config, name: str, way: _Way) -> str | None:
     if not value or not size:
         return None
     return f"{Fraction(value, size)} × {way.leader}" if way.power == 1 else f"{value * size} ÷ {way.leader}"
+
+
+def follows(config: Config, name: str, formula: Value) -> bool:
+    """Whether a config's label is what a series' formula gives at its size."""
+    return any(_formula(config, name, way) == formula for way in _WAYS)
 
 
 def _relations(names: Sequence[str]) -> Iterator[_Relation]:

@@ -75,7 +75,8 @@ class Hints:
         None do if that mixes up experiments.
         """
         tried = [
-            replace(one, labels=labels.without(one.labels, names), following={}, joined=None) for one in self._configs
+            replace(one, labels=labels.without(one.labels, names), following={}, joined=None, shares=None)
+            for one in self._configs
         ]
         if len({(*one.labels.items(), figure_kind(one)) for one in tried}) < len(tried):
             return set()

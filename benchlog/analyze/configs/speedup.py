@@ -10,7 +10,7 @@ from benchlog import stats
 from benchlog.analyze.configs.baselines import Baseline, bases_of, scaling_of, size_of
 from benchlog.analyze.configs.following import with_following
 from benchlog.analyze.configs.hints import Hints
-from benchlog.analyze.configs.joining import SchemeOf, notes_on_join, with_joins
+from benchlog.analyze.configs.joining import SchemeOf, notes_on_relatives, with_relatives
 from benchlog.analyze.configs.likeness import assumed_work, unlike_work
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
@@ -74,7 +74,7 @@ def _against(config: Config, base: Config, baseline: Baseline, *, with_interval:
     interval = _interval(config, base, metric) if with_interval else None
     doubts = (
         *_doubts_of_base(config, base),
-        *notes_on_join(config, base),
+        *notes_on_relatives(config, base),
         *unlike_work(base, config, "the baseline's"),
         *assumed_work(config),
     )
@@ -126,9 +126,7 @@ def with_speedups(
     ):
         return list(configs)
     if baseline.scales:
-        configs = with_following(configs, baseline)
-    if baseline.scales and in_full and scheme_of:
-        configs = with_joins(configs, baseline, scheme_of)
+        configs = with_relatives(with_following(configs, baseline), baseline, scheme_of if in_full else None)
     hints = Hints(configs, baseline, settings) if in_full else None
     result = []
     for index, (config, base) in enumerate(zip(configs, bases_of(configs, baseline), strict=True)):

@@ -50,6 +50,8 @@ def _series(configs: Sequence[Config], settings: Settings) -> list[list[Config]]
 
 
 def _name(series: Sequence[Config]) -> labels.Labels:
+    """Names a series by the labels that its configs share. A baseline from another series does not count."""
+    series = [config for config in series if config.shares] or series
     varying = labels.differing(config.series_labels for config in series)
     first = replace(series[0], labels=series[0].series_labels)
     return labels.without(first.labels_with_phase, [*varying, *labels.TOPOLOGY, "dp"])

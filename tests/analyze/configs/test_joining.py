@@ -43,7 +43,7 @@ def test_what_joins_nothing(names):
 
 
 def test_a_joined_baseline_casts_its_doubt_on_the_series():
-    configs = study("bert_gpu1", "bert_ddp_2gpus", "bert_ddp_4gpus")
+    configs = study("bert_gpu1", "bert_lab_2gpus", "bert_lab_4gpus")
     assert [(config.speedup, codes(config)) for config in configs] == [(gpus, {"joined"}) for gpus in (1, 2, 4)]
 
 

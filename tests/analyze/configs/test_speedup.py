@@ -99,7 +99,7 @@ def test_an_implausible_speedup(gpus, rate, warned):
 def test_a_server_may_gain_nothing_and_its_parallelism_follows_its_gpus():
     _, served = against(config(100, fields=SERVED, gpus=1, tp=1), config(100, fields=SERVED, gpus=2, tp=2))
     assert (served.speedup, codes(served)) == (1, set())
-    assert against(config(100, gpus=1, tp=1), config(200, gpus=8, tp=2))[1].speedup is None
+    assert against(config(100, gpus=2, tp=1), config(200, gpus=8, tp=2))[1].speedup is None
 
 
 @pytest.mark.parametrize(
