@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from datetime import timedelta
 
+from simulator import statements
 from simulator.job import EPOCHS
 from simulator.printing import STAMP, EventWriter, Writer
 
@@ -812,4 +813,39 @@ OF_EPOCHS = {
     ),
 }
 
-WRITERS = FORMATS | RESULTS | INFERRED | GROUPED | OF_EPOCHS
+STATED = {
+    "stated batch": lines(
+        SAMPLES, lambda m, j: f"step {m.step} | loss {m.loss} | dt {m.last_s * 1000:.1f}ms", header=statements.header
+    ),
+    "stated batch, timestamps": lines(
+        SAMPLES, lambda m, j: f"{STAMP} INFO step {m.step} loss {m.loss}", header=statements.header
+    ),
+    "stated batch, a rank's rate": lines(
+        SAMPLES,
+        lambda m, j: f"{STAMP} step {m.step} loss {m.loss} {j.samples / j.gpus / m.interval_s:.2f} samples/s",
+        header=statements.header,
+    ),
+    "stated batch, a bar": Writer(
+        "bar",
+        SAMPLES,
+        lambda m, j: f"Steps: {bar(m.step, j.steps, m.clock_s, m.last_s)}, loss={m.loss}]",
+        statements.header,
+        accumulates=True,
+    ),
+}
+COUNTED = {
+    "samples so far": lines(
+        SAMPLES, lambda m, j: f"{STAMP} step {m.step} loss {m.loss} samples_seen {m.step * j.samples}"
+    ),
+    "tokens so far, speedrun": Writer(
+        "speedrun",
+        TOKENS,
+        lambda m, j: (
+            f"step:{m.step}/{j.steps} train_loss:{m.loss} train_time:{m.training_s * 1000:.0f}ms "
+            f"step_avg:{m.mean_s() * 1000:.2f}ms tokens_seen:{m.step * j.tokens}"
+        ),
+        accumulates=True,
+    ),
+}
+
+WRITERS = FORMATS | RESULTS | INFERRED | STATED | COUNTED | GROUPED | OF_EPOCHS
