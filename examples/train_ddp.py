@@ -10,6 +10,10 @@ import argparse
 
 import torch
 import torch.distributed as dist
+
+# DDP would import this after the group exists, and its default arguments would keep the group's threads running until
+# Python exits, which can abort the process.
+import torch.distributed.nn
 from torch import nn
 
 from benchlog.record import AverageMeter, Recorder

@@ -187,6 +187,19 @@ def test_the_example_with_one_and_two_processes():
     assert json.loads(Path("logs/mlp_1n2g/report.json").read_text())["metrics"]["val.validated"] == [300, 300]
 
 
+def test_the_example_frees_its_process_group_before_python_exits():
+    script = """
+import runpy, sys, weakref
+example = runpy.run_path(sys.argv.pop(1))
+dist, groups = example["dist"], []
+dist.barrier = lambda: groups.append(weakref.ref(dist.group.WORLD))
+example["main"]()
+open("alive.txt", "w").write(str([group() is not None for group in groups]))
+"""
+    torchrun(1, write("watch.py", script), ROOT / "examples/train_ddp.py", "logs/mlp", "--steps", 6)
+    assert Path("alive.txt").read_text() == "[False]"
+
+
 def test_gather_weighs_by_count_in_float64():
     script = """
 import torch, torch.distributed as dist
