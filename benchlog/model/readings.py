@@ -86,6 +86,8 @@ class Meaning(Struct, frozen=True, kw_only=True):
     """Whether the work of its steps is from a running count. That may be one rank's, so a stated batch wins."""
     counter_has_no_name: bool = False
     """Whether its counter is a bare `[64/60000]`, which may count samples."""
+    may_count_samples: bool = False
+    """Whether that counter may as well count samples as steps, so that it must not be multiplied by a batch."""
     counts_work: bool = False
     """Whether the counter counts samples or tokens, and not steps."""
 

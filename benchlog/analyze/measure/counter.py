@@ -10,6 +10,9 @@ from benchlog.model.labels import count
 from benchlog.model.readings import Meaning, Scope
 from benchlog.model.records import Records
 
+_LEAST_BATCHES_A_LINE = 10  # a judgement: PyTorch's examples print a line for every 10 or 100 batches
+_MOST_STEPS_A_SECOND = 100  # a judgement: few jobs take more steps than this, and most get through more samples
+
 
 def _is_round(number: float) -> bool:
     """Whether people would choose to log after so many steps: 300, 250 or 128, but not 640."""
@@ -24,16 +27,12 @@ def _is_round_only_in_batches(stride: float, batch: float | None, total: float) 
     return _is_round(stride / batch) and not _is_round(stride)
 
 
-def _whose_samples(counter: stats.Floats, context: RateContext) -> Scope | None:
+def _whose_samples(counter: stats.Floats, stride: float, batch: float | None, context: RateContext) -> Scope | None:
     """Tells whose samples a counter counts, or None if it counts steps.
 
     Steps may rise by multiples of the batch too, so a second sign is needed.
     """
-    rises = np.diff(counter)
-    if not np.any(rises > 0):
-        return None
-    stride, first = stats.median(rises[rises > 0]), counter.min()
-    batch = count(context.labels, "batch_size") or numeric_fact(context.facts, "bare_batch")
+    first = counter.min()
     of_the_job = count(context.labels, "global_batch") or (batch and batch * (context.gpus or 1))
     total, data_size = numeric_fact(context.facts, "counter_total"), numeric_fact(context.facts, "data_size")
     starts_at_a_batch = 1 < first < stride and first in (batch, of_the_job) and not stride % first
@@ -46,12 +45,26 @@ def _whose_samples(counter: stats.Floats, context: RateContext) -> Scope | None:
     return "global" if is_of_all or (starts_at_a_batch and first != batch) else "device"
 
 
-def meaning_of_counter(records: Records, context: RateContext) -> Meaning:
+def _may_be_samples(stride: float, line_s: float, batch: float | None) -> bool:
+    """Whether a counter rises by many whole batches a line, and more quickly than steps are likely to."""
+    if not batch or stride % batch:
+        return False
+    return stride >= _LEAST_BATCHES_A_LINE * batch and stride > _MOST_STEPS_A_SECOND * line_s
+
+
+def meaning_of_counter(records: Records, context: RateContext, *, batch_is_given: bool) -> Meaning:
     """Gives the meaning of records that only a clock times, once the batch is known."""
     meaning = context.meaning
     if records.step is None or records.clock_s is None:
         return meaning
     if records.rate is not None or records.step_time_s is not None or records.work is not None:
         return meaning
-    scope = _whose_samples(records.step, context)
-    return replace(meaning, unit=units.SAMPLES, counts_work=True, scope=scope) if scope else meaning
+    rises = np.diff(records.step)
+    if not np.any(rises > 0):
+        return meaning
+    stride, line_s = stats.median(rises[rises > 0]), stats.median(np.diff(records.clock_s)[rises > 0])
+    batch = count(context.labels, "batch_size") or numeric_fact(context.facts, "bare_batch")
+    if scope := _whose_samples(records.step, stride, batch, context):
+        return replace(meaning, unit=units.SAMPLES, counts_work=True, scope=scope)
+    may_be_samples = _may_be_samples(stride, line_s, batch or count(context.labels, "global_batch"))
+    return replace(meaning, may_count_samples=may_be_samples and not batch_is_given)

@@ -76,6 +76,8 @@ def samples_by_factors(context: RateContext) -> int | None:
 
 def _possible_samples(context: RateContext) -> list[Work]:
     """Lists what the samples of one step of the log may be, the likeliest first."""
+    if context.meaning.may_count_samples:
+        return []
     total, counted = count(context.labels, "global_batch"), numeric_fact(context.facts, "samples_per_update")
     if total and total != context.facts.get("stated_samples"):  # the user, the name or the format vouches for it
         return [Work(total, f"global batch {total:,}")]
@@ -126,6 +128,10 @@ def work_to_check_by(context: RateContext) -> Work | None:
 
 def unknown_batch(context: RateContext) -> Note:
     """Says why the throughput is in steps/s, and which flags give the work of a step."""
+    if context.meaning.may_count_samples:
+        seen = "Its counter has no name, and may count samples or steps. The figure is how fast it rises."
+        advice = "If it counts samples, add --set global_batch=1. Else give the job's batch with --set global_batch=N."
+        return note("unknown-batch", seen, advice=advice)
     bare, passes = numeric_fact(context.facts, "bare_batch"), _accumulation(context)
     if _possible_samples(context) and (passes or 1) > 1 and context.meaning.counts_updates is None:
         seen = (

@@ -236,7 +236,8 @@ def measured_run(
     context = RateContext(lead.meaning, labelled.labels, header, lead.closing_rate, settings.scope, settings.unit)
     context, batch_conflict = with_logged_batches(context, labelled, lead.source.path)
     if lead.meaning.counter_has_no_name:
-        lead.meaning = meaning_of_counter(lead.ranks[0], context)
+        batch_is_given = labelled.is_given("global_batch") or labelled.is_given("batch_size")
+        lead.meaning = meaning_of_counter(lead.ranks[0], context, batch_is_given=batch_is_given)
         context = replace(context, meaning=lead.meaning)
     method = Method(
         cut=settings.cut_for(files.path, *files.paths),

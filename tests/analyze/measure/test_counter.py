@@ -1,7 +1,7 @@
 """Each log has a line every 5 s, and a counter that rises by 6,400 a line unless its stride is given."""
 
 import pytest
-from helpers import codes, one_run
+from helpers import codes, note_of, one_run
 from pytest import approx
 
 
@@ -36,3 +36,26 @@ def log(first, lines=9, header="", stride=6400):
 def test_a_counter_without_a_name_needs_a_second_sign_to_count_samples(text, name, unit, rate):
     run = one_run(text, f"{name}.log")
     assert (run.unit, run.figure("sustained"), codes(run)) == (unit, approx(rate), set())
+
+
+@pytest.mark.parametrize(
+    ("stride", "name", "given", "unit", "rate"),
+    [
+        pytest.param(1000, "a_1gpu_bs100", {}, "steps/s", 200, id="ten batches a line"),
+        pytest.param(1000, "a_gbs100", {}, "steps/s", 200, id="ten of the job's batches"),
+        pytest.param(900, "a_1gpu_bs100", {}, "samples/s", 18_000, id="nine batches a line"),
+        pytest.param(1000, "a_1gpu_bs64", {}, "samples/s", 12_800, id="no whole batches"),
+        pytest.param(600, "a_1gpu_bs10", {}, "steps/s", 120, id="too quick to be sure of steps"),
+        pytest.param(500, "a_1gpu_bs10", {}, "samples/s", 1000, id="slow enough for steps"),
+        pytest.param(1000, "a_1gpu_bs100", {"global_batch": 1}, "samples/s", 200, id="the user says samples"),
+        pytest.param(1000, "a_1gpu_bs100", {"global_batch": 100}, "samples/s", 20_000, id="the user says steps"),
+    ],
+)
+def test_a_counter_that_may_count_samples_is_not_multiplied_by_the_batch(stride, name, given, unit, rate):
+    run = one_run(log(stride, stride=stride), f"{name}.log", set=given)
+    assert (run.unit, run.figure("sustained")) == (unit, approx(rate))
+
+
+def test_the_note_on_such_a_counter_names_the_flag():
+    run = one_run(log(0, header="batch_size: 100\n", stride=1000), "a_1gpu.log")
+    assert "If it counts samples, add --set global_batch=1." in note_of(run, "unknown-batch").message
