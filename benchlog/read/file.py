@@ -239,10 +239,12 @@ class _Search:
 
 def _add_statements(log: LogText, reading: Reading) -> None:
     """Adds the facts that a format lacks, and that any log may state."""
-    if reading.has_header:
-        add_stated(reading.facts, header_of(log, reading), wanted_by(reading))
-    if reading.has_header and reading.attempts.number > 1:  # a resume may not print its header again
-        add_stated(reading.facts, log.between(0, reading.attempts.header), wanted_by(reading))
+    if not reading.has_header:
+        return
+    wanted = wanted_by(reading)
+    add_stated(reading.facts, header_of(log, reading), wanted)
+    if reading.attempts.number > 1:  # a resume may not print its header again
+        add_stated(reading.facts, log.between(0, reading.attempts.header), wanted)
 
 
 def _sample_of(file: LogFile) -> list[str]:

@@ -16,7 +16,8 @@ from benchlog.read.readers.base import header_of
 from benchlog.read.text.log import LogText
 from benchlog.read.text.part import LogPart
 
-_LABELS = ("gpus", "batch_size", "global_batch", "model")
+_LABELS = ("gpus", "batch_size", "global_batch", "model")  # a sweep varies these; a restart may change any other
+# The facts that give those labels, for a run that has no reading to take them from.
 _OF_A_CRASHED_RUN = ("gpus", "stated_samples", *STATED_BATCHES, "accumulation")
 
 

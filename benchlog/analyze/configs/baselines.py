@@ -40,7 +40,7 @@ class Baseline:
     def free_in(self, config: Config) -> tuple[str, ...]:
         """The labels that may differ within this config's series. A server's parallelism follows its GPUs."""
         size_labels = config.traits.size_labels
-        return (*self.free, *size_labels) if size_labels and set(self.names) & set(size_labels) else self.free
+        return (*self.free, *size_labels) if set(self.names) & set(size_labels) else self.free
 
     def can_place(self, config: Config) -> bool:
         """Whether a config's size is known well enough for a speedup.

@@ -119,11 +119,10 @@ def with_speedups(
 ) -> list[Config]:
     """Gives each config its speedup. `in_full` adds intervals and joins, and says why a baseline is missing."""
     baseline = Baseline(settings, metric_named(settings.metric, configs, "--metric"))
+    varies_only_size = baseline.scales and len(baseline.names) == 1
     if in_full:
         _check_exists(configs, baseline)
-    elif (
-        baseline.scales and len(baseline.names) == 1 and len({config.labels.get("topology") for config in configs}) == 1
-    ):
+    elif varies_only_size and len({config.labels.get("topology") for config in configs}) == 1:
         return list(configs)
     if baseline.scales:
         configs = with_relatives(with_following(configs, baseline), baseline, scheme_of if in_full else None)

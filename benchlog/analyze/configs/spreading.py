@@ -22,7 +22,7 @@ _WORD = re.compile(rf"\b(?:(?P<alone>{_ALONE})|(?P<spread>{_SPREAD}))\b(?!\.\d)|
 _SWITCHED_OFF = ("0", "1", "false", "no", "off")  # as in `tp=1` and `ddp=false`
 # The labels of which any value says how the work is spread.
 _OF_SPREADING = re.compile(
-    r"[tpcev]p|mesh|ranks(?:_per_node)?|zero(?:_stage)?|(?:use_)?(?:ddp|fsdp|distributed)"
+    r"[dtpcev]p|mesh|ranks(?:_per_node)?|zero(?:_stage)?|(?:use_)?(?:ddp|fsdp|distributed)"
     r"|(?:\w+_)?(?:strategy|parallelism|sharding)(?:_\w+)?|parallel(?:_mode|_type)?"
 )
 OF_THE_BATCH = ("batch_size", "accumulation")
@@ -72,7 +72,7 @@ def spreading_of(own: Mapping[str, Value]) -> Spreading:
     spread: set[str] = set()
     for label, value in texts.items():
         words = _words_of(str(value))
-        if not _says_how(label) and label != "dp":
+        if not _says_how(label):
             alone |= words.alone
             spread |= words.spread
             work += [(label, words.others)] if words.others else []

@@ -38,8 +38,8 @@ class Work(NamedTuple):
 
 def _ranks(context: RateContext) -> float | None:
     """Counts the ranks that each have a batch of their own."""
-    stated = (name for name in ("tp", "pp", "cp") if name in context.labels or name in context.facts)
-    sharing = math.prod(count(context.labels, name) or numeric_fact(context.facts, name) or 1 for name in stated)
+    degrees = (count(context.labels, name) or numeric_fact(context.facts, name) or 1 for name in ("tp", "pp", "cp"))
+    sharing = math.prod(degrees)
     return context.gpus and (count(context.labels, "dp") or max(1, context.gpus / sharing))
 
 

@@ -26,7 +26,7 @@ _EVENT = re.compile(
     rf':::MLL(?:OG (?=\{{[^\n]{{0,400}}?"key": *"(?:{_KEYS})")| (?P<seconds>[\d.]+) (?P<key>{_KEYS}): )'
     r"(?P<entry>\{[^\n]*)"
 )
-_HPC_SCALINGS = ("strong", "weak")
+_HPC_SCALINGS = ("strong", "weak")  # two contests of one benchmark, whose times cannot be compared
 _RESULT_NAME = r"result_(\d+\b|\d\w*|.+(?=\.txt))"
 _DROPPED_RUNS = {"unet3d": 4}  # MLPerf's rules drop one run at each end, and four for UNet3D
 
