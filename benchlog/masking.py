@@ -1,74 +1,107 @@
-"""The one mask for keys, passwords and credentials, which all text from a log or a command line passes."""
+"""The one mask for keys, passwords and credentials, which all text from a log or a command line passes.
+
+A key is known by its name, as in `hub_token=abc`, by its place, as in a webhook's URL, or by its shape.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
 
 MASK = "***"
 
-_LAST_WORD = (
-    r"(?i:token|key[_-]?id|keys?|secrets?|pass(?:w(?:or)?d|phrase)?|pwd|credentials?|signature|auth(?:orization)?"
-    r"|cookie|pat|webhook(?:[_-]?url)?)"
-)
+_WORD_OF_A_KEY = r"(?i)token|key|secret|pass|pw|cred|signature|auth|cookie|pat(?![a-z])|webhook|jwt"
+"""Every name of a key has one of these, and they are quick to search for."""
 _KEY_NAME = (
-    r"(?:^| )(?:(?:api|auth|access|secret|private|hf|hub)?(?:token|keys?)|pwd|credentials?|signature|auth(?:orization)?"
-    r"|cookie|webhook(?: url)?|access key id|git\w* pat|(?:db|\w*sql|redis|smtp|proxy|user|admin|registry) pass)$"
-    r"|(?:secrets?|passw(?:or)?d|passphrase)$"
+    r"(?:^| )(?:(?:api|auth|access|secret|private|hf|hub)?(?:token|keys?)|pwd?|credentials?|signature"
+    r"|auth(?:orization)?|cookie|webhook(?: url)?|access key id|git\w* pat|jwt"
+    r"|(?:db|\w*sql|redis|smtp|proxy|user|admin|registry) pass)$"
+    r"|(?:passwd|passphrase)$"
 )
-_KEY_INSIDE_NAME = r"(?i)(?:api[_-]?key|(?:hf|auth|access)[_-]?token|secret|password)[_-]"
+_KEY_ANYWHERE_IN_NAME = (
+    r"(?i:secret|password|creds|(?:api[_-]?key|(?:hf|auth|access)[_-]?token)[_\d-])"
+    r"|TOKEN(?!S|IZ)|KEY(?!WORD)|(?<!BY)PASS(?!E[DS])|JWT"
+)
 _TOKEN_OF_A_MODEL = (
     r"(?:^| )(?:per|pad|[be]os|eo[dt]|unk|sep|cls|mask|first|next|last|new|start|end|stop|image|special) token$"
 )
+_KEY_OF_A_MAPPING = r"(?i)(?<![a-z])(?:missing|unexpected|unknown|unused|mismatched|duplicate)[ _]keys?$"
 _QUOTE = r"""\\?["']"""
-_VALUE = r"""(?P<value>\\"[^"\n]*"|"[^"\n]*"|'[^'\n]*'|\[[^\]\n]*\]|(?:Bearer |Basic )?[^\s,;&)}\]]+)"""
+_VALUE = (
+    r"""(?P<value>\\"[^"\n]*"|"[^"\n]*"|'[^'\n]*'|\[[^\]\n]*\]|\{[^}\n]*\}"""
+    r"|(?:Bearer |Basic |Token )?[^\s,;&)}\]]+)"
+)
 # `name=value`, `"name": value` and `name ..... value`; and for a flag, `--name value` and `'--name', 'value'`.
 _ASSIGNED = rf"(?:{_QUOTE})?(?: \.{{2,}} |[ \t]*[=:][ \t]*){_VALUE}"
 _BEHIND_FLAG = rf"(?:{_QUOTE}, *|[ \t]+)(?!(?:{_QUOTE})?--){_VALUE}"
 _SAYS_NOTHING = r"(?i:true|false|none|null|)"
 _FIGURE = r"-?\d{1,5}|-?\d*\.\d+(?:e[-+]?\d+)?[a-z%/]{0,4}"
+# These need not have three groups of digits: a random key of 24 characters has fewer one time in four.
 _EVIDENT_KEY = (
     r"(?<=://)[^\s/'\"]+(?=@)"
     r"|(?<=[?&]sig=)[^\s&'\"]+"
     r"|(?<=Bearer )[\w.~+/=-]{8,}"
-    r"|\b(?:hf_|ghp_|sk-(?:[a-z\d]+-)*)(?=[A-Za-z\d]{20})[\w-]+"
+    r"|(?:(?<=/webhooks/)|(?<=/webhook/)|(?<=/services/)(?=T\w+/B)|(?<=/bot)(?=\d+:))[\w:/-]{16,}"
+    r"|\b(?:hf_|gh[opsu]_|github_pat_|sk-(?:[a-z\d]+-)*)(?=[A-Za-z\d]{20})[\w-]+"
+    r"|\b(?:glpat-|nvapi-|xox[abp]-|AIza|AKIA|ASIA|eyJ)[\w.-]{16,}"
 )
-_KEY_ANYWHERE_IN_NAME = r"(?i:secret|password|creds)|(?<![A-Za-z])(?:TOKEN|KEY|PASS|JWT)(?![A-Za-z])"
-_NAME_OF_A_DIGEST = r"(?i)commit|hash|sha|version|revision"
+_NAME_OF_A_DIGEST = r"(?i)commit|hash|sha(?![a-z])|version|revision"
+_NAME_IN_FRONT = r"""[\w.-]+(?: \.{2,} |["'\\ \t=:/]*)$"""
+# Base64 puts marks into a key. The pieces beside a random run go with it.
+_LONG_WORD = r"[\w+-]{20,}"
 _UNBROKEN_RUN = r"[A-Za-z\d]{20,}"
 _LEAST_GROUPS_OF_DIGITS = 3  # a judgement: a name that people make up, such as `resnet50v2`, has fewer
-_LONGEST_NAME = 100  # bounds the search back from a word such as `token`
+_LONGEST_NAME = 100  # bounds the search around a word such as `token`
 _SEARCHED_AROUND = 4000  # a key's name may stand outside the excerpt, but a line of megabytes is not searched whole
 
 
 def _is_key(name: str, value: str) -> bool:
     """Whether a setting holds a key. A small number is a figure, as in `ms/token: 12.5`, unless it is a password."""
     words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower().strip()
-    if not re.search(_KEY_NAME, words) or re.search(_TOKEN_OF_A_MODEL, words) or re.fullmatch(_SAYS_NOTHING, value):
+    if not re.search(_KEY_NAME, words) and not re.search(_KEY_ANYWHERE_IN_NAME, name):
+        return False
+    if re.search(_TOKEN_OF_A_MODEL, words) or re.search(_KEY_OF_A_MAPPING, name) or re.fullmatch(_SAYS_NOTHING, value):
         return False
     return "pass" in words or not re.fullmatch(_FIGURE, value)
 
 
+def _before(match: re.Match[str]) -> str:
+    return match.string[max(0, match.start() - _LONGEST_NAME) : match.start()]
+
+
 def _key_behind(word: re.Match[str]) -> tuple[int, int] | None:
-    """Finds the key that follows the last word of a name, as in `hub_token="abc"`. The span leaves out the quotes."""
+    """Finds the key behind the name that holds this word, as in `hub_token="abc"`. The span leaves out the quotes."""
     text = word.string
-    name = re.split(r"[^\w.-]", text[max(0, word.start() - _LONGEST_NAME) : word.end()])[-1]
-    found = re.compile(_ASSIGNED).match(text, word.end())
+    rest = re.split(r"[^\w-]", text[word.start() : word.end() + _LONGEST_NAME])[0]
+    name, name_end = re.split(r"[^\w.-]", _before(word))[-1] + rest, word.start() + len(rest)
+    found = re.compile(_ASSIGNED).match(text, name_end)
     if not found and name.startswith("-"):
-        found = re.compile(_BEHIND_FLAG).match(text, word.end())
+        found = re.compile(_BEHIND_FLAG).match(text, name_end)
     if not found or text.startswith(', "value":', found.end()):  # as in MLPerf's {"key": "run_stop", "value": null}
         return None
     value = found["value"].strip("\\\"'")
+    if re.search(_KEY_OF_A_MAPPING, _before(word) + rest) or not _is_key(name, value):
+        return None
     start = found.start("value") + found["value"].find(value)
-    return (start, start + len(value)) if _is_key(name, value) else None
+    return start, start + len(value)
 
 
-def masked(text: str) -> str:
-    """Puts the mask for each key in a text."""
+def _masked_if_random(word: re.Match[str], name: str) -> str:
+    """Masks a word that has the shape of a key, unless its own name or that of its setting says that it is a digest."""
+    runs = re.findall(_UNBROKEN_RUN, word[0])
+    if all(len(re.findall(r"\d+", run)) < _LEAST_GROUPS_OF_DIGITS for run in runs):
+        return word[0]
+    in_front = re.search(_NAME_IN_FRONT, _before(word))
+    return word[0] if re.search(_NAME_OF_A_DIGEST, f"{name} {in_front[0] if in_front else ''}") else MASK
+
+
+def masked(text: str, name: str = "") -> str:
+    """Puts the mask for each key in a text. `name` is that of the setting whose value the text is."""
     pieces, done = [], 0
-    for word in re.finditer(_LAST_WORD, text):
+    for word in re.finditer(_WORD_OF_A_KEY, text):
         if word.start() >= done and (span := _key_behind(word)):
             pieces += [text[done : span[0]], MASK]
             done = span[1]
-    return re.sub(_EVIDENT_KEY, MASK, "".join([*pieces, text[done:]]))
+    text = re.sub(_EVIDENT_KEY, MASK, "".join([*pieces, text[done:]]))
+    return re.sub(_LONG_WORD, lambda word: _masked_if_random(word, name), text)
 
 
 def masked_around(line: str, column: int, *, before: int, length: int) -> str:
@@ -82,18 +115,9 @@ def masked_around(line: str, column: int, *, before: int, length: int) -> str:
 
 
 def masked_value(name: str, value: str) -> str:
-    """Masks a value whose name has a key's name anywhere, as `api_keys.openai` has, or that looks like a key."""
-    parts = [name, *name.split("."), *re.findall(_KEY_INSIDE_NAME, name)]
-    is_named = re.search(_KEY_ANYWHERE_IN_NAME, name) and not re.fullmatch(f"{_SAYS_NOTHING}|{_FIGURE}", value)
-    if is_named or any(_is_key(part, value) for part in dict.fromkeys(parts)):
-        return MASK
-    return (
-        masked(value) if re.search(_NAME_OF_A_DIGEST, name) else re.sub(_UNBROKEN_RUN, _masked_if_random, masked(value))
-    )
-
-
-def _masked_if_random(run: re.Match[str]) -> str:
-    return MASK if len(re.findall(r"\d+", run[0])) >= _LEAST_GROUPS_OF_DIGITS else run[0]
+    """Masks a setting's value: all of it if any part of the name is a key's, as in `api_keys.openai`."""
+    is_named = any(_is_key(part, value) for part in dict.fromkeys([name, *name.split(".")]))
+    return MASK if is_named else masked(value, name)
 
 
 def masked_arguments(words: Sequence[str]) -> list[str]:
@@ -105,11 +129,11 @@ def masked_arguments(words: Sequence[str]) -> list[str]:
 def masked_settings(value: object, name: str = "") -> object:
     """Masks settings as JSON holds them, at any depth."""
     if isinstance(value, Mapping):
-        return {key: masked_settings(one, key) for key, one in value.items()}
+        return {key: masked_settings(one, f"{name}.{key}") for key, one in value.items()}
     if isinstance(value, list) and all(isinstance(one, str) for one in value):
         return [masked_value(name, word) for word in masked_arguments(value)]
     if isinstance(value, list):
         return [masked_settings(one, name) for one in value]
     if isinstance(value, str):
         return masked_value(name, value)
-    return MASK if _is_key(name, str(value)) else value
+    return MASK if _is_key(name.rpartition(".")[2], str(value)) else value

@@ -1,9 +1,11 @@
+import random
+import string
 import sys
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from helpers import CRASH, cli, megatron, write
+from helpers import CRASH, EXAMPLES, cli, megatron, write
 
 from benchlog.cli import cli as main
 from benchlog.masking import masked, masked_arguments, masked_around, masked_settings, masked_value
@@ -30,6 +32,9 @@ from benchlog.record import Recorder
         "AWS_ACCESS_KEY_ID={0} GITHUB_PAT={0} DB_PASS={0}",
         "SLACK_WEBHOOK_URL={}",
         "GET https://example.org/a?sv=1&sig={}&y=2",
+        "env GITHUB_TOKEN_RO={0} NGCKEY2={0} MLFLOW_PASS={0} JWT_B={0} run",
+        "secret_value: {0}, s3_creds={0}, api_key_prod={0}",
+        "Invalid API key: {}",
     ],
 )
 def test_a_key_is_masked_and_nothing_else(text):
@@ -46,6 +51,11 @@ def test_a_key_is_masked_and_nothing_else(text):
         ("-H 'Authorization: Bearer abc.def'", "-H 'Authorization: ***'"),
         ("api_keys=['a', 'b'] c", "api_keys=*** c"),
         ("login hf_" + "aB" * 17, "login ***"),
+        ("creds={'user': 'me', 'word': 'abc'} c", "creds=*** c"),
+        ("404: https://example.org/services/T0A/B0B/" + "aB" * 12, "404: https://example.org/services/***"),
+        ("POST https://example.org/api/webhooks/1/" + "aB" * 12, "POST https://example.org/api/webhooks/***"),
+        ("wandb login a1bcdefghi2jklmnop3q now", "wandb login *** now"),
+        ("shared: a1bcdefghi2jklmnop3q-its_rest", "shared: ***"),
     ],
 )
 def test_other_shapes_of_a_key(text, shown):
@@ -63,6 +73,10 @@ def test_other_shapes_of_a_key(text, shown):
         "max_tokens=abc monkey: banana",
         "ms/token: 12.5ms",
         "the token expired",
+        "Missing key: model.layers.0.weight, unexpected_keys=['lm_head.bias']",
+        "TOKENIZER_PATH=/data/bpe MAX_TOKENS=4000000 PASSED: all",
+        "git commit 3f2a9c13f2a9c13f2a9c13f2a9, image@sha256:7be04d57be04d57be04d57be0",
+        "Wav2Vec2ForSequenceClassification loss 0.123456789012345678901234",
         '{"key": "run_stop", "value": null}',
         "logs/hf_llama_finetune_on_eight_A100_bf16 https://example.org/a@b",
     ],
@@ -79,8 +93,8 @@ def test_a_cut_does_not_uncover_a_key():
 def test_arguments_and_nested_settings():
     words = ["a.py", "--token", "x y", "--key=z", "--secret", "--lr", "0.1"]
     assert masked_arguments(words) == ["a.py", "--token", "***", "--key=***", "--secret", "--lr", "0.1"]
-    settings = {"db": {"password": 1234, "port": 5}, "argv": ["--token", "x"], "hub_token": None, "keys": ["x"]}
-    hidden = {"db": {"password": "***", "port": 5}, "argv": ["--token", "***"], "keys": ["***"]}
+    settings = {"db": {"password": 1234, "port": 5}, "argv": ["--token", "x"], "hub_token": None, "keys": {"a": ["x"]}}
+    hidden = {"db": {"password": "***", "port": 5}, "argv": ["--token", "***"], "keys": {"a": ["***"]}}
     assert masked_settings(settings) == settings | hidden
 
 
@@ -149,3 +163,36 @@ def test_no_key_leaves_a_table(name, text):
     texts += [page.read_text() for page in Path().glob("*.html")]
     assert name in texts[2]
     assert not [text for text in texts if "hunter2" in text]
+
+
+_NAMES_OF_KEYS = ["api_key", "HF_TOKEN", "GITHUB_TOKEN_RO", "s3_creds", "client_secret_b", "DBPASS", "MY_JWT", "pw"]
+_OTHER_NAMES = ["ngc", "tracker", "shard_url", "notify", "extra_args"]
+_AROUND_A_KEY = ["{}", "nvapi-{}", "https://example.org/a/{}?x=1", "Bearer {}", "user:{}", "{}==", "--auth {}"]
+_SETTINGS = ["{}: {}\n", "{}={}\n", "export {}={}\n", "  {} ........ {}\n", "Namespace({}='{}', lr=0.1)\n"]
+
+
+def made_up_key(choose):
+    """Gives a name, a value, and the part of it that must not be shown. Either the name or the shape tells the key."""
+    if choose.random() < 0.5:
+        key = "".join(choose.choices(string.ascii_letters, k=10))
+        return choose.choice(_NAMES_OF_KEYS), key, key
+    letters = choose.choice([string.ascii_letters, string.ascii_uppercase, "abcdef"])
+    groups = ("".join(choose.choices(letters, k=choose.randint(6, 12))) + choose.choice(string.digits) for _ in "abc")
+    key = "".join(groups)
+    return choose.choice(_OTHER_NAMES), choose.choice(_AROUND_A_KEY).format(key), key
+
+
+@pytest.mark.parametrize("seed", range(EXAMPLES // 2))
+def test_no_made_up_key_leaves_a_header_or_a_crash(seed):
+    choose, keys = random.Random(seed), []
+    setting = choose.choice(_SETTINGS)
+    for side in "ab":
+        made_up = [made_up_key(choose) for _ in range(6)]
+        keys += [key for _, _, key in made_up]
+        header = "".join(setting.format(name, value) for name, value, _ in made_up[:5])
+        crash = CRASH.replace("bad shape", "{}={}".format(*made_up[5]))
+        write(f"logs/{side}.log", megatron(steps=8, planned=99, header=header) + crash)
+    commands = ["parse", "explain", "diff logs/a.log logs/b.log --all", "diff logs/a.log logs/b.log --format json"]
+    shown = "".join("".join(cli(*command.split()).output.split()) for command in commands)
+    assert "ValueError" in shown
+    assert [key for key in keys if key[:8] in shown or key[-8:] in shown] == []
