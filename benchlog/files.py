@@ -1,5 +1,7 @@
 """Opening input, and writing output so that a failure leaves an existing file as it was."""
 
+import io
+import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -44,6 +46,17 @@ def open_file(path: str, mode: str, **options: Any) -> IO[Any]:
 
         opener, options["threads"] = xopen, 0
     return opener(path, mode, **options)
+
+
+def open_text(path: str, encoding: str | None) -> IO[str]:
+    """Opens a log. With no encoding given, a byte order mark names it, and else it is UTF-8."""
+    file: Any = open_file(path, "rb")
+    try:
+        mark = file.peek(2)[:2].strip(b"\0")  # json would take the NUL of a rotated log for UTF-16
+        return io.TextIOWrapper(file, encoding or json.detect_encoding(mark), errors="replace")
+    except BaseException:
+        file.close()
+        raise
 
 
 def uncompressed(path: str) -> str:

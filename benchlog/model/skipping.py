@@ -16,7 +16,7 @@ REPEATS_OTHERS = "it repeats the results beside it"
 TOO_LARGE = "too large for this machine's memory; split it"
 FOREIGN = (EMPTY, NO_STEPS, DATA_SET, HIDDEN, NOT_TEXT)
 """The reasons to skip a file that shows no sign of being a run."""
-UNDECODED = "its text does not decode; give --encoding, such as utf-16"
+UNDECODED = "its text does not decode; give --encoding, such as utf-16-le or gbk"
 
 
 class SkipReason(Struct, frozen=True):

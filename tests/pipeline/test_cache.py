@@ -15,7 +15,7 @@ from helpers import CRASH, EXAMPLES, FIXTURES, ROOT, arcface_run, cli, megatron,
 import benchlog
 from benchlog.analyze.runs.jobs import Outcomes
 from benchlog.cli import cli as commands
-from benchlog.files import FileState
+from benchlog.files import FileState, open_text
 from benchlog.model.jobs import File, Job
 from benchlog.pipeline import cache, logs
 from benchlog.read.text import log as log_text
@@ -298,10 +298,10 @@ def test_a_failure_to_read_is_not_remembered(read_anew, monkeypatch, error, name
     def failing(location, *args, **options):
         if location.endswith(name):
             raise error
-        return open(location, *args, **options)
+        return open_text(location, *args, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(log_text, "open_file", failing)
+        patch.setattr(log_text, "open_text", failing)
         read_anew("parse")
     assert read_anew("parse") == [name.replace("workerlog.1", "a_1n2g")]
 
@@ -322,9 +322,9 @@ def test_nor_is_a_failure_to_read_a_file_beside(read_anew, monkeypatch):
 def test_nor_is_a_failure_to_read_a_log_again_for_its_decimal_commas(read_anew, monkeypatch):
     write("logs/a.log", RATES)
     write("logs/b.log", RATES.replace(".", ","))
-    openers = iter([open, open, fail])
+    openers = iter([open_text, open_text, fail])
     with monkeypatch.context() as patch:
-        patch.setattr(log_text, "open_file", lambda *args, **options: next(openers)(*args, **options))
+        patch.setattr(log_text, "open_text", lambda *args, **options: next(openers)(*args, **options))
         read_anew("parse")
     assert read_anew("parse") == ["b.log"]
 

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from benchlog import limits
 from benchlog.errors import UnreadableError
-from benchlog.files import open_file
+from benchlog.files import open_file, open_text
 from benchlog.masking import masked_around
 from benchlog.model.readings import Stamp
 from benchlog.read.text.access import Access
@@ -92,7 +92,7 @@ class LogText:
         self.is_named = is_named
         """Whether the user gave this very file, and not a folder that holds it."""
         self.location = location
-        self.encoding = encoding or "utf-8"
+        self.encoding = encoding
         self.access = Access()
         self._block_chars = block_chars
         self._respell = respell
@@ -120,7 +120,7 @@ class LogText:
 
     def read_again(self) -> Iterator[Block]:
         with self.access.reading():
-            file = open_file(self.location, "rt", encoding=self.encoding, errors="replace")
+            file = open_text(self.location, self.encoding)
         start = 0
         with file:
             for chunk, ends_overlong in iter(lambda: _next_chunk(file, self._block_chars, self.access), ("", False)):
@@ -278,7 +278,7 @@ class LogText:
 
     def start(self, chars: int) -> str:
         """The start of the file as it stands, with its over-long lines. -1 gives all of it."""
-        with self.access.reading(), open_file(self.location, "rt", encoding=self.encoding, errors="replace") as file:
+        with self.access.reading(), open_text(self.location, self.encoding) as file:
             text: str = file.read(chars)
         return text
 

@@ -32,7 +32,7 @@ def test_a_refusal_shows_that_line_and_does_not_speak_of_encodings(name):
 
 @pytest.mark.parametrize("name", ["a.log", "net_1n8g.log"])
 def test_text_that_does_not_decode_gets_the_way_out(name):
-    assert "--encoding" in error_of("table", write(name, arcface(steady()).encode("utf-16")))
+    assert "--encoding" in error_of("table", write(name, arcface(steady()).encode("utf-16-le")))
 
 
 def test_skipped_logs_share_one_line():

@@ -1,5 +1,8 @@
+import json
+from pathlib import Path
+
 import pytest
-from helpers import arcface, codes, error_of, note_of, one_run, steady, write
+from helpers import arcface, cli, codes, error_of, note_of, one_run, steady, write
 from hypothesis import given
 from hypothesis import strategies as st
 from samples.formats import log_of
@@ -47,9 +50,23 @@ def test_compression(suffix):
     assert (run.labels, run.throughput) == (one_run(LOG).labels, one_run(LOG).throughput)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("suffix", ["", ".gz", ".bz2", ".xz", ".zst"])
+def test_a_byte_order_mark_names_the_encoding(encoding, suffix):
+    with xopen(f"a.log{suffix}", "wb", threads=0) as file:
+        file.write(("\ufeff" + LOG.replace("\n", "\r\n")).encode(encoding))
+    piped = json.loads(cli("parse", "-", stdin=Path(f"a.log{suffix}").read_bytes()).stdout)["runs"][0]
+    (run,) = benchlog.parse(f"a.log{suffix}").runs
+    assert run.throughput == piped["throughput"] == one_run(LOG).throughput
+
+
+def test_the_hole_that_rotation_leaves_is_no_sign_of_utf_16():
+    assert one_run(bytes(64) + b"\n" + LOG.encode()).window.records == 30
+
+
 def test_encodings():
     assert one_run(b"caf\xe9\n" + LOG.encode()).window.records == 30
-    assert one_run(LOG.encode("utf-16"), encoding="utf-16").window.records == 30
+    assert one_run(LOG.encode("utf-16-le"), encoding="utf-16-le").window.records == 30
     assert "--encoding" in error_of("table", "net_1n1g.log")
     assert "text encoding" in error_of("table", "net_1n1g.log", "--encoding", "zip")
 
