@@ -2,7 +2,10 @@
 
 import gc
 import os
+import signal
 import sys
+
+from benchlog.scratch import clean_up_and_die
 
 
 def main() -> None:
@@ -12,6 +15,7 @@ def main() -> None:
     gc.set_threshold(4_000_000)
     # Once glibc has freed a buffer this large, it reuses the memory of each block of text and stops returning it.
     bytes(4 << 20)
+    signal.signal(signal.SIGTERM, clean_up_and_die)
     try:
         from benchlog.cli import cli
 

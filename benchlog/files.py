@@ -10,6 +10,7 @@ from typing import IO, Any, NamedTuple
 from benchlog.errors import BenchlogError, UnreadableError
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+ARCHIVES = (".zip", ".tgz", ".tar", *(f".tar{suffix}" for suffix in COMPRESSED))
 
 
 class FileState(NamedTuple):
@@ -76,7 +77,7 @@ def library_read() -> Iterator[None]:
     """
     try:
         yield
-    except MemoryError:
+    except (MemoryError, UnreadableError):
         raise
     except Exception as error:
         raise UnreadableError(f"cannot be read: {reason(error)}") from None

@@ -11,6 +11,8 @@ DOCUMENT_BYTES = 1 << 30  # saved results are parsed whole too, and a small gzip
 CACHE_BYTES = 256 << 20  # a run takes a few hundred bytes
 RUN_RECORDS = 10_000_000  # each column of a run then takes 80 MB
 FILE_RESULTS = 100_000  # each is a run, and takes a few kilobytes
+ARCHIVE_BYTES = 2 << 30  # unpacked. A large public archive of logs has 400 MB, and a small zip can hold terabytes
+ARCHIVE_FILES = 50_000  # likewise: it has 7,400 files
 PATTERN_SECONDS = 5.0  # a user's pattern that takes longer is backtracking
 # A rate, time or count outside these bounds is damage, and would overflow the arithmetic.
 LEAST_VALUE, MOST_VALUE = 1e-15, 1e15

@@ -77,9 +77,7 @@ shared = _stacked(
         "--pattern", metavar="REGEX", help="Read any log, with groups throughput, step_time, step_time_ms, clock, step."
     ),
     _choice("scope", "Whether the logged rate is one device's or the whole job's."),
-    click.option(
-        "--encoding", metavar="NAME", help="For logs that are not UTF-8 and have no byte order mark."
-    ),
+    click.option("--encoding", metavar="NAME", help="For logs that are not UTF-8 and have no byte order mark."),
     click.option("--strict", is_flag=True, help="Exit with 1 if there is a warning."),
     click.option("--jobs", metavar="N", help="Processes to use. Default: all cores, where that pays."),
     no_cache,

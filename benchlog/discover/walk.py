@@ -6,8 +6,9 @@ from collections import deque
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from benchlog.discover.archives import Archives
 from benchlog.errors import BenchlogError
-from benchlog.files import FileState, reason
+from benchlog.files import ARCHIVES, FileState, reason
 from benchlog.model.jobs import File
 from benchlog.model.skipping import HIDDEN, NOT_TEXT, Skipped, SkipReason
 
@@ -15,13 +16,8 @@ from benchlog.model.skipping import HIDDEN, NOT_TEXT, Skipped, SkipReason
 _NOT_TEXT_SUFFIXES = (
     *(".pt", ".pth", ".ckpt", ".safetensors", ".distcp", ".pdparams", ".pdopt", ".onnx", ".h5", ".npy", ".npz", ".pkl"),
     *(".nsys-rep", ".qdrep", ".sqlite", ".parquet", ".arrow", ".tfrecord", ".wandb", ".pyc", ".so"),
-    *(".png", ".jpg", ".jpeg", ".pdf", ".zip", ".tar", ".tar.gz", ".tgz"),
+    *(".png", ".jpg", ".jpeg", ".pdf", *ARCHIVES),
 )
-
-
-def common_parent(paths: Iterable[str]) -> str:
-    """The deepest folder that holds all these paths, or is one of them. Names above it give no labels."""
-    return os.path.commonpath([path if os.path.isdir(path) else os.path.dirname(path) for path in paths])
 
 
 class _Folder(NamedTuple):
@@ -79,17 +75,19 @@ class _Walk:
                 self._visit(prefix + name, entry.path, real + os.sep + name, is_folder=entry.is_dir())
 
 
-def walk(paths: Iterable[str]) -> tuple[list[File], list[Skipped]]:
+def walk(paths: Iterable[str], archives: Archives) -> tuple[list[File], list[Skipped]]:
     """Finds the files. Links come last, so that a run keeps its own name and not that of a `latest` link."""
     walker = _Walk()
     for given in sorted(paths, key=os.path.islink):
-        if not os.path.lexists(given):
+        if not os.path.lexists(archives.stored_at(given)):
             raise BenchlogError(f"{given} does not exist. Give a folder of logs, a log file or saved results.")
         path = os.path.normpath(given)
         if os.path.realpath(path) != os.path.realpath(given):  # link/.. is not the folder that holds the link
             path = os.path.realpath(given)
         walker.named.add(path)
-        walker.follow(path, os.path.abspath(path))
+        walker.follow(path, os.path.abspath(archives.stored_at(path)))
     while walker.links:
         walker.follow(*walker.links.popleft())
+    if archives:
+        walker.files = [file._replace(location_if_unpacked=archives.location(file.path)) for file in walker.files]
     return walker.files, walker.skipped

@@ -13,11 +13,12 @@ class File(NamedTuple):
     """The file's size and times from before it was read."""
     is_named: bool = False
     """Whether it was given as a PATH."""
+    location_if_unpacked: str = ""
 
     @property
     def location(self) -> str:
-        """The absolute path at which to open the file."""
-        return self.state.location
+        """The absolute path whose names give the labels. Unless it is in an archive, the file is opened there too."""
+        return self.location_if_unpacked or self.state.location
 
     @property
     def size(self) -> int:

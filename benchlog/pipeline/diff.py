@@ -8,7 +8,6 @@ from msgspec.structs import asdict, replace
 
 from benchlog.analyze.verdicts.diff.difference import difference
 from benchlog.discover.jobs import error_files_beside
-from benchlog.discover.walk import common_parent
 from benchlog.errors import BenchlogError
 from benchlog.pipeline.gather import check_usable, gather_sides
 from benchlog.pipeline.inputs import Inputs
@@ -20,8 +19,8 @@ from benchlog.settings import Options
 
 def _named_together(sides: Sequence[Inputs]) -> list[Inputs]:
     """Lets the folders above each PATH give labels, as `8gpu/` does for `8gpu/run1/log` beside `1gpu/run1/log`."""
-    paths = [os.path.abspath(path) for inputs in sides for path in inputs.logs if os.path.exists(path)]
-    return [replace(inputs, parent=common_parent(paths)) if paths else inputs for inputs in sides]
+    folders = [folder for inputs in sides for folder in inputs.locations()]
+    return [replace(inputs, parent=os.path.commonpath(folders)) if folders else inputs for inputs in sides]
 
 
 def _with_error_files(inputs: Inputs, given: Sequence[str]) -> Inputs:
@@ -30,7 +29,11 @@ def _with_error_files(inputs: Inputs, given: Sequence[str]) -> Inputs:
     A file that is the other side is not added.
     """
     taken = set(map(os.path.abspath, given))
-    beside = (file for path in inputs.logs for file in error_files_beside(path))
+    beside = (
+        os.path.join(os.path.dirname(path), os.path.basename(file))
+        for path in inputs.logs
+        for file in error_files_beside(inputs.archives.stored_at(path))
+    )
     return replace(inputs, logs=[*inputs.logs, *(file for file in beside if os.path.abspath(file) not in taken)])
 
 

@@ -30,7 +30,8 @@ _MOST_COMMANDS = 4  # more would bury the message
 def _files(inputs: Inputs, closest_first: Sequence[str] = ()) -> list[File]:
     """Picks the files to read again: the one that came closest, and small ones that are named like results or logs."""
     order = {path: number for number, path in enumerate(closest_first)}
-    files = sorted([*walk(inputs.logs)[0], *inputs.streams], key=lambda file: order.get(file.path, len(order)))
+    found, _ = walk(inputs.logs, inputs.archives)
+    files = sorted([*found, *inputs.streams], key=lambda file: order.get(file.path, len(order)))
     small = [file for file in files[1:] if file.size <= _LARGEST_FURTHER_FILE]
     small.sort(key=lambda file: [not re.search(pattern, file.path, re.IGNORECASE) for pattern in _LIKELY_NAMES])
     return [*files[:1], *small][:_MOST_FILES]

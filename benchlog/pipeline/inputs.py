@@ -1,16 +1,17 @@
-"""The PATHs, by what they turn out to be: logs, streams or saved results."""
+"""The PATHs, by what they turn out to be: logs, archives of them, streams or saved results."""
 
 import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from benchlog.discover.walk import common_parent
+from benchlog.discover.archives import Archives
 from benchlog.errors import BenchlogError, UnreadableError
 from benchlog.files import FileState, library_read
 from benchlog.model.jobs import File
+from benchlog.scratch import scratch_folder
 from benchlog.settings import Options
 from benchlog.store.load import Saved, is_results, read_document
 
@@ -26,10 +27,23 @@ class Inputs(Struct, frozen=True):
     saved: list[Saved]
     parent: str = ""
     """The folder below which names give labels, where that is not the one that holds the logs."""
+    archives: Archives = field(default_factory=Archives)
+
+    def _is_folder(self, path: str) -> bool:
+        return os.path.isdir(self.archives.stored_at(path))
+
+    def _folders(self) -> list[str]:
+        """For each of the logs, the folder that it is or lies in."""
+        paths = map(os.path.normpath, self.logs)
+        return [path if self._is_folder(path) else os.path.dirname(path) for path in paths]
+
+    def locations(self) -> list[str]:
+        """Those folders as absolute paths. Names above the one that holds them all give no labels."""
+        return list(map(self.archives.location, self._folders()))
 
     @property
     def is_one_log(self) -> bool:
-        return len(self.given) == 1 and not self.saved and not os.path.isdir(self.given[0])
+        return len(self.given) == 1 and not self.saved and not self._is_folder(self.given[0])
 
     def root(self) -> str | None:
         """The folder that the runs' paths start with."""
@@ -37,7 +51,7 @@ class Inputs(Struct, frozen=True):
             return self.saved[0].root
         if self.saved or not self.logs or len({os.path.isabs(path) for path in self.logs}) > 1:
             return None
-        return common_parent(map(os.path.normpath, self.logs)) or "."
+        return os.path.commonpath(self._folders()) or "."
 
 
 def _is_stream(path: str) -> bool:
@@ -47,11 +61,10 @@ def _is_stream(path: str) -> bool:
 def _spooled(path: str, stack: ExitStack) -> File:
     """Copies a stream to a file, since it can be read only once and a log may be needed twice."""
     import shutil
-    import tempfile
 
     from xopen import xopen
 
-    location = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "stdout")
+    location = os.path.join(stack.enter_context(scratch_folder()), "stdout")
     try:
         with library_read(), open(location, "wb") as copy:
             source = sys.stdin.buffer if path == STDIN else path
@@ -80,7 +93,8 @@ def opened(paths: Sequence[str], options: Options) -> Iterator[Inputs]:
     with ExitStack() as stack:
         for path in paths:
             stream = _spooled(path, stack) if _is_stream(path) else None
-            location = stream.location if stream else path
+            inputs.archives.unpack_for(path, stack)
+            location = stream.location if stream else inputs.archives.stored_at(path)
             if os.path.isfile(location) and is_results(location):
                 inputs.saved.append(read_document("standard input" if path == STDIN else path, location))
             elif stream:

@@ -30,7 +30,7 @@ class Task(Struct, frozen=True):
 
 def _read(members: Sequence[JobFile], formats: Formats, settings: Settings) -> Files:
     files = [member.file for member in members]
-    logs = [LogText(file.path, file.location, settings.encoding, is_named=file.is_named) for file in files]
+    logs = [LogText(file.path, file.state.location, settings.encoding, is_named=file.is_named) for file in files]
     return dict(zip(members, read_files(logs, formats, settings), strict=True))
 
 

@@ -14,7 +14,7 @@ from benchlog.analyze.runs.study import runs_of_logs
 from benchlog.discover.jobs import find_jobs
 from benchlog.discover.layouts import compile_layout
 from benchlog.discover.naming import open_names
-from benchlog.discover.walk import common_parent, walk
+from benchlog.discover.walk import walk
 from benchlog.files import FileState
 from benchlog.formats.registry import Formats
 from benchlog.model.fields import FileFields
@@ -55,8 +55,8 @@ def _found(inputs: Inputs, settings: Settings) -> _Side:
     Formats(settings)  # a wrong pattern or layout is refused here, before any worker starts
     if settings.layout:
         compile_layout(settings.layout)
-    files, skipped = walk(inputs.logs)
-    parent = (inputs.parent or common_parent(map(os.path.abspath, inputs.logs))) if files else ""
+    files, skipped = walk(inputs.logs, inputs.archives)
+    parent = (inputs.parent or os.path.commonpath(inputs.locations())) if files else ""
     return _Side(inputs, settings, parent, find_jobs(files, settings.layout), skipped)
 
 
@@ -134,7 +134,7 @@ def _run_all(sides: Sequence[_Side], workers: Workers) -> None:
 def _run_through_cache(sides: Sequence[_Side], workers: Workers, started_ns: int) -> None:
     with cache.opened_cache([(side.parent, side.settings) for side in sides], started_ns) as cached:
         for side, own in zip(sides, cached, strict=True):
-            side.cached = own
+            side.cached = None if side.inputs.archives else own  # their files are gone after this command
         _run_all(sides, workers)
 
 
@@ -154,7 +154,8 @@ def read_logs(given: Sequence[tuple[Inputs, Settings]], workers: Workers) -> lis
     """Finds the jobs of each input, runs those that are not cached, and holds their runs against each other."""
     started_ns = time.time_ns()
     sides = [_found(inputs, settings) for inputs, settings in given]
-    if cache.is_wanted(sides[0].settings, [job for side in sides for job in side.jobs]):
+    lasting_jobs = [job for side in sides if not side.inputs.archives for job in side.jobs]
+    if cache.is_wanted(sides[0].settings, lasting_jobs):
         _run_through_cache(sides, workers, started_ns)
     else:
         _run_all(sides, workers)

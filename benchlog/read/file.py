@@ -37,6 +37,7 @@ _DECIDED_AT = 1000
 _CHARS_FOR_A_REASON = 1 << 15  # a few hundred lines, in which a step line recurs
 _MOST_STRAY_SHARE = 0.1  # text in UTF-16 is half NUL, while a damaged log has a few stray bytes
 _SHARE_OF_LIMIT_TO_CHECK_AT = 0.04  # a judgement: usual logs stay under it, and so never pay for the check
+_ARCHIVE_START = r"PK\x03\x04|(?s:.{0,257})\0ustar[\0 ]"  # of a zip and of a tar, whose members may be plain text
 _NO_FIGURE_AS_CHOSEN = "the fields that --field names give no figure; `benchlog explain` lists them"
 
 Found = TypeVar("Found")
@@ -129,6 +130,8 @@ class _Search:
         for block in self.log.blocks():
             if block.start == 0 and opens_like_results(block.text):
                 raise UnreadableError("saved results; give the file as a PATH to read it")
+            if block.start == 0 and re.match(_ARCHIVE_START, block.text):
+                raise UnreadableError("an archive; give it as a PATH, under a name that ends in .zip, .tar or .tar.gz")
             self._offer(block)
             if not is_kind_checked and self.log.size >= limits.DATA_SET_CHARS:
                 is_kind_checked = True

@@ -74,7 +74,8 @@ class FileReader(Reader):
         try:
             if not self.log.access.has_beside(str(path)):
                 return {}
-            reading.files_beside.append(str(path))
+            from_the_log = os.path.relpath(path, self.log.location)  # in an archive, it is shown under another path
+            reading.files_beside.append(os.path.abspath(os.path.join(self.log.path, from_the_log)))
             return _json_file(path, self.log)
         except UnreadableError as error:
             reading.notes.append(note("unreadable-file", f"{path.name} {error}.", self.log.path))
