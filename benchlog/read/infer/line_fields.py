@@ -8,7 +8,7 @@ from typing import NamedTuple
 from benchlog import unix_time
 from benchlog.formats.patterns import NUMBER, builtin_pattern
 from benchlog.read.infer.counting import UNNAMED_PRIORITY
-from benchlog.read.infer.names import STEP, TIME_ROLES, TIMESTAMP, Quantity, quantity_of
+from benchlog.read.infer.names import MEAN, STEP, TIME_ROLES, TIMESTAMP, Quantity, quantity_of
 from benchlog.read.text.timestamps import DATE_WORD, find_stamp, lacks_seconds, stamps_in
 from benchlog.read.text.words import without_hosts
 from benchlog.units import SECONDS_BY_UNIT
@@ -18,10 +18,11 @@ _SPELLED = r"(?:[\d.]++ ?(?:ms|[dhms])[a-z]*+(?:,? and |, |[ :])?)*[\d.]++ ?(?:m
 _MINUTES = "minutes?|mins?"
 _IN_WORDS = rf"(?:\d++ ?(?:days?|hours?|hrs?|h|{_MINUTES}|m)(?:,? and |,? ))+[\d.]++ ?(?:{_MINUTES}|seconds?|secs?|s)"
 _MULTIPLE = r"(?:[kKMB](?![A-Za-z]))?+"
+_RUNS_ON = r"_\d|[A-Za-z]{1,3}\d|\.\d"  # as in `12_30`, `1h05` and `1.2.3`, of which no part is the number
 _VALUE = re.compile(
     rf"(?<!\d)(?<!\d:)(?P<clock>{_CLOCK})(?!\d)"
-    rf"|(?<![\w.])(?P<spelled>(?:\d++(?:[dh]|m(?:in)?)[ :]?)+[\d.]++[hms]|{_IN_WORDS})(?![A-Za-z])"
-    rf"|(?:(?<![\w.@])|(?<=[Ss]tep)|(?<=[Ii]ter)|(?<=poch))"
+    rf"|(?<![\w.])(?P<spelled>(?:\d++(?:[dh]|m(?:in)?)[ :]?)+[\d.]++[hms]|(?:\d++[hms])+\d++ms|{_IN_WORDS})(?![A-Za-z])"
+    rf"|(?:(?<![\w.@])|(?<=[Ss]tep)|(?<=[Ii]ter)|(?<=poch)|(?<=[Tt]ime)(?=\d+\.\d))"
     rf"(?P<number>{NUMBER}(?<!\.){_MULTIPLE}|\d++(?=\.++(?!\S)))(?:(?<=\d)|\b)",
     re.ASCII,
 )
@@ -77,10 +78,11 @@ def _name(line: str, start: int, stop: int) -> tuple[str, int]:
         if re.search("[A-Za-z]", text[separator.end() :]) or separator[0] in "|,;":
             start += separator.end()
             break
-    words = list(re.finditer(r"[A-Za-z_]+", line[start:stop]))[-_MOST_NAME_WORDS:]
+    words = list(re.finditer(r"[A-Za-z_]+", line[start:stop]))
     if not words:
         return "", stop
-    start += words[0].start()
+    of_a_mean = [word for word in words if re.fullmatch(MEAN, word[0].lower())]  # a cut would change the meaning
+    start += min(word.start() for word in (*of_a_mean, *words[-_MOST_NAME_WORDS:]))
     return line[start:stop].rstrip(" \t:=[(\"'#"), start
 
 
@@ -117,6 +119,8 @@ def _is_in_a_name(line: str, match: re.Match[str], after: int) -> bool:
 def _quantity_of_number(text: str, name: str, unit: str) -> Quantity:
     by_name = quantity_of(name)
     if name == "rate" and text.startswith("0.") and not unit:  # Darknet's learning rate
+        return Quantity("training")
+    if name.lower() == "train" and "." in text and not unit:  # a loss, as in `train 0.4 val 0.5`
         return Quantity("training")
     if by_name.role in ("step", "epoch", "loss") and not re.search("/| per ", unit):
         return by_name
@@ -195,6 +199,8 @@ def places_in(line: str) -> Sequence[NumberInLine]:
         after = max([after, *(stop for start, stop in stamp_spans if start <= match.start())])
         if match.start() < after or _is_in_a_name(line, match, after):
             continue
+        if match["number"] and re.compile(_RUNS_ON).match(line, match.end()):
+            continue
         if pair := _SECOND_OF_TWO_RATES.match(line, match.end()):
             after = pair.end()
             continue
@@ -251,7 +257,7 @@ def pattern_of(line: str, place: NumberInLine, places: Sequence[NumberInLine], g
         unit = _template(place.unit.rstrip(")")) + r"(?![A-Za-z])"
     named = [one for one in places if one.name and place.quantity.role == "step"]  # as `time/step:` beside `step:`
     for context in _contexts(line, place, places):
-        source = f"{context}(?P<{group}>{value}){unit}"
+        source = f"{context}(?P<{group}>{value})(?!\\d|{_RUNS_ON}){unit}"
         first, *others = [match.start(group) for match in builtin_pattern(source).finditer(line)] or [-1]
         if first == place.start and not any(one.start in others and one.name != place.name for one in named):
             return source

@@ -57,7 +57,7 @@ _TIME = (
     r"|^t(?= epoch| train))\b"
 )
 _WHOLE_RUN = r"\b(?:total|cum\w*|runtime|wall\w*|timestamp|datetime|date|ts|clock|since|relative)\b"
-_MEAN = r"\b(?:avg|average|mean|running|overall|smoothed|ema)\b"
+MEAN = r"\b(?:avg|average|mean|running|overall|smoothed|ema)\b"
 # The first that fits gives the priority.
 _COUNTERS = (
     r"(?:global|optim\w*|opt) (?:steps?|iter\w*)$|\bupdates?$|^global step per max steps$",
@@ -129,7 +129,7 @@ def _rate(words: str) -> Quantity | None:
     if re.search(rf"\b(?:k|m|thousands?|millions?)\b|{_OF_A_PART}", words):
         return Quantity("none")
     is_per_device = bool(re.search(rf"\b(?:{_DEVICE}|tgs)\b", words))
-    is_mean = bool(re.search(_MEAN, words))
+    is_mean = bool(re.search(MEAN, words))
     counts_work = unit not in ("", units.STEPS)  # in `global_step/sec`, the word belongs to the counter
     if counts_work and "global" in words.split() and not is_per_device and not is_mean:
         return Quantity("rate", _BEFORE_A_PLAIN_RATE, unit, is_of_the_job=True)
@@ -166,13 +166,13 @@ def _time(words: str, unit_words: str) -> Quantity | None:
         return Quantity("none")
     names_an_epoch = re.search(r"\bepochs?(?:time)?\b", f"{words} {unit_words}")
     if names_an_epoch and not re.search(rf"\b{STEP}\b|{_PART_OF_STEP}", f"{words} {unit_words}"):
-        return Quantity("epoch_time", seconds=seconds, is_mean=bool(re.search(_MEAN, words)))
+        return Quantity("epoch_time", seconds=seconds, is_mean=bool(re.search(MEAN, words)))
     if re.search(rf"\bper (?:{_WORK}|{_SECOND}|k[a-z]+)\b", f"{words} {unit_words}"):
         return Quantity("none")
     if re.search(_PART_OF_STEP, words):
         return Quantity("part_time", seconds=seconds)
     covers = _covers(f"{words} {unit_words}")
-    is_mean = bool(re.search(_MEAN, words))
+    is_mean = bool(re.search(MEAN, words))
     return Quantity("time", 2 * (covers != "step") + is_mean, seconds=seconds, covers=covers, is_mean=is_mean)
 
 
@@ -211,7 +211,7 @@ def activity_in(name: str) -> str:
     words = words_of(name)
     if re.search(f"{_OF_A_WHOLE_STEP}|{_WHOLE_RUN}", words):
         return ""
-    own = re.sub(rf"{_TIME}|{_MEAN}|\b(?:per|in|perf|interval|cur\w*|last|real|run|job|session)\b", "", words).split()
+    own = re.sub(rf"{_TIME}|{MEAN}|\b(?:per|in|perf|interval|cur\w*|last|real|run|job|session)\b", "", words).split()
     return " ".join(word for word in own if word not in SECONDS_BY_UNIT)
 
 

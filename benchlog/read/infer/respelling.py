@@ -1,4 +1,4 @@
-"""Step lines whose numbers are spelled for another locale, as `0,5` or `12 341`, and how to respell them."""
+"""Step lines whose numbers are spelled for another locale, as `0,5`, `12 341` or `12_341`, and how to respell them."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -13,7 +13,7 @@ Respelling = Callable[[str], str]
 
 # A number with a mark in it, that is no part of a timestamp, a version or a list such as `[0,1]` or `0,1,2`.
 _MARKED = rf"(?<![\w.,\[])(?<!\d:)(?:[1-9]\d{{0,2}}(?:[.,{OTHER_GROUPING}]\d{{3}})+(?:[.,]\d+)?|\d+[.,]\d+)(?![.,:]?\d)"
-_SPACED = rf"(?<![\w.,/])(?<!\d:)[1-9]\d{{0,2}}(?:[ {OTHER_GROUPING}]\d{{3}})+(?![\d:]|/\d)"
+_SPACED = rf"(?<![\w.,/])(?<!\d:)[1-9]\d{{0,2}}(?:[ _{OTHER_GROUPING}]\d{{3}})+(?![\d:_]|/\d)"
 _NAME_BEFORE = r"(?:[A-Za-z][\w/()]* ?){1,3}[ :=\"']*$"
 _UNIT_BEHIND = (
     rf"(?:[.,]\d+)? ?(?:([A-Za-z]+/[A-Za-z/]+|{'|'.join(SECONDS_BY_UNIT)})|samples|images|tokens)(?![\w/]| ?[:=]| \d)"

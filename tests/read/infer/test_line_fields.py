@@ -1,4 +1,5 @@
 import pytest
+from helpers import one_run
 
 from benchlog.formats.patterns import builtin_pattern
 from benchlog.read.infer.counting import UNNAMED_PRIORITY
@@ -36,6 +37,12 @@ from benchlog.read.infer.line_fields import pattern_of, places_in
         ("time 1/2", [("time", "1", "time"), ("", "2", "none")]),
         ("Train Epoch: 1 [640/60000 (1%)]", [("Train Epoch", "1", "epoch"), ("", "640", "work"), ("", "1", "none")]),
         ("Pass: 1 [640/60000 (1%)]", [("Pass", "1", "none"), ("", "640", "step"), ("", "1", "none")]),
+        ("epoch time30.5s", [("epoch time", "30.5", "epoch_time")]),
+        ("time1: 0.5", [("time1", "0.5", "time")]),
+        ("Train=0.4 Val=0.5", [("Train", "0.4", "training"), ("Val", "0.5", "evaluation")]),
+        ("elapsed 1h05 | tok/s 12_30 | v 1.2.3 | loss 2.5", [("loss", "2.5", "loss")]),
+        ("elapsed 44s50ms", [("elapsed", "44s50ms", "time")]),
+        ("the average of all epoch time so far is 9", [("average of all epoch time so far is", "9", "epoch_time")]),
         ("03/04 05:06:07 x", [("", "03/04 05:06:07", "time")]),
     ],
 )
@@ -77,3 +84,17 @@ def test_a_pattern_finds_its_number_in_other_lines(sample, index, line, found):
 )
 def test_a_duration_counts_only_under_the_name_of_a_time(line, role):
     assert [place.quantity.role for place in places_in(line)] == [role]
+
+
+def test_a_number_that_runs_on_in_a_later_line_is_not_read_in_part():
+    (place,) = places = places_in("elapsed 59.5")
+    pattern = builtin_pattern(pattern_of("elapsed 59.5", place, places, "x"))
+    assert [bool(pattern.search(f"elapsed {text}")) for text in ("65", "1h05", "1_05")] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("line", "throughput"),
+    [("step {} loss 2.5 tok/s 12_300", 12_300), ("it {}, 20 ms/it, loss 2.5", 50), ("it {}, 50it/s, loss 2.5", 50)],
+)
+def test_spellings_that_look_like_something_else(line, throughput):
+    assert one_run(line.format(step) + "\n" for step in range(1, 20)).figure("sustained") == pytest.approx(throughput)
