@@ -27,7 +27,11 @@ def _rate(choice: Choice, name: str, unit: str) -> Quantity:
     words = words_of(f"{name} {unit}")
     guessed = quantity_of(name, unit)
     counted = re.search(r"(\w+)(?: per (?:gpu|device))? per (?:s|secs?|seconds?)\b", words)
-    own_unit = (guessed.role == "rate" and guessed.unit) or (counted and units.spell(counted[1])) or units.ITEMS
+    own_unit = (
+        (guessed.role in ("rate", "other_rate") and guessed.unit)
+        or (counted and units.spell(counted[1]))
+        or units.ITEMS
+    )
     says_per_device = bool(re.search(_PER_DEVICE, words))
     is_per_device = choice.is_per_device if choice.unit else says_per_device
     return Quantity(

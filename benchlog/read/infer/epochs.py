@@ -12,12 +12,11 @@ from benchlog.model.records import Records
 from benchlog.read.infer import times
 from benchlog.read.infer.counting import Counting, Field, epoch_fields
 from benchlog.read.infer.deduction import CannotInfer, Deduction, Rows, Use, measured_rows, take_clock
-from benchlog.read.infer.names import activity_in
+from benchlog.read.infer.names import activity_in, names_other_work
 from benchlog.read.infer.scales import to_scale, unrounded_epochs
 from benchlog.read.infer.times import Clock, StepTime
 
 _SIGNS_OF_TRAINING = ("loss", "training", "reward", "evaluation", "epoch_time")
-_SAYING_NOTHING = r"\b(?:complete\w*|finished|done|end\w*|exec\w*|[cg]pu|info|root|this|the|was|for|\w\w?)\b"
 _MOST_UNNAMED_RANKS = 8  # the GPUs of a node. A time that comes more often in an epoch is a step's
 _LEAST_SHARE_OF_CLOCK = 0.5  # a judgement: validation seldom takes longer than training
 _LEAST_SHARE_IF_NAMED = 0.1  # a judgement: its name vouches for it, so the clock only rules out another unit
@@ -103,11 +102,6 @@ def _is_named(field: Field) -> bool:
     return field.quantity.role == "epoch_time" or _is_of_training(field)
 
 
-def _names_other_work(field: Field) -> bool:
-    activity = activity_in(field.name)
-    return not re.search("train|epoch", activity) and bool(re.sub(_SAYING_NOTHING, "", activity).strip())
-
-
 def _clocks_and_durations(fields: Sequence[Field], counting: Counting) -> tuple[list[Field], list[Field]]:
     """Sorts the times into clocks and durations. Of those, the training's own comes first, and then the epoch's."""
     clocks, durations = times.clocks_and_durations(fields, counting, ("time", "epoch_time"))
@@ -143,7 +137,7 @@ def _time_without_clock(deduction: Deduction, field: Field) -> StepTime:
         raise CannotInfer("mostly reads 0, which is no time")
     if counting.usual_gap() > 1 and field.quantity.role != "epoch_time":
         deduction.doubts.append(f"It has no clock, and {field.title} may cover all epochs since the last line.")
-    elif _names_other_work(field):
+    elif names_other_work(field.name):
         deduction.doubts.append(f"It has no clock, and {field.title} may be the time of a part of the epoch.")
     elif not field.quantity.seconds and usual > _LONGEST_WITHOUT_A_UNIT_S:
         deduction.doubts.append(f"It has no clock, and {field.title} has no unit and was taken for seconds.")

@@ -32,6 +32,7 @@ _UNIT = re.compile(
     rf"|(?:{_TIME_UNITS}|MS|SECS?|[itwf]ps)(?![\w/]))"
     r"(?![\w@])\)?"
 )
+_OF_A_SHARE_OR_SIZE = re.compile(r" ?(?:%|[KMG]i?B\b)")
 _NEXT_NUMBER = re.compile(r"(?: \(\w+\)[:=]?)? +\d[\d.,]*+")
 _PAIRS_TO_THE_END = re.compile(r"(?: +[A-Za-z][\w/]*+[ :=]+[-\d][-\d.,e]*+)* *(?:$|[|;]|(?<=,))")
 _NOUN = re.compile(rf" ?(?:training |global )?(?:{STEP}|epochs?)(?![\w/])(?![ :=#\[(]*\d)")
@@ -92,7 +93,7 @@ def _names_the_next(line: str, unit: re.Match[str], name: str) -> bool:
     if not following or not name or not unit[0].startswith(" "):
         return False
     role, is_of_a_rate = quantity_of(name).role, quantity_of("", unit[0]).role == "rate"
-    if role not in ("none", "rate", *TIME_ROLES):
+    if role not in ("none", "rate", "other_rate", *TIME_ROLES):
         return True
     if role in TIME_ROLES and is_of_a_rate and not _UNIT.match(line, following.end()):
         return True
@@ -150,6 +151,8 @@ def _place(line: str, match: re.Match[str], after: int) -> NumberInLine:
     if behind := _WORD_BEHIND.match(line, stop + len(unit)):
         words += behind[0]
     quantity = _quantity_of_number(match[0], words, unit) if kind == "number" else _quantity_of_duration(words)
+    if quantity.role in (*TIME_ROLES, "rate") and _OF_A_SHARE_OR_SIZE.match(line, stop):
+        quantity = Quantity("none")
     return NumberInLine(name, unit + (behind[0] if behind else ""), quantity, start, stop, name_start, kind)
 
 
@@ -216,7 +219,7 @@ def places_in(line: str) -> Sequence[NumberInLine]:
 
 def written_unit(line: str, place: NumberInLine) -> str:
     """Finds any unit behind a number, also `GiB` and `%`, which say nothing of a speed."""
-    other = re.compile(r" ?(?:%|[KMG]i?B\b)").match(line, place.stop)
+    other = _OF_A_SHARE_OR_SIZE.match(line, place.stop)
     return place.unit or (other[0] if other else "")
 
 

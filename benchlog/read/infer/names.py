@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from benchlog import units
-from benchlog.read.text.words import EVALUATION, OUTSIDE_A_STEP
+from benchlog.read.text.words import EVALUATION, FORWARD_ONLY, OUTSIDE_A_STEP
 from benchlog.units import SECONDS_BY_UNIT
 
 Role = Literal[
@@ -17,6 +17,7 @@ Role = Literal[
     "data_time",
     "epoch_time",
     "rate",
+    "other_rate",
     "loss",
     "training",
     "reward",
@@ -25,6 +26,7 @@ Role = Literal[
 ]
 """`work` counts samples or tokens, and `part_time` is of a known part of a step, such as the backward pass.
 
+`other_rate` is not the training's present one, but a loader's, an inference's or the best so far.
 `training`, `reward` and `evaluation` only show what is going on.
 """
 Covers = Literal["step", "interval", "run", "date", "unknown"]
@@ -50,12 +52,22 @@ _FORECAST = r"\b(?:eta|etc|remain\w*|left|estimated?|est|finish(?:es|ing)?|compl
 _PART_OF_STEP = (
     r"\b(?:forward|fwd|backward|bwd|optim\w*|opt|comm\w*|reduce|sync|wait\w*|model|net|loss|log\w*|gen\w*)\b"
 )
-_NO_STEPS_TIME = rf"{OUTSIDE_A_STEP}|\b(?:start|max)\b"
+_LOADING = r"\b(?:data\w*|reader|load\w*|io)\b"
+_NOT_THE_PRESENT = r"\b(?:best|worst|peak|max(?:imum)?|^min(?= \w)|minimum|fastest|slowest|target|std\w*|theoretical)\b"
+_NO_STEPS_TIME = rf"{OUTSIDE_A_STEP}|{_NOT_THE_PRESENT}|\bstart\b"
+_OF_ANOTHER_RATE = (
+    rf"{_LOADING}|{FORWARD_ONLY}|{_NOT_THE_PRESENT}|\b(?:min|disk|read|\w*fetch\w*|preproc\w*|tokeniz\w*)\b"
+)
+_SHARE_OR_SIZE = r"\b(?:percent\w*|pct|share|ratio|frac\w*|factor|mem|memory|[kmg]i?b|bytes|[mg]hz|count)\b"
+_OF_THE_JOB = r"\b(?:global|total|aggregate|cluster)\b"
+_OF_A_SHARE_OF_THE_JOB = r"\b(?:local|node|host|replica)\b"
 _OF_A_WHOLE_STEP = r"\b(?:steps?|its?|itr|iters?|iterations?|(?:mini)?batch(?:es)?|loop|cycle|round|end to end|e e)\b"
 _TIME = (
     r"\b(?:\w*time|timing|timestamp|ts|elapsed|dt|bt|duration|took|taken|used|spent|cost|wall\w*|clock|latency"
     r"|^t(?= epoch| train))\b"
 )
+_MAY_BE_NO_TIME = r"(?:used|spent|taken|cost|clock)"
+_SAYING_NOTHING = r"\b(?:complete\w*|finished|done|end\w*|exec\w*|[cg]pu|info|root|this|the|was|for|\w\w?)\b"
 _WHOLE_RUN = r"\b(?:total|cum\w*|runtime|wall\w*|timestamp|datetime|date|ts|clock|since|relative)\b"
 MEAN = r"\b(?:avg|average|mean|running|overall|smoothed|ema)\b"
 # The first that fits gives the priority.
@@ -128,12 +140,15 @@ def _rate(words: str) -> Quantity | None:
         return None
     if re.search(rf"\b(?:k|m|thousands?|millions?)\b|{_OF_A_PART}", words):
         return Quantity("none")
+    if re.search(_OF_ANOTHER_RATE, words):
+        return Quantity("other_rate", unit=unit)
     is_per_device = bool(re.search(rf"\b(?:{_DEVICE}|tgs)\b", words))
     is_mean = bool(re.search(MEAN, words))
     counts_work = unit not in ("", units.STEPS)  # in `global_step/sec`, the word belongs to the counter
-    if counts_work and "global" in words.split() and not is_per_device and not is_mean:
-        return Quantity("rate", _BEFORE_A_PLAIN_RATE, unit, is_of_the_job=True)
-    return Quantity("rate", 2 * is_per_device + is_mean, unit, is_mean=is_mean, is_per_device=is_per_device)
+    is_a_share = is_per_device or bool(re.search(_OF_A_SHARE_OF_THE_JOB, words))
+    if counts_work and re.search(_OF_THE_JOB, words) and not is_a_share and not is_mean:
+        return Quantity("rate", _BEFORE_A_PLAIN_RATE, unit, is_of_the_job="global" in words.split())
+    return Quantity("rate", 2 * is_a_share + is_mean, unit, is_mean=is_mean, is_per_device=is_per_device)
 
 
 def seconds_in(words: str, unit_words: str) -> float | None:
@@ -160,7 +175,9 @@ def _time(words: str, unit_words: str) -> Quantity | None:
     seconds = seconds_in(words, unit_words)
     if seconds is None and not re.search(_TIME, words) and words != "data":
         return None
-    if re.search(r"\b(?:data\w*|reader|load\w*|io)\b", words):
+    if seconds is None and re.search(_SHARE_OR_SIZE, words):
+        return None
+    if re.search(_LOADING, words):
         return Quantity("data_time", seconds=seconds)
     if re.search(_NO_STEPS_TIME, words):
         return Quantity("none")
@@ -215,6 +232,19 @@ def activity_in(name: str) -> str:
     return " ".join(word for word in own if word not in SECONDS_BY_UNIT)
 
 
+def names_other_work(name: str) -> bool:
+    """Whether a time's name says that it times something other than the training, as `idle time` does."""
+    activity = activity_in(name)
+    return not re.search("train|epoch", activity) and bool(re.sub(_SAYING_NOTHING, "", activity).strip())
+
+
+def _spends_something_else(name: str) -> bool:
+    """Whether a name has only a word such as `used` for time, and says what is used: `cache_used`, `cost_usd`."""
+    words = words_of(name)
+    is_vague = re.search(_MAY_BE_NO_TIME, words) and not re.search(_TIME, re.sub(_MAY_BE_NO_TIME, "", words))
+    return bool(is_vague) and names_other_work(name)
+
+
 def _may_be_part(name: str) -> bool:
     """Whether a name such as `rollout_time` says what it times, other than training.
 
@@ -239,6 +269,8 @@ def quantity_of(name: str, unit: str = "") -> Quantity:
         return quantity._replace(seconds=(quantity.seconds or 1) / int(epochs[1]))
     if several and quantity.role == "time":  # as in `time per 100 steps`
         return quantity._replace(seconds=(quantity.seconds or 1) / int(several[1]), covers="step")
+    if quantity.role == "time" and not quantity.seconds and _spends_something_else(name):
+        return Quantity("none")
     if quantity.role == "time" and quantity.covers in ("step", "unknown") and _may_be_part(name):
         return quantity._replace(priority=4 + quantity.is_mean, covers="unknown", may_be_part=True)
     return quantity

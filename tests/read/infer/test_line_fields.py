@@ -38,6 +38,7 @@ from benchlog.read.infer.line_fields import pattern_of, places_in
         ("Train Epoch: 1 [640/60000 (1%)]", [("Train Epoch", "1", "epoch"), ("", "640", "work"), ("", "1", "none")]),
         ("Pass: 1 [640/60000 (1%)]", [("Pass", "1", "none"), ("", "640", "step"), ("", "1", "none")]),
         ("epoch time30.5s", [("epoch time", "30.5", "epoch_time")]),
+        ("time used 45% | used 3 GiB", [("time used", "45", "none"), ("used", "3", "none")]),
         ("time1: 0.5", [("time1", "0.5", "time")]),
         ("Train=0.4 Val=0.5", [("Train", "0.4", "training"), ("Val", "0.5", "evaluation")]),
         ("elapsed 1h05 | tok/s 12_30 | v 1.2.3 | loss 2.5", [("loss", "2.5", "loss")]),

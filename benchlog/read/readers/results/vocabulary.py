@@ -186,7 +186,7 @@ def _rate(words: str) -> Speed | None:
         return None
     if re.search(_REQUESTS, words):
         unit = units.REQUESTS
-    elif quantity.role == "rate":
+    elif quantity.role in ("rate", "other_rate"):
         counted = re.search(r"(\w+) throughput$", words)  # as in `token_throughput`
         unit = quantity.unit or (counted and units.of_noun(counted[1])) or ""
     elif other := re.search(_OTHER_WORK, words):
