@@ -9,6 +9,9 @@ TICKS_OF_ERROR = 1.5  # rounding both ends of a span moves it by up to one tick.
 # LeRobot prints `step 12K`, and step times are off by the share that rounding has in the gap between two lines. So
 # much, half the tolerance, is accepted of any rounded counter or clock.
 MOST_ROUNDING_SHARE = 0.05
+BURST_SHARE = 0.05  # a judgement: lines that come twenty times faster than their steps were held back by a buffer
+FAR_APART = 10
+"""Witnesses that differ by this factor do not time the same thing. No pause or rounding explains so much."""
 
 
 def is_near(ratio: float) -> bool:

@@ -207,7 +207,8 @@ class _Search:
         again = _Search(self.log.respelled(respell), self._formats, self._asked)
         again.run()
         respelled = again._as_spelled()
-        return respelled if respelled.readings else file
+        is_of_a_format = file.format and not file.format.is_inferred  # else the first reading guessed at broken numbers
+        return file if is_of_a_format and not respelled.readings else respelled
 
     def _as_one_run(self) -> LogFile:
         file = self._in_any_spelling()

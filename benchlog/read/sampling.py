@@ -47,4 +47,7 @@ def lines_with_figures(log: LogText, reading: Reading, log_format: Format) -> li
     positions = np.sort(reading.ranks[0].position)[-_SAMPLED_LINES:].astype(int).tolist()
     if reading.is_grouped:
         return _lines_from(log, positions[-_SAMPLED_GROUPS:][0])
-    return [line.text[:_PRINTOUT_CHARS] for line in log.lines(positions)]
+    lines = [line.text[:_PRINTOUT_CHARS] for line in log.lines(positions)]
+    if log_format.is_inferred:  # the lines that follow may be left out for their very spelling
+        lines += _lines_from(log, positions[-1])[1:2]
+    return lines

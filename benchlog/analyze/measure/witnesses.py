@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from benchlog import stats, units
-from benchlog.agreement import TOLERANCE, agrees_with_clock, is_near
+from benchlog.agreement import BURST_SHARE, TOLERANCE, agrees_with_clock, is_near
 from benchlog.analyze.measure.clock import ClockedSpans
 from benchlog.analyze.measure.diagnose import WindowedRun
 from benchlog.analyze.measure.scale import Scale, is_about_one_batch
@@ -15,7 +15,6 @@ from benchlog.model.readings import Claim, Reading, Witness
 from benchlog.model.results import CrossCheck, Figures
 from benchlog.model.traits import of_unit
 
-_BURST_SHARE = 0.05  # a judgement: lines that come twenty times faster than their steps were held back by a buffer
 _MOST_ABOVE_STEPS = 1.25  # a judgement: well over the tolerance, since both figures are rounded
 
 
@@ -32,7 +31,7 @@ def check_clock(clocked: ClockedSpans, run: WindowedRun) -> CrossCheck | None:
     """Holds the window's steps against its timestamps, unless those were all printed in one burst."""
     claimed_s, elapsed_s = clocked.claimed_s, clocked.elapsed_s
     time_is_logged = run.window.records.step_time_s is not None
-    if time_is_logged and elapsed_s < _BURST_SHARE * claimed_s:
+    if time_is_logged and elapsed_s < BURST_SHARE * claimed_s:
         return None
     source = f"its {run.noun} times" if time_is_logged else "its rate and batch"
     ratio = elapsed_s / claimed_s

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchlog import limits, restarts, stats
+from benchlog import limits, restarts, stats, unix_time
 from benchlog.masking import masked
 from benchlog.read.infer.names import Quantity
 from benchlog.stats import Flags, Floats, Indices
@@ -38,6 +38,14 @@ class Field(NamedTuple):
     """The worth of its last digit, where that is over 1: 60 for a timestamp without seconds, 1000 for `12K`. Else 0."""
     unit: str = ""
     """What stands behind it in a line, such as `GiB`."""
+
+    @property
+    def holds_dates(self) -> bool:
+        return self.is_stamp or bool(np.nanmin(self.values) > unix_time.EARLIEST_S)
+
+    @property
+    def has_unit_of_time(self) -> bool:
+        return bool(self.quantity.seconds) or self.quantity.role == "rate" or self.holds_dates
 
     @property
     def title(self) -> str:

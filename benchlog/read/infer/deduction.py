@@ -74,6 +74,10 @@ class Deduction(Struct, kw_only=True):
     used: dict[Use, Field] = {}
     reasons: dict[str, str] = {}
     """For `explain`: where each thing comes from, and why."""
+    rivals: dict[Use, list[Field]] = {}
+    """The other fields that could have each use, and would give another figure."""
+    assumptions: list[str] = []
+    """What nothing confirms, though it is likely. `doubts` are the warnings."""
     doubts: list[str] = []
     validation: str = ""
     """What shows that an epoch's time includes validation."""
@@ -113,19 +117,23 @@ class Deduction(Struct, kw_only=True):
         reading.evidence.timers = self.timers
         reading.reasons = [f"{what}: {why}" for what, why in self.reasons.items()]
         used = listing(f"{field.title} as {use}" for use, field in self.used.items())
-        reading.notes = [note("inferred", f"It was read with {used}.", path)]
+        reading.notes = [note("inferred", " ".join([f"It was read with {used}.", *self.assumptions]), path)]
         reading.notes += [note("with-validation", self.validation, path)] if self.validation else []
         reading.notes += [
             note("unconfirmed", doubt, path, advice=_SAY_IT) for doubt in self.doubts if self.rests_on_a_guess
         ]
 
 
-def take_clock(deduction: Deduction, fields: Sequence[Field]) -> Clock | None:
-    """Chooses the best of the cumulative times as the clock, if any advances enough."""
+def take_clock(deduction: Deduction, fields: Sequence[Field], *, is_alone: bool) -> Clock | None:
+    """Chooses the best of the cumulative times as the clock, if any advances enough.
+
+    `is_alone` says that nothing else in the log shows its speed.
+    """
     counting = deduction.counting
     clock = times.best_clock(fields, counting)
-    if not clock:
+    if not clock or (times.is_one_burst(clock) and not is_alone):
         return None
+    deduction.rivals[Use.CLOCK] = times.rivals_of(clock, fields, counting)
     deduction.clock = clock
     deduction.use(clock.field, Use.CLOCK, "which grows with the counter")
     deduction.columns["clock_s"] = clock.seconds

@@ -13,6 +13,8 @@ from benchlog.read.infer import times
 from benchlog.read.infer.counting import Counting, Field, epoch_fields
 from benchlog.read.infer.deduction import CannotInfer, Deduction, Rows, Use, measured_rows, take_clock
 from benchlog.read.infer.names import activity_in, names_other_work
+from benchlog.read.infer.parts import in_seconds
+from benchlog.read.infer.proof import Undecided, are_alike, judge
 from benchlog.read.infer.scales import to_scale, unrounded_epochs
 from benchlog.read.infer.times import Clock, StepTime
 
@@ -20,7 +22,6 @@ _SIGNS_OF_TRAINING = ("loss", "training", "reward", "evaluation", "epoch_time")
 _MOST_UNNAMED_RANKS = 8  # the GPUs of a node. A time that comes more often in an epoch is a step's
 _LEAST_SHARE_OF_CLOCK = 0.5  # a judgement: validation seldom takes longer than training
 _LEAST_SHARE_IF_NAMED = 0.1  # a judgement: its name vouches for it, so the clock only rules out another unit
-_LONGEST_WITHOUT_A_UNIT_S = 3600  # a larger number may be in ms. A public study has epochs of 2,000 s
 _LEAST_RISES_A_FALL = 2  # a restart makes it fall. At 1, a public table whose epochs keep going back gets a figure
 
 
@@ -102,13 +103,23 @@ def _is_named(field: Field) -> bool:
     return field.quantity.role == "epoch_time" or _is_of_training(field)
 
 
+def _unlikeliness(field: Field) -> tuple[bool, ...]:
+    return field.quantity.is_mean, not _is_of_training(field), not _is_named(field), names_other_work(field.name)
+
+
+def _rivals(durations: Sequence[Field]) -> list[Field]:
+    """Finds the other times that are named as much like an epoch's as the first, and differ from it."""
+    first, *others = durations
+    peers = (one for one in others if _unlikeliness(one) == _unlikeliness(first))
+    return [one for one in peers if not are_alike(in_seconds(one), in_seconds(first))]
+
+
 def _clocks_and_durations(fields: Sequence[Field], counting: Counting) -> tuple[list[Field], list[Field]]:
     """Sorts the times into clocks and durations. Of those, the training's own comes first, and then the epoch's."""
     clocks, durations = times.clocks_and_durations(fields, counting, ("time", "epoch_time"))
     unbound = [one for one in durations if one.quantity.role != "rate" and one.quantity.covers != "step"]
     wanted = [one for one in unbound if _is_named(one) or not one.quantity.may_be_part]
-    wanted.sort(key=lambda one: (one.quantity.is_mean, not _is_of_training(one), not _is_named(one)))
-    return clocks, wanted
+    return clocks, sorted(wanted, key=_unlikeliness)
 
 
 def _time_beside_clock(deduction: Deduction, durations: Sequence[Field], clock: Clock) -> StepTime | None:
@@ -135,12 +146,10 @@ def _time_without_clock(deduction: Deduction, field: Field) -> StepTime:
         deduction.meaning = replace(deduction.meaning, basis="running")
     if not usual:  # the others are the slow ones, such as the first
         raise CannotInfer("mostly reads 0, which is no time")
+    if not _is_named(field) and (names_other_work(field.name) or "latency" in field.name.lower()):
+        raise Undecided(f"has no clock, and {field.title} may time something other than an epoch")
     if counting.usual_gap() > 1 and field.quantity.role != "epoch_time":
         deduction.doubts.append(f"It has no clock, and {field.title} may cover all epochs since the last line.")
-    elif names_other_work(field.name):
-        deduction.doubts.append(f"It has no clock, and {field.title} may be the time of a part of the epoch.")
-    elif not field.quantity.seconds and usual > _LONGEST_WITHOUT_A_UNIT_S:
-        deduction.doubts.append(f"It has no clock, and {field.title} has no unit and was taken for seconds.")
     elif stats.resolution_of(field.values) / 2 > agreement.MOST_ROUNDING_SHARE * usual:
         deduction.doubts.append(f"It has no clock, and {field.title} has a single digit.")
         deduction.meaning = replace(deduction.meaning, is_coarse=usual <= 1 <= stats.resolution_of(field.values))
@@ -180,10 +189,11 @@ def of_epochs(rows: Rows) -> tuple[Records, Deduction]:
     deduction = Deduction(counting=counting, columns={"step": counter.values}, doubts=doubts)
     deduction.meaning = replace(deduction.meaning, unit=units.EPOCHS, may_count_epochs=True)
     deduction.use(counter, Use.COUNTER, "since no step can be timed")
-    if clock := take_clock(deduction, clocks):
+    if clock := take_clock(deduction, clocks, is_alone=not durations):
         time = _time_beside_clock(deduction, durations, clock)
     elif durations and not _has_fractions(counter):
         time = _time_without_clock(deduction, durations[0])
+        deduction.rivals[Use.EPOCH_TIME] = _rivals(durations)
         if time.field.name in repeated:
             deduction.doubts.append(f"{time.field.title} comes several times an epoch, and was taken for each rank's.")
     else:
@@ -193,7 +203,7 @@ def of_epochs(rows: Rows) -> tuple[Records, Deduction]:
         deduction.columns["step_time_s"] = time.seconds
     elif clock:
         deduction.doubts += times.doubts_of(clock, counting)
-    deduction.check_used(rows.fields)
+    judge(deduction, rows)
     if counter.total:
         deduction.facts["total_epochs"] = int(counter.total)
     deduction.validation = _validation(rows, deduction, time)

@@ -21,6 +21,8 @@ from benchlog.read.infer.counting import (
 from benchlog.read.infer.deduction import CannotInfer, Deduction, Rows, Use, measured_rows, take_clock
 from benchlog.read.infer.epochs import of_epochs
 from benchlog.read.infer.parts import is_longer, whole_step
+from benchlog.read.infer.proof import Undecided, are_alike, judge
+from benchlog.read.infer.rates import is_counted, rate_and_rivals
 from benchlog.read.infer.scales import to_scale
 from benchlog.read.infer.timers import inferred_timers
 from benchlog.read.infer.times import Clock, StepTime
@@ -30,7 +32,6 @@ from benchlog.stats import Flags
 _LARGEST_USUAL_BATCH = 4096  # a judgement: more samples a count are an epoch's. Darknet's bare counter needs this test
 _MANY_PAUSES = 0.2  # at 0.4, a public MMClassification log keeps its evaluations, and is 42% too slow
 _LEAST_ROWS_BESIDE_A_SUMMARY = 4  # three step rows, and the closing one
-SLOWEST_USUAL_STEP_S = 20  # a judgement: a larger number without a unit is as likely in ms
 
 
 def shows_training(fields: Sequence[Field]) -> bool:
@@ -107,23 +108,33 @@ def _is_running(step_time: StepTime, counting: Counting) -> bool:
     return times.is_running_mean(step_time.seconds, counting, is_named_mean=step_time.field.quantity.is_mean)
 
 
+def _weigh_contradiction(deduction: Deduction, ratio: float, step_time: Field, fields: Sequence[Field]) -> None:
+    """Uses a clock that gives `ratio` times the logged step time. Where they are far apart, one was misread."""
+    rate = deduction.used.get(Use.RATE)
+    if 1 / agreement.FAR_APART < ratio < agreement.FAR_APART:
+        deduction.doubts.append(f"Its clock gives {ratio:.2f}× the step time in {step_time.title}, and is used.")
+    elif not rate or not is_counted(rate, fields, deduction.counting):
+        deduction.rivals[Use.CLOCK].append(step_time)
+
+
 def _time_beside_clock(deduction: Deduction, durations: Sequence[Field], clock: Clock, fields: Sequence[Field]) -> None:
     """Takes a logged time that the clock confirms, since it has more digits. Else the clock times the steps."""
     counting = deduction.counting
-    stated = None
+    contradicted = []
     for field in durations:
         for step_time in times.step_times(field, counting):
             ratio = times.ratio_to_clock(step_time.seconds, clock, counting)
             if not times.agrees(ratio, clock):
-                if not stated and field.quantity.covers == "step" and not field.quantity.is_mean:
-                    stated = f"Its clock gives {ratio:.2f}× the step time in {field.title}, and is used."
+                if ratio and field.quantity.covers == "step" and not field.quantity.is_mean:
+                    contradicted.append((ratio, field))
             elif field.quantity.is_mean or _is_running(step_time, counting):
                 deduction.claims.append(Claim("total", field.title, float(step_time.seconds[clock.spans.later[-1]])))
                 return
             else:
                 _take_step_time(deduction, step_time, fields, f"which the clock shows to be {step_time.why}")
                 return
-    deduction.doubts += filter(None, [stated])
+    if contradicted:
+        _weigh_contradiction(deduction, *contradicted[0], fields)
 
 
 def _is_of_one_step(duration: Field, fields: Sequence[Field]) -> bool:
@@ -147,7 +158,7 @@ def _without_paused_steps(step_time: StepTime, after_pause: Flags) -> StepTime:
 
 
 def _time_without_clock(deduction: Deduction, field: Field, fields: Sequence[Field]) -> None:
-    counting, quantity = deduction.counting, field.quantity
+    counting = deduction.counting
     step_time = next(times.step_times(field, counting))
     is_running = _is_running(step_time, counting)
     if is_running and "rate" in deduction.columns and deduction.meaning.basis != "running":
@@ -161,11 +172,10 @@ def _time_without_clock(deduction: Deduction, field: Field, fields: Sequence[Fie
     _take_step_time(deduction, step_time, fields, why)
     if not _is_of_one_step(field, fields) and counting.usual_gap() > 1:
         deduction.doubts.append(f"It has no clock, and {field.title} was taken for {step_time.why}.")
-    elif quantity.role == "time" and not quantity.seconds and np.nanmedian(field.values) > SLOWEST_USUAL_STEP_S:
-        deduction.doubts.append(f"It has no clock, and {field.title} has no unit and was taken for seconds.")
 
 
-def _take_rate(deduction: Deduction, field: Field) -> None:
+def _take_rate(deduction: Deduction, rates: Sequence[Field], fields: Sequence[Field]) -> None:
+    field, deduction.rivals[Use.RATE] = rate_and_rivals(rates, fields, deduction.counting)
     quantity = field.quantity
     time = stats.reciprocal(field.values)
     is_running = times.is_running_mean(time, deduction.counting, is_named_mean=quantity.is_mean)
@@ -199,12 +209,20 @@ def _take_step_time_of_epochs(deduction: Deduction, fields: Sequence[Field]) -> 
         _take_step_time(deduction, next(times.step_times(named[0], deduction.counting)), fields, "by its name")
 
 
+def _rivals_of_step_time(durations: Sequence[Field], counting: Counting) -> list[Field]:
+    """Finds the other times that are named as much like a step's as the first, and cannot be read to agree with it."""
+    first, *others = durations
+    seconds = next(times.step_times(first, counting)).seconds
+    peers = (one for one in others if times.unlikeliness(one) == times.unlikeliness(first))
+    return [one for one in peers if not any(are_alike(way.seconds, seconds) for way in times.step_times(one, counting))]
+
+
 def _take_times(deduction: Deduction, fields: Sequence[Field]) -> None:
     counting = deduction.counting
     clocks, durations = times.clocks_and_durations(fields, counting)
     if not _has_a_row_an_epoch(counting, fields):  # the time of the epoch so far
         clocks += [field for field in with_role(fields, "epoch_time") if times.is_cumulative(field, counting)]
-    clock = take_clock(deduction, clocks)
+    clock = take_clock(deduction, clocks, is_alone=not durations and "rate" not in deduction.columns)
     if counting.field.quantity.role != "step":
         return
     if clock and (rate := deduction.used.get(Use.RATE)):
@@ -221,6 +239,10 @@ def _take_times(deduction: Deduction, fields: Sequence[Field]) -> None:
     if clock:
         _time_beside_clock(deduction, durations, clock, fields)
     elif durations:
+        rivals = [] if whole else _rivals_of_step_time(durations, counting)
+        if rivals and "rate" in deduction.columns:  # which needs no step time
+            return
+        deduction.rivals[Use.STEP_TIME] = rivals
         _time_without_clock(deduction, durations[0], fields)
         if whole and whole.doubt and "rate" not in deduction.columns:
             deduction.doubts.append(whole.doubt)
@@ -232,7 +254,7 @@ def _take_speed(deduction: Deduction, fields: Sequence[Field]) -> None:
     rates = [field for field in with_role(fields, "rate") if field.quantity.unit != units.STEPS]
     with_unit = [field for field in rates if field.quantity.unit]
     if with_unit:
-        _take_rate(deduction, with_unit[0])
+        _take_rate(deduction, with_unit, fields)
     if counter.quantity.role != "epoch":
         _take_times(deduction, fields)
     elif not with_unit:
@@ -245,7 +267,7 @@ def _take_speed(deduction: Deduction, fields: Sequence[Field]) -> None:
         del columns["step"]
         columns.pop("epoch", None)
     if rates and not columns.keys() & {"rate", "step_time_s", "clock_s"}:
-        _take_rate(deduction, rates[0])
+        _take_rate(deduction, rates, fields)
 
 
 def _counting(rows: Rows) -> Counting:
@@ -281,7 +303,7 @@ def of_steps(rows: Rows) -> tuple[Records, Deduction]:
     _take_epochs_length(deduction, rows.fields)
     _take_speed(deduction, rows.fields)
     take_work(deduction, rows.fields, rows.wanted_unit)
-    deduction.check_used(rows.fields)
+    judge(deduction, rows)
     columns = deduction.columns
     if not columns.keys() & {"rate", "step_time_s", "clock_s"}:
         raise CannotInfer("has no timestamp, elapsed time, step time or rate")
@@ -301,7 +323,7 @@ def interpret(rows: Rows) -> tuple[Records, Deduction]:
     """Times the steps, or else the epochs."""
     try:
         return of_steps(rows)
-    except CannotInfer:
-        if not epoch_fields(rows.fields):
+    except CannotInfer as error:
+        if isinstance(error, Undecided) or not epoch_fields(rows.fields):
             raise
     return of_epochs(rows)

@@ -28,14 +28,14 @@ _VALUE = re.compile(
 )
 _TIME_UNITS = "|".join(sorted(SECONDS_BY_UNIT, key=len, reverse=True))
 _UNIT = re.compile(
-    rf" ?\(?(?:[A-Za-z]++(?:(?: ?/ ?| per )(?:\d++ ?{STEP}\b|[A-Za-z]++))++"
+    rf" ?\(?(?![Tt]ime\b)(?:[A-Za-z]++(?:(?: ?/ ?| per )(?:\d++ ?{STEP}\b|[A-Za-z]++))++"
     rf"|(?:{_TIME_UNITS}|MS|SECS?|[itwf]ps)(?![\w/]))"
     r"(?![\w@])\)?"
 )
 _OF_A_SHARE_OR_SIZE = re.compile(r" ?(?:%|[KMG]i?B\b)")
-_NEXT_NUMBER = re.compile(r"(?: \(\w+\)[:=]?)? +\d[\d.,]*+")
+_NEXT_NUMBER = re.compile(r"(?: \(\w+\))? +\d[\d.,]*+")
 _PAIRS_TO_THE_END = re.compile(r"(?: +[A-Za-z][\w/]*+[ :=]+[-\d][-\d.,e]*+)* *(?:$|[|;]|(?<=,))")
-_NOUN = re.compile(rf" ?(?:training |global )?(?:{STEP}|epochs?)(?![\w/])(?![ :=#\[(]*\d)")
+_NOUN = re.compile(rf" ?(?:training |global )?(?:{STEP}|epochs?)(?![\w/]| time)(?![ :=#\[(]*\d)")
 _WORD_BEHIND = re.compile(r" (?:elapsed|left|remaining)\b(?![\w :=]{0,8}\d)")
 _NAME_BEHIND = re.compile(r" [A-Za-z]++(?: [A-Za-z]++)?(?=,| *$)")
 _SECOND_OF_TWO_RATES = re.compile(r"/ *(?=[\d.]+ (?:tok|tokens|words)/s)")  # the source's, and the target's
@@ -97,16 +97,18 @@ def _names_the_next(line: str, unit: re.Match[str], name: str) -> bool:
         return True
     if role in TIME_ROLES and is_of_a_rate and not _UNIT.match(line, following.end()):
         return True
+    if re.search(r"(?:/|per[_ ])s(?:ec)?$", name) and "/" in unit[0]:  # the first has its unit already
+        return True
     # Where names and numbers take turns to the end, the last number would else have no name.
-    has_its_unit = bool(re.search(r"/s(?:ec)?$", name)) and "/" in unit[0]
-    is_unlikely = has_its_unit or (is_of_a_rate and role != "rate")
-    return is_unlikely and bool(_PAIRS_TO_THE_END.match(line, following.end()))
+    return is_of_a_rate and role != "rate" and bool(_PAIRS_TO_THE_END.match(line, following.end()))
 
 
 def _unit(line: str, stop: int, name: str) -> str:
     """Finds the unit behind a number. In `loss 2.5 tok/s 900` there is none, since `tok/s` names the next."""
     match = _UNIT.match(line, stop)
-    if not match or re.match(r"""(?! : [A-Za-z])["']? ?[:=]""", line[match.end() :]):
+    if not match or re.match(r"""(?! : [A-Za-z])(?: \(\w+\))?["']? ?[:=]""", line[match.end() :]):
+        return ""
+    if match[0] == " min" and quantity_of(name).role in ("step", "epoch", "loss"):  # as in `step 5 min tok/s: 900`
         return ""
     return "" if _names_the_next(line, match, name) else match[0]
 
@@ -202,7 +204,8 @@ def places_in(line: str) -> Sequence[NumberInLine]:
         after = max([after, *(stop for start, stop in stamp_spans if start <= match.start())])
         if match.start() < after or _is_in_a_name(line, match, after):
             continue
-        if match["number"] and re.compile(_RUNS_ON).match(line, match.end()):
+        if match["number"] and (rest := re.compile(rf"(?:{_RUNS_ON})[\w.]*").match(line, match.end())):
+            after = rest.end()
             continue
         if pair := _SECOND_OF_TWO_RATES.match(line, match.end()):
             after = pair.end()
@@ -212,7 +215,7 @@ def places_in(line: str) -> Sequence[NumberInLine]:
         if total and place.quantity.role in ("none", "step", "epoch", "work"):
             after = total.end()
         else:
-            total, after = None, place.stop + len(place.unit)
+            total, after = None, place.stop + len(written_unit(line, place))
         places.append(_as_counter(line, place, total))
     return _with_leading_counter(line, _with_stamp(line, places))
 

@@ -50,7 +50,7 @@ _SHORT_RATES = {
 }
 _FORECAST = r"\b(?:eta|etc|remain\w*|left|estimated?|est|finish(?:es|ing)?|completion|limit|timeout|budget|expected)\b"
 _PART_OF_STEP = (
-    r"\b(?:forward|fwd|backward|bwd|optim\w*|opt|comm\w*|reduce|sync|wait\w*|model|net|loss|log\w*|gen\w*)\b"
+    r"\b(?:forward|fwd|backward|bwd|optim\w*|opt|comm\w*|reduce|sync|wait\w*|model|net|loss|log\w*|gen\w*|gc)\b"
 )
 _LOADING = r"\b(?:data\w*|reader|load\w*|io)\b"
 _NOT_THE_PRESENT = r"\b(?:best|worst|peak|max(?:imum)?|^min(?= \w)|minimum|fastest|slowest|target|std\w*|theoretical)\b"
@@ -58,7 +58,8 @@ _NO_STEPS_TIME = rf"{OUTSIDE_A_STEP}|{_NOT_THE_PRESENT}|\bstart\b"
 _OF_ANOTHER_RATE = (
     rf"{_LOADING}|{FORWARD_ONLY}|{_NOT_THE_PRESENT}|\b(?:min|disk|read|\w*fetch\w*|preproc\w*|tokeniz\w*)\b"
 )
-_SHARE_OR_SIZE = r"\b(?:percent\w*|pct|share|ratio|frac\w*|factor|mem|memory|[kmg]i?b|bytes|[mg]hz|count)\b"
+_SHARE_OR_SIZE = r"\b(?:share|ratio|frac\w*|factor|mem|memory|[kmg]i?b|bytes|[mg]hz|count)\b"
+_IN_PERCENT = r"(?i)%|percent|(?<![a-z])pct"
 _OF_THE_JOB = r"\b(?:global|total|aggregate|cluster)\b"
 _OF_A_SHARE_OF_THE_JOB = r"\b(?:local|node|host|replica)\b"
 _OF_A_WHOLE_STEP = r"\b(?:steps?|its?|itr|iters?|iterations?|(?:mini)?batch(?:es)?|loop|cycle|round|end to end|e e)\b"
@@ -261,6 +262,10 @@ def quantity_of(name: str, unit: str = "") -> Quantity:
     quantity = _quantity(words_of(re.sub(_GROUP_OF_COUNTS, "", name)), words_of(unit))
     if re.search(_SOURCE_FILE, name):  # and the number is its line
         return Quantity("none")
+    if quantity.role in ("rate", *TIME_ROLES) and re.search(_IN_PERCENT, name):
+        return Quantity("none")
+    if name == "DT":  # the data's time, beside a `BT` for the batch's
+        return Quantity("data_time", seconds=quantity.seconds)
     if re.fullmatch(_TORCHTITANS_RATE, name):
         return quantity._replace(is_per_device=True)
     several = re.search(rf"(?<![\d.])([1-9]\d{{0,8}})[ _]?{STEP}(?![a-z])", f"{name} {unit}".lower())

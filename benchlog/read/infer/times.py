@@ -7,6 +7,7 @@ import numpy as np
 
 from benchlog import agreement, running_means, stats, units, unix_time
 from benchlog.read.infer.counting import Counting, Field, Spans, with_role
+from benchlog.read.infer.names import activity_in, names_other_work
 from benchlog.stats import Floats
 
 _MOST_CHUNKS = 9  # at 4, the pauses in a public log outvote its step times, which are right
@@ -31,6 +32,8 @@ _MOST_SHARE_STANDING_STILL = 0.1  # a judgement: a clock that often stands still
 _DOUBTFUL_HEAD_START = 0.5  # a judgement: twice as much as a time that is named for a step may have
 # At 0.25, a public MMClassification step time is taken for a forecast. A forecast falls evenly, near 1.
 _LEAST_LATE_FALL = 0.5
+_LONGEST_GAP_IN_A_BURST_S = 0.01  # a judgement: a shipper stamps a line in about 1 ms. Quick steps take longer
+_GAP_OF_COPIED_LINES_S = 0.002  # likewise, for a mean
 
 
 class Clock(NamedTuple):
@@ -99,8 +102,15 @@ def _counts_down(field: Field, counting: Counting) -> bool:
     return stats.total(falls[half:]) > _LEAST_LATE_FALL * stats.total(falls[:half]) > 0
 
 
-def _holds_dates(field: Field) -> bool:
-    return bool(field.quantity.seconds or np.nanmin(field.values) > unix_time.EARLIEST_S)
+def _is_of_a_part(field: Field) -> bool:
+    """Whether a time is named for other work, as `idle time` is. Dates are a clock under any name."""
+    is_named_so = field.quantity.may_be_part or (names_other_work(field.name) and not field.quantity.chosen_as)
+    return is_named_so and not field.holds_dates
+
+
+def unlikeliness(duration: Field) -> tuple[int, bool]:
+    """A sort key that puts the likeliest time of a step first. A plain `time` holds a `train time`."""
+    return duration.quantity.priority, duration.quantity.role != "rate" and bool(activity_in(duration.name))
 
 
 def clocks_and_durations(
@@ -108,19 +118,34 @@ def clocks_and_durations(
 ) -> tuple[list[Field], list[Field]]:
     """Sorts a log's times into those that add up over the run, and durations with the likeliest step time first."""
     logged = [field for role in roles for field in with_role(fields, role)]
-    logged = [field for field in logged if field.quantity.covers != "date" or _holds_dates(field)]
+    logged = [field for field in logged if field.quantity.covers != "date" or field.has_unit_of_time]
     logged = [field for field in logged if field.quantity.chosen_as or not _counts_down(field, counting)]
     cumulative = [is_cumulative(field, counting) for field in logged]
     durations = [field for field, adds_up in zip(logged, cumulative, strict=True) if not adds_up and not field.is_stamp]
     durations = [field for field in durations if np.nanmax(field.values) * (field.quantity.seconds or 1) < _LONGEST_S]
     clocks = [field for field, adds_up in zip(logged, cumulative, strict=True) if adds_up]
-    if any(not field.quantity.may_be_part for field in (*durations, *clocks)):
-        clocks = [field for field in clocks if not field.quantity.may_be_part]
+    if not all(map(_is_of_a_part, (*durations, *clocks))) or with_role(fields, "rate"):
+        clocks = [field for field in clocks if not _is_of_a_part(field)]
     durations += [field for field in with_role(fields, "rate") if field.quantity.unit == units.STEPS]
-    return clocks, sorted(durations, key=lambda field: field.quantity.priority)
+    return clocks, sorted(durations, key=unlikeliness)
+
+
+def _at_ends_of_bursts(stamps: Field, counting: Counting) -> Field:
+    """Keeps the last timestamp of each burst, where a buffer held lines back. Only that line had just been written."""
+    gaps_s = counting.spans(stamps.values).change(stamps.values)
+    if not len(gaps_s) or not np.any(gaps_s % 1):  # whole seconds are timed from tick to tick anyway
+        return stamps
+    within_s = min(_LONGEST_GAP_IN_A_BURST_S, agreement.BURST_SHARE * stats.mean(gaps_s))
+    if stats.median(gaps_s) >= within_s:
+        return stamps
+    known = np.flatnonzero(~np.isnan(stamps.values))
+    values = stamps.values.copy()
+    values[known[:-1][np.abs(np.diff(values[known])) < within_s]] = np.nan
+    return stamps._replace(values=values)
 
 
 def _clock(field: Field, counting: Counting) -> Clock:
+    field = _at_ends_of_bursts(field, counting) if field.holds_dates else field
     factor = field.quantity.seconds or 1
     spans = counting.spans(field.values)
     rises = spans.change(field.values)
@@ -136,31 +161,51 @@ def _elapsed_s(clock: Clock) -> float:
     return stats.total(clock.spans.change(clock.seconds))
 
 
-def _is_date(clock: Clock) -> bool:
-    return clock.field.is_stamp or bool(np.nanmin(clock.seconds) > unix_time.EARLIEST_S)
+def is_one_burst(clock: Clock) -> bool:
+    """Whether timestamps are so close that they show when the lines were copied, as at the end of a job."""
+    return clock.field.holds_dates and _elapsed_s(clock) < _GAP_OF_COPIED_LINES_S * len(clock.spans.later)
+
+
+def _agree(clock: Clock, other: Clock) -> bool:
+    return 1 / _SAME_CLOCK < _elapsed_s(clock) / _elapsed_s(other) < _SAME_CLOCK
+
+
+def _usable_clocks(fields: Sequence[Field], counting: Counting) -> list[Clock]:
+    """Of two that hold dates, one that passes much more slowly is a log shipper's, which got the lines in a burst."""
+    clocks = [_clock(field, counting) for field in fields]
+    clocks = [clock for clock in clocks if _elapsed_s(clock) > agreement.LEAST_TICKS * clock.resolution_s]
+    longest_s = max((_elapsed_s(clock) for clock in clocks if clock.field.holds_dates), default=0)
+    return [clock for clock in clocks if not clock.field.holds_dates or _elapsed_s(clock) > longest_s / _SAME_CLOCK]
 
 
 def best_clock(fields: Sequence[Field], counting: Counting) -> Clock | None:
-    """Chooses the finest clock whose unit is known or confirmed. Timestamps come second, since a buffer delays them.
-
-    Of two that hold dates, one that passes much more slowly is a log shipper's, which got the lines in a burst.
-    """
-    clocks = [_clock(field, counting) for field in fields]
-    clocks = [clock for clock in clocks if _elapsed_s(clock) > agreement.LEAST_TICKS * clock.resolution_s]
-    longest_s = max((_elapsed_s(clock) for clock in clocks if _is_date(clock)), default=0)
-    clocks = [clock for clock in clocks if not _is_date(clock) or _elapsed_s(clock) > longest_s / _SAME_CLOCK]
-    sure = [clock for clock in clocks if clock.field.quantity.seconds]
+    """Chooses the finest clock whose unit is known or confirmed. Timestamps come second, since a buffer delays them."""
+    clocks = _usable_clocks(fields, counting)
+    sure = [clock for clock in clocks if clock.field.has_unit_of_time]
 
     def preference(clock: Clock) -> tuple[bool, float, bool]:
-        is_confirmed = any(1 / _SAME_CLOCK < _elapsed_s(clock) / _elapsed_s(other) < _SAME_CLOCK for other in sure)
+        is_confirmed = any(_agree(clock, other) for other in sure)
         return not is_confirmed, max(clock.resolution_s, _FINE_ENOUGH_S), clock.field.is_stamp
 
     return min(clocks, key=preference, default=None)
 
 
+def rivals_of(clock: Clock, fields: Sequence[Field], counting: Counting) -> list[Field]:
+    """Finds the other clocks that contradict the chosen one, unless timestamps confirm it or its unit is surer."""
+    clocks = _usable_clocks(fields, counting) if len(fields) > 1 else []
+    if any(other.field.holds_dates and _agree(clock, other) for other in clocks):
+        return []
+    as_sure = (other for other in clocks if other.field.has_unit_of_time == clock.field.has_unit_of_time)
+    return [other.field for other in as_sure if not _agree(clock, other) and not is_one_burst(other)]
+
+
 def doubts_of(clock: Clock, counting: Counting) -> Iterator[str]:
     """Words what speaks against timing the steps by this clock alone."""
     elapsed_s = _elapsed_s(clock)
+    if is_one_burst(clock):
+        yield "Its lines are stamped under 2 ms apart, perhaps as they were copied."
+    if _is_of_a_part(clock.field) and names_other_work(clock.field.name):
+        yield f"{clock.field.title} was taken for the clock, but may time other work."
     stretches = 1 + np.count_nonzero(clock.spans.earlier[1:] != clock.spans.later[:-1])
     if clock.resolution_s > 1 and clock.resolution_s * np.sqrt(stretches) > agreement.MOST_ROUNDING_SHARE * elapsed_s:
         yield f"Its clock ticks every {clock.resolution_s:g} s, and shows only {elapsed_s:,.0f} s."

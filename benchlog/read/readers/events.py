@@ -20,9 +20,10 @@ from benchlog.model.skipping import SkipReason
 from benchlog.read.infer.chosen import chosen_quantity
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.deduction import CannotInfer, Rows
-from benchlog.read.infer.interpret import SLOWEST_USUAL_STEP_S, interpret
+from benchlog.read.infer.interpret import interpret
 from benchlog.read.infer.metrics import metric_field
 from benchlog.read.infer.names import TIMESTAMP, Quantity, Role, quantity_of, words_of
+from benchlog.read.infer.proof import SLOWEST_USUAL_STEP_S
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.text.log import LogText, Unnumbered
 from benchlog.stats import Floats

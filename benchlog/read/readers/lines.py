@@ -23,6 +23,7 @@ from benchlog.read.infer.grouping import rows_of
 from benchlog.read.infer.interpret import interpret, of_steps
 from benchlog.read.infer.likeliest import quoted
 from benchlog.read.infer.names import Quantity, says_training
+from benchlog.read.infer.proof import Undecided
 from benchlog.read.infer.recurring import COUNTERS, LEAST_LINES, SIGNS, Companion, RecurringLine, Sample
 from benchlog.read.readers.base import Reader, Request
 
@@ -115,6 +116,9 @@ class FileReader(Reader):
         for way in self.ways(Sample(log, self.settings.choices)):
             try:
                 return [self._reading(request, way)]
+            except Undecided as error:
+                reasons = [(False, f"{quoted(way.lead.line)} {error}")]
+                break
             except CannotInfer as error:
                 if way.lead.trains or way.lead.chosen or any(recurring.has(*SIGNS) for recurring, _ in way.companions):
                     reasons.append((not way.lead.has("step", "epoch"), f"{quoted(way.lead.line)} {error}"))

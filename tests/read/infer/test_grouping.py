@@ -3,6 +3,8 @@ from helpers import codes, error_of, note_of, one_run, write
 from pytest import approx
 from samples.inferred import log
 
+import benchlog
+
 BOX = (
     "-----------\n| time/           |    |\n|    iterations   | {0.total_step}  |\n"
     "|    time_elapsed | {0.elapsed:.0f} |\n| train/   |    |\n|    loss         | {0.loss:.3f} |\n-----------"
@@ -112,9 +114,10 @@ def test_the_time_of_other_work_is_not_the_epochs(other):
     assert "has no timestamp" in error_of("table", write("a.log", epochs("Epoch {n} loss 0.5\n" + other)))
 
 
-def test_a_time_that_names_unknown_work_is_doubted():
-    run = one_run(epochs("Epoch {n} loss 0.5\nclustering took 12.0s"))
-    assert "a part of the epoch" in note_of(run, "unconfirmed").seen
+@pytest.mark.parametrize("time", ["\nclustering took 12.0s", " | latency 12.1 ms"])
+def test_a_time_that_names_other_work_is_no_epochs(time):
+    with pytest.raises(benchlog.BenchlogError, match="may time something other than an epoch"):
+        one_run(epochs("Epoch {n} loss 0.5" + time))
 
 
 def test_a_records_own_timestamp_wins_over_a_companions():

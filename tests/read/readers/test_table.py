@@ -178,7 +178,7 @@ def test_a_column_that_changes_where_the_steps_start_again(epochs, second_starts
 
 def test_a_run_that_shows_no_speed_and_runs_in_columns_are_warned_of():
     assert codes(one_run(table(f"run,{HEADER}", "a,{n},2.5,100") + "b,1,2.5,100\n", "m.csv")) == {"bad-lines"}
-    assert codes(one_run(table("Step,a - img/s,b - img/s", "{n},100,200"), "m.csv")) == {"unconfirmed"}
+    assert codes(one_run(table("Step,a - img/s,b - img/s", "{n},100,105"), "m.csv")) == {"unconfirmed"}
 
 
 def test_a_long_table_is_read_in_blocks(monkeypatch):

@@ -19,8 +19,8 @@ from benchlog.model.readings import Ending, Meaning, Phase, Reading, Stated, Sta
 from benchlog.model.skipping import SkipReason
 from benchlog.model.traits import of_unit
 from benchlog.read.infer.deduction import CannotInfer
-from benchlog.read.infer.interpret import SLOWEST_USUAL_STEP_S
 from benchlog.read.infer.names import words_of
+from benchlog.read.infer.proof import SLOWEST_USUAL_STEP_S
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.readers.results.columns import columns_of
 from benchlog.read.readers.results.facts import FactsOfRows

@@ -19,6 +19,7 @@ from benchlog.read.infer.counting import Field
 from benchlog.read.infer.deduction import CannotInfer
 from benchlog.read.infer.interpret import interpret, shows_training
 from benchlog.read.infer.names import quantity_of, says_training
+from benchlog.read.infer.proof import Undecided
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.readers.table import rows
 from benchlog.read.readers.table.cells import CellTable, Row, gathered
@@ -52,7 +53,12 @@ def _doubt_of_columns(fields: Sequence[Field]) -> str | None:
 class FileReader(Reader):
     _usual_mark: Mark | None = None
     _says_training = False
+    _is_undecided = False
     _chosen: Mapping[str, Choice] = {}
+
+    def owns_the_file(self) -> bool:
+        """Steps whose speed is undecided are no finished results either."""
+        return self._is_undecided
 
     def _may_show_speed(self, names: Collection[str]) -> bool:
         self._chosen = chosen_among([*self.settings.wanted_labels, *self.settings.choices], names)
@@ -167,7 +173,7 @@ class FileReader(Reader):
         try:
             return self._readings(request, table)
         except CannotInfer as error:
-            problem = str(error)
+            problem, self._is_undecided = str(error), isinstance(error, Undecided)
             if len(table.misfits) > 1:  # one may be a last row that is cut off
                 problem += f", and {counted(len(table.misfits), 'row')} that do not fit them"
             self._refuse([column.name for column in table.columns], problem)
