@@ -213,3 +213,8 @@ def test_a_column_that_begins_in_a_later_block(monkeypatch):
     monkeypatch.setattr(cells, "_ROWS_IN_A_BLOCK", 2)
     found = cells.gathered((cells.Row(n, {"step": n} | ({"loss": 2.5} if n == 3 else {})) for n in range(5)), {})
     assert list(found.columns[1].blocks()) == [["", ""], ["", "2.5"], [""]]
+
+
+def test_rows_that_say_that_they_do_not_train_are_left_out():
+    text = table("epoch,is_train,loss,samples_per_sec", "{n},True,2.5,1000\n{n},False,2.5,4000")
+    assert one_run(text, "m.csv").figure("sustained") == approx(1000)

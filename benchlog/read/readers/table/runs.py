@@ -13,7 +13,14 @@ from benchlog.model.labels import INTEGERS, POSITIVE_INTEGER_PATTERN, Labels, as
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.deduction import CannotInfer, Rows
 from benchlog.read.infer.names import words_of
-from benchlog.read.readers.table.cells import CellTable, TextColumn, counts_gpus, names_the_phase, names_the_run
+from benchlog.read.readers.table.cells import (
+    TRAINING_FLAGS,
+    CellTable,
+    TextColumn,
+    counts_gpus,
+    names_the_phase,
+    names_the_run,
+)
 from benchlog.read.readers.table.fields import where
 from benchlog.read.text.words import EVALUATION
 from benchlog.stats import Flags, Indices
@@ -37,7 +44,9 @@ def _evaluation_rows(table: CellTable, fields: Sequence[Field]) -> Flags:
 
     evaluates = with_any("evaluation") & ~with_any("loss")
     for column in table.columns:
-        if names_the_phase(column.name) and not column.holds_numbers:
+        if column.name.lower() in TRAINING_FLAGS:
+            evaluates |= where(column, lambda cell: cell.lower() in ("false", "0"))
+        elif names_the_phase(column.name) and not column.holds_numbers:
             evaluates |= where(column, lambda cell: re.search(EVALUATION, cell.lower()))
     return evaluates
 
