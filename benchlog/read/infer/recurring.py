@@ -53,6 +53,10 @@ class RecurringLine(NamedTuple):
         return any(place.quantity.role in roles for place in self.places)
 
     @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(place.name for place in self.places if place.quantity.role in USED_ROLES)
+
+    @property
     def chosen(self) -> set[str]:
         """The roles that `--field` gives to its numbers."""
         return {place.quantity.chosen_as for place in self.places} - {""}
@@ -200,7 +204,7 @@ class Sample:
         lines = commonest_lines(log, re.compile(f"{_CUE.pattern}|{cue_for(choices)}") if choices else _CUE)
         variants_by_names = defaultdict(list)
         for variant in _with_choices(lines, choices) if choices else lines:
-            names = tuple(place.name for place in variant.places if place.quantity.role in USED_ROLES)
+            names = variant.names
             if names or variant.has("evaluation", "part_time"):
                 variants_by_names[names, variant.evaluates, speaks_of(OTHER_WORK, variant.line)].append(variant)
         self.recurring_lines = list(map(_as_one, variants_by_names.values()))
@@ -212,6 +216,11 @@ class Sample:
             return log.head(log.size)
         return log.head(_SAMPLE_CHARS).rpartition("\n")[0] + "\n" + log.tail(_SAMPLE_CHARS).partition("\n")[2]
 
+    def _is_two_lines(self, line: RecurringLine) -> bool:
+        """Whether it is two commoner lines that now and then run together. Its few values would not be typical."""
+        commoner = [one.names for one in self.recurring_lines if len(one.positions) > len(line.positions)]
+        return any(first + second == line.names for first in commoner for second in commoner)
+
     def leads(self, *counters: str) -> list[RecurringLine]:
         """Picks the lines that may begin a record with one of these counters, the likeliest first."""
 
@@ -220,6 +229,7 @@ class Sample:
             return not one.trains, not one.has("rate", *DURATIONS), not counts_steps
 
         leads = [one for one in self.recurring_lines if one.may_lead and one.has(*counters)]
+        leads = [one for one in leads if not self._is_two_lines(one)]
         return sorted(leads, key=lambda one: (unlikeliness(one), -len(one.positions)))
 
     def _record_starts(self, lead: RecurringLine, counter: NumberInLine) -> list[int]:

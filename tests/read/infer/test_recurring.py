@@ -1,5 +1,5 @@
 import pytest
-from helpers import write
+from helpers import one_run, write
 
 from benchlog.read.infer.recurring import Sample
 from benchlog.read.text.log import LogText
@@ -47,3 +47,10 @@ def test_the_likeliest_lead_wins_over_a_more_frequent_line(likely, other):
 def test_among_equals_the_most_frequent_line_leads():
     text = "".join(f"step {n} loss 1.5\n" + f"rare step {n} loss 1.5 again\n" * (n % 2) for n in range(20))
     assert sample_of(text).leads("step")[0].line.startswith("step")
+
+
+def test_two_lines_that_now_and_then_run_together_are_read_as_two():
+    def printed(step):
+        return f"iter {step} || Loss: 2.5 || " + ("timer: 0.1 sec.\n" if step % 8 == 0 else "\ntimer: 0.8 sec.\n")
+
+    assert one_run(map(printed, range(1, 60))).latency_ms["p50"] == pytest.approx(800)
