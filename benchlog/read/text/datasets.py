@@ -6,7 +6,9 @@ from functools import lru_cache
 _SAMPLE_CHARS = 16384  # a judgement: room for twenty long rows
 CONTROL_BYTE = r"[\x01-\x07\x0e-\x1a\x1c-\x1f]"
 """Those that no terminal program prints, as it does tabs, backspaces and escapes."""
-_NOT_TEXT = re.compile(rf"{CONTROL_BYTE}|\ufffd")
+_LEAST_SHARE_OF_CONTROLS = (
+    0.01  # random bytes have 9%. Text in another encoding, such as YOLOX's table in GBK, has none
+)
 # Containers and log shippers wrap each line of a text log in JSON.
 _WRAPPED_LOG = r'"(?:log|msg|message)"\s*:(?=.*"(?:stream|level|levelname|severity)"\s*:)|"(?:stream|level)"\s*:'
 _HEADER_CELL = r'"?[^\W\d][\w ./%()\[\]@:-]{0,60}"?|'
@@ -17,7 +19,9 @@ DELIMITERS = (",", "\t", ";")
 def is_binary(head: str) -> bool:
     """Whether text is mostly control bytes. NUL is none: rotation leaves holes, and UTF-16 is half NUL."""
     sample = head[:_SAMPLE_CHARS].replace("\0", "")
-    return len(_NOT_TEXT.findall(sample)) > max(100, len(sample) / 4)
+    controls = len(re.findall(CONTROL_BYTE, sample))
+    is_mostly_stray = controls + sample.count("\ufffd") > max(100, len(sample) / 4)
+    return is_mostly_stray and controls > _LEAST_SHARE_OF_CONTROLS * len(sample)
 
 
 @lru_cache(maxsize=2)

@@ -92,3 +92,8 @@ def test_the_blocks_at_the_ends_hold_the_first_and_the_last_characters(chars, st
     log = text.LogText("a.log", str(write("a.log", "123456789\n" * 6)), block_chars=10)
     list(log.blocks())
     assert [block.start for block in log.blocks_at_ends(chars)] == list(starts)
+
+
+def test_a_table_in_another_encoding_does_not_make_a_log_binary():
+    box = ("─" * 40 + "\n").encode("gbk") * 60
+    assert one_run(box + b"".join(b"step %d loss 2.5 dt 0.5s\n" % step for step in range(1, 20))).status == "ok"
