@@ -12,9 +12,10 @@ NO_STEPS = "no known step lines"
 DATA_SET = "a data set, by its start"
 HIDDEN = "hidden; give it as a PATH to read it"
 NOT_TEXT = "named as a checkpoint, trace, picture or archive"
+QUOTES = "code or a guide that quotes a log; give it as a PATH to read it"
 REPEATS_OTHERS = "it repeats the results beside it"
 TOO_LARGE = "too large for this machine's memory; split it"
-FOREIGN = (EMPTY, NO_STEPS, DATA_SET, HIDDEN, NOT_TEXT)
+FOREIGN = (EMPTY, NO_STEPS, DATA_SET, HIDDEN, NOT_TEXT, QUOTES)
 """The reasons to skip a file that shows no sign of being a run."""
 UNDECODED = "its text does not decode; give --encoding, such as utf-16-le or gbk"
 

@@ -17,9 +17,9 @@ from benchlog.limits import check_count
 from benchlog.model.facts import Source
 from benchlog.model.fields import ROLES
 from benchlog.model.readings import Phase, Reading, UnmeasuredFile
-from benchlog.model.skipping import DATA_SET, EMPTY, NO_STEPS, TOO_LARGE, UNDECODED, SkipReason
+from benchlog.model.skipping import DATA_SET, EMPTY, NO_STEPS, QUOTES, TOO_LARGE, UNDECODED, SkipReason
 from benchlog.read.choosing import LogFile, add_witness, best_file, finished_results, first_readings
-from benchlog.read.context.ending import ending_of_tail, is_a_log
+from benchlog.read.context.ending import ending_of_tail, is_a_log, is_code_or_guide
 from benchlog.read.context.statements import add_stated, wanted_by
 from benchlog.read.dumps.labels import arguments
 from benchlog.read.infer.respelling import respelling_for
@@ -189,6 +189,10 @@ class _Search:
 
     def _as_usual(self) -> LogFile:
         best = best_file(self.readers(), self._settings.phase)
+        if best and best.format and not best.format.origin and _only_quotes(self.log):
+            return LogFile(
+                log=self.log, unmeasured=UnmeasuredFile(source=self.log, reason=SkipReason(QUOTES), is_log=False)
+            )
         if not best or best.readings[0].meaning.is_coarse:
             best = self._home_made() or best
         lead = best.readings[0] if best else None
@@ -239,6 +243,11 @@ class _Search:
             roles = file.readings[0].roles if file.readings else {}
             file = replace(file, fields=fields_of(file.log, file.format, roles))
         return file
+
+
+def _only_quotes(log: LogText) -> bool:
+    """Whether a file's step lines are an example in code or a guide. A notebook holds its real output."""
+    return is_code_or_guide(log) and not log.path.endswith(".ipynb")
 
 
 def _add_statements(log: LogText, reading: Reading) -> None:

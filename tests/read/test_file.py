@@ -112,3 +112,17 @@ def test_a_file_that_exhausts_the_memory_costs_no_other_its_result(stage, monkey
     results = benchlog.parse()
     assert [run.path for run in results.runs] == ["logs/gpt.log"]
     assert "too large" in results.skipped[0].reason
+
+
+@pytest.mark.parametrize("name", ["test_util.py", "README.md"])
+def test_code_or_a_guide_that_quotes_step_lines_is_no_run(name):
+    write("logs/gpt.log", megatron())
+    path = write(f"logs/{name}", megatron(500))
+    assert [run.path for run in benchlog.parse("logs").runs] == ["logs/gpt.log"]
+    assert benchlog.parse(path).runs[0].latency_ms["mean"] == pytest.approx(500, rel=0.01)
+
+
+@pytest.mark.parametrize(("name", "given"), [("log.md", "logs/log.md"), ("train.log", "logs")])
+def test_a_log_may_look_like_markdown(name, given):
+    write(f"logs/{name}", "sample:\n```\n" + "".join(f"step {step} loss 2.5 dt 0.5s\n" for step in range(1, 20)))
+    assert benchlog.parse(given).runs[0].figure("sustained") == pytest.approx(2)

@@ -147,12 +147,16 @@ def is_source_or_prose(log: LogText) -> bool:
         return True
     head = log.head(_TAIL_CHARS)
     is_script = "." not in name and re.match(_SOURCE_START, head[:4000])
-    return bool(is_script) or "\n```" in head
+    has_fences = "\n```" in head and not name.endswith((".log", ".out"))  # a model's samples in a log may have them
+    return bool(is_script) or has_fences
 
 
 def is_a_log(log: LogText) -> bool:
-    """Whether a file is neither data, nor source code or prose."""
-    return not starts_like_data(log.head(limits.DATA_SET_CHARS), log.path) and not is_source_or_prose(log)
+    """Whether a file is neither data, nor source code or prose. A `log.md` that is given by name is a log."""
+    if starts_like_data(log.head(limits.DATA_SET_CHARS), log.path):
+        return False
+    is_markdown = log.path.endswith(".md") and not re.match(_PROSE_NAMES, os.path.basename(log.path))
+    return (log.is_named and is_markdown) or not is_source_or_prose(log)
 
 
 def is_code_or_guide(log: LogText) -> bool:
