@@ -38,6 +38,8 @@ class Field(NamedTuple):
     """The worth of its last digit, where that is over 1: 60 for a timestamp without seconds, 1000 for `12K`. Else 0."""
     unit: str = ""
     """What stands behind it in a line, such as `GiB`."""
+    follows_evaluation: bool = False
+    """Whether its line speaks of evaluating before it, as for the second time of `loss 0.4, 40s | val loss 0.5, 4s`."""
 
     @property
     def holds_dates(self) -> bool:

@@ -104,7 +104,8 @@ def _is_named(field: Field) -> bool:
 
 
 def _unlikeliness(field: Field) -> tuple[bool, ...]:
-    return field.quantity.is_mean, not _is_of_training(field), not _is_named(field), names_other_work(field.name)
+    by_name = not _is_of_training(field), not _is_named(field), names_other_work(field.name)
+    return field.quantity.is_mean, *by_name, field.follows_evaluation
 
 
 def _rivals(durations: Sequence[Field]) -> list[Field]:

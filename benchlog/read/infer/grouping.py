@@ -16,7 +16,7 @@ from benchlog.read.patterns.columns import RawRecords
 from benchlog.read.patterns.scanner import Scanner, attached
 from benchlog.read.text.log import LogText
 from benchlog.read.text.numbers import resolution_of_multiple
-from benchlog.read.text.words import EVALUATION, PAUSE, speaks_of
+from benchlog.read.text.words import EVALUATION, OTHER_WORK, PAUSE, speaks_of
 from benchlog.stats import Floats
 from benchlog.units import SECONDS_BY_UNIT
 
@@ -95,7 +95,8 @@ class _LineScanner:
                 unit = place.unit.strip(" ()")
                 name = place.name or ("" if unit in SECONDS_BY_UNIT else unit)
                 written = written_unit(self._recurring.line, place)
-                yield Field(name, place.quantity, values, place.total, resolution=resolution, unit=written)
+                field = Field(name, place.quantity, values, place.total, resolution=resolution, unit=written)
+                yield field._replace(follows_evaluation=speaks_of(EVALUATION, self._recurring.line[: place.start]))
 
 
 def _times_another_figure(place: NumberInLine, recurring: RecurringLine) -> bool:
@@ -104,6 +105,13 @@ def _times_another_figure(place: NumberInLine, recurring: RecurringLine) -> bool
     if not is_plain_time or recurring.has("loss", "step", "epoch"):
         return False
     return any(one.quantity.role == "training" and one.start < place.start for one in recurring.places)
+
+
+def _is_rate_of_other_work(place: NumberInLine, recurring: RecurringLine) -> bool:
+    """Whether a rate stands in a line such as `Generating train split: 624 examples/s`. Training processes too."""
+    before = re.sub("(?i)process", "", recurring.line[: place.start])
+    is_a_guess = place.quantity.role == "rate" and not place.quantity.chosen_as
+    return is_a_guess and not recurring.has(*SIGNS) and speaks_of(OTHER_WORK, before)
 
 
 def _companion_scanners(lead: RecurringLine, companions: Sequence[Companion]) -> Iterator[tuple[_LineScanner, bool]]:
@@ -115,6 +123,7 @@ def _companion_scanners(lead: RecurringLine, companions: Sequence[Companion]) ->
     for recurring, comes_first in companions:
         places = [one for one in _wanted(recurring, _ROLES) if one.quantity.role not in ("step", "epoch")]
         figures = [one for one in places if not one.is_stamp and not _times_another_figure(one, recurring)]
+        figures = [one for one in figures if not _is_rate_of_other_work(one, recurring)]
         if (recurring.evaluates and not recurring.chosen) or not figures:
             continue
         stamps = [] if has_stamp else [one for one in places if one.is_stamp]

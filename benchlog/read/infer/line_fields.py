@@ -8,7 +8,7 @@ from typing import NamedTuple
 from benchlog import unix_time
 from benchlog.formats.patterns import NUMBER, builtin_pattern
 from benchlog.read.infer.counting import UNNAMED_PRIORITY
-from benchlog.read.infer.names import MEAN, STEP, TIME_ROLES, TIMESTAMP, Quantity, quantity_of
+from benchlog.read.infer.names import MEAN, STEP, TIME_ROLES, TIMESTAMP, Quantity, as_mean, quantity_of
 from benchlog.read.text.timestamps import DATE_WORD, find_stamp, lacks_seconds, stamps_in
 from benchlog.read.text.words import without_hosts
 from benchlog.units import SECONDS_BY_UNIT
@@ -170,6 +170,12 @@ def _as_counter(line: str, place: NumberInLine, total: re.Match[str] | None) -> 
     return place._replace(quantity=Quantity("step", UNNAMED_PRIORITY))
 
 
+def _restates(line: str, place: NumberInLine, before: NumberInLine) -> bool:
+    """Whether a time or a rate is the mean of the one before it, as the second of `0.31s (0.35s)` is by custom."""
+    is_alike = bool(place.unit) and place.unit.strip(" ()") == before.unit.strip(" ()")
+    return is_alike and line[before.stop + len(before.unit) : place.start].strip() == "("
+
+
 def _with_stamp(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
     """Adds the line's own timestamp. A time in front of it is a log shipper's, and loses its role."""
     if not (stamp := find_stamp(line)):
@@ -216,6 +222,8 @@ def places_in(line: str) -> Sequence[NumberInLine]:
             after = total.end()
         else:
             total, after = None, place.stop + len(written_unit(line, place))
+        if places and _restates(line, place, places[-1]):
+            place = place._replace(quantity=as_mean(place.quantity))
         places.append(_as_counter(line, place, total))
     return _with_leading_counter(line, _with_stamp(line, places))
 

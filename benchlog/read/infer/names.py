@@ -224,6 +224,10 @@ def _quantity(words: str, unit_words: str) -> Quantity:
     return _time(words, unit_words) or _count(words) or otherwise
 
 
+def as_mean(quantity: Quantity) -> Quantity:
+    return quantity._replace(priority=quantity.priority + 1, is_mean=True)
+
+
 def activity_in(name: str) -> str:
     """What a time's name says that it times, such as `rollout`. Empty where that is the step, or nothing."""
     words = words_of(name)

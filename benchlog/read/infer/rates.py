@@ -36,6 +36,7 @@ def rate_and_rivals(rates: Sequence[Field], fields: Sequence[Field], counting: C
     """
     first = rates[0].quantity
     peers = [one for one in rates if one.quantity.priority == first.priority]
+    peers = [one for one in peers if not one.follows_evaluation] or peers
     peers = [one for one in peers if re.search("(?i)train", one.name)] or peers
     peers = [one for one in peers if units.kind(one.quantity.unit) == units.kind(peers[0].quantity.unit)]
     if not all(are_alike(one.values, peers[0].values) for one in peers):

@@ -108,9 +108,10 @@ def _is_of_a_part(field: Field) -> bool:
     return is_named_so and not field.holds_dates
 
 
-def unlikeliness(duration: Field) -> tuple[int, bool]:
+def unlikeliness(duration: Field) -> tuple[int, bool, bool]:
     """A sort key that puts the likeliest time of a step first. A plain `time` holds a `train time`."""
-    return duration.quantity.priority, duration.quantity.role != "rate" and bool(activity_in(duration.name))
+    names_an_activity = duration.quantity.role != "rate" and bool(activity_in(duration.name))
+    return duration.quantity.priority, names_an_activity, duration.follows_evaluation
 
 
 def clocks_and_durations(
