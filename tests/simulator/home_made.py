@@ -42,7 +42,7 @@ COUNTERS = ["step", "Step", "iter", "iteration", "global_step", "it", "batch", "
 UNITS = {"tokens": ["tok/s", "tokens/s", "tokens/sec"], "samples": ["img/s", "samples/s", "images/sec"]}
 OF_THE_TRAINING = ["", "", "", "train", "throughput", "speed", "global"]
 OF_OTHER_WORK = ["data", "loader", "dataloader", "io", "val", "eval", "inference", "gen", "decode", "disk", "prefetch"]
-OF_ANOTHER_MOMENT = ["best", "peak", "max", "min", "target", "worst"]
+OF_ANOTHER_MOMENT = ["best", "peak", "max", "minimum", "target", "worst"]
 UNKNOWN_WORDS = ["alpha", "omega", "raw", "padded", "aux"]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchlog import limits, restarts, stats, unix_time
 from benchlog.masking import masked
-from benchlog.read.infer.names import Quantity
+from benchlog.read.infer.names import Quantity, names_other_work
 from benchlog.stats import Flags, Floats, Indices
 
 UNNAMED_PRIORITY = 9  # after all the counters that names.py knows
@@ -39,7 +39,7 @@ class Field(NamedTuple):
     unit: str = ""
     """What stands behind it in a line, such as `GiB`."""
     follows_evaluation: bool = False
-    """Whether its line speaks of evaluating before it, as for the second time of `loss 0.4, 40s | val loss 0.5, 4s`."""
+    """Whether its line speaks of evaluating before it, as for the rate of `loss 0.4 | val acc 0.9, 300 img/s`."""
 
     @property
     def holds_dates(self) -> bool:
@@ -48,6 +48,11 @@ class Field(NamedTuple):
     @property
     def has_unit_of_time(self) -> bool:
         return bool(self.quantity.seconds) or self.quantity.role == "rate" or self.holds_dates
+
+    @property
+    def names_other_work(self) -> bool:
+        """Whether a time is named for something other than the training, and the user has not vouched for it."""
+        return names_other_work(self.name) and not self.quantity.chosen_as and self.quantity.covers != "step"
 
     @property
     def title(self) -> str:

@@ -12,7 +12,7 @@ from benchlog.model.records import Records
 from benchlog.read.infer import times
 from benchlog.read.infer.counting import Counting, Field, epoch_fields
 from benchlog.read.infer.deduction import CannotInfer, Deduction, Rows, Use, measured_rows, take_clock
-from benchlog.read.infer.names import activity_in, names_other_work
+from benchlog.read.infer.names import activity_in
 from benchlog.read.infer.parts import in_seconds
 from benchlog.read.infer.proof import Undecided, are_alike, judge
 from benchlog.read.infer.scales import to_scale, unrounded_epochs
@@ -104,8 +104,7 @@ def _is_named(field: Field) -> bool:
 
 
 def _unlikeliness(field: Field) -> tuple[bool, ...]:
-    by_name = not _is_of_training(field), not _is_named(field), names_other_work(field.name)
-    return field.quantity.is_mean, *by_name, field.follows_evaluation
+    return field.quantity.is_mean, not _is_of_training(field), not _is_named(field), field.names_other_work
 
 
 def _rivals(durations: Sequence[Field]) -> list[Field]:
@@ -147,7 +146,7 @@ def _time_without_clock(deduction: Deduction, field: Field) -> StepTime:
         deduction.meaning = replace(deduction.meaning, basis="running")
     if not usual:  # the others are the slow ones, such as the first
         raise CannotInfer("mostly reads 0, which is no time")
-    if not _is_named(field) and (names_other_work(field.name) or "latency" in field.name.lower()):
+    if not _is_named(field) and (field.names_other_work or "latency" in field.name.lower()):
         raise Undecided(f"has no clock, and {field.title} may time something other than an epoch")
     if counting.usual_gap() > 1 and field.quantity.role != "epoch_time":
         deduction.doubts.append(f"It has no clock, and {field.title} may cover all epochs since the last line.")

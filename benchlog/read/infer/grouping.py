@@ -27,10 +27,17 @@ _ROLES = (*USED_ROLES, "part_time")
 RANK = r"(?i:(?<![a-z])(?:rank|gpu|worker|process|node))[ :=_#]*\d|^ *\d+: "
 
 
+def _is_again_for_evaluation(place: NumberInLine, recurring: RecurringLine) -> bool:
+    """Whether it is the second time in `loss 0.4 time 40s | val loss 0.5 time 4s`."""
+    earlier = (one for one in recurring.places if one.start < place.start and one.title == place.title)
+    return any(speaks_of(EVALUATION, recurring.line[one.stop : place.start]) for one in earlier if not one.is_stamp)
+
+
 def _wanted(recurring: RecurringLine, roles: Sequence[str]) -> Iterator[NumberInLine]:
+    of_training = [one for one in recurring.places if not _is_again_for_evaluation(one, recurring)]
     for role in roles:
         places = sorted(
-            (one for one in recurring.places if one.quantity.role == role), key=lambda one: one.quantity.priority
+            (one for one in of_training if one.quantity.role == role), key=lambda one: one.quantity.priority
         )
         yield from places[: _MOST_FIELDS.get(role, _MOST_FIELDS_OF_A_ROLE)]
 

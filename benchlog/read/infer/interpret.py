@@ -20,9 +20,10 @@ from benchlog.read.infer.counting import (
 )
 from benchlog.read.infer.deduction import CannotInfer, Deduction, Rows, Use, measured_rows, take_clock
 from benchlog.read.infer.epochs import of_epochs
+from benchlog.read.infer.names import activity_in
 from benchlog.read.infer.parts import is_longer, whole_step
 from benchlog.read.infer.proof import Undecided, are_alike, judge
-from benchlog.read.infer.rates import is_counted, rate_and_rivals
+from benchlog.read.infer.rates import is_counted, may_be_of_validation, rate_and_rivals
 from benchlog.read.infer.scales import to_scale
 from benchlog.read.infer.timers import inferred_timers
 from benchlog.read.infer.times import Clock, StepTime
@@ -210,10 +211,18 @@ def _take_step_time_of_epochs(deduction: Deduction, fields: Sequence[Field]) -> 
 
 
 def _rivals_of_step_time(durations: Sequence[Field], counting: Counting) -> list[Field]:
-    """Finds the other times that are named as much like a step's as the first, and cannot be read to agree with it."""
+    """Finds the other times that could be the step's, and cannot be read to agree with the first.
+
+    They are named as much like it, or else name nothing and are longer.
+    """
     first, *others = durations
     seconds = next(times.step_times(first, counting)).seconds
-    peers = (one for one in others if times.unlikeliness(one) == times.unlikeliness(first))
+
+    def may_hold_the_first(other: Field) -> bool:
+        is_plain = not other.quantity.is_mean and not activity_in(other.name)
+        return is_plain and bool(np.nanmedian(next(times.step_times(other, counting)).seconds) > np.nanmedian(seconds))
+
+    peers = (one for one in others if times.unlikeliness(one) == times.unlikeliness(first) or may_hold_the_first(one))
     return [one for one in peers if not any(are_alike(way.seconds, seconds) for way in times.step_times(one, counting))]
 
 
@@ -240,8 +249,11 @@ def _take_times(deduction: Deduction, fields: Sequence[Field]) -> None:
         _time_beside_clock(deduction, durations, clock, fields)
     elif durations:
         rivals = [] if whole else _rivals_of_step_time(durations, counting)
-        if rivals and "rate" in deduction.columns:  # which needs no step time
+        is_of_other_work = not whole and durations[0].quantity.role == "time" and durations[0].names_other_work
+        if (rivals or is_of_other_work) and "rate" in deduction.columns:  # which needs no step time
             return
+        if is_of_other_work:
+            deduction.doubts.append(f"It has no clock, and {durations[0].title} may time something other than a step.")
         deduction.rivals[Use.STEP_TIME] = rivals
         _time_without_clock(deduction, durations[0], fields)
         if whole and whole.doubt and "rate" not in deduction.columns:
@@ -252,6 +264,8 @@ def _take_speed(deduction: Deduction, fields: Sequence[Field]) -> None:
     """Chooses what gives the speed: a rate with a unit, a step time or the clock, and last a rate without a unit."""
     counter = deduction.counting.field
     rates = [field for field in with_role(fields, "rate") if field.quantity.unit != units.STEPS]
+    if counter.quantity.role == "epoch" or _has_a_row_an_epoch(deduction.counting, fields):
+        rates = [field for field in rates if not may_be_of_validation(field)]
     with_unit = [field for field in rates if field.quantity.unit]
     if with_unit:
         _take_rate(deduction, with_unit, fields)

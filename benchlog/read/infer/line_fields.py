@@ -33,10 +33,13 @@ _UNIT = re.compile(
     r"(?![\w@])\)?"
 )
 _OF_A_SHARE_OR_SIZE = re.compile(r" ?(?:%|[KMG]i?B\b)")
-_NEXT_NUMBER = re.compile(r"(?: \(\w+\))? +\d[\d.,]*+")
-_PAIRS_TO_THE_END = re.compile(r"(?: +[A-Za-z][\w/]*+[ :=]+[-\d][-\d.,e]*+)* *(?:$|[|;]|(?<=,))")
+_NEXT_NUMBER = re.compile(r"(?: \(\w+\))? +\d[\d.,]*+(?:e[-+]\d+|[kKM]\b)?")
+_PAIRS_TO_THE_END = re.compile(
+    rf"(?: +[A-Za-z][^|;,]*\d(?:[\w%]*| (?:{_TIME_UNITS}|[KMG]i?B|\w+/\w+)))? *(?:$|[|;,]|(?<=,))"
+)
 _NOUN = re.compile(rf" ?(?:training |global )?(?:{STEP}|epochs?)(?![\w/]| time)(?![ :=#\[(]*\d)")
 _WORD_BEHIND = re.compile(r" (?:elapsed|left|remaining)\b(?![\w :=]{0,8}\d)")
+_END_OF_CLAUSE = re.compile(r" \(?[A-Za-z]++\)?(?= *(?:[|,;\t]|$))")
 _NAME_BEHIND = re.compile(r" [A-Za-z]++(?: [A-Za-z]++)?(?=,| *$)")
 _SECOND_OF_TWO_RATES = re.compile(r"/ *(?=[\d.]+ (?:tok|tokens|words)/s)")  # the source's, and the target's
 _BOXED_ROW = re.compile(r"[|│] *+(?P<name>[A-Za-z][^|│]*?) *[|│] *+(?P<value>[-\d][^|│]*+)[|│] *$")
@@ -100,7 +103,8 @@ def _names_the_next(line: str, unit: re.Match[str], name: str) -> bool:
     if re.search(r"(?:/|per[_ ])s(?:ec)?$", name) and "/" in unit[0]:  # the first has its unit already
         return True
     # Where names and numbers take turns to the end, the last number would else have no name.
-    return is_of_a_rate and role != "rate" and bool(_PAIRS_TO_THE_END.match(line, following.end()))
+    is_unlikely = is_of_a_rate and role != "rate" and not _OF_A_SHARE_OR_SIZE.match(line, following.end())
+    return is_unlikely and bool(_PAIRS_TO_THE_END.match(line, following.end()))
 
 
 def _unit(line: str, stop: int, name: str) -> str:
@@ -176,6 +180,21 @@ def _restates(line: str, place: NumberInLine, before: NumberInLine) -> bool:
     return is_alike and line[before.stop + len(before.unit) : place.start].strip() == "("
 
 
+def _in_its_clause(line: str, place: NumberInLine, before: NumberInLine) -> Quantity:
+    """Corrects a number's role by the words around it, as in `data: speed 900 img/s` and `900 img/s (peak)`."""
+    quantity = place.quantity
+    if _restates(line, place, before):
+        return as_mean(quantity)
+    if quantity.role != "rate":
+        return quantity
+    in_front = re.split(r"[|,;\t]", line[before.stop + len(written_unit(line, before)) : place.start])[-1]
+    behind = _END_OF_CLAUSE.match(line, place.stop + len(place.unit))
+    if behind and behind[0].strip() in ("k", "K", "M"):  # a multiple that stands apart
+        return Quantity("none")
+    in_full = quantity_of(in_front + (behind[0] if behind else ""), place.unit)
+    return in_full if in_full.role in ("rate", "other_rate") and not quantity.is_per_device else quantity
+
+
 def _with_stamp(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
     """Adds the line's own timestamp. A time in front of it is a log shipper's, and loses its role."""
     if not (stamp := find_stamp(line)):
@@ -222,8 +241,8 @@ def places_in(line: str) -> Sequence[NumberInLine]:
             after = total.end()
         else:
             total, after = None, place.stop + len(written_unit(line, place))
-        if places and _restates(line, place, places[-1]):
-            place = place._replace(quantity=as_mean(place.quantity))
+        if places:
+            place = place._replace(quantity=_in_its_clause(line, place, places[-1]))
         places.append(_as_counter(line, place, total))
     return _with_leading_counter(line, _with_stamp(line, places))
 

@@ -59,7 +59,7 @@ _OF_ANOTHER_RATE = (
     rf"{_LOADING}|{FORWARD_ONLY}|{_NOT_THE_PRESENT}|\b(?:min|disk|read|\w*fetch\w*|preproc\w*|tokeniz\w*)\b"
 )
 _SHARE_OR_SIZE = r"\b(?:share|ratio|frac\w*|factor|mem|memory|[kmg]i?b|bytes|[mg]hz|count)\b"
-_IN_PERCENT = r"(?i)%|percent|(?<![a-z])pct"
+_SCALED = r"(?i)%|percent|(?<![a-z])pct|[x×] ?10"  # as in `Training tokens per second (%)` and `tok/s (x1000)`
 _OF_THE_JOB = r"\b(?:global|total|aggregate|cluster)\b"
 _OF_A_SHARE_OF_THE_JOB = r"\b(?:local|node|host|replica)\b"
 _OF_A_WHOLE_STEP = r"\b(?:steps?|its?|itr|iters?|iterations?|(?:mini)?batch(?:es)?|loop|cycle|round|end to end|e e)\b"
@@ -68,7 +68,9 @@ _TIME = (
     r"|^t(?= epoch| train))\b"
 )
 _MAY_BE_NO_TIME = r"(?:used|spent|taken|cost|clock)"
-_SAYING_NOTHING = r"\b(?:complete\w*|finished|done|end\w*|exec\w*|[cg]pu|info|root|this|the|was|for|\w\w?)\b"
+_SAYING_NOTHING = (
+    r"\b(?:complete\w*|finished|done|end\w*|exec\w*|[cg]pu|timer|speed|info|root|this|the|was|for|\w\w?)\b"
+)
 _WHOLE_RUN = r"\b(?:total|cum\w*|runtime|wall\w*|timestamp|datetime|date|ts|clock|since|relative)\b"
 MEAN = r"\b(?:avg|average|mean|running|overall|smoothed|ema)\b"
 # The first that fits gives the priority.
@@ -266,7 +268,7 @@ def quantity_of(name: str, unit: str = "") -> Quantity:
     quantity = _quantity(words_of(re.sub(_GROUP_OF_COUNTS, "", name)), words_of(unit))
     if re.search(_SOURCE_FILE, name):  # and the number is its line
         return Quantity("none")
-    if quantity.role in ("rate", *TIME_ROLES) and re.search(_IN_PERCENT, name):
+    if quantity.role in ("rate", *TIME_ROLES) and re.search(_SCALED, name):
         return Quantity("none")
     if name == "DT":  # the data's time, beside a `BT` for the batch's
         return Quantity("data_time", seconds=quantity.seconds)

@@ -9,6 +9,7 @@ from benchlog import agreement, stats
 from benchlog.model.traits import of_unit
 from benchlog.read.infer.counting import Counting
 from benchlog.read.infer.deduction import CannotInfer, Deduction, Rows, Use
+from benchlog.read.infer.times import pace_s
 from benchlog.stats import Floats
 from benchlog.wording import listing
 
@@ -60,8 +61,7 @@ def _usual_step_s(deduction: Deduction) -> float:
     if "step_time_s" in deduction.columns:
         return float(np.nanmedian(deduction.columns["step_time_s"]))
     assert deduction.clock
-    spans = deduction.clock.spans
-    return stats.total(spans.change(deduction.clock.seconds)) / stats.total(spans.change(deduction.counting.step))
+    return pace_s(deduction.clock, deduction.counting)
 
 
 def _weigh_unit(deduction: Deduction) -> None:

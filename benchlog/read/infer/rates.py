@@ -11,34 +11,51 @@ from benchlog.read.infer.counting import Counting, Field, with_role
 from benchlog.read.infer.proof import are_alike
 from benchlog.read.infer.work import work_of_steps
 
+_OF_TRAINING = "(?i)train"
 
-def _step_times_s(fields: Sequence[Field], counting: Counting) -> list[float]:
-    """The usual time of a step: by the clock, or else by each logged time."""
+
+def _usual_step_s(fields: Sequence[Field], counting: Counting) -> float | None:
+    """The time of a step by the clock, or else by a time that is named for a step."""
     clocks, durations = times.clocks_and_durations(fields, counting)
-    if clock := times.best_clock(clocks, counting):
-        return [stats.total(clock.spans.change(clock.seconds)) / stats.total(clock.spans.change(counting.step))]
-    return [float(np.nanmedian(next(times.step_times(field, counting)).seconds)) for field in durations[:1]]
+    if (clock := times.best_clock(clocks, counting)) and clock.field.has_unit_of_time:
+        return times.pace_s(clock, counting)
+    named = (field for field in durations if field.quantity.covers == "step" and field.quantity.seconds)
+    return next((float(np.nanmedian(next(times.step_times(field, counting)).seconds)) for field in named), None)
+
+
+def _counts_against(rate: Field, fields: Sequence[Field], counting: Counting) -> list[tuple[Field, float]]:
+    """Finds the running counts of the same work, each with how fast it grows as a multiple of the rate."""
+    kind, usual = units.kind(rate.quantity.unit), stats.median(rate.values[rate.values > 0])
+    counts = (one for one in with_role(fields, "work") if units.kind(one.quantity.unit) == kind)
+    works = [(one, stats.median(work)) for one in counts if (work := work_of_steps(one, counting)) is not None]
+    step_s = _usual_step_s(fields, counting) if works else None
+    return [(count, work / step_s / usual) for count, work in works] if step_s else []
 
 
 def is_counted(rate: Field, fields: Sequence[Field], counting: Counting) -> bool:
     """Whether a running count of the same work grows at this rate."""
-    kind = units.kind(rate.quantity.unit)
-    counts = (one for one in with_role(fields, "work") if units.kind(one.quantity.unit) == kind)
-    works = [stats.median(work) for one in counts if (work := work_of_steps(one, counting)) is not None]
-    usual = stats.median(rate.values[rate.values > 0])
-    return any(agreement.is_near(usual * step_s / work) for work in works for step_s in _step_times_s(fields, counting))
+    return any(agreement.is_near(ratio) for _, ratio in _counts_against(rate, fields, counting))
+
+
+def may_be_of_validation(rate: Field) -> bool:
+    """Whether a rate that comes once an epoch may be the model's speed in validation, as a detector's FPS is."""
+    if rate.quantity.chosen_as or re.search(_OF_TRAINING, rate.name) or rate.quantity.unit == units.TIMESTEPS:
+        return False
+    return rate.follows_evaluation or bool(re.search("(?i)fps", rate.name))
 
 
 def rate_and_rivals(rates: Sequence[Field], fields: Sequence[Field], counting: Counting) -> tuple[Field, list[Field]]:
-    """Chooses among rates, of which the likeliest comes first. Also gives those that could as well be the one.
+    """Chooses among rates, of which the likeliest comes first. Also gives the fields that could as well give it.
 
-    Samples and tokens count the same work, so their rates are no rivals.
+    Those are rates that are named alike, and a count that grows far more slowly. Samples and tokens count the same
+    work, so their rates are no rivals.
     """
-    first = rates[0].quantity
-    peers = [one for one in rates if one.quantity.priority == first.priority]
-    peers = [one for one in peers if not one.follows_evaluation] or peers
-    peers = [one for one in peers if re.search("(?i)train", one.name)] or peers
+    peers = [one for one in rates if one.quantity.priority == rates[0].quantity.priority]
+    peers = [one for one in peers if re.search(_OF_TRAINING, one.name)] or peers
     peers = [one for one in peers if units.kind(one.quantity.unit) == units.kind(peers[0].quantity.unit)]
     if not all(are_alike(one.values, peers[0].values) for one in peers):
         peers = [one for one in peers if is_counted(one, fields, counting)] or peers
-    return peers[0], [one for one in peers if not are_alike(one.values, peers[0].values)]
+    rate, counts = peers[0], _counts_against(peers[0], fields, counting)
+    far_slower = [count for count, ratio in counts if ratio <= 1 / agreement.FAR_APART]
+    rivals = [one for one in peers if not are_alike(one.values, rate.values)]
+    return rate, rivals + (far_slower if len(far_slower) == len(counts) else [])

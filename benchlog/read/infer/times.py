@@ -7,7 +7,7 @@ import numpy as np
 
 from benchlog import agreement, running_means, stats, units, unix_time
 from benchlog.read.infer.counting import Counting, Field, Spans, with_role
-from benchlog.read.infer.names import activity_in, names_other_work
+from benchlog.read.infer.names import activity_in
 from benchlog.stats import Floats
 
 _MOST_CHUNKS = 9  # at 4, the pauses in a public log outvote its step times, which are right
@@ -104,14 +104,14 @@ def _counts_down(field: Field, counting: Counting) -> bool:
 
 def _is_of_a_part(field: Field) -> bool:
     """Whether a time is named for other work, as `idle time` is. Dates are a clock under any name."""
-    is_named_so = field.quantity.may_be_part or (names_other_work(field.name) and not field.quantity.chosen_as)
+    is_named_so = field.quantity.may_be_part or field.names_other_work
     return is_named_so and not field.holds_dates
 
 
-def unlikeliness(duration: Field) -> tuple[int, bool, bool]:
+def unlikeliness(duration: Field) -> tuple[int, bool]:
     """A sort key that puts the likeliest time of a step first. A plain `time` holds a `train time`."""
     names_an_activity = duration.quantity.role != "rate" and bool(activity_in(duration.name))
-    return duration.quantity.priority, names_an_activity, duration.follows_evaluation
+    return duration.quantity.priority, names_an_activity
 
 
 def clocks_and_durations(
@@ -162,6 +162,11 @@ def _elapsed_s(clock: Clock) -> float:
     return stats.total(clock.spans.change(clock.seconds))
 
 
+def pace_s(clock: Clock, counting: Counting) -> float:
+    """The mean time of a step by this clock."""
+    return _elapsed_s(clock) / stats.total(clock.spans.change(counting.step))
+
+
 def is_one_burst(clock: Clock) -> bool:
     """Whether timestamps are so close that they show when the lines were copied, as at the end of a job."""
     return clock.field.holds_dates and _elapsed_s(clock) < _GAP_OF_COPIED_LINES_S * len(clock.spans.later)
@@ -205,7 +210,7 @@ def doubts_of(clock: Clock, counting: Counting) -> Iterator[str]:
     elapsed_s = _elapsed_s(clock)
     if is_one_burst(clock):
         yield "Its lines are stamped under 2 ms apart, perhaps as they were copied."
-    if _is_of_a_part(clock.field) and names_other_work(clock.field.name):
+    if _is_of_a_part(clock.field) and clock.field.names_other_work:
         yield f"{clock.field.title} was taken for the clock, but may time other work."
     stretches = 1 + np.count_nonzero(clock.spans.earlier[1:] != clock.spans.later[:-1])
     if clock.resolution_s > 1 and clock.resolution_s * np.sqrt(stretches) > agreement.MOST_ROUNDING_SHARE * elapsed_s:

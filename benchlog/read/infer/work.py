@@ -62,7 +62,9 @@ def take_counted_work(deduction: Deduction, rate: Field, clock: Clock, fields: S
     deduction.claims.append(Claim("clock", counts[0].title, rate=counted, is_closing=True, includes_pauses=True))
     timed = known & (seconds > 0)
     devices = stats.median(work[timed] / seconds[timed] / logged[timed])
-    if rate.quantity.is_per_device and _counts_gpus(devices):
+    if deduction.meaning.scope_is_guess and _counts_gpus(devices):  # the rate is one rank's, and the count the job's
+        deduction.drop_rate()
+    elif rate.quantity.is_per_device and _counts_gpus(devices):
         deduction.facts["gpus"] = round(devices)
         deduction.reasons["the GPUs"] = f"{devices:.0f}, since {counts[0].title} grows that much faster"
 

@@ -43,16 +43,21 @@ def _companions_of_steps(sample: Sample, lead: RecurringLine) -> list[Companion]
     return sample.companions(lead, next(role for role in ("step", "work", "epoch") if lead.has(role)))
 
 
+def _has_a_twin(lead: RecurringLine, leads: Sequence[RecurringLine]) -> bool:
+    """Whether another line differs only in its first words, as a second model's does. Its speed is then a rival."""
+    return any(other is not lead and other.names[1:] == lead.names[1:] for other in leads)
+
+
 def _ways(sample: Sample, file_name: str) -> Iterator[Way]:
     """Lists the ways to try, the likeliest first.
 
     They are: steps in one line, steps over several lines, epochs, and last a counter that only a word ties to training.
     """
     leads = sample.leads("step", "work", "epoch")[:_MOST_TRIED]
-    yield from (Way(lead, [], of_steps) for lead in leads if lead.has(*SIGNS))
+    yield from (Way(lead, [], of_steps) for lead in leads if lead.has(*SIGNS) and not _has_a_twin(lead, leads))
     for lead in leads:
         companions = _companions_of_steps(sample, lead)
-        if companions or not lead.has(*SIGNS):
+        if companions or not lead.has(*SIGNS) or _has_a_twin(lead, leads):
             yield Way(lead, companions, of_steps)
     for lead in sample.leads("epoch")[:_MOST_TRIED]:
         yield Way(lead, sample.companions(lead, "epoch"), of_epochs, says_training(file_name, lead.line))

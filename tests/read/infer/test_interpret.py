@@ -237,7 +237,8 @@ def test_what_a_log_lacks(columns, lack):
         ("throughput(tps)", 7.5, 1000, {"unknown-gpus"}),
         ("tokens_per_sec", 1, 1000, set()),
         ("tokens_per_sec", 0.5, 1000, set()),
-        ("tokens_per_sec", 8, 1000, {"witness-mismatch"}),
+        ("tokens_per_sec", 8, 8000, set()),
+        ("tokens_per_sec", 2.5, 1000, {"witness-mismatch"}),
     ],
 )
 def test_a_count_of_all_the_tokens_is_a_witness(name, devices, rate, warnings):

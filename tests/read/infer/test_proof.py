@@ -32,6 +32,10 @@ def lines(template, count=40, step_s=1.0):
         pytest.param("time 0.5s (0.8s)", 2, id="a mean in brackets"),
         pytest.param("lr 0.1\nGenerating train split: 624 examples/s\ndt 0.5s", 2, id="a rate in a line of other work"),
         pytest.param("lr 0.1\nprocessed at 624 examples/s", 624, id="a rate in a line that may be the training's"),
+        pytest.param("data: speed 900 img/s | dt 0.5s", 2, id="a word in front of the name"),
+        pytest.param("900 img/s (peak) | dt 0.5s", 2, id="a word behind the unit"),
+        pytest.param("tok/s 25.6 K | tok/s (x1000) 25.6 | dt 0.5s", 2, id="a multiple that stands apart"),
+        pytest.param("75 tok/s | tokens_seen {tokens} | elapsed {t}s", 300, id="a count beside one GPU's rate"),
         pytest.param("train time 0.2s | time 0.5s", 2, id="a time that holds another"),
         pytest.param("idle time {tokens}s | elapsed {t}s", 1, id="a runtime beside a rising part"),
         pytest.param("wall {tokens} | {now}", 1, id="timestamps beside a rising number"),
@@ -47,6 +51,7 @@ def test_words_or_a_witness_decide(fields, throughput):
     [
         pytest.param("step {n} loss 2.5 | alpha 900 tok/s | omega 800 tok/s", [800, 900], id="rates"),
         pytest.param("step {n} loss 2.5 | batch time 0.25s | step time 1.0s", [1, 4], id="step times"),
+        pytest.param("step {n} loss 2.5 | step_time 0.25s | time 1.0s", [1, 4], id="a longer time"),
         pytest.param("step {n} loss 2.5 | elapsed {t}s | runtime {tokens}s", [1 / 300, 1], id="clocks"),
         pytest.param("Epoch {n} loss 2.5 | epoch time 40.0s | epoch duration 20.0s", [1 / 40, 1 / 20], id="epochs"),
     ],
@@ -56,6 +61,26 @@ def test_rivals_that_nothing_decides_give_a_command_for_each(template, figures):
     configs = [document(*shlex.split(one))["configs"][0] for one in re.findall(r"benchlog (table .*)", message)]
     assert "which disagree" in message
     assert sorted(config["throughput"]["median"] for config in configs) == approx(figures)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        pytest.param("model A step {n} loss 2.5 100 img/s\nmodel B step {n} loss 2.5 400 img/s", id="two models"),
+        pytest.param("step {n} loss 2.5 | 3100 tok/s | tokens_seen {tokens} | {now}", id="ten times its count"),
+    ],
+)
+def test_what_proves_no_speed_is_refused(template):
+    assert "no log recognised" in error_of("table", write("a.log", lines(template)))
+
+
+@pytest.mark.parametrize("rate", ["mAP 0.5 FPS 300", "val acc 0.9, 300 img/s"])
+def test_the_speed_of_an_epochs_validation_is_not_the_trainings(rate):
+    assert one_run(lines(f"Epoch {{n}} loss 2.5 | {rate} | epoch time 40.0s")).latency_ms["mean"] == approx(40_000)
+
+
+def test_a_time_that_is_named_for_something_else_is_doubted():
+    assert codes(one_run(lines("step {n} loss 2.5 | audio duration 2.5s"))) == {"unconfirmed"}
 
 
 def test_a_rate_stands_without_the_step_times_that_disagree():

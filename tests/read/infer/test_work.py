@@ -109,8 +109,8 @@ def test_a_count_gives_the_gpus_from_twenty_ticks_on(steps, gpus):
 
 
 def test_a_count_that_outgrows_its_rate_is_named_in_the_warning():
-    log = "".join(f"step {n} loss 1.5 elapsed {2 * n}s tokens {12_000 * n} 2000 tokens/s\n" for n in range(1, 60))
-    assert note_of(one_run(log), "witness-mismatch").seen.startswith("By its clock, 'tokens' grows at 6,000 tokens/s")
+    log = "".join(f"step {n} loss 1.5 elapsed {2 * n}s tokens {10_000 * n} 2000 tokens/s\n" for n in range(1, 60))
+    assert note_of(one_run(log), "witness-mismatch").seen.startswith("By its clock, 'tokens' grows at 5,000 tokens/s")
 
 
 def test_a_count_without_a_time_for_each_step_replaces_no_rate():
