@@ -40,7 +40,7 @@ class NoteType(Struct, frozen=True):
 OF_THE_FIGURE = frozenset(
     (
         *("failed", "short", "clock-mismatch", "witness-mismatch", "unconfirmed", "level-change", "no-steady-state"),
-        *("batch-change", "skipped-updates", "failed-requests", "lost-tokens", "several-runs"),
+        *("batch-change", "skipped-updates", "failed-requests", "lost-tokens", "several-runs", "impossible-flops"),
     )
 )
 """The warnings that a figure may be far off. Whatever rests on that figure carries them."""
@@ -118,6 +118,9 @@ CATALOGUE = {
         "Skipped updates", "A skipped update does less work, so this is no measure of training; fix the overflow."
     ),
     "impossible-mfu": NoteType("MFU over 100%", "It assumes the peak of another device, or the rate is wrong."),
+    "impossible-flops": NoteType(
+        "Impossible TFLOP/s", "Its timer may stop before the device is done, or the figure is the whole job's."
+    ),
     "assumed-peak": NoteType("Assumed peak", "The throughput is sound; --set peak_tflops=N gives the true MFU."),
     "no-flops": NoteType("No TFLOP/s", "Give params=8e9, gpus=N and seq_len=N with --set.", "info"),
     "no-cost": NoteType("No cost", "Give gpu_hour_price=2.5, gpus=N and global_batch=N with --set.", "info"),

@@ -10,7 +10,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlog import agreement, stats
-from benchlog.model.readings import DAY_S, Reading, Stamp
+from benchlog.model.metrics import MFU, TFLOPS
+from benchlog.model.readings import DAY_S, Reading, Stamp, gaps_s
 from benchlog.model.records import Records
 from benchlog.stats import Floats, Indices
 
@@ -29,6 +30,8 @@ class ClockedSpans(Struct, frozen=True):
     elapsed_s: float
     error_s: float
     first: int
+    includes_pauses: bool = False
+    """Whether the log evaluates or saves between all its lines, so that the clock includes that."""
 
 
 def stamps_at(records: Records, indices: Sequence[int], lead: Reading) -> list[Stamp]:
@@ -58,11 +61,21 @@ def clocked(records: Records, duration_s: Floats, lead: Reading) -> ClockedSpans
     whole = _clocked(records, duration_s, lead)
     if not whole or agreement.is_near(whole.elapsed_s / whole.claimed_s):
         return whole
-    after_pause = stats.follows_any(lead.source.pauses(), records.position)
+    pauses = lead.source.pauses()
+    after_pause = stats.follows_any(pauses, records.position)
     if records.after_pause is not None:
         after_pause |= records.after_pause > 0
     parts = _clocked(replace(records, after_pause=after_pause.astype(np.float64)), duration_s, lead)
-    return parts if parts and parts.claimed_s >= _LEAST_SHARE_TIMED * whole.claimed_s else whole
+    if parts and parts.claimed_s >= _LEAST_SHARE_TIMED * whole.claimed_s:
+        return parts
+    return replace(whole, includes_pauses=not parts and _have_lines_of_their_own(pauses, records, lead))
+
+
+def _have_lines_of_their_own(pauses: Sequence[int], records: Records, lead: Reading) -> bool:
+    """Whether a pause is announced between the last two step lines. A `val_loss` in a step line may be an old one."""
+    earlier, later = map(int, records.position[-2:])
+    step_lines = {lead.source.line_number(earlier), lead.source.line_number(later)}
+    return any(lead.source.line_number(pause) not in step_lines for pause in pauses if earlier < pause < later)
 
 
 def _clocked(records: Records, duration_s: Floats, lead: Reading) -> ClockedSpans | None:
@@ -205,6 +218,32 @@ def timed_by_clock(records: Records, resolution_s: float) -> Records:
         step_time_s=elapsed_s / (step[pace_stops] - step[pace_starts]),
         error_share=resolution_s / elapsed_s,
     )
+
+
+def retimed(records: Records, lead: Reading) -> Records | None:
+    """Times the steps by their timestamps, and corrects all that the log worked out from its own timer.
+
+    None unless most steps are far slower by the timestamps. A job that once stood still for long has a sound timer.
+    """
+    if records.step_time_s is None:
+        return None
+    stamps = stamps_at(records, range(len(records)), lead)
+    known = np.flatnonzero([not math.isnan(stamp.seconds) for stamp in stamps])
+    stamps = [stamps[index] for index in known]
+    logged_s = records.step_time_s[known]
+    records = records.select(known)
+    untimed = replace(records, clock_s=np.cumsum([0, *gaps_s(stamps)]), rate=None, step_time_s=None, data_share=None)
+    timed = timed_by_clock(untimed, stamps[0].resolution_s)
+    clocked_s = timed.step_time_s
+    if clocked_s is None or not len(timed) or stats.median(clocked_s) < agreement.FAR_APART * np.nanmedian(logged_s):
+        return None
+
+    def corrected(rates: Floats) -> Floats:
+        return float(np.nanmedian(rates * logged_s)) / clocked_s
+
+    of_the_timer = {metric: corrected(records.metrics[metric]) for metric in (TFLOPS, MFU) if metric in records.metrics}
+    rate = None if records.rate is None else corrected(records.rate)
+    return replace(timed, rate=rate, metrics=timed.metrics | of_the_timer)
 
 
 def as_rates(records: Records) -> Records:

@@ -8,10 +8,11 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from benchlog import stats
+from benchlog.agreement import FAR_APART
 from benchlog.analyze.measure import averages, clock, diagnose, figures, window, witnesses
 from benchlog.analyze.measure.diagnose import FileLine, WindowedRun
 from benchlog.analyze.measure.finished import scale_of_result
-from benchlog.analyze.measure.merging import merge
+from benchlog.analyze.measure.merging import Merged, merge
 from benchlog.analyze.measure.ranks import ranks_in, straggler
 from benchlog.analyze.measure.scale import Scale, micro_batches, scale_of, stated_scope
 from benchlog.analyze.measure.timeline import Timeline, derive
@@ -67,6 +68,8 @@ class Measured(Struct, kw_only=True):
     notes: list[Note] = []
     reasons: dict[str, str] = {}
     last_step: float = 0
+    clock_ratio: float = 1
+    """The window's time by its timestamps, over its time as logged."""
     place: WindowPlace | None = None
 
     def check_claims(self, lead: Reading, rates: Sequence[float]) -> None:
@@ -232,6 +235,8 @@ def _check_clock(measured: Measured, run: WindowedRun, lead: Reading, context: R
         clocked = replace(clocked, claimed_s=clocked.claimed_s / passes)
         kept = replace(kept, steps=kept.steps / passes, duration_s=kept.duration_s / passes)
     measured.add_check(witnesses.check_clock(clocked, run))
+    if of_unit(run.unit).times_steps and not clocked.includes_pauses:
+        measured.clock_ratio = clocked.elapsed_s / clocked.claimed_s
     return kept
 
 
@@ -258,15 +263,10 @@ def _examine(measured: Measured, run: WindowedRun, lead: Reading, context: RateC
         measured.reasons["sustained"] = _arithmetic(kept, run.unit, sustained)
 
 
-def from_records(readings: Sequence[Reading], context: RateContext, method: Method) -> Measured:
-    """Measures a run by its steps: merges the ranks, derives throughput and step time, and chooses the window."""
+def _of_chosen(
+    chosen: _ChosenRecords, merged: Merged, readings: Sequence[Reading], context: RateContext, method: Method
+) -> Measured:
     lead = readings[0]
-    merged = merge(_ranks_of(readings, context.gpus))
-    records = merged.records.without_empty_columns()
-    records = replace(records, global_batch=None) if method.batch_is_given else records
-    chosen = _own_values(records, lead, as_logged=method.as_logged)
-    chosen = _with_step_times(chosen, lead.meaning, as_logged=method.as_logged)
-    chosen = chosen if method.as_logged else _for_whole_steps(chosen, context)
     timeline, scale = derive(chosen.records, context, by_clock=chosen.by_clock)
     choice = window.choose(timeline, method.cut)
 
@@ -302,3 +302,21 @@ def from_records(readings: Sequence[Reading], context: RateContext, method: Meth
         measured.ranks = ranks_in(kept.records, merged, [reading.source.path for reading in readings])
         measured.notes += filter(None, [straggler(measured.ranks)])
     return measured
+
+
+def from_records(readings: Sequence[Reading], context: RateContext, method: Method) -> Measured:
+    """Measures a run by its steps: merges the ranks, derives throughput and step time, and chooses the window."""
+    lead = readings[0]
+    merged = merge(_ranks_of(readings, context.gpus))
+    records = merged.records.without_empty_columns()
+    records = replace(records, global_batch=None) if method.batch_is_given else records
+    chosen = _own_values(records, lead, as_logged=method.as_logged)
+    chosen = _with_step_times(chosen, lead.meaning, as_logged=method.as_logged)
+    chosen = chosen if method.as_logged else _for_whole_steps(chosen, context)
+    measured = _of_chosen(chosen, merged, readings, context, method)
+    if measured.clock_ratio < FAR_APART or method.as_logged or not (retimed := clock.retimed(chosen.records, lead)):
+        return measured
+    seen = f"Its timestamps show {measured.clock_ratio:,.0f}× its step times, and give the figure."
+    advice = "Its timer may stop before the device is done; --as-logged gives the logged values."
+    warning = note("clock-mismatch", seen, lead.source.path, advice=advice)
+    return _of_chosen(_ChosenRecords(retimed, "interval", warning, by_clock=True), merged, readings, context, method)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from benchlog import stats, units
-from benchlog.agreement import BURST_SHARE, TOLERANCE, agrees_with_clock, is_near
+from benchlog.agreement import BURST_SHARE, FAR_APART, TOLERANCE, agrees_with_clock, is_near
 from benchlog.analyze.measure.clock import ClockedSpans
 from benchlog.analyze.measure.diagnose import WindowedRun
 from benchlog.analyze.measure.scale import Scale, is_about_one_batch
@@ -37,7 +37,8 @@ def check_clock(clocked: ClockedSpans, run: WindowedRun) -> CrossCheck | None:
     ratio = elapsed_s / claimed_s
     says = f"By {source}, the {run.noun}s took {claimed_s:,.1f} s; by its clock, {elapsed_s:,.1f} s ({ratio:.2f}×)."
     agrees = agrees_with_clock(claimed_s, elapsed_s, clocked.error_s)
-    if agrees is False and not of_unit(run.unit).times_steps and ratio > 1:
+    has_more_between = not of_unit(run.unit).times_steps or (clocked.includes_pauses and ratio < FAR_APART)
+    if agrees is False and has_more_between and ratio > 1:
         return CrossCheck("clock", f"{says} The clock includes what is done between them.", None)
     if agrees is False:
         return CrossCheck("clock", says, False, note("clock-mismatch", says, *run.place(clocked.first)))

@@ -11,7 +11,7 @@ from benchlog.analyze.measure.measurement import Measured, Method
 from benchlog.analyze.measure.work import RateContext
 from benchlog.analyze.runs import status
 from benchlog.analyze.runs.batches import with_logged_batches
-from benchlog.analyze.runs.doubts import doubt_of_mfu, notes_on_guesses
+from benchlog.analyze.runs.doubts import doubt_of_flops, notes_on_guesses
 from benchlog.analyze.runs.evidence import with_evidence
 from benchlog.analyze.runs.labelling import Labelled, conflicts, given_facts, label_run, origins, overruled_words
 from benchlog.analyze.runs.writers import several_runs
@@ -214,7 +214,7 @@ def measured_run(
         *measured.scale.notes,
         *measured.notes,
         *notes_on_guesses(labelled, measured, lead, files.naming.guess),
-        doubt_of_mfu(lead, by_name.get(MFU.name)),
+        doubt_of_flops(lead, by_name.get(TFLOPS.name), by_name.get(MFU.name)),
     ]
     agreeing = (one.witness for one in measured.checks if one.agrees and one.witness != measured.measured_by)
     run = Run(

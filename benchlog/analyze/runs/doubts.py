@@ -12,6 +12,7 @@ from benchlog.model.notes import Note, note
 from benchlog.model.readings import Reading
 from benchlog.model.traits import of_unit
 
+_MOST_TFLOPS = 10_000  # a B200 peaks at 9,000 in dense FP4, and training reaches half of a peak
 _SUGGESTED_BY = {Source.GUESS: "the log only suggests", Source.SIBLINGS: "the names only suggest"}
 _WORK_OF_THE_JOB = {"samples_per_update", "tokens_per_step", "stated_tokens"}
 
@@ -56,7 +57,9 @@ def notes_on_guesses(labelled: Labelled, measured: Measured, lead: Reading, gues
         yield note("guessed", f"Names were read as {guess.layout} {product}.")
 
 
-def doubt_of_mfu(lead: Reading, mfu: float | None) -> Note | None:
+def doubt_of_flops(lead: Reading, tflops: float | None, mfu: float | None) -> Note | None:
+    if tflops and tflops > _MOST_TFLOPS:
+        return note("impossible-flops", f"The log gives {tflops:,.0f} TFLOP/s for each device.", lead.source.path)
     if mfu and (device := lead.facts.of(Source.HEADER).get("assumed_peak")):
         seen = f"The log does not know this device's peak, so its MFU of {mfu:.0%} rests on the {device}'s."
         return note("assumed-peak", seen, lead.source.path)

@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 import pytest
 from builders import context, reading, said, timeline, windowed
 from helpers import arcface, cli, codes, one_run, steady
@@ -235,3 +237,36 @@ def test_a_closing_rate_may_lie_below_its_steps_and_hardly_above(rate, scope, ag
 def test_a_closing_rate_is_not_checked_without_a_batch():
     lead = reading(claims=[Claim("bar", "the bar", step_time_s=0.5)])
     assert check_summary(lead, {"sustained": 100}, context(unit="samples/s"), Scale("samples/s", "global")) is None
+
+
+def maxtext(logged_s, gaps_s, between=""):
+    """Each device does 1,000 tokens and 100 TFLOP a step. With no gaps, the lines have no timestamps."""
+    text, now = "Num_devices: 8, shape (1, 8)\n", datetime(2025, 3, 4, 9)
+    for step, gap_s in enumerate(gaps_s or [0] * 30):
+        now += timedelta(seconds=gap_s)
+        text += f"I{now:%m%d %H:%M:%S.%f} " if gaps_s else ""
+        text += f"completed step: {step}, seconds: {logged_s:.3f}, TFLOP/s/device: {100 / logged_s:.3f}, "
+        text += f"Tokens/s/device: {1000 / logged_s:.3f}, total_weights: 8000, loss: 2.5{between}\n"
+    return one_run(text, "a.log")
+
+
+@pytest.mark.parametrize(("logged_s", "step_s"), [(0.002, 1), (0.099, 1), (0.101, 0.101)])
+def test_timestamps_that_are_ten_times_slower_give_the_figure(logged_s, step_s):
+    run = maxtext(logged_s, [1] * 30)
+    assert (run.figure("sustained"), run.tflops_per_gpu) == pytest.approx((8000 / step_s, 100 / step_s))
+    assert codes(run) == {"clock-mismatch"}
+
+
+def test_one_long_standstill_does_not_replace_a_sound_timer():
+    run = maxtext(1, [1] * 15 + [3000] + [1] * 14)
+    assert (run.figure("sustained"), codes(run)) == (pytest.approx(8000), {"clock-mismatch"})
+
+
+def test_an_evaluation_between_all_lines_explains_a_slower_clock():
+    assert codes(maxtext(1, [2] * 30, between="\nSaving checkpoint")) == set()
+    assert codes(maxtext(1, [2] * 30, between=", last_eval: 2.6")) == {"clock-mismatch"}
+
+
+@pytest.mark.parametrize(("logged_s", "warnings"), [(0.009, {"impossible-flops"}), (0.011, set())])
+def test_a_figure_that_no_device_reaches(logged_s, warnings):
+    assert codes(maxtext(logged_s, None)) == warnings
