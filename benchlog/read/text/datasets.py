@@ -6,9 +6,8 @@ from functools import lru_cache
 _SAMPLE_CHARS = 16384  # a judgement: room for twenty long rows
 CONTROL_BYTE = r"[\x01-\x07\x0e-\x1a\x1c-\x1f]"
 """Those that no terminal program prints, as it does tabs, backspaces and escapes."""
-_LEAST_SHARE_OF_CONTROLS = (
-    0.01  # random bytes have 9%. Text in another encoding, such as YOLOX's table in GBK, has none
-)
+# Random bytes have 9%. Text in another encoding, such as YOLOX's table in GBK, has none.
+_LEAST_SHARE_OF_CONTROLS = 0.01
 # Containers and log shippers wrap each line of a text log in JSON.
 _WRAPPED_LOG = r'"(?:log|msg|message)"\s*:(?=.*"(?:stream|level|levelname|severity)"\s*:)|"(?:stream|level)"\s*:'
 _HEADER_CELL = r'"?[^\W\d][\w ./%()\[\]@:-]{0,60}"?|'
