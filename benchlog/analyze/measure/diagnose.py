@@ -36,6 +36,7 @@ _LEAST_SHARE_ON_A_LEVEL = 0.9  # a judgement: a level has a few stalls too
 _MOST_SHARE_OF_LOADING = 0.1  # a judgement: a faster loader would gain less than witnesses may differ by
 _MOST_STEPS_OF_WARMUP = 20  # a judgement: compiling and filling caches take the first 10 or 20 steps of a healthy run
 _MOST_LOST_AT_THE_END = 0.1  # as far as two witnesses may differ
+_MOST_LOST_TO_ONE_STEP = 0.5  # a last save is no news, until it takes longer than all the steps
 _MOST_SHARE_SKIPPED = 0.5  # a judgement: loss scaling skips some updates in any healthy run
 # Batches of tokens vary: at 0.875, seven more public inputs warn. A ramp-up mostly doubles the batch.
 _SAME_BATCH = 0.75
@@ -222,15 +223,15 @@ def _long_warmup(run: WindowedRun) -> Note | None:
 def _slow_end(run: WindowedRun) -> Note | None:
     """Warns where the records that were dropped from the end took long.
 
-    One slow last step has a partial batch, or saves.
+    One slow last step has a partial batch, or saves, and so is allowed more.
     """
     timeline, stop = run.timeline, run.choice.stop
-    if not run.is_automatic or len(timeline) - stop > MOST_CUT_FROM_END or stats.total(timeline.steps[stop:]) <= 1:
+    if not run.is_automatic or not 0 < len(timeline) - stop <= MOST_CUT_FROM_END:
         return None
     usual_s = stats.median(run.window.pace_s)
     excess_s = stats.total((timeline.pace_s[stop:] - usual_s) * timeline.steps[stop:])
     lost = excess_s / stats.total(timeline.duration_s[run.choice.start :])
-    if lost <= _MOST_LOST_AT_THE_END:
+    if lost <= (_MOST_LOST_AT_THE_END if stats.total(timeline.steps[stop:]) > 1 else _MOST_LOST_TO_ONE_STEP):
         return None
     seen = (
         f"From {run.noun} {timeline.step[stop]:.0f} it falls from {stats.median(run.window.throughput):,.5g} to "

@@ -16,6 +16,9 @@ from benchlog.model.traits import of_unit
 from benchlog.stats import Floats
 from benchlog.wording import with_article
 
+_LEAST_FLICKERS = 4  # up and down twice
+_LEAST_SHARE_FLICKERING = 0.1  # a judgement: what is rarer moves the figure too little to be warned of, or is a stall
+
 
 class Timeline(Struct, frozen=True):
     """A run's records, each with the whole job's throughput and the time of a step."""
@@ -39,7 +42,11 @@ class Timeline(Struct, frozen=True):
     @property
     def error_s(self) -> Floats | None:
         """How far a coarse clock or rounding may have moved each `pace_s`."""
-        return None if self.records.error_share is None else self.records.error_share * self.pace_s
+        records = self.records
+        if records.error_share is not None:
+            return records.error_share * self.pace_s
+        logged = records.step_time_s if records.rate is None else records.rate
+        return None if logged is None else _rounding(logged) / _filled(logged) * self.pace_s
 
     @property
     def data_time_s(self) -> Floats | None:
@@ -57,6 +64,16 @@ class Timeline(Struct, frozen=True):
 def _filled(values: Floats) -> Floats:
     missing = np.isnan(values)
     return np.where(missing, np.nanmedian(values), values) if missing.any() else values
+
+
+def _rounding(logged: Floats) -> float:
+    """The worth of the last digit, where values flicker between neighbouring ones, as 0.3 and 0.4 do. Else 0.
+
+    Times of 1.0 s with one of 2.0 s may have any digits.
+    """
+    digit = stats.resolution_of(logged)
+    flickers = np.count_nonzero(np.abs(np.abs(np.diff(logged)) - digit) < digit / 2)
+    return digit if flickers >= max(_LEAST_FLICKERS, _LEAST_SHARE_FLICKERING * len(logged)) else 0.0
 
 
 class _Derived(NamedTuple):

@@ -18,6 +18,21 @@ _NARROWEST_BAND = 0.02  # rounded times have no spread at all. At 4%, two short 
 _RECORDS_IN_A_ROW = 5  # at 2, a public Paddle run's slow start stays in. At 10, a noisy verl run never settles
 USUAL_SHARE_OF_WARMUP = 0.1  # a judgement: cutting so little of a run needs no warning
 _MOST_SHARE_IN_A_ROW = 0.25  # so that a short run can settle. At a half, a public run of ten epochs does not
+_LEAST_TURNS = 8  # noise takes so many in a row once in 256 tries
+_LEAST_SHARE_OF_TURNS = 0.9  # a judgement: a lost line breaks the rhythm
+_STRETCHES_OF_A_LEVEL = 3  # a judgement: two halves may agree across a dip in the middle
+_SAME_LEVEL = 0.05  # half of what two witnesses may differ by, to either side
+
+
+def _swing(pace_s: Floats, centre: float) -> float:
+    """How far quick and slow records lie from the centre, if they take turns. Else 0."""
+    is_slow = pace_s >= stats.mean(pace_s)
+    if np.count_nonzero(is_slow[1:] != is_slow[:-1]) < max(_LEAST_TURNS, _LEAST_SHARE_OF_TURNS * (len(pace_s) - 1)):
+        return 0.0
+    kinds = map(stats.centre_and_spread, (pace_s[is_slow], pace_s[~is_slow]))
+    return max(
+        abs(level - centre) + max(_DEVIATIONS_IN_THE_BAND * spread, _NARROWEST_BAND * level) for level, spread in kinds
+    )
 
 
 class Band(Struct, frozen=True):
@@ -28,10 +43,14 @@ class Band(Struct, frozen=True):
 
     @classmethod
     def of(cls, pace_s: Floats, error_s: Floats | None = None) -> "Band":
-        """Finds the band around these step times, from their median and their spread. A coarse clock widens it."""
+        """Finds the band around these step times, from their median and their spread. A coarse clock widens it.
+
+        Where quick and slow records take turns, it holds both.
+        """
         centre, spread = stats.centre_and_spread(pace_s)
         error = 0.0 if error_s is None else agreement.TICKS_OF_ERROR * stats.median(error_s)
-        return cls(centre, max(_DEVIATIONS_IN_THE_BAND * spread, _NARROWEST_BAND * centre, error))
+        swing = _swing(pace_s, centre)
+        return cls(centre, max(_DEVIATIONS_IN_THE_BAND * spread, _NARROWEST_BAND * centre, error, swing))
 
     def holds(self, pace_s: Floats) -> Flags:
         return np.abs(pace_s - self.centre) <= self.half_width
@@ -45,10 +64,24 @@ class WindowChoice(Struct, frozen=True):
     is_steady: bool = True
 
 
+def _usual_warmup(count: int) -> int:
+    return min(count // 2, max(_FIRST_RECORDS, int(USUAL_SHARE_OF_WARMUP * count)))
+
+
 def _is_flat(pace_s: Floats) -> bool:
     """Whether all but a run's first records lie near its median, so that it is steady, though not in the band."""
-    later_s = pace_s[min(len(pace_s) // 2, max(_FIRST_RECORDS, int(USUAL_SHARE_OF_WARMUP * len(pace_s)))) :]
+    later_s = pace_s[_usual_warmup(len(pace_s)) :]
     return bool(np.all(np.abs(later_s / stats.median(later_s) - 1) <= _FLAT))
+
+
+def _keeps_its_level(timeline: Timeline, count: int) -> bool:
+    """Whether a run is as quick in each stretch, however its single records scatter. The first ones do not count."""
+    later = np.arange(_usual_warmup(count), count)
+    if len(later) < _STRETCHES_OF_A_LEVEL * _RECORDS_IN_A_ROW:
+        return False
+    parts = [later, *np.array_split(later, _STRETCHES_OF_A_LEVEL)]
+    whole, *levels = (stats.weighted_mean(timeline.pace_s[part], timeline.steps[part]) for part in parts)
+    return all(abs(level / whole - 1) <= _SAME_LEVEL for level in levels)
 
 
 def _automatic(timeline: Timeline, count: int, *, trim_end: bool) -> WindowChoice:
@@ -60,9 +93,14 @@ def _automatic(timeline: Timeline, count: int, *, trim_end: bool) -> WindowChoic
     inside = band.holds(pace_s).tobytes()
     first = inside.find(b"\1" * streak, 0, half + streak)
     settles = first >= 0
+    if not settles and not _is_flat(pace_s) and _keeps_its_level(timeline, count):
+        start = _usual_warmup(count)
+        return WindowChoice(start, count, f"automatic warm-up. After {start} records they scatter, but keep one level")
     start = first if settles else half
     stop = count
     while trim_end and stop > max(count - MOST_CUT_FROM_END, start + 1) and not inside[stop - 1]:
+        if not settles and pace_s[start : stop - 1].min() <= pace_s[stop - 1] <= pace_s[start : stop - 1].max():
+            break  # the band does not describe this run, and other records are as far out
         stop -= 1
 
     centre = "" if timeline.step_time_s is None else f" of {band.centre * 1000:,.5g} ms"

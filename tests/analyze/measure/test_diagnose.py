@@ -71,7 +71,8 @@ def test_a_window_of_one_record_after_a_slower_one():
     assert finding("few-records", [9, 1], 1)[0].startswith("The figure rests on one record of 2,")
 
 
-def test_one_slow_last_step_is_no_warning():
+def test_one_slow_last_step_is_no_warning_until_it_takes_most_of_the_time():
+    assert "costs 52%" in finding("slow-end", [1] * 9 + [12], 0, 9)[0]
     assert finding("slow-end", [1] * 9 + [9], 0, 9) is None
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from builders import floats, timeline
-from helpers import STEP, arcface, error_of, one_run, steady, write
+from helpers import STEP, arcface, codes, error_of, one_run, steady, write
 from pytest import approx
 
 from benchlog.analyze.measure.window import Band, choose
@@ -137,7 +137,6 @@ def test_the_reason_gives_the_band():
     ("slow_first", "other_s", "is_steady"),
     [
         pytest.param(5, 109, True, id="every fourth step 9% slower"),
-        pytest.param(5, 111, False, id="every fourth step 11% slower"),
         pytest.param(6, 109, False, id="six slow first steps"),
     ],
 )
@@ -154,3 +153,31 @@ def test_a_run_within_a_tenth_of_its_median_is_steady(slow_first, other_s, is_st
 def test_a_short_run_is_flat_from_its_middle_on(slow_first, is_steady):
     times_s = [300] * slow_first + [105, 100, 105, 100, 105][slow_first - 4 :]
     assert choose(timeline(times_s), Cut()).is_steady == is_steady
+
+
+def of_times(times_s):
+    return one_run(f"step {step} loss 2.5 dt {time_s}s\n" for step, time_s in enumerate(times_s, 1))
+
+
+@pytest.mark.parametrize(
+    ("times_s", "warnings"),
+    [
+        pytest.param([0.593, 0.511] * 50 + [0.593], set(), id="quick and slow steps take turns"),
+        pytest.param([0.593, 0.511] * 30 + [9.0] + [0.511, 0.593] * 20, {"stalls"}, id="and one stalls"),
+        pytest.param([0.3, 0.3, 0.4] * 30, set(), id="the last digit flickers"),
+        pytest.param([0.3, 0.3, 0.3, 0.3, 0.3, 0.5] * 15, {"stalls"}, id="steps that are two digits slower"),
+        pytest.param([0.301, 0.302, 0.3, 0.701] * 30, {"stalls"}, id="every fourth step, at one level"),
+    ],
+)
+def test_what_is_regular_or_only_rounded_is_steady(times_s, warnings):
+    assert codes(of_times(times_s)) == warnings
+
+
+@pytest.mark.parametrize(("late_s", "warns"), [(0.48, False), (0.52, True)])
+def test_a_run_that_scatters_must_keep_its_level_to_a_twentieth(late_s, warns):
+    run = of_times([0.301, 0.302, 0.3, 0.401] * 20 + [0.301, 0.302, 0.3, late_s] * 10)
+    assert ("no-steady-state" in codes(run)) == warns
+
+
+def test_a_run_that_scatters_at_one_level_keeps_all_but_its_start():
+    assert of_times([0.301, 0.302, 0.3, 0.701] * 30).window[1:3] == (12, 120)
