@@ -99,8 +99,8 @@ def _automatic(timeline: Timeline, count: int, *, trim_end: bool) -> WindowChoic
     start = first if settles else half
     stop = count
     while trim_end and stop > max(count - MOST_CUT_FROM_END, start + 1) and not inside[stop - 1]:
-        if not settles and pace_s[start : stop - 1].min() <= pace_s[stop - 1] <= pace_s[start : stop - 1].max():
-            break  # the band does not describe this run, and other records are as far out
+        if not settles and pace_s[stop - 1] <= pace_s[start : stop - 1].max():
+            break  # the band does not describe this run, and other records are as slow
         stop -= 1
 
     centre = "" if timeline.step_time_s is None else f" of {band.centre * 1000:,.5g} ms"

@@ -181,3 +181,8 @@ def test_a_run_that_scatters_must_keep_its_level_to_a_twentieth(late_s, warns):
 
 def test_a_run_that_scatters_at_one_level_keeps_all_but_its_start():
     assert of_times([0.301, 0.302, 0.3, 0.701] * 30).window[1:3] == (12, 120)
+
+
+@pytest.mark.parametrize(("last_s", "stop"), [(0.1, 41), (9.0, 40)])
+def test_a_run_that_never_settles_drops_only_a_last_record_that_is_slower_than_all(last_s, stop):
+    assert of_times([*(2 - step / 40 for step in range(40)), last_s]).window[1:3] == (20, stop)
