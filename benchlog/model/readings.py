@@ -84,6 +84,8 @@ class Meaning(Struct, frozen=True, kw_only=True):
     """Whether its epochs mostly read `0s` or `1s`, so that a closing line times it better."""
     has_count_so_far: bool = False
     """Whether the work of its steps is from a running count. That may be one rank's, so a stated batch wins."""
+    is_counted: bool = False
+    """Whether a running count of the work grows at its rate."""
     counter_has_no_name: bool = False
     """Whether its counter is a bare `[64/60000]`, which may count samples."""
     may_count_samples: bool = False

@@ -19,6 +19,8 @@ from simulator.writers import OF_EPOCHS, RESULTS, WRITERS
 JOBS_A_CASE = EXAMPLES // 30
 TOLERANCE = 0.02
 WIDE_TOLERANCE = 0.05
+OF_UNKNOWN_SCOPE = ("rate", "running rate", "rate of a micro-batch", "two rates")
+"""Where each rank prints such a rate, nothing shows that it is the job's."""
 FEATURES = {
     "plain": lambda job: job,
     "pauses": lambda job: replace(job, pauses=True),
@@ -88,7 +90,10 @@ def test_undisturbed_the_figure_is_right_and_has_no_warning(name, feature):
         assert (run.format, units.kind(run.unit) or "min", run.status) == (writer.format, writer.unit, "ok"), job
         assert figure == approx(truth, rel=TOLERANCE), job
         assert run.latency_ms["mean"] in (None, approx(1000 * job.record_s(run.unit), rel=TOLERANCE)), job
-        assert codes(run) == ({"restart"} if job.restarts else set()), job
+        has_a_rate_for_each_rank = job.ranks > 1 and name in OF_UNKNOWN_SCOPE
+        assert codes(run) == (
+            {"restart"} if job.restarts else {"unconfirmed"} if has_a_rate_for_each_rank else set()
+        ), job
 
 
 @pytest.mark.parametrize(("name", "disturbance"), list(cases(disturbances_of)))

@@ -44,6 +44,9 @@ def _interval(config: Config, base: Config, metric: Metric) -> tuple[float, floa
 
 
 def _implausible(speedup: float, config: Config, base: Config) -> list[Note]:
+    """Warns of a speedup that is probably misread. One whose rate is confirmed is only poor, or good."""
+    if all("scope_confirmed" in run.facts for run in config.used):
+        return []
     ratio = size_of(config) / size_of(base)
     gain, growth = (speedup, ratio) if ratio >= 1 else (1 / speedup, 1 / ratio)
     gives = f"give {speedup:.2f}× the throughput."

@@ -12,7 +12,7 @@ from benchlog.agreement import FAR_APART
 from benchlog.analyze.measure import averages, clock, diagnose, figures, window, witnesses
 from benchlog.analyze.measure.diagnose import FileLine, WindowedRun
 from benchlog.analyze.measure.finished import scale_of_result
-from benchlog.analyze.measure.merging import Merged, merge
+from benchlog.analyze.measure.merging import Merged, merge, rates_of_a_step
 from benchlog.analyze.measure.ranks import ranks_in, straggler
 from benchlog.analyze.measure.scale import Scale, micro_batches, scale_of, stated_scope
 from benchlog.analyze.measure.timeline import Timeline, derive
@@ -307,7 +307,10 @@ def _of_chosen(
 def from_records(readings: Sequence[Reading], context: RateContext, method: Method) -> Measured:
     """Measures a run by its steps: merges the ranks, derives throughput and step time, and chooses the window."""
     lead = readings[0]
-    merged = merge(_ranks_of(readings, context.gpus))
+    ranks = _ranks_of(readings, context.gpus)
+    merged = merge(ranks)
+    if lead.meaning.scope_is_guess:
+        context = replace(context, rates_of_a_step=rates_of_a_step(ranks, merged))
     records = merged.records.without_empty_columns()
     records = replace(records, global_batch=None) if method.batch_is_given else records
     chosen = _own_values(records, lead, as_logged=method.as_logged)

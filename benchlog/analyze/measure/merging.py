@@ -92,6 +92,15 @@ def merge(ranks: Sequence[Records]) -> Merged:
     return Merged(_averaged(_concatenated(once), all_keys), once, places)
 
 
+def rates_of_a_step(ranks: Sequence[Records], merged: Merged) -> int:
+    """Counts the different rates that a step has. Ranks that print the same one have agreed on the job's."""
+    rates = [rank.rate for rank in ranks if rank.rate is not None]
+    if sum(map(len, rates)) <= len(merged.records):
+        return 1
+    pairs = np.concatenate([rank.order() + 1j * rank.rate for rank in ranks if rank.rate is not None])
+    return round(len(np.unique(pairs)) / len(np.unique(pairs.real)))
+
+
 class StepCounts(NamedTuple):
     step: Floats
     """Each record's step, counted on across epochs."""

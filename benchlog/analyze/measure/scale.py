@@ -22,6 +22,8 @@ class ScopeChoice(Struct, frozen=True):
     scope: Scope
     reason: str
     is_guess: bool = False
+    is_confirmed: bool = False
+    """Whether a batch that the log states shows whose rate it is."""
 
 
 class Scale(Struct):
@@ -33,6 +35,7 @@ class Scale(Struct):
     conversion: float = 1
     reasons: dict[str, str] = {}
     notes: list[Note] = []
+    is_confirmed: bool = False
 
     @property
     def factor(self) -> float:
@@ -59,11 +62,12 @@ def _scope_by_step_time(rate: Floats, step_time_s: Floats, context: RateContext)
         return None
     ratio = stats.median(rate * step_time_s) / batch
     seen = f"rate × step time ÷ batch {batch:g} is {ratio:.2f}"
+    is_logged = "samples_per_step" in context.facts
     if gpus and is_about_one_batch(ratio):
-        return ScopeChoice("device", f"{seen}, near 1")
+        return ScopeChoice("device", f"{seen}, near 1", is_confirmed=is_logged)
     if gpus and is_about_one_batch(ratio / gpus):
-        return ScopeChoice("global", f"{seen}, near the GPU count")
-    counts_samples = "samples_per_step" in context.facts and units.kind(context.meaning.unit) != units.TOKENS
+        return ScopeChoice("global", f"{seen}, near the GPU count", is_confirmed=is_logged)
+    counts_samples = is_logged and units.kind(context.meaning.unit) != units.TOKENS
     if not gpus and ratio > _MORE_THAN_ONE_DEVICE and counts_samples:
         return ScopeChoice("global", f"{seen}, more than one device's")
     return None
@@ -102,9 +106,10 @@ def scope_by_work(rate: Floats, step_time_s: Floats, context: RateContext) -> Sc
     ratio = stats.median(rate * step_time_s) / work.amount
     seen = f"rate × step time is {ratio:.2f} of a step's work ({work.reason})"
     if is_about_one_batch(ratio):
-        return ScopeChoice("global", seen)
+        return ScopeChoice("global", seen, is_confirmed=work.is_stated)
     # Only a stated global batch tells one device's rate from the job's rate beside the job's batch.
-    return ScopeChoice("device", seen) if work.is_stated and is_about_one_batch(ratio * context.gpus) else None
+    is_of_a_device = work.is_stated and is_about_one_batch(ratio * context.gpus)
+    return ScopeChoice("device", seen, is_confirmed=True) if is_of_a_device else None
 
 
 def checked_scope(rate: Floats, step_time_s: Floats | None, context: RateContext) -> ScopeChoice:
@@ -140,13 +145,17 @@ def _convert(scale: Scale, context: RateContext) -> None:
 
 def scale_of(context: RateContext, unit: str, choice: ScopeChoice) -> Scale:
     """Multiplies a per-device rate by the GPU count, and converts the unit."""
-    scale = Scale(unit, "global")
+    scale = Scale(unit, "global", is_confirmed=choice.is_confirmed)
     if choice.scope == "global":
         scale.reasons["scope"] = f"global: {choice.reason}. It is not multiplied."
         if choice.is_guess and (size(context.labels) or 1) > 1:
             whole = context.gpus or f"{context.labels['nodes']} nodes"
             seen = f"Nothing shows whether the rate is one GPU's or that of all {whole}; it was taken for all."
             scale.notes.append(note("unconfirmed", seen, advice="Settle it with --scope."))
+        elif choice.is_guess and context.rates_of_a_step > 1:
+            seen = f"Each step has {context.rates_of_a_step} rates, perhaps one for each GPU; they were averaged."
+            advice = f"Settle it with --scope global, or with --scope device --set gpus={context.rates_of_a_step}."
+            scale.notes.append(note("unconfirmed", seen, advice=advice))
     elif workers := _workers(context):
         scale.workers = workers
         noun = "GPUs" if workers == context.gpus else "workers"

@@ -117,6 +117,7 @@ def _from_times(records: Records, time: Floats, context: RateContext, source: st
     choice = stated_scope(context) if rests_on_a_rate else ScopeChoice("global", "a time is the whole job's")
     scale = scale_of(context, unit, choice)
     scale.reasons["throughput"] = f"{reason} ÷ {source}"
+    scale.is_confirmed = records.global_batch is not None
     if unit == units.STEPS:
         scale.notes.append(unknown_batch(context))
     return _Derived(amount / time * scale.factor, time, time, scale)

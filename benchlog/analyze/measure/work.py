@@ -22,6 +22,8 @@ class RateContext(Struct, frozen=True):
     closing_rate: float | None
     given_scope: Scope | None
     wanted_unit: str | None
+    rates_of_a_step: int = 1
+    """How many different rates are printed for each step, as by several ranks."""
 
     @property
     def gpus(self) -> int | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from benchlog import units
 from benchlog.analyze.measure import measurement
 from benchlog.analyze.measure.counter import meaning_of_counter
 from benchlog.analyze.measure.measurement import Measured, Method
@@ -157,8 +158,13 @@ def _measured(readings: Sequence[Reading], context: RateContext, method: Method)
 
 
 def _stored_facts(header: HeaderFacts, lead: Reading, measured: Measured) -> HeaderFacts:
-    """Picks the facts that are no labels. `work_of_count` says that the counter counts work, and no steps."""
+    """Picks the facts that are no labels. `work_of_count` says that the counter counts work, and no steps.
+
+    `scope_confirmed` says that a logged batch or a count of the work shows whose rate the figure is.
+    """
     facts = {name: value for name, value in header.items() if name not in labels.FROM_HEADER}
+    if measured.scale.is_confirmed or lead.meaning.is_counted:
+        facts["scope_confirmed"] = 1
     return facts | {"work_of_count": measured.scale.factor} if lead.meaning.counts_work else facts
 
 
@@ -209,7 +215,7 @@ def measured_run(
         status.crashed_restart(readings, files.of_later_attempts),
         several_runs(readings),
         *status.unreadable_files(others),
-        *conflicts(facts, labelled, lead.source.path),
+        *conflicts(facts, labelled, lead.source.path, is_in_steps=measured.scale.unit == units.STEPS),
         batch_conflict,
         *measured.scale.notes,
         *measured.notes,

@@ -71,8 +71,11 @@ def _is_the_other_batch(named: Value, header: HeaderFacts, gpus: int) -> bool:
     return named in of_the_job or ("bare_batch" in header and named == logged / gpus)
 
 
-def conflicts(facts: Facts, labelled: Labelled, file: str) -> Iterator[Note]:
-    """Warns of each label in which the path and the log differ, unless the user has settled it."""
+def conflicts(facts: Facts, labelled: Labelled, file: str, *, is_in_steps: bool = False) -> Iterator[Note]:
+    """Warns of each label in which the path and the log differ, unless the user has settled it.
+
+    A figure in steps/s rests on no batch. There, a name's multiple of the log's batch is taken for the job's.
+    """
     in_path, in_header = facts.of(Source.PATH), facts.labels_of(Source.HEADER)
     gpus = labels.count(labelled.labels, "gpus") or 1
     for name, value in (in_header | labels.without(facts.of(Source.FILE), ["model"])).items():
@@ -83,6 +86,8 @@ def conflicts(facts: Facts, labelled: Labelled, file: str) -> Iterator[Note]:
             yield note(
                 "label-conflict", f"The path says {name} {named}, which is used, but the log says {value}.", file
             )
+        elif name == "batch_size" and is_in_steps and not int(named) % int(value):
+            continue
         elif name == "global_batch" or not _is_the_other_batch(named, facts.of(Source.HEADER), gpus):
             seen = f"The path says {name} {named}, but the log says {value}, which the figures rest on."
             yield note("label-conflict", seen, file)

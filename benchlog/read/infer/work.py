@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from benchlog import stats, units
+from benchlog import agreement, stats, units
 from benchlog.model.readings import Claim
 from benchlog.read.infer.counting import Counting, Field, with_role
 from benchlog.read.infer.deduction import Deduction, Use
@@ -62,6 +62,7 @@ def take_counted_work(deduction: Deduction, rate: Field, clock: Clock, fields: S
     deduction.claims.append(Claim("clock", counts[0].title, rate=counted, is_closing=True, includes_pauses=True))
     timed = known & (seconds > 0)
     devices = stats.median(work[timed] / seconds[timed] / logged[timed])
+    deduction.meaning = replace(deduction.meaning, is_counted=agreement.is_near(devices))
     if deduction.meaning.scope_is_guess and _counts_gpus(devices):  # the rate is one rank's, and the count the job's
         deduction.drop_rate()
     elif rate.quantity.is_per_device and _counts_gpus(devices):

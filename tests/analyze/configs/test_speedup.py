@@ -61,9 +61,31 @@ def test_baselines():
     ],
 )
 def test_implausible_speedup(rate, doubted):
-    runs_at([100])
-    runs_at([rate], "1n8g")
+    write("logs/net_1n1g.log", "ips: 100.0 images/sec\n" * 12)
+    write("logs/net_1n8g.log", f"ips: {rate}.0 images/sec\n" * 12)
     assert ("implausible-speedup" in codes(speedups()[1])) == doubted
+
+
+@pytest.mark.parametrize(
+    ("fields", "doubted"),
+    [
+        pytest.param("elapsed {0}s", True, id="a clock"),
+        pytest.param("elapsed {0}s | tokens_seen {0}00", False, id="a count of the work"),
+    ],
+)
+def test_what_confirms_a_speedup_of_one(fields, doubted):
+    for name in ("net_1n1g", "net_1n8g"):
+        write(
+            f"logs/{name}.log", "".join(f"step {n} loss 2.5 | 100 tok/s | {fields.format(n)}\n" for n in range(1, 40))
+        )
+    assert ("implausible-speedup" in codes(speedups()[1])) == doubted
+
+
+def test_a_logged_batch_confirms_it_also_in_saved_results():
+    runs_at([100])
+    runs_at([101], "1n8g")
+    cli("parse", "-o", "saved.json")
+    assert not codes(benchlog.parse("saved.json", baseline="auto").configs[1])
 
 
 SERVED = {"kind": "serving"}

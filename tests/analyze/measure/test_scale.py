@@ -198,3 +198,17 @@ def test_units_are_converted_by_the_sequence_length(unit, wanted, facts, result)
     scale = scale_of(context({"seq_len": 10, "gpus": 2}, facts, wanted_unit=wanted), unit, DEVICE)
     assert (scale.unit, scale.factor, scale.reasons.get("unit")) == result
     assert codes(scale) == ({"unknown-seq-len"} if unit == "steps/s" else set())
+
+
+@pytest.mark.parametrize(
+    ("rates", "options", "figure", "warnings"),
+    [
+        pytest.param((99, 101), {}, 100, {"unconfirmed"}, id="each rank's own"),
+        pytest.param((100, 100), {}, 100, set(), id="one that the ranks agree on"),
+        pytest.param((99, 101), {"scope": "device", "set": {"gpus": 2}}, 200, set(), id="settled as the note says"),
+    ],
+)
+def test_several_rates_for_each_step(rates, options, figure, warnings):
+    lines = (f"[rank{rank}] step {n} loss 2.5 {rate} tok/s\n" for n in range(1, 30) for rank, rate in enumerate(rates))
+    run = one_run(lines, "a.log", **options)
+    assert (run.figure("sustained"), codes(run)) == (approx(figure), warnings)

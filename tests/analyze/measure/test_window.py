@@ -183,6 +183,7 @@ def test_a_run_that_scatters_at_one_level_keeps_all_but_its_start():
     assert of_times([0.301, 0.302, 0.3, 0.701] * 30).window[1:3] == (12, 120)
 
 
-@pytest.mark.parametrize(("last_s", "stop"), [(0.1, 41), (9.0, 40)])
+@pytest.mark.parametrize(("last_s", "stop"), [(0.11, 41), (9.01, 40)])
 def test_a_run_that_never_settles_drops_only_a_last_record_that_is_slower_than_all(last_s, stop):
-    assert of_times([*(2 - step / 40 for step in range(40)), last_s]).window[1:3] == (20, stop)
+    choice = choose(timeline([3.01] * 20 + [1.01, 1.02, 1.0, 2.01] * 5 + [last_s]), Cut())
+    assert (choice.start, choice.stop, choice.is_steady) == (20, stop, False)

@@ -54,3 +54,9 @@ def test_a_label_that_is_added_later_joins_the_sources_of_the_others():
     before = one_run(megatron(), records=True)
     after = with_labels(before, {"rack": Fact("r7", Source.SETTING)})
     assert after.trace.label_sources.keys() == {*before.trace.label_sources, "rack"}
+
+
+@pytest.mark.parametrize(("named", "warnings"), [(512, set()), (48, {"label-conflict"})])
+def test_beside_steps_a_second_a_multiple_of_the_logs_batch_may_be_the_jobs(named, warnings):
+    steps = "".join(f"step {step} loss 2.5 dt 0.5s\n" for step in range(1, 20))
+    assert codes(one_run("micro_batch_size: 64\n" + steps, f"net_bs{named}.log")) == warnings
