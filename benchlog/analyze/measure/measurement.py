@@ -322,4 +322,7 @@ def from_records(readings: Sequence[Reading], context: RateContext, method: Meth
     seen = f"Its timestamps show {measured.clock_ratio:,.0f}× its step times, and give the figure."
     advice = "Its timer may stop before the device is done; --as-logged gives the logged values."
     warning = note("clock-mismatch", seen, lead.source.path, advice=advice)
-    return _of_chosen(_ChosenRecords(retimed, "interval", warning, by_clock=True), merged, readings, context, method)
+    measured = _of_chosen(
+        _ChosenRecords(retimed, "interval", warning, by_clock=True), merged, readings, context, method
+    )
+    return replace(measured, measured_by="clock", checks=[CrossCheck("step_time", seen, False)])

@@ -254,6 +254,7 @@ def maxtext(logged_s, gaps_s, between=""):
 def test_timestamps_that_are_ten_times_slower_give_the_figure(logged_s, step_s):
     run = maxtext(logged_s, [1] * 30)
     assert (run.figure("sustained"), run.tflops_per_gpu) == pytest.approx((8000 / step_s, 100 / step_s))
+    assert (run.measured_by == "clock", "clock" in run.checked_by) == (step_s == 1, False)
     assert codes(run) == {"clock-mismatch"}
 
 
