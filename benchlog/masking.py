@@ -8,16 +8,17 @@ from collections.abc import Mapping, Sequence
 
 MASK = "***"
 
-_WORD_OF_A_KEY = r"(?i)token|key|secret|pass|pw|cred|signature|auth|cookie|pat(?![a-z])|webhook|jwt"
+_WORD_OF_A_KEY = r"(?i)token|key|secret|pass|pw|cred|signature|auth|cookie|pat(?![a-z])|webhook|jwt|bearer"
 """Every name of a key has one of these, and they are quick to search for."""
 _KEY_NAME = (
-    r"(?:^| )(?:(?:api|auth|access|secret|private|hf|hub)?(?:token|keys?)|pwd?|credentials?|signature"
-    r"|auth(?:orization)?|cookie|webhook(?: url)?|access key id|git\w* pat|jwt"
+    r"(?:^| )(?:(?:api|auth|access|secret|private|hf|hub)?(?:token\d*|keys?)|pwd?|credentials?|signature"
+    r"|auth(?:orization)?|cookie|webhook(?: url)?|access key id|git\w* pat|jwt|bearer|token value"
     r"|(?:db|\w*sql|redis|smtp|proxy|user|admin|registry) pass)$"
     r"|(?:passwd|passphrase)$"
 )
 _KEY_ANYWHERE_IN_NAME = (
-    r"(?i:secret|password|creds|(?:api[_-]?key|(?:hf|auth|access)[_-]?token)[_\d-])"
+    r"(?i:secret|password|creds|credential"
+    r"|(?:(?:api|access|private)[_-]?key|(?:hf|auth|access|refresh)[_-]?token)[_\d-])"
     r"|TOKEN(?!S|IZ)|KEY(?!WORD)|(?<!BY)PASS(?!E[DS])|JWT"
 )
 _TOKEN_OF_A_MODEL = (
@@ -38,8 +39,9 @@ _FIGURE = r"-?\d{1,5}|-?\d*\.\d+(?:e[-+]?\d+)?[a-z%/]{0,4}"
 _EVIDENT_KEY = (
     r"(?<=://)[^\s/'\"]+(?=@)"
     r"|(?<=[?&]sig=)[^\s&'\"]+"
-    r"|(?<=Bearer )[\w.~+/=-]{8,}"
-    r"|(?:(?<=/webhooks/)|(?<=/webhook/)|(?<=/services/)(?=T\w+/B)|(?<=/bot)(?=\d+:))[\w:/-]{16,}"
+    r"|(?<=Bearer )[\w.~+/=-]{8,}|(?<=Basic )[\w+/]{8,}=+"
+    r"|(?<=curl -u )\S+|\b\d{8,10}:AA[\w-]{20,}"
+    r"|(?:(?<=/webhooks/)|(?<=/webhook/)|(?<=/webhookb2/)|(?<=/services/)(?=T\w+/B)|(?<=/bot)(?=\d+:))[\w:/@-]{16,}"
     r"|\b(?:hf_|gh[opsu]_|github_pat_|sk-(?:[a-z\d]+-)*)(?=[A-Za-z\d]{20})[\w-]+"
     r"|\b(?:glpat-|nvapi-|xox[abp]-|AIza|AKIA|ASIA|eyJ)[\w.-]{16,}"
 )
@@ -47,6 +49,8 @@ _NAME_OF_A_DIGEST = r"(?i)commit|hash|sha(?![a-z])|version|revision"
 _NAME_IN_FRONT = r"""[\w.-]+(?: \.{2,} |["'\\ \t=:/]*)$"""
 # Base64 puts marks into a key. The pieces beside a random run go with it.
 _LONG_WORD = r"[\w+-]{20,}"
+_BASE64 = r"(?<![\w./-])(?!/)[A-Za-z\d+/]{32,}+(?![\w.-])"
+_LEAST_CAPITALS = 8  # 32 random characters have 13, and a path has few
 _UNBROKEN_RUN = r"[A-Za-z\d]{20,}"
 _LEAST_GROUPS_OF_DIGITS = 3  # a judgement: a name that people make up, such as `resnet50v2`, has fewer
 _LONGEST_NAME = 100  # bounds the search around a word such as `token`
@@ -93,6 +97,13 @@ def _masked_if_random(word: re.Match[str], name: str) -> str:
     return word[0] if re.search(_NAME_OF_A_DIGEST, f"{name} {in_front[0] if in_front else ''}") else MASK
 
 
+def _masked_if_base64(word: re.Match[str]) -> str:
+    """Masks a key that slashes break into short runs, as they do an AWS secret."""
+    has_both_cases = min(len(re.findall(case, word[0])) for case in ("[A-Z]", "[a-z]")) >= _LEAST_CAPITALS
+    is_random = has_both_cases and len(re.findall(r"\d+", word[0])) >= _LEAST_GROUPS_OF_DIGITS
+    return MASK if "/" in word[0] and is_random else word[0]
+
+
 def masked(text: str, name: str = "") -> str:
     """Puts the mask for each key in a text. `name` is that of the setting whose value the text is."""
     pieces, done = [], 0
@@ -101,6 +112,7 @@ def masked(text: str, name: str = "") -> str:
             pieces += [text[done : span[0]], MASK]
             done = span[1]
     text = re.sub(_EVIDENT_KEY, MASK, "".join([*pieces, text[done:]]))
+    text = re.sub(_BASE64, _masked_if_base64, text)
     return re.sub(_LONG_WORD, lambda word: _masked_if_random(word, name), text)
 
 

@@ -35,6 +35,8 @@ from benchlog.record import Recorder
         "env GITHUB_TOKEN_RO={0} NGCKEY2={0} MLFLOW_PASS={0} JWT_B={0} run",
         "secret_value: {0}, s3_creds={0}, api_key_prod={0}",
         "Invalid API key: {}",
+        "token2={0} refresh_token_b={0} private_key_pem={0} credentials_json={0} bearer={0}",
+        "curl -u {} https://example.org",
     ],
 )
 def test_a_key_is_masked_and_nothing_else(text):
@@ -54,6 +56,8 @@ def test_a_key_is_masked_and_nothing_else(text):
         ("creds={'user': 'me', 'word': 'abc'} c", "creds=*** c"),
         ("404: https://example.org/services/T0A/B0B/" + "aB" * 12, "404: https://example.org/services/***"),
         ("POST https://example.org/api/webhooks/1/" + "aB" * 12, "POST https://example.org/api/webhooks/***"),
+        ("aws: " + "aBcD1eFgH/" * 4, "aws: ***"),
+        ("header: Basic aBcDeFgH==", "header: Basic ***"),
         ("wandb login a1bcdefghi2jklmnop3q now", "wandb login *** now"),
         ("shared: a1bcdefghi2jklmnop3q-its_rest", "shared: ***"),
     ],
@@ -73,6 +77,8 @@ def test_other_shapes_of_a_key(text, shown):
         "max_tokens=abc monkey: banana",
         "ms/token: 12.5ms",
         "the token expired",
+        "/scratch/Users/ProjectA/Llama2/A100/BF16/TP4/results",
+        "results/llama2/a100/bf16/tp4/batch64/seed3",
         "Missing key: model.layers.0.weight, unexpected_keys=['lm_head.bias']",
         "TOKENIZER_PATH=/data/bpe MAX_TOKENS=4000000 PASSED: all",
         "git commit 3f2a9c13f2a9c13f2a9c13f2a9, image@sha256:7be04d57be04d57be04d57be0",
