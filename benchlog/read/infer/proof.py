@@ -7,7 +7,7 @@ import numpy as np
 
 from benchlog import agreement, stats
 from benchlog.model.traits import of_unit
-from benchlog.read.infer.counting import Counting
+from benchlog.read.infer.counting import Counting, with_role
 from benchlog.read.infer.deduction import CannotInfer, Deduction, Rows, Use
 from benchlog.read.infer.times import pace_s
 from benchlog.stats import Floats
@@ -73,11 +73,21 @@ def _weigh_unit(deduction: Deduction) -> None:
     traits, usual_s = of_unit(deduction.meaning.unit), _usual_step_s(deduction)
     longest_s = _LONGEST_USUAL_S[use] if traits.times_steps else _LONGEST_USUAL_EPOCH_S
     title = deduction.used.get(Use.CLOCK, field).title
-    assumed = f"{title} has no unit and was taken for seconds"
+    assumed = f"With no unit, {title} was taken for seconds"
     if deduction.meaning.counts_work or _SHORTEST_USUAL_S <= usual_s <= longest_s:
         deduction.assumptions.append(f"{assumed}.")
     else:
         deduction.doubts.append(f"{assumed}, which gives {usual_s:,.3g} s for each {traits.noun}.")
+
+
+def _weigh_plain_time(deduction: Deduction, rows: Rows) -> None:
+    """Doubts that the time in `Epoch 3 [500/500] time 0.25` is the epoch's. It may be the last step's."""
+    field = deduction.used.get(Use.EPOCH_TIME)
+    if not field or deduction.clock or field.quantity.role == "epoch_time":
+        return
+    steps = next((one.total for one in with_role(rows.fields, "step") if one.total == np.nanmin(one.values)), None)
+    if steps and _usual_step_s(deduction) / steps < _SHORTEST_USUAL_S:
+        deduction.doubts.append(f"As an epoch's time, {field.title} leaves under 2 ms for each of {steps:,.0f} steps.")
 
 
 def judge(deduction: Deduction, rows: Rows) -> None:
@@ -87,3 +97,4 @@ def judge(deduction: Deduction, rows: Rows) -> None:
     if "step" not in deduction.columns and not rows.has_ranks:  # steps that come twice are seen when they are merged
         _check_series(deduction)
     _weigh_unit(deduction)
+    _weigh_plain_time(deduction, rows)

@@ -138,3 +138,9 @@ def test_two_speeds_for_each_epoch_are_not_averaged():
     row = '{{"epoch": {n}, "loss": 2.5, "samples_per_sec": %d}}'
     assert "several speeds" in error_of("table", write("a.jsonl", lines(f"{row % 1000}\n{row % 4000}")))
     assert one_run(lines(f"{row % 1000}\n{row % 1000}"), "a.jsonl").figure("sustained") == approx(1000)
+
+
+@pytest.mark.parametrize(("time_s", "warnings"), [(0.995, {"unconfirmed"}), (1.005, set())])
+def test_a_plain_time_of_an_epoch_is_doubted_where_its_steps_would_be_too_quick(time_s, warnings):
+    run = one_run(lines(f"Epoch {{n}} [500/500] loss 2.5 time {time_s}s"))
+    assert codes(run) == warnings
