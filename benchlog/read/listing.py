@@ -12,7 +12,7 @@ from benchlog.formats.schema import Format
 from benchlog.masking import masked_value
 from benchlog.model.fields import FileFields, ShownField
 from benchlog.read.context.ending import is_a_log
-from benchlog.read.infer.line_fields import places_in, written_unit
+from benchlog.read.infer.line_fields import NAME_OF_A_STAMP, places_in, written_unit
 from benchlog.read.infer.names import quantity_of
 from benchlog.read.infer.recurring import commonest_lines
 from benchlog.read.readers.events import is_event_file, tags_in
@@ -40,6 +40,8 @@ class _Found(NamedTuple):
     is_closing: bool = False
     role: str = ""
     """What a known format takes it for."""
+    has_a_stamp: bool = False
+    """Whether its line has a timestamp."""
 
     @property
     def is_in_a_line(self) -> bool:
@@ -65,7 +67,8 @@ def _in_recurring_lines(log: LogText, log_format: Format | None) -> Iterator[_Fo
         texts = [log.line(position) for position in recurring.positions[-_SHOWN_VALUES:]]
         places = ((text, place) for text in texts for place in places_in(text) if place.title and not place.is_stamp)
         cells = stats.grouped((one.title, text[one.start : one.stop] + written_unit(text, one)) for text, one in places)
-        yield from (_Found(Column(name, own), number, role=roles.get(name, "")) for name, own in cells.items())
+        for name, own in cells.items():
+            yield _Found(Column(name, own), number, role=roles.get(name, ""), has_a_stamp=bool(recurring.stamp))
 
 
 def _fields_in(log: LogText, log_format: Format | None) -> Iterator[_Found]:
@@ -154,5 +157,7 @@ def fields_of(log: LogText, log_format: Format | None, roles: Mapping[str, str])
     fields = sorted(found.values(), key=lambda one: (not one.column.is_numeric, not one.column.has_fractions))
     offered = [] if log_format else sorted(filter(_may_be_a_speed, fields), key=lambda one: not _is_a_time(one.column))
     speeds = [one for one in offered if speed_of(one.column.name, one.column.unit)]
-    ways_out = filter(None, (_way_out(one, fields) for one in speeds or offered))
+    ways_out = [way for one in speeds or offered if (way := _way_out(one, fields))]
+    if any("step_time" in way for way in ways_out) and any(one.has_a_stamp for one in offered):
+        ways_out.append({"clock": NAME_OF_A_STAMP})
     return FileFields(tuple(_shown(one, roles) for one in fields), tuple(ways_out), names_a_speed=bool(speeds))

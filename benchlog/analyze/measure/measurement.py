@@ -317,7 +317,8 @@ def from_records(readings: Sequence[Reading], context: RateContext, method: Meth
     chosen = _with_step_times(chosen, lead.meaning, as_logged=method.as_logged)
     chosen = chosen if method.as_logged else _for_whole_steps(chosen, context)
     measured = _of_chosen(chosen, merged, readings, context, method)
-    if measured.clock_ratio < FAR_APART or method.as_logged or not (retimed := clock.retimed(chosen.records, lead)):
+    is_vouched_for = method.as_logged or lead.meaning.is_chosen
+    if measured.clock_ratio < FAR_APART or is_vouched_for or not (retimed := clock.retimed(chosen.records, lead)):
         return measured
     seen = f"Its timestamps show {measured.clock_ratio:,.0f}× its step times, and give the figure."
     advice = "Its timer may stop before the device is done; --as-logged gives the logged values."

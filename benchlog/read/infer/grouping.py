@@ -66,7 +66,7 @@ class _LineScanner:
             raise CannotInfer("has no step counter that rises")
         first, *others = sources.values()
         signs = [sources[group] for group, place in self._places.items() if place.quantity.role in (*SIGNS, "rate")]
-        signs = [sources[group] for group, place in self._places.items() if place.quantity.chosen_as][-1:] or signs
+        signs = [source for group, source in sources.items() if self._places[group].quantity.chosen_as][-1:] or signs
         log_format = Format(
             name="inferred",
             is_inferred=True,

@@ -46,6 +46,8 @@ _BOXED_ROW = re.compile(r"[|│] *+(?P<name>[A-Za-z][^|│]*?) *[|│] *+(?P<val
 _BEFORE_A_BARE_LOSS = re.compile(r"(?<!\S)\d{1,9}: \d+\.\d+, ")
 _TOTAL = re.compile(r"(?: ?/ *| of )(\d[\d,]*)")
 _SEPARATOR = r"[|,;\t]|(?<=\S)[:=\])}>] +(?=[\"'\[(]?[A-Za-z])| -+ | : (?=[A-Za-z])|\s{2,}(?=[A-Za-z])"
+NAME_OF_A_STAMP = "timestamp"
+"""What `--field` calls the time in front of a line."""
 _MOST_NAME_WORDS = 6  # at 3 and at 12, a public study's epochs get another time than the one that it prints for them
 
 
@@ -65,6 +67,8 @@ class NumberInLine(NamedTuple):
     @property
     def title(self) -> str:
         """What a user calls it: its name, or else its unit."""
+        if self.is_stamp:
+            return NAME_OF_A_STAMP
         return self.name or self.unit.strip(" ()")
 
     @property

@@ -52,6 +52,7 @@ def test_words_or_a_witness_decide(fields, throughput):
         pytest.param("step {n} loss 2.5 | alpha 900 tok/s | omega 800 tok/s", [800, 900], id="rates"),
         pytest.param("step {n} loss 2.5 | batch time 0.25s | step time 1.0s", [1, 4], id="step times"),
         pytest.param("step {n} loss 2.5 | step_time 0.25s | time 1.0s", [1, 4], id="a longer time"),
+        pytest.param("{now} step {n} loss 2.5 step time 0.01s", [1, 100], id="timestamps and a step time"),
         pytest.param("step {n} loss 2.5 | elapsed {t}s | runtime {tokens}s", [1 / 300, 1], id="clocks"),
         pytest.param("Epoch {n} loss 2.5 | epoch time 40.0s | epoch duration 20.0s", [1 / 40, 1 / 20], id="epochs"),
     ],
