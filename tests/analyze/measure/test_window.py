@@ -179,6 +179,11 @@ def test_a_run_that_scatters_must_keep_its_level_to_a_twentieth(late_s, warns):
     assert ("no-steady-state" in codes(run)) == warns
 
 
+@pytest.mark.parametrize(("pairs", "half_width"), [(4, 0.082 + 0.02 * 0.593), (3, 0.02 * 0.511)])
+def test_the_band_holds_both_kinds_of_step_from_eight_turns(pairs, half_width):
+    assert Band.of(floats([0.511, 0.593] * pairs + [0.511])).half_width == approx(half_width)
+
+
 def test_a_run_that_scatters_at_one_level_keeps_all_but_its_start():
     assert of_times([0.301, 0.302, 0.3, 0.701] * 30).window[1:3] == (12, 120)
 
