@@ -7,7 +7,7 @@ import numpy as np
 
 from benchlog import agreement, running_means, stats, units, unix_time
 from benchlog.read.infer.counting import Counting, Field, Spans, with_role
-from benchlog.read.infer.names import activity_in
+from benchlog.read.infer.names import activity_in, words_of
 from benchlog.stats import Floats
 
 _MOST_CHUNKS = 9  # at 4, the pauses in a public log outvote its step times, which are right
@@ -108,6 +108,11 @@ def _is_of_a_part(field: Field) -> bool:
     return is_named_so and not field.holds_dates
 
 
+def _adds_up_threads(field: Field) -> bool:
+    """Whether it is a process's CPU time, which runs as many times faster than a clock as there are busy threads."""
+    return "cpu" in words_of(field.name).split() and not field.quantity.chosen_as and not field.holds_dates
+
+
 def unlikeliness(duration: Field) -> tuple[int, bool]:
     """A sort key that puts the likeliest time of a step first. A plain `time` holds a `train time`."""
     names_an_activity = duration.quantity.role != "rate" and bool(activity_in(duration.name))
@@ -125,6 +130,7 @@ def clocks_and_durations(
     durations = [field for field, adds_up in zip(logged, cumulative, strict=True) if not adds_up and not field.is_stamp]
     durations = [field for field in durations if np.nanmax(field.values) * (field.quantity.seconds or 1) < _LONGEST_S]
     clocks = [field for field, adds_up in zip(logged, cumulative, strict=True) if adds_up]
+    clocks = [field for field in clocks if not _adds_up_threads(field)]
     if not all(map(_is_of_a_part, (*durations, *clocks))) or with_role(fields, "rate"):
         clocks = [field for field in clocks if not _is_of_a_part(field)]
     durations += [field for field in with_role(fields, "rate") if field.quantity.unit == units.STEPS]

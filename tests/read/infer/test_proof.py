@@ -38,6 +38,7 @@ def lines(template, count=40, step_s=1.0):
         pytest.param("75 tok/s | tokens_seen {tokens} | elapsed {t}s", 300, id="a count beside one GPU's rate"),
         pytest.param("train time 0.2s | time 0.5s", 2, id="a time that holds another"),
         pytest.param("idle time {tokens}s | elapsed {t}s", 1, id="a runtime beside a rising part"),
+        pytest.param("cpu time {tokens}s | elapsed {t}s", 1, id="a runtime beside the time of all threads"),
         pytest.param("wall {tokens} | {now}", 1, id="timestamps beside a rising number"),
     ],
 )
@@ -69,6 +70,7 @@ def test_rivals_that_nothing_decides_give_a_command_for_each(template, figures):
     [
         pytest.param("model A step {n} loss 2.5 100 img/s\nmodel B step {n} loss 2.5 400 img/s", id="two models"),
         pytest.param("step {n} loss 2.5 | 3100 tok/s | tokens_seen {tokens} | {now}", id="ten times its count"),
+        pytest.param("step {n} loss 2.5 | cpu_time {tokens}.5", id="the time of all threads"),
     ],
 )
 def test_what_proves_no_speed_is_refused(template):
