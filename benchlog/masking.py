@@ -13,7 +13,7 @@ _WORD_OF_A_KEY = r"(?i)token|key|secret|pass|pw|cred|signature|auth|cookie|pat(?
 _KEY_NAME = (
     r"(?:^| )(?:(?:api|auth|access|secret|private|hf|hub)?(?:token\d*|keys?)|pwd?|credentials?|signature"
     r"|auth(?:orization)?|cookie|webhook(?: url)?|access key id|git\w* pat|jwt|bearer|token value"
-    r"|(?:db|\w*sql|redis|smtp|proxy|user|admin|registry) pass)$"
+    r"|(?:db|\w*sql|redis|smtp|proxy|user|admin|registry|mlflow) pass)$"
     r"|(?:passwd|passphrase)$"
 )
 _KEY_ANYWHERE_IN_NAME = (

@@ -171,6 +171,15 @@ def test_no_key_leaves_a_table(name, text):
     assert not [text for text in texts if "hunter2" in text]
 
 
+@pytest.mark.parametrize(
+    "line", ["auth_header: Basic hunter2{}xy==", "auth_header: Basic hunter2{}xyz=", "mlflow_pass: hunter2{}"]
+)
+def test_no_key_leaves_a_diff_as_a_name_or_a_value(line):
+    for side in "ab":
+        write(f"{side}.log", megatron(header=f"lr: 0.1\n{line.format(side)}\nseed: 1\n"))
+    assert "hunter2" not in cli("diff", "a.log", "b.log", "--all", "--format", "json").output
+
+
 _NAMES_OF_KEYS = ["api_key", "HF_TOKEN", "GITHUB_TOKEN_RO", "s3_creds", "client_secret_b", "DBPASS", "MY_JWT", "pw"]
 _OTHER_NAMES = ["ngc", "tracker", "shard_url", "notify", "extra_args"]
 _AROUND_A_KEY = ["{}", "nvapi-{}", "https://example.org/a/{}?x=1", "Bearer {}", "user:{}", "{}==", "--auth {}"]

@@ -7,7 +7,7 @@ from benchlog.read.dumps.settings import Setting
 
 _VALUE = r"""(?:"[^"\n]{0,2000}+"|'[^'\n]{0,2000}+'|\[[^\]\n]{0,2000}+\]|\([^)\n]{0,2000}+\)|[^\s,;)}{]{1,2000}+)"""
 _MENTION = re.compile(rf"""(?<![\w./-])["']?(\w[\w./-]*+)["']?(?: \.{{2,}}+ | *+[=:] *+)(?=({_VALUE}))""")
-_KEYWORD = re.compile(rf"(?<![^\s(,;])([A-Za-z_][\w./-]*+)=({_VALUE})")
+_KEYWORD = re.compile(rf"(?<![^\s(,;])([A-Za-z_][\w./-]*+)=(?!=)({_VALUE})")  # base64 may end in `==`
 _BETWEEN_STATEMENTS = re.compile(r"[,;] (?=[A-Za-z][\w /-]{0,40}+[:=])| \| ")
 _STATEMENT = re.compile(r"[\s>*•|-]*+([A-Za-z][\w .,&/()-]{0,80}?) *+(?::|(?<= )=) ++([^=:]{1,100}+)")
 _NUMBERS_OF_DEVICES = re.compile(r"(?<=^GPU) [\d,]++$")
