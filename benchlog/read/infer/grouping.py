@@ -8,7 +8,8 @@ import numpy as np
 from benchlog.formats.schema import Format
 from benchlog.read.infer.counting import Field
 from benchlog.read.infer.deduction import CannotInfer, Rows
-from benchlog.read.infer.line_fields import NumberInLine, pattern_of, signature_of, written_unit
+from benchlog.read.infer.line_fields import NumberInLine, written_unit
+from benchlog.read.infer.line_patterns import pattern_of, signature_of
 from benchlog.read.infer.metrics import metric_fields
 from benchlog.read.infer.names import Quantity
 from benchlog.read.infer.recurring import SIGNS, USED_ROLES, Companion, RecurringLine

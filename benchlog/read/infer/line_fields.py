@@ -1,29 +1,29 @@
-"""The numbers in a line of text, each with its name and unit, and a pattern that finds it in other lines."""
+"""The numbers in a line of text, each with its name and unit."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from benchlog import unix_time
-from benchlog.formats.patterns import NUMBER, builtin_pattern
+from benchlog.formats.patterns import NUMBER
 from benchlog.read.infer.counting import UNNAMED_PRIORITY
 from benchlog.read.infer.names import MEAN, STEP, TIME_ROLES, TIMESTAMP, Quantity, as_mean, quantity_of
-from benchlog.read.text.timestamps import DATE_WORD, find_stamp, lacks_seconds, stamps_in
+from benchlog.read.text.timestamps import find_stamp, lacks_seconds, stamps_in
 from benchlog.read.text.words import without_hosts
 from benchlog.units import SECONDS_BY_UNIT
 
-_CLOCK = r"(?:\d++ days?, )?\d++:\d\d(?::\d\d)?(?:[.,]\d++)?+"
-_SPELLED = r"(?:[\d.]++ ?(?:ms|[dhms])[a-z]*+(?:,? and |, |[ :])?)*[\d.]++ ?(?:ms|[dhms])[a-z]*+"
+CLOCK = r"(?:\d++ days?, )?\d++:\d\d(?::\d\d)?(?:[.,]\d++)?+"
+SPELLED = r"(?:[\d.]++ ?(?:ms|[dhms])[a-z]*+(?:,? and |, |[ :])?)*[\d.]++ ?(?:ms|[dhms])[a-z]*+"
 _MINUTES = "minutes?|mins?"
 _IN_WORDS = rf"(?:\d++ ?(?:days?|hours?|hrs?|h|{_MINUTES}|m)(?:,? and |,? ))+[\d.]++ ?(?:{_MINUTES}|seconds?|secs?|s)"
-_MULTIPLE = r"(?:[kKMB](?![A-Za-z]))?+"
-_RUNS_ON = r"_\d|[A-Za-z]{1,3}\d|\.\d"  # as in `12_30`, `1h05` and `1.2.3`, of which no part is the number
+MULTIPLE = r"(?:[kKMB](?![A-Za-z]))?+"
+RUNS_ON = r"_\d|[A-Za-z]{1,3}\d|\.\d"  # as in `12_30`, `1h05` and `1.2.3`, of which no part is the number
 _VALUE = re.compile(
-    rf"(?<!\d)(?<!\d:)(?P<clock>{_CLOCK})(?!\d)"
+    rf"(?<!\d)(?<!\d:)(?P<clock>{CLOCK})(?!\d)"
     rf"|(?<![\w.])(?P<spelled>(?:\d++(?:[dh]|m(?:in)?)[ :]?)+[\d.]++[hms]|(?:\d++[hms])+\d++ms|{_IN_WORDS})(?![A-Za-z])"
     rf"|(?:(?<![\w.@])|(?<=[Ss]tep)|(?<=[Ii]ter)|(?<=poch)|(?<=[Tt]ime)(?=\d+\.\d))"
-    rf"(?P<number>{NUMBER}(?<!\.){_MULTIPLE}|\d++(?=\.++(?!\S)))(?:(?<=\d)|\b)",
+    rf"(?P<number>{NUMBER}(?<!\.){MULTIPLE}|\d++(?=\.++(?!\S)))(?:(?<=\d)|\b)",
     re.ASCII,
 )
 _TIME_UNITS = "|".join(sorted(SECONDS_BY_UNIT, key=len, reverse=True))
@@ -233,7 +233,7 @@ def places_in(line: str) -> Sequence[NumberInLine]:
         after = max([after, *(stop for start, stop in stamp_spans if start <= match.start())])
         if match.start() < after or _is_in_a_name(line, match, after):
             continue
-        if match["number"] and (rest := re.compile(rf"(?:{_RUNS_ON})[\w.]*").match(line, match.end())):
+        if match["number"] and (rest := re.compile(rf"(?:{RUNS_ON})[\w.]*").match(line, match.end())):
             after = rest.end()
             continue
         if pair := _SECOND_OF_TWO_RATES.match(line, match.end()):
@@ -255,58 +255,3 @@ def written_unit(line: str, place: NumberInLine) -> str:
     """Finds any unit behind a number, also `GiB` and `%`, which say nothing of a speed."""
     other = _OF_A_SHARE_OR_SIZE.match(line, place.stop)
     return place.unit or (other[0] if other else "")
-
-
-def _template(text: str) -> str:
-    """Makes a pattern for this text with any numbers, padding, month and weekday."""
-    pieces = re.split(rf"(\d[\d.,:]*\d|\d|\s+|{DATE_WORD})", text)
-    for index, piece in enumerate(pieces):
-        if index % 2 == 0:
-            pieces[index] = re.escape(piece) + (r"[ \t]*+" if piece.endswith(("[", "(", ":", "=", "/")) else "")
-        elif piece.isalpha():
-            pieces[index] = "[A-Za-z]++"
-        else:
-            pieces[index] = r"[ \t]*+" if piece.isspace() else r"\d++(?:[.,:]\d++)*+"
-    return "".join(pieces)
-
-
-def _contexts(line: str, place: NumberInLine, places: Sequence[NumberInLine]) -> Iterator[str]:
-    """Makes patterns for what stands before a number, from its own name up to the whole start of the line."""
-    if not place.name and place.unit:
-        yield r"(?<![\w.,])"
-    starts = {other.name_start for other in places if other.name and other.start <= place.start}
-    for start in sorted(starts, reverse=True):
-        first, rest = line[start], line[start + 1 : place.start]
-        # The test of the word's start follows its first letter, which lets the search skip to that letter.
-        yield rf"{first}(?<!\w{first}){_template(rest)}[ \t]*+"
-    yield rf"^[ \t]*+{_template(line[: place.start])}[ \t]*+"
-
-
-def pattern_of(line: str, place: NumberInLine, places: Sequence[NumberInLine], group: str) -> str | None:
-    """Makes the shortest pattern that finds this very number in its line, as the named group.
-
-    None if no pattern does.
-    """
-    number = "{number}" + _MULTIPLE
-    value = {"number": number, "clock": _CLOCK, "spelled": _SPELLED}[place.kind]
-    unit = ""
-    if place.unit and place.kind != "spelled":
-        unit = _template(place.unit.rstrip(")")) + r"(?![A-Za-z])"
-    named = [one for one in places if one.name and place.quantity.role == "step"]  # as `time/step:` beside `step:`
-    for context in _contexts(line, place, places):
-        source = f"{context}(?P<{group}>{value})(?!\\d|{_RUNS_ON}){unit}"
-        first, *others = [match.start(group) for match in builtin_pattern(source).finditer(line)] or [-1]
-        if first == place.start and not any(one.start in others and one.name != place.name for one in named):
-            return source
-    return None
-
-
-def signature_of(line: str, place: NumberInLine, places: Sequence[NumberInLine]) -> str:
-    """Makes a pattern for a line's text from its first name up to this number.
-
-    A line with a longer name does not match.
-    """
-    named = (one for one in places if one.name and one.quantity.role != "none" and not one.is_stamp)
-    start = min([place.start, *(one.name_start for one in named)])
-    before = "" if re.search(r"[A-Za-z] $", line[:start]) else "(?<![A-Za-z] )"
-    return rf"{before}(?<![\w/]){_template(line[start : place.start])}[ \t]*+[-\d][-+\d.,:e]*+{_template(place.unit)}"

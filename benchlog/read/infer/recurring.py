@@ -13,7 +13,8 @@ from benchlog.model.fields import Choice, chosen_among
 from benchlog.read.infer.chosen import chosen_quantity
 from benchlog.read.infer.counting import UNNAMED_PRIORITY, Field
 from benchlog.read.infer.interpret import shows_training
-from benchlog.read.infer.line_fields import NumberInLine, pattern_of, places_in
+from benchlog.read.infer.line_fields import NumberInLine, places_in
+from benchlog.read.infer.line_patterns import pattern_of
 from benchlog.read.text.log import LogText
 from benchlog.read.text.numbers import resolution_of_multiple
 from benchlog.read.text.words import EVALUATION, OTHER_WORK, PAUSE, message_of, speaks_of

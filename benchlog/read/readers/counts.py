@@ -7,7 +7,8 @@ from benchlog.formats.patterns import builtin_pattern
 from benchlog.model.readings import Reading
 from benchlog.model.records import Records
 from benchlog.read.infer.counting import Counting, Field
-from benchlog.read.infer.line_fields import pattern_of, places_in
+from benchlog.read.infer.line_fields import places_in
+from benchlog.read.infer.line_patterns import pattern_of
 from benchlog.read.infer.names import Quantity
 from benchlog.read.infer.work import counts_in_order, work_of_steps
 from benchlog.read.text.log import LogText

@@ -3,7 +3,8 @@ from helpers import one_run
 
 from benchlog.formats.patterns import builtin_pattern
 from benchlog.read.infer.counting import UNNAMED_PRIORITY
-from benchlog.read.infer.line_fields import pattern_of, places_in
+from benchlog.read.infer.line_fields import places_in
+from benchlog.read.infer.line_patterns import pattern_of
 
 
 @pytest.mark.parametrize(
