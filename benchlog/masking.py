@@ -5,6 +5,7 @@ A key is known by its name, as in `hub_token=abc`, by its place, as in a webhook
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 MASK = "***"
 
@@ -16,6 +17,7 @@ _KEY_NAME = (
     r"|(?:db|\w*sql|redis|smtp|proxy|user|admin|registry|mlflow) pass)$"
     r"|(?:passwd|passphrase)$"
 )
+# In lower case, `token`, `key` and `pass` stand inside many names of a model. In capitals they are variables.
 _KEY_ANYWHERE_IN_NAME = (
     r"(?i:secret|password|creds|credential"
     r"|(?:(?:api|access|private)[_-]?key|(?:hf|auth|access|refresh)[_-]?token)[_\d-])"
@@ -57,14 +59,19 @@ _LONGEST_NAME = 100  # bounds the search around a word such as `token`
 _SEARCHED_AROUND = 4000  # a key's name may stand outside the excerpt, but a line of megabytes is not searched whole
 
 
+@lru_cache(maxsize=1024)  # a table asks for each of a column's values
+def _names_a_key(name: str) -> bool:
+    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower().strip()
+    if re.search(_TOKEN_OF_A_MODEL, words) or re.search(_KEY_OF_A_MAPPING, name):
+        return False
+    return bool(re.search(_KEY_NAME, words) or re.search(_KEY_ANYWHERE_IN_NAME, name))
+
+
 def _is_key(name: str, value: str) -> bool:
     """Whether a setting holds a key. A small number is a figure, as in `ms/token: 12.5`, unless it is a password."""
-    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower().strip()
-    if not re.search(_KEY_NAME, words) and not re.search(_KEY_ANYWHERE_IN_NAME, name):
+    if not _names_a_key(name) or re.fullmatch(_SAYS_NOTHING, value):
         return False
-    if re.search(_TOKEN_OF_A_MODEL, words) or re.search(_KEY_OF_A_MAPPING, name) or re.fullmatch(_SAYS_NOTHING, value):
-        return False
-    return "pass" in words or not re.fullmatch(_FIGURE, value)
+    return "pass" in name.lower() or not re.fullmatch(_FIGURE, value)
 
 
 def _before(match: re.Match[str]) -> str:

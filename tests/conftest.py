@@ -3,6 +3,7 @@ from helpers import EXAMPLES, HOSTILE, arcface, steady, write
 from hypothesis import HealthCheck, settings
 
 from benchlog.discover.siblings.fields import fields_of
+from benchlog.masking import _names_a_key
 from benchlog.read.infer.line_fields import places_in
 from benchlog.read.infer.metrics import metric_field
 from benchlog.read.infer.names import quantity_of
@@ -31,7 +32,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def _without_remembered_names():
     """mutmut forks after a clean run, whose cached answers would hide a mutant."""
-    for remembering in (quantity_of, places_in, fields_of, metric_field, speed_of, label_of):
+    for remembering in (quantity_of, places_in, fields_of, metric_field, speed_of, label_of, _names_a_key):
         remembering.cache_clear()
 
 
