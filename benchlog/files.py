@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 from benchlog.errors import BenchlogError, UnreadableError
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
-ARCHIVES = (".zip", ".tgz", ".tar", *(f".tar{suffix}" for suffix in COMPRESSED))
+ARCHIVES = (".zip", ".tgz", ".tar", *(f".tar{suffix}" for suffix in COMPRESSED))  # or it would read as one log
 
 
 class FileState(NamedTuple):

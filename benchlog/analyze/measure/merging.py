@@ -94,11 +94,10 @@ def merge(ranks: Sequence[Records]) -> Merged:
 
 def rates_of_a_step(ranks: Sequence[Records], merged: Merged) -> int:
     """Counts the different rates that a step has. Ranks that print the same one have agreed on the job's."""
-    rates = [rank.rate for rank in ranks if rank.rate is not None]
-    if sum(map(len, rates)) <= len(merged.records):
+    if sum(len(rank) for rank in ranks if rank.rate is not None) <= len(merged.records):
         return 1
-    pairs = np.concatenate([rank.order() + 1j * rank.rate for rank in ranks if rank.rate is not None])
-    return round(len(np.unique(pairs)) / len(np.unique(pairs.real)))
+    pairs = np.concatenate([np.column_stack([rank.order(), rank.rate]) for rank in ranks if rank.rate is not None])
+    return round(len(np.unique(pairs, axis=0)) / len(np.unique(pairs[:, 0])))
 
 
 class StepCounts(NamedTuple):

@@ -19,6 +19,7 @@ _MINUTES = "minutes?|mins?"
 _IN_WORDS = rf"(?:\d++ ?(?:days?|hours?|hrs?|h|{_MINUTES}|m)(?:,? and |,? ))+[\d.]++ ?(?:{_MINUTES}|seconds?|secs?|s)"
 MULTIPLE = r"(?:[kKMB](?![A-Za-z]))?+"
 RUNS_ON = r"_\d|[A-Za-z]{1,3}\d|\.\d"  # as in `12_30`, `1h05` and `1.2.3`, of which no part is the number
+_REST_OF_A_WORD = re.compile(rf"(?:{RUNS_ON})[\w.]*")
 _VALUE = re.compile(
     rf"(?<!\d)(?<!\d:)(?P<clock>{CLOCK})(?!\d)"
     rf"|(?<![\w.])(?P<spelled>(?:\d++(?:[dh]|m(?:in)?)[ :]?)+[\d.]++[hms]|(?:\d++[hms])+\d++ms|{_IN_WORDS})(?![A-Za-z])"
@@ -233,7 +234,7 @@ def places_in(line: str) -> Sequence[NumberInLine]:
         after = max([after, *(stop for start, stop in stamp_spans if start <= match.start())])
         if match.start() < after or _is_in_a_name(line, match, after):
             continue
-        if match["number"] and (rest := re.compile(rf"(?:{RUNS_ON})[\w.]*").match(line, match.end())):
+        if match["number"] and (rest := _REST_OF_A_WORD.match(line, match.end())):
             after = rest.end()
             continue
         if pair := _SECOND_OF_TWO_RATES.match(line, match.end()):

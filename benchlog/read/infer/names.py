@@ -55,6 +55,7 @@ _PART_OF_STEP = (
 _LOADING = r"\b(?:data\w*|reader|load\w*|io)\b"
 _NOT_THE_PRESENT = r"\b(?:best|worst|peak|max(?:imum)?|^min(?= \w)|minimum|fastest|slowest|target|std\w*|theoretical)\b"
 _NO_STEPS_TIME = rf"{OUTSIDE_A_STEP}|{_NOT_THE_PRESENT}|\bstart\b"
+# A loader or an inference is often many times quicker than the training, and a best value always a little.
 _OF_ANOTHER_RATE = (
     rf"{_LOADING}|{FORWARD_ONLY}|{_NOT_THE_PRESENT}|\b(?:min|disk|read|\w*fetch\w*|preproc\w*|tokeniz\w*)\b"
 )
@@ -68,6 +69,7 @@ _TIME = (
     r"|^t(?= epoch| train))\b"
 )
 _MAY_BE_NO_TIME = r"(?:used|spent|taken|cost|clock)"
+# Words that stand in front of a time, as in `done, timer: 0.8`, and do not say what it times.
 _SAYING_NOTHING = (
     r"\b(?:complete\w*|finished|done|end\w*|exec\w*|[cg]pu|timer|speed|info|root|this|the|was|for|\w\w?)\b"
 )

@@ -8,15 +8,10 @@ from msgspec.structs import replace
 from benchlog import agreement
 from benchlog.model.readings import Claim
 from benchlog.read.infer import times
-from benchlog.read.infer.counting import (
-    Counting,
-    Field,
-    epoch_fields,
-    with_role,
-)
+from benchlog.read.infer.counting import Counting, Field, epoch_fields, with_role
 from benchlog.read.infer.deduction import Deduction, Use, take_clock
 from benchlog.read.infer.names import activity_in
-from benchlog.read.infer.parts import is_longer, whole_step
+from benchlog.read.infer.parts import WholeStep, is_longer, whole_step
 from benchlog.read.infer.proof import are_alike
 from benchlog.read.infer.rates import is_counted
 from benchlog.read.infer.times import Clock, StepTime
@@ -121,6 +116,22 @@ def _rivals_of_step_time(durations: Sequence[Field], counting: Counting) -> list
     return [one for one in peers if not any(are_alike(way.seconds, seconds) for way in times.step_times(one, counting))]
 
 
+def _best_time_without_clock(
+    deduction: Deduction, durations: Sequence[Field], whole: WholeStep | None, fields: Sequence[Field]
+) -> None:
+    """Takes the first of the durations. Beside a rate, one that is in doubt is left out."""
+    rivals = [] if whole else _rivals_of_step_time(durations, deduction.counting)
+    is_of_other_work = not whole and durations[0].quantity.role == "time" and durations[0].names_other_work
+    if (rivals or is_of_other_work) and "rate" in deduction.columns:  # which needs no step time
+        return
+    if is_of_other_work:
+        deduction.doubts.append(f"It has no clock, and {durations[0].title} may time something other than a step.")
+    deduction.rivals[Use.STEP_TIME] = rivals
+    _time_without_clock(deduction, durations[0], fields)
+    if whole and whole.doubt and "rate" not in deduction.columns:
+        deduction.doubts.append(whole.doubt)
+
+
 def has_a_row_an_epoch(counting: Counting, fields: Sequence[Field]) -> bool:
     """Whether the epoch goes up by one wherever the step changes."""
     if not (epochs := epoch_fields(fields)):
@@ -160,13 +171,4 @@ def take_times(deduction: Deduction, fields: Sequence[Field]) -> None:
     if clock:
         _time_beside_clock(deduction, durations, clock, fields)
     elif durations:
-        rivals = [] if whole else _rivals_of_step_time(durations, counting)
-        is_of_other_work = not whole and durations[0].quantity.role == "time" and durations[0].names_other_work
-        if (rivals or is_of_other_work) and "rate" in deduction.columns:  # which needs no step time
-            return
-        if is_of_other_work:
-            deduction.doubts.append(f"It has no clock, and {durations[0].title} may time something other than a step.")
-        deduction.rivals[Use.STEP_TIME] = rivals
-        _time_without_clock(deduction, durations[0], fields)
-        if whole and whole.doubt and "rate" not in deduction.columns:
-            deduction.doubts.append(whole.doubt)
+        _best_time_without_clock(deduction, durations, whole, fields)

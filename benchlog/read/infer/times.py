@@ -216,7 +216,7 @@ def doubts_of(clock: Clock, counting: Counting) -> Iterator[str]:
     elapsed_s = _elapsed_s(clock)
     if is_one_burst(clock):
         yield "Its lines are stamped under 2 ms apart, perhaps as they were copied."
-    if _is_of_a_part(clock.field) and clock.field.names_other_work:
+    if clock.field.names_other_work and not clock.field.holds_dates:
         yield f"{clock.field.title} was taken for the clock, but may time other work."
     stretches = 1 + np.count_nonzero(clock.spans.earlier[1:] != clock.spans.later[:-1])
     if clock.resolution_s > 1 and clock.resolution_s * np.sqrt(stretches) > agreement.MOST_ROUNDING_SHARE * elapsed_s:

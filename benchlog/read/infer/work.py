@@ -10,7 +10,7 @@ from benchlog import agreement, stats, units
 from benchlog.model.readings import Claim
 from benchlog.read.infer.counting import Counting, Field, with_role
 from benchlog.read.infer.deduction import Deduction, Use
-from benchlog.read.infer.times import Clock
+from benchlog.read.infer.times import Clock, pace_s
 from benchlog.stats import Floats
 
 _FRAMES = "frames/s"
@@ -125,8 +125,8 @@ def _counts_timesteps(deduction: Deduction) -> bool:
     clock, rate = deduction.clock, deduction.columns.get("rate")
     if not clock or rate is None or deduction.meaning.unit != units.TIMESTEPS:
         return False
-    pace = stats.total(clock.spans.change(deduction.counting.step)) / stats.total(clock.spans.change(clock.seconds))
-    return bool(1 / _ABOUT_THE_RATE < pace / np.nanmedian(rate) < _ABOUT_THE_RATE)
+    counted = 1 / pace_s(clock, deduction.counting)
+    return bool(1 / _ABOUT_THE_RATE < counted / np.nanmedian(rate) < _ABOUT_THE_RATE)
 
 
 def _in_place_of_the_rate(deduction: Deduction, unit: str) -> None:

@@ -54,10 +54,11 @@ def _ways(sample: Sample, file_name: str) -> Iterator[Way]:
     They are: steps in one line, steps over several lines, epochs, and last a counter that only a word ties to training.
     """
     leads = sample.leads("step", "work", "epoch")[:_MOST_TRIED]
-    yield from (Way(lead, [], of_steps) for lead in leads if lead.has(*SIGNS) and not _has_a_twin(lead, leads))
+    stand_alone = [lead for lead in leads if lead.has(*SIGNS) and not _has_a_twin(lead, leads)]
+    yield from (Way(lead, [], of_steps) for lead in stand_alone)
     for lead in leads:
         companions = _companions_of_steps(sample, lead)
-        if companions or not lead.has(*SIGNS) or _has_a_twin(lead, leads):
+        if companions or lead not in stand_alone:
             yield Way(lead, companions, of_steps)
     for lead in sample.leads("epoch")[:_MOST_TRIED]:
         yield Way(lead, sample.companions(lead, "epoch"), of_epochs, says_training(file_name, lead.line))

@@ -18,7 +18,7 @@ from benchlog.stats import Floats
 
 _ROWS_IN_A_BLOCK = 20_000  # bounds the memory that cells take as text
 _PHASE_NAMES = ("type", "mode", "split", "phase", "stage", "subset", "event")
-TRAINING_FLAGS = ("is_train", "is_training", "training")
+TRAINING_FLAGS = ("is_train", "is_training", "training")  # columns whose false rows evaluate
 _RUN_NAME = r"(?:run|job|trial|exp|experiment|config|model|variant)(?: (?:id|name))?|seed|name"
 _SETTING = r"(?i)(?!nan$|none$)[a-z][\w +.-]{0,60}"  # a longer text is a message, and a slash shows a path
 
