@@ -13,6 +13,8 @@ SMALLEST_TIME = Metric("smallest_message_us", "smallest message", "µs", "lower"
 Curve = tuple[tuple[int, float], ...]
 """Each message size in bytes, the smallest first, with its bus bandwidth in GB/s."""
 
+FAILED_TASK = re.compile(r"srun: error: (?P<host>[\w.-]{1,253}): tasks? \d")
+
 # A name comes before any that it starts with.
 _SPELLINGS = {
     "all_reduce": r"all[-_]?reduce",

@@ -83,7 +83,7 @@ _KINDS: dict[ResultKind, KindTraits] = {
         grows_with_gpus=False,  # bus bandwidth is meant to stay level
         tests_hosts=True,
         has_curve=True,
-        facts_of_the_work=("max_bytes", "dtype", "op"),
+        facts_of_the_work=("max_bytes", "dtype", "op", "root"),
         may_be_localized=False,
     ),
     "result": KindTraits(

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from benchlog import stats
 from benchlog.analyze.runs.assembly import Candidate
 from benchlog.model import labels
-from benchlog.model.collectives import hosts_in, listed
+from benchlog.model.collectives import FAILED_TASK, hosts_in, listed
 from benchlog.model.labels import HOSTS, Labels
 from benchlog.model.notes import note
 from benchlog.model.results import Run
@@ -65,10 +65,19 @@ def _without_a_test(entry: Skipped) -> Candidate:
     return Candidate(run)
 
 
+def _with_host_of_crash(candidate: Candidate) -> Candidate:
+    """Gives a test that printed nothing of its own the host that srun says has failed."""
+    run = candidate.run
+    task = FAILED_TASK.search(run.cause or "") if run.is_stepless else None
+    return replace(candidate, run=replace(run, facts=run.facts | {HOSTS: task["host"]})) if task else candidate
+
+
 def _with_hosts(candidate: Candidate, names: _Names) -> Candidate:
     run = candidate.run
     shared = names.labels_for(run.path) if _may_lack_hosts(run) else None
-    if shared is None or (not run.is_stepless and run.facts.get(HOSTS) == names.hosts_in(run.path)):
+    if shared is None:
+        return _with_host_of_crash(candidate)
+    if not run.is_stepless and run.facts.get(HOSTS) == names.hosts_in(run.path):
         return candidate
     own = labels.completed(shared | labels.only(run.labels, ["collective"]))
     run = replace(run, labels=own, facts=run.facts | {HOSTS: names.hosts_in(run.path)})

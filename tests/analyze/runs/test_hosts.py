@@ -79,3 +79,8 @@ def test_training_that_crashed_is_no_test_of_the_hosts_in_its_name():
 def test_a_test_with_figures_does_not_take_its_hosts_from_its_name():
     run = run_beside_two_tests("ib_cn1_cn14.log", without_ranks(nccl_test()))
     assert (run.status, run.facts.get("hosts")) == ("ok", None)
+
+
+def test_a_test_that_printed_nothing_has_the_host_that_srun_names_first():
+    text = "srun: error: cn14: task 2: Exited with exit code 1\nsrun: error: cn1: task 0: Exited with exit code 1\n"
+    assert run_beside_two_tests("pair_7.log", text).facts["hosts"] == "cn14"

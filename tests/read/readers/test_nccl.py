@@ -11,6 +11,8 @@ import benchlog
 TEST = nccl_test()
 LAST_ROW = next(line for line in TEST.splitlines(keepends=True) if line.split()[0] == str(SIZES[-1]))
 OLD = nccl_test(table="old")
+NO_RANKS = TEST.partition("#  Rank")[0]
+LOST_GPU = " .. gpu-b pid 7: Test failure common.cu:600\n"
 
 
 def runs_of(*texts, name="a.log", **options):
@@ -27,7 +29,7 @@ def test_each_table_gives_its_peak_out_of_place(table, disturbance):
     run = one_run(HARMLESS[disturbance](nccl_test(240, table=table)), "a.log")
     assert (run.kind, run.status, run.unit, run.throughput["sustained"]) == ("collective", "ok", "GB/s", 240)
     assert (run.labels["topology"], run.labels["device"], run.facts["hosts"]) == ("2n2g", "H100", "gpu-a,gpu-b")
-    assert run.metrics["smallest_message_us"] == LATENCY_US
+    assert run.metrics.get("smallest_message_us") == (None if table == "cpu time" else LATENCY_US)
     assert [size for size, _ in run.curve] == list(SIZES)
     assert run.notes == ()
 
@@ -72,6 +74,8 @@ BROKEN = {
     "wrong": (TEST.replace(LAST_ROW, LAST_ROW.replace("100.00       0", "100.00   1e+06")), "failed", 100, "wrong"),
     "wrong in place": (TEST.replace(LAST_ROW, LAST_ROW[:-2] + "1\n"), "failed", 100, "wrong values"),
     "out of bounds": (TEST.replace(": 0 OK", ": 3 FAILED"), "failed", 100, "wrong values"),
+    "too slow": (TEST.replace(" \n#\n", " FAILED\n#\n"), "failed", 100, "missed its least bandwidth"),
+    "lost a GPU": (NO_RANKS + LOST_GPU, "failed", None, "stopped with an error"),
     "crash": (TEST.partition(LAST_ROW)[0] + "Segmentation fault\n", "failed", 98.17, "crashed"),
     "cut": (TEST.partition(LAST_ROW)[0], "short", 98.17, "cut off after 3 message sizes"),
     "cut in a row": (TEST.partition(LAST_ROW)[0] + LAST_ROW[:66] + "\n", "short", 98.17, "cut off"),
@@ -100,9 +104,32 @@ def test_a_test_that_dies_before_any_line_of_its_own():
     assert one_run(failure_on("gpu-b", "CUDA failure"), "a.log").status == "failed"
 
 
-def test_what_follows_the_end_and_a_missed_minimum_are_no_failure():
+@pytest.mark.parametrize(
+    ("text", "hosts"),
+    [
+        pytest.param(NO_RANKS + LOST_GPU + failure_on("gpu-a"), "gpu-b", id="its partner fails next"),
+        pytest.param(LOST_GPU, "gpu-b", id="rank 0 printed nothing"),
+        pytest.param(NO_RANKS + "srun: error: gpu-b: tasks 2-3: Exited with exit code 5\n", "gpu-b", id="srun"),
+        pytest.param(NO_RANKS + "srun: error: io_init: reading failed\n", None, id="srun's own error"),
+        pytest.param(without_ranks(TEST).partition(LAST_ROW)[0] + LOST_GPU, None, id="inside the table"),
+        pytest.param(failed_test(), "gpu-a,gpu-b", id="it lists its hosts"),
+    ],
+)
+def test_a_test_without_rank_lines_counts_for_the_first_host_to_fail(text, hosts):
+    run = one_run(text, "a.log")
+    assert (run.status, run.facts.get("hosts")) == ("failed", hosts)
+
+
+def test_each_root_is_a_run():
+    rows = [line for line in TEST.splitlines(keepends=True) if " float " in line]
+    of_roots = "".join(row.replace(" -1", f"  {root}") for root in (0, 1) for row in rows)
+    text = TEST.replace("".join(rows), of_roots.replace("100.00", " 99.00", 1))
+    assert [(run.labels["root"], run.figure("sustained")) for run in runs_of(text)] == [("0", 99), ("1", 100)]
+
+
+def test_what_follows_the_end_and_a_minimum_that_was_met_are_no_failure():
     assert by_collective(TEST, "Segmentation fault\n") == {"all_reduce": ("ok", 100)}
-    assert by_collective(TEST.replace(" \n#\n", " FAILED\n#\n")) == {"all_reduce": ("ok", 100)}
+    assert by_collective(TEST.replace(" \n#\n", " OK\n#\n")) == {"all_reduce": ("ok", 100)}
 
 
 @pytest.mark.parametrize("row", [LAST_ROW[:60] + "\n", LAST_ROW[:-1] + " 7\n", LAST_ROW.replace("100.00", "nan")])
@@ -211,7 +238,7 @@ def test_devices(device, label):
 
 def test_mixed_devices_groups_and_containers_of_one_name():
     assert one_run(TEST.replace("H100", "H200", 1), "a.log").labels["device"] == "H100+H200"
-    split = TEST.replace("Rank  2 Group  0", "Rank  0 Group  1").replace("Rank  3 Group  0", "Rank  1 Group  1")
+    split = TEST.replace("Rank  2 Group  0", "Rank  2 Group  1").replace("Rank  3 Group  0", "Rank  3 Group  1")
     assert one_run(split, "a.log").labels.items() >= {"groups": "2", "topology": "2n2g"}.items()
     assert one_run(nccl_test(hosts=("localhost", "localhost")), "a.log").labels["topology"] == "4g"
 

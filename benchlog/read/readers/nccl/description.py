@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from benchlog import stats
 from benchlog.model.collectives import listed
 from benchlog.model.facts import Facts, Source
 from benchlog.model.labels import HOSTS, Labels
@@ -27,8 +26,8 @@ def _short_name(device: str) -> str:
 
 
 def _of_devices(devices: Sequence[Device]) -> Labels:
-    groups = stats.grouped((device.group, device.rank) for device in devices)
-    labels: Labels = {"gpus": sum(max(ranks) + 1 for ranks in groups.values())}
+    groups = {device.group for device in devices}
+    labels: Labels = {"gpus": max(device.rank for device in devices) + 1}  # ranks run through all the groups
     if len({(device.host, device.slot) for device in devices}) == labels["gpus"]:  # containers may share one name
         labels["nodes"] = len({device.host for device in devices})
     if len(groups) > 1:
@@ -62,9 +61,9 @@ def add_facts(facts: Facts, test: CollectiveTest, peak: SizeRow | None) -> None:
 
     settings: Labels = {name: test.options[key] for key, name in _SETTINGS.items() if key in test.options}
     if peak:
-        settings |= {"dtype": peak.dtype, "op": peak.op}
+        settings |= {"dtype": peak.dtype, "op": peak.op} | ({"root": peak.root} if peak.root else {})
     facts.add(Source.HEADER, settings)
     facts.add(Source.SETTING, {name: str(value) for name, value in settings.items()})
 
-    if hosts := test.hosts or {error.host for error in test.errors if error.host}:
-        facts.add(Source.HEADER, {HOSTS: listed(hosts)})
+    if hosts := listed(test.hosts) or test.first_to_fail:
+        facts.add(Source.HEADER, {HOSTS: hosts})

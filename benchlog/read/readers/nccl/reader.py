@@ -1,4 +1,4 @@
-"""A reading for each test, or for each type and operation where a test goes through several."""
+"""A reading for each test, or for each type, operation and root where a test goes through several."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,13 @@ from benchlog.read.text.numbers import usable
 from benchlog.read.text.words import TRACEBACK
 from benchlog.wording import counted
 
-_FAILURES = {"NCCL": "hit an NCCL error", "CUDA": "hit a CUDA error", "HIP": "hit a HIP error", "timeout": "timed out"}
+_FAILURES = {
+    "NCCL": "hit an NCCL error",
+    "CUDA": "hit a CUDA error",
+    "HIP": "hit a HIP error",
+    "timeout": "timed out",
+    "failure": "stopped with an error",
+}
 _AVERAGE_TOLERANCE = 0.02  # a judgement: the rows are rounded, and the printed average is not made from those
 _LAST_DIGIT = 0.01  # nccl-tests prints two decimals
 _LEAST_LINES_OF_A_JOB = 2  # a single other line is no training, so no other reader need try
@@ -49,11 +55,13 @@ class FileReader(ResultReader):
     def _fault(self, test: CollectiveTest, rows: Sequence[SizeRow], stop: int) -> Ending | None:
         """Why the test failed, if it did. `stop` is where the next one starts."""
         if test.errors:
-            position, _, what = test.errors[0]
+            position, what = test.errors[0]
             line = self.log.line_at(position)
             return Ending(position, _FAILURES[what], line_around(line.text, line.column, before=0))
         if wrong := _wrong_values(test, rows):
             return wrong
+        if test.too_slow_at is not None:
+            return Ending(test.too_slow_at, "missed its least bandwidth", "the average is under NCCL_TESTS_MIN_BW")
         crash = None if test.averages else ending_of(self.log.stretches(test.last_line, stop))
         if crash and crash.failure:
             return crash
@@ -108,7 +116,7 @@ class FileReader(ResultReader):
 
     def _precedes_a_crashed_job(self, last: CollectiveTest) -> bool:
         """Whether the tests only checked the nodes for a Python program, whose crash is what the log tells."""
-        if self.settings.log_format or not last.averages or last.out_of_bounds_at is not None:
+        if self.settings.log_format or not last.averages or last.out_of_bounds_at or last.too_slow_at:
             return False
         return TRACEBACK in self.log.between(last.last_line, self.log.size)
 
@@ -121,6 +129,6 @@ class FileReader(ResultReader):
         for test, following in zip_longest(tests, tests[1:]):
             stop = following.start if following else self.log.size
             dump = self._dump(test, done, tests[0].start)
-            for rows in stats.grouped(((row.dtype, row.op), row) for row in test.rows).values() or [[]]:
+            for rows in stats.grouped(((row.dtype, row.op, row.root), row) for row in test.rows).values() or [[]]:
                 yield self._reading(test, rows, stop, dump)
             done = test.last_line

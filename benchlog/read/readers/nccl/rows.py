@@ -25,7 +25,10 @@ class SizeRow(NamedTuple):
     size: int
     dtype: str
     op: str
+    root: str
+    """The rank that sends or gathers. Empty for a collective that has none."""
     time_us: float
+    """0 under `-C 1`, which prints the CPU's time in place of the collective's."""
     algbw: float
     busbws: list[float]
     """The bus bandwidths in GB/s: out of place, and then in place."""
@@ -64,6 +67,7 @@ class RowReader:
         figures = titles[next(index for index, title in enumerate(titles) if title in _TIMES) :]
         self._has_root = "root" in titles
         self._us_per_time = 1000 if titles[0] == "bytes" else 1  # the first version printed milliseconds
+        self._is_cpu_time = figures[0] == "cputime"
         busbws = [index for index, title in enumerate(figures) if title == "busbw"]
         self._speeds_of = itemgetter(0, figures.index("algbw"), *busbws)
         self._wrongs = [index for index, title in enumerate(figures) if title == "#wrong"]
@@ -108,6 +112,7 @@ class RowReader:
         time, algbw, *busbws = map(float, speeds)
         is_wrong = any(figures[index][0] in "123456789" for index in self._wrongs)
         op = begun.cells[0] if has_op else "none"
-        time_us = time * self._us_per_time
-        self.rows.append(SizeRow(begun.position, begun.size, begun.dtype, op, time_us, algbw, busbws, is_wrong))
+        root = begun.cells[has_op] if self._has_root and begun.cells[has_op].isdecimal() else ""
+        time_us = 0 if self._is_cpu_time else time * self._us_per_time
+        self.rows.append(SizeRow(begun.position, begun.size, begun.dtype, op, root, time_us, algbw, busbws, is_wrong))
         self._begun = None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from benchlog.model.collectives import collectives_in
+from benchlog.model.collectives import FAILED_TASK, collectives_in
 from benchlog.read.readers.nccl.rows import ROW_START, RowReader, SizeRow
 from benchlog.read.text.log import LineAtPosition
 from benchlog.read.text.numbers import number
@@ -22,9 +22,11 @@ _RANK = re.compile(
 )
 _PLACEMENT = re.compile(r"#\s+in-place")
 _HEADING = re.compile(r"\b(?:size\s+count|bytes\s+N)\s+type\s+(?:\w+\s+){0,4}(?:cpu)?time\s+algbw\s+busbw(?!\S).*")
-_FAILURE = re.compile(r"(?P<host>[\w.-]{0,253}): Test (?P<what>(?:NCCL|CUDA|HIP)(?= failure)|timeout)")
+_FAILURE = re.compile(
+    r"(?P<host>[\w.-]{0,253})(?: pid \d+)?: Test (?P<what>(?:NCCL|CUDA|HIP)(?= failure)|timeout|failure(?= \S+:\d))"
+)
 _OUT_OF_BOUNDS = re.compile(r"Out of bounds values\s*:\s*\d+\s+FAILED")
-_AVERAGE = re.compile(r"Avg bus bandwidth\s*:\s*(\S*)")
+_AVERAGE = re.compile(r"Avg bus bandwidth\s*:\s*(\S*)( +FAILED)?")
 _COMMAND = re.compile(r"_perf(?:_mpi)?(?![\w(\[])")  # a stack trace has an address behind the name
 _OF_NCCL = re.compile(r"(?:^|[\s:])#(?:\s|$)|NCCL |Test failure")
 _NO_COMMAND = ("Collective test", "Linking")
@@ -49,9 +51,8 @@ class Device(NamedTuple):
 
 class Error(NamedTuple):
     position: int
-    host: str
     what: str
-    """`NCCL`, `CUDA`, `HIP` or `timeout`."""
+    """`NCCL`, `CUDA`, `HIP`, `timeout`, or a bare `failure`."""
 
 
 class CollectiveTest(Struct):
@@ -66,7 +67,10 @@ class CollectiveTest(Struct):
     is_only_in_place: bool = False
     table: RowReader | None = None
     errors: list[Error] = []
+    first_to_fail: str = ""
+    """The host of the first error before the table. A later one may be of a healthy host that lost its partner."""
     out_of_bounds_at: int | None = None
+    too_slow_at: int | None = None
     averages: list[float] = []
     """The closing one. Copies of the program that write to one file each have their own."""
     last_line: int = 0
@@ -95,6 +99,7 @@ class _Splitter:
             ("Avg bus", _AVERAGE, self._average),
             ("FAILED", _OUT_OF_BOUNDS, self._out_of_bounds),
             (": Test ", _FAILURE, self._failure),
+            ("srun: ", FAILED_TASK, self._failed_host),
             ("in-place", _PLACEMENT, self._placement),
             ("_perf", _COMMAND, self._echo),
             ("", ROW_START, self._row),
@@ -170,14 +175,19 @@ class _Splitter:
         if (test := self._current(match)) and test.table:
             test.table.give_up_row()
             test.averages.append(number(match[1]))
+            test.too_slow_at = position if match[2] else None
             test.stage, test.last_line = _Stage.END, position
 
     def _failure(self, position: int, match: re.Match[str]) -> None:
         test = self._current(match)
-        if test and test.stage == _Stage.END:  # the next test died before rank 0 printed a line
+        if not test or test.stage == _Stage.END:  # a test died before rank 0 printed a line
             test = self._at_stage(_Stage.OPTIONS, position, match)
-        if test:
-            test.errors.append(Error(position + match.start(), match["host"], match["what"]))
+        test.errors.append(Error(position + match.start(), match["what"]))
+        self._failed_host(position, match)
+
+    def _failed_host(self, _: int, match: re.Match[str]) -> None:
+        if (test := self._current(match)) and not test.table:
+            test.first_to_fail = test.first_to_fail or match["host"]
 
 
 def _writer(match: re.Match[str]) -> str:
