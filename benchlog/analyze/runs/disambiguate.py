@@ -1,7 +1,6 @@
 """Holding runs against each other, so that different experiments never pool."""
 
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 
@@ -199,19 +198,3 @@ def with_facts_as_labels(runs: Sequence[Run], wanted: Collection[str]) -> list[R
             if len({run.facts[name] for run in members if name in run.facts}) > 1:
                 needed[members[0].labels.get("model")].add(name)
     return [_with_facts(run, {*wanted, *needed[run.labels.get("model")]}) for run in runs]
-
-
-def _series_of_repeats(candidate: Candidate) -> Hashable:
-    name = re.sub(r"\d+", "", os.path.basename(candidate.run.path)).removesuffix(".gz")
-    return *candidate.facts.of_path().items(), *candidate.facts.of(Source.WORDS).items(), name
-
-
-def broken_repeats(stepless: Sequence[Candidate], measured: Sequence[Candidate]) -> list[Candidate]:
-    """Finds the files without steps that are named as one more repeat of a run: `run3.log` beside `run2.log`."""
-    if not stepless:
-        return []
-    marks = defaultdict(set)
-    for candidate in measured:
-        if candidate.marks:
-            marks[_series_of_repeats(candidate)].add(candidate.marks)
-    return [one for one in stepless if (known := marks.get(_series_of_repeats(one))) and one.marks not in known]

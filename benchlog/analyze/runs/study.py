@@ -7,10 +7,11 @@ from collections.abc import Hashable, Sequence
 from msgspec.structs import replace
 
 from benchlog.analyze.runs.assembly import Candidate
-from benchlog.analyze.runs.disambiguate import broken_repeats, disambiguate_labels, with_fields_as_facts
+from benchlog.analyze.runs.disambiguate import disambiguate_labels, with_fields_as_facts
 from benchlog.analyze.runs.hosts import with_hosts_from_names
 from benchlog.analyze.runs.jobs import Outcomes
 from benchlog.analyze.runs.labelling import given_facts, label_run
+from benchlog.analyze.runs.repeats import broken_repeats
 from benchlog.analyze.runs.retold import without_retold
 from benchlog.analyze.runs.same_run import distance
 from benchlog.analyze.runs.side_files import with_side_files

@@ -4,7 +4,8 @@ from helpers import labels_of, megatron, write
 from msgspec.structs import replace
 
 import benchlog
-from benchlog.analyze.runs.disambiguate import broken_repeats, disambiguate_labels, with_facts_as_labels
+from benchlog.analyze.runs.disambiguate import disambiguate_labels, with_facts_as_labels
+from benchlog.analyze.runs.repeats import broken_repeats
 from benchlog.model.facts import Facts, Source
 from benchlog.model.labels import SHAPING_FACTS
 
