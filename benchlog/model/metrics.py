@@ -38,6 +38,9 @@ SCORE = Metric("mlperf_score_min", "score", "min", "lower", column=1)
 EPOCH_TIME = Metric("epoch_time_s", "epoch time", "s", "lower", column=1)
 RUN_TIME = Metric("run_time_s", "run time", "s", "lower", column=1)
 COST = Metric("cost_per_million", "cost per million", "", "lower", column=99)
+REQUESTS_SERVED = Metric("requests_per_s", "requests/s", "", "higher")
+MEAN_REQUEST_RATE = "mean_request_rate"
+"""The fact with the requests a second that a ramp of rates sends on average."""
 MEAN_LENGTHS = {"input": "mean_input_len", "output": "mean_output_len"}
 """The facts with the tokens that a request was measured to have."""
 

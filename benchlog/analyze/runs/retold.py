@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from benchlog import agreement, stats, units
 from benchlog.analyze.runs.assembly import Candidate
 from benchlog.analyze.runs.side_files import folder_of, folders_above
+from benchlog.analyze.runs.summaries import is_named_a_copy
 from benchlog.model import labels
 from benchlog.model.facts import Source
 from benchlog.model.labels import Labels
@@ -19,7 +20,6 @@ from benchlog.model.traits import of_unit
 _LEAST_TICKS = 100  # three digits. With fewer, the figures of two runs are often equal by chance
 _ERROR_OF_ARITHMETIC = 1e-12  # the mean of one value may differ from it in the last bits
 _LEAST_SHARE_IN_STEPS = 0.2  # a judgement: evaluation and saving may take most of a short run
-_NAME_OF_A_COPY = r"(?i)(?<![a-z])(?:all|summary|final|latest|combined|merged)(?![a-z])"
 
 
 def _figures_of(candidate: Candidate) -> Iterable[StatedFigure]:
@@ -67,8 +67,7 @@ class _Figures:
 def _originality(candidate: Candidate, sizes: Counter[str]) -> tuple[object, ...]:
     """Sorts first the account that is kept: a log, then the smaller file, the deeper, and one not named as a copy."""
     path = candidate.run.path
-    is_named_a_copy = bool(re.search(_NAME_OF_A_COPY, os.path.basename(path)))
-    return bool(candidate.stated), sizes[path], -path.count(os.sep), is_named_a_copy, path
+    return bool(candidate.stated), sizes[path], -path.count(os.sep), is_named_a_copy(path), path
 
 
 def _may_repeat(copy: Candidate, original: Candidate, sizes: Counter[str]) -> bool:

@@ -11,11 +11,11 @@ from benchlog.analyze.runs.disambiguate import disambiguate_labels, with_fields_
 from benchlog.analyze.runs.hosts import with_hosts_from_names
 from benchlog.analyze.runs.jobs import Outcomes
 from benchlog.analyze.runs.labelling import given_facts, label_run
-from benchlog.analyze.runs.repeats import broken_repeats
+from benchlog.analyze.runs.repeats import broken_repeats, with_labels_of_repeats
 from benchlog.analyze.runs.retold import without_retold
 from benchlog.analyze.runs.same_run import distance
 from benchlog.analyze.runs.side_files import with_side_files
-from benchlog.analyze.runs.summaries import without_summaries
+from benchlog.analyze.runs.summaries import without_summaries, without_warm_ups
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.facts import Facts, Source
@@ -41,7 +41,8 @@ def _without_files_beside(outcomes: Outcomes) -> Outcomes:
 def runs_of_logs(outcomes: Outcomes, settings: Settings) -> tuple[list[Run], list[Skipped]]:
     """Holds the candidates of all jobs against each other. Also returns the files that are no part of a run."""
     outcomes = _without_files_beside(outcomes)
-    candidates, summaries = without_summaries(outcomes.candidates)
+    candidates, warm_ups = without_warm_ups(outcomes.candidates)
+    candidates, summaries = without_summaries(candidates)
     candidates, retold = without_retold(with_side_files(candidates))
     repeats = broken_repeats(outcomes.possible_repeats, candidates)
     their_files = {file for candidate in repeats for file in candidate.run.files}
@@ -49,7 +50,7 @@ def runs_of_logs(outcomes: Outcomes, settings: Settings) -> tuple[list[Run], lis
     candidates, skipped = with_hosts_from_names([*candidates, *repeats], skipped)
     wanted = {*settings.named_labels(), *settings.where, *settings.ignore}
     runs = disambiguate_labels([with_fields_as_facts(one, wanted) for one in candidates])
-    return runs, [*skipped, *summaries, *retold]
+    return with_labels_of_repeats(runs), [*skipped, *warm_ups, *summaries, *retold]
 
 
 def _relabelled(run: Run, asked: Settings, document: Saved) -> Run:

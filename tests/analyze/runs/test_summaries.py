@@ -35,3 +35,16 @@ def test_equal_repeats_are_no_copies():
     for number in (1, 2):
         write(f"logs/a_run{number}.json", json.dumps([result(1), result(2)]))
     assert rates() == [1, 1, 2, 2]
+
+
+def test_the_summary_of_a_single_run_counts_once():
+    write("logs/a/run=0.json", json.dumps(result(1)))
+    write("logs/a/summary.json", json.dumps([result(1)]))
+    assert [run.path for run in benchlog.parse().runs] == ["logs/a/run=0.json"]
+
+
+def test_a_warm_up_is_measured_only_by_itself():
+    write("logs/a/warmup.json", json.dumps(result(1)))
+    assert rates() == [1]
+    write("logs/a/run=0.json", json.dumps(result(2)))
+    assert (rates(), [entry.reason for entry in benchlog.parse().skipped]) == ([2], ["a sweep's warm-up"])

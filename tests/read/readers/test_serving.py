@@ -203,3 +203,15 @@ def test_requests_lead_where_no_token_is_generated(text):
     run = one_run(text, "a.json")
     assert (run.status, run.throughput["sustained"], run.unit, codes(run)) == ("ok", 5, "requests/s", set())
     assert "Throughput is requests a second" in cli("table", "a.json").stdout
+
+
+@pytest.mark.parametrize("strategy", ["linear", "exponential"])
+def test_a_ramp_of_rates_is_a_load_of_its_own(strategy):
+    progress = [index / 9999 for index in range(10_000)]
+    rates = [2 + 18 * share if strategy == "linear" else 2 * 10**share for share in progress]
+    mean_rate = len(rates) / sum(1 / rate for rate in rates)
+    as_json = result(ramp_up_strategy=strategy, ramp_up_start_rps=2, ramp_up_end_rps=20)
+    as_text = f"Traffic ramp-up strategy: {strategy}.\nWill increase RPS from 2 to 20 RPS over the run.\n{BLOCK}"
+    for run in (one_run(as_json, "a.json"), one_run(as_text, "a.log")):
+        assert run.labels["request_rate"] == f"2-20-{strategy}"
+        assert run.facts["mean_request_rate"] == pytest.approx(mean_rate, rel=0.001)

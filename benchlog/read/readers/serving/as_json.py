@@ -6,10 +6,12 @@ from collections.abc import Iterator
 
 from benchlog import limits
 from benchlog.files import uncompressed
-from benchlog.model.readings import Reading
+from benchlog.model.readings import Ending, Reading, UnmeasuredFile
+from benchlog.read.context.ending import line_around
 from benchlog.read.readers.serving.result import ServingReader
 from benchlog.read.text.log import Unnumbered
 from benchlog.read.text.objects import objects_with
+from benchlog.wording import joined
 
 _KEYS = ("output_throughput", "request_throughput", "total_input_tokens", "requests_per_second")
 _OFFLINE_NAMES = {
@@ -40,6 +42,14 @@ class FileReader(ServingReader):
         """Reads the prompts from SGLang's default name, `sglang_<date>_<prompts>_...`, since its JSON has none."""
         match = re.match(_SGLANGS_NAME.format(backend=re.escape(str(backend))), os.path.basename(self.log.path))
         return {"num_prompts": match[1]} if match else {}
+
+    def describe_unmeasured(self, unmeasured: UnmeasuredFile) -> None:
+        """Reads the `run=N.failure.json` that vLLM's sweep leaves of a repeat that failed."""
+        if re.fullmatch(r"run=\d+\.failure\.json", uncompressed(os.path.basename(self.log.path))):
+            values = next((found.values for found in objects_with(None, self.log.head(_HEAD_CHARS))), {})
+            error = joined(": ", *(str(values.get(key) or "") for key in ("error_type", "error")))
+            cause = line_around(error, 0, before=0)
+            unmeasured.ending = Ending(0, f"raised {cause.rstrip('.') or 'an error'}", cause)
 
     def results(self) -> Iterator[Reading]:
         for found in objects_with(_KEYS, self._json()):

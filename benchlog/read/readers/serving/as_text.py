@@ -41,6 +41,9 @@ _ARGUMENTS = (
     *("model", "dataset_name", "num_prompts", "max_concurrency", "request_rate"),
     *("input_len", "output_len", "random_input_len", "random_output_len"),
 )
+_RAMP = re.compile(
+    r"ramp-up strategy: (?P<ramp_up_strategy>\w+)\.\n.*RPS from (?P<ramp_up_start_rps>\d+) to (?P<ramp_up_end_rps>\d+)"
+)
 _BAR = r"(?:^|[\s:])100%\|[^|\n]*\| *(\d+)/\1 \["
 
 
@@ -59,6 +62,8 @@ def _load(lead: str) -> dict[str, object]:
         values["num_prompts"] = bars[-1]
     if dumps := re.findall(r"(?:Namespace|Args)\([^\n]*num_prompts[^\n]*", lead):
         values |= arguments([Choice(name, name) for name in _ARGUMENTS], dumps[-1])
+    for ramp in _RAMP.finditer(lead):
+        values |= ramp.groupdict()
     announced = {name: value for name, value in _fields(lead).items() if name in ("max_concurrency", "request_rate")}
     return {name: value for name, value in (values | announced).items() if value != "None"}
 

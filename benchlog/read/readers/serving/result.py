@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from benchlog import units
 from benchlog.model.facts import Source
 from benchlog.model.labels import Labels
-from benchlog.model.metrics import LATENCY_FIGURES, MEAN_LENGTHS, Metric
+from benchlog.model.metrics import LATENCY_FIGURES, MEAN_LENGTHS, MEAN_REQUEST_RATE, REQUESTS_SERVED, Metric
 from benchlog.model.notes import note
 from benchlog.model.readings import Ending, Reading
 from benchlog.model.skipping import SkipReason
@@ -19,7 +19,6 @@ from benchlog.read.text.numbers import number, usable, whole_numbers
 
 Values = Mapping[str, Any]
 
-_REQUESTS = Metric("requests_per_s", "requests/s", "", "higher")
 _TOTAL_TOKENS = Metric("total_tokens_per_s", "total tokens/s", "", "higher")
 _COMPLETED = Metric("completed", "completed", "", "higher")
 _FAILED = Metric("failed", "failed", "", "lower")
@@ -83,7 +82,7 @@ def _counts(values: Values) -> dict[Metric, float]:
     completed, failed = number(values.get("completed")), _failed(values)
     tokens = _first(values, "total_input_tokens") + _first(values, "total_output_tokens")
     rates = {
-        _REQUESTS: _rate(values, ("request_throughput",), completed),
+        REQUESTS_SERVED: _rate(values, ("request_throughput",), completed),
         _TOTAL_TOKENS: _rate(values, ("total_token_throughput", "total_throughput"), tokens),
     }
     counts = {metric: count for metric, count in ((_COMPLETED, completed), (_FAILED, failed)) if 0 <= count < 1e15}
@@ -98,6 +97,23 @@ def _server_labels(server: Values) -> Labels:
         replicas = 1 if server.get("enable_dp_attention") else sizes.get("dp", 1)
         labels["gpus"] = sizes["tp"] * sizes.get("pp", 1) * replicas
     return labels
+
+
+def _ramp(values: Values) -> tuple[Labels, dict[str, float]]:
+    """Names a ramp of request rates, and gives its mean rate as a fact.
+
+    vLLM raises the rate from one request to the next, by equal steps or by equal ratios.
+    """
+    start, end = (_first(values, f"ramp_up_{name}_rps") for name in ("start", "end"))
+    strategy = values.get("ramp_up_strategy")
+    if strategy not in ("linear", "exponential") or not usable(end):
+        return {}, {}
+    label: Labels = {"request_rate": f"{start if usable(start) else 0:g}-{end:g}-{strategy}"}
+    if not start < end:
+        return label, {}
+    growth = math.log(end / start)
+    mean_rate = (end - start) / growth if strategy == "linear" else growth / (1 / start - 1 / end)
+    return label, {MEAN_REQUEST_RATE: mean_rate}
 
 
 def _labels(values: Values) -> Labels:
@@ -122,15 +138,17 @@ class ServingReader(ResultReader):
         latency_ms, times = _times(values)
         rate = _rate(values, ("output_throughput",), _first(values, "total_output_tokens"))
         counts = _counts(values)
-        counts_requests = is_whole and not _generates(values) and _REQUESTS in counts
-        reading = self.result(position, counts[_REQUESTS] if counts_requests else rate, latency_ms, dump)
+        counts_requests = is_whole and not _generates(values) and REQUESTS_SERVED in counts
+        reading = self.result(position, counts[REQUESTS_SERVED] if counts_requests else rate, latency_ms, dump)
         reading.metrics = times | counts
         if counts_requests:
             reading.meaning = replace(reading.meaning, unit=units.REQUESTS)
         if not usable(rate) and not latency_ms and not reading.metrics:
             self.skip_reason = SkipReason("its serving result is cut off before any figure")
             return None
-        reading.facts.add(Source.RESULT, _labels(values))
+        ramp_label, ramp_facts = _ramp(values)
+        reading.facts.add(Source.RESULT, _labels(values) | ramp_label)
+        reading.facts.add(Source.HEADER, ramp_facts)
         completed = _first(values, "completed")
         lengths = {fact: _first(values, f"total_{side}_tokens") / completed for side, fact in MEAN_LENGTHS.items()}
         reading.facts.add(Source.HEADER, {fact: round(length, 1) for fact, length in lengths.items() if usable(length)})
