@@ -1,5 +1,7 @@
 """Adds to what was read of a file the settings, timers and clues that were asked for."""
 
+from msgspec.structs import replace
+
 from benchlog.formats.registry import timers_under_any_format
 from benchlog.formats.schema import Format
 from benchlog.model.evidence import Dump, LoggedTimers
@@ -29,7 +31,8 @@ def _dumps(part: Reading | UnmeasuredFile, log: LogText) -> list[Dump]:
 def _timers(log_format: Format, log: LogText) -> list[LoggedTimers]:
     engine = timers_under_any_format()
     owners = [engine] if log_format.timers == engine.timers else [log_format, engine]
-    return [logged_timers(owner.timers, owner, log) for owner in owners if owner.timers]
+    timers = [logged_timers(owner.timers, owner, log) for owner in owners if owner.timers]
+    return [replace(one, precede=False) for one in timers] if log_format.timers_follow else timers
 
 
 def _is_text_of_a_run(part: Reading | UnmeasuredFile, log: LogText) -> bool:
