@@ -18,6 +18,8 @@ class ClueKeys(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A line that matches this is harmless."""
     unless_log: str = ""
     """So are all lines, where the log matches this anywhere."""
+    running_count: str = ""
+    """Finds a count in the line that is printed again at every step. Only a line with a new count is a clue."""
     when: Condition = "always"
     means: str
     remedy: str

@@ -28,6 +28,17 @@ def _positions(clue: ClueKeys, wanted: str, block: Block) -> Iterator[int]:
             yield block.start + text.find(wanted, start)
 
 
+def _with_new_counts(clue: ClueKeys, log: LogText, positions: list[int]) -> list[int]:
+    """Keeps the lines at which a running count has grown. Each rank has its own, so a lower one may be new too."""
+    if not clue.running_count:
+        return positions
+    first_positions: dict[str, int] = {}
+    for position in positions:
+        count = builtin_pattern(clue.running_count).search(log.line_at(position).text)
+        first_positions.setdefault(count[1] if count else "", position)
+    return [position for count, position in first_positions.items() if count != "0"]
+
+
 def _is_excused(clue: ClueKeys, log: LogText, start: int) -> bool:
     if not clue.unless_log:
         return False
@@ -41,7 +52,7 @@ def sightings(log: LogText, start: int) -> list[Sighting]:
         for (clue, text), own in positions.items():
             own += _positions(clue, text, block)
     return [
-        Sighting(clue.code, f'{clue.means} ("{text}").', clue.remedy, clue.when, own)
+        Sighting(clue.code, f'{clue.means} ("{text}").', clue.remedy, clue.when, _with_new_counts(clue, log, own))
         for (clue, text), own in positions.items()
         if own and not _is_excused(clue, log, start)
     ]

@@ -102,3 +102,22 @@ def test_a_clue_of_the_last_attempt_has_its_own_line():
 
 def test_a_clue_may_begin_the_file():
     assert clues_in("NCCL INFO Using network Socket\n" + megatron()) == [("nccl-sockets", 1)]
+
+
+@pytest.mark.parametrize(("last_count", "lines"), [(4, []), (5, [80])])
+def test_a_count_of_retries_is_a_clue_only_where_it_grows(last_count, lines):
+    header, *steps = megatron([9000] * 3 + [1000] * 37).splitlines(keepends=True)
+    counts = [4] * 39 + [last_count]
+    text = header + "".join(RETRIES.replace("4", str(count)) + step for count, step in zip(counts, steps, strict=True))
+    assert [line for _, line in clues_in(text)] == lines
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("NCCL INFO NET/OFI Selected Provider is tcp (found 1 nics)", "nccl-sockets"),
+        ("NCCL INFO NCCL_P2P_LEVEL set by environment to LOC", "no-peer-to-peer"),
+    ],
+)
+def test_the_wordings_of_older_versions(line, code):
+    assert clues_in(megatron(header=f"{line}\n")) == [(code, 2)]
