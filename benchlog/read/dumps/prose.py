@@ -9,7 +9,8 @@ _VALUE = r"""(?:"[^"\n]{0,2000}+"|'[^'\n]{0,2000}+'|\[[^\]\n]{0,2000}+\]|\([^)\n
 _MENTION = re.compile(rf"""(?<![\w./-])["']?(\w[\w./-]*+)["']?(?: \.{{2,}}+ | *+[=:] *+)(?=({_VALUE}))""")
 _KEYWORD = re.compile(rf"(?<![^\s(,;])([A-Za-z_][\w./-]*+)=(?!=)({_VALUE})")  # base64 may end in `==`
 _BETWEEN_STATEMENTS = re.compile(r"[,;] (?=[A-Za-z][\w /-]{0,40}+[:=])| \| ")
-_STATEMENT = re.compile(r"[\s>*•|-]*+([A-Za-z][\w .,&/()-]{0,80}?) *+(?::|(?<= )=) ++([^=:]{1,100}+)")
+_IMAGE = r"[\w.-]++(?:/[\w.-]++)++:\w[\w.-]*+"  # of a container, as in nvcr.io/nvidia/pytorch:24.01
+_STATEMENT = re.compile(rf"[\s>*•|-]*+([A-Za-z][\w .,&/()-]{{0,80}}?) *+(?::|(?<= )=) ++([^=:]{{1,100}}+|{_IMAGE})")
 _NUMBERS_OF_DEVICES = re.compile(r"(?<=^GPU) [\d,]++$")
 _BEFORE_AN_IDENTIFIER = re.compile(r"^.* (?=[a-z]++_\w++$)")  # as in `Config param per_device_batch_size`
 _VERSION = re.compile(r"(?<![\w.-])([A-Za-z][\w-]{0,40}+(?: API)? [Vv]ersion)[ :=]{1,3}v?(\d[\w.+-]*\w)")

@@ -32,6 +32,7 @@ _TITLES: dict[Shape, str] = {
 _KEYWORDS = re.compile(r"\w++=.*? \w++=")
 _NAME_BEFORE = re.compile(r"\s*+([A-Za-z_][\w.]*+) *+(?:[:=] *+| {2})")
 _LAYER_OR_BAR = re.compile(r"\s*+\([\w-]++\): |[^|]{0,200}?\d%\|")
+_SOCKET = "SocketImpl(fd="  # torch.distributed describes a connection as if by its settings
 _QUOTED_CODE = re.compile(r"  [^\s(]++(?: [^.]|\()")
 
 
@@ -223,7 +224,7 @@ class _Writer:
         text = rows.tree_as_indented(text)
         self._line = number
         self._lines_read += 1
-        if not text or _LAYER_OR_BAR.match(text):
+        if not text or _LAYER_OR_BAR.match(text) or _SOCKET in text:
             return
         ways = (
             self._read_traceback,

@@ -38,11 +38,14 @@ _VARIABLE = re.compile(
     r"""(?P<key>\w++)=(?P<value>"[^"]*+"|'[^']*+'|\S*+)$"""
 )
 _VARIABLE_OF_NCCL = re.compile(r"(?P<key>\bNCCL_\w++) set by environment to (?P<value>\S*[^\s.])")
+_VARIABLE_OF_LAUNCHER = re.compile(r"\[launch\.py:\d++:\w++\] \d++ (?P<key>\w++)=(?P<value>\S*+)$")
 
 
 def variable(text: str) -> Setting | None:
     """Reads an environment variable, as the shell, DeepSpeed's launcher or NCCL prints one."""
-    found = _VARIABLE.match(text) or ("NCCL_" in text and _VARIABLE_OF_NCCL.search(text))
+    found = _VARIABLE.match(text)
+    if not found and "NCCL_" in text:
+        found = _VARIABLE_OF_NCCL.search(text) or _VARIABLE_OF_LAUNCHER.search(text)
     return Setting("", found["key"], found["value"]) if found else None
 
 

@@ -1,5 +1,7 @@
 """Adds to what was read of a file the settings, timers and clues that were asked for."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from benchlog.formats.registry import timers_under_any_format
@@ -13,6 +15,17 @@ from benchlog.read.text.log import LogText
 from benchlog.settings import Settings
 
 
+def _inherited_variables(earlier_text: str, own: Sequence[Dump]) -> list[Dump]:
+    """Reads NCCL's variables from before an attempt, since a launcher prints them once and restarts its workers.
+
+    If the attempt prints most of them again, it had a launch of its own.
+    """
+    own_names = {name for dump in own if dump.shape == "environment" for name in dump.values}
+    earlier = dumps_of("\n".join(line for line in earlier_text.split("\n") if "NCCL_" in line))
+    variables = (dump for dump in earlier if dump.shape == "environment")
+    return [dump for dump in variables if len(own_names & dump.values.keys()) <= len(dump.values) / 2]
+
+
 def _dumps(part: Reading | UnmeasuredFile, log: LogText) -> list[Dump]:
     """Reads the settings of the attempt that was timed.
 
@@ -23,9 +36,12 @@ def _dumps(part: Reading | UnmeasuredFile, log: LogText) -> list[Dump]:
     attempts = part.attempts
     first_line = attempts.first_step - log.line_at(attempts.first_step).column
     dumps = dumps_of(log.between(attempts.header, first_line))
-    if attempts.header and all(dump.shape == "prose" for dump in dumps):
-        return dumps_of(log.between(0, attempts.header)) + dumps
-    return dumps
+    if not attempts.header:
+        return dumps
+    earlier_text = log.between(0, attempts.header)
+    if all(dump.shape == "prose" for dump in dumps):
+        return dumps_of(earlier_text) + dumps
+    return _inherited_variables(earlier_text, dumps) + dumps
 
 
 def _timers(log_format: Format, log: LogText) -> list[LoggedTimers]:
