@@ -9,7 +9,7 @@ from benchlog.model.metrics import Metric
 from benchlog.model.notes import Note
 from benchlog.model.results import Status
 
-ONLY_FOR_THE_TEXT = ("noise", "compared", "definitions", "has_timers", "metrics")
+ONLY_FOR_THE_TEXT = ("noise", "names_of_noise", "compared", "definitions", "has_timers", "metrics")
 """The fields of a difference and of its sides that are internal, and no part of the JSON."""
 
 
@@ -71,6 +71,8 @@ class Difference(Struct, frozen=True, kw_only=True):
     clues: list[SidedClue]
     noise: int
     """How many of the hidden are noise, and not merely beyond the first ten."""
+    names_of_noise: tuple[str, ...] = ()
+    """Their names, where nothing else differs."""
     compared: int
     """How many settings both sides print."""
     definitions: tuple[Metric, ...] = ()

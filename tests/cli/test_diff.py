@@ -255,3 +255,42 @@ def test_wherever_srun_cuts_one_row_the_same_settings_differ_and_no_key_shows(te
             write(f"{name}.log", "".join(f"0: {line}\n" for line in lines))
         found = benchlog.diff("a.log", "b.log", all=True).settings
         assert [(one.name, one.a, one.b) for one in found] == [("amp", "True", "False"), ("hf_token", "***", "***")]
+
+
+def test_noise_that_is_all_that_differs_is_named():
+    a, b = (write(f"{seed}.log", megatron(header=table(seed=seed, amp=True))) for seed in (1, 2))
+    assert "The settings differ only in seed, taken for noise." in cli("diff", a, b).stdout
+    assert "No setting differs" in cli("diff", a, a).stdout
+
+
+def launch(disabled, prefix=""):
+    return f"{prefix}[2026-04-10 16:25:50,343] [INFO] [launch.py:155:main] 0 NCCL_IB_DISABLE={disabled}\n"
+
+
+WORKER = megatron(header=table(amp=True, layers=2))
+CRASHED_WORKER = megatron(header=table(amp=True, layers=2), steps=9, planned=40) + CRASH
+
+
+@pytest.mark.parametrize(
+    "log_with",
+    [
+        pytest.param(lambda value: launch(value, "node1: ") + WORKER, id="behind a host"),
+        pytest.param(lambda value: launch(value) + CRASHED_WORKER + WORKER, id="the workers were restarted"),
+        pytest.param(lambda value: launch(7) + CRASHED_WORKER + launch(value) + WORKER, id="launched again"),
+    ],
+)
+def test_a_launchers_variables_are_settings(log_with):
+    found = benchlog.diff(write("a.log", log_with(0)), write("b.log", log_with(1)))
+    assert [(one.name, one.a, one.b) for one in found.settings] == [("NCCL_IB_DISABLE", "0", "1")]
+
+
+def test_a_variable_of_an_earlier_launch_is_not_in_effect():
+    earlier = launch(1) + launch(1).replace("IB_DISABLE", "DEBUG") + launch(1).replace("IB_DISABLE", "NVLS")
+    later = earlier.partition("\n")[2] + WORKER
+    assert benchlog.diff(write("a.log", earlier + CRASHED_WORKER + later), write("b.log", later)).settings == []
+
+
+def test_a_socket_is_no_setting_and_an_image_is_one():
+    header = "connected on SocketImpl(fd={0}, remote=[::]:2950{0}).\nContainer image: nvcr.io/nvidia/pytorch:2{0}.01\n"
+    a, b = (write(f"{number}.log", megatron(header=header.format(number))) for number in (4, 5))
+    assert [one.name for one in benchlog.diff(a, b, all=True).settings] == ["Container image"]

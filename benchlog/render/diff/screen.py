@@ -144,10 +144,12 @@ def _settings(found: Difference, width: int | None) -> _Section:
     if rows := list(map(_setting_row, found.settings)):
         table = _table(["setting", "A", "B"], _fitted(rows, width) if width else rows, numeric=False)
         return _Section(table=table, paragraphs=[_hidden(found)])
+    if found.names_of_noise:
+        names = listing(clipped(name, _LONGEST_NAME) for name in found.names_of_noise)
+        return _Section(paragraphs=[f"The settings differ only in {names}, taken for noise. --all shows the values."])
     if not found.compared:
-        return _Section(paragraphs=[joined(" ", "The logs print no settings to compare.", _hidden(found))])
-    same = f"No setting differs, of {found.compared:,} that both print."
-    return _Section(paragraphs=[joined(" ", same, _hidden(found))])
+        return _Section(paragraphs=["The logs print no settings to compare."])
+    return _Section(paragraphs=[f"No setting differs, of {found.compared:,} that both print."])
 
 
 def _clues(found: Difference) -> _Section:

@@ -105,6 +105,7 @@ def difference(side_a: Side, side_b: Side, *, in_full: bool) -> Difference:
         settings=settings.listed,
         hidden=settings.hidden,
         noise=settings.noise,
+        names_of_noise=settings.names_of_noise,
         compared=settings.compared,
         clues=_clues(config_a, config_b),
         definitions=tuple(definitions_of([*config_a.used, *config_b.used]).values()),

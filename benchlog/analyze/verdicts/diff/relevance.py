@@ -35,9 +35,9 @@ _UNLIKELY = (
 _OF_THE_RUN_ITSELF = (
     r"\b(?:seeds?|ports?|addr|address|hosts?|hostname|nodelist|nodename|ips?|endpoints?|master|ids?|uuid|[pu]id|jobid"
     r"|procid|date|datetime|timestamp|(?:start|end) time|user|username|pod|wandb|mlflow|comet|ssh|tty|pwd|oldpwd|job"
-    r"|experiment|exp|project|entity|tags?|notes?|comment|description|suffix|world info)$"
+    r"|experiment|exp|project|entity|tags?|notes?|comment|description|suffix|world info|sock)$"
     r"|\b(?:run|exp|experiment|job|project|task|session|wandb|pod|group|host) (?:name|group|tags?|notes)$"
-    r"|^(?:name|wandb(?: .*)?|slurm (?!nnodes|ntasks|gpus|cpus).*)$"
+    r"|^(?:name|wandb(?: .*)?|pmix .*|slurm (?!nnodes|ntasks|gpus|cpus).*)$"
     r"|^(?:(?:.* )?(?:local|global|node|process|machine|dp) )?rank$"
 )
 _SECTIONS_OF_NOISE = r"\b(?:wandb|mlflow|comet|timestamp)\b"
@@ -59,6 +59,7 @@ _PATH = re.compile(
 )
 _ADDRESS = re.compile(
     r"0x[0-9a-f]{6,}+|(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?::\d++|(?![\d.+]))|(?<=localhost):\d++|(?<=cuda:)\d++"
+    r"|\[[\w:.%-]*+\]:\d++|\b(?:tcp|https?)://[\w.-]++:\d++$"
 )
 _DATE_OR_ID = re.compile(
     rf"(?<!\d)(?:20\d\d[-_/]?[01]\d[-_/]?[0-3]\d|\d\d:\d\d:\d\d|{unix_time.SECONDS_PATTERN})"
@@ -127,8 +128,22 @@ def _is_of_the_run_itself(name: str) -> bool:
     section, own = words_of(name.rpartition(".")[0]), _own_words(name)
     if section and own in ("name", "id", "rank"):
         return bool(re.search(_OF_THE_RUN_ITSELF, section) or re.search(r"\b(?:run|log\w*|dist\w*)$", section))
-    is_a_models = re.search(r"\b(?:model|tokenizer) id$", own)
-    return bool(re.search(_OF_THE_RUN_ITSELF, own) or re.search(_SECTIONS_OF_NOISE, section)) and not is_a_models
+    is_of_an_input = re.search(r"\b(?:model|tokenizer|dataset|image) (?:id|tag)$", own)
+    return bool(re.search(_OF_THE_RUN_ITSELF, own) or re.search(_SECTIONS_OF_NOISE, section)) and not is_of_an_input
+
+
+def _says_nothing(name: str, values: list[str]) -> bool:
+    is_measured = re.search(_MEASURED, _own_words(name))
+    return bool(_is_of_the_run_itself(name) or is_measured or _are_as_many_devices(name, values))
+
+
+def names_an_input(name: str, a: str | None, b: str | None) -> bool:
+    """Whether a difference is in something that a run read, such as its data folder or its container image."""
+    values = [value for value in (a, b) if value is not None]
+    if _says_nothing(name, values) or re.search(_OF_AN_OUTPUT, words_of(name)):
+        return False
+    rests = [_ADDRESS.sub("", value) for value in values]
+    return len(set(rests)) == len(rests) and any(_PATH.search(rest) or _DATE_OR_ID.search(rest) for rest in rests)
 
 
 def is_noise(name: str, a: str | None, b: str | None) -> bool:
@@ -136,7 +151,7 @@ def is_noise(name: str, a: str | None, b: str | None) -> bool:
     own, values = _own_words(name), [value for value in (a, b) if value is not None]
     if all(value.lower() in ("true", "false") for value in values):
         return len(values) == 2 and values[0].lower() == values[1].lower()
-    if _is_of_the_run_itself(name) or re.search(_MEASURED, own) or _are_as_many_devices(name, values):
+    if _says_nothing(name, values):
         return True
     if re.search(_OF_A_PATH, own) and not _names_a_model(own) and not all(map(_NUMBER_OR_SWITCH.fullmatch, values)):
         return True

@@ -8,7 +8,14 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from benchlog import stats
-from benchlog.analyze.verdicts.diff.relevance import Relevance, is_measured_in_prose, is_noise, relevance_of, words_of
+from benchlog.analyze.verdicts.diff.relevance import (
+    Relevance,
+    is_measured_in_prose,
+    is_noise,
+    names_an_input,
+    relevance_of,
+    words_of,
+)
 from benchlog.masking import masked, masked_value
 from benchlog.model.difference import SettingChange
 from benchlog.model.evidence import Dump, Shape
@@ -135,6 +142,13 @@ def _is_noise(change: _Change, a: _Logged, b: _Logged) -> bool:
     return is_beside_the_point or is_measured_in_prose(change.name, change.a, change.b)
 
 
+def _is_an_input(change: _Change, a: _Logged, b: _Logged) -> bool:
+    """Whether a change that passes for noise may still be the cause, where nothing else differs."""
+    if change.key.spelling in a.unsteady | b.unsteady or (change.key.shape == "prose" and change.is_one_sided):
+        return False
+    return names_an_input(change.name, change.a, change.b)
+
+
 def _likelihood(change: _Change) -> tuple[int, ...]:
     """A sort key that puts the likeliest cause first.
 
@@ -176,6 +190,7 @@ class SettingChanges(NamedTuple):
     hidden: int
     noise: int
     compared: int
+    names_of_noise: tuple[str, ...] = ()
 
 
 def _line_of_lone_dump(title: str, keys: Sequence[_Key], telling: Sequence[_Change], *, is_of_a: bool) -> SettingChange:
@@ -216,6 +231,7 @@ def setting_changes(
     compared = sum(b.value(key) is not None for key in a.values)
     changes = list(_changes(a, b))
     telling = _in_order([change for change in changes if not _is_noise(change, a, b)])
+    telling = telling or _in_order([change for change in changes if _is_an_input(change, a, b)])
     if in_full:
         everything = dict.fromkeys([*telling, *_in_order(changes)])
         return SettingChanges([change.shown() for change in everything], 0, 0, compared)
@@ -228,4 +244,6 @@ def setting_changes(
     listed, beyond = _first([one for one in telling if one.key not in of_lone_dumps], _MOST_LISTED - len(dump_lines))
     hidden = len(changes) - len(listed)
     noise = hidden - beyond - len(of_lone_dumps)
-    return SettingChanges([*(change.shown() for change in listed), *dump_lines], hidden, noise, compared)
+    shown = [*(change.shown() for change in listed), *dump_lines]
+    names_of_noise = () if shown else tuple(dict.fromkeys(masked(change.name) for change in changes))
+    return SettingChanges(shown, hidden, noise, compared, names_of_noise)

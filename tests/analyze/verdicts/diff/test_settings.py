@@ -153,3 +153,24 @@ def test_a_line_of_prose_echoes_a_change_that_shares_a_word(name, count):
 
 def test_a_section_that_became_none_shows_as_its_keys():
     assert listed([table(**{"offload.device": "cpu"})], [table(offload="None")]) == [("offload.device", "cpu", None)]
+
+
+@pytest.mark.parametrize(
+    ("name", "a", "b", "is_shown"),
+    [
+        ("data_dir", "/ssd/c4", "/nfs/c4", True),
+        ("container", "/images/pt-20260101.sqsh", "/images/pt-20260201.sqsh", True),
+        ("output_dir", "/out/a", "/out/b", False),
+        ("dist_url", "tcp://node1:1234", "tcp://node2:4321", False),
+        ("run_name", "gpt-20260101", "gpt-20260201", False),
+    ],
+)
+def test_an_input_is_shown_where_nothing_else_differs(name, a, b, is_shown):
+    sides = [table(**{name: a})], [table(**{name: b})]
+    assert (listed(*sides), changes(*sides).names_of_noise) == (([(name, a, b)], ()) if is_shown else ([], (name,)))
+    assert listed([table(amp="1", **{name: a})], [table(amp="2", **{name: b})]) == [("amp", "1", "2")]
+
+
+def test_a_folder_that_differs_between_repeats_stays_hidden():
+    a, b = ([[table(data_dir=f"/tmp/job{job}/c4")] for job in jobs] for jobs in ((1, 2), (3, 4)))
+    assert setting_changes(a, b, in_full=False).listed == []
