@@ -65,6 +65,8 @@ class Difference(Struct, frozen=True, kw_only=True):
     a: DiffSide
     b: DiffSide
     phases: list[PhaseChange]
+    timers_overlap: bool
+    """Whether the phases add up to more than the step, so that none can be blamed."""
     settings: list[SettingChange]
     hidden: int
     """How many differing settings are not listed."""

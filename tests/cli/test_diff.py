@@ -114,6 +114,15 @@ def test_small_timers_share_a_row_and_an_overlap_is_told(forward_ms, overlaps):
     assert ("The timers overlap: they add up to 111% and 111% of the step." in shown) == overlaps
 
 
+@pytest.mark.parametrize(("beside_ms", "overlaps"), [(0, False), (900, True)])
+def test_timers_that_overlap_name_no_culprit(beside_ms, overlaps):
+    a, b = (timed(forward_ms, 600).replace(": 600", f": 600 | generate: {beside_ms}") for forward_ms in (300, 400))
+    assert ("largest change" in answer(a, b), benchlog.diff("a.log", "b.log").timers_overlap) == (
+        not overlaps,
+        overlaps,
+    )
+
+
 def test_where_nothing_differs_it_says_so():
     shown = cli("diff", write("a.log", timed(300, 600, amp=1)), "a.log").stdout
     assert "No setting differs" in shown

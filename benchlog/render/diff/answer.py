@@ -64,7 +64,7 @@ def _without_throughput(a: DiffSide, b: DiffSide) -> str:
 def _where_the_time_went(found: Difference) -> str:
     """Names the phase that moved most in the direction in which the step's time did."""
     a_ms, b_ms = found.a.step_ms, found.b.step_ms
-    if not found.phases or not a_ms or not b_ms or abs(b_ms / a_ms - 1) < _SAME:
+    if not found.phases or found.timers_overlap or not a_ms or not b_ms or abs(b_ms / a_ms - 1) < _SAME:
         return ""
     largest = max(found.phases, key=lambda phase: (phase.b_ms - phase.a_ms) / (b_ms - a_ms))
     where = "outside the log's timers" if largest.name == OTHER else f"in {largest.name}"

@@ -17,7 +17,6 @@ from benchlog.wording import clipped, counted, joined, listing, printable
 
 _MOST_PHASES = 5
 _LEAST_SHARE_OF_A_PHASE = 0.01
-_OVERLAP = 1.1  # timers that add up to over the step and its tolerance must overlap
 _NARROWEST_VALUE = 16
 _LONGEST_NAME = 44
 _MARKDOWN_WIDTH = 160
@@ -98,10 +97,10 @@ def _remarks_on_timers(found: Difference) -> Iterator[str]:
     a, b = found.a, found.b
     if a.has_timers != b.has_timers and a.step_ms and b.step_ms:
         yield f"Only {'A' if a.has_timers else 'B'} prints timers, which benchlog explain shows."
-    totals = sum(phase.a_ms for phase in found.phases), sum(phase.b_ms for phase in found.phases)
-    shares = [total / side.step_ms for total, side in zip(totals, (a, b), strict=True) if side.step_ms]
-    if max(shares, default=0) > _OVERLAP:
-        yield f"The timers overlap: they add up to {listing(f'{share:.0%}' for share in shares)} of the step."
+    if found.timers_overlap:
+        totals = sum(phase.a_ms for phase in found.phases), sum(phase.b_ms for phase in found.phases)
+        shares = (f"{total / side.step_ms:.0%}" for total, side in zip(totals, (a, b), strict=True) if side.step_ms)
+        yield f"The timers overlap: they add up to {listing(shares)} of the step. One that grew may not have delayed it."
 
 
 def _figures(found: Difference) -> _Section:

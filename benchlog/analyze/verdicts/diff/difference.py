@@ -15,6 +15,10 @@ from benchlog.model.notes import OF_SPEEDUPS, Note
 from benchlog.model.results import Config, Run, definitions_of
 from benchlog.model.traits import of_unit
 
+_OVERLAP = (
+    1.1  # each timer is the slowest rank's, so those of a step that run one after another add up to a little more
+)
+
 
 def _runs(config: Config) -> Sequence[Run]:
     """The runs that give a config's figures, or all its runs if none does."""
@@ -65,6 +69,11 @@ def _phases(a: Config, b: Config) -> list[PhaseChange]:
     return sorted(changes, key=lambda phase: (phase.name == OTHER, phase.a_ms - phase.b_ms))
 
 
+def _overlap(phases: Sequence[PhaseChange], a: DiffSide, b: DiffSide) -> bool:
+    totals = sum(phase.a_ms for phase in phases), sum(phase.b_ms for phase in phases)
+    return any(total > _OVERLAP * side.step_ms for total, side in zip(totals, (a, b), strict=True) if side.step_ms)
+
+
 def _clues_by_code(config: Config) -> dict[str, Clue]:
     return {clue.code: clue for evidence in reversed(_evidence(config)) for clue in evidence.clues}
 
@@ -96,12 +105,14 @@ def difference(side_a: Side, side_b: Side, *, in_full: bool) -> Difference:
     are_unlike = change is None and a.throughput and b.throughput
     if have_unlike_steps(config_a, config_b):
         change = None
+    phases = _phases(config_a, config_b)
     return Difference(
         unit=None if are_unlike else a.unit or b.unit,
         change=change,
         a=a,
         b=b,
-        phases=_phases(config_a, config_b),
+        phases=phases,
+        timers_overlap=_overlap(phases, a, b),
         settings=settings.listed,
         hidden=settings.hidden,
         noise=settings.noise,
