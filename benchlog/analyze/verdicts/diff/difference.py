@@ -15,9 +15,8 @@ from benchlog.model.notes import OF_SPEEDUPS, Note
 from benchlog.model.results import Config, Run, definitions_of
 from benchlog.model.traits import of_unit
 
-_OVERLAP = (
-    1.1  # each timer is the slowest rank's, so those of a step that run one after another add up to a little more
-)
+# A judgement. Each timer is the slowest rank's, so even those that run one after another add up to a little more.
+_OVERLAP = 1.1
 
 
 def _runs(config: Config) -> Sequence[Run]:
