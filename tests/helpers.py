@@ -230,3 +230,9 @@ def rates_of(results):
 
 def write_json(path, *objects, **values):
     return write(path, json.dumps(list(objects) or values, indent=2))
+
+
+def served(path, tpot_ms=12.0, rate=4, share=0.99, **more):
+    """A vLLM result at a fixed rate of requests, of which this share was served."""
+    figures = {"request_throughput": share * 4, "output_throughput": share * 800, "median_tpot_ms": tpot_ms}
+    return write_json(path, **{"model_id": "tiny", "request_rate": rate, "completed": 600} | figures | more)

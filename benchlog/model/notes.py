@@ -45,7 +45,7 @@ OF_THE_FIGURE = frozenset(
 )
 """The warnings that a figure may be far off. Whatever rests on that figure carries them."""
 
-OF_SPEEDUPS = ("no-baseline", "doubtful-baseline", "implausible-speedup", "equal-work", "shared-baseline")
+OF_SPEEDUPS = ("no-baseline", "doubtful-baseline", "implausible-speedup", "equal-work", "shared-baseline", "load-bound")
 """They say nothing where a config is held against another than its baseline."""
 
 CATALOGUE = {
@@ -129,6 +129,7 @@ CATALOGUE = {
     "lost-tokens": NoteType(
         "Tokens not returned", "The server counted tokens that it never sent, so the rate is too high."
     ),
+    "load-bound": NoteType("Load-bound", "Its throughput measures the load, and its latency the server.", "info"),
     "cut-off": NoteType("Cut off", "It gives the figures that are left; copy the file again."),
     "no-throughput": NoteType("No throughput", "The result's other figures are kept.", "info"),
     # Configs

@@ -15,6 +15,7 @@ from benchlog.analyze.configs.likeness import assumed_work, unlike_work
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import count
+from benchlog.model.load import follows_the_load, is_load_bound, telling_latency
 from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.notes import Note, note
 from benchlog.model.results import Config, metric_named
@@ -70,6 +71,16 @@ def _doubts_of_base(config: Config, base: Config) -> list[Note]:
     return [note("doubtful-baseline", f"The baseline {fault}.", base.used[0].path)]
 
 
+def _of_the_load(config: Config, base: Config, metric: Metric) -> list[Note]:
+    """Warns of a speedup of throughputs that the rate of requests has set, and not the server."""
+    if config is base or not follows_the_load(metric) or not (is_load_bound(config) or is_load_bound(base)):
+        return []
+    latency = telling_latency([config, base])
+    advice = f"Compare a latency, with --metric {latency.name if latency else 'ttft_p50_ms'}, or send requests faster."
+    seen = "A server kept up with its requests, so its throughput only shows how fast they were sent."
+    return [replace(note("load-bound", seen, advice=advice), level="warning")]
+
+
 def _against(config: Config, base: Config, baseline: Baseline, *, with_interval: bool) -> Config:
     metric = baseline.metric
     value, base_value = baseline.figure(config) or 1, baseline.figure(base) or 1
@@ -80,6 +91,7 @@ def _against(config: Config, base: Config, baseline: Baseline, *, with_interval:
         *notes_on_relatives(config, base),
         *unlike_work(base, config, "the baseline's"),
         *assumed_work(config),
+        *_of_the_load(config, base, metric),
     )
     config = replace(config, notes=(*config.notes, *doubts))
     if not baseline.scales:

@@ -19,6 +19,7 @@ from benchlog.analyze.runs.writers import several_runs
 from benchlog.model import labels
 from benchlog.model.facts import Facts, HeaderFacts, Source
 from benchlog.model.labels import Labels
+from benchlog.model.load import load_bound_note
 from benchlog.model.metrics import ALWAYS_KNOWN, LATENCIES, MFU, TFLOPS
 from benchlog.model.naming import Guess, Naming
 from benchlog.model.notes import note
@@ -252,6 +253,8 @@ def measured_run(
         trace=_trace(lead, labelled, measured) if settings.records else None,
         definitions=definitions,
     )
+    if load_bound := load_bound_note(run):
+        run = replace(run, notes=(*run.notes, load_bound))
     if lead.traits.is_home_made and not run.figure("sustained"):
         run = _without_figure(run, lead)
     return Candidate(
