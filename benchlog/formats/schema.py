@@ -100,7 +100,7 @@ class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
     shares: Patterns = ()
     """Tables of shared.toml: headers, whose patterns are tried after the format's own, and timers."""
     timers_follow: bool = False
-    """The timers that it shares come after its step's line, though they come before the line of a framework above it."""
+    """The timers that it shares come after its step's line, and before that of a framework above it."""
     eval_header: PatternTable = {}
     """Replaces facts of `header` in a log that only evaluates."""
     guessed_header: PatternTable = {}

@@ -24,6 +24,7 @@ _FAILURES = {
     "CUDA": "hit a CUDA error",
     "HIP": "hit a HIP error",
     "timeout": "timed out",
+    "GPUs": "found too few GPUs",
     "failure": "stopped with an error",
 }
 _AVERAGE_TOLERANCE = 0.02  # a judgement: the rows are rounded, and the printed average is not made from those

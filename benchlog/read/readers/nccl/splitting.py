@@ -25,6 +25,7 @@ _HEADING = re.compile(r"\b(?:size\s+count|bytes\s+N)\s+type\s+(?:\w+\s+){0,4}(?:
 _FAILURE = re.compile(
     r"(?P<host>[\w.-]{0,253})(?: pid \d+)?: Test (?P<what>(?:NCCL|CUDA|HIP)(?= failure)|timeout|failure(?= \S+:\d))"
 )
+_TOO_FEW_GPUS = re.compile(r"(?P<host>)Invalid number of (?P<what>GPUs): \d")
 _OUT_OF_BOUNDS = re.compile(r"Out of bounds values\s*:\s*\d+\s+FAILED")
 _AVERAGE = re.compile(r"Avg bus bandwidth\s*:\s*(\S*)( +FAILED)?")
 _COMMAND = re.compile(r"_perf(?:_mpi)?(?![\w(\[])")  # a stack trace has an address behind the name
@@ -52,7 +53,7 @@ class Device(NamedTuple):
 class Error(NamedTuple):
     position: int
     what: str
-    """`NCCL`, `CUDA`, `HIP`, `timeout`, or a bare `failure`."""
+    """`NCCL`, `CUDA`, `HIP`, `timeout`, `GPUs`, or a bare `failure`."""
 
 
 class CollectiveTest(Struct):
@@ -99,6 +100,7 @@ class _Splitter:
             ("Avg bus", _AVERAGE, self._average),
             ("FAILED", _OUT_OF_BOUNDS, self._out_of_bounds),
             (": Test ", _FAILURE, self._failure),
+            ("of GPUs", _TOO_FEW_GPUS, self._failure),
             ("srun: ", FAILED_TASK, self._failed_host),
             ("in-place", _PLACEMENT, self._placement),
             ("_perf", _COMMAND, self._echo),
