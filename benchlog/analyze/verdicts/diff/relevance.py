@@ -132,9 +132,13 @@ def _is_of_the_run_itself(name: str) -> bool:
     return bool(re.search(_OF_THE_RUN_ITSELF, own) or re.search(_SECTIONS_OF_NOISE, section)) and not is_of_an_input
 
 
+def is_measured(name: str) -> bool:
+    """Whether a name is that of a result, which a serving benchmark saves among its settings."""
+    return bool(re.search(_MEASURED, _own_words(name)))
+
+
 def _says_nothing(name: str, values: list[str]) -> bool:
-    is_measured = re.search(_MEASURED, _own_words(name))
-    return bool(_is_of_the_run_itself(name) or is_measured or _are_as_many_devices(name, values))
+    return _is_of_the_run_itself(name) or is_measured(name) or _are_as_many_devices(name, values)
 
 
 def names_an_input(name: str, a: str | None, b: str | None) -> bool:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from benchlog import stats
 from benchlog.analyze.verdicts.diff.relevance import (
     Relevance,
+    is_measured,
     is_measured_in_prose,
     is_noise,
     names_an_input,
@@ -142,9 +143,16 @@ def _is_noise(change: _Change, a: _Logged, b: _Logged) -> bool:
     return is_beside_the_point or is_measured_in_prose(change.name, change.a, change.b)
 
 
+def _is_a_setting(change: _Change) -> bool:
+    """Whether it is more than a result, or a line that only one log has."""
+    if change.key.shape != "prose":
+        return not is_measured(change.name)
+    return change.a is not None and change.b is not None and not is_measured_in_prose(change.name, change.a, change.b)
+
+
 def _is_an_input(change: _Change, a: _Logged, b: _Logged) -> bool:
     """Whether a change that passes for noise may still be the cause, where nothing else differs."""
-    if change.key.spelling in a.unsteady | b.unsteady or (change.key.shape == "prose" and change.is_one_sided):
+    if change.key.spelling in a.unsteady | b.unsteady or not _is_a_setting(change):
         return False
     return names_an_input(change.name, change.a, change.b)
 
@@ -245,5 +253,5 @@ def setting_changes(
     hidden = len(changes) - len(listed)
     noise = hidden - beyond - len(of_lone_dumps)
     shown = [*(change.shown() for change in listed), *dump_lines]
-    names_of_noise = () if shown else tuple(dict.fromkeys(masked(change.name) for change in changes))
+    names_of_noise = () if shown else tuple(dict.fromkeys(masked(one.name) for one in changes if _is_a_setting(one)))
     return SettingChanges(shown, hidden, noise, compared, names_of_noise)
