@@ -1,7 +1,7 @@
 """The Python API. It prints nothing, and the commands go through the same functions."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from benchlog.errors import BenchlogError
@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 Path = str | os.PathLike[str]
+Metrics = str | Sequence[str] | None
+"""Without any, a gate is on the throughput and on the losses that this cannot show."""
+Threshold = float | Mapping[str, float] | Sequence[float | str] | None
+"""In percent: `2`, `{"ttft_p99_ms": 10}` for one metric, or both as `[2, "ttft_p99_ms=10"]`."""
 
 
 def read(paths: Iterable[Path], options: Options, workers: Workers, *, speedups: bool) -> Results:
@@ -63,13 +67,13 @@ def load(path: Path) -> Results:
     return gather(Inputs([saved.path], [], [], [saved]), {}, Workers(), speedups=saved.from_speedup)
 
 
-def compare(old: Results, new: Results, *, metric: str = "throughput", threshold: float | None = None) -> Comparison:
+def compare(old: Results, new: Results, *, metric: Metrics = None, threshold: Threshold = None) -> Comparison:
     """The regression gate. `threshold` is in percent: by default 2, or 5 where a side has a single run."""
     if not (isinstance(old, Results) and isinstance(new, Results)):
         raise BenchlogError("compare takes two results. Get them from benchlog.parse or benchlog.load.")
     from benchlog.pipeline.sides import comparison_of
 
-    return comparison_of(old, new, metric, threshold)
+    return comparison_of(old, new, {"metric": metric, "threshold": threshold})
 
 
 def diff(a: Path, b: Path, *, all: bool = False, **options: Any) -> Diff:
@@ -88,7 +92,7 @@ def diff(a: Path, b: Path, *, all: bool = False, **options: Any) -> Diff:
 
 
 def trend(
-    points: Iterable[Results | Path], *, metric: str = "throughput", threshold: float | None = None, **options: Any
+    points: Iterable[Results | Path], *, metric: Metrics = None, threshold: Threshold = None, **options: Any
 ) -> Trend:
     """The gate on a history, the oldest point first. A point is results, or a path that is read with `options`."""
     from benchlog.pipeline.sides import read_sides, trend_of
@@ -97,15 +101,16 @@ def trend(
     paths = [os.fspath(point) for point in given if not isinstance(point, Results)]
     checked = _in_this_process(options) if paths or options else {}
     from_paths = iter(read_sides(paths, checked, Workers()) if paths else ())
-    return trend_of([point if isinstance(point, Results) else next(from_paths) for point in given], metric, threshold)
+    all_points = [point if isinstance(point, Results) else next(from_paths) for point in given]
+    return trend_of(all_points, {"metric": metric, "threshold": threshold})
 
 
 def outliers(
     fleet: Results | Path | Iterable[Path] | None = None,
     *,
     across: str = "host",
-    metric: str = "throughput",
-    threshold: float | None = None,
+    metric: Metrics = None,
+    threshold: Threshold = None,
     **options: Any,
 ) -> Outliers:
     """Which values of the label `across` are slower than their peers, or fail more often.
@@ -118,4 +123,4 @@ def outliers(
         fleet = read(_listed(fleet), without_ranking(_in_this_process(options)), Workers(), speedups=False)
     elif options:
         raise BenchlogError(f"these results are already read. Give {min(options)} to benchlog.parse.")
-    return outliers_of(fleet, across, metric, threshold)
+    return outliers_of(fleet, across, {"metric": metric, "threshold": threshold})

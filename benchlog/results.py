@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Any, Literal
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from benchlog import stats
 from benchlog.analyze.verdicts.sides import Side, identity
 from benchlog.errors import BenchlogError
 from benchlog.model.difference import ONLY_FOR_THE_TEXT, Difference, DiffSide
 from benchlog.model.fields import FileFields
 from benchlog.model.fleet import BLAMED, Fleet, Member
 from benchlog.model.notes import Note
-from benchlog.model.results import FAILING_VERDICTS, Change, Config, ConfigTrend, Run
+from benchlog.model.results import FAILING_VERDICTS, Change, Config, ConfigTrend, Run, geomean_of
 from benchlog.model.skipping import Skipped
 from benchlog.render.tables import flat
 from benchlog.settings import Settings
@@ -78,11 +77,20 @@ class Results:
         raise BenchlogError(unknown("level", level, ("configs", "runs", "records")))
 
 
+class _Verdicts:
+    metrics: tuple[str, ...]
+
+    @property
+    def metric(self) -> str:
+        """The first of the metrics, and mostly the only one."""
+        return self.metrics[0]
+
+
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(_Verdicts):
     """The gate's verdict on each config."""
 
-    metric: str
+    metrics: tuple[str, ...]
     threshold: float | None
     comparisons: tuple[Change, ...]
     fails_strict: bool = False
@@ -94,14 +102,12 @@ class Comparison:
 
     @property
     def geomean(self) -> float | None:
-        """The geometric mean of the changes, of the comparable configs with a figure above 0 on both sides."""
-        rows = [row for row in self.comparisons if row.comparable]
-        ratios = [row.new / row.old for row in rows if row.old and row.new and min(row.old, row.new) > 0]
-        return stats.geometric_mean(ratios) - 1 if ratios else None
+        """The geometric mean of the changes in the first metric."""
+        return geomean_of([row for row in self.comparisons if row.metric == self.metric])
 
     def to_dict(self) -> dict[str, Any]:
         rows = list(self.comparisons)
-        document = verdict_document(self.metric, self.threshold, self.passed, comparisons=rows, geomean=self.geomean)
+        document = verdict_document(self.metrics, self.threshold, self.passed, comparisons=rows, geomean=self.geomean)
         return as_dict(document)
 
     def to_frame(self) -> "pd.DataFrame":
@@ -109,10 +115,10 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Trend:
+class Trend(_Verdicts):
     """Each config's history, and the verdict on it."""
 
-    metric: str
+    metrics: tuple[str, ...]
     threshold: float | None
     points: tuple[str, ...]
     trends: tuple[ConfigTrend, ...]
@@ -125,23 +131,23 @@ class Trend:
 
     def to_dict(self) -> dict[str, Any]:
         rows = {"points": list(self.points), "trends": list(self.trends)}
-        return as_dict(verdict_document(self.metric, self.threshold, self.passed, **rows))
+        return as_dict(verdict_document(self.metrics, self.threshold, self.passed, **rows))
 
     def to_frame(self) -> "pd.DataFrame":
         return _frame(flat.of_trends(self.trends, self.points))
 
 
 @dataclass(frozen=True)
-class Outliers:
+class Outliers(_Verdicts):
     """The verdict on each member of a fleet, the worst first."""
 
     across: str
-    metric: str
+    metrics: tuple[str, ...]
     threshold: float
     members: tuple[Member, ...]
     notes: tuple[Note, ...]
-    fleet: Fleet = field(compare=False, repr=False)
-    """Internal: the workloads behind the verdicts."""
+    fleets: tuple[Fleet, ...] = field(compare=False, repr=False)
+    """Internal: the workloads behind the verdicts, for each metric."""
     fails_strict: bool = False
     """Internal: `strict` is set, and there are warnings."""
 
@@ -151,7 +157,7 @@ class Outliers:
 
     def to_dict(self) -> dict[str, Any]:
         rows = {"across": self.across, "members": list(self.members), "notes": list(self.notes)}
-        return as_dict(verdict_document(self.metric, self.threshold, self.passed, **rows))
+        return as_dict(verdict_document(self.metrics, self.threshold, self.passed, **rows))
 
     def to_frame(self) -> "pd.DataFrame":
         return _frame(flat.of_members(self.members))

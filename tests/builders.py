@@ -10,15 +10,16 @@ from benchlog.analyze.measure.window import WindowChoice
 from benchlog.analyze.measure.work import RateContext
 from benchlog.analyze.runs.assembly import Candidate, RunLength
 from benchlog.analyze.verdicts.sides import Side
+from benchlog.analyze.verdicts.terms import Terms
 from benchlog.model import labels as label_rules
 from benchlog.model.facts import Facts
-from benchlog.model.metrics import LATENCY_FIGURES, THROUGHPUT_FIGURES
+from benchlog.model.metrics import LATENCY_FIGURES, THROUGHPUT, THROUGHPUT_FIGURES
 from benchlog.model.readings import Meaning, Reading, Stamp
 from benchlog.model.records import Records
 from benchlog.model.results import Run, Window
 from benchlog.read.infer.counting import Field, counting_of
 from benchlog.read.infer.names import quantity_of
-from benchlog.settings import Settings
+from benchlog.settings import ANY_METRIC, Settings
 
 
 def floats(values):
@@ -116,3 +117,8 @@ def counting(steps, *others, pauses=()):
 def said(note):
     """What a note saw and at which line, or None."""
     return note and (note.seen, note.line)
+
+
+def terms(metric=THROUGHPUT, percent=None, **settings):
+    """Of a gate on one metric, which was named."""
+    return Terms({metric.name: metric}, {} if percent is None else {ANY_METRIC: percent}, Settings(**settings))

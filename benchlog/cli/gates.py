@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from benchlog.render.tables.views import View
     from benchlog.results import Comparison, Outliers, Results, Trend
 
+_THRESHOLD_HELP = "The change that counts. Default: 2, or 5 where a side has a single run."
 
-def _read(paths: Sequence[str], flags: dict[str, Any], target: "Output") -> tuple[list["Results"], str]:
-    """Returns the sides, and the metric to judge them by."""
+
+def _read(paths: Sequence[str], flags: dict[str, Any], target: "Output") -> tuple[list["Results"], str | None]:
+    """Returns the sides, and the metric of the settings file."""
     from benchlog.cli import session
     from benchlog.pipeline.sides import read_sides
 
@@ -24,7 +26,7 @@ def _read(paths: Sequence[str], flags: dict[str, Any], target: "Output") -> tupl
     with session.workers() as workers:
         sides = read_sides(paths, asked, workers)
     session.protect_inputs(target, paths, *sides)
-    return sides, asked.get("metric", "throughput")
+    return sides, asked.get("metric")
 
 
 def _write(
@@ -40,26 +42,35 @@ def _write(
         target.write_view(view, output_format, notes)
 
 
-def _end(view: "View", sides: Sequence["Results"], target: "Output", output_format: str, *, passed: bool) -> NoReturn:
+def _end(
+    result: "Comparison | Trend | Outliers",
+    view: "View",
+    sides: Sequence["Results"],
+    target: "Output",
+    output_format: str,
+) -> NoReturn:
     from benchlog.cli import session
     from benchlog.render.tables.table import BEFORE_COMMANDS
 
     if target.path or output_format in ("json", "csv"):  # the verdict is not on the screen yet
         commands = (f"{BEFORE_COMMANDS} {command}" for command in view.table.commands)
         streams.tell([*view.table.headline, *commands, view.table.caption])
-    session.finish(*sides, has_warnings=any(note.is_warning for row in view.notes for note in row.notes))
-    sys.exit(0 if passed else 1)
+    session.name_skipped([entry for results in sides for entry in results.skipped])
+    if result.fails_strict:
+        streams.tell([session.FAILS_STRICT])
+    sys.exit(0 if result.passed else 1)
 
 
 @click.command()
 @click.argument("old", type=click.Path(allow_dash=True))
 @click.argument("new", type=click.Path(allow_dash=True))
-@options.gate
+@options.gate(_THRESHOLD_HELP)
 @options.verdicts
 def compare(
     old: str,
     new: str,
-    threshold: float | None,
+    metrics: tuple[str, ...],
+    threshold: tuple[str, ...],
     output_format: str | None,
     output: str | None,
     notes: str,
@@ -84,27 +95,28 @@ def compare(
     target = Output(output)
     output_format = target.table_format(output_format, also=PAGE_SUFFIXES)
     sides, metric = _read([old, new], flags, target)
-    result = api.compare(*sides, metric=metric, threshold=threshold)
-    view = verdicts.changes_view(result.comparisons, result.metric, result.geomean, passed=result.passed)
+    result = api.compare(*sides, metric=metrics or metric, threshold=threshold)
+    view = verdicts.changes_view(result.comparisons, passed=result.passed)
     leads = DiffCommands(list(map(side_of, sides)), flags)
     view = with_commands(view, chain(leads.for_changes(result.comparisons), leads.for_noisy_repeats()), notes)
     if target.suffix in PAGE_SUFFIXES:
         from benchlog.render.report import verdict_page
 
-        gate = verdict_page.Gate([old, new], result.metric, result.threshold, result.passed)
+        gate = verdict_page.Gate([old, new], result.passed)
         target.write(verdict_page.of_changes(view, result.comparisons, gate, session.recipe(flags, title, sides[-1])))
     else:
         _write(result, view, target, output_format, notes)
-    _end(view, sides, target, output_format, passed=result.passed)
+    _end(result, view, sides, target, output_format)
 
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True, readable=False), metavar="PATH...")
-@options.gate
+@options.gate(_THRESHOLD_HELP)
 @options.verdicts
 def trend(
     paths: tuple[str, ...],
-    threshold: float | None,
+    metrics: tuple[str, ...],
+    threshold: tuple[str, ...],
     output_format: str | None,
     output: str | None,
     notes: str,
@@ -130,34 +142,34 @@ def trend(
     target = Output(output)
     output_format = target.table_format(output_format, also=(*PAGE_SUFFIXES, *PICTURE_SUFFIXES))
     sides, metric = _read(paths, flags, target)
-    result = api.trend(sides, metric=metric, threshold=threshold)
-    view = verdicts.trends_view(result.trends, result.points, result.metric, passed=result.passed)
+    result = api.trend(sides, metric=metrics or metric, threshold=threshold)
+    view = verdicts.trends_view(result.trends, result.points, passed=result.passed)
     leads = DiffCommands(list(map(side_of, sides)), flags)
     view = with_commands(view, leads.for_trends(result.trends, result.points), notes)
     if target.suffix in PAGE_SUFFIXES:
         from benchlog.render.report import verdict_page
 
-        gate = verdict_page.Gate(result.points, result.metric, result.threshold, result.passed)
+        gate = verdict_page.Gate(result.points, result.passed)
         target.write(verdict_page.of_trends(view, result.trends, gate, session.recipe(flags, title, sides[-1])))
     elif target.suffix in PICTURE_SUFFIXES:
         from benchlog.render.plots.histories import histories
 
-        target.write_plot(histories(result.trends, result.points, result.metric), view.notes, notes)
+        target.write_plot(histories(result.trends, result.points), view.notes, notes)
     else:
         _write(result, view, target, output_format, notes)
-    _end(view, sides, target, output_format, passed=result.passed)
+    _end(result, view, sides, target, output_format)
 
 
 @click.command()
 @options.paths
 @click.option("--across", metavar="LABEL", default="host", help="The label whose values are compared. Default: host.")
-@options.metric
-@click.option("--threshold", type=float, metavar="PERCENT", help="How much worse than the median is slow. Default: 5.")
+@options.gate("How much worse than the median is slow. Default: 5.")
 @options.verdicts
 def outliers(
     paths: tuple[str, ...],
     across: str,
-    threshold: float | None,
+    metrics: tuple[str, ...],
+    threshold: tuple[str, ...],
     output_format: str | None,
     output: str | None,
     notes: str,
@@ -183,19 +195,19 @@ def outliers(
     output_format = target.table_format(output_format, also=(*PAGE_SUFFIXES, *PICTURE_SUFFIXES))
     asked = session.options_of(flags, target)
     results = session.read(paths, without_ranking(asked), target)
-    result = api.outliers(results, across=across, metric=asked.get("metric", "throughput"), threshold=threshold)
-    view = members_view(result.fleet, passed=result.passed, in_full=target.suffix in PAGE_SUFFIXES)
+    result = api.outliers(results, across=across, metric=metrics or asked.get("metric"), threshold=threshold)
+    view = members_view(result.fleets, passed=result.passed, in_full=target.suffix in PAGE_SUFFIXES)
     if target.suffix in PAGE_SUFFIXES:
         from benchlog.render.report import fleet_page
 
         recipe = session.recipe(flags, title, results)
-        target.write(fleet_page.of_fleet(view, result.fleet, recipe, passed=result.passed))
+        target.write(fleet_page.of_fleet(view, result.fleets, recipe, passed=result.passed))
     elif target.suffix in PICTURE_SUFFIXES:
         from benchlog.render.plots.fleet import fleet_plot
         from benchlog.render.plots.layout import FILE_INCHES
 
-        target.write_plot(fleet_plot(result.fleet, FILE_INCHES), view.notes, notes)
+        target.write_plot(fleet_plot(result.fleets, FILE_INCHES), view.notes, notes)
     else:
         _write(result, view, target, output_format, notes)
-    view = view._replace(table=view.table._replace(caption=f"{outcome(result.fleet, passed=result.passed)}."))
-    _end(view, [results], target, output_format, passed=result.passed)
+    view = view._replace(table=view.table._replace(caption=f"{outcome(result.fleets, passed=result.passed)}."))
+    _end(result, view, [results], target, output_format)

@@ -46,10 +46,15 @@ ranking = _stacked(
     click.option("--top", metavar="N", help="Keep the best N configs of each unit."),
 )
 title = click.option("--title", metavar="TEXT", help="Of an HTML page. Default: from the data.")
-gate = _stacked(
-    metric,
-    click.option("--threshold", type=float, metavar="PERCENT", help="Default: 2, or 5 where a side has a single run."),
-)
+
+
+def gate(threshold_help: str) -> Callable[[Command], Command]:
+    metric_help = "Such as latency_p99_ms. Repeatable. Default: throughput, and losses that it cannot show."
+    return _stacked(
+        click.option("--metric", "metrics", metavar="NAME", multiple=True, help=metric_help),
+        click.option("--threshold", metavar="[NAME=]PERCENT", multiple=True, help=f"{threshold_help} Repeatable."),
+    )
+
 
 shared = _stacked(
     click.option("--warmup", metavar="auto|N", help="Leave out the first N records. Default: auto."),

@@ -27,6 +27,7 @@ from benchlog.wording import counted, listing, printable
 if TYPE_CHECKING:
     from benchlog.render.report.page import Recipe
 
+FAILS_STRICT = "Failing because of --strict: there are warnings."
 _MOST_REASONS = 5
 _LOG_NAME = r"\.(?:log|out)(?:\.\w+)?$"
 
@@ -118,7 +119,7 @@ def recipe(flags: Mapping[str, Any], title: str | None, results: Results) -> "Re
 def apply_strict(*sides: Results, has_warnings: bool = False) -> None:
     """Exits with 1 under `--strict` if there is a warning. `has_warnings` is for any beyond the sides' own."""
     if sides[0].settings.strict and (has_warnings or any(any(warnings_of(results)) for results in sides)):
-        streams.tell(["Failing because of --strict: there are warnings."])
+        streams.tell([FAILS_STRICT])
         sys.exit(1)
 
 

@@ -42,3 +42,8 @@ def listed(hosts: Iterable[str]) -> str:
 
 def hosts_in(value: object) -> list[str]:
     return [host.strip() for host in str(value or "").split(",") if host.strip()]
+
+
+def size_in_words(size: int) -> str:
+    power = min(4, (size.bit_length() - 1) // 10)
+    return f"{size / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"

@@ -40,6 +40,14 @@ class PhaseChange(Struct, frozen=True):
     b_ms: float
 
 
+class SizeChange(Struct, frozen=True):
+    """A collective's bus bandwidth at one message size, in GB/s."""
+
+    bytes: int
+    a: float
+    b: float
+
+
 class SettingChange(Struct, frozen=True):
     """A setting that differs, with its masked value on each side. None is for a side that does not print it."""
 
@@ -67,6 +75,7 @@ class Difference(Struct, frozen=True, kw_only=True):
     phases: list[PhaseChange]
     timers_overlap: bool
     """Whether the phases add up to more than the step, so that none can be blamed."""
+    sizes: list[SizeChange]
     settings: list[SettingChange]
     hidden: int
     """How many differing settings are not listed."""

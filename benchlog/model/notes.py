@@ -150,6 +150,8 @@ CATALOGUE = {
     ),
     # Comparisons
     "inconclusive": NoteType("Inconclusive", "More runs on each side would settle it."),
+    "hidden-loss": NoteType("Hidden loss", "The peak cannot show that; `benchlog diff` lists the sizes that moved."),
+    "wide-interval": NoteType("Wide interval", "More runs on each side would narrow it.", "info"),
     "beyond-limit": NoteType("Beyond the limit", "A config that leaves the thresholds of --where fails the gate."),
     "broken-points": NoteType("Broken points", "A point with no ok run has no value; run those again."),
     "reordered": NoteType("Reordered", "A shell sorts names as text; pad the numbers with zeros, or list the PATHs."),
@@ -160,7 +162,11 @@ CATALOGUE = {
     # Outliers
     "no-peers": NoteType("No peers", "Its runs failed, or their labels are its own; `benchlog table` shows them."),
     "inseparable": NoteType("Inseparable", "Any of them may be at fault; test each with another partner."),
-    "within-noise": NoteType("Within noise", "Its peers vary as much, or a slow partner explains it.", "info"),
+    "fewer-gpus": NoteType(
+        "Fewer GPUs", "Check it with nvidia-smi; if it is a smaller node, leave it out with --where."
+    ),
+    "far-above": NoteType("Far above", "The others may all be slow, which hides them; or it is other hardware."),
+    "within-noise": NoteType("Within noise", "Its peers vary as much, or its partners or links explain it.", "info"),
     "slow-link": NoteType("Slow together", "No one member explains these; check the links between them.", "info"),
     "not-judged": NoteType("Not judged", "`benchlog table` shows their labels.", "info"),
 }

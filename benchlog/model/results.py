@@ -14,6 +14,7 @@ from msgspec.structs import astuple
 from benchlog import units
 from benchlog.errors import BenchlogError
 from benchlog.model import metrics as catalogue
+from benchlog.model.collectives import Curve
 from benchlog.model.evidence import Evidence
 from benchlog.model.facts import numeric_fact
 from benchlog.model.labels import Labels, count, names_in, sort_key
@@ -22,7 +23,7 @@ from benchlog.model.notes import OF_THE_FIGURE, Note
 from benchlog.model.readings import Basis, Phase, Scope, Witness
 from benchlog.model.skipping import SkipReason
 from benchlog.model.traits import KindTraits, ResultKind, of_kind, of_unit
-from benchlog.stats import Floats
+from benchlog.stats import Floats, geometric_mean, grouped, median_of_known
 from benchlog.wording import unknown
 
 Count = Annotated[int, Meta(ge=0, le=1 << 62)]
@@ -282,6 +283,12 @@ class Config(ConfigFields, frozen=True, kw_only=True):
         return stdev / mean if mean and stdev is not None else None
 
     @property
+    def curve(self) -> Curve:
+        """A collective's bus bandwidth at each message size, as the median of its runs."""
+        by_size = grouped(point for run in self.used for point in run.curve)
+        return tuple(sorted((size, median_of_known(busbws) or 0) for size, busbws in by_size.items()))
+
+    @property
     def kind(self) -> ResultKind | None:
         return next((run.kind for run in self.used or self.members if run.kind), None)
 
@@ -395,6 +402,15 @@ class Change(Struct, frozen=True, kw_only=True):
     """The old side's labels, where they differ from `labels`."""
     comparable: bool = True
     """Whether both sides have an ok run, and steps of the same work. Only then is it a part of the geomean."""
+    metric: str = catalogue.THROUGHPUT.name
+    threshold: float | None = None
+    """In percent, where one was given for this config and metric."""
+
+
+def geomean_of(rows: Sequence[Change]) -> float | None:
+    """The geometric mean of the changes, of the comparable configs with a figure above 0 on both sides."""
+    ratios = [row.new / row.old for row in rows if row.comparable and row.old and row.new and min(row.old, row.new) > 0]
+    return geometric_mean(ratios) - 1 if ratios else None
 
 
 class Shift(Struct, frozen=True):
@@ -417,3 +433,6 @@ class ConfigTrend(Struct, frozen=True, kw_only=True):
     notes: tuple[Note, ...] = ()
     loss: Shift | None = None
     """For a regression, the largest shift for the worse since the best level."""
+    metric: str = catalogue.THROUGHPUT.name
+    threshold: float | None = None
+    """In percent, where one was given for this config and metric."""

@@ -1,21 +1,23 @@
 """Results that are held against each other."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import partial
 
 from benchlog.analyze.verdicts.compare import changes
-from benchlog.analyze.verdicts.sides import as_fraction, in_order_of_time, metric_of
+from benchlog.analyze.verdicts.sides import Side, in_order_of_time
+from benchlog.analyze.verdicts.terms import Terms, terms_of
 from benchlog.analyze.verdicts.trends import trends
 from benchlog.errors import BenchlogError
-from benchlog.model.fleet import Member
-from benchlog.model.results import Change, ConfigTrend
+from benchlog.model.fleet import THRESHOLD_PERCENT, VERDICTS, Member
+from benchlog.model.metrics import Metric
+from benchlog.model.notes import OF_SPEEDUPS
+from benchlog.model.results import Change, Config, ConfigTrend, metric_named
 from benchlog.pipeline.gather import check_usable, gather_sides
 from benchlog.pipeline.inputs import STDIN, Inputs, opened
 from benchlog.pipeline.pool import Workers
 from benchlog.results import Comparison, Outliers, Results, Trend, side_of, warnings_of
-from benchlog.settings import Options
-
-_THRESHOLD_OF_OUTLIERS = 5.0  # in percent, as for single runs in the gate, since most members have one run
+from benchlog.settings import ANY_METRIC, GATE_CHECKS, Options, checked
 
 
 def without_ranking(options: Options) -> Options:
@@ -40,30 +42,60 @@ def read_sides(paths: Sequence[str], options: Options, workers: Workers) -> list
 
 
 def _fails_strict(sides: Sequence[Results], rows: Sequence[Change | ConfigTrend | Member]) -> bool:
+    """Whether `--strict` fails a gate. The warnings of speedups do not count, since no gate shows or uses those."""
     if not any(results.settings.strict for results in sides):
         return False
-    return any(any(warnings_of(one)) for one in sides) or any(one.is_warning for row in rows for one in row.notes)
+    of_sides = (note for results in sides for note in warnings_of(results) if note.code not in OF_SPEEDUPS)
+    return any(of_sides) or any(note.is_warning for row in rows for note in row.notes)
 
 
-def comparison_of(old: Results, new: Results, metric: str, threshold_percent: float | None) -> Comparison:
+def _terms(sides: Sequence[Side], asked: Options, look_up: Callable[[str, Sequence[Config]], Metric]) -> Terms:
+    """Checks the `metric` and the `threshold` that were asked for. Saved results hold no rules with thresholds."""
+    options = checked(asked, checks=GATE_CHECKS)
+    configs = [config for side in sides for config in side.configs]
+    settings = sides[-1].settings._replace(
+        runs=tuple(rule for side in (sides[0], sides[-1]) for rule in side.settings.runs)
+    )
+    return terms_of(
+        options.get("metric", ()), options.get("threshold", {}), settings, lambda name: look_up(name, configs)
+    )
+
+
+def comparison_of(old: Results, new: Results, asked: Options) -> Comparison:
     sides = side_of(old), side_of(new)
-    name, definition = metric_of(metric, sides)
-    rows = changes(*sides, definition, as_fraction(threshold_percent))
-    return Comparison(name, threshold_percent, tuple(rows), _fails_strict([old, new], rows))
+    terms = _terms(sides, asked, partial(metric_named, flag="--metric"))
+    rows = changes(*sides, terms)
+    return Comparison(
+        tuple(terms.metrics), terms.thresholds.get(ANY_METRIC), tuple(rows), _fails_strict([old, new], rows)
+    )
 
 
-def trend_of(points: Sequence[Results], metric: str, threshold_percent: float | None) -> Trend:
+def trend_of(points: Sequence[Results], asked: Options) -> Trend:
+    if len(points) < 2:
+        raise BenchlogError("a trend needs at least two points. Give a PATH for each, the oldest first.")
     sides, reordered = in_order_of_time(list(map(side_of, points)))
-    name, definition = metric_of(metric, sides)
-    rows = trends(sides, definition, as_fraction(threshold_percent), reordered)
-    return Trend(name, threshold_percent, tuple(side.name for side in sides), tuple(rows), _fails_strict(points, rows))
+    terms = _terms(sides, asked, partial(metric_named, flag="--metric"))
+    rows = trends(sides, terms, reordered)
+    names = tuple(side.name for side in sides)
+    return Trend(
+        tuple(terms.metrics), terms.thresholds.get(ANY_METRIC), names, tuple(rows), _fails_strict(points, rows)
+    )
 
 
-def outliers_of(results: Results, across: str, metric: str, threshold_percent: float | None) -> Outliers:
-    from benchlog.analyze.verdicts.outliers.members import fleet_of  # the gates and diff need none of it
+def outliers_of(results: Results, across: str, asked: Options) -> Outliers:
+    from benchlog.analyze.verdicts.outliers.absent import absent_configs  # the gates and diff need none of these
+    from benchlog.analyze.verdicts.outliers.members import fleet_of, metric_of_runs
 
-    percent = _THRESHOLD_OF_OUTLIERS if threshold_percent is None else threshold_percent
-    threshold = as_fraction(percent) or 0
-    fleet = fleet_of(results.configs, across, metric, threshold, results.settings.descriptive_labels)
-    fails_strict = _fails_strict([results], fleet.members)
-    return Outliers(across, fleet.metric.name, percent, fleet.members, fleet.notes, fleet, fails_strict)
+    terms = _terms([side_of(results)], asked, metric_of_runs)
+    configs = [*results.configs, *absent_configs(results.configs, results.skipped, across, results.settings)]
+    fleets = tuple(fleet_of(configs, across, metric, terms) for metric in terms.metrics.values())
+    members = sorted((one for fleet in fleets for one in fleet.members), key=lambda one: VERDICTS.index(one.verdict))
+    return Outliers(
+        across=across,
+        metrics=tuple(fleet.metric.name for fleet in fleets),
+        threshold=terms.thresholds.get(ANY_METRIC, THRESHOLD_PERCENT),
+        members=tuple(members),
+        notes=tuple(dict.fromkeys(note for fleet in fleets for note in fleet.notes)),
+        fleets=fleets,
+        fails_strict=_fails_strict([results], members),
+    )

@@ -11,6 +11,8 @@ from benchlog.model.fields import ROLES, Choice
 from benchlog.model.labels import DESCRIPTIVE, INTEGERS, TOPOLOGY_PATTERN, Labels, Value
 
 WINDOW_KEYS = ("warmup", "until", "steps")
+ANY_METRIC = "*"
+"""The key of a threshold that names no metric."""
 # Options that do the same job in two ways.
 _RIVALS = {
     "warmup": "steps",
@@ -173,6 +175,11 @@ class Settings(NamedTuple):
     def rules_for(self, *paths: str) -> list[Options]:
         """The `[[runs]]` rules that fit a run. A later rule wins over an earlier one."""
         return [rule for rule in self.runs if any(_fits(path, rule["match"]) for path in paths)]
+
+    def rules_of_reading(self) -> tuple[Options, ...]:
+        """The `[[runs]]` rules without their thresholds, which are a gate's and must not outlive it in a baseline."""
+        rules = ({key: value for key, value in rule.items() if key != "threshold"} for rule in self.runs)
+        return tuple(rule for rule, whole in zip(rules, self.runs, strict=True) if len(rule) > 1 or rule == whole)
 
     def cut_for(self, *paths: str) -> Cut:
         window: Options = {"warmup": self.warmup, "until": self.until, "steps": self.steps}

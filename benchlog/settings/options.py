@@ -12,7 +12,7 @@ from benchlog.errors import BenchlogError
 from benchlog.files import reason
 from benchlog.model.fields import Choice
 from benchlog.model.labels import Value, as_given, is_glob
-from benchlog.settings.effective import BOUND, Options, baseline_terms, overlay
+from benchlog.settings.effective import ANY_METRIC, BOUND, Options, baseline_terms, overlay
 from benchlog.wording import flag_of, listing, unknown
 
 DEFAULT_FILE = "benchlog.toml"
@@ -141,6 +141,21 @@ def _baseline(value: object) -> str:
     return ",".join(f"{name}={item}" for name, item in pairs)
 
 
+def _percent(value: object) -> float:
+    is_number = re.fullmatch(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?%?", str(value))
+    if not is_number:
+        raise ValueError("a percentage of 0 or more, such as 2, or one for a metric, such as ttft_p99_ms=10")
+    return float(str(value).removesuffix("%"))
+
+
+def _thresholds(value: object) -> dict[str, float]:
+    """Reads percentages by the names of their metrics, from a table or from `10` and `ttft_p99_ms=10`."""
+    if isinstance(value, Mapping):
+        return {str(name): _percent(item) for name, item in value.items()}
+    parts = (str(item).rpartition("=") for item in _items(value))
+    return {name.strip() or ANY_METRIC: _percent(number.strip()) for name, _, number in parts}
+
+
 def _rules(value: object) -> tuple[Options, ...]:
     if not isinstance(value, list | tuple) or not all(isinstance(rule, dict) and "match" in rule for rule in value):
         raise ValueError("[[runs]] tables that each have a `match`")
@@ -164,7 +179,9 @@ def _choice(key: str) -> Callable[[object], str]:
 
 Checks = dict[str, Callable[[object], object]]
 _WINDOW_CHECKS: Checks = {"warmup": _warmup, "until": _integer, "steps": _steps}
-_RULE_CHECKS: Checks = {"match": _text, "labels": _labels, "field": _fields, **_WINDOW_CHECKS}
+_RULE_CHECKS: Checks = {"match": _text, "labels": _labels, "field": _fields, "threshold": _thresholds, **_WINDOW_CHECKS}
+GATE_CHECKS: Checks = {"metric": _names, "threshold": _thresholds}
+"""For the options of `compare`, `trend` and `outliers`, which may be repeated."""
 _CHECKS: Checks = {
     **_WINDOW_CHECKS,
     **{key: _choice(key) for key in CHOICES},

@@ -79,6 +79,7 @@ def _stored_run(run: Run) -> StoredRun:
 
 
 def stated_settings(settings: Settings) -> dict[str, Any]:
+    settings = settings._replace(runs=settings.rules_of_reading())
     stated = {key: getattr(settings, key) for key in _ALWAYS_STATED}
     if settings.metric != THROUGHPUT.name:
         stated["metric"] = settings.metric
@@ -134,6 +135,7 @@ def as_dict(document: object) -> dict[str, Any]:
     return plain
 
 
-def verdict_document(metric: str, threshold: float | None, passed: bool, **rows: object) -> dict[str, Any]:
+def verdict_document(metrics: Sequence[str], threshold: float | None, passed: bool, **rows: object) -> dict[str, Any]:
     """The JSON of `compare`, `trend` and `outliers`."""
-    return {"schema_version": SCHEMA_VERSION, "metric": metric, "threshold": threshold, "passed": passed, **rows}
+    asked = {"metric": metrics[0], "metrics": list(metrics), "threshold": threshold}
+    return {"schema_version": SCHEMA_VERSION, **asked, "passed": passed, **rows}

@@ -45,7 +45,7 @@ def test_the_document_and_the_api():
     assert [(one["code"], one["side"], one["file"], one["line"]) for one in found["clues"]] == [
         ("nccl-sockets", "b", str(b), 1)
     ]
-    assert " ".join(found) == "schema_version unit change a b phases timers_overlap settings hidden clues"
+    assert " ".join(found) == "schema_version unit change a b phases timers_overlap sizes settings hidden clues"
     assert (
         " ".join(found["a"])
         == "path throughput step_ms gpus unit scope throughput_per_gpu work_per_step runs status labels notes"

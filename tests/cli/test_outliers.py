@@ -1,11 +1,12 @@
 import json
-from itertools import combinations
+import re
+from itertools import combinations, pairwise
 from pathlib import Path
 
 import pytest
-from helpers import CRASH, HOSTILE, cli, document, error_of, flowing, megatron, rows_of, write
+from helpers import CRASH, HOSTILE, cli, document, error_of, flowing, megatron, rows_of, served, write
 from pytest import approx
-from simulator.collectives import failed_test, nccl_test
+from simulator.collectives import failed_test, nccl_test, with_curve
 
 import benchlog
 
@@ -22,7 +23,7 @@ def cluster(slow=("cn3",), dead=(), hosts=HOSTS):
 
 def test_the_text_leads_with_the_names_and_their_figures():
     lines = cli("outliers", cluster(dead=["cn8"], hosts=[*HOSTS, "cn7", "cn8"]), status=1).stdout.splitlines()
-    assert lines[:4] == ["Slow: cn3", "Failing: cn8", "", "ib · H100 · 2n2g"]
+    assert lines[:4] == ["Slow: cn3. In all: 7 unfinished runs", "Failing: cn8", "", "ib · H100 · 2n2g"]
     assert list(map(flowing, lines[5:8])) == [
         "host verdict workload GB/s median gap slow in runs failed",
         "cn3 slow all_reduce 70.10 100.10 -30.0% 1 of 2 13 1 ¹",
@@ -45,6 +46,7 @@ def test_the_json():
     assert found | {"members": found["members"][0]} == {
         "schema_version": 1,
         "metric": "throughput",
+        "metrics": ["throughput"],
         "threshold": 10,
         "passed": False,
         "across": "host",
@@ -57,9 +59,10 @@ def test_the_json():
             "runs": 10,
             "failed": 0,
             "value": approx(70.1, abs=0.1),
-            "median": 100,
+            "median": approx(100, abs=0.11),
             "unit": "GB/s",
             "notes": [],
+            "metric": "throughput",
         },
     }
     assert document("outliers", "logs", "--threshold", 40)["passed"]
@@ -141,7 +144,7 @@ def test_the_matrix_has_each_pairs_gap_and_failure():
     from benchlog.render.plots.layout import FILE_INCHES, in_one_figure
 
     write(f"{cluster()}/ib_cn1_cn2.log", failed_test(("cn1", "cn2")))
-    matrix = in_one_figure(fleet_plot(benchlog.outliers("logs").fleet, FILE_INCHES)).axes[1]
+    matrix = in_one_figure(fleet_plot(benchlog.outliers("logs").fleets, FILE_INCHES)).axes[1]
     gaps = matrix.images[0].get_array()
     assert (gaps[2, 4], gaps[4, 2], gaps[3, 4]) == approx((-0.3, -0.3, 0), abs=0.005)
     assert (gaps.mask[0, 1], matrix.lines[0].get_xydata().tolist()) == (True, [[0, 1], [1, 0]])
@@ -182,3 +185,99 @@ def test_hosts_such_as_node02_need_no_flag(path, flags):
         write(f"logs/{path.format(host=f'node{number:02}')}", megatron(1300 if number == 4 else 1000, seed=number))
     members = document("outliers", "logs", *flags, status=1)["members"]
     assert [(one["name"], one["verdict"]) for one in members if one["verdict"] != "ok"] == [("node04", "slow")]
+
+
+def not_ok(*flags, status=1):
+    members = document("outliers", "logs", *flags, status=status)["members"]
+    return {one["name"]: one["verdict"] for one in members if one["verdict"] != "ok"}
+
+
+@pytest.mark.parametrize(
+    ("path", "hosts", "flags"),
+    [
+        ("{host}/gpt.log", [f"node{number:02}" for number in range(6, 11)], []),
+        ("gpt_{host}.log", [f"node{number:02}" for number in range(6, 11)], []),
+        ("{host}/slurm-8{job}.out", [f"node{number:02}" for number in range(6, 11)], []),
+        ("{host}/gpt.log", ["gpu-a1", "gpu-a2", "gpu-b1", "gpu-b2", "gpu-c1"], ["--across", "variant"]),
+        ("gpt_{host}.log", ["ash", "birch", "cedar", "elm", "fir"], ["--layout", "{model}_{host}.log"]),
+    ],
+)
+@pytest.mark.parametrize("text", ["", "Loading data...\n"])
+def test_a_node_that_hung_before_its_first_step_is_failing(path, hosts, flags, text):
+    for number, host in enumerate(hosts):
+        write("logs/" + path.format(host=host, job=1000 + number), text if number == 4 else megatron(seed=number))
+    assert not_ok(*flags) == {hosts[4]: "failing"}
+    cli("parse", "logs", *(flags if "--layout" in flags else []), "-o", "saved.json")
+    cli("outliers", "saved.json", *flags, status=1)
+
+
+@pytest.mark.parametrize("hosts", [["ash", "birch", "cedar", "elm"], ["node01", "node02", "node03", "node04"]])
+def test_other_files_are_no_members(hosts):
+    for number, host in enumerate(hosts):
+        write(f"logs/{host}.log", megatron(seed=number))
+    for name in ("setup.log", "nodes.log", f"{hosts[0]}_gpus.log", "node09.txt"):
+        write(f"logs/{name}", "ready\n")
+    assert not_ok("--across", "model", status=0) == {}
+
+
+def test_where_leaves_out_a_node_that_hung():
+    for number, host in enumerate(["node01", "node02", "node03", "node04", "node11"]):
+        write(f"logs/{host}/gpt.log", "" if host == "node11" else megatron(seed=number))
+    assert not_ok("--where", "variant=node0*", status=0) == {}
+
+
+@pytest.mark.parametrize("tests", [list(combinations(HOSTS, 2)), [(host,) for host in HOSTS]], ids=["pairs", "alone"])
+def test_a_node_that_lost_a_gpu_is_failing(tests):
+    for hosts in tests:
+        text = nccl_test(hosts=hosts[::-1] if hosts[0] == "cn3" else hosts, each=4)
+        if "cn3" in hosts:
+            text = re.sub(r".* cn3 device  3.*\n", "", text)
+        write(f"logs/ib_N{len(hosts)}_G4_{'_'.join(hosts)}.log", text)
+    assert not_ok() == {"cn3": "failing"}
+    assert "Fewer GPUs" in cli("outliers", "logs", status=1).stdout
+
+
+@pytest.mark.parametrize(("loss", "expected"), [(0.39, {}), (0.41, {"cn3": "slow"})])
+def test_a_node_that_collapses_at_the_largest_message(loss, expected):
+    for pair in combinations(HOSTS, 2):
+        write(f"logs/ib_{pair[0]}_{pair[1]}.log", with_curve([50, 100, 100 * (1 - loss * ("cn3" in pair))], pair))
+    assert not_ok(status=len(expected)) == expected
+    assert ("cn3 has 59 GB/s, 41% under the median" in flowing(cli("outliers", "logs", status=None).stdout)) == bool(
+        expected
+    )
+    assert not_ok("--metric", "throughput", status=0) == {}
+
+
+def test_several_metrics_each_with_its_threshold():
+    for number, host in enumerate(HOSTS):
+        served(f"logs/{host}/c8.json", rate="inf", p99_ttft_ms=400 if number == 2 else 300)
+    flags = ["--across", "variant", "--metric", "throughput", "--metric", "ttft_p99_ms"]
+    found = document("outliers", "logs", *flags, status=1)
+    assert (found["metrics"], len(found["members"])) == (["throughput", "ttft_p99_ms"], 12)
+    assert [found["members"][0][key] for key in ("name", "metric", "verdict")] == ["cn3", "ttft_p99_ms", "slow"]
+    assert "6 ok in throughput; 1 slow and 5 ok in ttft_p99_ms" in flowing(
+        cli("outliers", "logs", *flags, status=1).stdout
+    )
+    for suffix in ("html", "svg"):
+        cli("outliers", "logs", *flags, "-o", f"a.{suffix}", status=1)
+        assert "ttft_p99_ms: Each member" in Path(f"a.{suffix}").read_text().replace("<wbr>", "")
+    assert not_ok(*flags, "--threshold", "ttft_p99_ms=34", status=0) == {}
+    write("benchlog.toml", '[[runs]]\nmatch = "cn3/*"\nthreshold = 34\n')
+    assert not_ok(*flags, status=0) == {}
+
+
+def test_the_first_line_and_the_page_tell_of_every_crash_and_slow_link():
+    hosts = [f"cn{number}" for number in range(10, 22)]
+    slow, crashed = list(pairwise(hosts))[::2], list(zip(hosts[:5], hosts[6:11], strict=True))
+    for pair in combinations(hosts, 2):
+        write(
+            f"logs/ib_{pair[0]}_{pair[1]}.log",
+            failed_test(pair) if pair in crashed else nccl_test(60 if pair in slow else 100, pair),
+        )
+    first_line = cli("outliers", "logs").stdout.partition("\n")[0]
+    assert first_line == "No host is slow or failing. In all: 5 crashes and 6 slow links"
+    cli("outliers", "logs", "-o", "a.html")
+    page = Path("a.html").read_text()
+    assert ("5 crashes and 6 slow links" in page, "Nothing" in page.partition("</header>")[0]) == (True, False)
+    assert all(f"{one},{other} is at 60%" in page for one, other in slow)
+    assert page.partition('id="warnings"')[2].count("It hit an NCCL error") == 5

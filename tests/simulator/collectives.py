@@ -86,6 +86,17 @@ def nccl_test(
     return "\n".join(lines) + "\n"
 
 
+def with_curve(busbws, hosts=("gpu-a", "gpu-b"), first_size=1 << 20):
+    """A test with these bus bandwidths, at sizes that double."""
+    sizes = [first_size << index for index in range(len(busbws))]
+    head = nccl_test(hosts=hosts, sizes=sizes).partition("(us)\n")[0]
+    rows = (
+        f"{size:12} {size // 4} float sum -1" + f" 50.00 {busbw:.2f} {busbw:.2f} 0" * 2
+        for size, busbw in zip(sizes, busbws, strict=True)
+    )
+    return "\n".join([f"{head}(us)", *rows, f"# Avg bus bandwidth    : {sum(busbws) / len(busbws):g} \n"])
+
+
 def failure_on(host, what="NCCL failure"):
     return f"{host}: Test {what} common.cu:401 'remote process exited'\n .. {host} pid 7: Test failure common.cu:600\n"
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchlog import stats
-from benchlog.model.metrics import Better
+from benchlog.model.metrics import Metric
 from benchlog.model.results import Verdict
 from benchlog.stats import Floats
 
@@ -29,12 +29,22 @@ class Samples(NamedTuple):
     new: Sequence[float]
 
 
+class Case(NamedTuple):
+    """One row to judge. `threshold` is a fraction, or None for the defaults."""
+
+    samples: Samples
+    metric: Metric
+    threshold: float | None = None
+
+
 class Judgement(NamedTuple):
     verdict: Verdict
     change: float | None
     """None where the old value is 0 and the new one is not."""
     ci95: tuple[float, float] | None = None
     p_value: float | None = None
+    remark: str = ""
+    """Why the change counts, where its interval or its p value seems to say otherwise."""
 
 
 class Prior(NamedTuple):
@@ -85,12 +95,7 @@ def _shift(row: Samples) -> float:
 
 
 def _tests(rows: Sequence[Samples]) -> list[_Test]:
-    """Runs a moderated t test on each row.
-
-    Gives the 95% interval of its shift, and the one-sided p adjusted for the rows.
-    """
-    if not rows:
-        return []
+    """Runs a moderated t test on each row. Gives the 95% interval of its shift, and the one-sided p."""
     from scipy.special import stdtr, stdtrit
 
     freedoms = np.array([len(row.old) + len(row.new) - 2 for row in rows], dtype=np.float64)
@@ -100,7 +105,7 @@ def _tests(rows: Sequence[Samples]) -> list[_Test]:
     errors = np.maximum(1e-12, np.sqrt(blended * [1 / len(row.old) + 1 / len(row.new) for row in rows]))
     shifts = np.array([_shift(row) for row in rows])
     half_widths = np.minimum(100.0, stdtrit(freedoms + prior.freedom, 0.975) * errors)
-    p_values = adjusted(stdtr(freedoms + prior.freedom, -np.abs(shifts) / errors))
+    p_values = stdtr(freedoms + prior.freedom, -np.abs(shifts) / errors)
     columns = (shifts - half_widths, shifts + half_widths, p_values)
     return [_Test(*values) for values in zip(*(column.tolist() for column in columns), strict=True)]
 
@@ -123,31 +128,47 @@ def relative(groups: Sequence[Sequence[float]]) -> tuple[list[list[float]], Call
 
 
 def _is_plainly_real(row: Samples, change: float) -> bool:
-    """Whether a change is large and the old runs agree, which is no noise however the new ones scatter."""
+    """Whether a loss is large and the old runs agree, which is no noise however the new ones scatter."""
     return abs(change) > _PLAINLY_REAL and max(row.old) - min(row.old) <= _TIGHT_REPEATS * abs(min(row.old))
 
 
-def _judged(row: Samples, test: _Test | None, threshold: float | None, better: Better) -> Judgement:
+def _remark(test: _Test) -> str:
+    if test.p_value >= _SIGNIFICANCE:
+        return f"A loss of over {_PLAINLY_REAL:.0%} counts without the test, since OLD's runs agree and NEW's do not."
+    if test.low <= 0 <= test.high:
+        return "The change counts by the one-sided test, though the two-sided interval just holds 0."
+    return ""
+
+
+def _judged(case: Case, test: _Test | None) -> Judgement:
+    row, metric, threshold = case
     scaled, as_change = relative(row)
     change = as_change(_shift(Samples(*scaled)))
     if threshold is None:
         threshold = THRESHOLD if test else SINGLE_RUN_THRESHOLD
+    is_gain = (change > 0) == (metric.better == "higher")
     verdict: Verdict
     if abs(change) <= threshold + 1e-12:
         verdict = "unchanged"
-    elif test and test.p_value >= _SIGNIFICANCE and not _is_plainly_real(row, change):
+    elif test and test.p_value >= _SIGNIFICANCE and (is_gain or not _is_plainly_real(row, change)):
         verdict = "inconclusive"
     else:
-        verdict = "improved" if (change > 0) == (better == "higher") else "regressed"
+        verdict = "improved" if is_gain else "regressed"
     if change and not stats.mean(row.old):
         return Judgement(verdict, None, None, test.p_value if test else None)
     if not test:
         return Judgement(verdict, change)
-    return Judgement(verdict, change, (as_change(test.low), as_change(test.high)), test.p_value)
+    remark = _remark(test) if verdict in ("improved", "regressed") else ""
+    return Judgement(verdict, change, (as_change(test.low), as_change(test.high)), test.p_value, remark)
 
 
-def judge(rows: Sequence[Samples], threshold: float | None, better: Better) -> list[Judgement]:
-    """Judges each row. `threshold` is a fraction, or None for the defaults."""
-    repeated = [index for index, row in enumerate(rows) if min(len(row.old), len(row.new)) > 1]
-    tests = dict(zip(repeated, _tests([Samples(*relative(rows[index])[0]) for index in repeated]), strict=True))
-    return [_judged(row, tests.get(index), threshold, better) for index, row in enumerate(rows)]
+def judge(cases: Sequence[Case]) -> list[Judgement]:
+    """Judges each row. Those of one metric share what they show of its noise, and the p values are adjusted for all."""
+    repeated = ((case.metric, index) for index, case in enumerate(cases) if min(map(len, case.samples)) > 1)
+    tests: dict[int, _Test] = {}
+    for indices in stats.grouped(repeated).values():
+        rows = [Samples(*relative(cases[index].samples)[0]) for index in indices]
+        tests |= zip(indices, _tests(rows), strict=True)
+    p_values = adjusted(np.array([test.p_value for test in tests.values()])).tolist()
+    tests = {index: tests[index]._replace(p_value=p_value) for index, p_value in zip(tests, p_values, strict=True)}
+    return [_judged(case, tests.get(index)) for index, case in enumerate(cases)]

@@ -21,6 +21,10 @@ class Ruling(NamedTuple):
     verdict: Verdict
     note: Note | None = None
 
+    def or_else(self, hidden_loss: Note | None) -> "Ruling":
+        """Fails a row that would pass, if it has a loss that its figure cannot show."""
+        return Ruling("regressed", hidden_loss) if hidden_loss and self.verdict not in FAILING_VERDICTS else self
+
 
 def _known_before(old: Side, new: Side) -> Callable[[Run], bool]:
     """Makes a test for new runs whose files the old side had too, but skipped. Their failure is nothing new."""

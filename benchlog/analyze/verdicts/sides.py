@@ -1,6 +1,5 @@
 """The results that a gate holds against each other, and what they must have in common."""
 
-import math
 import re
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
@@ -8,9 +7,8 @@ from typing import NamedTuple
 from benchlog.analyze.configs.ranking import none_within
 from benchlog.errors import BenchlogError
 from benchlog.model.labels import natural
-from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Config, Run, metric_named
+from benchlog.model.results import Config, Run
 from benchlog.model.skipping import Skipped
 from benchlog.settings import Settings
 from benchlog.wording import flag_of
@@ -56,23 +54,6 @@ def check_read_alike(old: Side, new: Side) -> None:
                 f"the sides differ in their {what}: {before or 'none'} in {old.name} and {after or 'none'} in "
                 f"{new.name}. Parse both the same way."
             )
-
-
-def as_fraction(threshold: float | None) -> float | None:
-    if threshold is None:
-        return None
-    if not isinstance(threshold, int | float) or not 0 <= threshold < math.inf:
-        raise BenchlogError(f"--threshold must be a percentage of 0 or more, such as 2, not {threshold!r}.")
-    return threshold / 100
-
-
-def metric_of(name: str, sides: Sequence[Side]) -> tuple[str, Metric]:
-    """Looks up the metric of a gate, and the name to report.
-
-    That is the given one, unless a score stands in for throughput.
-    """
-    metric = metric_named(name, [config for side in sides for config in side.configs], "--metric")
-    return metric.name if name == THROUGHPUT.name else name, metric
 
 
 def _are_in_the_shells_order(names: Sequence[str]) -> bool:

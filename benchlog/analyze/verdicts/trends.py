@@ -5,13 +5,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from benchlog import stats
-from benchlog.analyze.verdicts import gate
-from benchlog.analyze.verdicts.compare import unit_of, warnings_on
+from benchlog.analyze.verdicts import gate, hidden
+from benchlog.analyze.verdicts.compare import on_the_load, runs_of, unit_of, warnings_on
 from benchlog.analyze.verdicts.gate import Samples
 from benchlog.analyze.verdicts.levels import Level, levels_of
 from benchlog.analyze.verdicts.overruling import Rules, broken_runs, is_other_work
 from benchlog.analyze.verdicts.pairing import Pair, pairs
 from benchlog.analyze.verdicts.sides import Side, check_any_meets, check_read_alike
+from benchlog.analyze.verdicts.terms import Terms, as_fraction
 from benchlog.errors import BenchlogError
 from benchlog.model.metrics import Better, Metric
 from benchlog.model.notes import Note, note
@@ -105,9 +106,46 @@ def _without_other_work(samples: list[list[float]], history: ConfigHistory, metr
     return [[] if is_unlike else runs for runs, is_unlike in zip(samples, are_unlike, strict=True)]
 
 
+def _loss_of_latency(points: Sequence[tuple[str, Config]], terms: Terms) -> Note | None:
+    configs = [config for _, config in points]
+    latency = hidden.watched_latency([configs[0], configs[-1]])
+    if not latency:
+        return None
+    timed = [(name, values) for name, config in points if (values := config.values_of_runs(latency.name))]
+    threshold = hidden.latency_threshold(terms, latency, runs_of(configs))
+    judged = judge_history([values for _, values in timed], threshold, latency.better)
+    if not judged.loss_at:
+        return None
+    latest_level = [value for _, values in timed[judged.shifts[-1][0] :] for value in values]
+    return hidden.loss_of_latency(latency, judged.change, gate.centre(latest_level), f"at {timed[judged.loss_at][0]}")
+
+
+def _loss_of_bandwidth(points: Sequence[tuple[str, Config]], terms: Terms) -> Note | None:
+    curves = [(name, hidden.large_messages(config.used)) for name, config in points]
+    threshold = hidden.bandwidth_threshold(terms, runs_of([config for _, config in points]))
+    changes, when = {}, {}
+    for size in curves[-1][1]:
+        tested = [(name, curve[size]) for name, curve in curves if size in curve]
+        if len(tested) > 1:
+            judged = judge_history([busbws for _, busbws in tested], threshold, "higher")
+            changes[size] = judged.change if judged.loss_at else 0
+            when[size] = f"at {tested[judged.loss_at or 0][0]}"
+    return hidden.loss_of_bandwidth(changes, threshold, when)
+
+
+def _hidden_loss(history: ConfigHistory, sides: Sequence[Side], terms: Terms) -> Note | None:
+    """Looks for a loss that the throughput cannot show, by judging the history of a latency or of each message size."""
+    points = [(side.name, config) for side, config in zip(sides, history, strict=True) if config and config.has_ok_run]
+    if not terms.seeks_hidden_losses or len(points) < 2:
+        return None
+    return _loss_of_latency(points, terms) or _loss_of_bandwidth(points, terms)
+
+
 def _trend(
-    history: ConfigHistory, sides: Sequence[Side], metric: Metric, threshold: float | None, on_order: Note | None
+    history: ConfigHistory, sides: Sequence[Side], terms: Terms, name: str, on_order: Note | None
 ) -> ConfigTrend:
+    metric = terms.metrics[name]
+    percent = terms.percent_for(metric, runs_of(history))
     samples = [config.values_of_runs(metric.name) if config and config.has_ok_run else [] for config in history]
     samples = _without_other_work(samples, history, metric)
     measured = [index for index, runs in enumerate(samples) if runs]
@@ -115,10 +153,13 @@ def _trend(
     start = min(measured or present)
     ends = Pair(history[start] if start < len(history) - 1 else None, history[-1])
     points = [samples[index] for index in measured]
-    judged = judge_history(points, threshold, metric.better) if points else HistoryVerdict("inconclusive", 0, [])
+    judged = (
+        judge_history(points, as_fraction(percent), metric.better) if points else HistoryVerdict("inconclusive", 0, [])
+    )
     end_samples = Samples(samples[start] if ends.old else [], samples[-1])
     ruling = Rules(sides[start], sides[-1], metric).ruling(ends, end_samples, judged.verdict)
-    notes = filter(None, [*_notes(history, ends, sides), ruling.note, on_order])
+    ruling = ruling.or_else(_hidden_loss(history, sides, terms))
+    notes = filter(None, [*_notes(history, ends, sides), ruling.note, on_the_load(ends, metric), on_order])
     shifts = {index: Shift(sides[measured[index]].name, change) for index, change in judged.shifts}
     named = history[max(measured or present)]
     assert named
@@ -132,20 +173,21 @@ def _trend(
         verdict=ruling.verdict,
         notes=tuple(dict.fromkeys(notes)),
         loss=shifts[judged.loss_at] if judged.loss_at and ruling.verdict == "regressed" else None,
+        metric=name,
+        threshold=percent,
     )
 
 
-def trends(
-    sides: Sequence[Side], metric: Metric, threshold: float | None, on_order: Note | None = None
-) -> list[ConfigTrend]:
-    """Judges each config's history. `threshold` is a fraction, or None for the defaults. Every row gets `on_order`."""
-    if len(sides) < 2:
-        raise BenchlogError("a trend needs at least two points. Give a PATH for each, the oldest first.")
+def trends(sides: Sequence[Side], terms: Terms, on_order: Note | None = None) -> list[ConfigTrend]:
+    """Judges each config's history by each metric. Every row gets `on_order`."""
     for side in sides[1:]:
         check_read_alike(sides[0], side)
     check_any_meets(sides)
     chosen = [history for history in _histories(sides) if any(map(Side.meets, sides, history))]
-    rows = [_trend(history, sides, metric, threshold, on_order) for history in chosen]
-    if all(value is None for row in rows for value in row.values):
-        raise BenchlogError(f"no ok run at any point has a {metric.name}. `benchlog parse` shows what they have.")
-    return sorted_by_labels(rows)
+    rows = []
+    for name, metric in terms.metrics.items():
+        own = [_trend(history, sides, terms, name, on_order) for history in chosen]
+        if all(value is None for row in own for value in row.values):
+            raise BenchlogError(f"no ok run at any point has a {metric.name}. `benchlog parse` shows what they have.")
+        rows += sorted_by_labels(own)
+    return rows

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from benchlog.analyze.configs.phases import OTHER
+from benchlog.model.collectives import size_in_words
 from benchlog.model.difference import Difference, DiffSide
 from benchlog.model.metrics import SCORE, TIME_TO_TRAIN
 from benchlog.model.traits import of_unit
@@ -10,6 +11,7 @@ from benchlog.wording import counted, joined, with_article
 
 _SAME = 0.01  # a judgement: two runs of one config differ by as much
 _SAME_WORK = 0.02  # a judgement: batches of tokens vary a little
+_APART_FROM_THE_PEAK = 0.25  # single sizes of real healthy logs differ by up to as much
 
 
 def _ratio(a: float | None, b: float | None) -> float | None:
@@ -72,6 +74,17 @@ def _where_the_time_went(found: Difference) -> str:
     return f"The largest change is {where}: {moved_ms:+,.1f} ms, where the step's is {b_ms - a_ms:+,.1f} ms."
 
 
+def _away_from_the_peak(found: Difference) -> str:
+    """Names the message size that moved most, where the peak does not show it."""
+    if not found.sizes or found.change is None:
+        return ""
+    size = found.sizes[0]
+    if abs(size.b / size.a - 1 - found.change) < _APART_FROM_THE_PEAK:
+        return ""
+    moved = _by_how_much(size.b / size.a, "above A's", "below A's", "A's")
+    return f"That is the peak. At {size_in_words(size.bytes)}, B's bus bandwidth is {moved}."
+
+
 def _failures(found: Difference) -> Iterator[str]:
     for letter, side in (("A", found.a), ("B", found.b)):
         if side.status == "failed":
@@ -95,4 +108,4 @@ def answer(found: Difference) -> list[str]:
         first = joined("; in B, ", _without_throughput(a, b), _of_step(a, b, is_same_unit=False))
     else:
         first = joined(": ", _of_throughput(a, b, change), _of_step(a, b, is_same_unit=True))
-    return list(filter(None, [f"{first}.", _where_the_time_went(found), *_failures(found)]))
+    return list(filter(None, [f"{first}.", _where_the_time_went(found), _away_from_the_peak(found), *_failures(found)]))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from benchlog.analyze.configs.phases import OTHER
 from benchlog.model import labels
+from benchlog.model.collectives import size_in_words
 from benchlog.model.difference import Difference, DiffSide, PhaseChange, SettingChange
 from benchlog.model.notes import Note
 from benchlog.model.traits import of_unit
@@ -13,9 +14,10 @@ from benchlog.render.diff.answer import answer
 from benchlog.render.tables import markup, text
 from benchlog.render.tables.footnotes import wrapped
 from benchlog.render.tables.table import NO_VALUE, Column, Line, Table, quantities, words
-from benchlog.wording import clipped, counted, joined, listing, printable
+from benchlog.wording import clipped, joined, listing, printable
 
 _MOST_PHASES = 5
+_MOST_SIZES = 5
 _LEAST_SHARE_OF_A_PHASE = 0.01
 _NARROWEST_VALUE = 16
 _LONGEST_NAME = 44
@@ -45,7 +47,7 @@ def _sides(found: Difference) -> _Section:
     names = set(labels.differing([found.a.labels, found.b.labels])) - set(labels.MADE_OF_WORDS)
 
     def line(letter: str, side: DiffSide) -> str:
-        runs = counted(side.runs, "run") if side.runs > 1 else ""
+        runs = f"the median of {side.runs:,} runs" if side.runs > 1 else ""
         about = joined(" · ", labels.describe(labels.only(side.labels, names)), runs)
         return f"{letter}: {side.path}{about and f' ({about})'}"
 
@@ -89,8 +91,10 @@ def _figure_rows(found: Difference) -> Iterator[list[str]]:
         if (metric.column or metric.name == "memory_gib") and metric.name in a.metrics.keys() & b.metrics.keys():
             yield from _figure_row(metric.heading, a.metrics[metric.name], b.metrics[metric.name])
     if of_unit(a.unit).times_steps and of_unit(b.unit).times_steps:
-        yield from _figure_row("ms a step", a.step_ms, b.step_ms)
+        yield from _figure_row("mean ms a step", a.step_ms, b.step_ms)
     yield from _phase_rows(found)
+    for size in found.sizes[:_MOST_SIZES]:
+        yield from _figure_row(f"{unit} at {size_in_words(size.bytes)}", size.a, size.b)
 
 
 def _remarks_on_timers(found: Difference) -> Iterator[str]:
@@ -100,7 +104,7 @@ def _remarks_on_timers(found: Difference) -> Iterator[str]:
     if found.timers_overlap:
         totals = sum(phase.a_ms for phase in found.phases), sum(phase.b_ms for phase in found.phases)
         shares = (f"{total / side.step_ms:.0%}" for total, side in zip(totals, (a, b), strict=True) if side.step_ms)
-        yield f"The timers overlap: they add up to {listing(shares)} of the step. One that grew may not have delayed it."
+        yield f"The timers overlap: they add up to {listing(shares)} of the step. So none is blamed."
 
 
 def _figures(found: Difference) -> _Section:
@@ -147,8 +151,9 @@ def _settings(found: Difference, width: int | None) -> _Section:
         names = listing(clipped(name, _LONGEST_NAME) for name in found.names_of_noise)
         return _Section(paragraphs=[f"The settings differ only in {names}, taken for noise. --all shows the values."])
     if not found.compared:
-        return _Section(paragraphs=["The logs print no settings to compare."])
-    return _Section(paragraphs=[f"No setting differs, of {found.compared:,} that both print."])
+        return _Section(paragraphs=[joined(" ", "The logs print no settings to compare.", _hidden(found))])
+    same = f"No setting differs, of {found.compared:,} that both print."
+    return _Section(paragraphs=[joined(" ", same, _hidden(found))])
 
 
 def _clues(found: Difference) -> _Section:

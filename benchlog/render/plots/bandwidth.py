@@ -10,7 +10,7 @@ from matplotlib.ticker import NullLocator
 from benchlog import stats
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
-from benchlog.model.collectives import Curve
+from benchlog.model.collectives import Curve, size_in_words
 from benchlog.model.results import Config
 from benchlog.render.plots import style
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot, series_entry
@@ -25,23 +25,12 @@ _MOST_IN_GREY = 300
 _MOST_TICKS = 5
 
 
-def _curve(config: Config) -> Curve:
-    """Gives a config's curve: the median of its runs at each message size."""
-    by_size = stats.grouped(point for run in config.used for point in run.curve)
-    return tuple(sorted((size, stats.median_of_known(busbws) or 0) for size, busbws in by_size.items()))
-
-
-def _size_in_words(size: int) -> str:
-    power = min(4, (size.bit_length() - 1) // 10)
-    return f"{size / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"
-
-
 def _set_axes(panel: Axes, curves: Sequence[Curve]) -> None:
     first = round(math.log2(min(curve[0][0] for curve in curves)))
     last = round(math.log2(max(curve[-1][0] for curve in curves)))
     ticks = [2**power for power in range(last, first - 1, -math.ceil((last - first + 1) / _MOST_TICKS))]
     panel.set_xscale("log", base=2)
-    panel.set_xticks(ticks, list(map(_size_in_words, ticks)))
+    panel.set_xticks(ticks, list(map(size_in_words, ticks)))
     panel.xaxis.set_minor_locator(NullLocator())
     panel.set(xlabel="message size", ylabel="bus bandwidth (GB/s)", ylim=(0, 1.05 * panel.get_ylim()[1]))
     style.plain_numbers(panel.yaxis)
@@ -50,12 +39,12 @@ def _set_axes(panel: Axes, curves: Sequence[Curve]) -> None:
 def _draw(named: Sequence[tuple[Config, int]], others: Sequence[Config], panel: Axes) -> None:
     """Draws the curves of one panel. Each of the `named` comes with the number of its colour and marker."""
     for config in others[:: 1 + len(others) // _MOST_IN_GREY]:
-        panel.plot(*zip(*_curve(config), strict=True), color=style.GREY, alpha=0.25, linewidth=0.8)
+        panel.plot(*zip(*config.curve, strict=True), color=style.GREY, alpha=0.25, linewidth=0.8)
     for config, number in named:
         look = style.look(number)
         look |= {"markersize": 3.5, "linestyle": "-" if config.has_ok_run else ":"}
-        panel.plot(*zip(*_curve(config), strict=True), linewidth=1.3, **look)
-    _set_axes(panel, list(map(_curve, [*others, *(config for config, _ in named)])))
+        panel.plot(*zip(*config.curve, strict=True), linewidth=1.3, **look)
+    _set_axes(panel, [config.curve for config in (*others, *(config for config, _ in named))])
 
 
 def _panel(title: str, configs: Mapping[str, Config], looks: dict[str, int], per_row: int) -> Panel:

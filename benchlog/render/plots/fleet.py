@@ -21,7 +21,7 @@ from benchlog.render.plots import style
 from benchlog.render.plots.layout import FILE_INCHES, KeyEntry, Panel, Plot
 from benchlog.render.tables.fleet import headline, workload_names
 from benchlog.stats import Floats
-from benchlog.wording import joined, printable
+from benchlog.wording import joined, listing, printable
 
 _MOST_ROWS = 40
 _MOST_COLUMNS = 20
@@ -133,9 +133,8 @@ def _draw_pairs(workload: Workload, fleet: Fleet, reach: float, panel: Axes) -> 
     _embolden(panel, set(map(_short, blamed)))
 
 
-def fleet_plot(fleet: Fleet, width_inches: float) -> Plot:
-    if not fleet.workloads:
-        raise BenchlogError("too few members have figures to draw them. Leave out -o to see which are failing.")
+def _panels(fleet: Fleet, width_inches: float, metric_name: str) -> tuple[list[Panel], list[str]]:
+    """Makes the panels of one metric, and says what they leave out."""
     shared, names = workload_names(fleet)
     everything = list(zip(fleet.workloads, names, strict=True))
     columns = style.chosen(everything, _MOST_COLUMNS, lambda one: _badness(one[0], fleet))
@@ -149,14 +148,28 @@ def fleet_plot(fleet: Fleet, width_inches: float) -> Plot:
     panels = []
     for start in range(0, len(columns), step):
         draw = partial(_draw_members, columns[start : start + step], fleet, reach, width_inches)
-        panels.append(Panel(joined(": ", "Each member in each workload", shared), draw, 1 + _ROW_INCHES * rows))
+        panels.append(
+            Panel(joined(": ", metric_name, "Each member in each workload", shared), draw, 1 + _ROW_INCHES * rows)
+        )
     for workload, name in matrices:
         draw = partial(_draw_pairs, workload, fleet, reach)
-        panels.append(Panel(joined(": ", "Each pair", name), draw, 3.2, min(2, len(matrices))))
+        panels.append(Panel(joined(": ", metric_name, "Each pair", name), draw, 3.2, min(2, len(matrices))))
     extents = [
         style.extent(rows, len(fleet.members), "worst members"),
         style.extent(len(columns), len(everything), "worst workloads"),
         style.extent(len(matrices), len(of_pairs), "worst matrices"),
     ]
-    remark = printable(f"A colour is the {fleet.metric.title} against the median.")
-    return Plot("; ".join(headline(fleet)), panels, extent=joined(" · ", *extents), key=_KEY, remark=remark)
+    return panels, extents
+
+
+def fleet_plot(fleets: Sequence[Fleet], width_inches: float) -> Plot:
+    """Draws a fleet. `fleets` has one for each metric."""
+    drawn = [fleet for fleet in fleets if fleet.workloads]
+    if not drawn:
+        raise BenchlogError("too few members have figures to draw them. Leave out -o to see which are failing.")
+    parts = [_panels(fleet, width_inches, printable(fleet.metric.name) if len(fleets) > 1 else "") for fleet in drawn]
+    panels = [panel for own, _ in parts for panel in own]
+    extent = joined(" · ", *dict.fromkeys(extent for _, own in parts for extent in own))
+    titles = listing((fleet.metric.title for fleet in drawn), conjunction="or")
+    remark = printable(f"A colour is the {titles} against the median.")
+    return Plot("; ".join(headline(fleets)), panels, extent=extent, key=_KEY, remark=remark)

@@ -12,7 +12,7 @@ from benchlog.render.plots import style
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot
 from benchlog.render.tables.names import names_of
 from benchlog.render.tables.points import tick_names
-from benchlog.wording import joined, printable
+from benchlog.wording import joined, listing, printable
 
 _MOST_PANELS = 24
 _LEAST_RANGE = 0.05
@@ -53,14 +53,16 @@ def _draw(row: ConfigTrend, points: Sequence[str], names: Mapping[str, str], pan
     style.plain_numbers(panel.yaxis)
 
 
-def histories(rows: Sequence[ConfigTrend], points: Sequence[str], metric: str) -> Plot:
+def histories(rows: Sequence[ConfigTrend], points: Sequence[str]) -> Plot:
     shown = style.chosen(rows, _MOST_PANELS, lambda row: (row.verdict in FAILING_VERDICTS, abs(row.change or 0)))
     shared, names = names_of([row.labels for row in shown])
     ticks = tick_names(points)
+    metrics = dict.fromkeys(row.metric for row in rows)
     panels = []
     for row, name in zip(shown, names, strict=True):
         verdict = row.verdict if row.change is None else f"{row.verdict}, {row.change:+.1%}"
+        name = joined(" · ", name, printable(row.metric)) if len(metrics) > 1 else name
         draw = partial(_draw, row, points, ticks)
         panels.append(Panel(joined(": ", name, verdict), draw, 1.7, style.per_row(len(shown))))
     extent = style.extent(len(shown), len(rows), "that changed most")
-    return Plot(printable(f"Trend of {metric}"), panels, shared, extent, _KEY)
+    return Plot(printable(f"Trend of {listing(metrics)}"), panels, shared, extent, _KEY)

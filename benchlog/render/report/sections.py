@@ -27,7 +27,7 @@ _TERMS = {
     "mfu": ("MFU", "TFLOP/s as a share of the GPU's peak"),
     "mlperf_score_min": ("score", "the mean time without the fastest and the slowest run, times the scaling factor"),
     "time_to_train_min": ("time to train", "the median of the runs that converged, as they ran"),
-    "gap": ("gap", "the median of a member's figures, against that of all the figures in its worst workload"),
+    "gap": ("gap", "the median of a member's figures, against that of all the members in its worst workload"),
     "ci95": ("95% interval", "where the true change lies, given the noise between runs"),
     "p_value": ("p", "the chance of such a change from noise alone"),
     "main_shift": ("shift", "a lasting change of level, named by its first point: the loss, or else the largest"),
@@ -169,6 +169,8 @@ def _fitted(grid: Grid, main_keys: Sequence[str]) -> tuple[list[PageColumn], int
 
 
 def _title(grid: Grid) -> str:
+    if grid.lines[0].group:
+        return grid.lines[0].group
     spellings = {line.values.get("unit") for line in grid.lines} - {None}
     if not spellings:
         return "Figures"
@@ -205,7 +207,7 @@ def _section(number: int, grid: Grid, places: Sequence[int], details: Sequence[D
     return Section(
         anchor=f"table-{number}",
         title=_title(grid),
-        shared=grid.heading,
+        shared=grid.heading.removeprefix(f"{grid.lines[0].group}: "),
         name_column=name_column,
         columns=columns,
         marks=_marks(grid),
@@ -220,5 +222,5 @@ def sections_of(table: Table, details: Sequence[Detail], choice: Choice) -> list
     place_of = {id(line): place for place, line in enumerate(table.lines)}
     return [
         _section(number, _with_names(grid), [place_of[id(line)] for line in grid.lines], details, choice)
-        for number, grid in enumerate(grids(table._replace(closing=None)), 1)
+        for number, grid in enumerate(grids(table._replace(closings={})), 1)
     ]

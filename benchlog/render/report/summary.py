@@ -201,8 +201,8 @@ def _failures(configs: Sequence[Config], anchors: _Anchors) -> Finding:
 
 
 def doubts_of_row(notes: Iterable[Note]) -> list[Note]:
-    """The warnings that make a row doubtful. A missing baseline leaves its figures as they are."""
-    return [note for note in notes if note.is_warning and note.code != "no-baseline"]
+    """The warnings that make a row doubtful. A missing baseline and a hidden loss leave its figures as they are."""
+    return [note for note in notes if note.is_warning and note.code not in ("no-baseline", "hidden-loss")]
 
 
 def doubts(rows: Sequence[Iterable[Note]], noun: str = "config") -> Finding:

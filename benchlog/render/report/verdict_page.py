@@ -1,8 +1,10 @@
 """The pages of `compare` and `trend`."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from benchlog import stats
 from benchlog.analyze.verdicts.gate import SINGLE_RUN_THRESHOLD, THRESHOLD
 from benchlog.model import labels
 from benchlog.model.results import FAILING_VERDICTS, Change, ConfigTrend
@@ -14,24 +16,28 @@ from benchlog.render.report.sections import Choice, Detail, row_anchor, sections
 from benchlog.render.tables.footnotes import doubt_in_words
 from benchlog.render.tables.names import names_of
 from benchlog.render.tables.points import short_names
+from benchlog.render.tables.verdicts import Rows, by_metric
 from benchlog.render.tables.views import View
 from benchlog.wording import counted, joined, listing
 
 _MAIN_KEYS = ("change", "verdict", "latest", "old", "new")
 _LONGEST_SUBJECT = 80
 _MOST_SHIFTS_NAMED = 10
+_ON_HIDDEN_LOSSES = (
+    "With no --metric, so does a slower load-bound server, and a collective that lost much at large messages."
+)
 _COMPARE_METHOD = (
     "Each side's figure is the geometric mean of its runs.",
     "A change counts where it is beyond the threshold and beyond the noise between runs, which the configs share.",
     "The gate fails on a config that regressed, failed or is missing.",
+    _ON_HIDDEN_LOSSES,
 )
 _TREND_METHOD = (
     "Each history is split into levels where it shifts by more than its noise.",
     "The latest level is judged against the first, and against the best that lasted three points.",
     "The gate fails on a config that regressed, or that failed or is missing at the last point.",
+    _ON_HIDDEN_LOSSES,
 )
-
-Rows = Sequence[Change | ConfigTrend]
 
 
 class Gate(NamedTuple):
@@ -39,46 +45,53 @@ class Gate(NamedTuple):
 
     points: Sequence[str]
     """The oldest first. A comparison has two."""
-    metric: str
-    threshold: float | None
-    """In percent, where one was given."""
     passed: bool
 
 
-def _terms(gate: Gate, recipe: Recipe) -> Iterator[Finding]:
-    if gate.threshold is None:
-        limit = f"{THRESHOLD:.0%}, or {SINGLE_RUN_THRESHOLD:.0%} where a side has a single run"
-    else:
-        limit = f"{gate.threshold:g}%"
-    yield Finding("Threshold", f"A change in {gate.metric} counts beyond {limit}")
+def _terms(rows: Rows, recipe: Recipe) -> Iterator[Finding]:
+    default = f"{THRESHOLD:.0%}, or {SINGLE_RUN_THRESHOLD:.0%} where a side has a single run"
+    for metric, own in by_metric(rows).items():
+        usual, *others = (percent for percent, _ in Counter(row.threshold for row in own).most_common())
+        limit = default if usual is None else f"{usual:g}%"
+        yield Finding(
+            "Threshold",
+            joined("; ", f"A change in {metric} counts beyond {limit}", "some rows have their own" if others else ""),
+        )
     yield from summary.chosen_by(recipe.settings)
 
 
 def _changes(view: View, rows: Rows) -> Iterator[Finding]:
     _, names = names_of([row.labels for row in rows])
+    groups = [line.group for line in view.table.lines]
+    hidden = {index: one for index, row in enumerate(rows) for one in row.notes if one.code == "hidden-loss"}
+    for index, loss in hidden.items():
+        yield Finding("Hidden loss", loss.seen.removesuffix("."), row_anchor(index), is_bad=True, about=names[index])
     for lead, verdict in {"Worst": "regressed", "Best": "improved"}.items():
-        if changed := [index for index, row in enumerate(rows) if row.verdict == verdict and row.change]:
-            index = max(changed, key=lambda index: abs(rows[index].change or 0))
+        changed = (
+            index for index, row in enumerate(rows) if row.verdict == verdict and row.change and index not in hidden
+        )
+        for group, indices in stats.grouped((groups[index], index) for index in changed).items():
+            index = max(indices, key=lambda index: abs(rows[index].change or 0))
             text = joined(", in ", f"{rows[index].change:+.1%}", names[index])
             doubt = doubt_in_words(rows[index].notes)
-            yield Finding(lead, text, row_anchor(index), is_bad=verdict == "regressed", doubt=doubt)
+            yield Finding(lead, text, row_anchor(index), is_bad=verdict == "regressed", doubt=doubt, about=group)
     if lost := [index for index, row in enumerate(rows) if row.verdict in ("missing", "failed")]:
-        text = listing((joined(" ", names[index], f"({rows[index].verdict})") for index in lost), 3)
+        text = listing(dict.fromkeys(joined(" ", names[index], f"({rows[index].verdict})") for index in lost), 3)
         yield Finding("Lost", text, row_anchor(lost[0]), is_bad=True)
-    if view.table.closing:
-        yield Finding("Overall", f"The geometric mean of the changes is {view.table.closing['change']:+.1%}")
-    yield summary.doubts([row.notes for row in rows])
+    for group, closing in view.table.closings.items():
+        yield Finding("Overall", f"The geometric mean of the changes is {closing['change']:+.1%}", about=group)
+    yield summary.doubts([row.notes for row in rows], "row" if any(groups) else "config")
 
 
 def _page(
     what: str, view: View, rows: Rows, details: Sequence[Detail], sides: Sequence[Finding], gate: Gate, recipe: Recipe
 ) -> Page:
     shared, _ = names_of([row.labels for row in rows])
-    subject = shared if 0 < len(shared) <= _LONGEST_SUBJECT else counted(len(rows), "config")
+    subject = shared if 0 < len(shared) <= _LONGEST_SUBJECT else counted(len(rows) // len(by_metric(rows)), "config")
     verdict = Finding("Verdict", view.table.caption.removesuffix("."), is_bad=not gate.passed)
     return Page(
         title=f"{what} of {subject}: {'passed' if gate.passed else 'failed'}",
-        findings=[verdict, *sides, *_terms(gate, recipe), *_changes(view, rows)],
+        findings=[verdict, *sides, *_terms(rows, recipe), *_changes(view, rows)],
         sections=sections_of(view.table, details, Choice(_MAIN_KEYS)),
         table=view.table,
         recipe=recipe,
@@ -87,7 +100,7 @@ def _page(
 
 def _detail(row: Change | ConfigTrend) -> Detail:
     return Detail(
-        labels=row.labels | {"verdict": row.verdict},
+        labels=row.labels | {"verdict": row.verdict, "metric": row.metric},
         facts=labels.describe(row.labels),
         notes=row.notes,
         is_bad=row.verdict in FAILING_VERDICTS,
@@ -118,4 +131,4 @@ def of_trends(view: View, rows: Sequence[ConfigTrend], gate: Gate, recipe: Recip
     names = short_names(gate.points)
     sides = [Finding("First", gate.points[0]), Finding("Latest", gate.points[-1])]
     page = _page("Trend", view, rows, [_of_trend(row, names) for row in rows], sides, gate, recipe)
-    return html(page._replace(pictures=[pictures_of(histories(rows, gate.points, gate.metric))], method=_TREND_METHOD))
+    return html(page._replace(pictures=[pictures_of(histories(rows, gate.points))], method=_TREND_METHOD))

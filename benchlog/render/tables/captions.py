@@ -7,7 +7,7 @@ from benchlog.analyze.configs.ranking import figure_named
 from benchlog.model.metrics import SCORE, THROUGHPUT
 from benchlog.model.results import Config, Run, metric_named
 from benchlog.model.traits import of_unit
-from benchlog.settings import Settings
+from benchlog.settings import WINDOW_KEYS, Settings
 from benchlog.wording import joined, listing, printable
 
 _STAT_WORDS = {"sustained": "Sustained", "mean": "Mean", "median": "P50", "trimmed": "Trimmed"}
@@ -16,7 +16,7 @@ _STAT_WORDS = {"sustained": "Sustained", "mean": "Mean", "median": "P50", "trimm
 def window_words(settings: Settings) -> str:
     cut = settings.cut_for()
     text = "after automatic warm-up" if cut.is_automatic and cut.until is None else f"with {cut}"
-    if any(rule.keys() - {"match", "labels", "field"} for rule in settings.runs):
+    if any(rule.keys() & WINDOW_KEYS for rule in settings.runs):
         text += " or a [[runs]] window"
     return f"{text}, as logged" if settings.as_logged else text
 

@@ -42,6 +42,7 @@ _LOOKS = {
     "speedup_ci95_high": _Look("95% high", each("{:,.2f}".format)),
     "change": _Look("change", each("{:+.1%}".format)),
     "ci95": _Look("95% interval", each(lambda bounds: "{:+.1%} to {:+.1%}".format(*bounds))),
+    "limit": _Look("threshold", each("{:g}%".format, "default"), numeric=False),
     "failed_at": _Look("where", words, numeric=False),
     "scaling_factor": _Look("scaling factor", each("{:.4f}".format)),
     "main_shift": _Look("main shift", each(lambda shift: printable(shift.text), ""), numeric=False),

@@ -24,7 +24,9 @@ _OF_POOLING = ("by", "ignore")
 
 def with_commands(view: View, commands: Iterable[str], amount: str) -> View:
     """Ends a table with as many of the commands as `--notes` asks for."""
-    return view._replace(table=view.table._replace(commands=list(islice(commands, _MOST_COMMANDS[amount]))))
+    return view._replace(
+        table=view.table._replace(commands=list(dict.fromkeys(islice(commands, _MOST_COMMANDS[amount]))))
+    )
 
 
 def _only(flags: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
@@ -106,6 +108,9 @@ class DiffCommands:
                 before = [point for point, value in zip(points[:stop], row.values, strict=False) if value is not None]
                 for point in before[-1:]:
                     yield from self._of_row(row, row.labels, by_name[point], by_name[row.loss.point])
+            elif row.verdict == "regressed":  # by a hidden loss
+                first = next(point for point, value in zip(points, row.values, strict=True) if value is not None)
+                yield from self._of_row(row, row.labels, by_name[first], by_name[points[-1]])
 
 
 def _config_of(side: Side, wanted: Labels, row: Change | ConfigTrend) -> Config | None:

@@ -133,6 +133,11 @@ def _provenance(run: Run) -> Row:
     }
 
 
+def _metric(rows: Sequence[Change | ConfigTrend | Member]) -> tuple[str, ...]:
+    """Names the column of a gate's metric, which only a gate on several has."""
+    return ("metric",) if len({row.metric for row in rows}) > 1 else ()
+
+
 def _change(row: Change) -> Row:
     return {
         **_fields(row, "phase", "unit", "old", "new", "old_runs", "new_runs", "change"),
@@ -152,14 +157,16 @@ def of_runs(runs: Sequence[Run]) -> Flat:
 
 
 def of_changes(rows: Sequence[Change]) -> Flat:
-    return _flat(rows, [_change(row) for row in rows])
+    metric = _metric(rows)
+    return _flat(rows, [_fields(row, *metric) | _change(row) for row in rows])
 
 
 def of_trends(rows: Sequence[ConfigTrend], points: Sequence[str]) -> Flat:
     """Makes a row for each history, with a column for each point after the others."""
+    metric = _metric(rows)
     figures = [
         {
-            **_fields(row, "phase", "unit", "change", "verdict"),
+            **_fields(row, *metric, "phase", "unit", "change", "verdict"),
             "shifts": "; ".join(f"{shift.point} {shift.change:+.1%}" for shift in row.shifts),
             "notes": _codes(row.notes),
         }
@@ -171,9 +178,10 @@ def of_trends(rows: Sequence[ConfigTrend], points: Sequence[str]) -> Flat:
 
 
 def of_members(members: Sequence[Member]) -> Flat:
+    metric = _metric(members)
     rows = [
         {
-            **_fields(member, "name", "verdict", "relative"),
+            **_fields(member, "name", *metric, "verdict", "relative"),
             "worst": None if member.worst is None else describe(member.worst),
             **_fields(member, "runs", "failed", "value", "median", "unit"),
             "notes": _codes(member.notes),

@@ -1,16 +1,17 @@
 """The table of `outliers`, which leads with the names."""
 
-from collections import Counter
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from benchlog import stats
-from benchlog.model.fleet import BLAMED, Fleet, Member, MemberVerdict, Workload
+from benchlog.model.fleet import BLAMED, VERDICTS, Fleet, Member, MemberVerdict, Workload
 from benchlog.render.tables import flat
 from benchlog.render.tables.columns import figure_column
 from benchlog.render.tables.footnotes import RowNotes, gathered
 from benchlog.render.tables.names import Names, names_of
-from benchlog.render.tables.table import Column, Line, Table, each, words
-from benchlog.render.tables.verdicts import passed_or_failed
+from benchlog.render.tables.table import Column, Line, Table, each, quantities, words
+from benchlog.render.tables.verdicts import counts_of, passed_or_failed
 from benchlog.render.tables.views import View
 from benchlog.wording import counted, joined, listing, printable
 
@@ -23,41 +24,77 @@ def workload_names(fleet: Fleet) -> Names:
     return names_of([workload.labels for workload in fleet.workloads]) if fleet.workloads else Names("", [])
 
 
-def named_members(fleet: Fleet) -> dict[MemberVerdict, str]:
-    """Words the members of each verdict other than `ok`."""
-    names = stats.grouped((member.verdict, printable(member.name)) for member in fleet.members)
-    return {verdict: listing(own, _MOST_NAMED) for verdict, own in names.items() if verdict != "ok"}
+def named_members(fleets: Sequence[Fleet]) -> dict[MemberVerdict, str]:
+    """Words the members of each verdict other than `ok`. `fleets` has one for each metric."""
+    members = sorted((one for fleet in fleets for one in fleet.members), key=lambda one: VERDICTS.index(one.verdict))
+    names = stats.grouped((member.verdict, printable(member.name)) for member in members)
+    return {verdict: listing(dict.fromkeys(own), _MOST_NAMED) for verdict, own in names.items() if verdict != "ok"}
 
 
-def headline(fleet: Fleet) -> list[str]:
-    names = named_members(fleet)
-    is_blamed = any(member.verdict in BLAMED for member in fleet.members)
-    none_found = [] if is_blamed else [printable(f"No {fleet.across} is slow or failing")]
-    return [*none_found, *(f"{verdict.capitalize()}: {own}" for verdict, own in names.items())]
+def loose_ends(fleets: Sequence[Fleet]) -> str:
+    """Counts what no verdict tells of: `20 crashes and 29 slow links`."""
+    crashed, unfinished, left_out = map(max, zip(*(fleet.tally for fleet in fleets), strict=True))
+    links = sum(note.code == "slow-link" for fleet in fleets for note in fleet.notes)
+    ahead = {
+        one.name for fleet in fleets for one in fleet.members if any(note.code == "far-above" for note in one.notes)
+    }
+    counts = (
+        (crashed, f"{crashed:,} {'crash' if crashed == 1 else 'crashes'}"),
+        (unfinished, counted(unfinished, "unfinished run")),
+        (links, counted(links, "slow link")),
+        (len(ahead), f"{counted(len(ahead), 'member')} far above the median"),
+        (left_out, f"{counted(left_out, 'run')} left out"),
+    )
+    return listing(text for count, text in counts if count)
 
 
-def outcome(fleet: Fleet, *, passed: bool) -> str:
-    verdicts = Counter(member.verdict for member in fleet.members)
-    result = passed_or_failed(passed=passed, is_blamed=not verdicts.keys().isdisjoint(BLAMED))
-    counts = listing(f"{count:,} {verdict}" for verdict, count in verdicts.items())
-    extent = f"{counted(len(fleet.members), 'member')} in {counted(len(fleet.workloads), 'workload')}"
-    return printable(f"The check of {fleet.metric.name} across {fleet.across} {result}. Of {extent}: {counts}")
+def headline(fleets: Sequence[Fleet]) -> list[str]:
+    names = named_members(fleets)
+    judged = "that was judged " if "inconclusive" in names else ""
+    none_found = (
+        [printable(f"No {fleets[0].across} {judged}is slow or failing")] if names.keys().isdisjoint(BLAMED) else []
+    )
+    first, *others = *none_found, *(f"{verdict.capitalize()}: {own}" for verdict, own in names.items())
+    return [joined(". In all: ", first, loose_ends(fleets)), *others]
 
 
-def _caption(fleet: Fleet, hidden: int, *, passed: bool) -> str:
+def outcome(fleets: Sequence[Fleet], *, passed: bool) -> str:
+    members = [member for fleet in fleets for member in fleet.members]
+    result = passed_or_failed(passed=passed, is_blamed=any(member.verdict in BLAMED for member in members))
+    workloads = max(len(fleet.workloads) for fleet in fleets)
+    extent = f"{counted(len(fleets[0].members), 'member')} in {counted(workloads, 'workload')}"
+    subject = f"The check of {listing(fleet.metric.name for fleet in fleets)} across {fleets[0].across}"
+    return printable(f"{subject} {result}. Of {extent}: {counts_of(members)}")
+
+
+def what_is_slow(fleets: Sequence[Fleet]) -> str:
+    limits = {fleet.metric.name: f"{100 * fleet.threshold:g}%" for fleet in fleets}
+    is_one_limit = len(set(limits.values())) == 1
+    limit = listing(dict.fromkeys(own if is_one_limit else f"{own} in {name}" for name, own in limits.items()))
+    has_rules = any(
+        one.threshold != fleet.threshold for fleet in fleets for own in fleet.workloads for one in own.trials
+    )
+    or_a_rules = ", or a [[runs]] rule's threshold," if has_rules else ""
+    return printable(f"Slow is over {limit}{or_a_rules} worse than the median of the members, and beyond the noise")
+
+
+def _caption(fleets: Sequence[Fleet], hidden: int, *, passed: bool) -> str:
     sentences = [
-        f"{outcome(fleet, passed=passed)}.",
+        f"{outcome(fleets, passed=passed)}.",
         "The figures are those of a member's worst workload.",
-        f"Slow is over {100 * fleet.threshold:g}% worse than the median, and beyond the noise.",
+        f"{what_is_slow(fleets)}.",
         f"--format csv has the {counted(hidden, 'row')} left out, all ok." if hidden else "",
     ]
     return joined(" ", *sentences)
 
 
-def _columns(fleet: Fleet, members: Sequence[Member]) -> list[Column]:
+def _columns(fleets: Sequence[Fleet], lines: Sequence[Line]) -> list[Column]:
+    fleet = fleets[0]
     figure = figure_column(fleet.metric.name, {fleet.metric.name: fleet.metric})
-    units = {member.unit for member in members} - {None}
-    title = units.pop() if len(units) == 1 and fleet.metric.name == "throughput" else figure.title
+    if len(fleets) > 1:
+        figure = Column("value", "figure", quantities)
+    units = {line.values["its_unit"] for line in lines} - {None}
+    title = units.pop() if len(units) == 1 and figure.key == "throughput" else figure.title
     whole = each("{:,}".format)
     columns = [
         Column("name", printable(fleet.across), words, numeric=False),
@@ -65,7 +102,7 @@ def _columns(fleet: Fleet, members: Sequence[Member]) -> list[Column]:
         Column("workload", "workload", words, numeric=False),
         Column("value", printable(str(title)), figure.cells),
         Column("median", "median", figure.cells),
-        *([Column("its_unit", "unit", words, numeric=False)] if len(units) > 1 else []),
+        *([Column("its_unit", "unit", words, numeric=False)] if len(units) > 1 or len(fleets) > 1 else []),
         Column("gap", "gap", each("{:+z.1%}".format)),
         Column("slow_in", "slow in", words),
         Column("runs", "runs", whole),
@@ -99,21 +136,30 @@ def _row(member: Member, named: Sequence[tuple[Workload, str]]) -> flat.Row:
     }
 
 
-def members_view(fleet: Fleet, *, passed: bool, in_full: bool = False) -> View:
-    """Makes the table of members. Unless `in_full`, it has only the worst of those that are ok."""
-    doubtful = sum(member.verdict != "ok" for member in fleet.members)
-    shown = fleet.members if in_full else fleet.members[: doubtful + _MOST_OK_ROWS]
-    shared, own_names = workload_names(fleet)
-    named = list(zip(fleet.workloads, own_names, strict=True))
-    notes = [RowNotes(member.name, member.notes) for member in fleet.members]
+def members_view(fleets: Sequence[Fleet], *, passed: bool, in_full: bool = False) -> View:
+    """Makes the table of members, with a group for each of several metrics.
+
+    Unless `in_full`, it has only the worst of those that are ok.
+    """
+    members = [member for fleet in fleets for member in fleet.members]
+    notes = [RowNotes(member.name, member.notes) for member in members]
     footnotes = gathered(notes)
-    lines = [Line(_row(member, named), marks) for member, marks in zip(shown, footnotes.marks, strict=False)]
+    marks = dict(zip(map(id, members), footnotes.marks, strict=True))
+    lines = []
+    for fleet in fleets:
+        doubtful = sum(member.verdict != "ok" for member in fleet.members)
+        shown = fleet.members if in_full else fleet.members[: doubtful + _MOST_OK_ROWS]
+        named = list(zip(fleet.workloads, workload_names(fleet).own, strict=True))
+        group = fleet.metric.name if len(fleets) > 1 else ""
+        lines += [Line(_row(member, named), marks[id(member)], group=group) for member in shown]
+    of_no_member = RowNotes("", list(dict.fromkeys(note for fleet in fleets for note in fleet.notes)))
+    shared = {workload_names(fleet).shared for fleet in fleets}
     table = Table(
-        columns=_columns(fleet, shown),
+        columns=_columns(fleets, lines),
         lines=lines,
-        caption=_caption(fleet, len(fleet.members) - len(shown), passed=passed),
-        footnotes=[*footnotes.footnotes, *gathered([RowNotes("", fleet.notes)]).footnotes],
-        headline=headline(fleet),
-        heading=shared,
+        caption=_caption(fleets, len(members) - len(lines), passed=passed),
+        footnotes=[*footnotes.footnotes, *(replace(one, number=None) for one in gathered([of_no_member]).footnotes)],
+        headline=headline(fleets),
+        heading=shared.pop() if len(shared) == 1 else "",
     )
-    return View(flat.of_members(fleet.members), table, notes)
+    return View(flat.of_members(members), table, [*notes, of_no_member])

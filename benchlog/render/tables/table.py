@@ -1,10 +1,10 @@
 """The one table model that the text, Markdown, LaTeX and HTML writers share."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from benchlog import units
+from benchlog import stats, units
 from benchlog.model.labels import MADE_OF_WORDS, Labels, describe
 from benchlog.render.tables.flat import Row
 from benchlog.render.tables.footnotes import Footnote
@@ -37,6 +37,8 @@ class Line(NamedTuple):
     marks: tuple[int, ...] = ()
     is_closing: bool = False
     has_figures: bool = True
+    group: str = ""
+    """Each group has grids of its own, under this name. A gate on several metrics has one for each."""
 
 
 class Table(NamedTuple):
@@ -44,8 +46,8 @@ class Table(NamedTuple):
     lines: list[Line]
     caption: str = ""
     footnotes: Sequence[Footnote] = ()
-    closing: Row | None = None
-    """The figures of a last row that sums up all the others."""
+    closings: Mapping[str, Row] = {}
+    """For a group of lines, the figures of a last row that sums them up."""
     commands: Sequence[str] = ()
     """Those that show why a row is slow. They are never wrapped, so that they can be pasted."""
     headline: Sequence[str] = ()
@@ -145,11 +147,14 @@ def _with_closing(grid: Grid, closing: Row) -> Grid:
 
 
 def grids(table: Table) -> list[Grid]:
-    """Words a table, as a grid for each kind of unit."""
-    result = [_grid(table.columns, lines) for lines in _lines_by_unit(table.lines)]
-    result = [grid._replace(heading=joined(" · ", table.heading, grid.heading)) for grid in result]
-    if table.closing:
-        result[-1] = _with_closing(result[-1], table.closing)
+    """Words a table, as a grid for each group and kind of unit."""
+    result = []
+    for group, own_lines in stats.grouped((line.group, line) for line in table.lines).items():
+        for grid in (_grid(table.columns, lines) for lines in _lines_by_unit(own_lines)):
+            shared = joined(" · ", table.heading, grid.heading)
+            result.append(grid._replace(heading=joined(": ", printable(group), shared)))
+        if group in table.closings:
+            result[-1] = _with_closing(result[-1], table.closings[group])
     return result
 
 

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from builders import config, pooled, run, side
+from builders import config, pooled, run, side, terms
 from helpers import (
     OOM,
     arcface,
@@ -116,7 +116,7 @@ def test_the_geomean_of_the_changes():
 def change_of(old, new, **options):
     steady_one = pooled(run(1, {"model": "b"}, path="b.log"))
     sides = side(*filter(None, [old]), steady_one, **options), side(*filter(None, [new]), steady_one)
-    return changes(*sides, THROUGHPUT, None)[0]
+    return changes(*sides, terms())[0]
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def change_of(old, new, **options):
         ((), (1,), "added", []),
         ((), (None,), "failed", []),
         ((None,), (1,), "added", []),
-        ((1, 1), (1, None), "failed", ["single-run"]),
+        ((1, 1), (1, None), "failed", []),
         ((1, None), (1, None), "unchanged", ["single-run"]),
         ((1, None), (None,), "failed", []),
         ((None,), (None,), "inconclusive", ["inconclusive"]),
@@ -177,7 +177,7 @@ def test_runs_that_are_unlike(old, new, warnings):
 )
 def test_the_names_of_two_single_logs_are_no_labels(are_logs, labels):
     sides = (side(config(1, model=model), is_one_log=is_log) for model, is_log in zip("xy", are_logs, strict=True))
-    (change,) = changes(*sides, THROUGHPUT, None)
+    (change,) = changes(*sides, terms())
     assert (change.labels, change.old_labels) == labels
     assert ("labels-differ" in [one.code for one in change.notes]) == bool(change.old_labels)
 
@@ -185,9 +185,18 @@ def test_the_names_of_two_single_logs_are_no_labels(are_logs, labels):
 @pytest.mark.parametrize(("metric", "way_out"), [(THROUGHPUT, "shows why"), (MFU, "Compare throughput instead")])
 def test_a_metric_that_no_run_has(metric, way_out):
     with pytest.raises(BenchlogError, match=way_out):
-        changes(side(config(None)), side(config(None)), metric, None)
+        changes(side(config(None)), side(config(None)), terms(metric))
 
 
 def test_of_the_remarks_only_a_guess_is_passed_on():
     notes = note("guessed", "Guessed."), note("inferred", "Inferred."), note("stalls", "Stalled.")
     assert [one.code for one in warnings_on(Pair(config(1, fields={"notes": notes}), None))] == ["guessed", "stalls"]
+
+
+def test_the_averages_and_a_wide_interval_are_named():
+    repeats("old")
+    repeats("new", times=(1000, 1010, 2000))
+    text = flowing(cli("compare", "old", "new", status=1).stdout)
+    assert "Old and new are geometric means of the runs." in text
+    assert "Wide interval. A loss of over 10% counts without the test" in text
+    assert "B: new (the median of 3 runs)" in cli("diff", "old", "new").stdout

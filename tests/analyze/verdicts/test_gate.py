@@ -8,7 +8,8 @@ from helpers import ROOT
 from pytest import approx
 
 from benchlog.analyze.verdicts import gate
-from benchlog.analyze.verdicts.gate import Samples, judge
+from benchlog.analyze.verdicts.gate import Case, Samples, judge
+from benchlog.model.metrics import MFU, THROUGHPUT, Metric
 
 
 @pytest.mark.parametrize(
@@ -29,7 +30,7 @@ from benchlog.analyze.verdicts.gate import Samples, judge
     ],
 )
 def test_verdicts(old, new, verdict):
-    assert judge([Samples(old, new)], None, "higher")[0].verdict == verdict
+    assert judge([Case(Samples(old, new), THROUGHPUT)])[0].verdict == verdict
 
 
 def test_the_gate_meets_its_error_rates():
@@ -41,7 +42,7 @@ def test_the_gate_meets_its_error_rates():
 
 
 def judged(old, new, threshold=None, better="higher"):
-    return gate.judge([Samples(old, new)], threshold, better)[0]
+    return gate.judge([Case(Samples(old, new), Metric("any", "any", "", better), threshold)])[0]
 
 
 @pytest.mark.parametrize(
@@ -79,7 +80,7 @@ def test_rows_of_one_noise_lend_each_other_four_degrees_of_freedom():
     row = Samples(np.exp([0, 0.02]), np.exp([0.1, 0.12]))
     shared = 0.0002 * math.e / 2  # digamma(2) - digamma(1) is 1
     error = math.sqrt((2 * 0.0002 + 4 * shared) / 6)
-    first, _ = gate.judge([row, row], None, "higher")
+    first, _ = gate.judge([Case(row, THROUGHPUT)] * 2)
     assert first.p_value == approx(t.sf(0.1 / error, 6))
     assert first.ci95 == approx(tuple(np.expm1(t.interval(0.95, 6, 0.1, error))))
 
@@ -107,3 +108,33 @@ def test_figures_of_zero_or_less(old, new, verdict, change):
 
 def test_the_centre_of_runs():
     assert (gate.centre([0.5, 8]), gate.centre([0, 8])) == approx((2, 4))
+
+
+def test_a_dip_of_a_collective_meets_its_error_rates():
+    false_alarms, caught = runpy.run_path(str(ROOT / "benchmarks/gate.py"))["shares_of_curves"](tables=100)
+    assert (false_alarms <= 0.04, caught >= 0.95) == (True, True)
+
+
+def test_one_lucky_run_is_no_gain():
+    assert judged([100, 100.5, 101], [100, 101, 150]).verdict == "inconclusive"
+    assert judged([100, 100.5, 101], [100, 101, 66], better="lower").verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("new", "words"),
+    [
+        pytest.param([50, 99, 100], "without the test", id="scattered runs"),
+        pytest.param([95, 96, 99.5], "one-sided", id="p between 2.5% and 5%"),
+        pytest.param([90, 91, 92], None, id="a clear loss"),
+    ],
+)
+def test_a_regression_says_why_where_its_interval_holds_0(new, words):
+    found = judged([99.5, 100, 100.5], new)
+    assert (found.verdict, found.ci95[1] >= 0) == ("regressed", bool(words))
+    assert words in found.remark if words else not found.remark
+
+
+def test_metrics_share_no_noise_and_are_adjusted_together():
+    quiet, noisy = Samples([100, 101], [95, 96]), Samples([100, 130], [101, 129])
+    first, _ = gate.judge([Case(quiet, THROUGHPUT), Case(noisy, MFU)])
+    assert (first.ci95, first.p_value) == (judged(*quiet).ci95, approx(2 * judged(*quiet).p_value))

@@ -12,7 +12,7 @@ from scipy.stats import fisher_exact
 from benchlog import BenchlogError
 from benchlog.analyze.configs.pooling import configs_of
 from benchlog.analyze.verdicts.outliers.failures import chance_of
-from benchlog.analyze.verdicts.outliers.members import fleet_of
+from benchlog.analyze.verdicts.outliers.members import fleet_of, metric_of_runs
 from benchlog.model.notes import note
 from benchlog.settings import Settings
 
@@ -46,7 +46,9 @@ def every_pair(slow_links, model="ib"):
 
 
 def fleet(runs, across="host", metric="throughput", threshold=0.05, **settings):
-    return fleet_of(configs_of(runs, Settings(**settings)), across, metric, threshold, Settings().descriptive_labels)
+    configs = configs_of(runs, Settings(**settings))
+    named = metric_of_runs(metric, configs)
+    return fleet_of(configs, across, named, builders.terms(named, 100 * threshold))
 
 
 def blamed(runs, **options):
@@ -111,9 +113,9 @@ def test_a_member_has_the_workload_that_makes_it_slow_though_another_is_lower():
 
 
 def test_a_member_stands_by_the_median_of_its_ok_runs():
-    runs = [*alone([100, *QUIET]), *alone([100, *QUIET]), *alone([50]), *alone([50] * 1, status="short") * 5]
+    runs = [*alone([100, *QUIET]), *alone([100, *QUIET]), *alone([50]), *alone([50] * 1, status="short")]
     member = next(member for member in fleet(runs).members if member.name == "n0")
-    assert (member.verdict, member.value, member.runs, member.failed) == ("ok", 100, 8, 0)
+    assert (member.verdict, member.value, member.runs, member.failed) == ("ok", 100, 4, 1)
 
 
 def test_a_metric_that_is_better_when_lower():
@@ -124,9 +126,12 @@ def test_a_metric_that_is_better_when_lower():
     assert ({member.verdict for member in others}, others[-1].name) == ({"ok"}, "n1")
 
 
-def test_a_doubt_of_a_run_goes_with_its_member():
+def test_each_warning_of_a_run_goes_with_its_member():
     notes = (note("clock-mismatch", "Off."), note("drift", "Up."))
-    assert codes(fleet([*alone([90], notes=notes), *alone([100, *QUIET])[1:]]).members[0]) == {"clock-mismatch"}
+    assert codes(fleet([*alone([90], notes=notes), *alone([100, *QUIET])[1:]]).members[0]) == {
+        "clock-mismatch",
+        "drift",
+    }
 
 
 @pytest.mark.parametrize(
@@ -214,10 +219,10 @@ def test_a_workload_that_fails_everywhere_blames_none():
     assert blamed([*crashing(0, of=2), *alone([None] * 8, "big"), *alone([None] * 8, "huge")]) == {}
 
 
-def test_a_member_that_never_ran_is_failing_unless_half_of_them_did_not():
+def test_a_member_that_never_ran_is_failing_if_a_peer_did():
     assert blamed(alone([None, *QUIET])) == {"n0": "failing"}
     assert blamed(alone([None, *QUIET[:3]])) == {"n0": "failing"} | dict.fromkeys(HOSTS[1:4], "inconclusive")
-    assert set(blamed(alone([None] * 4 + QUIET[:4])).values()) == {"inconclusive"}
+    assert blamed(alone([None] * 4 + QUIET[:4])) == dict.fromkeys(HOSTS[:4], "failing")
 
 
 def test_a_dead_host_blames_no_partner_and_hides_no_flaky_one():
@@ -269,6 +274,12 @@ def test_four_members_are_enough():
 def test_the_error_rates_of_a_small_simulation():
     shares = runpy.run_path(str(ROOT / "benchmarks/outliers.py"))["shares"](8, fleets=100)
     assert (shares.healthy_failing <= 0.05, shares.found) == (True, 1)
+
+
+def test_the_error_rates_among_slow_links():
+    shares = runpy.run_path(str(ROOT / "benchmarks/outliers.py"))["shares_of_pairs"](10, fleets=30)
+    assert (shares.found, shares.found_by_largest) == (1, 1)
+    assert (shares.healthy_failing <= 0.15, shares.many_found >= 0.8) == (True, True)
 
 
 def test_a_long_time_is_judged_as_a_speed():
@@ -346,9 +357,9 @@ def test_a_larger_share_of_failures_comes_before_a_larger_count():
     assert list(blamed([*healthy, *failing, *survived])) == ["n6", "n7"]
 
 
-def test_a_member_that_ran_nothing_that_counts_is_inconclusive():
+def test_a_member_that_hung_after_a_few_steps_is_failing():
     runs = [*alone(QUIET), builders.run(50, {"model": "gpt", "host": "n7"}, status="short")]
-    assert blamed(runs) == {"n7": "inconclusive"}
+    assert blamed(runs) == {"n7": "failing"}
 
 
 def test_only_collectives_are_split_by_their_facts():
@@ -359,3 +370,78 @@ def test_only_collectives_are_split_by_their_facts():
 def test_too_few_runs_of_one_workload_get_no_advice_to_ignore_a_label():
     with pytest.raises(BenchlogError, match=r"at most 3 share their other labels\.$"):
         fleet(alone(QUIET[:3]))
+
+
+@pytest.mark.parametrize(("hosts", "slow"), [(5, 2), (6, 2), (8, 3), (10, 4)])
+def test_tests_with_a_slow_partner_do_not_drag_the_median_down(hosts, slow):
+    names = [f"n{number}" for number in range(hosts)]
+    found = fleet(pairs(combinations(names, 2), slow=names[:slow]))
+    assert {one.name for one in found.members if one.verdict == "slow"} == set(names[:slow])
+    assert [one.value for one in found.members[slow:]] == approx([100] * (hosts - slow), abs=0.1)
+    assert (found.members[0].median, found.members[0].notes, found.notes) == (approx(100, abs=0.1), (), ())
+
+
+def test_a_host_between_two_slow_ones_of_a_ring_cannot_be_cleared():
+    found = fleet(pairs(pairwise([*HOSTS, "n0"]), slow=["n1", "n3"]))
+    slow = {one.name: codes(one) for one in found.members if one.verdict == "slow"}
+    assert slow == {"n1": set(), "n2": {"inseparable"}, "n3": set()}
+
+
+@pytest.mark.parametrize(
+    ("runs", "ahead"),
+    [
+        pytest.param(alone([*QUIET[:4], 150, 150.1, 149.9, 150]), HOSTS[4:], id="half are slow"),
+        pytest.param(pairs(combinations(HOSTS, 2), slow=HOSTS[:6]), HOSTS[6:], id="six of eight, in pairs"),
+        pytest.param(alone([*QUIET, 105.1]), ["n7"], id="5.1% above"),
+        pytest.param(alone([*QUIET, 104.9]), [], id="4.9% above"),
+        pytest.param(alone([80, 90, 95, 100, 100, 105, 110, 120]), [], id="within the noise"),
+    ],
+)
+def test_members_far_above_the_median_are_a_warning(runs, ahead):
+    assert sorted(one.name for one in fleet(runs).members if "far-above" in codes(one)) == ahead
+
+
+def test_a_member_that_is_in_every_test_is_not_judged():
+    found = fleet(pairs([("n0", other) for other in HOSTS[1:]], slow=["n3"]))
+    assert [(one.name, one.verdict) for one in found.members[:3]] == [
+        ("n3", "slow"),
+        ("n0", "inconclusive"),
+        ("n1", "ok"),
+    ]
+    assert "in every test" in found.members[1].notes[0].seen
+
+
+@pytest.mark.parametrize(
+    ("other_links", "expected"),
+    [pytest.param(3, {"n0": "slow"}, id="3 of 21 others are slow"), pytest.param(4, {}, id="4 of 21 are")],
+)
+def test_slow_links_that_fall_on_one_host_may_be_bad_luck(other_links, expected):
+    """For 4 of its 7 tests, Fisher's chance is 7.7% against 4 of the other 21 and 4.3% against 3."""
+    others = [("n1", "n2"), ("n3", "n4"), ("n5", "n6"), ("n7", "n1")][:other_links]
+    links = [("n0", other) for other in HOSTS[4:]] + [tuple(sorted(pair)) for pair in others]
+    assert blamed(every_pair(dict.fromkeys(links, 70))) == expected
+
+
+@pytest.mark.parametrize(
+    ("sizes", "expected"),
+    [
+        pytest.param([7], {"n7": "failing"}, id="it lost one"),
+        pytest.param([1, 7], {"n7": "failing"}, id="it still has peers on one GPU"),
+        pytest.param([1], {}, id="it has not run on all eight yet"),
+        pytest.param([16], {"n7": "inconclusive"}, id="it is larger"),
+    ],
+)
+def test_a_member_with_fewer_gpus_than_its_peers(sizes, expected):
+    def on(host, gpus):
+        return builders.run(100 * gpus, {"host": host, "gpus": gpus, "global_batch": 8 * gpus})
+
+    assert (
+        blamed([*(on(host, gpus) for host in HOSTS[:7] for gpus in (1, 8)), *(on("n7", gpus) for gpus in sizes)])
+        == expected
+    )
+
+
+def test_runs_of_no_member_are_counted_and_their_warnings_shown():
+    crashed = builders.run(None, {"model": "gpt"}, notes=(note("failed", "It crashed."),))
+    found = fleet([*alone(QUIET), crashed])
+    assert (found.tally, [one.code for one in found.notes]) == ((1, 0, 1), ["failed", "not-judged"])

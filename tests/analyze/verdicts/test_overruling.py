@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
-from builders import config, pooled, run, side
+from builders import config, pooled, run, side, terms
 from helpers import cli, codes, document, error_of, flowing, note_of, repeats
 from pytest import approx
 
@@ -17,7 +17,7 @@ from benchlog.results import Comparison
 
 
 def row_of(old, new, metric=THROUGHPUT):
-    (row,) = changes(side(old), side(new), metric, None)
+    (row,) = changes(side(old), side(new), terms(metric))
     return row
 
 
@@ -35,7 +35,7 @@ def row_of(old, new, metric=THROUGHPUT):
 def test_a_side_with_no_ok_run_never_passes_as_good_news(old, new, rate, verdict):
     row = row_of(config(100, fields={"status": old}), config(rate, fields={"status": new}))
     assert (row.verdict, row.comparable) == (verdict, False)
-    assert Comparison("throughput", None, (row, row_of(config(100), config(110)))).geomean == approx(0.1)
+    assert Comparison(("throughput",), None, (row, row_of(config(100), config(110)))).geomean == approx(0.1)
 
 
 def served(*counts):

@@ -1,12 +1,9 @@
-import math
-
 import pytest
-from builders import config, side
+from builders import side
 from helpers import cli, codes, error_of, repeats
 
 import benchlog
-from benchlog import BenchlogError
-from benchlog.analyze.verdicts.sides import as_fraction, in_order_of_time, metric_of
+from benchlog.analyze.verdicts.sides import in_order_of_time
 
 
 @pytest.mark.parametrize("flags", [["--as-logged"], ["--scope", "device"], ["--warmup", "3"]])
@@ -14,16 +11,6 @@ def test_sides_that_were_read_differently(flags):
     cli("parse", repeats("logs"), "-o", "old.json")
     cli("parse", "logs", *flags, "-o", "new.json")
     assert "Parse both" in error_of("compare", "old.json", "new.json")
-
-
-def test_a_threshold_is_a_percentage():
-    assert [as_fraction(value) for value in (None, 0, 50)] == [None, 0, 0.5]
-
-
-@pytest.mark.parametrize("threshold", [-0.1, math.inf, math.nan, "2"])
-def test_a_threshold_that_is_none(threshold):
-    with pytest.raises(BenchlogError, match="--threshold must be"):
-        as_fraction(threshold)
 
 
 @pytest.mark.parametrize(
@@ -46,11 +33,6 @@ def test_points_in_the_shells_order(given, taken):
 def test_a_trend_says_that_it_reordered():
     result = benchlog.trend([repeats("b10", times=(1100, 1102)), repeats("b9")])
     assert (result.points, result.passed, codes(result.trends[0])) == (("b9", "b10"), False, {"reordered"})
-
-
-def test_a_metric_keeps_the_name_that_it_was_asked_by():
-    name, metric = metric_of("throughput_median", [side(config(1))])
-    assert (name, metric.name) == ("throughput_median", "throughput")
 
 
 def test_the_note_names_the_first_points_that_changed_places():

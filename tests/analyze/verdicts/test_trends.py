@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from builders import config, pooled, run, side
+from builders import config, pooled, run, side, terms
 from helpers import OOM, ROOT, cli, codes, document, error_of, flowing, note_of, repeats, write
 from pytest import approx
 
@@ -11,7 +11,6 @@ import benchlog
 from benchlog import BenchlogError
 from benchlog.analyze.verdicts import trends as trend_rules
 from benchlog.analyze.verdicts.trends import judge_history
-from benchlog.model.metrics import THROUGHPUT
 from benchlog.model.notes import note
 from benchlog.render.plots.histories import histories
 from benchlog.render.plots.layout import in_one_figure
@@ -83,7 +82,7 @@ def test_the_command_the_api_and_every_output():
 
 def test_the_picture_names_the_point_of_a_shift():
     history = benchlog.trend(nights([1000] * 5 + [1100] * 7))
-    panel = in_one_figure(histories(history.trends, history.points, "throughput")).axes[0]
+    panel = in_one_figure(histories(history.trends, history.points)).axes[0]
     assert [label.get_text() for label in panel.get_xticklabels()] == ["1", "6", "12"]
 
 
@@ -161,7 +160,7 @@ def test_a_config_that_comes_and_goes(rates, verdict, change, shifts):
     sides = [
         side(*[config(rate, model="a")] * (rate != 0), steady_one, name=str(index)) for index, rate in enumerate(rates)
     ]
-    row, _ = trend_rules.trends(sides, THROUGHPUT, None)
+    row, _ = trend_rules.trends(sides, terms())
     assert (row.verdict, row.change, [shift.point for shift in row.shifts]) == (verdict, approx(change), shifts)
     assert row.values == approx(tuple(rate or None for rate in rates))
     assert ("inconclusive" in [one.code for one in row.notes]) == (verdict == "inconclusive")
@@ -169,13 +168,11 @@ def test_a_config_that_comes_and_goes(rates, verdict, change, shifts):
 
 def test_every_point_is_read_as_the_first():
     with pytest.raises(BenchlogError, match="--stat"):
-        trend_rules.trends(
-            [side(config(1)), side(config(1))._replace(settings=Settings(stat="mean"))], THROUGHPUT, None
-        )
+        trend_rules.trends([side(config(1)), side(config(1))._replace(settings=Settings(stat="mean"))], terms())
 
 
 def history(*configs):
-    (row,) = trend_rules.trends([side(one, name=f"n{index}") for index, one in enumerate(configs)], THROUGHPUT, None)
+    (row,) = trend_rules.trends([side(one, name=f"n{index}") for index, one in enumerate(configs)], terms())
     return row
 
 
@@ -204,7 +201,7 @@ def test_the_loss_is_one_since_the_best_level():
 
 def test_configs_that_the_last_point_lacks_keep_a_history_each():
     earlier = [side(config(5, model="kept"), config(10, model="a"), config(20, model="b"), name=name) for name in "xy"]
-    rows = trend_rules.trends([*earlier, side(config(5, model="kept"), name="z")], THROUGHPUT, None)
+    rows = trend_rules.trends([*earlier, side(config(5, model="kept"), name="z")], terms())
     assert {row.labels["model"]: row.values for row in rows} == {
         "kept": (5, 5, 5),
         "a": (10, 10, None),

@@ -7,9 +7,10 @@ from benchlog.analyze.configs.likeness import have_unlike_steps, unlike_work
 from benchlog.analyze.configs.phases import OTHER, phases_of, timed_step
 from benchlog.analyze.verdicts.diff.choosing import only_config
 from benchlog.analyze.verdicts.diff.settings import setting_changes
+from benchlog.analyze.verdicts.hidden import LEAST_SIZE
 from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels
-from benchlog.model.difference import Difference, DiffSide, PhaseChange, SidedClue
+from benchlog.model.difference import Difference, DiffSide, PhaseChange, SidedClue, SizeChange
 from benchlog.model.evidence import Clue, Evidence
 from benchlog.model.notes import OF_SPEEDUPS, Note
 from benchlog.model.results import Config, Run, definitions_of
@@ -73,6 +74,13 @@ def _overlap(phases: Sequence[PhaseChange], a: DiffSide, b: DiffSide) -> bool:
     return any(total > _OVERLAP * side.step_ms for total, side in zip(totals, (a, b), strict=True) if side.step_ms)
 
 
+def _sizes(a: Config, b: Config) -> list[SizeChange]:
+    """Pairs two collectives' message sizes. The large ones come first, in the order of how far they moved."""
+    of_a = dict(a.curve)
+    changes = (SizeChange(size, of_a[size], busbw) for size, busbw in b.curve if of_a.get(size))
+    return sorted(changes, key=lambda size: (size.bytes < LEAST_SIZE, -abs(size.b / size.a - 1)))
+
+
 def _clues_by_code(config: Config) -> dict[str, Clue]:
     return {clue.code: clue for evidence in reversed(_evidence(config)) for clue in evidence.clues}
 
@@ -112,6 +120,7 @@ def difference(side_a: Side, side_b: Side, *, in_full: bool) -> Difference:
         b=b,
         phases=phases,
         timers_overlap=_overlap(phases, a, b),
+        sizes=_sizes(config_a, config_b),
         settings=settings.listed,
         hidden=settings.hidden,
         noise=settings.noise,

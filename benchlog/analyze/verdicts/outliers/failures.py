@@ -1,13 +1,18 @@
-"""Which members have clearly more failed runs than the others."""
+"""Which members never ran, lost a GPU, or have clearly more failed runs than the others."""
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 
 from benchlog import stats
-from benchlog.model.fleet import Trial
+from benchlog.analyze.verdicts.outliers.peers import Peer
+from benchlog.model import labels
+from benchlog.model.fleet import Trial, Workload
+from benchlog.model.notes import Note, note
+from benchlog.wording import counted
 
 _FALSE_ALARMS = 0.05  # far fewer come of it, since failures are whole numbers
+_OF_THE_SIZE = (*labels.TOPOLOGY, "global_batch", "dp")
 
 
 def _once_for_each_launch(trials: Sequence[Trial]) -> list[Trial]:
@@ -41,10 +46,31 @@ def _most_failing(trials: Sequence[Trial], chance: float) -> set[str]:
 
 
 def _never_ran(trials: Sequence[Trial]) -> set[str]:
-    """Finds the members that have only failures, where most members have a figure. One failure is enough for that."""
+    """Finds the members that have only failures, where another has a figure. One failure is enough for that."""
     members = {member for trial in trials for member in trial.members}
     have_run = {member for trial in trials if trial.figure for member in trial.members}
-    return members - have_run if 2 * len(have_run) > len(members) else set()
+    return members - have_run if have_run else set()
+
+
+def short_of_gpus(entries: Sequence[Peer], workloads: Sequence[Workload]) -> dict[str, Note]:
+    """Finds the members that have no peers because they ran on fewer GPUs than most, as a node that lost one does."""
+
+    def at_any_size(entry: Peer) -> Hashable:
+        of_names = labels.MADE_OF_WORDS if entry.config.traits.tests_hosts else ()  # which may repeat the size
+        return len(entry.trial.members), *labels.without(entry.labels, (*_OF_THE_SIZE, *of_names)).items()
+
+    judged = {(name, workload.labels.get("gpus")) for workload in workloads for name in workload.standings}
+    sized = [(entry, gpus) for entry in entries if entry.trial.figure and (gpus := labels.count(entry.labels, "gpus"))]
+    notes = {}
+    for alike in stats.grouped((at_any_size(one[0]), one) for one in sorted(sized, key=lambda one: one[1])).values():
+        largest = {name: (gpus, entry.trial.run) for entry, gpus in alike for name in entry.trial.members}
+        usual, count = Counter(gpus for gpus, _ in largest.values()).most_common(1)[0]
+        for name, (gpus, run) in largest.items():
+            if gpus < usual and count > len(largest) / 2 and (name, gpus) not in judged:
+                notes[name] = note(
+                    "fewer-gpus", f"{name} ran on {counted(gpus, 'GPU')}, and its peers on {usual}.", run.path
+                )
+    return notes
 
 
 def failing_members(trials: Sequence[Trial], slow: Collection[str]) -> set[str]:

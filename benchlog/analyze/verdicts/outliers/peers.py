@@ -9,9 +9,10 @@ from typing import NamedTuple
 from benchlog import stats
 from benchlog.analyze.configs.pooling import could_be
 from benchlog.analyze.verdicts.compare import unit_of
+from benchlog.analyze.verdicts.terms import Terms
 from benchlog.model import labels
 from benchlog.model.collectives import hosts_in
-from benchlog.model.fleet import HOST, LEAST_MEMBERS, Trial, Workload
+from benchlog.model.fleet import HOST, LEAST_MEMBERS, THRESHOLD_PERCENT, Trial, Workload
 from benchlog.model.labels import HOSTS, TOPOLOGY, Labels
 from benchlog.model.metrics import Metric
 from benchlog.model.results import Config, Run, figure_kind
@@ -39,10 +40,8 @@ def members_of(run: Run, across: str) -> tuple[str, ...]:
 
 
 def has_failed(run: Run) -> bool:
-    """Whether a run counts as a failure. A collective's test that is cut off hung or was killed, so it does."""
-    if run.has_crashed_restart:
-        return True
-    return run.status in ("failed", "empty") or (run.status == "short" and run.traits.tests_hosts)
+    """Whether a run counts as a failure. One that is cut off hung or was killed, so it does."""
+    return run.status != "ok" or run.has_crashed_restart
 
 
 def _labels_of_peers(config: Config, free: Sequence[str]) -> Labels:
@@ -52,20 +51,25 @@ def _labels_of_peers(config: Config, free: Sequence[str]) -> Labels:
     return labels.without(own, ["result"]) if "collective" in own else own  # a test that was run again
 
 
-def entries_of(configs: Sequence[Config], across: str, metric: Metric, descriptive: Sequence[str]) -> list[Peer]:
+def threshold_of(terms: Terms, metric: Metric, runs: Sequence[Run] = ()) -> float:
+    percent = terms.percent_for(metric, runs)
+    return (THRESHOLD_PERCENT if percent is None else percent) / 100
+
+
+def entries_of(configs: Sequence[Config], across: str, metric: Metric, terms: Terms) -> list[Peer]:
     """Makes an entry for each figure and each failure of a run with a member. A crashed restart gives both."""
-    free = [across, HOSTS, *descriptive, *(TOPOLOGY if across in TOPOLOGY else ())]
+    free = [across, HOSTS, *terms.settings.descriptive_labels, *(TOPOLOGY if across in TOPOLOGY else ())]
     entries = []
     for config in configs:
         own = _labels_of_peers(config, free)
         for run in config.members:
             figure = run.value(metric.name, config.stat) if run.status == "ok" else None
             figure = figure if figure and figure > 0 else None
-            members = members_of(run, across)
+            members, threshold = members_of(run, across), threshold_of(terms, metric, [run])
             if members and figure:
-                entries.append(Peer(Trial(members, figure, run), config, own))
+                entries.append(Peer(Trial(members, figure, run, threshold), config, own))
             if members and has_failed(run):
-                entries.append(Peer(Trial(members, None, run), config, own))
+                entries.append(Peer(Trial(members, None, run, threshold), config, own))
     return entries
 
 
@@ -132,10 +136,9 @@ def workloads_of(entries: Sequence[Peer], metric: Metric) -> list[Workload]:
             trials = [one.trial for one in alike]
             groups = inseparable(trials)
             if sum(map(len, groups)) >= LEAST_MEMBERS and len(groups) >= _LEAST_APART:
-                median = stats.median_of_known(trial.figure for trial in trials) or 0
                 trials += [one for key, own in failed.items() if could_be(dict(key), alike[0].labels) for one in own]
                 unit = unit_of(alike[0].config, metric)
-                workloads.append(Workload(labels=own_labels, unit=unit, trials=trials, median=median))
+                workloads.append(Workload(labels=own_labels, unit=unit, trials=trials))
     return workloads
 
 

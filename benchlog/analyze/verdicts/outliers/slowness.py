@@ -1,22 +1,26 @@
 """Which members of a workload are slow: beyond the threshold, and beyond what its noise explains."""
 
-import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
 from benchlog import stats
+from benchlog.analyze.verdicts import hidden
+from benchlog.analyze.verdicts.outliers.failures import chance_of
+from benchlog.analyze.verdicts.outliers.noise import far_above, far_below
 from benchlog.analyze.verdicts.outliers.peers import inseparable
+from benchlog.model.collectives import size_in_words
 from benchlog.model.fleet import Standing, Trial, Workload
 from benchlog.model.metrics import Better
+from benchlog.model.notes import note
 
-DEVIATIONS = 3  # by custom. benchmarks/outliers.py measures the false alarms
 _FALSE_ALARMS = 0.03
 """The level of the test over a whole fleet. Testing suspects together adds a little, and the aim is 5% at most."""
-_LEAST_PEERS = 2  # the fewest that have a spread
-_FAR_FASTER = 0.05  # the default threshold of outliers
+# By custom. In real tests of pairs, one in eight is slow with no slow host, and in a small fleet several of those
+# often fall on one host. A lower level would miss more hosts that are slow with only most of their partners.
+_BAD_LUCK = 0.05
 
 
 def shortfall(relative: float, better: Better) -> float:
@@ -32,64 +36,110 @@ def as_speed(relative: float, better: Better) -> float:
     return relative if better == "higher" else 1 / relative
 
 
-def _stands_out(speed: float, peers: Sequence[float], least_noise: float, chance: float) -> bool:
-    """Whether a speed lies below the prediction interval of the peers, which a healthy member leaves by `chance`."""
-    from scipy.special import stdtrit
+def _median(trials: Sequence[Trial]) -> float:
+    return stats.median_of_known(trial.figure for trial in trials) or 0
 
-    if len(peers) < _LEAST_PEERS:
+
+class _Figures:
+    """The figures of one workload's members. A member that is in every test has none, since nothing shows its part."""
+
+    def __init__(self, trials: Sequence[Trial], better: Better) -> None:
+        self.trials, self.better = trials, better
+        by_member = stats.grouped((member, trial) for trial in trials for member in trial.members)
+        self.own = {name: own for name, own in by_member.items() if len(own) < len(trials)}
+        self.thresholds = {
+            name: stats.median_of_known(one.threshold for one in own) or 0 for name, own in self.own.items()
+        }
+        self.best = {name: self._with_best_partners(own) for name, own in self.own.items()}
+        usual_best = stats.median_of_known(self.best.values()) or 0
+        never_fast = {
+            name for name, best in self.best.items() if shortfall(best / usual_best, better) > self.thresholds[name]
+        }
+        self.values = {name: _median(self.without(name, never_fast)) for name in self.own}
+        self.median = stats.median_of_known(self.values.values()) or 0
+
+    def _with_best_partners(self, own: Sequence[Trial]) -> float:
+        figures = map(_median, stats.grouped((trial.members, trial) for trial in own).values())
+        return max(figures) if self.better == "higher" else min(figures)
+
+    def without(self, name: str, slow: Collection[str]) -> list[Trial]:
+        """A member's tests without a slow partner, or all its tests if each has one."""
+        own = self.own[name]
+        return [one for one in own if all(other == name or other not in slow for other in one.members)] or own
+
+    def is_beyond(self, name: str, figure: float | None) -> bool:
+        return bool(figure and shortfall(figure / self.median, self.better) > self.thresholds[name])
+
+    def speeds(self, figures: Mapping[str, float], names: Collection[str]) -> dict[str, float]:
+        return {name: as_speed(figures[name] / self.median, self.better) for name in names}
+
+
+def _is_to_blame(name: str, figures: _Figures, standing_out: set[str]) -> bool:
+    """Whether a member that stands out is slow by itself, and not by its partners or by bad luck with its links."""
+    own = figures.without(name, standing_out)
+    if not figures.is_beyond(name, _median(own)):  # in a ring of pairs, a slow member drags down its neighbours
         return False
-    noise = max(float(np.std(peers, ddof=1)), least_noise) * math.sqrt(1 + 1 / len(peers))
-    return bool(speed < stats.mean(peers) + stdtrit(len(peers) - 1, chance) * noise)
+    others = [trial for trial in figures.trials if standing_out.isdisjoint(trial.members)]
+    slow, others_slow = (sum(figures.is_beyond(name, trial.figure) for trial in part) for part in (own, others))
+    if slow == len(own) or not others_slow:
+        return True
+    return chance_of(slow, len(own), slow + others_slow, len(own) + len(others)) < _BAD_LUCK
 
 
-def _medians(trials: Sequence[Trial]) -> dict[str, float]:
-    figures = stats.grouped((member, trial.figure) for trial in trials for member in trial.members)
-    return {member: stats.median_of_known(own) or 0 for member, own in figures.items()}
-
-
-def _beyond_noise(speeds: Mapping[str, float], suspects: set[str], least_noise: float, chance: float) -> set[str]:
-    """Finds the largest set of suspects that all lie below what the other members' noise explains.
-
-    Tested one by one, they would hide each other. So would a member that is far faster than the rest, which is left
-    out.
-    """
-    centre, spread = stats.centre_and_spread(np.array(list(speeds.values())))
-    ceiling = centre + max(_FAR_FASTER, 2 * DEVIATIONS * spread)
-    ordered = sorted((name for name in speeds if speeds[name] <= ceiling), key=speeds.__getitem__)
-    far_below = [name for name in ordered if name in suspects and 1 - speeds[name] > DEVIATIONS * spread]
-    for count in range(len(far_below), 0, -1):
-        peers = [speeds[name] for name in ordered[count:]]
-        if _stands_out(speeds[far_below[count - 1]], peers, least_noise, chance):
-            return set(far_below[:count])
-    return set()
-
-
-def judged(workload: Workload, better: Better, threshold: float, chance: float) -> Workload:
+def judged(workload: Workload, better: Better, chance: float) -> Workload:
     """Gives each member its standing. `chance` is how often noise alone may make one member slow."""
     trials = [trial for trial in workload.trials if trial.figure]
-    medians = _medians(trials)
+    figures = _Figures(trials, better)
+    groups = {group[0]: group for group in inseparable(trials) if group[0] in figures.own}
+    least_noise = stats.resolution_of(np.array([trial.figure for trial in trials])) / 2 / figures.median
 
-    def is_beyond(value: float) -> bool:
-        return shortfall(value / workload.median, better) > threshold
+    suspects = {name for name in groups if figures.is_beyond(name, figures.values[name])}
+    standing_out = far_below(figures.speeds(figures.values, groups), suspects, least_noise, chance)
+    standing_out = {member for name in standing_out for member in groups[name]}
+    slow = {name for name in standing_out if _is_to_blame(name, figures, standing_out)}
 
-    groups = {group[0]: group for group in inseparable(trials)}
-    speeds = {name: as_speed(medians[name] / workload.median, better) for name in groups}
-    suspects = {name for name in groups if is_beyond(medians[name])}
-    last_digit = stats.resolution_of(np.array([trial.figure for trial in trials]))
-    standing_out = _beyond_noise(speeds, suspects, last_digit / 2 / workload.median, chance) if suspects else set()
+    best = figures.speeds(figures.best, [name for name in groups if name not in standing_out])
+    usual_best = stats.median_of_known(best.values()) or 0
+    leading = {name for name, speed in best.items() if speed / usual_best - 1 > figures.thresholds[name]}
+    leads = {member: best[name] for name in far_above(best, leading, least_noise, chance) for member in groups[name]}
 
-    # In a ring of pairs, a slow member drags down its neighbours, whose other tests clear them.
-    alone = _medians([trial for trial in trials if len(standing_out.intersection(trial.members)) == 1])
-    slow = {member for name in standing_out if is_beyond(alone.get(name, medians[name])) for member in groups[name]}
     standings = {
-        name: Standing(value, value / workload.median, is_beyond(value), name in slow)
-        for name, value in medians.items()
+        name: Standing(value, value / figures.median, figures.is_beyond(name, value), name in slow, leads.get(name))
+        for name, value in figures.values.items()
     }
     failures = Counter(member for trial in workload.trials if not trial.figure for member in trial.members)
-    return replace(workload, standings=standings, failures=failures)
+    return replace(workload, median=figures.median, standings=standings, failures=failures)
 
 
-def all_judged(workloads: Sequence[Workload], better: Better, threshold: float) -> list[Workload]:
-    """Judges the workloads together. The more members and workloads, the clearer each gap must be."""
+def _with_largest_message(workload: Workload, chance: float) -> Workload:
+    """Also blames the members of a collective that keep its peak, and collapse at its largest message."""
+    trials = [trial for trial in workload.trials if trial.figure]
+    curves = [hidden.large_messages([trial.run]) for trial in trials]
+    size = max(set.intersection(*map(set, curves)), default=None)
+    if not size or not all(curve[size][0] for curve in curves):
+        return workload
+    at_largest = [
+        trial._replace(figure=curve[size][0], threshold=max(trial.threshold, hidden.BANDWIDTH_PERCENT / 100))
+        for trial, curve in zip(trials, curves, strict=True)
+    ]
+    standings = dict(workload.standings)
+    for name, own in judged(replace(workload, trials=at_largest), "higher", chance).standings.items():
+        if own.is_slow and not standings[name].is_slow:
+            seen = (
+                f"At {size_in_words(size)}, {name} has {own.value:,.4g} GB/s, {1 - own.relative:.0%} under the median"
+            )
+            advice = "The peak cannot show that; `benchlog plot --kind bandwidth` draws the curves."
+            standings[name] = standings[name]._replace(
+                is_slow=True, hidden_loss=note("hidden-loss", seen, advice=advice)
+            )
+    return replace(workload, standings=standings)
+
+
+def all_judged(
+    workloads: Sequence[Workload], better: Better, metrics: int = 1, *, with_curves: bool = False
+) -> list[Workload]:
+    """Judges the workloads together. The more members, workloads and `metrics`, the clearer each gap must be."""
     cases = sum(len(inseparable([one for one in workload.trials if one.figure])) for workload in workloads)
-    return [judged(workload, better, threshold, _FALSE_ALARMS / cases) for workload in workloads]
+    chance = _FALSE_ALARMS / max(1, cases * metrics)
+    by_figure = [judged(workload, better, chance) for workload in workloads]
+    return [_with_largest_message(workload, chance) for workload in by_figure] if with_curves else by_figure
