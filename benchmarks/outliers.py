@@ -9,8 +9,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchlog.analyze.verdicts.outliers.failures import failing_members
-from benchlog.analyze.verdicts.outliers.slowness import all_judged
+from benchlog.analyze.verdicts.outliers.members import all_judged
+from benchlog.analyze.verdicts.terms import Terms
 from benchlog.model.fleet import Trial, Workload
+from benchlog.model.metrics import THROUGHPUT
 from benchlog.model.results import Run
 
 SIZES = (8, 16, 32, 64, 128, 256)
@@ -54,7 +56,8 @@ class SharesOfPairs(NamedTuple):
 def blamed(all_trials: list[list[Trial]], metrics: int = 1, *, with_curves: bool = False) -> set[str]:
     """`all_trials` has those of each workload."""
     workloads = [Workload(labels={}, unit=None, trials=trials) for trials in all_trials]
-    judged = all_judged(workloads, "higher", metrics, with_curves=with_curves)
+    terms = Terms({str(number): THROUGHPUT for number in range(metrics)}, seeks_hidden_losses=with_curves)
+    judged = all_judged(workloads, THROUGHPUT, terms)
     slow = {name for workload in judged for name, standing in workload.standings.items() if standing.is_slow}
     return slow | failing_members([trial for trials in all_trials for trial in trials], slow)
 

@@ -242,10 +242,24 @@ def test_a_node_that_collapses_at_the_largest_message(loss, expected):
     for pair in combinations(HOSTS, 2):
         write(f"logs/ib_{pair[0]}_{pair[1]}.log", with_curve([50, 100, 100 * (1 - loss * ("cn3" in pair))], pair))
     assert not_ok(status=len(expected)) == expected
-    assert ("cn3 has 59 GB/s, 41% under the median" in flowing(cli("outliers", "logs", status=None).stdout)) == bool(
-        expected
-    )
+    assert (
+        "at 4 MiB of cn3 is 59 GB/s, against a median of 100." in flowing(cli("outliers", "logs", status=None).stdout)
+    ) == bool(expected)
     assert not_ok("--metric", "throughput", status=0) == {}
+
+
+@pytest.mark.parametrize(
+    ("tpot_ms", "rate", "expected"),
+    [
+        pytest.param(13.3, 4, {"cn3": "slow"}, id="11% slower"),
+        pytest.param(13.1, 4, {}, id="9% slower"),
+        pytest.param(30, "inf", {}, id="the throughput measures the servers"),
+    ],
+)
+def test_a_slow_server_that_keeps_up_with_its_load(tpot_ms, rate, expected):
+    for host in HOSTS:
+        served(f"logs/{host}/c8.json", tpot_ms if host == "cn3" else 12.01, rate)
+    assert not_ok("--across", "variant", status=len(expected)) == expected
 
 
 def test_several_metrics_each_with_its_threshold():

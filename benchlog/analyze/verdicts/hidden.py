@@ -31,11 +31,14 @@ def bandwidth_threshold(terms: Terms, runs: Iterable[Run]) -> float:
     return max(BANDWIDTH_PERCENT, terms.percent_for(THROUGHPUT, runs) or 0) / 100
 
 
+def advice_on(latency: Metric) -> str:
+    return f"The throughput only repeats the rate of requests; --metric {latency.name} shows the loss."
+
+
 def loss_of_latency(latency: Metric, change: float, now_ms: float, when: str = "") -> Note:
     rose = joined(" ", f"Its {latency.title} rose by {change:.0%}", when)
     seen = f"{rose}, from {now_ms / (1 + change):,.4g} to {now_ms:,.4g} ms."
-    advice = f"The throughput only repeats the rate of requests; --metric {latency.name} shows the change."
-    return note("hidden-loss", seen, advice=advice)
+    return note("hidden-loss", seen, advice=advice_on(latency))
 
 
 def large_messages(runs: Iterable[Run]) -> dict[int, list[float]]:

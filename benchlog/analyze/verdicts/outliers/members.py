@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from benchlog import stats
 from benchlog.analyze.verdicts.outliers import remarks
+from benchlog.analyze.verdicts.outliers.beside import with_hidden_losses
 from benchlog.analyze.verdicts.outliers.failures import failing_members, short_of_gpus
 from benchlog.analyze.verdicts.outliers.peers import (
     Peer,
@@ -17,7 +18,7 @@ from benchlog.analyze.verdicts.outliers.peers import (
     with_peers_by_name,
     workloads_of,
 )
-from benchlog.analyze.verdicts.outliers.slowness import all_judged, shortfall
+from benchlog.analyze.verdicts.outliers.slowness import chance_for, judged, shortfall
 from benchlog.analyze.verdicts.terms import Terms
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
@@ -83,11 +84,8 @@ def _member(name: str, runs: Sequence[Run], workloads: Sequence[Workload], metri
 
 def _why_not_judged(name: str, runs: Sequence[Run], workloads: Sequence[Workload]) -> Note:
     if any(name in trial.members for workload in workloads for trial in workload.trials if trial.figure):
-        return note(
-            "no-peers",
-            f"{name} is in every test, so nothing shows its own speed.",
-            advice="Test some pairs without it.",
-        )
+        seen = f"{name} is in every test, so nothing shows its own speed."
+        return note("no-peers", seen, advice="Test some pairs without it.")
     return note("no-peers", f"{name} has no figure in any workload.", runs[0].path)
 
 
@@ -112,20 +110,24 @@ def _on_the_rest(
     return Tally(crashed, sum(map(has_failed, runs)) - crashed, len(left_out)), notes
 
 
+def all_judged(workloads: Sequence[Workload], metric: Metric, terms: Terms) -> list[Workload]:
+    """Gives the members their standing in each workload."""
+    chance = chance_for(workloads, len(terms.metrics))
+    by_figure = [judged(workload, metric.better, chance) for workload in workloads]
+    return [with_hidden_losses(one, terms, chance) for one in by_figure] if terms.seeks_hidden_losses else by_figure
+
+
 def fleet_of(configs: Sequence[Config], across: str, metric: Metric, terms: Terms) -> Fleet:
     """Judges every member, such as each host, by one of the metrics of `terms`."""
     entries = with_peers_by_name(entries_of(configs, across, metric, terms))
     trials = [entry.trial for entry in entries]
-    workloads = all_judged(
-        workloads_of(entries, metric), metric.better, len(terms.metrics), with_curves=terms.seeks_hidden_losses
-    )
+    workloads = all_judged(workloads_of(entries, metric), metric, terms)
     slow = {name for workload in workloads for name, standing in workload.standings.items() if standing.is_slow}
     all_runs = [run for config in configs for run in config.members]
     runs = stats.grouped((name, run) for run in all_runs for name in members_of(run, across))
     lost_gpus = short_of_gpus(entries, workloads)
-    failing = (
-        (failing_members(trials, slow) | lost_gpus.keys()) - slow if trials and len(runs) >= LEAST_MEMBERS else set()
-    )
+    is_a_fleet = trials and len(runs) >= LEAST_MEMBERS
+    failing = (failing_members(trials, slow) | lost_gpus.keys()) - slow if is_a_fleet else set()
     if not workloads and not failing:
         raise _no_peers(configs, entries, across, metric, terms)
 

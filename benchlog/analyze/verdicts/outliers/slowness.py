@@ -7,14 +7,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchlog import stats
-from benchlog.analyze.verdicts import hidden
 from benchlog.analyze.verdicts.outliers.failures import chance_of
 from benchlog.analyze.verdicts.outliers.noise import far_above, far_below
 from benchlog.analyze.verdicts.outliers.peers import inseparable
-from benchlog.model.collectives import size_in_words
 from benchlog.model.fleet import Standing, Trial, Workload
 from benchlog.model.metrics import Better
-from benchlog.model.notes import note
 
 _FALSE_ALARMS = 0.03
 """The level of the test over a whole fleet. Testing suspects together adds a little, and the aim is 5% at most."""
@@ -111,35 +108,7 @@ def judged(workload: Workload, better: Better, chance: float) -> Workload:
     return replace(workload, median=figures.median, standings=standings, failures=failures)
 
 
-def _with_largest_message(workload: Workload, chance: float) -> Workload:
-    """Also blames the members of a collective that keep its peak, and collapse at its largest message."""
-    trials = [trial for trial in workload.trials if trial.figure]
-    curves = [hidden.large_messages([trial.run]) for trial in trials]
-    size = max(set.intersection(*map(set, curves)), default=None)
-    if not size or not all(curve[size][0] for curve in curves):
-        return workload
-    at_largest = [
-        trial._replace(figure=curve[size][0], threshold=max(trial.threshold, hidden.BANDWIDTH_PERCENT / 100))
-        for trial, curve in zip(trials, curves, strict=True)
-    ]
-    standings = dict(workload.standings)
-    for name, own in judged(replace(workload, trials=at_largest), "higher", chance).standings.items():
-        if own.is_slow and not standings[name].is_slow:
-            seen = (
-                f"At {size_in_words(size)}, {name} has {own.value:,.4g} GB/s, {1 - own.relative:.0%} under the median"
-            )
-            advice = "The peak cannot show that; `benchlog plot --kind bandwidth` draws the curves."
-            standings[name] = standings[name]._replace(
-                is_slow=True, hidden_loss=note("hidden-loss", seen, advice=advice)
-            )
-    return replace(workload, standings=standings)
-
-
-def all_judged(
-    workloads: Sequence[Workload], better: Better, metrics: int = 1, *, with_curves: bool = False
-) -> list[Workload]:
-    """Judges the workloads together. The more members, workloads and `metrics`, the clearer each gap must be."""
+def chance_for(workloads: Sequence[Workload], metrics: int = 1) -> float:
+    """How often noise may make one member slow. The more members, workloads and metrics, the clearer a gap must be."""
     cases = sum(len(inseparable([one for one in workload.trials if one.figure])) for workload in workloads)
-    chance = _FALSE_ALARMS / max(1, cases * metrics)
-    by_figure = [judged(workload, better, chance) for workload in workloads]
-    return [_with_largest_message(workload, chance) for workload in by_figure] if with_curves else by_figure
+    return _FALSE_ALARMS / max(1, cases * metrics)
