@@ -42,9 +42,14 @@ def _known_before(old: Side, new: Side) -> Callable[[Run], bool]:
     return was_skipped
 
 
+def _is_broken(run: Run) -> bool:
+    """Whether a run crashed or printed nothing. A collective's test that is cut off hung, so it counts too."""
+    has_hung = run.status == "short" and run.traits.tests_hosts
+    return run.status in ("failed", "empty") or has_hung or run.has_crashed_restart
+
+
 def broken_runs(config: Config | None) -> list[Run]:
-    runs = config.members if config else ()
-    return [run for run in runs if run.status in ("failed", "empty") or run.has_crashed_restart]
+    return list(filter(_is_broken, config.members if config else ()))
 
 
 def _mean_count(config: Config, name: str) -> float | None:

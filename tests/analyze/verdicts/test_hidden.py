@@ -126,3 +126,9 @@ def test_saved_results_keep_the_curve_and_diff_shows_the_sizes():
     shown = flowing(cli("diff", "old", "new").stdout)
     assert "At 1 MiB, B's bus bandwidth is 60.0% below A's." in shown
     assert "GB/s at 2 MiB 60.00 30.00 -50.0%" in shown
+
+
+def test_a_collective_that_hangs_after_its_peak_has_failed():
+    write("old/a.log", with_curve(CURVE))
+    write("new/a.log", "".join(with_curve(CURVE).splitlines(keepends=True)[:-2]))
+    assert verdicts() == "failed"
