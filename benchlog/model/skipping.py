@@ -14,6 +14,8 @@ HIDDEN = "hidden; give it as a PATH to read it"
 NOT_TEXT = "named as a checkpoint, trace, picture or archive"
 QUOTES = "code or a guide that quotes a log; give it as a PATH to read it"
 REPEATS_OTHERS = "it repeats the results beside it"
+WARM_UP = "a sweep's warm-up"
+NO_RUN_OF_ITS_OWN = (REPEATS_OTHERS, WARM_UP)
 TOO_LARGE = "too large for this machine's memory; split it"
 FOREIGN = (EMPTY, NO_STEPS, DATA_SET, HIDDEN, NOT_TEXT, QUOTES)
 """The reasons to skip a file that shows no sign of being a run."""

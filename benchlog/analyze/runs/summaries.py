@@ -10,7 +10,7 @@ from benchlog.analyze.runs.assembly import Candidate
 from benchlog.files import uncompressed
 from benchlog.model.facts import Source
 from benchlog.model.labels import HOSTS
-from benchlog.model.skipping import REPEATS_OTHERS, Skipped, SkipReason
+from benchlog.model.skipping import REPEATS_OTHERS, WARM_UP, Skipped, SkipReason
 
 _NAME_OF_A_COPY = r"(?i)(?<![a-z])(?:all|summary|final|latest|combined|merged)(?![a-z])"
 
@@ -26,7 +26,7 @@ def without_warm_ups(candidates: Sequence[Candidate]) -> tuple[list[Candidate], 
     others = [one for one in candidates if one.run.path not in warm_ups]
     if not others:
         return list(candidates), []
-    return others, [Skipped(path, SkipReason("a sweep's warm-up")) for path in sorted(warm_ups)]
+    return others, [Skipped(path, SkipReason(WARM_UP)) for path in sorted(warm_ups)]
 
 
 def _key(candidate: Candidate) -> Hashable:

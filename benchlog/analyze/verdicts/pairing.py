@@ -13,7 +13,7 @@ from benchlog.analyze.verdicts.converting import are_of_one_kind, in_terms_of
 from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels
 from benchlog.model.results import Config, Run, figure_kind
-from benchlog.model.skipping import REPEATS_OTHERS
+from benchlog.model.skipping import NO_RUN_OF_ITS_OWN
 from benchlog.model.traits import of_unit
 
 Parts = tuple[str, ...]
@@ -223,8 +223,9 @@ class _Pairing:
         self._add(partners)
 
     def drop_copies(self, depths: Depths) -> None:
-        """Forgets old configs from a summary file that the new side skips, as results saved by release 2 have."""
-        copies = {below_root(entry.path, depths.new) for entry in self._new.skipped if entry.reason == REPEATS_OTHERS}
+        """Forgets old configs from a summary or a warm-up that the new side skips, as older saved results have."""
+        skipped = (entry.path for entry in self._new.skipped if entry.reason in NO_RUN_OF_ITS_OWN)
+        copies = {below_root(path, depths.new) for path in skipped}
         self.waiting = [one for one in self.waiting if below_root(one.members[0].path, depths.old) not in copies]
 
     def stepless(self) -> None:

@@ -1,7 +1,7 @@
 """The sweeps in here are synthetic."""
 
 import pytest
-from helpers import CRASH, codes, document, write, write_json
+from helpers import CRASH, cli, codes, document, write, write_json
 
 import benchlog
 
@@ -39,3 +39,11 @@ def test_a_file_of_several_loads_lends_its_labels_to_no_repeat():
     write_json("logs/run=0.json", *loads)
     write("logs/run=1.json", "")
     assert [run.labels.get("concurrency") for run in benchlog.parse("logs").runs if run.status == "empty"] == [None]
+
+
+def test_a_warm_up_that_a_baseline_took_for_a_config_is_not_missing():
+    values = {"model_id": "tiny", "max_concurrency": 8, "completed": 2, "output_throughput": 9}
+    first = write_json(f"{sweep('old')}/first.json", **values)
+    write("old.json", cli("parse", "old", "--format", "json").stdout.replace(first.name, "warmup.json"))
+    write_json(f"{sweep('new')}/warmup.json", **values)
+    assert [row["verdict"] for row in document("compare", "old.json", "new")["comparisons"]] == ["unchanged"]

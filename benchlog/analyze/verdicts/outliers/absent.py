@@ -9,7 +9,7 @@ from benchlog.analyze.configs.selection import keep_wanted
 from benchlog.analyze.verdicts.outliers.peers import members_of
 from benchlog.model.notes import note
 from benchlog.model.results import Config, Run
-from benchlog.model.skipping import REPEATS_OTHERS, Skipped
+from benchlog.model.skipping import NO_RUN_OF_ITS_OWN, Skipped
 from benchlog.settings import Settings
 
 _ID_OR_TIME = r"\d{2,}"  # a single digit is a rank or a repeat, which the files of all members share
@@ -71,7 +71,7 @@ def absent_configs(
 ) -> list[Config]:
     """Makes a config of each skipped file that is named as a member's log is, and that `--where` keeps."""
     runs = [run for config in configs for run in config.members]
-    own_files = [entry for entry in skipped if entry.why.summary != REPEATS_OTHERS]
+    own_files = [entry for entry in skipped if entry.reason not in NO_RUN_OF_ITS_OWN]
     absent = list(_absent_runs(runs, own_files, across)) if own_files else []
     wanted = set(map(id, keep_wanted([*runs, *absent], settings))) if absent else set()
     return [config_of(run.labels, [run], settings.stat) for run in absent if id(run) in wanted]
