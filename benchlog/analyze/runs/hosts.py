@@ -50,19 +50,15 @@ class _Names:
         return self._labels.get(self._template(path))
 
 
+def empty_run(path: str, seen: str, advice: str) -> Run:
+    """Makes a run of a skipped file that only its name shows to be one."""
+    why = note("empty", seen, path, advice=advice)
+    return Run(path=path, files=(path,), format=None, phase=None, status="empty", repeat=None, labels={}, notes=(why,))
+
+
 def _without_a_test(entry: Skipped) -> Candidate:
     seen = "It is named like the tests of other hosts, and holds none."
-    run = Run(
-        path=entry.path,
-        files=(entry.path,),
-        format=None,
-        phase=None,
-        status="empty",
-        repeat=None,
-        labels={},
-        notes=(note("empty", seen, entry.path, advice="The test did not start; check that its hosts are up."),),
-    )
-    return Candidate(run)
+    return Candidate(empty_run(entry.path, seen, "The test did not start; check that its hosts are up."))
 
 
 def _with_host_of_crash(candidate: Candidate) -> Candidate:

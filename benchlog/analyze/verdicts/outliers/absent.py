@@ -4,10 +4,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from benchlog.analyze.configs.pooling import config_of
 from benchlog.analyze.configs.selection import keep_wanted
+from benchlog.analyze.runs.hosts import empty_run
 from benchlog.analyze.verdicts.outliers.peers import members_of
-from benchlog.model.notes import note
 from benchlog.model.results import Config, Run
 from benchlog.model.skipping import NO_RUN_OF_ITS_OWN, Skipped
 from benchlog.settings import Settings
@@ -29,8 +31,8 @@ def _like(names: Sequence[str]) -> str:
 def _template(path: str, member: str, any_member: str) -> str | None:
     """Makes a pattern for the same file of another member. None where the path does not clearly hold this one."""
     first, *rest = re.split(rf"(?<![^\W_]){re.escape(member)}(?![^\W_])", path)
-    is_any_word = os.path.basename(path).partition(".")[0] == member and member.isalpha()  # so is `setup.log`
-    if not rest or (is_any_word and re.fullmatch(any_member, "setup")):
+    is_whole_name = os.path.basename(path).partition(".")[0] == member
+    if not rest or (is_whole_name and re.fullmatch(any_member, "setup")):  # any word would pass for a member
         return None
     first, *rest = (_ID_OR_TIME.join(map(re.escape, re.split(_ID_OR_TIME, part))) for part in (first, *rest))
     return f"{first}(?P<member>{any_member}){'(?P=member)'.join(rest)}"
@@ -41,17 +43,8 @@ def _run_like(peer: Run, peers_member: str, member: str, across: str, entry: Ski
         name: own.replace(peers_member, member) if isinstance(own, str) else own for name, own in peer.labels.items()
     }
     seen = f"It is named like the logs of its peers, and gives no figure ({entry.why.summary})."
-    return Run(
-        path=entry.path,
-        files=(entry.path,),
-        format=None,
-        phase=None,
-        status="empty",
-        repeat=None,
-        labels=labels,
-        facts={across: member},
-        notes=(note("empty", seen, entry.path, advice="It hung or never started; check that it is up."),),
-    )
+    run = empty_run(entry.path, seen, "It hung or never started; check that it is up.")
+    return replace(run, labels=labels, facts={across: member})
 
 
 def _absent_runs(runs: Sequence[Run], skipped: Sequence[Skipped], across: str) -> Iterator[Run]:
