@@ -20,8 +20,8 @@ def _path_without_mark(run: Run) -> str:
 
 
 def _results_by_path(runs: Iterable[Run]) -> dict[str, list[Run]]:
-    """Groups finished results with their repeats. Their labels come from their content, which a broken one lacks."""
-    results = (run for run in runs if run.traits.is_taken_as_printed and not run.is_stepless)
+    """Groups a benchmark's results with their repeats. Their labels come from their content, which a broken one lacks."""
+    results = (run for run in runs if run.traits.is_taken_as_printed and not run.traits.is_home_made)
     return stats.grouped((path, run) for run in results if (path := _path_without_mark(run)))
 
 
