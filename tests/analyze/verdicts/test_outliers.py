@@ -13,6 +13,7 @@ from benchlog import BenchlogError
 from benchlog.analyze.configs.pooling import configs_of
 from benchlog.analyze.verdicts.outliers.failures import chance_of
 from benchlog.analyze.verdicts.outliers.members import fleet_of, metric_of_runs
+from benchlog.model.metrics import MFU, THROUGHPUT
 from benchlog.model.notes import note
 from benchlog.settings import Settings
 
@@ -445,3 +446,29 @@ def test_runs_of_no_member_are_counted_and_their_warnings_shown():
     crashed = builders.run(None, {"model": "gpt"}, notes=(note("failed", "It crashed."),))
     found = fleet([*alone(QUIET), crashed])
     assert (found.tally, [one.code for one in found.notes]) == ((1, 0, 1), ["failed", "not-judged"])
+
+
+def test_one_slow_link_of_a_ring_blames_neither_end():
+    ring = list(pairwise([*HOSTS, "n0"]))
+    assert blamed([together(ring[0], 50), *pairs(ring[1:])]) == {}
+
+
+def test_a_host_that_is_slow_in_its_only_two_tests_is_no_bad_luck():
+    """By Fisher's test alone, 2 of 2 against 1 of 6 would have a chance of 11%."""
+    ring = list(pairwise([*HOSTS, "n0"]))
+    links = [together(hosts, 94 if hosts == ("n5", "n6") else 100) for hosts in ring if "n2" not in hosts]
+    assert blamed([*links, *pairs([hosts for hosts in ring if "n2" in hosts], slow=["n2"])]) == {"n2": "slow"}
+
+
+def test_more_metrics_need_a_clearer_gap():
+    configs = configs_of(alone([92, 97, 99, 99.5, 100, 101, 101, 103]), Settings())
+    two = builders.terms()._replace(metrics={"throughput": THROUGHPUT, "mfu": MFU})
+    verdicts = [fleet_of(configs, "host", THROUGHPUT, terms).members[0].verdict for terms in (builders.terms(), two)]
+    assert verdicts == ["slow", "ok"]
+
+
+def test_fewer_gpus_are_a_fault_only_where_most_members_agree_on_more():
+    sizes = enumerate([8, 8, 8, 8, 4, 4, 2, 2])
+    assert set(blamed([builders.run(100, {"host": f"n{n}", "gpus": gpus}) for n, gpus in sizes]).values()) == {
+        "inconclusive"
+    }

@@ -102,3 +102,8 @@ def test_a_metric_keeps_the_name_that_it_was_asked_by():
     repeats("new", times=(1200, 1202))
     found = document("compare", "old", "new", "--metric", "latency_p99", "--threshold", "latency_p99=30")
     assert (found["metric"], found["comparisons"][0]["threshold"]) == ("latency_p99", 30)
+
+
+def test_a_later_rule_wins_over_an_earlier_one(sweep):
+    write("benchlog.toml", '[[runs]]\nmatch = "*"\nthreshold = 1\n[[runs]]\nmatch = "c32*"\nthreshold = 25\n')
+    assert verdicts("compare", "--metric", "ttft_p99_ms") == ["regressed", "unchanged"]
