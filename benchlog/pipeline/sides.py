@@ -53,12 +53,9 @@ def _terms(sides: Sequence[Side], asked: Options, look_up: Callable[[str, Sequen
     """Checks the `metric` and the `threshold` that were asked for. Saved results hold no rules with thresholds."""
     options = checked(asked, checks=GATE_CHECKS)
     configs = [config for side in sides for config in side.configs]
-    settings = sides[-1].settings._replace(
-        runs=tuple(rule for side in (sides[0], sides[-1]) for rule in side.settings.runs)
-    )
-    return terms_of(
-        options.get("metric", ()), options.get("threshold", {}), settings, lambda name: look_up(name, configs)
-    )
+    settings = sides[-1].settings._replace(runs=sides[0].settings.runs + sides[-1].settings.runs)
+    names, thresholds = options.get("metric", ()), options.get("threshold", {})
+    return terms_of(names, thresholds, settings, lambda name: look_up(name, configs))
 
 
 def comparison_of(old: Results, new: Results, asked: Options) -> Comparison:

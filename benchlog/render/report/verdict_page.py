@@ -100,7 +100,7 @@ def _page(
 
 def _detail(row: Change | ConfigTrend) -> Detail:
     return Detail(
-        labels=row.labels | {"verdict": row.verdict, "metric": row.metric},
+        labels={"metric": row.metric} | row.labels | {"verdict": row.verdict},
         facts=labels.describe(row.labels),
         notes=row.notes,
         is_bad=row.verdict in FAILING_VERDICTS,

@@ -100,9 +100,8 @@ def changes_view(rows: Sequence[Change], *, passed: bool) -> View:
     table = table._replace(lines=[_with_old_labels(line, row) for line, row in zip(table.lines, rows, strict=True)])
     closings = {}
     for group, own in stats.grouped((line.group, row) for line, row in zip(table.lines, rows, strict=True)).items():
-        if (geomean := geomean_of(own)) is not None and sum(
-            row.comparable and row.change is not None for row in own
-        ) > 1:
+        has_several_changes = sum(row.comparable and row.change is not None for row in own) > 1
+        if has_several_changes and (geomean := geomean_of(own)) is not None:
             closings[group] = {"name": "geomean", "change": geomean}
     return View(source, table._replace(closings=closings), notes)
 
