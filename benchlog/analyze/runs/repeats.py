@@ -20,7 +20,7 @@ def _path_without_mark(run: Run) -> str:
 
 
 def _results_by_path(runs: Iterable[Run]) -> dict[str, list[Run]]:
-    """Groups a benchmark's results with their repeats. Their labels come from their content, which a broken one lacks."""
+    """Groups a benchmark's results with their repeats. Their labels are in the content, which a broken one lacks."""
     results = (run for run in runs if run.traits.is_taken_as_printed and not run.traits.is_home_made)
     return stats.grouped((path, run) for run in results if (path := _path_without_mark(run)))
 
