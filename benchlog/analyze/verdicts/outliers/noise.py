@@ -32,9 +32,10 @@ def _lowest_apart(
     ordered = sorted(speeds, key=speeds.__getitem__)
     lowest = [name for name in ordered if name in suspects]
     for count in range(len(lowest), 0, -1):
-        peers = [speeds[name] for name in ordered if name not in lowest[:count]]
+        apart = set(lowest[:count])
+        peers = [speeds[name] for name in ordered if name not in apart]
         if _stands_out(speeds[lowest[count - 1]], peers, least_noise, chance):
-            return set(lowest[:count])
+            return apart
     return set()
 
 
