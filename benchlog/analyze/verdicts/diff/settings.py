@@ -130,12 +130,15 @@ def _lone_dumps(own: _Logged, other: _Logged) -> dict[str, list[_Key]]:
     )
 
 
+def _is_unsteady(change: _Change, a: _Logged, b: _Logged) -> bool:
+    return change.key.spelling in a.unsteady or change.key.spelling in b.unsteady
+
+
 def _is_noise(change: _Change, a: _Logged, b: _Logged) -> bool:
-    spelling = change.key.spelling
-    if spelling in a.unsteady or spelling in b.unsteady or is_noise(change.name, change.a, change.b):
+    if _is_unsteady(change, a, b) or is_noise(change.name, change.a, change.b):
         return True
     if change.a is None or change.b is None:  # a section that is `None` on one side shows in the keys of the other
-        return change.key.shape == "prose" or spelling in (a if change.a is None else b).sections
+        return change.key.shape == "prose" or change.key.spelling in (a if change.a is None else b).sections
     if change.key.shape != "prose":
         return False
     have_dumps = min(len(a.by_spelling), len(b.by_spelling)) >= _SETTINGS_OF_A_FULL_DUMP
@@ -152,7 +155,7 @@ def _is_a_setting(change: _Change) -> bool:
 
 def _is_an_input(change: _Change, a: _Logged, b: _Logged) -> bool:
     """Whether a change that passes for noise may still be the cause, where nothing else differs."""
-    if change.key.spelling in a.unsteady | b.unsteady or not _is_a_setting(change):
+    if _is_unsteady(change, a, b) or not _is_a_setting(change):
         return False
     return names_an_input(change.name, change.a, change.b)
 
