@@ -6,10 +6,11 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from benchlog import stats
+from benchlog.model.fleet import THRESHOLD_PERCENT
 
 DEVIATIONS = 3  # by custom. benchmarks/outliers.py measures the false alarms
 _LEAST_PEERS = 2  # the fewest that have a spread
-_FAR_FASTER = 0.05  # the default threshold of outliers
+_FAR_FASTER = THRESHOLD_PERCENT / 100  # a smaller lead is as little as a loss that passes by default
 
 
 def _stands_out(speed: float, peers: Sequence[float], least_noise: float, chance: float) -> bool:
