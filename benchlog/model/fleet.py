@@ -1,6 +1,7 @@
 """Members, such as the nodes of a cluster, and the workloads in which they are held against each other."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct, field
@@ -101,3 +102,8 @@ class Fleet(Struct, frozen=True, kw_only=True):
     notes: tuple[Note, ...]
     """The notes that concern no single member."""
     tally: Tally
+
+
+def members_by_verdict(fleets: Sequence[Fleet]) -> list[Member]:
+    """The members of these fleets, one fleet for each metric, in the order of the output."""
+    return sorted((one for fleet in fleets for one in fleet.members), key=lambda one: VERDICTS.index(one.verdict))

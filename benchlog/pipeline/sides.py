@@ -9,7 +9,7 @@ from benchlog.analyze.verdicts.sides import Side, in_order_of_time
 from benchlog.analyze.verdicts.terms import Terms, terms_of
 from benchlog.analyze.verdicts.trends import trends
 from benchlog.errors import BenchlogError
-from benchlog.model.fleet import THRESHOLD_PERCENT, VERDICTS, Member
+from benchlog.model.fleet import THRESHOLD_PERCENT, Member, members_by_verdict
 from benchlog.model.metrics import Metric
 from benchlog.model.notes import OF_SPEEDUPS
 from benchlog.model.results import Change, Config, ConfigTrend, metric_named
@@ -86,7 +86,7 @@ def outliers_of(results: Results, across: str, asked: Options) -> Outliers:
     terms = _terms([side_of(results)], asked, metric_of_runs)
     configs = [*results.configs, *absent_configs(results.configs, results.skipped, across, results.settings)]
     fleets = tuple(fleet_of(configs, across, metric, terms) for metric in terms.metrics.values())
-    members = sorted((one for fleet in fleets for one in fleet.members), key=lambda one: VERDICTS.index(one.verdict))
+    members = members_by_verdict(fleets)
     return Outliers(
         across=across,
         metrics=tuple(fleet.metric.name for fleet in fleets),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from benchlog import stats
-from benchlog.model.fleet import BLAMED, VERDICTS, Fleet, Member, MemberVerdict, Workload
+from benchlog.model.fleet import BLAMED, Fleet, Member, MemberVerdict, Workload, members_by_verdict
 from benchlog.render.tables import flat
 from benchlog.render.tables.columns import figure_column
 from benchlog.render.tables.footnotes import RowNotes, gathered
@@ -26,8 +26,7 @@ def workload_names(fleet: Fleet) -> Names:
 
 def named_members(fleets: Sequence[Fleet]) -> dict[MemberVerdict, str]:
     """Words the members of each verdict other than `ok`. `fleets` has one for each metric."""
-    members = sorted((one for fleet in fleets for one in fleet.members), key=lambda one: VERDICTS.index(one.verdict))
-    names = stats.grouped((member.verdict, printable(member.name)) for member in members)
+    names = stats.grouped((member.verdict, printable(member.name)) for member in members_by_verdict(fleets))
     return {verdict: listing(dict.fromkeys(own), _MOST_NAMED) for verdict, own in names.items() if verdict != "ok"}
 
 
