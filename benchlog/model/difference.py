@@ -1,5 +1,6 @@
 """What differs between two configs, as `benchlog diff` reports it."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -38,6 +39,12 @@ class PhaseChange(Struct, frozen=True):
     name: str
     a_ms: float
     b_ms: float
+
+
+def timed_shares(phases: Sequence[PhaseChange], a: DiffSide, b: DiffSide) -> list[float]:
+    """The share of its step that the phases add up to, for each side that has a step time."""
+    totals = sum(phase.a_ms for phase in phases), sum(phase.b_ms for phase in phases)
+    return [total / side.step_ms for total, side in zip(totals, (a, b), strict=True) if side.step_ms]
 
 
 class SizeChange(Struct, frozen=True):

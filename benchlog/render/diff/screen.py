@@ -7,7 +7,7 @@ from typing import NamedTuple
 from benchlog.analyze.configs.phases import OTHER
 from benchlog.model import labels
 from benchlog.model.collectives import size_in_words
-from benchlog.model.difference import Difference, DiffSide, PhaseChange, SettingChange
+from benchlog.model.difference import Difference, DiffSide, PhaseChange, SettingChange, timed_shares
 from benchlog.model.notes import Note
 from benchlog.model.traits import of_unit
 from benchlog.render.diff.answer import answer
@@ -102,8 +102,7 @@ def _remarks_on_timers(found: Difference) -> Iterator[str]:
     if a.has_timers != b.has_timers and a.step_ms and b.step_ms:
         yield f"Only {'A' if a.has_timers else 'B'} prints timers, which benchlog explain shows."
     if found.timers_overlap:
-        totals = sum(phase.a_ms for phase in found.phases), sum(phase.b_ms for phase in found.phases)
-        shares = (f"{total / side.step_ms:.0%}" for total, side in zip(totals, (a, b), strict=True) if side.step_ms)
+        shares = (f"{share:.0%}" for share in timed_shares(found.phases, a, b))
         yield f"The timers overlap: they add up to {listing(shares)} of the step. So none is blamed."
 
 

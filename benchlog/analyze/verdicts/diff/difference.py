@@ -10,7 +10,7 @@ from benchlog.analyze.verdicts.diff.settings import setting_changes
 from benchlog.analyze.verdicts.hidden import LEAST_SIZE
 from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels
-from benchlog.model.difference import Difference, DiffSide, PhaseChange, SidedClue, SizeChange
+from benchlog.model.difference import Difference, DiffSide, PhaseChange, SidedClue, SizeChange, timed_shares
 from benchlog.model.evidence import Clue, Evidence
 from benchlog.model.notes import OF_SPEEDUPS, Note
 from benchlog.model.results import Config, Run, definitions_of
@@ -69,11 +69,6 @@ def _phases(a: Config, b: Config) -> list[PhaseChange]:
     return sorted(changes, key=lambda phase: (phase.name == OTHER, phase.a_ms - phase.b_ms))
 
 
-def _overlap(phases: Sequence[PhaseChange], a: DiffSide, b: DiffSide) -> bool:
-    totals = sum(phase.a_ms for phase in phases), sum(phase.b_ms for phase in phases)
-    return any(total > _OVERLAP * side.step_ms for total, side in zip(totals, (a, b), strict=True) if side.step_ms)
-
-
 def _sizes(a: Config, b: Config) -> list[SizeChange]:
     """Pairs two collectives' message sizes. The large ones come first, in the order of how far they moved."""
     of_a = dict(a.curve)
@@ -119,7 +114,7 @@ def difference(side_a: Side, side_b: Side, *, in_full: bool) -> Difference:
         a=a,
         b=b,
         phases=phases,
-        timers_overlap=_overlap(phases, a, b),
+        timers_overlap=any(share > _OVERLAP for share in timed_shares(phases, a, b)),
         sizes=_sizes(config_a, config_b),
         settings=settings.listed,
         hidden=settings.hidden,
