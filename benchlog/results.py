@@ -13,8 +13,9 @@ from benchlog.model.difference import ONLY_FOR_THE_TEXT, Difference, DiffSide
 from benchlog.model.fields import FileFields
 from benchlog.model.fleet import BLAMED, Fleet, Member
 from benchlog.model.notes import Note
-from benchlog.model.results import FAILING_VERDICTS, Change, Config, ConfigTrend, Run, geomean_of
+from benchlog.model.results import Config, Run
 from benchlog.model.skipping import Skipped
+from benchlog.model.verdicts import FAILING_VERDICTS, Change, ConfigTrend, geomean_of
 from benchlog.render.tables import flat
 from benchlog.settings import Settings
 from benchlog.store.document import Document, as_dict, document_of, verdict_document

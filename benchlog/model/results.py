@@ -1,4 +1,4 @@
-"""Runs, configs and comparisons.
+"""Runs and configs.
 
 The `...Fields` types are the results document: its checks and its JSON Schema come from them. A field that is added
 needs a default, so that older files still open.
@@ -6,7 +6,7 @@ needs a default, so that older files still open.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, Protocol, TypeVar
 
 from msgspec import Meta, Struct, field
 from msgspec.structs import astuple
@@ -23,7 +23,7 @@ from benchlog.model.notes import OF_THE_FIGURE, Note
 from benchlog.model.readings import Basis, Phase, Scope, Witness
 from benchlog.model.skipping import SkipReason
 from benchlog.model.traits import KindTraits, ResultKind, of_kind, of_unit
-from benchlog.stats import Floats, geometric_mean, grouped, median_of_known
+from benchlog.stats import Floats, grouped, median_of_known
 from benchlog.wording import unknown
 
 Count = Annotated[int, Meta(ge=0, le=1 << 62)]
@@ -37,9 +37,6 @@ ConfigThroughput = Annotated[Figures, Meta(extra_json_schema={"required": list(S
 Latency = Annotated[Figures, Meta(extra_json_schema={"required": list(LATENCY_FIGURES)})]
 
 Status = Literal["ok", "short", "empty", "failed"]
-Verdict = Literal["regressed", "improved", "inconclusive", "unchanged", "added", "missing", "failed"]
-_Labelled = TypeVar("_Labelled", bound="Run | Config | Change | ConfigTrend")
-FAILING_VERDICTS = ("regressed", "missing", "failed")
 
 # Where a summary lacks the figure asked for, the next in its row stands in.
 _NEAREST = {
@@ -372,6 +369,14 @@ def metric_named(name: str, configs: Sequence[Config], flag: str, also: Mapping[
     return known[name]
 
 
+class _HasLabels(Protocol):
+    @property
+    def labels(self) -> Labels: ...
+
+
+_Labelled = TypeVar("_Labelled", bound=_HasLabels)
+
+
 def sorted_by_labels(items: Sequence[_Labelled]) -> list[_Labelled]:
     names = names_in(item.labels for item in items)
     key_of = cache(lambda own: sort_key(dict(own), names))  # repeats have the same labels
@@ -381,58 +386,3 @@ def sorted_by_labels(items: Sequence[_Labelled]) -> list[_Labelled]:
 def fields_of(item: Struct, kind: type[Struct]) -> dict[str, Any]:
     """Picks the fields of `item` that the struct `kind` has too."""
     return {name: getattr(item, name) for name in kind.__struct_fields__}
-
-
-class Change(Struct, frozen=True, kw_only=True):
-    """The gate's verdict on one config, from the old results to the new."""
-
-    labels: Labels
-    phase: Phase | None
-    unit: str | None
-    old: float | None
-    new: float | None
-    old_runs: int
-    new_runs: int
-    verdict: Verdict
-    change: float | None = None
-    ci95: tuple[float, float] | None = None
-    p_value: float | None = None
-    notes: tuple[Note, ...] = ()
-    old_labels: Labels | None = None
-    """The old side's labels, where they differ from `labels`."""
-    comparable: bool = True
-    """Whether both sides have an ok run, and steps of the same work. Only then is it a part of the geomean."""
-    metric: str = catalogue.THROUGHPUT.name
-    threshold: float | None = None
-    """In percent, where one was given for this config and metric."""
-
-
-def geomean_of(rows: Sequence[Change]) -> float | None:
-    """The geometric mean of the changes, of the comparable configs with a figure above 0 on both sides."""
-    ratios = [row.new / row.old for row in rows if row.comparable and row.old and row.new and min(row.old, row.new) > 0]
-    return geometric_mean(ratios) - 1 if ratios else None
-
-
-class Shift(Struct, frozen=True):
-    """A change of level. `point` is the first at the new one."""
-
-    point: str
-    change: float
-
-
-class ConfigTrend(Struct, frozen=True, kw_only=True):
-    """The history of one config over all the points of a trend, and the verdict on it."""
-
-    labels: Labels
-    phase: Phase | None
-    unit: str | None
-    values: tuple[float | None, ...]
-    shifts: tuple[Shift, ...]
-    change: float | None
-    verdict: Verdict
-    notes: tuple[Note, ...] = ()
-    loss: Shift | None = None
-    """For a regression, the largest shift for the worse since the best level."""
-    metric: str = catalogue.THROUGHPUT.name
-    threshold: float | None = None
-    """In percent, where one was given for this config and metric."""

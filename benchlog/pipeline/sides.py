@@ -12,7 +12,8 @@ from benchlog.errors import BenchlogError
 from benchlog.model.fleet import THRESHOLD_PERCENT, Member, members_by_verdict
 from benchlog.model.metrics import Metric
 from benchlog.model.notes import OF_SPEEDUPS
-from benchlog.model.results import Change, Config, ConfigTrend, metric_named
+from benchlog.model.results import Config, metric_named
+from benchlog.model.verdicts import Change, ConfigTrend
 from benchlog.pipeline.gather import check_usable, gather_sides
 from benchlog.pipeline.inputs import STDIN, Inputs, opened
 from benchlog.pipeline.pool import Workers

@@ -19,8 +19,9 @@ from benchlog.model.labels import Labels
 from benchlog.model.load import follows_the_load, load_bound_note
 from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.notes import OF_SPEEDUPS, Note, note
-from benchlog.model.results import Change, Config, Run, sorted_by_labels
+from benchlog.model.results import Config, Run, sorted_by_labels
 from benchlog.model.traits import of_unit
+from benchlog.model.verdicts import Change
 from benchlog.wording import listing
 
 _WITNESS_WORDS = {"rate": "logged rates", "step_time": "logged step times", "clock": "its clock", "total": "a summary"}

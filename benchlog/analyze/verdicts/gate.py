@@ -8,7 +8,7 @@ import numpy as np
 
 from benchlog import stats
 from benchlog.model.metrics import Metric
-from benchlog.model.results import Verdict
+from benchlog.model.verdicts import Verdict
 from benchlog.stats import Floats
 
 THRESHOLD = 0.02  # a judgement: twice the noise of 1% that benchmarks/gate.py simulates

@@ -10,7 +10,8 @@ from benchlog.analyze.verdicts.pairing import Pair, below_root, root_depths
 from benchlog.analyze.verdicts.sides import Side
 from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.results import FAILING_VERDICTS, Config, Run, Verdict
+from benchlog.model.results import Config, Run
+from benchlog.model.verdicts import FAILING_VERDICTS, Verdict
 from benchlog.wording import listing
 
 _MOST_RISE_IN_FAILED_SHARE = 0.01  # a judgement: a stray failed request in some hundreds does not fail the gate

@@ -16,7 +16,8 @@ from benchlog.analyze.verdicts.terms import Terms, as_fraction
 from benchlog.errors import BenchlogError
 from benchlog.model.metrics import Better, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Config, ConfigTrend, Shift, Verdict, figure_kind, sorted_by_labels
+from benchlog.model.results import Config, figure_kind, sorted_by_labels
+from benchlog.model.verdicts import ConfigTrend, Shift, Verdict
 from benchlog.wording import listing
 
 _POINTS_THAT_LAST = 3  # a judgement: one or two lucky nights set no standard

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from matplotlib.axes import Axes
 
-from benchlog.model.results import FAILING_VERDICTS, ConfigTrend
+from benchlog.model.verdicts import FAILING_VERDICTS, ConfigTrend
 from benchlog.render.plots import style
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot
 from benchlog.render.tables.names import names_of

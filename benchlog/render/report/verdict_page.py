@@ -7,7 +7,7 @@ from typing import NamedTuple
 from benchlog import stats
 from benchlog.analyze.verdicts.gate import SINGLE_RUN_THRESHOLD, THRESHOLD
 from benchlog.model import labels
-from benchlog.model.results import FAILING_VERDICTS, Change, ConfigTrend
+from benchlog.model.verdicts import FAILING_VERDICTS, Change, ConfigTrend
 from benchlog.render.plots.histories import histories
 from benchlog.render.report import charts, summary
 from benchlog.render.report.page import Finding, Page, Recipe, html

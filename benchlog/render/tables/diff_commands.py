@@ -9,7 +9,8 @@ from benchlog.analyze.verdicts.diff.choosing import as_flags, where_for
 from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels
 from benchlog.model.labels import Labels
-from benchlog.model.results import Change, Config, ConfigTrend, Run
+from benchlog.model.results import Config, Run
+from benchlog.model.verdicts import Change, ConfigTrend
 from benchlog.render.tables.invocation import Invocation
 from benchlog.render.tables.views import View
 

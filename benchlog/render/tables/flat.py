@@ -10,7 +10,8 @@ from benchlog.errors import BenchlogError
 from benchlog.model.fleet import Member
 from benchlog.model.labels import describe, names_in
 from benchlog.model.notes import Note
-from benchlog.model.results import Change, Config, ConfigTrend, Figures, Run
+from benchlog.model.results import Config, Figures, Run
+from benchlog.model.verdicts import Change, ConfigTrend
 from benchlog.render.tables.footnotes import place
 from benchlog.store.document import stored_records
 from benchlog.wording import unknown

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from benchlog import stats
 from benchlog.model import labels
 from benchlog.model.fleet import Member
-from benchlog.model.results import FAILING_VERDICTS, Change, ConfigTrend, geomean_of
 from benchlog.model.traits import TIMES_SHOWN, of_unit
+from benchlog.model.verdicts import FAILING_VERDICTS, Change, ConfigTrend, geomean_of
 from benchlog.render.tables import flat
 from benchlog.render.tables.footnotes import RowNotes, gathered
 from benchlog.render.tables.points import short_names

@@ -11,8 +11,9 @@ from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.metrics import RUN_TIME, SCORE, THROUGHPUT, TIME_TO_TRAIN, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Change, Config, ConfigTrend, Run, definitions_of, known_metrics, metric_named
+from benchlog.model.results import Config, Run, definitions_of, known_metrics, metric_named
 from benchlog.model.traits import TIMES_SHOWN, of_unit
+from benchlog.model.verdicts import Change, ConfigTrend
 from benchlog.render.tables import captions, flat
 from benchlog.render.tables.columns import figure_column, label_column
 from benchlog.render.tables.flat import Flat, Row
