@@ -142,10 +142,10 @@ def _baseline(value: object) -> str:
 
 
 def _percent(value: object) -> float:
-    is_number = re.fullmatch(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?%?", str(value))
+    is_number = re.fullmatch(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?", str(value))
     if not is_number:
         raise ValueError("a percentage of 0 or more, such as 2, or one for a metric, such as ttft_p99_ms=10")
-    return float(str(value).removesuffix("%"))
+    return float(str(value))
 
 
 def _thresholds(value: object) -> dict[str, float]:
@@ -180,7 +180,7 @@ def _choice(key: str) -> Callable[[object], str]:
 Checks = dict[str, Callable[[object], object]]
 _WINDOW_CHECKS: Checks = {"warmup": _warmup, "until": _integer, "steps": _steps}
 _RULE_CHECKS: Checks = {"match": _text, "labels": _labels, "field": _fields, "threshold": _thresholds, **_WINDOW_CHECKS}
-GATE_CHECKS: Checks = {"metric": _names, "threshold": _thresholds}
+GATE_CHECKS: Checks = {"metric": _texts, "threshold": _thresholds}
 """For the options of `compare`, `trend` and `outliers`, which may be repeated."""
 _CHECKS: Checks = {
     **_WINDOW_CHECKS,
