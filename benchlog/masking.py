@@ -28,6 +28,7 @@ _TOKEN_OF_A_MODEL = (
 )
 _KEY_OF_A_MAPPING = r"(?i)(?<![a-z])(?:missing|unexpected|unknown|unused|mismatched|duplicate)[ _]keys?$"
 _QUOTE = r"""\\?["']"""
+# A quoted or bracketed value is taken whole, so that no part of a secret stays behind a space or a comma.
 _VALUE = (
     r"""(?P<value>\\"[^"\n]*"|"[^"\n]*"|'[^'\n]*'|\[[^\]\n]*\]|\{[^}\n]*\}"""
     r"|(?:Bearer |Basic |Token )?[^\s,;&)}\]]+)"

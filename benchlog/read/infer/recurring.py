@@ -32,6 +32,7 @@ _MOST_COMPANIONS = 12  # bounds the work, since each is scanned for in the whole
 # A judgement: some lines are lost, but one that comes with every second record is other work.
 _LEAST_SHARE_OF_RECORDS = 0.7
 _CUE = re.compile(r"oss|OSS|tep|TEP|ter|TER|poch|POCH|atch|/s|lr|rate|ime|fps|pdate|ook|ward|oken|apsed|\ds\b")
+# The progress bars of tqdm, rich and Keras, and tqdm's counter where it has no total.
 BAR = (
     r"\d%\||\d% [─╸]|━|\[=*>?\.*\] - |(?:it/s|s/it)\]|<[\d:?]+, +[\d.?]+ ?(?:it/s|s/it)"
     r"|[a-z] \[[\d:]+, +[\d.?]+\w*/\w+[,\]]"

@@ -13,6 +13,7 @@ from benchlog.wording import counted
 
 _FALSE_ALARMS = 0.05  # far fewer come of it, since failures are whole numbers
 _OF_THE_SIZE = (*labels.TOPOLOGY, "global_batch", "dp")
+"""The labels that change with the count of GPUs, so that a node that lost one differs from its peers in these."""
 
 
 def _once_for_each_launch(trials: Sequence[Trial]) -> list[Trial]:
