@@ -217,7 +217,9 @@ def checked(given: Mapping[str, object], source: str | None = None, checks: Chec
                 options[key] = checks[key](value)
         except ValueError as error:
             name = spelled if source else flag_of(key)
-            raise BenchlogError(f"{prefix}{name} must be {error}, not {value!r}.") from None
+            is_repeated_flag = isinstance(value, tuple) and len(value) > 0
+            shown = ", ".join(map(repr, _items(value))) if is_repeated_flag else repr(value)
+            raise BenchlogError(f"{prefix}{name} must be {error}, not {shown}.") from None
         except BenchlogError as error:
             raise BenchlogError(f"{prefix}{error}") from None
     return options

@@ -93,6 +93,10 @@ def test_a_threshold_that_is_no_percentage(sweep, threshold):
         benchlog.trend(["old", "new"], threshold=threshold)
 
 
+def test_a_wrong_threshold_is_quoted_as_it_was_typed(sweep):
+    assert "ttft_p99_ms=10, not '5%'." in error_of("compare", "old", "new", "--threshold", "5%")
+
+
 def test_a_threshold_for_a_metric_that_is_not_gated_is_an_error(sweep):
     assert "Add --metric ttft_p99_ms." in error_of("compare", "old", "new", "--threshold", "ttft_p99_ms=10")
 
