@@ -8,7 +8,7 @@ from benchlog.formats.patterns import NUMBER
 from benchlog.model.fields import Choice
 from benchlog.model.readings import Reading
 from benchlog.read.dumps.labels import arguments
-from benchlog.read.readers.serving.result import ServingReader
+from benchlog.read.readers.tools.reader import ServingReader
 
 _START = re.compile(
     r"=+ ?(?:Serving|Offline Throughput) Benchmark Result ?=*"

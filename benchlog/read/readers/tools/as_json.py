@@ -8,7 +8,7 @@ from benchlog import limits
 from benchlog.files import uncompressed
 from benchlog.model.readings import Ending, Reading, UnmeasuredFile
 from benchlog.read.context.ending import line_around
-from benchlog.read.readers.serving.result import ServingReader
+from benchlog.read.readers.tools.reader import ServingReader
 from benchlog.read.text.log import Unnumbered
 from benchlog.read.text.objects import objects_with
 from benchlog.wording import joined
