@@ -7,6 +7,7 @@ HEADER_CHARS = 2 << 20  # settings are printed at the two ends of what comes bef
 JSON_FILE_CHARS = 64 << 20  # a JSON file is parsed whole, in memory
 # How far a file that starts like a data set is searched for steps.
 DATA_SET_CHARS = 1 << 19
+RESULT_HEAD_CHARS = 1 << 16  # a judgement: a result's figures come before its lists of each request's times
 DOCUMENT_BYTES = 1 << 30  # saved results are parsed whole too, and a small gzip can hold gigabytes
 CACHE_BYTES = 256 << 20  # a run takes a few hundred bytes
 RUN_RECORDS = 10_000_000  # each column of a run then takes 80 MB

@@ -17,6 +17,7 @@ from benchlog.wording import listing, unknown
 
 Patterns = tuple[str, ...]
 PatternTable = dict[str, Patterns]
+Names = str | tuple[str, ...]
 
 
 class MetricKeys(Struct, frozen=True):
@@ -48,6 +49,35 @@ class TimerKeys(UsersTimerKeys, frozen=True, kw_only=True):
     """For a timer, one that is taken out of it where all together exceed the step."""
     may_add_up: bool = False
     """They may be sums over the steps since they were last printed."""
+
+
+class ResultKeys(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Where a tool's results lie, and which of its fields is what. The format's `header` finds what has no field."""
+
+    objects_with: tuple[str, ...] = ()
+    """A result is a JSON object, at any depth, that has one of these keys and one of the fields in `needs`."""
+    needs: tuple[str, ...] = ()
+    settings_under: tuple[str, ...] = ()
+    """The keys that hold its settings, for `diff` and `--label`. Without any, all its text does."""
+    start: str = ""
+    """Or it is the text between this pattern and `end`. A `start` with named groups is a whole result."""
+    end: str = ""
+    fields: dict[str, Names] = {}
+    """For each of benchlog's names, the tool's. The first that has a value wins.
+
+    Figures: `throughput` in output tokens a second, `requests_per_s`, `total_tokens_per_s`, `completed`, `failed`,
+    `duration_s`, `input_tokens`, `output_tokens`. Labels: `model`, `concurrency`, `request_rate`, `input_len`,
+    `output_len`, `batch_size`, `tp`, `pp`, `dp`.
+    """
+    times: dict[str, Names] = {}
+    """For `latency`, `ttft`, `tpot` and `itl`, the tool's name with `{stat}` for the statistic, and `:UNIT`."""
+    settings: tuple[str, ...] = ()
+    """The names that become labels where they tell two results apart. No other is kept, since settings hold keys."""
+    same_names: tuple[str, ...] = ()
+    """The fields that the tool calls what benchlog does. A setting that is not in `fields` is one of them."""
+
+    def all_fields(self) -> dict[str, Names]:
+        return {name: name for name in (*self.same_names, *self.settings)} | self.fields
 
 
 class SampleLog(Struct, frozen=True, forbid_unknown_fields=True):
@@ -126,6 +156,8 @@ class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
     diverged: str = ""
     """The run failed if its last step line matches this."""
     total_includes_pauses: bool = False
+    result: ResultKeys = ResultKeys()
+    """For the readers in `tools`."""
     samples: tuple[SampleLog, ...] = ()
 
     def __hash__(self) -> int:
