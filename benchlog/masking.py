@@ -36,6 +36,8 @@ _VALUE = (
 # `name=value`, `"name": value` and `name ..... value`; and for a flag, `--name value` and `'--name', 'value'`.
 _ASSIGNED = rf"(?:{_QUOTE})?(?: \.{{2,}} |[ \t]*[=:][ \t]*){_VALUE}"
 _BEHIND_FLAG = rf"(?:{_QUOTE}, *|[ \t]+)(?!(?:{_QUOTE})?--){_VALUE}"
+# `["x-api-key", "value"]`, as aiperf stores its headers.
+_SECOND_OF_PAIR = rf"{_QUOTE},\s*(?={_QUOTE}){_VALUE}(?=\s*[\])])"
 _SAYS_NOTHING = r"(?i:true|false|none|null|)"
 _FIGURE = r"-?\d{1,5}|-?\d*\.\d+(?:e[-+]?\d+)?[a-z%/]{0,4}"
 # These need not have three groups of digits: a random key of 24 characters has fewer one time in four.
@@ -87,6 +89,7 @@ def _key_behind(word: re.Match[str]) -> tuple[int, int] | None:
     found = re.compile(_ASSIGNED).match(text, name_end)
     if not found and name.startswith("-"):
         found = re.compile(_BEHIND_FLAG).match(text, name_end)
+    found = found or re.compile(_SECOND_OF_PAIR).match(text, name_end)
     if not found or text.startswith(', "value":', found.end()):  # as in MLPerf's {"key": "run_stop", "value": null}
         return None
     value = found["value"].strip("\\\"'")
