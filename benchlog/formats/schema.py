@@ -51,6 +51,14 @@ class TimerKeys(UsersTimerKeys, frozen=True, kw_only=True):
     """They may be sums over the steps since they were last printed."""
 
 
+class Case(Struct, frozen=True, forbid_unknown_fields=True):
+    """Values that replace a result's own where a field equals something, or one of several things."""
+
+    field: str
+    equals: Any
+    gives: dict[str, Any]
+
+
 class ResultKeys(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Where a tool's results lie, and which of its fields is what. The format's `header` finds what has no field."""
 
@@ -66,8 +74,8 @@ class ResultKeys(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """For each of benchlog's names, the tool's. The first that has a value wins.
 
     Figures: `throughput` in output tokens a second, `requests_per_s`, `total_tokens_per_s`, `completed`, `failed`,
-    `duration_s`, `input_tokens`, `output_tokens`. Labels: `model`, `concurrency`, `request_rate`, `input_len`,
-    `output_len`, `batch_size`, `tp`, `pp`, `dp`.
+    `duration_s`, `input_tokens`, `output_tokens`, `mean_input_len`, `mean_output_len`. Labels: `model`, `concurrency`,
+    `request_rate`, `input_len`, `output_len`, `batch_size`, `tp`, `pp`, `dp`.
     """
     times: dict[str, Names] = {}
     """For `latency`, `ttft`, `tpot` and `itl`, the tool's name with `{stat}` for the statistic, and `:UNIT`."""
@@ -75,6 +83,14 @@ class ResultKeys(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The names that become labels where they tell two results apart. No other is kept, since settings hold keys."""
     same_names: tuple[str, ...] = ()
     """The fields that the tool calls what benchlog does. A setting that is not in `fields` is one of them."""
+    cases: tuple[Case, ...] = ()
+    """One that gives a `failure`, such as `was cancelled`, fails the run. A label of 0 is none."""
+    labels_mean_lengths: bool = False
+    """The tool states no lengths, so the mean ones are always labels."""
+    byproducts_at: str = ""
+    """A pattern for the paths of what the tool writes beside a result: copies, parts, and each request's record."""
+    byproducts_with: tuple[str, ...] = ()
+    """Or a text in the start of such a file, if it holds no result."""
 
     def all_fields(self) -> dict[str, Names]:
         return {name: name for name in (*self.same_names, *self.settings)} | self.fields

@@ -93,7 +93,8 @@ def best_file(readers: list[Reader], phase: Phase | None) -> LogFile | None:
         last_resort, their_readers = finished_results(readers, "last")
         if last_resort and their_readers[0].has_read_all:
             return last_resort
-        if results := finished_results(readers, "first")[0]:
+        results, their_readers = finished_results(readers, "first")
+        if results or any(reader.owns_the_file() for reader in their_readers):  # a benchmark's bar is no training
             return results
     known = [one for one in readers if not one.format.is_inferred and one.format.traits.precedence == "by trust"]
     if phase != "eval":

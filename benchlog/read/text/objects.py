@@ -27,12 +27,13 @@ def _salvaged(text: str) -> dict[str, Any]:
     return values
 
 
-def _with_key(value: object, keys: tuple[str, ...] | None, depth: int = 0) -> Iterator[dict[str, Any]]:
+def parts_with(value: object, keys: tuple[str, ...] | None, depth: int = 0) -> Iterator[dict[str, Any]]:
+    """Finds the outermost objects in a parsed value that have one of the keys."""
     if isinstance(value, dict) and (keys is None or any(key in value for key in keys)):
         yield value
     elif isinstance(value, dict | list) and depth < _DEEPEST:
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _with_key(item, keys, depth + 1)
+            yield from parts_with(item, keys, depth + 1)
 
 
 def objects_with(keys: tuple[str, ...] | None, text: str) -> Iterator[JsonObject]:
@@ -51,5 +52,5 @@ def objects_with(keys: tuple[str, ...] | None, text: str) -> Iterator[JsonObject
             following = _NEXT_OBJECT.search(text, start)
             done = following.end() if following else len(text)
             value, is_whole = _salvaged(text[start:done]), False
-        for values in _with_key(value, keys):
+        for values in parts_with(value, keys):
             yield JsonObject(values, start, text[start:done], is_whole)

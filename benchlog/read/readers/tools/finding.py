@@ -12,7 +12,7 @@ from benchlog.formats.patterns import builtin_pattern
 from benchlog.formats.schema import Format, ResultKeys
 from benchlog.read.readers.tools.naming import labelled_values, value_at
 from benchlog.read.text.log import LogText
-from benchlog.read.text.objects import objects_with
+from benchlog.read.text.objects import objects_with, parts_with
 
 _MOST_LINES = 120  # far more than a result's block has; it ends one that lacks its closing line
 
@@ -29,11 +29,15 @@ class Found(NamedTuple):
     is_whole: bool
 
 
+def _names_a_key(text: str, keys: ResultKeys) -> bool:
+    return any(f'"{key}"' in text for key in keys.objects_with)
+
+
 def _json_text(log: LogText, keys: ResultKeys) -> str:
     """Gives a file's text, if it opens with results. One that lists every request is a line of many megabytes."""
     is_one_line = log.overlong and uncompressed(log.path).endswith((".json", ".jsonl"))
     head = log.start(limits.RESULT_HEAD_CHARS) if is_one_line else log.head(limits.RESULT_HEAD_CHARS)
-    if not any(f'"{key}"' in head for key in keys.objects_with):
+    if not _names_a_key(head, keys):
         return ""
     if is_one_line:
         return log.whole(limits.DOCUMENT_BYTES)
@@ -41,11 +45,16 @@ def _json_text(log: LogText, keys: ResultKeys) -> str:
 
 
 def in_json(log: LogText, log_format: Format) -> Iterator[Found]:
+    """Finds the objects. One that is cut off too early to be read has no fields."""
     keys = log_format.result
-    for values, offset, text, is_whole in objects_with(keys.objects_with, _json_text(log, keys)):
-        if any(value_at(values, name) is not None for name in keys.needs):
-            settings = {name: values[name] for name in keys.settings_under if name in values}
-            yield Found(offset, values, text, json.dumps(settings) if settings else text, is_whole)
+    for outermost, offset, text, is_whole in objects_with(None, _json_text(log, keys)):
+        parts = parts_with(outermost, keys.objects_with)
+        results = [part for part in parts if any(value_at(part, name) is not None for name in keys.needs)]
+        for fields in results:
+            settings = {name: fields[name] for name in keys.settings_under if name in fields}
+            yield Found(offset, fields, text, json.dumps(settings) if settings else text, is_whole)
+        if not results and not is_whole and _names_a_key(text, keys):
+            yield Found(offset, {}, "", "", is_whole)
 
 
 def in_text(log: LogText, log_format: Format) -> Iterator[Found]:

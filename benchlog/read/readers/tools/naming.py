@@ -53,6 +53,11 @@ def values_of(fields: Mapping[str, Any], keys: ResultKeys) -> Values:
         found = (value_at(fields, name) for name in _each(names))
         if (value := next((one for one in found if one not in (None, "", "None")), None)) is not None:
             values[own_name] = value
+    for case in keys.cases:
+        if (value := value_at(fields, case.field)) == case.equals or (
+            isinstance(case.equals, list) and value in case.equals
+        ):
+            values |= case.gives
     return values
 
 

@@ -1,8 +1,10 @@
 """A reading for each result that a data file describes. `Values` go by the names that `ResultKeys` lists."""
 
 import math
+import os
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -11,8 +13,8 @@ from benchlog.model.facts import Source
 from benchlog.model.labels import LENGTHS, Labels
 from benchlog.model.metrics import LATENCY_FIGURES, MEAN_LENGTHS, REQUESTS_SERVED, Metric
 from benchlog.model.notes import note
-from benchlog.model.readings import Ending, Reading
-from benchlog.model.skipping import SkipReason
+from benchlog.model.readings import Ending, Reading, UnmeasuredFile
+from benchlog.model.skipping import BYPRODUCT, SkipReason
 from benchlog.read.context.header import header_facts
 from benchlog.read.readers.result_base import ResultReader, as_settings
 from benchlog.read.readers.tools.finding import Found, in_json, in_text
@@ -25,6 +27,7 @@ _COMPLETED = Metric("completed", "completed", "", "higher")
 _FAILED = Metric("failed", "failed", "", "lower")
 _COLUMNS = {"ttft_p50_ms": 1, "ttft_p99_ms": 2, "tpot_p50_ms": 3, "tpot_p99_ms": 4}
 _COLUMNS_WITHOUT_TPOT = _COLUMNS | {"itl_p50_ms": 5}
+_BYPRODUCT_CHARS = 1 << 13  # a judgement: a header or a first record, behind the settings that guidellm puts first
 _LEAST_RETURNED = 0.9  # a judgement: text that is tokenized again gives a slightly different count
 
 
@@ -35,7 +38,7 @@ def amount(values: Values, name: str) -> float:
 
 def generates(values: Values) -> bool:
     """Whether it counts output tokens, which embedding runs and vLLM's offline JSON do not."""
-    is_embedding = re.search("embed|rerank|pooling", str(values.get("backend")))
+    is_embedding = re.search("embed|rerank|pooling", f"{values.get('backend')} {values.get('endpoint')}")
     return not is_embedding and not values.keys().isdisjoint(("throughput", "output_tokens"))
 
 
@@ -90,15 +93,16 @@ def _size(values: Values) -> Labels:
     return labels
 
 
-def _add_lengths(reading: Reading, values: Values) -> None:
+def _add_lengths(reading: Reading, values: Values, *, as_labels: bool) -> None:
     """Adds the mean lengths of a request as facts. To the nearest power of 2, they may tell it from another result."""
     for side, fact in MEAN_LENGTHS.items():
-        length = round(amount(values, f"{side}_tokens") / amount(values, "completed"), 1)
+        length = number(values.get(fact, amount(values, f"{side}_tokens") / amount(values, "completed")))
         if not usable(length):
             continue
-        reading.facts.add(Source.HEADER, {fact: length})
+        reading.facts.add(Source.HEADER, {fact: round(length, 1)})
         if length >= 1 and f"{side}_len" not in reading.facts.of(Source.RESULT):
-            reading.facts.add(Source.MEASURED, {f"{side}_len": f"~{2 ** round(math.log2(length))}"})
+            label = f"{length:.0f}" if as_labels and length.is_integer() else f"~{2 ** round(math.log2(length))}"
+            reading.facts.add(Source.RESULT if as_labels else Source.MEASURED, {f"{side}_len": label})
 
 
 class FileReader(ResultReader):
@@ -117,14 +121,13 @@ class FileReader(ResultReader):
         reading.facts.add(Source.RESULT, _labels(values))
         reading.facts.add(Source.SETTING, as_settings({name: values.get(name) for name in self.format.result.settings}))
         reading.name = str(as_settings({"name": values.get("name")}).get("name", ""))
-        _add_lengths(reading, values)
+        _add_lengths(reading, values, as_labels=self.format.result.labels_mean_lengths)
 
     def _reading(self, found: Found) -> Reading | None:
         values = self.values(found)
         latency_ms, times = _times(times_of(found.fields, self.format.result))
         rate, counts = _rate(values, "throughput", amount(values, "output_tokens")), _counts(values)
         if not (usable(rate) or latency_ms or times or counts):
-            self.skip_reason = SkipReason("its result is cut off before any figure")
             return None
         counts_requests = found.is_whole and not generates(values) and REQUESTS_SERVED in counts
         rate = counts[REQUESTS_SERVED] if counts_requests else rate
@@ -145,7 +148,8 @@ class FileReader(ResultReader):
         def add(code: str, seen: str) -> None:
             reading.notes.append(note(code, seen, self.log.path, self.log.line_number(position)))
 
-        completed, failed = (reading.metrics.get(metric, math.nan) for metric in (_COMPLETED, _FAILED))
+        failed = reading.metrics.get(_FAILED, 0)
+        completed = reading.metrics.get(_COMPLETED, 0 if failed else math.nan)  # aiperf leaves out a count of 0
         counted, returned = (number(values.get(name)) for name in ("output_tokens", "returned_tokens"))
         if failed > 0:
             add("failed-requests", f"{failed:,.0f} of {failed + completed:,.0f} requests failed.")
@@ -153,13 +157,43 @@ class FileReader(ResultReader):
             add("lost-tokens", f"It counts {counted:,.0f} output tokens, and {returned:,.0f} were returned.")
         if not is_whole:
             add("cut-off", "The result ends early.")
-        if reading.summary.throughput:
+        if failure := values.get("failure"):
+            reading.fault = Ending(position, failure, f"it {failure}")
+        elif reading.summary.throughput or not reading.meaning.unit:
             return
-        if completed == 0 or counted == 0:
+        elif completed == 0 or counted == 0:
             reading.fault = Ending(position, "returned no tokens", "no request returned a token")
         else:
             add("no-throughput", "The result gives no rate of output tokens.")
 
     def results(self) -> Iterator[Reading]:
+        if self._lies_at_a_byproduct():
+            return
         find = in_json if self.format.result.objects_with else in_text
-        return filter(None, map(self._reading, find(self.log, self.format)))
+        pairs = [(found, self._reading(found)) for found in find(self.log, self.format)]
+        lost = [
+            min(found.position, self.log.size - 1) for found, reading in pairs if not reading and not found.is_whole
+        ]
+        if lost:
+            self.skip_reason = SkipReason("its result is cut off before any figure")
+        for _, reading in pairs:
+            if reading:
+                reading.bad_lines = lost
+                yield reading
+
+    def _lies_at_a_byproduct(self) -> bool:
+        pattern = self.format.result.byproducts_at
+        return bool(pattern and self.format.compiled(pattern).search(self.log.location.replace(os.sep, "/")))
+
+    @cached_property
+    def _is_byproduct(self) -> bool:
+        texts = self.format.result.byproducts_with
+        head = self.log.head(_BYPRODUCT_CHARS) if texts else ""
+        return self._lies_at_a_byproduct() or any(text in head for text in texts)
+
+    def owns_the_file(self) -> bool:
+        return self._is_byproduct or super().owns_the_file()
+
+    def describe_unmeasured(self, unmeasured: UnmeasuredFile) -> None:
+        if self._is_byproduct:
+            unmeasured.reason, unmeasured.is_log, unmeasured.ending = SkipReason(BYPRODUCT), False, None
