@@ -4,21 +4,19 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from benchlog.errors import UnreadableError
 from benchlog.model.facts import Source
-from benchlog.model.labels import Labels
 from benchlog.model.metrics import TIME_TO_TRAIN
-from benchlog.model.notes import note
 from benchlog.model.readings import Ending, Reading, Summary
 from benchlog.read.context.ending import ending_of_tail
 from benchlog.read.readers.base import Reader, Request
 from benchlog.read.readers.result_base import as_settings
-from benchlog.read.text.log import Block, LogText
-from benchlog.read.text.numbers import number, usable, whole_numbers
+from benchlog.read.readers.submissions import add_system, json_beside
+from benchlog.read.text.log import Block
+from benchlog.read.text.numbers import number, usable
 
 _KEYS = "run_start|run_stop|submission_benchmark"
 # Up to v0.6, the time in seconds and the key stand before the object.
@@ -38,21 +36,6 @@ class _Event(NamedTuple):
     status: object
 
 
-def _json_file(path: Path, log: LogText) -> dict[str, Any]:
-    with log.access.reading():
-        content = json.loads(path.read_bytes())
-    return content if isinstance(content, dict) else {}
-
-
-def _system_labels(system: dict[str, Any]) -> Labels:
-    counts = whole_numbers({name: system.get(name) for name in ("number_of_nodes", "accelerators_per_node")})
-    labels = as_settings({"device": system.get("accelerator_model_name")})
-    if len(counts) == 2:
-        nodes, each = counts.values()
-        labels |= {"nodes": nodes, "gpus": nodes * each}
-    return labels
-
-
 class FileReader(Reader):
     _events: dict[str, _Event] | None = None
 
@@ -70,17 +53,6 @@ class FileReader(Reader):
             event = _Event(block.start + match.start(), time_ms, entry.get("value"), status)
             events.setdefault(match["key"] or str(entry.get("key")), event)
 
-    def _beside(self, reading: Reading, path: Path) -> dict[str, Any]:
-        try:
-            if not self.log.access.has_beside(str(path)):
-                return {}
-            from_the_log = os.path.relpath(path, self.log.location)  # in an archive, it is shown under another path
-            reading.files_beside.append(os.path.abspath(os.path.join(self.log.path, from_the_log)))
-            return _json_file(path, self.log)
-        except UnreadableError as error:
-            reading.notes.append(note("unreadable-file", f"{path.name} {error}.", self.log.path))
-            return {}
-
     def _describe(self, reading: Reading, events: dict[str, _Event]) -> None:
         """Adds the facts of a result, which may lie in `<org>/results/<system>/<benchmark>/`.
 
@@ -93,16 +65,9 @@ class FileReader(Reader):
         if of_system.name in _HPC_SCALINGS:
             reading.facts.add(Source.RESULT, {"variant": of_system.name})
             of_system = of_system.parent
-        system, organization = of_system.name, of_system.parent.parent
-        described = self._beside(reading, organization / "systems" / f"{system}.json")
-        if described or of_system.parent.name == "results":
-            reading.path_style = "none" if described else reading.path_style
-            reading.facts.add(Source.RESULT, {"model": folder.name, "submitter": organization.name})
-            reading.facts.add(Source.RESULT, _system_labels(described))
-            reading.facts.add(Source.SETTING, {"system": system})
-            reading.facts.add(Source.HEADER, {"system": system})
+        add_system(self.log, reading, of_system, folder.name)
         reading.facts.add(Source.HEADER, {"score_drops": _DROPPED_RUNS.get(str(stated or folder.name), 1)})
-        if usable(factor := number(self._beside(reading, folder / "scaling.json").get("scaling_factor"))):
+        if usable(factor := number(json_beside(self.log, reading, folder / "scaling.json").get("scaling_factor"))):
             reading.facts.add(Source.HEADER, {"scaling_factor": factor})
 
     def _time(self, reading: Reading, start: _Event | None, stop: _Event | None) -> None:
