@@ -1,5 +1,6 @@
 """What a format holds: the `Keys` of a user's `[formats.NAME]` table, and the further ones of a built-in file."""
 
+import os
 import re
 from collections.abc import Mapping
 from typing import Any, get_args
@@ -7,6 +8,7 @@ from typing import Any, get_args
 import msgspec
 from msgspec import Struct
 
+from benchlog import units
 from benchlog.errors import BenchlogError
 from benchlog.formats import groups
 from benchlog.formats.patterns import Pattern, UserPattern, builtin_pattern, possible_alternatives
@@ -81,19 +83,26 @@ class ResultKeys(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """For `latency`, `ttft`, `tpot` and `itl`, the tool's name with `{stat}` for the statistic, and `:UNIT`."""
     settings: tuple[str, ...] = ()
     """The names that become labels where they tell two results apart. No other is kept, since settings hold keys."""
+    facts: tuple[str, ...] = ()
+    """The numbers that are stored, and are never labels."""
     same_names: tuple[str, ...] = ()
-    """The fields that the tool calls what benchlog does. A setting that is not in `fields` is one of them."""
+    """The fields that the tool calls what benchlog does. A setting or a fact that is not in `fields` is one of them."""
+    unit_of_requests: str = units.REQUESTS
+    """That of the throughput where no tokens are counted."""
     cases: tuple[Case, ...] = ()
     """One that gives a `failure`, such as `was cancelled`, fails the run. A label of 0 is none."""
     labels_mean_lengths: bool = False
     """The tool states no lengths, so the mean ones are always labels."""
-    byproducts_at: str = ""
-    """A pattern for the paths of what the tool writes beside a result: copies, parts, and each request's record."""
+    byproducts_at: Patterns = ()
+    """Patterns for the paths of what the tool writes beside a result: copies, parts, and each request's record."""
     byproducts_with: tuple[str, ...] = ()
     """Or a text in the start of such a file, if it holds no result."""
 
+    def is_path_of_byproduct(self, location: str) -> bool:
+        return any(builtin_pattern(one).search(location.replace(os.sep, "/")) for one in self.byproducts_at)
+
     def all_fields(self) -> dict[str, Names]:
-        return {name: name for name in (*self.same_names, *self.settings)} | self.fields
+        return {name: name for name in (*self.same_names, *self.settings, *self.facts)} | self.fields
 
 
 class SampleLog(Struct, frozen=True, forbid_unknown_fields=True):

@@ -355,11 +355,29 @@ def known_metrics(configs: Iterable[Config]) -> dict[str, Metric]:
     return catalogue.ALWAYS_KNOWN | definitions_of(run for config in configs for run in config.members)
 
 
+def or_stand_in(metric: Metric, configs: Iterable[Config | None]) -> Metric:
+    """Puts a latency in place of the throughput, for configs whose benchmark states only that."""
+    present = list(filter(None, configs))
+    if metric != catalogue.THROUGHPUT or any(config.value(metric.name) for config in present):
+        return metric
+    return next((own for config in present if (own := config.traits.stand_in) and config.value(own.name)), metric)
+
+
+def stand_ins_among(configs: Iterable[Config]) -> list[Metric]:
+    figures = dict.fromkeys(or_stand_in(catalogue.THROUGHPUT, [config]) for config in configs)
+    return [metric for metric in figures if metric != catalogue.THROUGHPUT]
+
+
 def metric_named(name: str, configs: Sequence[Config], flag: str, also: Mapping[str, Metric] = {}) -> Metric:
-    """Looks up a metric. Where only MLPerf results have figures, `throughput` means the score or the time to train."""
+    """Looks up a metric. Where only MLPerf results have figures, `throughput` means the score or the time to train.
+
+    Where all have one stand-in for it, it means that.
+    """
     if name == catalogue.THROUGHPUT.name and not any(one.value(name) for one in configs if not one.traits.is_scored):
-        choices = (catalogue.SCORE, catalogue.TIME_TO_TRAIN, catalogue.THROUGHPUT)
-        return next((one for one in choices if any(config.value(one.name) for config in configs)), choices[-1])
+        choices = [catalogue.SCORE, catalogue.TIME_TO_TRAIN, catalogue.THROUGHPUT]
+        if len(stand_ins := stand_ins_among(configs)) == 1:
+            choices += stand_ins
+        return next((one for one in choices if any(config.value(one.name) for config in configs)), catalogue.THROUGHPUT)
     name = catalogue.ALIASES.get(name, name)
     if name == catalogue.THROUGHPUT.name:
         return catalogue.THROUGHPUT

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from benchlog import units
 from benchlog.model.labels import SERVERS_SIZE
-from benchlog.model.metrics import EPOCH_TIME, RUN_TIME, Metric
+from benchlog.model.metrics import EPOCH_TIME, LATENCIES, MLPERF_LATENCY, RUN_TIME, Metric
 
-ResultKind = Literal["training", "serving", "inference", "mlperf", "collective", "result"]
+ResultKind = Literal["training", "serving", "inference", "mlperf", "mlperf-inference", "collective", "result"]
 
 
 class KindTraits(Struct, frozen=True, kw_only=True):
@@ -37,6 +37,10 @@ class KindTraits(Struct, frozen=True, kw_only=True):
     """
     is_scored: bool = False
     """Whether its figure is a time to train, which repeats turn into a score. Its throughput is a side figure."""
+    stand_in: Metric | None = None
+    """The time that speedups and gates go by, in a result that has no throughput."""
+    has_scenarios: bool = False
+    """Whether each model and scenario is a contest of its own, whose figures never stand in one table."""
     has_load: bool = False
     """Whether clients set its load. Its throughput then follows the load, and its latency is a request's."""
     size_labels: tuple[str, ...] = ()
@@ -71,7 +75,23 @@ _KINDS: dict[ResultKind, KindTraits] = {
         n_may_count_nodes=False,
     ),
     "inference": KindTraits(
-        noun="inference", is_finished_result=True, is_taken_as_printed=True, precedence="first", n_may_count_nodes=False
+        noun="inference",
+        is_finished_result=True,
+        is_taken_as_printed=True,
+        precedence="first",
+        stand_in=LATENCIES["mean"],
+        size_labels=SERVERS_SIZE,
+        n_may_count_nodes=False,
+    ),
+    "mlperf-inference": KindTraits(
+        noun="inference",
+        caption="Figures are those by which MLPerf judges each scenario",
+        is_finished_result=True,
+        is_taken_as_printed=True,
+        precedence="first",
+        stand_in=MLPERF_LATENCY,
+        has_scenarios=True,
+        n_may_count_nodes=False,
     ),
     "collective": KindTraits(
         noun="collectives",

@@ -146,3 +146,27 @@ def vllm_latency_json(seconds=0.5):
     levels = {10: 0.8, 50: 0.9, 90: 1.5, 99: 3}
     percentiles = {level: seconds * factor for level, factor in levels.items()}
     return json.dumps({"avg_latency": seconds, "latencies": [seconds] * 20, "percentiles": percentiles}, indent=4)
+
+
+def loadgen(scenario="Offline", figure=500.0, validity="VALID", tokens="", samples_per_query=1):
+    """A summary whose `figure` is its rate, or for a stream its published latency in ms."""
+    headlines = {
+        "Offline": f"Samples per second: {figure}\n",
+        "Server": f"Completed samples per second    : {figure}\n",
+        "SingleStream": f"90.0th percentile latency (ns) : {0.99e6 * figure:.0f}\n",
+        "MultiStream": f"99.0th percentile latency (ns) : {0.99e6 * figure:.0f}\n",
+    }
+    text = f"MLPerf Results Summary\n====\nScenario : {scenario}\nMode     : PerformanceOnly\n{headlines[scenario]}"
+    text += f"{tokens}\nResult is : {validity}\n" if tokens else f"Result is : {validity}\n"
+    if scenario.endswith("Stream"):
+        text += "TTFT " * bool(tokens) + "Early Stopping Result:\n * Processed at least 64 queries (900).\n"
+        text += "".join(
+            f" * Early stopping {n}.0th percentile estimate: {ms * 1e6:.0f}\n" for n, ms in ((90, figure), (99, 77))
+        )
+        text += "QPS w/o loadgen overhead        : 12.5\n"
+    text += f"Scheduled samples per second : {figure + 1}\n" * (scenario == "Server")
+    for name, ms in {"Min": 1, "Max": 9000, "Mean": 1500, "50.00 percentile": 1600, "99.90 percentile": 8000}.items():
+        text += f"{name} latency (ns)   : {ms * 10**6}\n"
+        if tokens:
+            text += f"{name} first token latency (ns) : {ms * 25000}\n{name} time to output token (ns) : {ms * 10000}\n"
+    return text + f"samples_per_query : {samples_per_query}\ntarget_qps : {figure + 2}\nmax_async_queries : 1\n"

@@ -10,7 +10,7 @@ from benchlog import units
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, count
 from benchlog.model.metrics import THROUGHPUT, Metric
-from benchlog.model.results import Config, figure_kind
+from benchlog.model.results import Config, figure_kind, or_stand_in
 from benchlog.model.traits import of_unit
 from benchlog.settings import Settings
 from benchlog.settings.effective import baseline_terms
@@ -34,7 +34,7 @@ class Baseline:
             self.free += ("global_batch",)
 
     def figure(self, config: Config) -> float | None:
-        value = config.value(self.metric.name)
+        value = config.value(or_stand_in(self.metric, [config]).name)
         return value if value and value > 0 else None
 
     def free_in(self, config: Config) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Labels that follow the size of a run, as a batch that halves when the GPUs double, and so keep no series apart."""
 
+import re
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import combinations, product
@@ -108,6 +109,23 @@ def _group_of(config: Config, baseline: Baseline) -> Hashable:
     return *others, figure_kind(config), labels.axis(config.labels)
 
 
+def _without_size(config: Config) -> str:
+    """Words a submitted system without its GPU count: `A100x8_TRT` is `A100xN_TRT`."""
+    gpus = config.labels.get("gpus")
+    return re.sub(rf"(?<=x){gpus}(?!\d)|(?<!\d){gpus}(?=x)", "N", str(config.members[0].facts.get("system", "")))
+
+
+def _systems(configs: Sequence[Config], baseline: Baseline) -> Iterator[tuple[int, Labels]]:
+    """Where a submitter has several systems of one size, those whose names differ only in the size form a series."""
+    free = (*baseline.free, "system")
+    entries = ((index, config) for index, config in enumerate(configs) if config.traits.has_scenarios)
+    alike = stats.grouped((tuple(labels.without(config.labels, free).items()), index) for index, config in entries)
+    for indices in alike.values():
+        if any("system" in configs[index].labels for index in indices):
+            for index in indices:
+                yield index, {"system": _without_size(configs[index])}
+
+
 def with_following(configs: Sequence[Config], baseline: Baseline) -> list[Config]:
     """Marks the labels of each config that follow its size."""
     placed = (
@@ -116,7 +134,7 @@ def with_following(configs: Sequence[Config], baseline: Baseline) -> list[Config
         if baseline.figure(config) and baseline.can_place(config)
     )
     groups = stats.grouped((_group_of(config, baseline), (index, config)) for index, config in placed)
-    found: dict[int, Labels] = {}
+    found = dict(_systems(configs, baseline))
     for group in groups.values():
         found |= _following(dict(group), baseline.free_in(group[0][1]))
     return [

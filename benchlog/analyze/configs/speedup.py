@@ -18,7 +18,7 @@ from benchlog.model.labels import count
 from benchlog.model.load import follows_the_load, is_load_bound, telling_latency
 from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Config, metric_named
+from benchlog.model.results import Config, metric_named, or_stand_in
 from benchlog.settings import Settings
 from benchlog.wording import listing
 
@@ -82,7 +82,7 @@ def _of_the_load(config: Config, base: Config, metric: Metric) -> list[Note]:
 
 
 def _against(config: Config, base: Config, baseline: Baseline, *, with_interval: bool) -> Config:
-    metric = baseline.metric
+    metric = or_stand_in(baseline.metric, [config])
     value, base_value = baseline.figure(config) or 1, baseline.figure(base) or 1
     speedup = value / base_value if metric.better == "higher" else base_value / value
     interval = _interval(config, base, metric) if with_interval else None

@@ -11,7 +11,7 @@ from benchlog.model.metrics import OF_CONFIGS, THROUGHPUT, Metric
 from benchlog.model.results import Config, figure_kind, known_metrics, metric_named
 from benchlog.settings import Settings
 
-OF_THE_WORK = ("model", "collective", "dataset_name", "test", "input_len", "output_len", "seq_len")
+OF_THE_WORK = ("model", "collective", "dataset_name", "test", "scenario", "input_len", "output_len", "seq_len")
 """The labels that say what was done. The others say how."""
 
 
@@ -25,7 +25,7 @@ class Ranking(NamedTuple):
 def _grouped(configs: Sequence[Config], *, by_model: bool) -> list[list[Config]]:
     def work(config: Config) -> Labels:
         own = labels.only(config.labels, OF_THE_WORK)
-        if config.traits.is_scored or (by_model and config.traits.runs_a_model):
+        if config.traits.is_scored or config.traits.has_scenarios or (by_model and config.traits.runs_a_model):
             return own
         return labels.without(own, ["model"])
 

@@ -23,7 +23,8 @@ def _json_file(path: Path, log: LogText) -> dict[str, Any]:
 
 def _system_labels(system: dict[str, Any]) -> Labels:
     counts = whole_numbers({name: system.get(name) for name in ("number_of_nodes", "accelerators_per_node")})
-    labels = as_settings({"device": system.get("accelerator_model_name")})
+    device = system.get("accelerator_model_name")
+    labels = as_settings({"device": device}) if device != "N/A" else {}  # as a system of CPUs says
     if len(counts) == 2:
         nodes, each = counts.values()
         labels |= {"nodes": nodes, "gpus": nodes * each}

@@ -68,7 +68,8 @@ def _detail(config: Config, buckets: int, without: Sequence[str]) -> Detail:
 
 def _with_system(config: Config) -> Config:
     """Names the system of an MLPerf result, which is a label only where it tells two results apart."""
-    systems = {str(run.facts["system"]) for run in config.members if run.traits.is_scored and "system" in run.facts}
+    submitted = (run for run in config.members if run.traits.is_scored or run.traits.has_scenarios)
+    systems = {str(run.facts["system"]) for run in submitted if "system" in run.facts}
     if len(systems) != 1:
         return config
     named = labels.completed({"system": systems.pop()} | config.labels)

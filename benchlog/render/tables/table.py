@@ -39,6 +39,8 @@ class Line(NamedTuple):
     has_figures: bool = True
     group: str = ""
     """Each group has grids of its own, under this name. A gate on several metrics has one for each."""
+    contest: str = ""
+    """Each has grids of its own too, as a model and a scenario of MLPerf do. Their labels name it."""
 
 
 class Table(NamedTuple):
@@ -147,10 +149,11 @@ def _with_closing(grid: Grid, closing: Row) -> Grid:
 
 
 def grids(table: Table) -> list[Grid]:
-    """Words a table, as a grid for each group and kind of unit."""
+    """Words a table, as a grid for each group, contest and kind of unit."""
     result = []
     for group, own_lines in stats.grouped((line.group, line) for line in table.lines).items():
-        for grid in (_grid(table.columns, lines) for lines in _lines_by_unit(own_lines)):
+        contests = stats.grouped((line.contest, line) for line in own_lines).values()
+        for grid in (_grid(table.columns, lines) for contest in contests for lines in _lines_by_unit(contest)):
             shared = joined(" · ", table.heading, grid.heading)
             result.append(grid._replace(heading=joined(": ", printable(group), shared)))
         if group in table.closings:

@@ -11,7 +11,7 @@ from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.metrics import RUN_TIME, SCORE, THROUGHPUT, TIME_TO_TRAIN, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Config, Run, definitions_of, known_metrics, metric_named
+from benchlog.model.results import Config, Run, definitions_of, known_metrics, metric_named, stand_ins_among
 from benchlog.model.traits import TIMES_SHOWN, of_unit
 from benchlog.model.verdicts import Change, ConfigTrend
 from benchlog.render.tables import captions, flat
@@ -132,7 +132,7 @@ def records_view(runs: Sequence[Run], columns: Sequence[str], *, with_table: boo
 def _speedup_keys(configs: Sequence[Config], metric: Metric) -> list[str]:
     figures = [key_of(metric)]
     if metric == THROUGHPUT:
-        figures += [*(time.name for time in TIMES_SHOWN), "spread", "throughput_per_gpu"]
+        figures += [*(time.name for time in (*stand_ins_among(configs), *TIMES_SHOWN)), "spread", "throughput_per_gpu"]
     keys = ["runs", *figures, "speedup", "speedup_ci95", "efficiency"]
     if len(captions.baselines(configs)) > 1:
         keys.insert(0, "baseline")
@@ -156,6 +156,7 @@ def _figure_keys(configs: Sequence[Config]) -> list[str]:
     keys = ["runs", "throughput_median", "throughput_mean", "spread"]
     if all(config.runs < 3 for config in configs):  # the mean of two is their median
         keys.remove("throughput_mean")
+    keys += [metric.name for metric in stand_ins_among(configs)]
     keys += own_keys([run for config in configs for run in config.members])
     if not all(config.traits.has_load for config in configs if config.runs):
         keys += _PERCENTILES
@@ -183,6 +184,10 @@ def _config_notes(configs: Sequence[Config], keys: Sequence[str]) -> list[RowNot
         ]
         rows.append(RowNotes(name, [*notes, *_hidden_tail(config.used, keys)]))
     return rows
+
+
+def _contest(config: Config) -> str:
+    return labels.describe(labels.only(config.labels, ("model", "scenario"))) if config.traits.has_scenarios else ""
 
 
 def default_view(
@@ -213,6 +218,9 @@ def default_view(
     if is_ranked:
         labelled = [one._replace(is_label=one.is_label or one.key == "topology") for one in table.columns]
         table = table._replace(columns=labelled)
+    else:
+        lines = (line._replace(contest=_contest(config)) for line, config in zip(table.lines, configs, strict=True))
+        table = table._replace(lines=list(lines))
     return View(source, table, notes)
 
 

@@ -1,14 +1,12 @@
 """A reading for each result that a data file describes. `Values` go by the names that `ResultKeys` lists."""
 
 import math
-import os
 import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from msgspec.structs import replace
 
-from benchlog import units
 from benchlog.model.facts import Source
 from benchlog.model.labels import LENGTHS, Labels
 from benchlog.model.metrics import LATENCY_FIGURES, MEAN_LENGTHS, REQUESTS_SERVED, Metric
@@ -20,7 +18,7 @@ from benchlog.read.readers.result_base import ResultReader, as_settings
 from benchlog.read.readers.tools.finding import Found, in_json, in_text
 from benchlog.read.readers.tools.naming import Times, Values, times_of, values_of
 from benchlog.read.text.log import Block, Unnumbered
-from benchlog.read.text.numbers import number, usable, whole_numbers
+from benchlog.read.text.numbers import finite_numbers, number, usable, whole_numbers
 
 _TOTAL_TOKENS = Metric("total_tokens_per_s", "total tokens/s", "", "higher")
 _COMPLETED = Metric("completed", "completed", "", "higher")
@@ -111,7 +109,7 @@ class FileReader(ResultReader):
     path_style = "serving"
 
     def feed(self, block: Block) -> None:
-        if not self.format.result.objects_with:  # other JSON may share a key with a result
+        if not self._lies_at_a_byproduct:  # which may be a large data set, and need not be read to its end
             super().feed(block)
 
     def values(self, found: Found) -> Values:
@@ -120,6 +118,7 @@ class FileReader(ResultReader):
     def describe(self, reading: Reading, values: Values) -> None:
         reading.facts.add(Source.RESULT, _labels(values))
         reading.facts.add(Source.SETTING, as_settings({name: values.get(name) for name in self.format.result.settings}))
+        reading.facts.add(Source.HEADER, finite_numbers({name: values.get(name) for name in self.format.result.facts}))
         reading.name = str(as_settings({"name": values.get("name")}).get("name", ""))
         _add_lengths(reading, values, as_labels=self.format.result.labels_mean_lengths)
 
@@ -134,7 +133,7 @@ class FileReader(ResultReader):
         reading = self.result(found.position, rate, latency_ms, found.dump)
         reading.metrics = times | counts
         if counts_requests:
-            reading.meaning = replace(reading.meaning, unit=units.REQUESTS)
+            reading.meaning = replace(reading.meaning, unit=self.format.result.unit_of_requests)
         if self.log.overlong and self.format.result.objects_with:
             reading.source = Unnumbered(self.log.path)
         self.describe(reading, values)
@@ -167,7 +166,7 @@ class FileReader(ResultReader):
             add("no-throughput", "The result gives no rate of output tokens.")
 
     def results(self) -> Iterator[Reading]:
-        if self._lies_at_a_byproduct():
+        if self._lies_at_a_byproduct:
             return
         find = in_json if self.format.result.objects_with else in_text
         pairs = [(found, self._reading(found)) for found in find(self.log, self.format)]
@@ -181,19 +180,19 @@ class FileReader(ResultReader):
                 reading.bad_lines = lost
                 yield reading
 
+    @cached_property
     def _lies_at_a_byproduct(self) -> bool:
-        pattern = self.format.result.byproducts_at
-        return bool(pattern and self.format.compiled(pattern).search(self.log.location.replace(os.sep, "/")))
+        return self.format.result.is_path_of_byproduct(self.log.location)
 
     @cached_property
-    def _is_byproduct(self) -> bool:
+    def is_byproduct(self) -> bool:
         texts = self.format.result.byproducts_with
         head = self.log.head(_BYPRODUCT_CHARS) if texts else ""
-        return self._lies_at_a_byproduct() or any(text in head for text in texts)
+        return self._lies_at_a_byproduct or any(text in head for text in texts)
 
     def owns_the_file(self) -> bool:
-        return self._is_byproduct or super().owns_the_file()
+        return self.is_byproduct or super().owns_the_file()
 
     def describe_unmeasured(self, unmeasured: UnmeasuredFile) -> None:
-        if self._is_byproduct:
+        if self.is_byproduct:
             unmeasured.reason, unmeasured.is_log, unmeasured.ending = SkipReason(BYPRODUCT), False, None
