@@ -12,7 +12,7 @@ from benchlog.errors import BenchlogError
 from benchlog.model.fleet import THRESHOLD_PERCENT, Member, members_by_verdict
 from benchlog.model.metrics import Metric
 from benchlog.model.notes import OF_SPEEDUPS
-from benchlog.model.results import Config, metric_named
+from benchlog.model.results import Config, metric_named, stand_ins_among
 from benchlog.model.verdicts import Change, ConfigTrend
 from benchlog.pipeline.gather import check_usable, gather_sides
 from benchlog.pipeline.inputs import STDIN, Inputs, opened
@@ -56,7 +56,8 @@ def _terms(sides: Sequence[Side], asked: Options, look_up: Callable[[str, Sequen
     configs = [config for side in sides for config in side.configs]
     settings = sides[-1].settings._replace(runs=sides[0].settings.runs + sides[-1].settings.runs)
     names, thresholds = options.get("metric", ()), options.get("threshold", {})
-    return terms_of(names, thresholds, settings, lambda name: look_up(name, configs))
+    stand_ins = stand_ins_among(configs) if len(sides) > 1 else []  # `outliers` says what it leaves out
+    return terms_of(names, thresholds, settings, lambda name: look_up(name, configs), stand_ins)
 
 
 def comparison_of(old: Results, new: Results, asked: Options) -> Comparison:

@@ -179,7 +179,7 @@ def _hidden_losses(paired: Sequence[Pair], terms: Terms) -> dict[int, Note | Non
 
 
 def _check_any_has(paired: Sequence[Pair], metric: Metric) -> None:
-    if not any(any(_samples(pair, metric)) for pair in paired):
+    if paired and not any(any(_samples(pair, metric)) for pair in paired):
         way_out = "`benchlog parse` shows why." if metric == THROUGHPUT else "Compare throughput instead."
         raise BenchlogError(f"no run on either side has a {metric.name}. {way_out}")
 
@@ -191,8 +191,9 @@ def changes(old: Side, new: Side, terms: Terms) -> list[Change]:
     paired = [pair for pair in pairs(old, new) if old.meets(pair.old) or new.meets(pair.new)]
     rows, cases = {}, {}
     for name, metric in terms.metrics.items():
-        _check_any_has(paired, metric)
-        for index, pair in enumerate(paired):
+        own = {index: pair for index, pair in enumerate(paired) if terms.applies(metric, pair)}
+        _check_any_has(list(own.values()), metric)
+        for index, pair in own.items():
             percent = terms.percent_for(metric, runs_of(pair))
             rows[name, index] = _Row(pair, name, metric, percent)
             cases[name, index] = Case(_samples(pair, metric), metric, as_fraction(percent))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from benchlog.errors import BenchlogError
 from benchlog.model.load import TELLING_LATENCIES
 from benchlog.model.metrics import ALIASES, THROUGHPUT, Metric
-from benchlog.model.results import Run
+from benchlog.model.results import Config, Run, or_stand_in
 from benchlog.settings import ANY_METRIC, Settings
 from benchlog.wording import listing
 
@@ -21,6 +21,15 @@ class Terms(NamedTuple):
     """Their `[[runs]]` rules may hold thresholds for some configs."""
     seeks_hidden_losses: bool = False
     """Whether no metric was named, so that any real loss counts."""
+
+    stand_ins: Sequence[Metric] = ()
+    """Those of the metrics that only take the throughput's place, for configs that have none."""
+
+    def applies(self, metric: Metric, configs: Sequence[Config | None]) -> bool:
+        """Whether a config, as its sides have it, gets a row for this metric."""
+        if self.stand_ins and metric in (THROUGHPUT, *self.stand_ins):
+            return metric == or_stand_in(THROUGHPUT, configs)
+        return True
 
     def _of_rules(self, runs: Iterable[Run]) -> list[Mapping[str, float]]:
         """The thresholds of each rule that fits one of these runs, the last first."""
@@ -46,13 +55,19 @@ def as_fraction(percent: float | None) -> float | None:
 
 
 def terms_of(
-    names: Sequence[str], thresholds: Mapping[str, float], settings: Settings, look_up: Callable[[str], Metric]
+    names: Sequence[str],
+    thresholds: Mapping[str, float],
+    settings: Settings,
+    look_up: Callable[[str], Metric],
+    stand_ins: Sequence[Metric] = (),
 ) -> Terms:
     """Checks what `--metric` and `--threshold` ask for. A score may stand in for `throughput`, under its own name."""
     name_by_metric: dict[Metric, str] = {}
     for name in names or [THROUGHPUT.name]:
         metric = look_up(name)
         name_by_metric.setdefault(metric, metric.name if name == THROUGHPUT.name else name)
+    stand_ins = [metric for metric in stand_ins if THROUGHPUT in name_by_metric and metric not in name_by_metric]
+    name_by_metric |= {metric: metric.name for metric in stand_ins}
     judged = [metric.name for metric in name_by_metric] + ([] if names else list(TELLING_LATENCIES))
     by_metric = {}
     for name, percent in thresholds.items():
@@ -62,4 +77,4 @@ def terms_of(
             raise BenchlogError(f"--threshold names {name}, and the gate is on {gated}. Add --metric {name}.")
         by_metric[own_name] = percent
     metrics = {name: metric for metric, name in name_by_metric.items()}
-    return Terms(metrics, by_metric, settings, seeks_hidden_losses=not names)
+    return Terms(metrics, by_metric, settings, seeks_hidden_losses=not names, stand_ins=stand_ins)

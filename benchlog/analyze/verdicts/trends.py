@@ -187,8 +187,8 @@ def trends(sides: Sequence[Side], terms: Terms, on_order: Note | None = None) ->
     chosen = [history for history in _histories(sides) if any(map(Side.meets, sides, history))]
     rows = []
     for name, metric in terms.metrics.items():
-        own = [_trend(history, sides, terms, name, on_order) for history in chosen]
-        if all(value is None for row in own for value in row.values):
+        own = [_trend(history, sides, terms, name, on_order) for history in chosen if terms.applies(metric, history)]
+        if own and all(value is None for row in own for value in row.values):
             raise BenchlogError(f"no ok run at any point has a {metric.name}. `benchlog parse` shows what they have.")
         rows += sorted_by_labels(own)
     return rows

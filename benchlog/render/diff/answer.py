@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchlog.analyze.configs.phases import OTHER
 from benchlog.model.collectives import size_in_words
 from benchlog.model.difference import Difference, DiffSide
-from benchlog.model.metrics import SCORE, TIME_TO_TRAIN
+from benchlog.model.metrics import MLPERF_LATENCY, SCORE, TIME_TO_TRAIN
 from benchlog.model.traits import of_unit
 from benchlog.wording import counted, joined, with_article
 
@@ -52,7 +52,7 @@ def _of_step(a: DiffSide, b: DiffSide, *, is_same_unit: bool) -> str:
 
 
 def _without_throughput(a: DiffSide, b: DiffSide) -> str:
-    for metric in (SCORE, TIME_TO_TRAIN):
+    for metric in (SCORE, TIME_TO_TRAIN, MLPERF_LATENCY):
         if time := _ratio(a.metrics.get(metric.name), b.metrics.get(metric.name)):
             return f"B's {metric.title} is {_by_how_much(time, 'longer', 'shorter', 'as long')}"
     if not a.throughput and not b.throughput:

@@ -16,7 +16,7 @@ from benchlog.render.report.sections import Choice, Detail, row_anchor, sections
 from benchlog.render.tables.footnotes import doubt_in_words
 from benchlog.render.tables.names import names_of
 from benchlog.render.tables.points import short_names
-from benchlog.render.tables.verdicts import Rows, by_metric
+from benchlog.render.tables.verdicts import Rows, by_metric, configs_in
 from benchlog.render.tables.views import View
 from benchlog.wording import counted, joined, listing
 
@@ -87,7 +87,7 @@ def _page(
     what: str, view: View, rows: Rows, details: Sequence[Detail], sides: Sequence[Finding], gate: Gate, recipe: Recipe
 ) -> Page:
     shared, _ = names_of([row.labels for row in rows])
-    subject = shared if 0 < len(shared) <= _LONGEST_SUBJECT else counted(len(rows) // len(by_metric(rows)), "config")
+    subject = shared if 0 < len(shared) <= _LONGEST_SUBJECT else configs_in(rows)
     verdict = Finding("Verdict", view.table.caption.removesuffix("."), is_bad=not gate.passed)
     return Page(
         title=f"{what} of {subject}: {'passed' if gate.passed else 'failed'}",

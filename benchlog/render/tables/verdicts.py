@@ -42,6 +42,14 @@ def by_metric(rows: Sequence[Judged]) -> dict[str, list[Judged]]:
     return stats.grouped((row.metric, row) for row in rows)
 
 
+def configs_in(rows: Rows) -> str:
+    """Words how many configs there are. Each has a row for every metric that applies to it."""
+    configs: Counter[object] = Counter()
+    for own in by_metric(rows).values():
+        configs |= Counter((row.phase, *row.labels.items()) for row in own)
+    return counted(configs.total(), "config")
+
+
 def counts_of(rows: Sequence[Change | ConfigTrend | Member]) -> str:
     """Words how many rows have each verdict, for each metric if there are several. What fails comes first."""
     failing_first = sorted(rows, key=lambda row: row.verdict not in FAILING_VERDICTS)
@@ -54,7 +62,7 @@ def counts_of(rows: Sequence[Change | ConfigTrend | Member]) -> str:
 
 def _caption(subject: str, rows: Rows, *, passed: bool) -> str:
     outcome = passed_or_failed(passed=passed, is_blamed=any(row.verdict in FAILING_VERDICTS for row in rows))
-    configs = counted(len(rows) // len(by_metric(rows)), "config")
+    configs = configs_in(rows)
     return printable(f"{subject} {outcome}. Of {configs}: {counts_of(rows)}.")
 
 

@@ -12,8 +12,9 @@ from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels
 from benchlog.model.difference import Difference, DiffSide, PhaseChange, SidedClue, SizeChange, timed_shares
 from benchlog.model.evidence import Clue, Evidence
+from benchlog.model.metrics import LATENCIES, THROUGHPUT
 from benchlog.model.notes import OF_SPEEDUPS, Note
-from benchlog.model.results import Config, Run, definitions_of
+from benchlog.model.results import Config, Run, definitions_of, or_stand_in
 from benchlog.model.traits import of_unit
 
 # A judgement. Each timer is the slowest rank's, so even those that run one after another add up to a little more.
@@ -30,8 +31,9 @@ def _evidence(config: Config) -> list[Evidence]:
 
 
 def _step_ms(config: Config) -> float | None:
-    """A config's mean step time. A server has none, since its latency is a request's."""
-    return None if config.traits.is_taken_as_printed else config.latency_ms["mean"]
+    """A config's mean step time. A server has none, since its latency is a request's. A timed batch is a step."""
+    is_a_batch = or_stand_in(THROUGHPUT, [config]) == LATENCIES["mean"]
+    return None if config.traits.is_taken_as_printed and not is_a_batch else config.latency_ms["mean"]
 
 
 def _work_per_step(config: Config) -> float | None:

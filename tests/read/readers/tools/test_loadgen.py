@@ -3,7 +3,7 @@ import json
 import pytest
 from helpers import CRASH, cli, codes, document, flowing, one_run, write
 from pytest import approx
-from samples.tools import loadgen
+from samples.tools import loadgen, vllm_latency
 
 import benchlog
 
@@ -121,3 +121,27 @@ def test_what_is_no_result(path, text):
     write(f"logs/org/{path}", text)
     results = benchlog.parse()
     assert (len(results.runs), len(results.skipped)) == (1, 1)
+
+
+@pytest.mark.parametrize(("stream_ms", "status"), [(4.1, 0), (5.0, 1)])
+@pytest.mark.parametrize("command", [("compare", "old", "new"), ("trend", "old", "old.json", "new")])
+def test_the_gates_judge_a_stream_by_its_latency(command, stream_ms, status):
+    two_sizes("old")
+    two_sizes("new", stream_ms)
+    cli("parse", "old", "-o", "old.json")
+    shown = flowing(cli(*command, status=status).stdout)
+    assert "Of 6 configs" in shown
+    assert f"{'1 regressed and 1' if status else '2'} unchanged in mlperf_latency_ms" in shown
+
+
+def test_vllms_latency_is_judged_by_its_mean():
+    for side, tp, seconds in (("old", 1, 0.5), ("old", 2, 0.4), ("new", 1, 0.5), ("new", 2, 0.5)):
+        write(f"{side}/net_tp{tp}.log", vllm_latency(seconds))
+    assert [config["speedup"] for config in document("speedup", "old")["configs"]] == [1, 1.25]
+    rows = document("compare", "old", "new", status=1)["comparisons"]
+    assert [(row["metric"], row["verdict"]) for row in rows] == [
+        ("latency_mean_ms", "unchanged"),
+        ("latency_mean_ms", "regressed"),
+    ]
+    assert "a step takes 25.0% longer" in cli("diff", "old/net_tp2.log", "new/net_tp2.log").stdout
+    assert "mean ms" in cli("table", "old").stdout
