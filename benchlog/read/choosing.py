@@ -99,7 +99,7 @@ def best_file(readers: list[Reader], phase: Phase | None) -> LogFile | None:
     known = [one for one in readers if not one.format.is_inferred and one.format.traits.precedence == "by trust"]
     if phase != "eval":
         for file in first_readings(known, Request("train")):
-            if file.format and file.format.file_name:
+            if file.format and file.format.file_name and file.format.traits.is_scored:
                 _add_steps(file.readings[0], [one for one in known if not one.format.traits.is_finished_result])
             return file
         inferred = _best_inferred([reader for reader in readers if reader.format.is_inferred])

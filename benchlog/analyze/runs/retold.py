@@ -1,4 +1,4 @@
-"""Home-made results that tell again of a run beside or below them, as the Trainer's `all_results.json` does."""
+"""Results that tell again of a run beside or below them, as the Trainer's `all_results.json` and state do."""
 
 import os
 import re
@@ -65,9 +65,15 @@ class _Figures:
 
 
 def _originality(candidate: Candidate, sizes: Counter[str]) -> tuple[object, ...]:
-    """Sorts first the account that is kept: a log, then the smaller file, the deeper, and one not named as a copy."""
+    """Sorts first the account that is kept: a log, a known format, the smaller file, the deeper, and one not named as a copy."""
     path = candidate.run.path
-    return bool(candidate.stated), sizes[path], -path.count(os.sep), is_named_a_copy(path), path
+    return (
+        (bool(candidate.stated), candidate.run.traits.is_home_made),
+        sizes[path],
+        -path.count(os.sep),
+        is_named_a_copy(path),
+        path,
+    )
 
 
 def _may_repeat(copy: Candidate, original: Candidate, sizes: Counter[str]) -> bool:
@@ -99,12 +105,16 @@ def _agrees(candidate: Candidate, log: Candidate) -> bool:
     return _LEAST_SHARE_IN_STEPS <= log.length.last_step * logs_ms / own_ms <= 1 + agreement.TOLERANCE
 
 
+def _is_a_log(candidate: Candidate) -> bool:
+    return not candidate.stated and not candidate.run.traits.is_home_made
+
+
 def _beside_their_log(candidates: Sequence[Candidate]) -> Iterator[int]:
     """Finds each result that is the only one in its folder, and agrees with the only log there."""
     by_folder = stats.grouped((folder_of(one.run), index) for index, one in enumerate(candidates))
     for indices in by_folder.values():
         results = [index for index in indices if (stated := candidates[index].stated) and not stated.is_chosen]
-        logs = [candidates[index] for index in indices if not candidates[index].run.traits.is_home_made]
+        logs = [candidates[index] for index in indices if _is_a_log(candidates[index])]
         if len(results) == len(logs) == 1 and _agrees(candidates[results[0]], logs[0]):
             yield results[0]
 

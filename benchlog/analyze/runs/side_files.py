@@ -94,7 +94,7 @@ def with_side_files(candidates: Sequence[Candidate]) -> list[Candidate]:
     hosts = ((folder_of(run), index) for index, run in measured if not run.traits.is_home_made)
     hosts_by_folder = stats.grouped(hosts)
     matches = sorted(
-        (candidates[host].is_side_file, gap, host, side)
+        ((candidates[host].is_side_file, bool(candidates[host].stated)), gap, host, side)
         for side, candidate in enumerate(candidates)
         if candidate.is_side_file
         for folder in folders_above(candidate.run)

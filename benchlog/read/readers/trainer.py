@@ -2,12 +2,13 @@
 
 import math
 import re
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from benchlog.formats.patterns import NUMBER
 from benchlog.model.facts import Source
-from benchlog.model.notes import note
+from benchlog.model.notes import Note, note
 from benchlog.model.readings import Reading, Summary
 from benchlog.read.readers import patterns
 from benchlog.read.readers.base import Request, header_of
@@ -22,7 +23,7 @@ _LEAST_SHARE_OF_LOSS = 0.8
 _ROUNDING_TO_FOUR_DIGITS = 0.002  # a judgement: the error of two figures with four digits each, and a margin
 
 
-def _counted_steps(reading: Reading) -> tuple[float, float] | None:
+def counted_steps(reading: Reading) -> tuple[float, float] | None:
     """The steps that the closing figure divides by its time, and how far rounding may have moved that count."""
     seconds = reading.reported.get("train_runtime")
     rate = reading.reported.get("train_steps_per_second")
@@ -31,13 +32,16 @@ def _counted_steps(reading: Reading) -> tuple[float, float] | None:
     return rate * seconds, max(_ROUNDING * seconds, _ROUNDING_TO_FOUR_DIGITS * rate * seconds)
 
 
-def _closing_loss_is_too_low(text: str) -> bool:
-    """Whether the closing loss is under every logged one, as when a resumed run divides by all steps."""
-    logged = [number(loss) for loss in re.findall(_LOGGED_LOSS, text)]
-    closing = [number(loss) for loss in re.findall(_CLOSING_LOSS, text)]
-    if len(logged) < 2 or not closing:
-        return False
-    return closing[-1] < _LEAST_SHARE_OF_LOSS * min(logged)
+def _doubt_of_resume(reading: Reading, seen: str) -> Note:
+    advice = "The closing figure may count the steps before the resume; measure a run from its start."
+    line = reading.source.line_number(reading.attempts.last_step)
+    return note("unconfirmed", seen, reading.source.path, line, advice=advice)
+
+
+def doubt_of_losses(reading: Reading, logged: Sequence[float], closing: float) -> Iterator[Note]:
+    """Warns where the closing loss is under every logged one, as when a resumed run divides by all steps."""
+    if len(logged) > 1 and closing < _LEAST_SHARE_OF_LOSS * min(logged):
+        yield _doubt_of_resume(reading, "Its train_loss is below every logged loss, as it is after a resume.")
 
 
 def _steps_a_second(reading: Reading) -> float | None:
@@ -64,7 +68,7 @@ def note_work(reading: Reading) -> None:
         reading.facts.add(Source.HEADER, {"samples_per_update": max(1, round(samples / steps))})
 
 
-def _with_step_time(summary: Summary, reading: Reading) -> Summary:
+def with_step_time(summary: Summary, reading: Reading) -> Summary:
     """Adds the mean time of a step, unless rounding leaves too little of it. After a resume it follows the rate."""
     steps, logged = _steps_a_second(reading), reading.reported.get("train_samples_per_second")
     is_rounded = steps == reading.reported.get("train_steps_per_second")
@@ -82,27 +86,23 @@ class FileReader(patterns.FileReader):
             note_work(reading)
             reading.summary = reading.summary and replace(reading.summary, includes_pauses=True)
             self._correct_resume(reading)
-            reading.summary = reading.summary and _with_step_time(reading.summary, reading)
+            reading.summary = reading.summary and with_step_time(reading.summary, reading)
         return readings
-
-    def _warn(self, reading: Reading, seen: str) -> None:
-        advice = "The closing figure may count the steps before the resume; measure a run from its start."
-        line = self.log.line_number(reading.attempts.last_step)
-        reading.notes.append(note("unconfirmed", seen, self.log.path, line, advice=advice))
 
     def _correct_resume(self, reading: Reading) -> None:
         """Corrects a resumed run's rate. Up to version 5.18, it counts the whole schedule's samples."""
         resumed = reading.facts.number("resumed_step")
         if not resumed:
-            if _closing_loss_is_too_low(header_of(self.log, reading)):
-                self._warn(reading, "Its train_loss is below every logged loss, as it is after a resume.")
+            text = header_of(self.log, reading)
+            logged, closing = (list(map(number, re.findall(one, text))) for one in (_LOGGED_LOSS, _CLOSING_LOSS))
+            reading.notes += doubt_of_losses(reading, logged, closing[-1] if closing else math.nan)
             return
         planned = reading.facts.number("total_steps") or 0
-        counted, tolerance = _counted_steps(reading) or (math.nan, 0)
+        counted, tolerance = counted_steps(reading) or (math.nan, 0)
         if abs(counted - (planned - resumed)) <= tolerance < abs(counted - planned):
             return
         if not (reading.summary and resumed < planned and abs(counted - planned) <= tolerance):
-            self._warn(reading, f"It resumed at step {resumed:,.0f}.")
+            reading.notes.append(_doubt_of_resume(reading, f"It resumed at step {resumed:,.0f}."))
             return
         share = (planned - resumed) / planned
         throughput = {figure: rate * share for figure, rate in reading.summary.throughput.items()}
