@@ -42,7 +42,8 @@ _NO_COUNT = rf"(?![_-](?:{_PLURAL_KEY})(?![a-z]|[=_-]?[0-9]))"  # as 4 is in run
 _NUMBER_WORDS = {"single": "1", "one": "1", "dual": "2", "two": "2", "four": "4", "eight": "8"}
 _NUMBER_WORD = "|".join(_NUMBER_WORDS)
 
-# In order of precedence. A year stops short of 2048, which is a length. A group is named after its label, or holds a chain of numbers and their keys.
+# A year stops short of 2048, which is a length.
+# In order of precedence. A group is named after its label, or holds a chain of numbers and their keys.
 _TOKENS = (
     rf"(?P<repeat>(?:20[0-3]\d[-_.]?{_MONTH}[-_.]?{_DAY}|{_DAY}[-_.]{_DAY}[-_.]20\d\d)[-_t. ]?{_TIME}"
     rf"|[12]\d{_MONTH}{_DAY}[-_]?[0-2]\d[0-5]\d[0-5]\d|{unix_time.SECONDS_PATTERN})",

@@ -65,7 +65,10 @@ class _Figures:
 
 
 def _originality(candidate: Candidate, sizes: Counter[str]) -> tuple[object, ...]:
-    """Sorts first the account that is kept: a log, a known format, the smaller file, the deeper, and one not named as a copy."""
+    """Sorts first the account that is kept.
+
+    That is a log, then a known format's result, the smaller file, the deeper, and one not named as a copy.
+    """
     path = candidate.run.path
     return (
         (bool(candidate.stated), candidate.run.traits.is_home_made),
