@@ -67,6 +67,8 @@ class Candidate(Struct, frozen=True):
     guess: Guess | None = None
     files_beside: list[str] = []
     stated: Stated | None = None
+    trust: int = 0
+    """The place of its format in the order of trust."""
 
 
 def _labelled(files: RunFiles, in_file: Facts, settings: Settings) -> tuple[Facts, Labelled]:
@@ -267,4 +269,5 @@ def measured_run(
         guess=files.naming.guess,
         files_beside=lead.files_beside,
         stated=lead.stated,
+        trust=lead.trust,
     )

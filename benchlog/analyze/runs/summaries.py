@@ -10,8 +10,10 @@ from benchlog.analyze.runs.assembly import Candidate
 from benchlog.files import uncompressed
 from benchlog.model.facts import Source
 from benchlog.model.labels import HOSTS
+from benchlog.model.results import Run
 from benchlog.model.skipping import REPEATS_OTHERS, WARM_UP, Skipped, SkipReason
 
+_DECIMALS_IN_TEXT = 2  # vLLM prints so many of a figure that its JSON has in full
 _NAME_OF_A_COPY = r"(?i)(?<![a-z])(?:all|summary|final|latest|combined|merged)(?![a-z])"
 
 
@@ -29,27 +31,43 @@ def without_warm_ups(candidates: Sequence[Candidate]) -> tuple[list[Candidate], 
     return others, [Skipped(path, SkipReason(WARM_UP)) for path in sorted(warm_ups)]
 
 
+def _figure(run: Run) -> float | None:
+    return run.throughput["sustained"] or run.latency_ms["mean"]
+
+
 def _key(candidate: Candidate) -> Hashable:
     run = candidate.run
-    return run.throughput["sustained"], run.facts.get(HOSTS), *candidate.facts.of(Source.RESULT).items()
+    return run.format, round(_figure(run) or 0, _DECIMALS_IN_TEXT), run.facts.get(HOSTS)
+
+
+def _agree(copy: Candidate, original: Candidate) -> bool:
+    """Whether two results have the same value in each label and each figure that both state."""
+    own, others = copy.facts.of(Source.RESULT), original.facts.of(Source.RESULT)
+    figures, other_figures = (one.run.metrics | one.run.latency_ms for one in (copy, original))
+    gaps = (abs(value - (other_figures.get(name) or value)) for name, value in figures.items() if value)
+    return (
+        all(others.get(name, value) == value for name, value in own.items())
+        and max(gaps, default=0) < 0.1**_DECIMALS_IN_TEXT
+    )
 
 
 def _repeats(copy: Candidate, original: Candidate) -> bool:
-    """Whether a result with the same key lies in or under the copy's folder, and agrees in each metric of both."""
+    """Whether a result with the same key lies in or under the copy's folder, and agrees with it."""
     folder = os.path.dirname(copy.run.path)
     is_near = not folder or original.run.path.startswith(folder + os.sep)
-    return is_near and all(original.run.metrics.get(name, value) == value for name, value in copy.run.metrics.items())
+    return is_near and _agree(copy, original)
 
 
 def without_summaries(candidates: Sequence[Candidate]) -> tuple[list[Candidate], list[Skipped]]:
     """Leaves out each result that a smaller file has too, or one as small that is not named as a summary.
 
+    Between equals, the more trusted format wins, as a tool's JSON does over its text.
     Also returns the files that held nothing but such copies.
     """
-    results = [one for one in candidates if one.run.traits.is_taken_as_printed and one.run.figure("sustained")]
+    results = [one for one in candidates if one.run.traits.is_taken_as_printed and _figure(one.run)]
     results = [one for one in results if not one.stated]  # those are in retold.py
     sizes = Counter(one.run.path for one in results)
-    order = {path: (size, is_named_a_copy(path)) for path, size in sizes.items()}
+    order = {one.run.path: (sizes[one.run.path], is_named_a_copy(one.run.path), one.trust) for one in results}
     copies = {}
     for alike in stats.grouped((_key(one), one) for one in results).values():
         least = min(order[one.run.path] for one in alike)
