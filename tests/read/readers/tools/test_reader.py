@@ -208,3 +208,38 @@ def test_diff_shows_the_settings_of_two_loads():
     write("b.json", guidellm(guidellm_load(timeout=300)))
     shown = cli("diff", "a.json", "b.json", "--where", "concurrency=8", "--format", "json").stdout
     assert [(one["a"], one["b"]) for one in json.loads(shown)["settings"]] == [("60", "300")]
+
+
+@pytest.mark.parametrize("names", [("a.log", "a.json"), ("console.log", "report.json")])
+@pytest.mark.parametrize(
+    ("text", "as_json", "kept"),
+    [(trtllm_text(500.12341), trtllm_json(500.12341), 1), (vllm_latency(), tools.vllm_latency_json(), 0)],
+    ids=["trtllm-bench", "vLLM's latency"],
+)
+def test_the_text_and_the_json_of_one_result_count_once(names, text, as_json, kept):
+    paths = [str(write(f"logs/{name}", content)) for name, content in zip(names, (text, as_json), strict=True)]
+    assert [run.path for run in benchlog.parse().runs] == [paths[kept]]
+
+
+@pytest.mark.parametrize("text", [trtllm_text(500.02), trtllm_text(tp=4), trtllm_text().replace(": 80.0", ": 80.1")])
+def test_a_text_that_differs_from_the_json_is_another_result(text):
+    write("logs/console.log", text)
+    write("logs/report.json", trtllm_json())
+    assert len(benchlog.parse().runs) == 2
+
+
+def test_a_length_of_2048_begins_no_date():
+    assert one_run(trtllm_text(), "result_2048_1024_1500.txt").repeat is None
+
+
+def test_two_tools_with_equal_figures_are_two_results():
+    write("logs/a.json", aiperf())
+    write("logs/b.json", guidellm())
+    assert len(benchlog.parse().runs) == 2
+
+
+def test_a_field_that_the_user_names_wins_and_wakes_no_copy():
+    write("logs/profile_export_aiperf.json", aiperf())
+    write("logs/phases/warmup/profile_export_aiperf.json", aiperf(output_token_throughput_per_user={"avg": 9.0}))
+    (run,) = benchlog.parse(field={"throughput": "output_token_throughput_per_user.avg"}).runs
+    assert (run.throughput["sustained"], run.labels["concurrency"]) == (62.5, "8")
