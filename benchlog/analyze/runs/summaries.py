@@ -14,7 +14,7 @@ from benchlog.model.results import Run
 from benchlog.model.skipping import REPEATS_OTHERS, WARM_UP, Skipped, SkipReason
 
 _DECIMALS_IN_TEXT = 2  # vLLM prints so many of a figure that its JSON has in full
-_NAME_OF_A_COPY = r"(?i)(?<![a-z])(?:all|summary|final|latest|combined|merged)(?![a-z])"
+_NAME_OF_A_COPY = r"(?i)(?<![a-z])(?:all|summary|final|latest|combined|merged)(?![a-z])|\.pytorch\.json"
 
 
 def is_named_a_copy(path: str) -> bool:

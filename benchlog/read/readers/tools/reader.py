@@ -174,7 +174,7 @@ class FileReader(ResultReader):
             min(found.position, self.log.size - 1) for found, reading in pairs if not reading and not found.is_whole
         ]
         if lost:
-            self.skip_reason = SkipReason("its result is cut off before any figure")
+            self.skip_reason = SkipReason("its result is damaged, or cut off before any figure")
         for _, reading in pairs:
             if reading:
                 reading.bad_lines = lost

@@ -47,6 +47,12 @@ def test_the_figure_that_mlperf_publishes(scenario, tokens, rate, unit, latency_
     assert (run.labels, run.status, run.notes) == ({"model": "net", "scenario": scenario}, "ok", ())
 
 
+@pytest.mark.parametrize("line", ["{}  \n", "[0] {}\r\n", "2025-03-04T10:00:00Z {}\n"])
+def test_a_summary_as_people_save_it(line):
+    run = one_run(map(line.format, loadgen("SingleStream").splitlines()), "a.txt")
+    assert (run.labels["scenario"], run.metrics["mlperf_latency_ms"]) == ("SingleStream", 500)
+
+
 def test_the_times_of_a_server_have_vllms_names_and_its_targets_are_facts():
     run = one_run(loadgen("Server", tokens="Completed tokens per second: 9000.5"), "a.txt")
     times = {name: run.metrics[name] for name in ("ttft_p50_ms", "tpot_mean_ms", "latency_p99_9_ms", "requests_per_s")}

@@ -164,7 +164,6 @@ BYPRODUCTS = {
     "profile_export_aiperf_aggregate.json": '{"metrics": {"output_token_throughput_avg": {"mean": 499.5}}}',
     "profile_export_aiperf_timeslices.csv": "Timeslice,tokens_per_sec\n0,480.5\n1,520.5\n",
     "benchmarks.csv": "Type,Run Id,Id,Successful Tokens Per Second mean\ngenerative_benchmark,a,b,3000.5\n",
-    "latency.pytorch.json": f'[{{"metric": {{"extra_info": {tools.vllm_latency_json()}}}}}]',
 }
 
 
@@ -230,6 +229,13 @@ def test_a_text_that_differs_from_the_json_is_another_result(text):
 
 def test_a_length_of_2048_begins_no_date():
     assert one_run(trtllm_text(), "result_2048_1024_1500.txt").repeat is None
+
+
+def test_vllms_copy_for_pytorchs_dashboard_counts_once():
+    write("logs/a.json", tools.vllm_latency_json())
+    write("logs/a.pytorch.json", f'[{{"metric": {{"extra_info": {tools.vllm_latency_json()}}}}}]')
+    write("logs/net.pytorch.json", '{"images_per_sec": 800.5}')
+    assert {run.path for run in benchlog.parse().runs} == {"logs/a.json", "logs/net.pytorch.json"}
 
 
 def test_two_tools_with_equal_figures_are_two_results():
