@@ -15,7 +15,7 @@ NOT_TEXT = "named as a checkpoint, trace, picture or archive"
 QUOTES = "code or a guide that quotes a log; give it as a PATH to read it"
 REPEATS_OTHERS = "it repeats the results beside it"
 WARM_UP = "a sweep's warm-up"
-BYPRODUCT = "what a benchmark writes beside its result, which is in its JSON or its summary"
+BYPRODUCT = "a benchmark's copy, detail or side test; the result is read from its JSON or its summary"
 NO_RUN_OF_ITS_OWN = (REPEATS_OTHERS, WARM_UP, BYPRODUCT)
 """The reasons to skip a file that stands for no run, so that neither a gate nor `outliers` takes it for a failure."""
 TOO_LARGE = "too large for this machine's memory; split it"

@@ -8,6 +8,7 @@ from benchlog import stats, units
 from benchlog.formats.schema import Format
 from benchlog.model.readings import Claim, FileContent, Phase, Reading
 from benchlog.model.records import Records
+from benchlog.model.skipping import BYPRODUCT
 from benchlog.read.readers.base import RESULTS, Reader, Request
 from benchlog.read.text.log import LogText
 
@@ -17,6 +18,10 @@ class LogFile(FileContent, frozen=True, kw_only=True):
 
     log: LogText
     format: Format | None = None
+
+    @property
+    def is_byproduct(self) -> bool:
+        return bool(self.unmeasured and self.unmeasured.reason.summary == BYPRODUCT)
 
 
 def first_readings(readers: list[Reader], request: Request) -> Iterator[LogFile]:

@@ -17,7 +17,7 @@ from benchlog.limits import check_count
 from benchlog.model.facts import Source
 from benchlog.model.fields import ROLES
 from benchlog.model.readings import Phase, Reading, UnmeasuredFile
-from benchlog.model.skipping import BYPRODUCT, DATA_SET, EMPTY, NO_STEPS, QUOTES, TOO_LARGE, UNDECODED, SkipReason
+from benchlog.model.skipping import DATA_SET, EMPTY, NO_STEPS, QUOTES, TOO_LARGE, UNDECODED, SkipReason
 from benchlog.read.choosing import LogFile, add_witness, best_file, finished_results, first_readings
 from benchlog.read.context.ending import ending_of_tail, is_a_log, is_code_or_guide
 from benchlog.read.context.statements import add_stated, wanted_by
@@ -187,7 +187,7 @@ class _Search:
 
     def _as_spelled(self) -> LogFile:
         usual = self._as_usual()
-        if usual.unmeasured and usual.unmeasured.reason.summary == BYPRODUCT and not self.log.is_named:
+        if usual.is_byproduct and not self.log.is_named:
             return usual
         return self._as_chosen(usual) if self._asked.choices and self.log.size else usual
 
@@ -241,7 +241,7 @@ class _Search:
             by_readers = self._chosen_roles.union(*(reader.chosen_roles for reader in self.readers()))
             labels = file.parts[0].facts.of(Source.ARGUMENTS)
             file = replace(file, chosen_roles=frozenset(by_readers | labels.keys()))
-        if self._settings.lists_fields and self.log.size:
+        if self._settings.lists_fields and self.log.size and not file.is_byproduct:
             from benchlog.read.listing import fields_of  # few commands ask for it
 
             roles = file.readings[0].roles if file.readings else {}

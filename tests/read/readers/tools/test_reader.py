@@ -238,6 +238,12 @@ def test_vllms_copy_for_pytorchs_dashboard_counts_once():
     assert {run.path for run in benchlog.parse().runs} == {"logs/a.json", "logs/net.pytorch.json"}
 
 
+def test_a_lone_copy_names_the_file_to_give_and_offers_no_field():
+    error = error_of("table", write("a.csv", BYPRODUCTS["copy.csv"] + "Request Count,100\n"))
+    assert "read from its JSON" in error
+    assert "--field" not in error
+
+
 def test_two_tools_with_equal_figures_are_two_results():
     write("logs/a.json", aiperf())
     write("logs/b.json", guidellm())
