@@ -5,13 +5,16 @@ from typing import Any
 
 from benchlog.errors import BenchlogError
 from benchlog.model.labels import describe
-from benchlog.model.metrics import SCORE, TIME_TO_TRAIN
-from benchlog.model.results import Config
+from benchlog.model.metrics import SCORE, THROUGHPUT, TIME_TO_TRAIN
+from benchlog.model.results import Config, or_stand_in
 
 _MINUTES_A_DAY = 1440  # 24 × 60
 
 
 def _of_throughput(config: Config) -> dict[str, Any]:
+    latency = or_stand_in(THROUGHPUT, [config])
+    if latency != THROUGHPUT and (ms := config.value(latency.name)):  # the action takes only what is better when bigger
+        return {"unit": "1/s", "value": 1000 / ms, "extra": f"{latency.name} of {ms:.6g}, from {config.runs} runs"}
     if not config.throughput["median"]:
         return {}
     entry = {"unit": config.unit, "value": config.throughput["median"]}

@@ -11,7 +11,15 @@ from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.metrics import RUN_TIME, SCORE, THROUGHPUT, TIME_TO_TRAIN, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Config, Run, definitions_of, known_metrics, metric_named, stand_ins_among
+from benchlog.model.results import (
+    Config,
+    Run,
+    definitions_of,
+    known_metrics,
+    metric_named,
+    or_stand_in,
+    stand_ins_among,
+)
 from benchlog.model.traits import TIMES_SHOWN, of_unit
 from benchlog.model.verdicts import Change, ConfigTrend
 from benchlog.render.tables import captions, flat
@@ -252,6 +260,15 @@ def _shown_view(configs: Sequence[Config], settings: Settings, columns: Sequence
     return View(source, table_of(source, figures, gathered(notes), caption), notes)
 
 
+def _with_stand_ins(source: Flat, configs: Sequence[Config], metric: Metric) -> Flat:
+    """Fills a pivot's one figure with the latency of each config that goes by one."""
+    rows = []
+    for row, config in zip(source.rows, configs, strict=True):
+        own = or_stand_in(metric, [config])
+        rows.append(row if own == metric else row | {key_of(metric): config.value(own.name), "unit": own.unit})
+    return replace(source, rows=rows)
+
+
 def pivot_view(
     configs: Sequence[Config], settings: Settings, label: str, columns: Sequence[str] = (), *, speedups: bool
 ) -> View:
@@ -265,7 +282,7 @@ def pivot_view(
     may_follow = settings.descriptive_labels
     if configs and all(label in config.traits.size_labels for config in configs):
         may_follow += configs[0].traits.size_labels
-    pivoted = pivot(source, label, keys, may_follow)
+    pivoted = pivot(source if chosen else _with_stand_ins(source, configs, metric), label, keys, may_follow)
     caption = captions.of_configs(configs, settings, speedups=speedups)
     if chosen or metric != THROUGHPUT:
         caption += f" Cells show {keys[0]}."

@@ -151,3 +151,10 @@ def test_vllms_latency_is_judged_by_its_mean():
     ]
     assert "a step takes 25.0% longer" in cli("diff", "old/net_tp2.log", "new/net_tp2.log").stdout
     assert "mean ms" in cli("table", "old").stdout
+
+
+def test_a_stream_has_its_figure_in_a_pivot_and_for_githubs_action():
+    two_sizes()
+    assert "5.000 1.00× 4.000 1.25×" in flowing(cli("speedup", "--pivot", "topology").stdout)
+    entries = json.loads(cli("table", "--format", "github-benchmark").stdout)
+    assert [entry["value"] for entry in entries if "SingleStream" in entry["name"]] == [200, 250]
