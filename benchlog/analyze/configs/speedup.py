@@ -16,7 +16,7 @@ from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import count
 from benchlog.model.load import follows_the_load, is_load_bound, telling_latency
-from benchlog.model.metrics import THROUGHPUT, Metric
+from benchlog.model.metrics import MLPERF_LATENCY, THROUGHPUT, Metric
 from benchlog.model.notes import Note, note
 from benchlog.model.results import Config, metric_named, or_stand_in
 from benchlog.settings import Settings
@@ -97,7 +97,7 @@ def _against(config: Config, base: Config, baseline: Baseline, *, with_interval:
     if not baseline.scales:
         return replace(config, base=base, baseline=baseline.text, speedup=speedup, speedup_ci95=interval)
     name = baseline.text if len(baseline.names) > 1 else str(base.labels["topology"])
-    if not config.traits.grows_with_gpus:
+    if not config.traits.grows_with_gpus or metric == MLPERF_LATENCY:  # a stream sends one query at a time
         return replace(config, base=base, baseline=name, speedup=speedup, speedup_ci95=interval)
     is_a_training_rate = metric == THROUGHPUT and not config.traits.has_load
     size_ratio, scaling = size_of(config) / size_of(base), scaling_of(config, base)

@@ -169,8 +169,8 @@ def _fitted(grid: Grid, main_keys: Sequence[str]) -> tuple[list[PageColumn], int
 
 
 def _title(grid: Grid) -> str:
-    if grid.lines[0].group:
-        return grid.lines[0].group
+    if name := grid.lines[0].group or printable(grid.lines[0].contest):
+        return name
     spellings = {line.values.get("unit") for line in grid.lines} - {None}
     if not spellings:
         return "Figures"

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from helpers import CRASH, cli, codes, document, flowing, one_run, write
@@ -80,7 +81,9 @@ def test_a_speedup_and_a_table_for_each_model_and_scenario():
     assert speedups == scaled | {("net", "Interactive"): None, ("llm", "Offline"): None}
     shown = flowing(cli("speedup").stdout)
     assert shown.count("submitter org") == 5
-    assert "MLPerf latency ms speedup efficiency 1n1g 5.000 1.00× 100% 1n4g 4.000 1.25×" in shown
+    assert "MLPerf latency ms speedup 1n1g 5.000 1.00× 1n4g 4.000 1.25×" in shown
+    cli("report", "-o", "a.html")
+    assert ">net · scenario Server<" in Path("a.html").read_text(encoding="utf-8")
 
 
 def test_systems_that_differ_only_in_size_form_a_series_among_others_of_that_size():
