@@ -82,7 +82,10 @@ _CHAINS = {
     "numbers_first": re.compile(rf"(?ai)(?P<number>[0-9]+|{_NUMBER_WORD})(?P<key>[^0-9]+)"),
     "keys_first": re.compile(r"(?P<key>[^0-9]+)(?P<number>[0-9]+)"),
 }
-_SUFFIXES = re.compile(r"(?:[._-]logs?|\.(?:txt|out|err|jsonl?|[ct]sv|stdout|stderr))+$", re.IGNORECASE)
+_SUFFIXES = re.compile(
+    r"(?:[._-]logs?|(?:profile_export)?_(?:aiperf|genai_perf)|\.(?:txt|out|err|jsonl?|[ct]sv|stdout|stderr))+$",
+    re.IGNORECASE,
+)
 _GENERIC = re.compile(
     r"train(?:ing)?|eval|val|test|runs?|logs?|logfile|std(?:out|err)|out(?:puts?)?|err|results?|reports?|console"
     r"|slurm|nohup|jobs?|worker(?:log)?|bench(?:marks?)?|perf|throughput|metrics|dllogger|txt|jsonl?|tensorboard|events",

@@ -56,7 +56,10 @@ class Baseline:
 
     def series_of(self, config: Config) -> Hashable:
         axis = labels.axis(config.labels) if self.scales else None
-        return *labels.without(config.series_labels, self.free_in(config)).items(), figure_kind(config), axis
+        own = labels.without(config.series_labels, self.free_in(config))
+        if own.get("request_rate") == "inf":  # which vLLM states, and other tools leave unsaid
+            del own["request_rate"]
+        return *own.items(), figure_kind(config), axis
 
 
 def size_of(config: Config) -> int:

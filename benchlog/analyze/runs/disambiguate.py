@@ -41,7 +41,7 @@ def _alike(runs: Iterable[Run], also: Callable[[int], Hashable] = lambda _: None
 def _with_overruled_words(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Keeps runs apart whose paths differed only in a word that `--set` or the log overruled.
 
-    The word becomes the variant.
+    The word becomes the variant. So it does where two tools measured one model, since it then names the server.
     """
     if not any(candidate.overruled_words for candidate in candidates):
         return list(candidates)
@@ -50,6 +50,10 @@ def _with_overruled_words(candidates: Sequence[Candidate]) -> list[Candidate]:
         for group in _alike(candidate.run for candidate in candidates)
         if len({candidates[index].overruled_words for index in group}) > 1
     }
+    tools = stats.grouped(
+        (one.run.labels.get("model"), one.run.format) for one in candidates if one.run.traits.has_load
+    )
+    clashing_models |= {model for model, own in tools.items() if len(set(own)) > 1}
     result = list(candidates)
     for index, candidate in enumerate(candidates):
         if candidate.overruled_words and candidate.run.labels.get("model") in clashing_models:

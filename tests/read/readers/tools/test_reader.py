@@ -244,6 +244,14 @@ def test_a_lone_copy_names_the_file_to_give_and_offers_no_field():
     assert "--field" not in error
 
 
+def test_one_tools_server_is_the_baseline_of_anothers():
+    result = {"model_id": "tiny", "max_concurrency": 8, "request_rate": "inf", "output_throughput": 400.0}
+    write("logs/vllm/in500_out100.json", json.dumps(result))
+    write("logs/trtllm/profile_export_aiperf.json", aiperf())
+    configs = benchlog.parse(baseline="variant=vllm").configs
+    assert {config.labels["variant"]: config.speedup for config in configs} == {"vllm": 1, "trtllm": 1.25}
+
+
 def test_two_tools_with_equal_figures_are_two_results():
     write("logs/a.json", aiperf())
     write("logs/b.json", guidellm())
