@@ -87,7 +87,7 @@ class _Search:
     def _is_for(self, log_format: Format, block: Block) -> bool:
         if log_format.file_name and not re.match(log_format.file_name, os.path.basename(self.log.path)):
             return False
-        if log_format.result.is_path_of_byproduct(self.log.location):
+        if log_format.marker and log_format.result.is_path_of_byproduct(self.log.location):
             return True
         return _may_have_marker(log_format, block) and _has_marker(log_format, block.text)
 

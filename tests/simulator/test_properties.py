@@ -71,6 +71,8 @@ def jobs(name, variation):
 def figure_and_truth(run, job):
     if "time_to_train_min" in run.metrics:
         return run.metrics["time_to_train_min"], job.steps * job.step_s / 60
+    if run.format == "vllm-latency":
+        return run.latency_ms["mean"], 1000 * job.step_s
     return run.figure("sustained"), job.true_rate(units.kind(run.unit))
 
 
@@ -87,7 +89,7 @@ def test_undisturbed_the_figure_is_right_and_has_no_warning(name, feature):
         writer.printout(job).save(number)
         (run,) = benchlog.parse(str(number)).runs
         figure, truth = figure_and_truth(run, job)
-        assert (run.format, units.kind(run.unit) or "min", run.status) == (writer.format, writer.unit, "ok"), job
+        assert (run.format, units.kind(run.unit), run.status) == (writer.format, writer.unit, "ok"), job
         assert figure == approx(truth, rel=TOLERANCE), job
         assert run.latency_ms["mean"] in (None, approx(1000 * job.record_s(run.unit), rel=TOLERANCE)), job
         has_a_rate_for_each_rank = job.ranks > 1 and name in OF_UNKNOWN_SCOPE

@@ -10,6 +10,7 @@ from simulator.printing import STAMP, EventWriter, Writer
 
 SAMPLES, TOKENS, STEPS, TIMESTEPS = "samples/s", "tokens/s", "steps/s", "timesteps/s"
 RUNS = "runs/s"
+NO_RATE = None
 WITH_GPUS = "net_{job.gpus}gpu.log"
 WITH_BATCH = "net_gbs{job.samples}.log"
 
@@ -566,6 +567,44 @@ RESULTS = HOME_MADE | {
             f"Output token throughput (tok/s):   {m.job.tokens / m.mean_s():.2f}\n{'=' * 40}"
         ),
     ),
+    "aiperf": result(
+        "aiperf",
+        TOKENS,
+        lambda m: json.dumps({"output_token_throughput": {"avg": m.job.tokens / m.mean_s()}, "input_config": {}}),
+        "net.json",
+    ),
+    "guidellm": result(
+        "guidellm",
+        TOKENS,
+        lambda m: json.dumps(
+            {
+                "type_": "generative_benchmark",
+                "metrics": {"output_tokens_per_second": {"successful": {"mean": m.job.tokens / m.mean_s()}}},
+            }
+        ),
+        "net.json",
+    ),
+    "trtllm-bench": result(
+        "trtllm-bench",
+        TOKENS,
+        lambda m: (
+            f"= PERFORMANCE OVERVIEW\n{'=' * 40}\nTotal Output Throughput (tokens/sec):   {m.job.tokens / m.mean_s():.4f}\n{'=' * 40}"
+        ),
+    ),
+    "vllm-latency": result(
+        "vllm-latency",
+        NO_RATE,
+        lambda m: "\n".join(
+            f"{name} latency: {m.mean_s()} seconds" for name in ("Avg", "10% percentile", "99% percentile")
+        ),
+    ),
+    "loadgen": result(
+        "loadgen",
+        SAMPLES,
+        lambda m: (
+            f"MLPerf Results Summary\nSamples per second: {m.job.samples / m.mean_s():.6g}\nResult is : VALID\nmax_async_queries : 1"
+        ),
+    ),
     "llama-bench": result(
         "llama-bench",
         TOKENS,
@@ -582,7 +621,7 @@ RESULTS = HOME_MADE | {
     ),
     "mlperf": result(
         "mlperf",
-        "min",
+        NO_RATE,
         lambda m: (
             ':::MLLOG {"time_ms": 5000, "key": "run_start"}\n'
             f':::MLLOG {{"time_ms": {5000 + m.clock_s * 1000:.0f}, "key": "run_stop", "metadata": {{"status": "success"}}}}'
