@@ -1,3 +1,6 @@
+import ast
+import json
+
 import numpy as np
 import pytest
 from builders import candidate, floats, records
@@ -32,6 +35,17 @@ def test_events_win_over_the_trainers_closing_figure():
     events("logs/a/runs/x", list(lines())[:40])
     (run,) = benchlog.parse().runs
     assert (run.unit, run.throughput["sustained"]) == ("samples/s", approx(256, rel=0.01))
+
+
+@pytest.mark.parametrize("has_log", [True, False])
+def test_events_go_to_the_log_and_else_to_the_trainers_state(has_log):
+    closing = ast.literal_eval(CLOSING.strip().splitlines()[-1])
+    steps = list(lines())[:40]
+    write("logs/a/trainer_state.json", json.dumps({"global_step": steps[-1].total_step, "log_history": [closing]}))
+    write("logs/a/console.log", CLOSING if has_log else "")
+    events("logs/a/runs/x", steps)
+    (run,) = benchlog.parse().runs
+    assert (run.path.endswith(".log"), run.throughput["sustained"]) == (has_log, approx(256, rel=0.01))
 
 
 def table(path, rate=100, format="csv", **fields):

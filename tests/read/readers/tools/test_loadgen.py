@@ -7,6 +7,7 @@ from pytest import approx
 from samples.tools import loadgen, vllm_latency
 
 import benchlog
+from benchlog.analyze.configs.workloads import workloads
 
 SUMMARY = "performance/run_1/mlperf_log_summary.txt"
 
@@ -91,6 +92,14 @@ def test_systems_that_differ_only_in_size_form_a_series_among_others_of_that_siz
         submit(gpus, "Offline", loadgen("Offline", rate), system)
     speedups = {one["labels"].get("system"): one["speedup"] for one in document("speedup")["configs"]}
     assert speedups == {None: 1, "boxx8": 7.5, "boxx8_MaxQ": None}
+
+
+def test_each_scenario_has_a_best_of_its_own():
+    two_sizes()
+    groups = workloads(benchlog.parse().configs)
+    assert [[config.labels["scenario"] for config in group] for group in groups] == [
+        [name] * 2 for name in ("Offline", "Server", "SingleStream")
+    ]
 
 
 def test_a_poor_speedup_is_not_taken_for_a_misreading():

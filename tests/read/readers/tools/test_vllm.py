@@ -139,6 +139,18 @@ def test_no_key_is_stored_and_the_servers_size_is():
     assert benchlog.parse("logs/a.json").runs[0].labels["gpus"] == 8
 
 
+@pytest.mark.parametrize(
+    ("server", "gpus"),
+    [
+        ({"enable_dp_attention": True}, 4),
+        ({"disaggregation_mode": "null"}, 8),
+        ({"disaggregation_mode": "decode"}, None),
+    ],
+)
+def test_the_gpus_of_sglangs_server(server, gpus):
+    assert one_run(result(server_info={"tp_size": 4, "dp_size": 2} | server), "a.json").labels.get("gpus") == gpus
+
+
 def test_a_servers_log_and_a_guide_are_no_benchmark():
     write("logs/server.log", "INFO Avg prompt throughput: 0.0 tokens/s, Avg generation throughput: 9.0 tokens/s\n" * 9)
     write("logs/README.md", BLOCK)
