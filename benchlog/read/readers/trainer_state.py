@@ -58,12 +58,9 @@ class FileReader(reader.FileReader):
         reading = self.new_reading(Request("train"))
         reading.reported = finite_numbers({name: closing.get(name) for name in _CLOSING})
         seconds, samples, _ = reading.reported.values()
-        reading.summary = Summary(
-            {"sustained": samples}, {}, min(found.position, self.log.size - 1), includes_pauses=True
-        )
-        reading.stated = Stated(
-            (_as_logged(seconds, is_time=True), _as_logged(samples, is_time=False)), 0, is_chosen=False
-        )
+        reading.summary = Summary({"sustained": samples}, {}, position=0, includes_pauses=True)
+        figures = _as_logged(seconds, is_time=True), _as_logged(samples, is_time=False)
+        reading.stated = Stated(figures, shape=0, is_chosen=False)
         reading.facts.add(Source.HEADER, whole_numbers({"total_steps": steps}))
         reading.may_be_quoted = False
         reading.path_style = "folder" if os.path.basename(self.log.path).startswith("trainer_state.") else "plain"
@@ -77,6 +74,5 @@ class FileReader(reader.FileReader):
     def readings(self, request: Request) -> list[Reading]:
         if request.phase != "train" or self.is_byproduct:
             return []
-        return [
-            reading for found in in_json(self.log, self.format) if found.is_whole for reading in self._of_state(found)
-        ]
+        states = (found for found in in_json(self.log, self.format) if found.is_whole)
+        return [reading for state in states for reading in self._of_state(state)]
