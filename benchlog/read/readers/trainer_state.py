@@ -4,10 +4,7 @@ import math
 import os
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from benchlog.model.facts import Source
-from benchlog.model.notes import note
 from benchlog.model.readings import Reading, Stated, StatedFigure, Summary
 from benchlog.model.skipping import SkipReason
 from benchlog.read.readers import trainer
@@ -24,18 +21,6 @@ _NO_CLOSING = SkipReason("a Trainer's state that was saved before training ended
 
 def _as_logged(value: float, *, is_time: bool) -> StatedFigure:
     return StatedFigure(is_time, value, 10.0 ** (math.floor(math.log10(value)) + 1 - _DIGITS_IN_A_LOG))
-
-
-def _correct_early_stop(reading: Reading, steps: float, planned: float) -> None:
-    """Corrects the rate of a run that stopped early, for which the Trainer still divides all the planned samples."""
-    counted, tolerance = trainer.counted_steps(reading) or (0, 0)
-    if reading.summary and 0 < steps < planned - tolerance and abs(counted - planned) <= tolerance:
-        share = steps / planned
-        reading.summary = replace(
-            reading.summary, throughput={"sustained": reading.summary.throughput["sustained"] * share}
-        )
-        seen = f"It stopped at step {steps:,.0f} of {planned:,.0f}, so only {share:.1%} of the logged rate counts."
-        reading.notes.append(note("corrected", seen, reading.source.path))
 
 
 class FileReader(reader.FileReader):
@@ -65,7 +50,7 @@ class FileReader(reader.FileReader):
         reading.may_be_quoted = False
         reading.path_style = "folder" if os.path.basename(self.log.path).startswith("trainer_state.") else "plain"
         trainer.note_work(reading)
-        _correct_early_stop(reading, steps, planned)
+        trainer.correct_early_stop(reading, steps, planned)
         reading.summary = trainer.with_step_time(reading.summary, reading)
         losses = [number(item["loss"]) for item in items if "loss" in item]
         reading.notes += trainer.doubt_of_losses(reading, losses, number(closing.get("train_loss")))

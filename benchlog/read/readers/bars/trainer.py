@@ -85,11 +85,14 @@ class FileReader(reader.FileReader):
         if not reading:
             return []
         note_work(reading)
-        if steps := self._epochs_length(found.draws(*bar_ids)):
+        draws = found.draws(*bar_ids)
+        if steps := self._epochs_length(draws):
             reading.facts.add(Source.HEADER, {"epoch_steps": steps})
         if self.settings.unit == "tokens" or not reading.facts.of(Source.HEADER).keys() & _SAMPLES_OF_A_STEP:
-            self._take_counted_tokens(reading, found.draws(*bar_ids))
+            self._take_counted_tokens(reading, draws)
         planned, step = reading.facts.number("total_steps"), reading.ranks[0].step
         if planned and step is not None and step[0] > _LATEST_FIRST_DRAW * planned + 1:
             reading.drop_closing_claim()  # after a resume, it may count steps that this run did not take
+        if draws.done[-1] < (1 - _CLOSING_MAY_BE_OFF) * min(bar.total for bar in bar_ids):
+            reading.drop_closing_claim()  # after an early stop, it counts all the planned steps
         return [reading]
