@@ -142,13 +142,31 @@ def _with_equal_figures(candidates: Sequence[Candidate]) -> set[int]:
     return copies.union(*(own for own in by_file.values() if found.issuperset(own)))
 
 
+def _is_corrected(candidate: Candidate) -> bool:
+    return any(note.code in ("corrected", "resumed") for note in candidate.run.notes)
+
+
+def _overruled(candidates: Sequence[Candidate]) -> Iterator[int]:
+    """Finds the logs with only a closing figure, where a result repeats that figure and knows it to be wrong."""
+    results = [one for one in candidates if one.stated and _is_corrected(one)]
+    if not results:
+        return
+    figures = _Figures(candidates, {folder_of(one.run) for one in results})
+    for result in results:
+        for index in figures.equal_to(result):
+            log = candidates[index]
+            is_as_printed = _is_a_log(log) and log.run.basis == "summary" and not _is_corrected(log)
+            if is_as_printed and not _contradict(result, log):
+                yield index
+
+
 def without_retold(candidates: Sequence[Candidate]) -> tuple[list[Candidate], list[Skipped]]:
     """Leaves out each result that repeats another run. Also returns the files that held nothing else."""
     if not any(one.stated for one in candidates) or len({one.run.path for one in candidates}) < 2:
         return list(candidates), []
-    copies = _with_equal_figures(candidates)
-    kept = [one for index, one in enumerate(candidates) if index not in copies]
-    copies = set(_beside_their_log(kept))
-    kept = [one for index, one in enumerate(kept) if index not in copies]
+    kept = list(candidates)
+    for find_copies in (_overruled, _with_equal_figures, _beside_their_log):
+        copies = set(find_copies(kept))
+        kept = [one for index, one in enumerate(kept) if index not in copies]
     emptied = {one.run.path for one in candidates} - {one.run.path for one in kept}
     return kept, [Skipped(path, SkipReason(REPEATS_OTHERS)) for path in sorted(emptied)]

@@ -29,6 +29,15 @@ def test_a_run_that_stopped_early_did_not_do_the_planned_work():
     assert "corrected" in codes(run, "info")
 
 
+@pytest.mark.parametrize(("steps", "kept"), [(25, "trainer_state.json"), (100, "console.log")])
+def test_it_overrules_a_log_that_does_not_show_the_early_stop(steps, kept):
+    write("logs/net/console.log", f"{CLOSING}\n")
+    write("logs/net/all_results.json", json.dumps(CLOSING))
+    write("logs/net/trainer_state.json", state(steps=steps))
+    (run,) = benchlog.parse().runs
+    assert (run.path, run.throughput["sustained"]) == (f"logs/net/{kept}", approx(7.999 * steps / 100))
+
+
 def test_a_resume_shows_in_the_loss():
     assert codes(one_run(state(train_loss=0.5), "trainer_state.json")) == {"unconfirmed"}
 
