@@ -40,11 +40,15 @@ def _key(candidate: Candidate) -> Hashable:
     return run.format, round(_figure(run) or 0, _DECIMALS_IN_TEXT), run.facts.get(HOSTS)
 
 
+def _figures_beside(run: Run) -> dict[str, float]:
+    return run.metrics | {name: ms for name, ms in run.latency_ms.items() if ms is not None}
+
+
 def _agree(copy: Candidate, original: Candidate) -> bool:
     """Whether two results have the same value in each label and each figure that both state."""
     own, others = copy.facts.of(Source.RESULT), original.facts.of(Source.RESULT)
-    figures, other_figures = (one.run.metrics | one.run.latency_ms for one in (copy, original))
-    gaps = (abs(value - (other_figures.get(name) or value)) for name, value in figures.items() if value)
+    figures, other_figures = _figures_beside(copy.run), _figures_beside(original.run)
+    gaps = (abs(figures[name] - other_figures[name]) for name in figures.keys() & other_figures.keys())
     return (
         all(others.get(name, value) == value for name, value in own.items())
         and max(gaps, default=0) < 0.1**_DECIMALS_IN_TEXT

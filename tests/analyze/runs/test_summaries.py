@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from helpers import write
 
 import benchlog
@@ -29,6 +30,13 @@ def test_what_only_a_summary_holds_is_kept():
     write("logs/b/three.json", json.dumps(result(3)))
     write("logs/a/summary.json", json.dumps([result(1), result(2), result(3), result(4)]))
     assert (rates(), benchlog.parse().skipped) == ([1, 2, 2, 3, 3, 4], ())
+
+
+@pytest.mark.parametrize(("own", "summarys"), [(0, 5), (5, 0)])
+def test_a_figure_of_zero_differs_from_any_other(own, summarys):
+    write("logs/a/one.json", json.dumps(result(1, failed=own)))
+    write("logs/a/summary.json", json.dumps([result(1, failed=summarys)]))
+    assert rates() == [1, 1]
 
 
 def test_equal_repeats_are_no_copies():
