@@ -26,8 +26,9 @@ _FATAL_SIGNAL = "|".join(
     rf"(?:^|\d |: ){name}(?: *$|  | \(core)"
     for name in ("Aborted", "Bus error", "Illegal instruction", "Floating point exception")
 )
+_CUDA = r"CUDA error: (?!Failed call to cuInit)"  # which TensorFlow prints where it finds no GPU, and goes on
 _CRASH = (
-    r"Traceback \(most recent call last\)|Segmentation fault|CUDA error: |terminate called |\(core dumped\)"
+    rf"Traceback \(most recent call last\)|Segmentation fault|{_CUDA}|terminate called |\(core dumped\)"
     rf"|{_FATAL_SIGNAL}"
     r"|Fatal Python error|failed \(exitcode: (?!-15|-2\b)|srun: error: .{0,200}Exited with exit code (?!143|130)"
     r"|exited on signal (?:4|6|7|8|11)\b|\bCheck failed: |Test (?:CUDA|HIP) failure"

@@ -16,6 +16,8 @@ import benchlog
         ("slurmstepd: *** JOB 1 CANCELLED AT noon DUE TO TIME LIMIT ***\n" + NCCL, None),
         (CRASH.replace("ValueError: bad shape", "KeyboardInterrupt"), None),
         ("C++ Traceback (most recent call last):\nFatalError: `Termination signal` is detected\n", None),
+        ("E cuda_platform.cc:51] failed call to cuInit: INTERNAL: CUDA error: Failed call to cuInit: UNKNOWN\n", None),
+        ("CUDA error: an illegal memory access was encountered\n", "crashed (CUDA error: an illegal"),
         ("vm.oom_kill_allocating_task = 0\n", None),
         ("slurmstepd: error: Detected 1 oom_kill event in StepId=1.0\n", "ran out of memory"),
         ("Exception ignored in: <function __del__>\n" + CRASH, None),
