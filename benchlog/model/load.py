@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from benchlog.model import labels
 from benchlog.model.facts import numeric_fact
+from benchlog.model.metric_lookup import known_metrics
 from benchlog.model.metrics import LATENCIES, MEAN_REQUEST_RATE, REQUESTS_SERVED, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Config, Run, known_metrics
+from benchlog.model.results import Config, Run
 
 # A judgement. A server that keeps up still falls a little short, since its time includes the wait for the last answer.
 _KEEPS_UP = 0.9

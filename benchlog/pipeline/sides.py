@@ -10,9 +10,10 @@ from benchlog.analyze.verdicts.terms import Terms, terms_of
 from benchlog.analyze.verdicts.trends import trends
 from benchlog.errors import BenchlogError
 from benchlog.model.fleet import THRESHOLD_PERCENT, Member, members_by_verdict
+from benchlog.model.metric_lookup import metric_named, stand_ins_among
 from benchlog.model.metrics import Metric
 from benchlog.model.notes import OF_SPEEDUPS
-from benchlog.model.results import Config, metric_named, stand_ins_among
+from benchlog.model.results import Config
 from benchlog.model.verdicts import Change, ConfigTrend
 from benchlog.pipeline.gather import check_usable, gather_sides
 from benchlog.pipeline.inputs import STDIN, Inputs, opened

@@ -9,18 +9,9 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from benchlog.model.metric_lookup import definitions_of
 from benchlog.model.metrics import THROUGHPUT, Metric
-from benchlog.model.results import (
-    Config,
-    ConfigFields,
-    Count,
-    Figure,
-    History,
-    Run,
-    RunFields,
-    definitions_of,
-    fields_of,
-)
+from benchlog.model.results import Config, ConfigFields, Count, Figure, History, Run, RunFields, fields_of
 from benchlog.model.skipping import Skipped
 from benchlog.settings import Settings
 from benchlog.versions import SCHEMA_VERSION

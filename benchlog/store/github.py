@@ -5,8 +5,9 @@ from typing import Any
 
 from benchlog.errors import BenchlogError
 from benchlog.model.labels import describe
+from benchlog.model.metric_lookup import or_stand_in
 from benchlog.model.metrics import SCORE, THROUGHPUT, TIME_TO_TRAIN
-from benchlog.model.results import Config, or_stand_in
+from benchlog.model.results import Config
 
 _MINUTES_A_DAY = 1440  # 24 × 60
 

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from benchlog import units
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, count
+from benchlog.model.metric_lookup import or_stand_in
 from benchlog.model.metrics import THROUGHPUT, Metric
-from benchlog.model.results import Config, figure_kind, or_stand_in
+from benchlog.model.results import Config, figure_kind
 from benchlog.model.traits import of_unit
 from benchlog.settings import Settings
 from benchlog.settings.effective import baseline_terms

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from benchlog import stats
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
+from benchlog.model.metric_lookup import known_metrics, metric_named
 from benchlog.model.metrics import OF_CONFIGS, Metric
-from benchlog.model.results import Config, known_metrics, metric_named, unit_kind
+from benchlog.model.results import Config, unit_kind
 from benchlog.settings import Bound, Settings
 
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

@@ -16,9 +16,10 @@ from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import count
 from benchlog.model.load import follows_the_load, is_load_bound, telling_latency
+from benchlog.model.metric_lookup import metric_named, or_stand_in
 from benchlog.model.metrics import MLPERF_LATENCY, THROUGHPUT, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Config, metric_named, or_stand_in
+from benchlog.model.results import Config
 from benchlog.settings import Settings
 from benchlog.wording import listing
 

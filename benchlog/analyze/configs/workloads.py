@@ -7,8 +7,9 @@ from benchlog import stats
 from benchlog.analyze.configs.ranking import best_first, figure_named
 from benchlog.model import labels
 from benchlog.model.labels import Labels
+from benchlog.model.metric_lookup import known_metrics, metric_named
 from benchlog.model.metrics import OF_CONFIGS, THROUGHPUT, Metric
-from benchlog.model.results import Config, figure_kind, known_metrics, metric_named
+from benchlog.model.results import Config, figure_kind
 from benchlog.settings import Settings
 
 OF_THE_WORK = ("model", "collective", "dataset_name", "test", "scenario", "input_len", "output_len", "seq_len")

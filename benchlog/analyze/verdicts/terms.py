@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from benchlog.errors import BenchlogError
 from benchlog.model.load import TELLING_LATENCIES
+from benchlog.model.metric_lookup import or_stand_in
 from benchlog.model.metrics import ALIASES, THROUGHPUT, Metric
-from benchlog.model.results import Config, Run, or_stand_in
+from benchlog.model.results import Config, Run
 from benchlog.settings import ANY_METRIC, Settings
 from benchlog.wording import listing
 

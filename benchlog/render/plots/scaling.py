@@ -14,8 +14,9 @@ from benchlog.analyze.configs.baselines import Baseline
 from benchlog.analyze.configs.speedup import with_speedups
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
+from benchlog.model.metric_lookup import metric_named
 from benchlog.model.metrics import THROUGHPUT, Metric
-from benchlog.model.results import Config, metric_named
+from benchlog.model.results import Config
 from benchlog.render.plots import style
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot, series_entry
 from benchlog.render.tables.names import names_of

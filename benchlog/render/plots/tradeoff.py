@@ -12,8 +12,9 @@ from benchlog.analyze.configs.workloads import workloads
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import Labels
+from benchlog.model.metric_lookup import known_metrics, metric_named
 from benchlog.model.metrics import LATENCIES, PER_GPU, THROUGHPUT, Metric
-from benchlog.model.results import Config, known_metrics, metric_named
+from benchlog.model.results import Config
 from benchlog.render.plots import style
 from benchlog.render.plots.annotations import add_caption
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot, series_entry

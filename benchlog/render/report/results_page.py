@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from benchlog.analyze.configs.workloads import rankings
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
+from benchlog.model.metric_lookup import known_metrics, metric_named
 from benchlog.model.metrics import PER_GPU, SCORE, THROUGHPUT, TIME_TO_TRAIN
-from benchlog.model.results import Config, Run, known_metrics, metric_named
+from benchlog.model.results import Config, Run
 from benchlog.model.skipping import Skipped
 from benchlog.model.traits import TIMES_SHOWN, of_unit
 from benchlog.render import plots

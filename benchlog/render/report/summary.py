@@ -8,9 +8,10 @@ from benchlog.analyze.configs.pooling import configs_of
 from benchlog.analyze.configs.ranking import figure_named
 from benchlog.analyze.configs.workloads import Ranking, rankings
 from benchlog.model import labels
+from benchlog.model.metric_lookup import metric_named
 from benchlog.model.metrics import OF_CONFIGS, THROUGHPUT, Metric
 from benchlog.model.notes import Note
-from benchlog.model.results import Config, Run, metric_named
+from benchlog.model.results import Config, Run
 from benchlog.render.report.page import MOST_LINES, Finding
 from benchlog.render.report.sections import row_anchor
 from benchlog.render.tables.columns import figure_column

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from benchlog import units
 from benchlog.analyze.configs.ranking import figure_named
+from benchlog.model.metric_lookup import metric_named
 from benchlog.model.metrics import SCORE, THROUGHPUT
-from benchlog.model.results import Config, Run, metric_named
+from benchlog.model.results import Config, Run
 from benchlog.model.traits import of_unit
 from benchlog.settings import WINDOW_KEYS, Settings
 from benchlog.wording import joined, listing, printable

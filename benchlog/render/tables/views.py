@@ -9,17 +9,10 @@ from benchlog.analyze.configs.baselines import Baseline
 from benchlog.analyze.configs.ranking import figure_named
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
+from benchlog.model.metric_lookup import definitions_of, known_metrics, metric_named, or_stand_in, stand_ins_among
 from benchlog.model.metrics import RUN_TIME, SCORE, THROUGHPUT, TIME_TO_TRAIN, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.results import (
-    Config,
-    Run,
-    definitions_of,
-    known_metrics,
-    metric_named,
-    or_stand_in,
-    stand_ins_among,
-)
+from benchlog.model.results import Config, Run
 from benchlog.model.traits import TIMES_SHOWN, of_unit
 from benchlog.model.verdicts import Change, ConfigTrend
 from benchlog.render.tables import captions, flat

@@ -12,9 +12,10 @@ from benchlog.analyze.verdicts.sides import Side
 from benchlog.model import labels
 from benchlog.model.difference import Difference, DiffSide, PhaseChange, SidedClue, SizeChange, timed_shares
 from benchlog.model.evidence import Clue, Evidence
+from benchlog.model.metric_lookup import definitions_of, or_stand_in
 from benchlog.model.metrics import LATENCIES, THROUGHPUT
 from benchlog.model.notes import OF_SPEEDUPS, Note
-from benchlog.model.results import Config, Run, definitions_of, or_stand_in
+from benchlog.model.results import Config, Run
 from benchlog.model.traits import of_unit
 
 # A judgement. Each timer is the slowest rank's, so even those that run one after another add up to a little more.

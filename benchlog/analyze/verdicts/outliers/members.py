@@ -23,9 +23,10 @@ from benchlog.analyze.verdicts.terms import Terms
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.fleet import HOST, LEAST_MEMBERS, VERDICTS, Fleet, Member, Tally, Workload
+from benchlog.model.metric_lookup import metric_named
 from benchlog.model.metrics import OF_CONFIGS, SCORE, TIME_TO_TRAIN, Metric
 from benchlog.model.notes import Note, note
-from benchlog.model.results import Config, Run, metric_named
+from benchlog.model.results import Config, Run
 from benchlog.wording import counted, joined, listing, unknown
 
 _LAYOUT = "If the names hold the hosts, read them with a layout such as --layout '{model}_{host}.log'."

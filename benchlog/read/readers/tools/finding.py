@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from benchlog import limits
 from benchlog.files import uncompressed
 from benchlog.formats.patterns import builtin_pattern
-from benchlog.formats.schema import Format, ResultKeys
+from benchlog.formats.result_keys import ResultKeys
+from benchlog.formats.schema import Format
 from benchlog.read.readers.tools.naming import labelled_values, value_at
 from benchlog.read.text.log import LogText
 from benchlog.read.text.objects import objects_with, parts_with

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from benchlog import units
-from benchlog.formats.schema import Names, ResultKeys
+from benchlog.formats.result_keys import Names, ResultKeys
 from benchlog.read.text.numbers import number, usable
 
 Values = dict[str, Any]
