@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from benchlog import agreement, stats, units
 from benchlog.analyze.runs.assembly import Candidate
@@ -64,18 +65,26 @@ class _Figures:
                 yield from (index for *_, index in figures[start:stop])
 
 
-def _originality(candidate: Candidate, sizes: Counter[str]) -> tuple[object, ...]:
-    """Sorts first the account that is kept.
+class _Originality(NamedTuple):
+    """Sorts first the account that is kept: a log, then a known format's result, the smaller file and the deeper."""
 
-    That is a log, then a known format's result, the smaller file, the deeper, and one not named as a copy.
-    """
+    is_result: bool
+    is_home_made: bool
+    runs_in_file: int
+    shallowness: int
+    is_named_a_copy: bool
+    path: str
+
+
+def _originality(candidate: Candidate, sizes: Counter[str]) -> _Originality:
     path = candidate.run.path
-    return (
-        (bool(candidate.stated), candidate.run.traits.is_home_made),
-        sizes[path],
-        -path.count(os.sep),
-        is_named_a_copy(path),
-        path,
+    return _Originality(
+        is_result=bool(candidate.stated),
+        is_home_made=candidate.run.traits.is_home_made,
+        runs_in_file=sizes[path],
+        shallowness=-path.count(os.sep),
+        is_named_a_copy=is_named_a_copy(path),
+        path=path,
     )
 
 
@@ -85,11 +94,8 @@ def _may_repeat(copy: Candidate, original: Candidate, sizes: Counter[str]) -> bo
     if copy.stated and copy.stated.is_chosen and not (original.stated and original.stated.is_chosen):
         return False
     is_sibling = copy.stated and original.stated and copy.stated.shape == original.stated.shape
-    return (
-        others < own
-        and not (is_sibling and (own[1], own[3]) == (others[1], others[3]))
-        and not _contradict(copy, original)
-    )
+    is_alike = own.runs_in_file == others.runs_in_file and own.is_named_a_copy == others.is_named_a_copy
+    return others < own and not (is_sibling and is_alike) and not _contradict(copy, original)
 
 
 def _agrees(candidate: Candidate, log: Candidate) -> bool:
