@@ -12,10 +12,10 @@ Names = str | tuple[str, ...]
 
 
 class Case(Struct, frozen=True, forbid_unknown_fields=True):
-    """Values that replace a result's own where a field equals something, or one of several things."""
+    """Values that replace a result's own where a field has one of the values in `among`."""
 
     field: str
-    equals: Any
+    among: tuple[Any, ...]
     gives: dict[str, Any]
 
 

@@ -14,6 +14,7 @@ from benchlog.read.readers.tools.finding import Found, in_json
 from benchlog.read.text.log import Block
 from benchlog.read.text.numbers import finite_numbers, number, usable, whole_numbers
 
+# The Trainer logs these together, once, when training ends.
 _CLOSING = ("train_runtime", "train_samples_per_second", "train_steps_per_second")
 _DIGITS_IN_A_LOG = 4  # from Transformers 5 on, the log that it repeats has only so many
 _NO_CLOSING = SkipReason("a Trainer's state that was saved before training ended, and so has no closing figure")

@@ -15,6 +15,7 @@ from benchlog.read.readers.tools.naming import Values
 from benchlog.read.readers.tools.reader import amount
 from benchlog.read.text.numbers import usable
 
+# MLPerf's rules lay a submission out as SYSTEM/MODEL/SCENARIO/performance/run_1.
 _FOLDERS = (
     r"(?i)(?P<system>.*)/(?P<model>[^/]+)/(?P<scenario>offline|server|interactive|singlestream|multistream)"
     r"(?:/performance)?(?:/run_(?P<repeat>\d+))?"

@@ -54,9 +54,7 @@ def values_of(fields: Mapping[str, Any], keys: ResultKeys) -> Values:
         if (value := next((one for one in found if one not in (None, "", "None")), None)) is not None:
             values[own_name] = value
     for case in keys.cases:
-        if (value := value_at(fields, case.field)) == case.equals or (
-            isinstance(case.equals, list) and value in case.equals
-        ):
+        if value_at(fields, case.field) in case.among:
             values |= case.gives
     return values
 
