@@ -11,7 +11,6 @@ from benchlog.read.readers import trainer
 from benchlog.read.readers.base import Request
 from benchlog.read.readers.tools import reader
 from benchlog.read.readers.tools.finding import Found, in_json
-from benchlog.read.text.log import Block
 from benchlog.read.text.numbers import finite_numbers, number, usable, whole_numbers
 
 # The Trainer logs these together, once, when training ends.
@@ -25,9 +24,6 @@ def _as_logged(value: float, *, is_time: bool) -> StatedFigure:
 
 
 class FileReader(reader.FileReader):
-    def feed(self, block: Block) -> None:
-        """It holds no benchmark's results, and is read as a whole."""
-
     def owns_the_file(self) -> bool:
         return bool(self.skip_reason) or super().owns_the_file()
 
