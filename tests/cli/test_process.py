@@ -24,6 +24,8 @@ def imported(*args):
         (["-m", "benchlog", "table", "--help"], "click", {"numpy", "rich"}),
         (["-m", "benchlog", "parse", FIXTURES], "numpy", {"rich"}),
         (["-m", "benchlog", "table", FIXTURES, "--pivot", "topology"], "rich", set()),
+        (["-m", "benchlog", "speedup", FIXTURES, "--format", "json"], "numpy", {"rich"}),
+        (["-m", "benchlog", "compare", FIXTURES, FIXTURES, "--format", "json"], "numpy", {"rich"}),
         (["-c", "import benchlog.record"], "numpy", {"click", "rich"}),
     ],
 )

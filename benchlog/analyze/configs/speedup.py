@@ -12,6 +12,7 @@ from benchlog.analyze.configs.following import with_following
 from benchlog.analyze.configs.hints import Hints
 from benchlog.analyze.configs.joining import SchemeOf, notes_on_relatives, with_relatives
 from benchlog.analyze.configs.likeness import assumed_work, unlike_work
+from benchlog.distributions import t_95
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import count
@@ -34,14 +35,12 @@ def _interval(config: Config, base: Config, metric: Metric) -> tuple[float, floa
     sides = [[math.log(value) for value in side.values_of_runs(metric.name) if value > 0] for side in (faster, slower)]
     if config is base or min(map(len, sides)) < 2:
         return None
-    from scipy.special import stdtrit
-
     centre = stats.mean(sides[0]) - stats.mean(sides[1])
     variances = [float(np.var(side, ddof=1)) / len(side) for side in sides]
     half_width = 0.0
     if total := sum(variances):
         freedom = 1 / sum((part / total) ** 2 / (len(side) - 1) for part, side in zip(variances, sides, strict=True))
-        half_width = min(100.0, float(stdtrit(freedom, 0.975)) * math.sqrt(total))
+        half_width = min(100.0, t_95(freedom) * math.sqrt(total))
     return math.exp(centre - half_width), math.exp(centre + half_width)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchlog import stats
+from benchlog.distributions import digamma, t_95, t_tail, trigamma
 from benchlog.model.metrics import Metric
 from benchlog.model.verdicts import Verdict
 from benchlog.stats import Floats
@@ -68,20 +69,23 @@ def adjusted(p_values: Floats) -> Floats:
     return result
 
 
+def _bias_of_log(freedom: float) -> float:
+    """How far the logarithm of a measured variance lies from that of the true one, on average."""
+    return digamma(freedom / 2) - math.log(freedom / 2)
+
+
 def shared_prior(variances: Floats, freedoms: Floats) -> Prior:
     """Estimates a pooled variance by empirical Bayes, as limma does.
 
     The more the rows' noise differs, the less it counts.
     """
-    from scipy.special import digamma, polygamma
-
     if len(variances) < 2:
         return Prior(0.0, 0.0)
-    unbiased = np.log(np.maximum(variances, _LEAST_VARIANCE)) - digamma(freedoms / 2) + np.log(freedoms / 2)
-    excess = float(np.var(unbiased, ddof=1) - np.mean(polygamma(1, freedoms / 2)))
+    unbiased = np.log(np.maximum(variances, _LEAST_VARIANCE)) - list(map(_bias_of_log, freedoms))
+    excess = float(np.var(unbiased, ddof=1)) - stats.mean(list(map(trigamma, freedoms / 2)))
     choices = np.geomspace(_MOST_SHARED_FREEDOM, 0.05, 64)
-    freedom = float(np.interp(excess, polygamma(1, choices / 2), choices))
-    variance = math.exp(stats.mean(unbiased) + float(digamma(freedom / 2)) - math.log(freedom / 2))
+    freedom = float(np.interp(excess, list(map(trigamma, choices / 2)), choices))
+    variance = math.exp(stats.mean(unbiased) + _bias_of_log(freedom))
     return Prior(variance, freedom)
 
 
@@ -96,16 +100,14 @@ def _shift(row: Samples) -> float:
 
 def _tests(rows: Sequence[Samples]) -> list[_Test]:
     """Runs a moderated t test on each row. Gives the 95% interval of its shift, and the one-sided p."""
-    from scipy.special import stdtr, stdtrit
-
     freedoms = np.array([len(row.old) + len(row.new) - 2 for row in rows], dtype=np.float64)
     variances = np.array([_squares(row.old) + _squares(row.new) for row in rows]) / freedoms
     prior = shared_prior(variances, freedoms)
     blended = (freedoms * variances + prior.freedom * prior.variance) / (freedoms + prior.freedom)
     errors = np.maximum(1e-12, np.sqrt(blended * [1 / len(row.old) + 1 / len(row.new) for row in rows]))
     shifts = np.array([_shift(row) for row in rows])
-    half_widths = np.minimum(100.0, stdtrit(freedoms + prior.freedom, 0.975) * errors)
-    p_values = stdtr(freedoms + prior.freedom, -np.abs(shifts) / errors)
+    half_widths = np.minimum(100.0, errors * list(map(t_95, freedoms + prior.freedom)))
+    p_values = np.array(list(map(t_tail, (np.abs(shifts) / errors).tolist(), (freedoms + prior.freedom).tolist())))
     columns = (shifts - half_widths, shifts + half_widths, p_values)
     return [_Test(*values) for values in zip(*(column.tolist() for column in columns), strict=True)]
 

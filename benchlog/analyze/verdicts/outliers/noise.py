@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from benchlog import stats
+from benchlog.distributions import t_tail
 from benchlog.model.fleet import THRESHOLD_PERCENT
 
 DEVIATIONS = 3  # by custom. benchmarks/outliers.py measures the false alarms
@@ -15,12 +16,11 @@ _FAR_FASTER = THRESHOLD_PERCENT / 100  # a smaller lead is as little as a loss t
 
 def _stands_out(speed: float, peers: Sequence[float], least_noise: float, chance: float) -> bool:
     """Whether a speed lies below the prediction interval of the peers, which a healthy member leaves by `chance`."""
-    from scipy.special import stdtrit
-
     if len(peers) < _LEAST_PEERS:
         return False
     noise = max(float(np.std(peers, ddof=1)), least_noise) * math.sqrt(1 + 1 / len(peers))
-    return bool(speed < stats.mean(peers) + stdtrit(len(peers) - 1, chance) * noise)
+    gap = stats.mean(peers) - speed
+    return gap > 0 and (noise == 0 or t_tail(gap / noise, len(peers) - 1) < chance)
 
 
 def _lowest_apart(
