@@ -9,7 +9,7 @@ from helpers import FIXTURES, MAIN, arcface_run, cli, error_of, python, steady, 
 import benchlog
 from benchlog.cli import cli as commands
 
-HEAVY = {"pandas", "scipy", "matplotlib", "jinja2", "torch", "regex", "xopen", "multiprocessing"}
+HEAVY = {"pandas", "scipy", "matplotlib", "jinja2", "torch", "tensorboardX", "regex", "xopen", "multiprocessing"}
 
 
 def imported(*args):
@@ -33,6 +33,17 @@ def test_what_is_imported(args, needed, absent):
     modules = imported(*args)
     assert needed in modules
     assert modules & (HEAVY | absent) == set()
+
+
+def test_an_event_file_is_read_without_its_writers_library():
+    from tensorboardX import SummaryWriter
+
+    with SummaryWriter("logs") as writer:
+        for step in range(12):
+            writer.add_scalar("loss", 0, step, 1.7e9 + step / 4)
+    assert imported("-m", "benchlog", "parse", "logs") & HEAVY == set()
+    (run,) = benchlog.parse("logs").runs
+    assert (run.figure("sustained"), run.metrics["loss"]) == (4, 0)
 
 
 def test_a_closed_pipe():

@@ -1,18 +1,16 @@
 """TensorBoard's event files. Each tag is a column, and the wall time is the clock."""
 
 import re
-import struct
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import islice
-from typing import IO, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from benchlog import restarts, stats
-from benchlog.files import open_file
 from benchlog.limits import check_count
 from benchlog.model.fields import Choice, chosen_among
 from benchlog.model.readings import Attempts, Reading
@@ -25,14 +23,11 @@ from benchlog.read.infer.metrics import metric_field
 from benchlog.read.infer.names import TIMESTAMP, Quantity, Role, quantity_of, words_of
 from benchlog.read.infer.proof import SLOWEST_USUAL_STEP_S
 from benchlog.read.readers.base import Reader, Request
+from benchlog.read.readers.event_messages import events_in, scalar_of
 from benchlog.read.text.log import LogText, Unnumbered
 from benchlog.stats import Floats
 
-# A TFRecord has its length and that length's checksum, its data, and their checksum.
-_HEADER_BYTES, _CHECKSUM_BYTES = 12, 4
-_LARGEST_SCALAR_EVENT = 1 << 16  # far beyond any batch of scalars
 _OF_KERAS_VALIDATION = r"evaluation_\w+_vs_iterations"
-_PACKING_BY_TYPE = {1: "<f", 2: "<d"}  # TensorFlow's numbers for float and double
 _LEAST_SHARE_EVALUATED = 0.9  # a judgement: the last epoch may lack its evaluation
 
 
@@ -45,43 +40,14 @@ class _Series(NamedTuple):
     value: Floats
 
 
-def _messages(file: IO[bytes]) -> Iterator[bytes]:
-    """The file's messages, each behind its length. A file that is still being written ends inside one."""
-    while len(header := file.read(_HEADER_BYTES)) == _HEADER_BYTES:
-        (length,) = struct.unpack_from("<Q", header)
-        if length > _LARGEST_SCALAR_EVENT:  # a picture or a graph
-            file.seek(length + _CHECKSUM_BYTES, 1)
-        elif len(message := file.read(length + _CHECKSUM_BYTES)) == length + _CHECKSUM_BYTES:
-            yield message[:length]
-
-
-def _scalar(value: Any) -> float | None:
-    if value.HasField("simple_value"):
-        return float(value.simple_value)
-    tensor = value.tensor
-    packing = _PACKING_BY_TYPE.get(tensor.dtype)
-    if not packing or tensor.tensor_shape.dim:
-        return None
-    if len(tensor.tensor_content) == struct.calcsize(packing):
-        return float(struct.unpack(packing, tensor.tensor_content)[0])
-    return next(iter([*tensor.float_val, *tensor.double_val]), None)
-
-
-def _events(log: LogText) -> Iterator[Any]:
-    from tensorboardX.proto.event_pb2 import Event
-
-    with log.access.reading(), open_file(log.location, "rb") as file:
-        yield from map(Event.FromString, _messages(file))
-
-
 def _all_series(log: LogText, choices: Sequence[Choice]) -> dict[str, _Series]:
     points = defaultdict(list)
     is_wanted = cache(
         lambda tag: quantity_of(tag).role != "none" or metric_field(tag) or any(one.among([tag]) for one in choices)
     )
-    for order, event in enumerate(_events(log)):
+    for order, event in enumerate(events_in(log)):
         for value in event.summary.value:
-            if is_wanted(value.tag) and (scalar := _scalar(value)) is not None:
+            if is_wanted(value.tag) and (scalar := scalar_of(value)) is not None:
                 points[value.tag].append((order, event.step, event.wall_time, scalar))
     check_count(max(map(len, points.values()), default=0))
     return {tag: _Series(*np.array(rows, np.float64).T) for tag, rows in points.items()}
@@ -155,8 +121,8 @@ def _rows(series: dict[str, _Series], tag: str, lead: _Series, chosen: Mapping[s
 
 def tags_in(log: LogText, most_events: int) -> dict[str, list[float]]:
     """Gives the values of each scalar in the first events."""
-    values = (value for event in islice(_events(log), most_events) for value in event.summary.value)
-    return stats.grouped((value.tag, scalar) for value in values if (scalar := _scalar(value)) is not None)
+    values = (value for event in islice(events_in(log), most_events) for value in event.summary.value)
+    return stats.grouped((value.tag, scalar) for value in values if (scalar := scalar_of(value)) is not None)
 
 
 def is_event_file(log: LogText) -> bool:
