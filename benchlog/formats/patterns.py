@@ -38,26 +38,46 @@ def _needed_text(pieces: Iterable[tuple[str, str]]) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _alternatives(source: str) -> dict[str, str]:
+def alternatives(source: str) -> dict[str, str]:
     """Each alternative of a pattern, with a text that all its matches hold."""
     if re.match(r"\(\?[a-z]+\)", source):  # a flag may make it ignore case
         return {source: ""}
-    alternatives = {}
+    needed = {}
     outside_groups: list[tuple[str, str]] = []
     start = depth = 0
     for match in re.finditer(_PIECE, source + "|"):
         if match[1] == "|" and not depth:
-            alternatives[source[start : match.start()]] = _needed_text(outside_groups)
+            needed[source[start : match.start()]] = _needed_text(outside_groups)
             start, outside_groups = match.end(), []
         elif not depth:
             outside_groups.append((match[1], match[2]))
         depth += (match[1] == "(") - (match[1] == ")")
-    return alternatives
+    return needed
 
 
 def possible_alternatives(source: str, text: str) -> list[str]:
     """The alternatives of a built-in pattern whose plain text is there, which is ten times as quick to find."""
-    return [alternative for alternative, needed in _alternatives(source).items() if needed in text]
+    return [alternative for alternative, needed in alternatives(source).items() if needed in text]
+
+
+@lru_cache(maxsize=1024)
+def stays_in_a_line(source: str) -> bool:
+    """Whether no piece of a built-in pattern can match a newline."""
+    pieces = (match[1] for match in re.finditer(_PIECE, source))
+    return "(?s" not in source and not any(re.fullmatch(one, "\n") for one in pieces if re.match(r"\\\D|\[", one))
+
+
+def builtin_matches(source: str, text: str) -> list[re.Match[str]]:
+    """Searches a text that holds a pattern's plain text, and only from the first line that does to the last."""
+    needed = [alternatives(source)[one] for one in possible_alternatives(source, text)]
+    if not needed:
+        return []
+    start, stop = 0, len(text)
+    if stays_in_a_line(source):
+        start = text.rfind("\n", 0, min(map(text.find, needed))) + 1
+        last_end = text.find("\n", max(map(text.rfind, needed)))
+        stop = stop if last_end < 0 else last_end
+    return list(builtin_pattern(source).finditer(text, start, stop))
 
 
 class UserPattern:

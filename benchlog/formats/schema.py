@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from benchlog.errors import BenchlogError
 from benchlog.formats import groups
-from benchlog.formats.patterns import Pattern, UserPattern, builtin_pattern, possible_alternatives
+from benchlog.formats.patterns import Pattern, UserPattern, builtin_matches, builtin_pattern
 from benchlog.formats.result_keys import ResultKeys
 from benchlog.model.metrics import ALWAYS_KNOWN, FIRST_STEP, Better, Metric, Reduction
 from benchlog.model.readings import Basis, Meaning, Scope
@@ -139,9 +139,7 @@ class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     def matches(self, source: str, text: str) -> list[re.Match[str]]:
         """Searches a long text with one of its patterns."""
-        if not self.origin and not possible_alternatives(source, text):
-            return []
-        return list(self.compiled(source).finditer(text))
+        return list(self.compiled(source).finditer(text)) if self.origin else builtin_matches(source, text)
 
     def overview(self) -> dict[str, str]:
         if self.is_inferred:

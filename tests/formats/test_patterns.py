@@ -5,7 +5,7 @@ import pytest
 from helpers import error_of, write
 
 from benchlog import limits
-from benchlog.formats.patterns import NUMBER, possible_alternatives
+from benchlog.formats.patterns import NUMBER, builtin_matches, possible_alternatives
 from benchlog.formats.registry import Formats
 from benchlog.read.context import ending
 from benchlog.settings import Settings
@@ -39,6 +39,21 @@ def test_each_alternative_is_judged_alone_and_a_flag_spoils_the_plain_text():
     assert possible_alternatives(r"one \d|t(w|v)o|three|\d", "three, one 1") == [r"one \d", "t(w|v)o", "three", r"\d"]
     assert possible_alternatives(r"one \d|two|three", "three") == ["three"]
     assert possible_alternatives(r"(?i)one|two", "TWO") == [r"(?i)one|two"]
+
+
+@pytest.mark.parametrize(
+    ("source", "found"),
+    [
+        pytest.param(r"(\d+) per device$", ["2", "4"], id="in the first and the last line with its text"),
+        pytest.param(r"(\d+)\s+per device", ["2", "3", "4"], id="over a line's end"),
+        pytest.param(r"(\d+)[^a-z]global", ["1"], id="by a class that takes a newline"),
+        pytest.param(r"global(?s:.*)(\d)", ["5"], id="by a flag"),
+        pytest.param(r"global\n(\d)|(?<=^x )(5)", ["2", "5"], id="by either alternative"),
+    ],
+)
+def test_the_search_near_the_plain_text_misses_no_match(source, found):
+    text = "x 1\nglobal\n2 per device\n3\nper device\n4 per device\nx 5"
+    assert [match[match.lastindex] for match in builtin_matches(source, text)] == found
 
 
 def searched_in_long_texts():

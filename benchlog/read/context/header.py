@@ -4,6 +4,7 @@ import math
 import re
 from functools import lru_cache
 
+from benchlog.formats.patterns import possible_alternatives, stays_in_a_line
 from benchlog.formats.schema import Format, Patterns, PatternTable
 from benchlog.masking import masked
 from benchlog.model.facts import HeaderFacts, numeric_fact
@@ -58,15 +59,24 @@ def _facts(log_format: Format, table: PatternTable, text: str) -> HeaderFacts:
 
 
 @lru_cache(maxsize=256)
-def _depends_on_line_starts(sources: Patterns) -> bool:
-    return any(source.startswith("^") or r"\n" in re.sub(r"\[\^[^]]*]", "", source) for source in sources)
+def _depends_on_line_starts(source: str) -> bool:
+    return source.startswith("^") or (r"\n" in source and not stays_in_a_line(source))
+
+
+def _may_hide_behind_prefixes(log_format: Format, sources: Patterns, text: str) -> bool:
+    """Whether a fact's words are in the text, and a prefix may be what keeps its pattern from matching."""
+    hindered = filter(_depends_on_line_starts, sources)
+    return any(log_format.origin or possible_alternatives(source, text) for source in hindered)
 
 
 def _facts_behind_any_prefix(log_format: Format, table: PatternTable, text: str) -> HeaderFacts:
     facts = _facts(log_format, table, text)
     missing = {name: sources for name, sources in table.items() if name not in facts}
-    if "\n" in text and (missing := {name: one for name, one in missing.items() if _depends_on_line_starts(one)}):
-        return facts | _facts(log_format, missing, without_prefixes(text))
+    hidden = {
+        name: sources for name, sources in missing.items() if _may_hide_behind_prefixes(log_format, sources, text)
+    }
+    if hidden and "\n" in text:
+        return facts | _facts(log_format, hidden, without_prefixes(text))
     return facts
 
 
