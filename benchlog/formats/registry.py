@@ -1,8 +1,9 @@
 """The formats to try, in the order of trust."""
 
 import os
+import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cache
 from typing import Any
 
@@ -48,6 +49,23 @@ def _files() -> list[str]:
 
 def _name_of(file: str) -> str:
     return file.partition("-")[2].partition(".")[0]
+
+
+@cache
+def _markers(file: str) -> frozenset[str]:
+    """Reads only a file's markers, since parsing all the files takes a tenth of the time of a small table.
+
+    Empty for a format that may also claim a file by its path.
+    """
+    with open(os.path.join(_FOLDER, file), encoding="utf-8") as stream:
+        text = stream.read()
+    line = re.search(r"\nmarker = .*", text)
+    markers = tomllib.loads(line[0])["marker"] if line and "byproducts_at" not in text else []
+    return frozenset([markers] if isinstance(markers, str) else markers)
+
+
+def all_markers() -> frozenset[str]:
+    return frozenset().union(*map(_markers, _files()))
 
 
 @cache
@@ -101,3 +119,12 @@ class Formats:
     def __iter__(self) -> Iterator[Format]:
         yield from self._users
         yield from map(_builtin, self._files)
+
+    def possible_with(self, markers: Set[str]) -> Iterator[tuple[int, Format]]:
+        """The formats that a file with these built-in markers may have, each with its place in the order of trust."""
+        yield from enumerate(self._users)
+        for trust, (file, own) in enumerate(
+            zip(self._files, map(_markers, self._files), strict=True), len(self._users)
+        ):
+            if not own or not own.isdisjoint(markers):
+                yield trust, _builtin(file)

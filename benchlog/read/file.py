@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from benchlog import limits
 from benchlog.errors import UnreadableError, working_on
 from benchlog.files import uncompressed
-from benchlog.formats.registry import Formats, taking_fields
+from benchlog.formats.registry import Formats, all_markers, taking_fields
 from benchlog.formats.schema import Format
 from benchlog.limits import check_count
 from benchlog.model.facts import Source
@@ -29,7 +30,9 @@ from benchlog.read.sweeps import as_several_runs
 from benchlog.read.text.datasets import starts_like_data
 from benchlog.read.text.log import BLOCK_CHARS, Block, LogText
 from benchlog.read.text.outlines import with_zeros
+from benchlog.read.text.remembering import remembered
 from benchlog.settings import Settings
+from benchlog.stats import grouped
 from benchlog.store.load import opens_like_results
 
 # More trusted formats are looked for until the best so far has this many records.
@@ -47,19 +50,20 @@ def _has_marker(log_format: Format, text: str) -> bool:
     return not log_format.marker or any(marker in text for marker in log_format.marker)
 
 
-def _may_have_marker(log_format: Format, block: Block) -> bool:
-    """A quick test for a format's marker, in the block's few outlines.
-
-    A user's marker may span lines, so it always passes.
-    """
-    if log_format.origin or not log_format.marker:
-        return True
-    return any(map(block.outlines.text.__contains__, _outlines_of(log_format.marker)))
-
-
 @cache
-def _outlines_of(markers: tuple[str, ...]) -> list[str]:
-    return list(map(with_zeros, markers))
+def _markers_by_outline() -> dict[str, list[str]]:
+    return grouped((with_zeros(marker), marker) for marker in all_markers())
+
+
+@remembered
+def _markers_in(outline: str) -> list[str]:
+    """The built-in markers that a line of this outline may hold."""
+    by_outline = _markers_by_outline()
+    return [marker for own in by_outline if own in outline for marker in by_outline[own]]
+
+
+def _possible_markers(block: Block) -> Iterator[str]:
+    return chain.from_iterable(map(_markers_in, block.outlines))
 
 
 class _Search:
@@ -78,6 +82,8 @@ class _Search:
         self._phase: Phase = settings.phase or "train"
         self._readers: dict[int, Reader] = {}
         self._leader: Reader | None = None
+        self._markers: set[str] = set()
+        """Those that the blocks so far may hold."""
         self.is_data_set = False
 
     def readers(self) -> list[Reader]:
@@ -89,7 +95,7 @@ class _Search:
             return False
         if log_format.marker and log_format.result.is_path_of_byproduct(self.log.location):
             return True
-        return _may_have_marker(log_format, block) and _has_marker(log_format, block.text)
+        return _has_marker(log_format, block.text)
 
     def _offer(self, block: Block) -> None:
         if self._leader and self._leader.counts[self._phase] >= _DECIDED_AT:
@@ -98,7 +104,8 @@ class _Search:
                     reader.feed(block)
             return
         leader = None
-        for trust, log_format in enumerate(self._formats):
+        self._markers.update(_possible_markers(block))
+        for trust, log_format in self._formats.possible_with(self._markers):
             if leader and not log_format.is_inferred:
                 continue
             if self._is_for(log_format, block):
@@ -150,10 +157,9 @@ class _Search:
         if fed := [reader for reader in self.readers() if reader.format.is_inferred]:
             return fed
         tail = self.log.tail(BLOCK_CHARS)
-        blocks = list(self.log.blocks_at_ends(BLOCK_CHARS))
-        inferring = (one for one in self._formats if one.is_inferred and one.marker)
-        possible = (one for one in inferring if any(_may_have_marker(one, block) for block in blocks))
-        return [reader_for(self.log, one, 0, self._settings) for one in possible if _has_marker(one, tail)]
+        markers = {marker for block in self.log.blocks_at_ends(BLOCK_CHARS) for marker in _possible_markers(block)}
+        inferring = (one for _, one in self._formats.possible_with(markers) if one.is_inferred and one.marker)
+        return [reader_for(self.log, one, 0, self._settings) for one in inferring if _has_marker(one, tail)]
 
     def _home_made(self) -> LogFile | None:
         """Reads results that no format describes, unless the file is a format's or has steps of the other phase."""

@@ -13,7 +13,7 @@ from benchlog.read.context.ending import ending_of, is_a_log
 from benchlog.read.context.restatements import starts_of_runs
 from benchlog.read.context.statements import add_stated, statements_in, undisputed
 from benchlog.read.readers.base import header_of
-from benchlog.read.text.log import LogText
+from benchlog.read.text.log import Block, LogText
 from benchlog.read.text.part import LogPart
 
 _LABELS = ("gpus", "batch_size", "global_batch", "model")  # a sweep varies these; a restart may change any other
@@ -50,7 +50,7 @@ def _stated_by(part: LogFile) -> HeaderFacts:
     header = header_of(part.log, part.readings[0]) if part.readings else part.log.between(0, part.log.size)
     if part.unmeasured:
         add_stated(facts, header, _OF_A_CRASHED_RUN)
-    models = undisputed(one for _, one in statements_in(header, ["model"]))
+    models = undisputed(one for _, one in statements_in(Block(0, header), ["model"]))
     stated = facts.of(Source.GUESS) | facts.of(Source.HEADER) | {name: one.value for name, one in models.items()}
     return {name: stated[name] for name in _LABELS if name in stated}
 

@@ -71,3 +71,13 @@ def test_no_pattern_for_neighbouring_lines_has_alternatives_outside_a_group(sour
     for sign in re.sub(r"\\.|\[[^\]]*\]", "", source):
         depth += (sign == "(") - (sign == ")")
         assert depth or sign != "|"
+
+
+@pytest.mark.parametrize(
+    ("trust", "log_format"), list(enumerate(Formats(Settings()))), ids=lambda one: getattr(one, "title", one)
+)
+def test_a_format_is_tried_for_any_of_its_markers_and_not_without(trust, log_format):
+    formats = Formats(Settings())
+    assert all((trust, log_format) in formats.possible_with({marker}) for marker in log_format.marker)
+    is_always_tried = not log_format.marker or bool(log_format.result.byproducts_at)
+    assert ((trust, log_format) in formats.possible_with(set())) == is_always_tried

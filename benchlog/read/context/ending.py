@@ -2,15 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 from benchlog import limits
 from benchlog.files import uncompressed
-from benchlog.formats.patterns import possible_alternatives
+from benchlog.formats.patterns import alternatives
 from benchlog.masking import masked, masked_around
 from benchlog.model.readings import Ending
 from benchlog.read.text.datasets import starts_like_data
 from benchlog.read.text.log import Block, LogText
+from benchlog.read.text.outlines import with_zeros
+from benchlog.read.text.remembering import remembered
 
 _STOPPED = (
     r"Terminating with signal|DUE TO TIME LIMIT|CANCELLED AT|DUE TO PREEMPTION|death signal|SignalException"
@@ -107,14 +110,27 @@ def _is_in_prose(lead: str, event: str) -> bool:
     return bool(is_bare_phrase or re.search(_QUOTED, lead))
 
 
-def _events(text: str) -> Iterable[re.Match[str]]:
-    possible = possible_alternatives(_EVENT, text)
-    return re.finditer("|".join(possible), text, re.MULTILINE) if possible else ()
+@remembered
+def _possible_events(outline: str) -> str:
+    """Makes a pattern of the events that a line of this outline may hold. Empty for nearly all."""
+    possible = (one for needed, one in _events_by_outline() if needed in outline)
+    return "|".join(one for one in possible if re.search(r"\d", one) or re.search(one, outline))
+
+
+@cache
+def _events_by_outline() -> list[tuple[str, str]]:
+    return [(with_zeros(needed), alternative) for alternative, needed in alternatives(_EVENT).items()]
+
+
+def _events(block: Block) -> Iterator[re.Match[str]]:
+    for start, stop in block.outlines.spans_where(_possible_events):
+        possible = _possible_events(with_zeros(block.text[start:stop]))
+        yield from re.compile(possible, re.MULTILINE).finditer(block.text, start, stop)
 
 
 def _endings(blocks: Sequence[Block], *, may_quote: bool = False) -> Iterator[Ending]:
     for block in blocks:
-        for event in _events(block.text):
+        for event in _events(block):
             *earlier, lead = block.text[max(0, event.start() - 400) : event.start()].split("\n")
             if re.search(_SURVIVED, "".join(earlier[-1:]) + lead):
                 continue

@@ -1,6 +1,6 @@
 """Where a log states its size, its batch or its model again with another value, so that another run may begin."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchlog import stats
@@ -9,7 +9,7 @@ from benchlog.read.context.statements import Statement, statements_in
 from benchlog.read.text.log import Block, LogText
 
 _OF_A_RUN = ("gpus", "stated_samples", *STATED_BATCHES, "model")  # another value of one may begin another run
-_MOST_LINES = 20_000  # bounds the work. A log that states a batch more often does so for each step
+_MOST_STATEMENTS = 20_000  # bounds the work. A log that states a batch more often does so for each step
 _MOST_RUNS = 500  # likewise, since each run is read by itself
 
 
@@ -18,26 +18,19 @@ class _Placed(NamedTuple):
     statement: Statement
 
 
-def _positions(block: Block) -> set[int]:
-    outlines = {outline for outline, _ in statements_in(block.outlines.text, _OF_A_RUN)}
-    return {block.start + offset for outline in outlines for offset in block.outlines.offsets(outline).tolist()}
-
-
-def _statements(log: LogText) -> Iterator[_Placed]:
+def _statements(log: LogText) -> list[_Placed]:
     """Finds all statements, in a log whose first block has one."""
-    positions: set[int] = set()
+    found: list[tuple[int, Statement]] = []
     for block in log.each_block():
-        positions |= _positions(block)
-        if not 0 < len(positions) <= _MOST_LINES:
-            return
-    in_order = sorted(positions)
-    for position, line in zip(in_order, log.lines(in_order), strict=True):
-        yield from (_Placed(position, one) for _, one in statements_in(line.text, _OF_A_RUN) if one.value)
+        found += statements_in(block, _OF_A_RUN)
+        if not 0 < len(found) <= _MOST_STATEMENTS:
+            return []
+    return [_Placed(position, one) for position, one in found if one.value]
 
 
 def _telling(statements: Sequence[_Placed], step_line: str) -> list[_Placed]:
     """Keeps the statements whose words recur, but for those that a step line has or one line has twice."""
-    of_steps = {one.words for _, one in statements_in(step_line, _OF_A_RUN)}
+    of_steps = {one.words for _, one in statements_in(Block(0, step_line), _OF_A_RUN)}
     distinct = {(position, one.words, one.value) for position, one in statements}
     positions = stats.grouped((words, position) for position, words, _ in distinct)
     kept = {words for words, own in positions.items() if len(own) == len(set(own)) > 1} - of_steps
@@ -46,7 +39,7 @@ def _telling(statements: Sequence[_Placed], step_line: str) -> list[_Placed]:
 
 def starts_of_runs(log: LogText, step_line: str = "") -> list[int]:
     """Finds the positions at which runs after the first begin: at the first statement of each one's header."""
-    statements = _telling(list(_statements(log)), step_line)
+    statements = _telling(_statements(log), step_line)
     starts: list[int] = []
     in_force: dict[str, int | str] = {}
     first = opening = 0  # the indices of the run's first statement, and of the latest one that opens a header

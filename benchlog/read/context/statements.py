@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from benchlog.formats.wordings import Wording, compiled, known_wordings
 from benchlog.masking import masked
 from benchlog.model.facts import STATED_BATCHES, Facts, HeaderFacts, Source, numeric_fact
 from benchlog.model.readings import Reading
+from benchlog.read.text.log import Block
 from benchlog.read.text.outlines import with_zeros
+from benchlog.read.text.remembering import remembered
 from benchlog.read.text.words import TRACEBACK
+from benchlog.stats import grouped
 
 # A judgement: a script states its settings as it starts, or just before its first step. The speedruns print 60 KB of
 # source first.
 _CHARS_AT_EACH_END = 1 << 17
-_SHORT_HEADER_CHARS = 2000  # a judgement: longer ones hold paths and ids, and so differ in more than their digits
 _LEAD_CHARS = 30  # a few words, as in `Validation loader with batch size 64`
 _LAST_CLAUSE = re.compile(r"[a-z ./-]*$")
 _ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
@@ -23,6 +25,8 @@ _MAKES_NEEDLESS = {"batch_size": STATED_BATCHES, "global_batch": ("stated_sample
 
 
 class Statement(NamedTuple):
+    order: int
+    """The place of its wording among all."""
     wording: Wording
     value: int | str
     """It is 0 in a line's outline."""
@@ -56,33 +60,41 @@ def _stands_alone(match: re.Match[str]) -> bool:
     return not clause or not _unless_after().search(clause[0])
 
 
-def _lines_with(marker: str, lowered: str) -> Iterator[tuple[int, int]]:
-    stop = 0
-    while (found := lowered.find(marker, stop)) >= 0:
-        stop = lowered.find("\n", found)
-        stop = len(lowered) if stop < 0 else stop
-        yield lowered.rfind("\n", 0, found) + 1, stop
+@cache
+def _wordings_by_marker() -> dict[str, list[int]]:
+    return grouped((marker, order) for order, one in enumerate(known_wordings().wordings) for marker in one.marker)
 
 
-def statements_in(text: str, facts: Collection[str]) -> Iterator[tuple[str, Statement]]:
-    """Finds the statements of these facts, each with its line. A line that recurs is read once."""
-    lowered = _lowered(text)
+def _of_wording(order: int, line: str, lower: str) -> Iterator[Statement]:
+    wording = known_wordings().wordings[order]
+    for match in filter(_stands_alone, compiled(wording.pattern).finditer(lower)):
+        if wording.unless and re.search(wording.unless, lower):
+            return
+        words = re.sub(r"[\d,]+| ", "", lower[match.start() : match.start(match.lastgroup or 0)])
+        if match.lastgroup == "text":
+            yield Statement(order, wording, masked(line[slice(*match.span("text"))]), words)
+        elif (count := int(match["count"].replace(",", ""))) < (wording.below or count + 1):
+            yield Statement(order, wording, count, words)
 
-    @cache
-    def lines_with(marker: str) -> dict[str, str]:
-        return {text[start:stop]: lowered[start:stop] for start, stop in _lines_with(marker, lowered)}
 
-    for wording in (one for one in known_wordings().wordings if one.fact in facts):
-        lines = {line: lower for marker in wording.marker for line, lower in lines_with(marker).items()}
-        for line, lower in lines.items():
-            if wording.unless and re.search(wording.unless, lower):
-                continue
-            for match in filter(_stands_alone, compiled(wording.pattern).finditer(lower)):
-                words = re.sub(r"[\d,]+| ", "", lower[match.start() : match.start(match.lastgroup or 0)])
-                if match.lastgroup == "text":
-                    yield line, Statement(wording, masked(line[slice(*match.span("text"))]), words)
-                elif (count := int(match["count"].replace(",", ""))) < (wording.below or count + 1):
-                    yield line, Statement(wording, count, words)
+@remembered
+def _of_outline(outline: str) -> list[Statement]:
+    """Finds what the lines of an outline state, but for the numbers."""
+    lower = _lowered(outline)
+    orders = {order for marker, own in _wordings_by_marker().items() if marker in lower for order in own}
+    return [one for order in sorted(orders) for one in _of_wording(order, outline, lower)]
+
+
+@remembered
+def _of_line(line: str) -> list[Statement]:
+    orders = dict.fromkeys(one.order for one in _of_outline(with_zeros(line)))
+    return [one for order in orders for one in _of_wording(order, line, _lowered(line))]
+
+
+def statements_in(block: Block, facts: Collection[str]) -> Iterator[tuple[int, Statement]]:
+    """Finds the statements of these facts, each with the position of its line."""
+    for start, stop in block.outlines.spans_where(_of_outline):
+        yield from ((block.start + start, one) for one in _of_line(block.text[start:stop]) if one.wording.fact in facts)
 
 
 def undisputed(statements: Iterable[Statement]) -> dict[str, Statement]:
@@ -90,19 +102,13 @@ def undisputed(statements: Iterable[Statement]) -> dict[str, Statement]:
 
     A training and a test loader give two values.
     """
-    by_wording: dict[str, dict[int | str, Statement]] = {}
+    by_wording: dict[int, dict[int | str, Statement]] = {}
     for statement in statements:
         if statement.value:
-            by_wording.setdefault(statement.wording.pattern, {})[statement.value] = statement
+            by_wording.setdefault(statement.order, {})[statement.value] = statement
     single = [one for own in by_wording.values() if len(own) == 1 for one in own.values()]
-    single.sort(key=lambda one: one.is_guess)
+    single.sort(key=lambda one: (one.is_guess, one.order))
     return {one.wording.fact: one for one in reversed(single)}
-
-
-@lru_cache(maxsize=256)
-def _has_a_statement(outline: str) -> bool:
-    """A quick test, since the short headers of a study have few outlines between them."""
-    return any(statements_in(outline, _all_facts()))
 
 
 def _stated(header: str, facts: Collection[str]) -> dict[str, Statement]:
@@ -113,7 +119,7 @@ def _stated(header: str, facts: Collection[str]) -> dict[str, Statement]:
     _, crashed, after = header.rpartition(TRACEBACK)
     stated: dict[str, Statement] = {}
     for text in [header, after] if crashed else [header]:
-        stated |= undisputed(statement for _, statement in statements_in(text, facts))
+        stated |= undisputed(statement for _, statement in statements_in(Block(0, text), facts))
     return stated
 
 
@@ -146,8 +152,7 @@ def _gpus_by_batches(header: HeaderFacts) -> int | None:
 def add_stated(facts: Facts, header: str, wanted: Collection[str]) -> None:
     """Adds the `wanted` facts that a header states, and that are still lacking."""
     lacking = _lacking(facts, wanted)
-    states_nothing = len(header) < _SHORT_HEADER_CHARS and not _has_a_statement(with_zeros(header))
-    stated = {} if states_nothing else _stated(header, lacking)
+    stated = _stated(header, lacking)
     if "gpus" in stated and stated["gpus"].is_guess:
         facts.add(Source.GUESS, {"gpus": stated.pop("gpus").value})
     facts.fill(Source.HEADER, _with_labels({name: one.value for name, one in stated.items()}))
