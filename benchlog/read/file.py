@@ -24,7 +24,7 @@ from benchlog.read.context.ending import ending_of_tail, is_a_log, is_code_or_gu
 from benchlog.read.context.statements import add_stated, wanted_by
 from benchlog.read.dumps.labels import arguments
 from benchlog.read.infer.respelling import respelling_for
-from benchlog.read.readers.base import Reader, Request, header_of, reader_for
+from benchlog.read.readers.base import Reader, Request, header_span, reader_for
 from benchlog.read.sampling import last_lines, lines_with_figures
 from benchlog.read.sweeps import as_several_runs
 from benchlog.read.text.datasets import starts_like_data
@@ -265,9 +265,9 @@ def _add_statements(log: LogText, reading: Reading) -> None:
     if not reading.has_header:
         return
     wanted = wanted_by(reading)
-    add_stated(reading.facts, header_of(log, reading), wanted)
+    add_stated(reading.facts, log, header_span(log, reading), wanted)
     if reading.attempts.number > 1:  # a resume may not print its header again
-        add_stated(reading.facts, log.between(0, reading.attempts.header), wanted)
+        add_stated(reading.facts, log, (0, reading.attempts.header), wanted)
 
 
 def _sample_of(file: LogFile) -> list[str]:
@@ -299,7 +299,7 @@ def _unmeasured(log: LogText, search: _Search, settings: Settings) -> Unmeasured
     reason = of_a_reader or (_why_no_steps(log) if is_log else SkipReason(NO_STEPS))
     unmeasured = UnmeasuredFile(source=log, reason=reason, is_log=is_log, ending=ending)
     if ending and ending.failure:
-        add_stated(unmeasured.facts, log.between(0, ending.position), ["gpus"])
+        add_stated(unmeasured.facts, log, (0, ending.position), ["gpus"])
     if settings.wanted_labels:
         unmeasured.facts.add(Source.ARGUMENTS, arguments(settings.wanted_labels, log.between(0, log.size)))
     for reader in readers:

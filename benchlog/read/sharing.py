@@ -11,18 +11,17 @@ from benchlog.read.context.ending import ending_of, ending_of_tail
 from benchlog.read.context.header import header_facts
 from benchlog.read.context.statements import add_stated, wanted_by
 from benchlog.read.dumps.labels import arguments
-from benchlog.read.readers.base import header_of
-from benchlog.read.text.log import Block
+from benchlog.read.readers.base import header_span
 from benchlog.settings import Settings
 
 _MOST_FILES_SEARCHED = 2  # a job's two streams, or its first ranks. Later ranks print nothing more
 
 
-def _header_of_file(file: LogFile) -> str:
+def _header_of_file(file: LogFile) -> tuple[int, int]:
     if not file.readings:
-        return file.log.between(0, file.log.size) if file.unmeasured and file.unmeasured.is_log else ""
+        return 0, file.log.size if file.unmeasured and file.unmeasured.is_log else 0
     reading = file.readings[0]
-    return header_of(file.log, reading) if reading.source is file.log and reading.has_header else ""
+    return header_span(file.log, reading) if reading.source is file.log and reading.has_header else (0, 0)
 
 
 def _borrow_facts(reading: Reading, lead: LogFile, others: Sequence[LogFile]) -> None:
@@ -37,7 +36,7 @@ def _borrow_facts(reading: Reading, lead: LogFile, others: Sequence[LogFile]) ->
             break
     if reading.has_header:
         for other in others[:_MOST_FILES_SEARCHED]:
-            add_stated(reading.facts, _header_of_file(other), wanted_by(reading))
+            add_stated(reading.facts, other.log, _header_of_file(other), wanted_by(reading))
 
 
 def _borrow_arguments(reading: Reading, others: Sequence[LogFile], wanted: Sequence[Choice]) -> None:
@@ -48,7 +47,7 @@ def _borrow_arguments(reading: Reading, others: Sequence[LogFile], wanted: Seque
 
 def _forget_earlier_errors(reading: Reading, lead: LogFile, others: Sequence[LogFile]) -> None:
     """Drops the errors in a job's other files that are an earlier attempt's, or that the training outlived."""
-    survived = ending_of([Block(0, header_of(lead.log, reading))]) if reading.source is lead.log else None
+    survived = ending_of(lead.log, *header_span(lead.log, reading)) if reading.source is lead.log else None
     for other in others:
         for part in other.parts:
             ending = part.ending or (ending_of_tail(other.log) if other.readings else None)

@@ -11,9 +11,9 @@ from benchlog.model.readings import Reading, UnmeasuredFile
 from benchlog.read.choosing import LogFile
 from benchlog.read.context.ending import ending_of, is_a_log
 from benchlog.read.context.restatements import starts_of_runs
-from benchlog.read.context.statements import add_stated, statements_in, undisputed
-from benchlog.read.readers.base import header_of
-from benchlog.read.text.log import Block, LogText
+from benchlog.read.context.statements import add_stated, stated_in
+from benchlog.read.readers.base import header_span
+from benchlog.read.text.log import LogText
 from benchlog.read.text.part import LogPart
 
 _LABELS = ("gpus", "batch_size", "global_batch", "model")  # a sweep varies these; a restart may change any other
@@ -37,7 +37,7 @@ def _starts(whole: LogFile) -> list[int]:
     if others or not reading.has_header:
         return []
     first_step, has_steps = reading.attempts.first_step, bool(reading.ranks) and reading.ranks[0].step is not None
-    is_one_header = has_steps and reading.attempts.number == 1 and not ending_of(log.stretches(0, first_step))
+    is_one_header = has_steps and reading.attempts.number == 1 and not ending_of(log, 0, first_step)
     if is_one_header and _is_one_stream(reading):
         return []
     starts = starts_of_runs(log, log.line(first_step) if has_steps else "")
@@ -47,10 +47,10 @@ def _starts(whole: LogFile) -> list[int]:
 
 def _stated_by(part: LogFile) -> HeaderFacts:
     facts = part.parts[0].facts
-    header = header_of(part.log, part.readings[0]) if part.readings else part.log.between(0, part.log.size)
+    header = header_span(part.log, part.readings[0]) if part.readings else (0, part.log.size)
     if part.unmeasured:
-        add_stated(facts, header, _OF_A_CRASHED_RUN)
-    models = undisputed(one for _, one in statements_in(Block(0, header), ["model"]))
+        add_stated(facts, part.log, header, _OF_A_CRASHED_RUN)
+    models = stated_in(part.log, header, ["model"])
     stated = facts.of(Source.GUESS) | facts.of(Source.HEADER) | {name: one.value for name, one in models.items()}
     return {name: stated[name] for name in _LABELS if name in stated}
 

@@ -2,16 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 
 from benchlog import limits
 from benchlog.files import uncompressed
-from benchlog.formats.patterns import alternatives
+from benchlog.formats.patterns import alternatives, builtin_matches
 from benchlog.masking import masked, masked_around
 from benchlog.model.readings import Ending
 from benchlog.read.text.datasets import starts_like_data
-from benchlog.read.text.log import Block, LogText
+from benchlog.read.text.log import Block, LogText, ends_of
 from benchlog.read.text.outlines import with_zeros
 from benchlog.read.text.remembering import remembered
 
@@ -87,7 +87,7 @@ def _judged(block: Block, event: re.Match[str]) -> Ending:
     was_signalled = exception.startswith("ChildFailed") and re.search(_TORCHRUN_STOPPED, following)
     if was_signalled or re.search(_STOPPED, event[0]) or re.search(_STOPPED, exception):
         return Ending(position, None)
-    if memory := re.search(_MEMORY, following):
+    if memory := next(iter(builtin_matches(_MEMORY, following)), None):
         is_named = re.search(_MEMORY, cause)
         return Ending(
             position, "ran out of memory", cause if is_named else line_around(text, event.start() + memory.start())
@@ -122,15 +122,20 @@ def _events_by_outline() -> list[tuple[str, str]]:
     return [(with_zeros(needed), alternative) for alternative, needed in alternatives(_EVENT).items()]
 
 
-def _events(block: Block) -> Iterator[re.Match[str]]:
-    for start, stop in block.outlines.spans_where(_possible_events):
-        possible = _possible_events(with_zeros(block.text[start:stop]))
-        yield from re.compile(possible, re.MULTILINE).finditer(block.text, start, stop)
+def _events(log: LogText, start: int, stop: int) -> Iterator[tuple[Block, re.Match[str]]]:
+    """Finds the events in a stretch of a log. Its text is put together only if a line may hold one."""
+    block = None
+    for position, line in log.lines_where(_possible_events, start, stop):
+        block = block or log.stretches(start, stop)[0]
+        pattern = re.compile(_possible_events(with_zeros(line)), re.MULTILINE)
+        yield from (
+            (block, one) for one in pattern.finditer(block.text, position - start, position - start + len(line))
+        )
 
 
-def _endings(blocks: Sequence[Block], *, may_quote: bool = False) -> Iterator[Ending]:
-    for block in blocks:
-        for event in _events(block):
+def _endings(log: LogText, start: int, stop: int, *, may_quote: bool = False) -> Iterator[Ending]:
+    for span in ends_of(start, stop):
+        for block, event in _events(log, *span):
             *earlier, lead = block.text[max(0, event.start() - 400) : event.start()].split("\n")
             if re.search(_SURVIVED, "".join(earlier[-1:]) + lead):
                 continue
@@ -138,9 +143,9 @@ def _endings(blocks: Sequence[Block], *, may_quote: bool = False) -> Iterator[En
                 yield _judged(block, event)
 
 
-def ending_of(blocks: Sequence[Block], *, may_quote: bool = False) -> Ending | None:
+def ending_of(log: LogText, start: int, stop: int, *, may_quote: bool = False) -> Ending | None:
     """Finds the crash or the signal. The first decides, since errors that follow a signal are its effect."""
-    return next(_endings(blocks, may_quote=may_quote), None)
+    return next(_endings(log, start, stop, may_quote=may_quote), None)
 
 
 def _without_numbers(ending: Ending) -> str:
@@ -149,12 +154,11 @@ def _without_numbers(ending: Ending) -> str:
 
 def ending_after_steps(log: LogText, first_step: int, last_step: int, stop: int) -> Ending | None:
     """Finds how an attempt ends, before the position `stop`. An error that it outlived between steps is no end."""
-    after_steps = log.stretches(last_step, stop)
-    first = ending_of(after_steps)
+    first = ending_of(log, last_step, stop)
     if not first or not first.failure:
         return first
-    outlived = {_without_numbers(one) for one in _endings(log.stretches(first_step, last_step)) if one.failure}
-    return next((one for one in _endings(after_steps) if _without_numbers(one) not in outlived), None)
+    outlived = {_without_numbers(one) for one in _endings(log, first_step, last_step) if one.failure}
+    return next((one for one in _endings(log, last_step, stop) if _without_numbers(one) not in outlived), None)
 
 
 def is_source_or_prose(log: LogText) -> bool:
@@ -185,7 +189,7 @@ def is_code_or_guide(log: LogText) -> bool:
 
 def ending_of_tail(log: LogText) -> Ending | None:
     """Finds how a file without steps ends."""
-    return ending_of(log.stretches(max(0, log.size - _TAIL_CHARS), log.size), may_quote=True)
+    return ending_of(log, max(0, log.size - _TAIL_CHARS), log.size, may_quote=True)
 
 
 def has_nan_loss(line: str) -> bool:

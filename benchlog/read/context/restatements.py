@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from benchlog import stats
 from benchlog.model.facts import STATED_BATCHES
-from benchlog.read.context.statements import Statement, statements_in
-from benchlog.read.text.log import Block, LogText
+from benchlog.read.context.statements import Statement, statements_in, statements_of_outline
+from benchlog.read.text.log import LogText
+from benchlog.read.text.remembering import remembered
 
 _OF_A_RUN = ("gpus", "stated_samples", *STATED_BATCHES, "model")  # another value of one may begin another run
-_MOST_STATEMENTS = 20_000  # bounds the work. A log that states a batch more often does so for each step
+_MOST_LINES = 20_000  # bounds the work. A log that states a batch more often does so for each step
 _MOST_RUNS = 500  # likewise, since each run is read by itself
 
 
@@ -18,19 +19,24 @@ class _Placed(NamedTuple):
     statement: Statement
 
 
+@remembered
+def _may_begin_a_run(outline: str) -> bool:
+    return any(one.wording.fact in _OF_A_RUN for one in statements_of_outline(outline))
+
+
 def _statements(log: LogText) -> list[_Placed]:
     """Finds all statements, in a log whose first block has one."""
-    found: list[tuple[int, Statement]] = []
+    lines: list[tuple[int, str]] = []
     for block in log.each_block():
-        found += statements_in(block, _OF_A_RUN)
-        if not 0 < len(found) <= _MOST_STATEMENTS:
+        lines += block.lines_where(_may_begin_a_run)
+        if not 0 < len(lines) <= _MOST_LINES:
             return []
-    return [_Placed(position, one) for position, one in found if one.value]
+    return [_Placed(position, one) for position, line in lines for one in statements_in(line, _OF_A_RUN) if one.value]
 
 
 def _telling(statements: Sequence[_Placed], step_line: str) -> list[_Placed]:
     """Keeps the statements whose words recur, but for those that a step line has or one line has twice."""
-    of_steps = {one.words for _, one in statements_in(Block(0, step_line), _OF_A_RUN)}
+    of_steps = {one.words for one in statements_in(step_line, _OF_A_RUN)}
     distinct = {(position, one.words, one.value) for position, one in statements}
     positions = stats.grouped((words, position) for position, words, _ in distinct)
     kept = {words for words, own in positions.items() if len(own) == len(set(own)) > 1} - of_steps

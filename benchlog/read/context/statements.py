@@ -9,7 +9,7 @@ from benchlog.formats.wordings import Wording, compiled, known_wordings
 from benchlog.masking import masked
 from benchlog.model.facts import STATED_BATCHES, Facts, HeaderFacts, Source, numeric_fact
 from benchlog.model.readings import Reading
-from benchlog.read.text.log import Block
+from benchlog.read.text.log import LogText, ends_of
 from benchlog.read.text.outlines import with_zeros
 from benchlog.read.text.remembering import remembered
 from benchlog.read.text.words import TRACEBACK
@@ -78,7 +78,7 @@ def _of_wording(order: int, line: str, lower: str) -> Iterator[Statement]:
 
 
 @remembered
-def _of_outline(outline: str) -> list[Statement]:
+def statements_of_outline(outline: str) -> list[Statement]:
     """Finds what the lines of an outline state, but for the numbers."""
     lower = _lowered(outline)
     orders = {order for marker, own in _wordings_by_marker().items() if marker in lower for order in own}
@@ -87,14 +87,12 @@ def _of_outline(outline: str) -> list[Statement]:
 
 @remembered
 def _of_line(line: str) -> list[Statement]:
-    orders = dict.fromkeys(one.order for one in _of_outline(with_zeros(line)))
+    orders = dict.fromkeys(one.order for one in statements_of_outline(with_zeros(line)))
     return [one for order in orders for one in _of_wording(order, line, _lowered(line))]
 
 
-def statements_in(block: Block, facts: Collection[str]) -> Iterator[tuple[int, Statement]]:
-    """Finds the statements of these facts, each with the position of its line."""
-    for start, stop in block.outlines.spans_where(_of_outline):
-        yield from ((block.start + start, one) for one in _of_line(block.text[start:stop]) if one.wording.fact in facts)
+def statements_in(line: str, facts: Collection[str]) -> list[Statement]:
+    return [one for one in _of_line(line) if one.wording.fact in facts]
 
 
 def undisputed(statements: Iterable[Statement]) -> dict[str, Statement]:
@@ -111,16 +109,21 @@ def undisputed(statements: Iterable[Statement]) -> dict[str, Statement]:
     return {one.wording.fact: one for one in reversed(single)}
 
 
-def _stated(header: str, facts: Collection[str]) -> dict[str, Statement]:
-    """Reads the two ends of a header. What follows a traceback there is a new attempt's, and wins."""
-    if len(header) > 2 * _CHARS_AT_EACH_END:
-        start, end = header[:_CHARS_AT_EACH_END].rpartition("\n")[0], header[-_CHARS_AT_EACH_END:].partition("\n")[2]
-        header = f"{start}\n{end}"
-    _, crashed, after = header.rpartition(TRACEBACK)
-    stated: dict[str, Statement] = {}
-    for text in [header, after] if crashed else [header]:
-        stated |= undisputed(statement for _, statement in statements_in(Block(0, text), facts))
+def stated_in(log: LogText, header: tuple[int, int], facts: Collection[str]) -> dict[str, Statement]:
+    """Reads the whole lines at a header's ends. What follows a traceback there is a new attempt's, and wins."""
+    found: list[tuple[int, Statement]] = []
+    for start, stop in ends_of(*header, _CHARS_AT_EACH_END):
+        for position, line in log.lines_where(statements_of_outline, start, stop):
+            if start <= position <= stop - len(line):
+                found += ((position, one) for one in statements_in(line, facts))
+    stated = undisputed(one for _, one in found)
+    if found and (crashes := list(log.lines_where(_is_traceback, *header))):
+        stated |= undisputed(one for position, one in found if position > crashes[-1][0])
     return stated
+
+
+def _is_traceback(line: str) -> bool:
+    return TRACEBACK in line
 
 
 def _lacking(known: Facts, wanted: Collection[str]) -> set[str]:
@@ -149,10 +152,10 @@ def _gpus_by_batches(header: HeaderFacts) -> int | None:
     return None if rest else int(ranks * (numeric_fact(header, "tp") or 1) * (numeric_fact(header, "pp") or 1))
 
 
-def add_stated(facts: Facts, header: str, wanted: Collection[str]) -> None:
+def add_stated(facts: Facts, log: LogText, header: tuple[int, int], wanted: Collection[str]) -> None:
     """Adds the `wanted` facts that a header states, and that are still lacking."""
     lacking = _lacking(facts, wanted)
-    stated = _stated(header, lacking)
+    stated = stated_in(log, header, lacking)
     if "gpus" in stated and stated["gpus"].is_guess:
         facts.add(Source.GUESS, {"gpus": stated.pop("gpus").value})
     facts.fill(Source.HEADER, _with_labels({name: one.value for name, one in stated.items()}))

@@ -118,7 +118,7 @@ class Reader:
         """Keeps the crash of a later start, which took no step, apart from the ending of the run."""
         log, attempts = self.log, reading.attempts
         reading.ending = ending_after_steps(log, attempts.first_step, attempts.last_step, start)
-        ending = ending_of(log.stretches(start, log.size))
+        ending = ending_of(log, start, log.size)
         reading.later_crash = ending if ending and ending.failure else None
 
     def _divergence(self, position: int) -> Ending | None:
@@ -182,9 +182,13 @@ class Reader:
             reading.finished = bool(self.format.compiled(self.format.finished).search(before_ending))
 
 
+def header_span(log: LogText, reading: Reading) -> tuple[int, int]:
+    """Where the last attempt's header lies, with its first step line, which also states facts."""
+    return reading.attempts.header, log.line_end(reading.attempts.first_step)
+
+
 def header_of(log: LogText, reading: Reading) -> str:
-    """The last attempt's header, with its first step line, which also states facts."""
-    return log.between(reading.attempts.header, log.line_end(reading.attempts.first_step))
+    return log.between(*header_span(log, reading))
 
 
 def reader_for(log: LogText, log_format: Format, trust: int, settings: Settings) -> Reader:

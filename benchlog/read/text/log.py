@@ -41,11 +41,27 @@ class Block(Struct, frozen=True, dict=True):
         """The block's lines by outline. They are worked out once, for the search for markers and for every reader."""
         return Outlines(self.text)
 
+    def lines_where(self, is_wanted: Callable[[str], object]) -> list[tuple[int, str]]:
+        """Finds the lines whose outline is wanted, with their positions."""
+        return sorted(
+            (self.start + offset, self.text[offset : offset + len(outline)])
+            for outline in filter(is_wanted, self.outlines)
+            for offset in self.outlines.offsets(outline).tolist()
+        )
+
 
 class LineAtPosition(Struct, frozen=True):
     text: str
     column: int
     """The column of the position that was asked for."""
+
+
+def ends_of(start: int, stop: int, chars: int = 0) -> list[tuple[int, int]]:
+    """Cuts the middle out of a long span, and leaves so many characters at each end: by default, a header's."""
+    chars = chars or limits.HEADER_CHARS
+    if stop - start > 2 * chars:
+        return [(start, start + chars), (stop - chars, stop)]
+    return [(start, stop)] if start < stop else []
 
 
 def _next_chunk(file: IO[str], chars: int, access: Access) -> tuple[str, bool]:
@@ -259,13 +275,14 @@ class LogText:
         indices = range(self._index(start), self._index(stop - 1) + 1)
         return (block.text[max(0, start - block.start) : stop - block.start] for block in self._fetch(indices))
 
+    def lines_where(self, is_wanted: Callable[[str], object], start: int, stop: int) -> Iterator[tuple[int, str]]:
+        """Finds the lines whose outline is wanted and that reach between two positions, each with its own position."""
+        for block in self._fetch(range(self._index(start), self._index(stop - 1) + 1)) if start < stop else ():
+            yield from (one for one in block.lines_where(is_wanted) if start - len(one[1]) < one[0] < stop)
+
     def stretches(self, start: int, stop: int) -> list[Block]:
         """Gives the text between two positions. Of a long stretch, it gives only the beginning and the end."""
-        if stop - start > 2 * limits.HEADER_CHARS:
-            return self.stretches(start, start + limits.HEADER_CHARS) + self.stretches(stop - limits.HEADER_CHARS, stop)
-        if stop <= start:
-            return []
-        return [Block(start, "".join(self.texts_between(start, stop)))]
+        return [Block(span[0], "".join(self.texts_between(*span))) for span in ends_of(start, stop)]
 
     def between(self, start: int, stop: int) -> str:
         return "\n".join(stretch.text for stretch in self.stretches(start, stop))

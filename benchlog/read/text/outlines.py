@@ -6,7 +6,7 @@ A log has far fewer outlines than lines, so a search that does not tell one digi
 import io
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import count
 
@@ -31,9 +31,9 @@ def with_zeros(text: str) -> str:
 
 class Outlines:
     def __init__(self, text: str) -> None:
-        """`text` is whole lines. The last may lack its newline."""
+        """`text` is whole lines, each with its newline."""
         indices: dict[bytes, int] = defaultdict(count().__next__)
-        lines = io.BytesIO(_zeroed(text if text.endswith("\n") else text + "\n"))
+        lines = io.BytesIO(_zeroed(text))
         self._index_of_line = np.fromiter(map(indices.__getitem__, lines), np.intp)
         self.text = b"".join(indices).decode(errors="surrogatepass")
         """Each outline once, in the order of their first lines."""
@@ -55,11 +55,6 @@ class Outlines:
         offsets, edges = self._offsets
         index = self._indices[outline]
         return offsets[edges[index] : edges[index + 1]]
-
-    def spans_where(self, is_wanted: Callable[[str], object]) -> list[tuple[int, int]]:
-        """Finds where each line starts and stops whose outline is wanted, in their order."""
-        wanted = filter(is_wanted, self)
-        return sorted((start, start + len(outline)) for outline in wanted for start in self.offsets(outline).tolist())
 
     def offsets_of_words(self, words: str) -> list[int]:
         """Finds where the lines' messages have one of these words, such as `PAUSE`."""

@@ -6,7 +6,7 @@ import benchlog
 from benchlog.formats.wordings import known_wordings
 from benchlog.model.facts import Facts, Source
 from benchlog.read.context.statements import add_stated, statements_in
-from benchlog.read.text.log import Block
+from benchlog.read.text.log import LogText
 
 WORDINGS = known_wordings().wordings
 FACTS = {wording.fact for wording in WORDINGS}
@@ -18,17 +18,19 @@ STEPS = "".join(f"step {step} loss 1.5 step_time 0.5\n" for step in range(1, 21)
     [pytest.param(wording, *sample, id=sample[0]) for wording in WORDINGS for sample in wording.samples.items()],
 )
 def test_each_wording_reads_its_samples(wording, line, value):
-    assert [one.value for _, one in statements_in(Block(0, line), FACTS) if one.wording is wording] == [value]
+    assert [one.value for one in statements_in(line, FACTS) if one.wording is wording] == [value]
 
 
 @pytest.mark.parametrize("line", known_wordings().harmless)
 def test_lines_that_state_nothing(line):
-    assert list(statements_in(Block(0, line), FACTS)) == []
+    assert statements_in(line, FACTS) == []
 
 
 def facts_of(header, known=None):
     facts = Facts.stating(Source.HEADER, known or {})
-    add_stated(facts, header, FACTS)
+    log = LogText("header.log", str(write("header.log", f"{header}\n")))
+    list(log.blocks())
+    add_stated(facts, log, (0, log.size), FACTS)
     return {name: (fact.value, fact.source.name) for name, fact in facts.chosen().items() if name != "nodes"}
 
 

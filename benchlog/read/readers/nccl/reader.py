@@ -63,7 +63,7 @@ class FileReader(ResultReader):
             return wrong
         if test.too_slow_at is not None:
             return Ending(test.too_slow_at, "missed its least bandwidth", "the average is under NCCL_TESTS_MIN_BW")
-        crash = None if test.averages else ending_of(self.log.stretches(test.last_line, stop))
+        crash = None if test.averages else ending_of(self.log, test.last_line, stop)
         if crash and crash.failure:
             return crash
         return None if rows else Ending(test.last_line, "printed no row of figures", "no row of figures")

@@ -158,7 +158,7 @@ def of_closing_lines(log: LogText, wanted: Wanted) -> Iterator[FieldSets]:
         return
     first, earlier = min(closing), max(closing.values(), key=len)
     start = max(earlier, default=0)
-    if ending_of(log.stretches(start, first.position)):
+    if ending_of(log, start, first.position):
         return
     cells = _neighbours(lines, first, wanted.is_name) | cells
     if epochs := _epochs(log, start, first.position):
