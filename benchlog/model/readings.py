@@ -140,6 +140,10 @@ class Claim(Struct, frozen=True):
         return cls("total", "the log's total", rate=rate, is_closing=True, includes_pauses=includes_pauses)
 
 
+class FindWitness(Protocol):
+    def __call__(self, *, with_times: bool) -> Claim | None: ...
+
+
 class Ending(Struct, frozen=True):
     """The crash or the signal that ended a log."""
 
@@ -192,6 +196,8 @@ class Reading(Struct, kw_only=True):
     """Why its numbers were read as they were, where no format says."""
     roles: Mapping[str, str] = {}
     """What each of those fields was taken for, by its name."""
+    find_witness: FindWitness | None = None
+    """For a summary, reads the log's step lines or bar. That takes long, and their time is often of no use."""
     is_grouped: bool = False
     """Whether each record was put together from several lines."""
     may_be_quoted: bool = True

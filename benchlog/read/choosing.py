@@ -1,6 +1,6 @@
 """What a file holds, where several readers make something of it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -40,22 +40,24 @@ def _usual_step_time_s(records: Records) -> float | None:
     return stats.total(seconds[forward]) / stats.total(steps[forward]) if forward.any() else None
 
 
-def add_witness(summary: Reading, inferring: list[Reader]) -> None:
-    """Adds the speed of the log's step lines or bar as a claim.
+def witness_of(unit: str, inferring: Callable[[], list[Reader]], *, with_times: bool) -> Claim | None:
+    """Reads the speed of a log's step lines or bar, beside a closing figure in this unit.
 
-    It may confirm or doubt the closing figure, and never replaces it.
+    It may confirm or doubt that figure, and never replaces it. Without `with_times`, only a rate is of use.
     """
-    for file in first_readings(inferring, Request("train")):
+    readers = [reader for reader in inferring() if with_times or reader.may_give_a_rate]
+    for file in first_readings(readers, Request("train")):
         reading = file.readings[0]
         if not reading.times_steps:
             continue
         records = reading.ranks[0]
-        if records.rate is not None and units.kind(reading.meaning.unit) == units.kind(summary.meaning.unit):
-            summary.claims.append(Claim("rate", "the rate in its step lines", rate=stats.median(records.rate)))
-        elif not reading.meaning.counts_work and not any(note.is_warning for note in reading.notes):
-            source = "its bar" if reading.format == "bar" else "its step lines"
-            summary.claims.append(Claim("step_time", source, _usual_step_time_s(records)))
-        return
+        if records.rate is not None and units.kind(reading.meaning.unit) == units.kind(unit):
+            return Claim("rate", "the rate in its step lines", rate=stats.median(records.rate))
+        if reading.meaning.counts_work or any(note.is_warning for note in reading.notes):
+            return None
+        source = "its bar" if reading.format == "bar" else "its step lines"
+        return Claim("step_time", source, _usual_step_time_s(records))
+    return None
 
 
 def _add_steps(result: Reading, training: list[Reader]) -> None:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import TypeVar
 
@@ -19,7 +19,7 @@ from benchlog.model.facts import Source
 from benchlog.model.fields import ROLES
 from benchlog.model.readings import Phase, Reading, UnmeasuredFile
 from benchlog.model.skipping import DATA_SET, EMPTY, NO_STEPS, QUOTES, TOO_LARGE, UNDECODED, SkipReason
-from benchlog.read.choosing import LogFile, add_witness, best_file, finished_results, first_readings
+from benchlog.read.choosing import LogFile, best_file, finished_results, first_readings, witness_of
 from benchlog.read.context.ending import ending_of_tail, is_a_log, is_code_or_guide
 from benchlog.read.context.statements import add_stated, wanted_by
 from benchlog.read.dumps.labels import arguments
@@ -207,7 +207,7 @@ class _Search:
             best = self._home_made() or best
         lead = best.readings[0] if best else None
         if lead and lead.summary and lead.phase == "train" and not lead.traits.is_finished_result:
-            add_witness(lead, self._witnesses())
+            lead.find_witness = partial(witness_of, lead.meaning.unit, self._witnesses)
         return best or LogFile(log=self.log, unmeasured=_unmeasured(self.log, self, self._settings))
 
     def _in_any_spelling(self) -> LogFile:

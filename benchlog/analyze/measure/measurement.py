@@ -17,7 +17,7 @@ from benchlog.analyze.measure.ranks import ranks_in, straggler
 from benchlog.analyze.measure.scale import Scale, micro_batches, scale_of, stated_scope
 from benchlog.analyze.measure.timeline import Timeline, derive
 from benchlog.analyze.measure.timers import WindowPlace, place_of
-from benchlog.analyze.measure.work import RateContext
+from benchlog.analyze.measure.work import RateContext, work_to_check_by
 from benchlog.errors import UnreadableError
 from benchlog.limits import check_count
 from benchlog.model.metrics import FIRST_STEP, LATENCY_FIGURES, THROUGHPUT_FIGURES, Metric
@@ -105,6 +105,9 @@ def from_summaries(readings: Sequence[Reading], context: RateContext) -> Measure
     if not lead.traits.is_finished_result:
         measured.notes.append(note("summary", "The log prints no rate for its steps; these are its own figures."))
     measured.reasons["window"] = "none: the log gives only a summary"
+    has_use_for_times = any(measured.latency_ms.values()) or bool(work_to_check_by(context))
+    if lead.find_witness and (claim := lead.find_witness(with_times=has_use_for_times)):
+        lead = replace(lead, claims=[*lead.claims, claim])
     measured.check_claims(lead, list(throughput.values()))
     measured.add_check(witnesses.check_summary(lead, measured.throughput, context, scale))
     return measured

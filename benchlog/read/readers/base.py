@@ -43,6 +43,9 @@ class Reader:
     It is fed the blocks that hold one of its format's markers, and is then asked for its readings.
     """
 
+    may_give_a_rate = True
+    """Whether its records may have a rate of their own, and not only times."""
+
     def __init__(self, log: LogText, log_format: Format, trust: int, settings: Settings) -> None:
         self.log = log
         self.format = log_format

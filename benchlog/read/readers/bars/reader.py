@@ -99,6 +99,7 @@ def _timed(draws: Draws, passes: Floats, pauses: Floats) -> _TimedDraws:
 
 
 class FileReader(Reader):
+    may_give_a_rate = False
     has_epochs = True
     """Whether a bar that starts over begins an epoch, and not a new attempt."""
 
