@@ -90,12 +90,13 @@ class _Search:
         """The readers that were fed, most trusted first."""
         return [self._readers[trust] for trust in sorted(self._readers)]
 
-    def _is_for(self, log_format: Format, block: Block) -> bool:
+    def _is_for(self, log_format: Format, block: Block, *, has_words: bool) -> bool:
+        """Whether a block may be of this format. Bare numbers, as a GPU monitor writes them, are of no built-in one."""
         if log_format.file_name and not re.match(log_format.file_name, os.path.basename(self.log.path)):
             return False
-        if log_format.marker and log_format.result.is_path_of_byproduct(self.log.location):
+        if log_format.result.is_path_of_byproduct(self.log.location):
             return True
-        return _has_marker(log_format, block.text)
+        return _has_marker(log_format, block.text) if log_format.marker or log_format.origin else has_words
 
     def _offer(self, block: Block) -> None:
         if self._leader and self._leader.counts[self._phase] >= _DECIDED_AT:
@@ -104,11 +105,12 @@ class _Search:
                     reader.feed(block)
             return
         leader = None
+        has_words = bool(self.log.overlong or re.search(r"[^\W\d]", block.outlines.text))
         self._markers.update(_possible_markers(block))
         for trust, log_format in self._formats.possible_with(self._markers):
             if leader and not log_format.is_inferred:
                 continue
-            if self._is_for(log_format, block):
+            if self._is_for(log_format, block, has_words=has_words):
                 if trust not in self._readers:
                     self._readers[trust] = reader_for(self.log, log_format, trust, self._settings)
                 self._readers[trust].feed(block)

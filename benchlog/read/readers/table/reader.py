@@ -94,7 +94,7 @@ class FileReader(Reader):
         for line in islice(re.finditer(r".+", sample), rows.MOST_LINES_ABOVE_HEADER):
             delimiter = max(DELIMITERS, key=line[0].count)
             _, names = next(rows.delimited_cells([(0, line[0])], delimiter))
-            if self._may_show_speed(names):
+            if not all(map(rows.starts_with_number, filter(None, names))) and self._may_show_speed(names):
                 self._usual_mark = "," if delimiter == ";" else None  # as spreadsheets save it
                 self._refuse(names, "has no row that fits them")
                 return rows.of_delimited(self.log, line.start(), delimiter)
