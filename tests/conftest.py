@@ -4,10 +4,10 @@ from hypothesis import HealthCheck, settings
 
 from benchlog.discover.siblings.fields import fields_of
 from benchlog.masking import _names_a_key
-from benchlog.read.infer.line_fields import places_in
 from benchlog.read.infer.metrics import metric_field
 from benchlog.read.infer.names import quantity_of
 from benchlog.read.readers.results.vocabulary import label_of, speed_of
+from benchlog.read.text.remembering import forget
 
 settings.register_profile(
     "seeded",
@@ -32,8 +32,9 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def _without_remembered_names():
     """mutmut forks after a clean run, whose cached answers would hide a mutant."""
-    for remembering in (quantity_of, places_in, fields_of, metric_field, speed_of, label_of, _names_a_key):
+    for remembering in (quantity_of, fields_of, metric_field, speed_of, label_of, _names_a_key):
         remembering.cache_clear()
+    forget()
 
 
 @pytest.fixture

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from benchlog import unix_time
 from benchlog.formats.patterns import NUMBER
 from benchlog.read.infer.counting import UNNAMED_PRIORITY
 from benchlog.read.infer.names import MEAN, STEP, TIME_ROLES, TIMESTAMP, Quantity, as_mean, quantity_of
+from benchlog.read.text.remembering import remembered
 from benchlog.read.text.timestamps import find_stamp, lacks_seconds, stamps_in
 from benchlog.read.text.words import without_hosts
 from benchlog.units import SECONDS_BY_UNIT
@@ -223,7 +223,7 @@ def _with_leading_counter(line: str, places: list[NumberInLine]) -> list[NumberI
     ]
 
 
-@lru_cache(maxsize=32)  # the repeats of a run print the same warnings and settings
+@remembered
 def places_in(line: str) -> Sequence[NumberInLine]:
     """Finds the numbers of a line, in their order. A timestamp is one number, with its date."""
     line = without_hosts(line)

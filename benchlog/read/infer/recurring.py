@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from benchlog.read.infer.line_fields import NumberInLine, places_in
 from benchlog.read.infer.line_patterns import pattern_of
 from benchlog.read.text.log import LogText
 from benchlog.read.text.numbers import resolution_of_multiple
+from benchlog.read.text.remembering import remembered
 from benchlog.read.text.words import EVALUATION, OTHER_WORK, PAUSE, message_of, speaks_of
 
 COUNTERS = ("step", "work", "epoch")
@@ -141,6 +143,7 @@ def _as_one(variants: Sequence[RecurringLine]) -> RecurringLine:
     return recurring._replace(positions=sorted(position for variant in variants for position in variant.positions))
 
 
+@remembered
 def wording_of(line: str) -> str:
     """Spells a line with a 0 for each number of any length, so that all printings of one line are equal."""
     return re.sub(r"[-+\d.,: ]+(?:[eE][-+]\d+)?", "0", line)
@@ -152,13 +155,21 @@ def _whole_line(log: LogText, positions: Sequence[int]) -> str:
     return next((line for line in lines if not line.endswith((":", "=", " "))), log.line(positions[0]))
 
 
+@cache
+def _has_cue(cue: re.Pattern[str]) -> Callable[[str], bool]:
+    return remembered(lambda outline: len(outline) <= _LONGEST_LINE and bool(cue.search(outline)))
+
+
+@remembered
+def places_unless_a_bar(line: str) -> Sequence[NumberInLine]:
+    return () if re.search(BAR, line) else places_in(line)
+
+
 def _sampled_positions(log: LogText, cue: re.Pattern[str]) -> dict[str, list[int]]:
     """Finds the lines with a cue at a log's start and end, and groups their positions by wording."""
     by_wording: dict[str, list[int]] = defaultdict(list)
     for block in log.blocks_at_ends(_SAMPLE_CHARS):
-        for outline in block.outlines:
-            if len(outline) > _LONGEST_LINE or not cue.search(outline):
-                continue
+        for outline in filter(_has_cue(cue), block.outlines):
             positions = block.start + block.outlines.offsets(outline)
             if log.size > 2 * _SAMPLE_CHARS:
                 is_in_head = positions + len(outline) < _SAMPLE_CHARS
@@ -174,7 +185,7 @@ def commonest_lines(log: LogText, cue: re.Pattern[str], most: int = _MOST_WORDIN
     for positions in sorted(_sampled_positions(log, cue).values(), key=len, reverse=True)[:most]:
         positions.sort()
         line = _whole_line(log, positions)
-        lines.append(RecurringLine(line, [] if re.search(BAR, line) else places_in(line), positions))
+        lines.append(RecurringLine(line, places_unless_a_bar(line), positions))
     return lines
 
 

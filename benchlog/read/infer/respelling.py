@@ -77,7 +77,7 @@ def respelling_for(lines: Sequence[str]) -> Respelling | None:
     if not lines:  # which spares compiling the patterns
         return None
     text = "\n".join(lines)
-    for_commas = _for_commas(without_stamps(text)) if re.search(r",(?<=\d,)\d", text) else None
+    for_commas = _for_commas("\n".join(map(without_stamps, lines))) if re.search(r",(?<=\d,)\d", text) else None
     if not any(map(_is_one_number, re.finditer(_SPACED, text))):
         return for_commas
     if not for_commas:

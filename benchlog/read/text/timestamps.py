@@ -93,7 +93,7 @@ def stamp_span(line: str) -> tuple[int, int]:
 
 
 def without_stamps(text: str) -> str:
-    return _STAMP.sub(" ", text)
+    return _STAMP.sub(" ", text) if _SIGN_OF_STAMP.search(text) else text
 
 
 def with_stamps_blanked(text: str, blank: str) -> str:

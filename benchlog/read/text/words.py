@@ -1,7 +1,10 @@
 """The one list of words by which a log says that it does something other than training."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 
+from benchlog.read.text.remembering import remembered
 from benchlog.read.text.timestamps import END_OF_PREFIX
 
 # For a word that may also name a value, as in `compute time`, `reader_cost` and `mAP: 0.4`.
@@ -77,6 +80,7 @@ def without_hosts(line: str) -> str:
     return re.sub(_HOST, lambda word: " " * len(word[0]) if _is_host(word) else word[0], line[:end]) + line[end:]
 
 
+@remembered
 def message_of(line: str) -> str:
     """Blanks what only says where a line comes from: its host, and a source file such as `eval.py`."""
     if ".py" in line:
@@ -84,6 +88,11 @@ def message_of(line: str) -> str:
     return without_hosts(line)
 
 
+@cache
+def _speaking_of(words: str) -> Callable[[str], bool]:
+    return remembered(lambda line: bool(re.search(words, line) and re.search(words, message_of(line))))
+
+
 def speaks_of(words: str, line: str) -> bool:
     """Whether a line's message has one of these words, such as `PAUSE`."""
-    return bool(re.search(words, line) and re.search(words, message_of(line)))
+    return _speaking_of(words)(line)

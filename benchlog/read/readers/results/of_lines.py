@@ -1,20 +1,19 @@
 """The one result that a log's closing lines state, such as `Training completed in 1471.33 seconds`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from benchlog.read.context.ending import ending_of
 from benchlog.read.infer.counting import UNNAMED_PRIORITY
 from benchlog.read.infer.grouping import RANK
-from benchlog.read.infer.line_fields import NumberInLine, places_in, written_unit
-from benchlog.read.infer.recurring import BAR, wording_of
+from benchlog.read.infer.line_fields import NumberInLine, written_unit
+from benchlog.read.infer.recurring import places_unless_a_bar, wording_of
 from benchlog.read.readers.results.sets import FieldSet, FieldSets, IsWanted, Wanted
 from benchlog.read.readers.results.vocabulary import speed_of
 from benchlog.read.text.datasets import CONTROL_BYTE
 from benchlog.read.text.log import LogText
-from benchlog.read.text.outlines import with_zeros
 from benchlog.read.text.words import OTHER_WORK, PAUSE, speaks_of
 
 _TAIL_CHARS = 1 << 13  # a judgement: a hundred lines, for what a launcher or W&B prints after the job
@@ -52,7 +51,7 @@ def _cells(line: str, is_chosen: bool = False) -> dict[str, str]:
 
     The user may choose a number of any other work too.
     """
-    places = () if re.search(BAR, line) else places_in(line)
+    places = places_unless_a_bar(line)
     if any(map(_is_counter, places)):
         return {}
     named = [one for one in places if one.title and not one.is_stamp]
@@ -60,25 +59,27 @@ def _cells(line: str, is_chosen: bool = False) -> dict[str, str]:
     return {one.title: line[one.start : one.stop] + written_unit(line, one) for one in named}
 
 
-def _lines(log: LogText, start: int) -> list[_Line]:
-    first = log.line_end(start) + 1 if start > 0 else 0
-    text = log.between(first, log.size)
-    lines = [_Line(first + match.start(), match[0]) for match in re.finditer(r".+", text)]
-    if lines and re.search(r"\d\.\d+$", log.cut_off):  # it lacks its newline, but no digit that matters
+def _may_close(line: str) -> bool:
+    return 0 < len(line) <= _LONGEST_LINE and not re.search(CONTROL_BYTE, line)  # in a pickle, a digit is any byte
+
+
+def _last_lines(log: LogText, is_wanted: Callable[[str], object]) -> list[_Line]:
+    """Finds the lines at a log's end whose outline is wanted."""
+    start = max(0, log.size - _TAIL_CHARS)
+    lines = [_Line(*one) for one in log.lines_where(is_wanted, start, log.size) if not start or one[0] > start]
+    is_last = bool(lines) and lines[-1].position + len(lines[-1].text) + 1 == log.size
+    if is_last and re.search(r"\d\.\d+$", log.cut_off):  # it lacks its newline, but no digit that matters
         lines[-1] = _Line(lines[-1].position, log.cut_off)
-    short = (line for line in lines if len(line.text) <= _LONGEST_LINE)
-    return [line for line in short if not re.search(CONTROL_BYTE, line.text)]  # in a pickle, a digit is any byte
+    return lines
 
 
 def _printings(log: LogText, line: str) -> list[_Line]:
     """Finds all the lines of a log that are worded like this one."""
     wording = wording_of(line).rstrip("0")
-    found = []
-    for block in log.each_block():
-        for outline in block.outlines:
-            if wording_of(outline).rstrip("0") == wording:
-                found += [block.start + offset for offset in block.outlines.offsets(outline).tolist()]
-    return [_Line(position, log.line(position)) for position in sorted(found)]
+    found = (
+        block.lines_where(lambda outline: wording_of(outline).rstrip("0") == wording) for block in log.each_block()
+    )
+    return [_Line(*one) for own in found for one in own]
 
 
 def _epochs(log: LogText, start: int, stop: int) -> list[int]:
@@ -101,16 +102,16 @@ def _are_of_ranks(printings: Sequence[_Line], name: str) -> bool:
 
     A rate must also say whether it is the rank's or the job's.
     """
-    cells = [_cells(line.text, is_chosen=True).get(name, "") for line in printings]
     ranks = [re.search(rf"(?:{RANK})\d*", line.text) for line in printings]
     name_their_ranks = len({rank[0] for rank in ranks if rank}) == len(ranks)
-    speed = speed_of(name, cells[-1].lstrip("0123456789.,"))
+    speed = speed_of(name, _cells(printings[-1].text, is_chosen=True).get(name, "").lstrip("0123456789.,"))
     if speed and speed.role == "throughput":
         return name_their_ranks and bool(speed.scope)
-    if name_their_ranks:
-        return True
+    if name_their_ranks or len(printings) > _MOST_UNNAMED_RANKS:
+        return name_their_ranks
+    cells = [_cells(line.text, is_chosen=True).get(name, "") for line in printings]
     values = [float(match[0]) for cell in cells if (match := re.match(r"\d+(?:\.\d+)?", cell))]
-    return len(cells) == len(values) <= _MOST_UNNAMED_RANKS and max(values) <= _MOST_RANKS_APART * min(values)
+    return len(cells) == len(values) and max(values) <= _MOST_RANKS_APART * min(values)
 
 
 def _is_wanted(name: str, cell: str, is_wanted: IsWanted) -> bool:
@@ -141,11 +142,8 @@ def _neighbours(lines: Sequence[_Line], first: _Line, is_wanted: IsWanted) -> di
 
 def of_closing_lines(log: LogText, wanted: Wanted) -> Iterator[FieldSets]:
     """Makes one set of the numbers in a log's last lines, if one is wanted and no crash came before it."""
-    if not any(map(wanted.has_cue, set(with_zeros(log.tail(_TAIL_CHARS)).split("\n")))):  # as in most files
-        return
-    lines = _lines(log, log.size - _TAIL_CHARS)
-    by_outline = {with_zeros(line.text): line for line in lines}
-    by_wording = {wording_of(line.text): line for line in sorted(by_outline.values()) if wanted.has_cue(line.text)}
+    with_cue = (line for line in _last_lines(log, wanted.has_cue) if _may_close(line.text))
+    by_wording = {wording_of(line.text): line for line in with_cue}
     cells: dict[str, str] = {}
     closing: dict[_Line, list[int]] = {}
     for line in sorted(by_wording.values()):
@@ -160,7 +158,7 @@ def of_closing_lines(log: LogText, wanted: Wanted) -> Iterator[FieldSets]:
     start = max(earlier, default=0)
     if ending_of(log, start, first.position):
         return
-    cells = _neighbours(lines, first, wanted.is_name) | cells
+    cells = _neighbours(_last_lines(log, _may_close), first, wanted.is_name) | cells
     if epochs := _epochs(log, start, first.position):
         cells["epochs"] = str(max(epochs) + (min(epochs) == 0))
     shows_training = bool(epochs or re.search(_TRAINS, log.between(start, log.size)))

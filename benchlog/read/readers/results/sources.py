@@ -17,6 +17,7 @@ from benchlog.read.readers.results.sets import FieldSets, Wanted
 from benchlog.read.readers.results.vocabulary import speed_of
 from benchlog.read.text.datasets import is_binary, is_delimited, is_json
 from benchlog.read.text.log import LogText
+from benchlog.read.text.remembering import remembered
 
 # Any name or line with a speed has one of these. Looking for them is far quicker than reading its words.
 _CUE = re.compile(
@@ -25,6 +26,7 @@ _CUE = re.compile(
 )
 
 
+@remembered
 def _has_cue(text: str) -> bool:
     return bool(_CUE.search(text.lower()))
 
