@@ -15,6 +15,7 @@ from benchlog.masking import masked
 from benchlog.read.text.log import Block, LogText
 from benchlog.read.text.numbers import number, numbers
 from benchlog.read.text.outlines import with_zeros
+from benchlog.read.text.remembering import remembered
 from benchlog.read.text.timestamps import clock_column
 from benchlog.read.text.words import EVALUATION, PAUSE, message_of, speaks_of
 from benchlog.stats import Flags, Floats
@@ -177,9 +178,8 @@ class Bars:
         return Draws(*columns[:, np.argsort(columns[0])])
 
     def _add_printed(self, block: Block) -> None:
-        lines = re.finditer(r".+", block.text) if re.search(PAUSE, block.text) else ()
-        if pause := next((line for line in lines if speaks_of(PAUSE, line[0])), None):
-            self.pauses.append(block.start + pause.start())
+        if any(speaks_of(PAUSE, outline) for outline in set(with_zeros(block.text).split("\n"))):
+            self.pauses.append(block.start)
         if self._drawn_last and "oss" in block.text and len(self.printed[self._drawn_last]) < _MOST_PRINTED:
             losses = (match for match in re.finditer(_LINE_WITH_A_LOSS, block.text) if not speaks_of(PAUSE, match[1]))
             own = [PrintedLine(block.start + match.start(), match[0][:200]) for match in islice(losses, _MOST_PRINTED)]
@@ -247,8 +247,14 @@ def _described(text: str) -> Description:
     return Description(words, float(epoch[1]) if epoch else np.nan, "oss" in text)
 
 
+@remembered
+def _has_a_draw(outline: str) -> bool:
+    return any(sign in outline and re.search(style, outline) for sign, style in _STYLES.items())
+
+
 def bars_in(log: LogText) -> Bars:
     bars = Bars()
-    for block in log.each_block():
-        bars.feed(block)
+    if any(any(map(_has_a_draw, block.outlines)) for block in log.each_block()):  # many a log has `/s,` and no bar
+        for block in log.each_block():
+            bars.feed(block)
     return bars
