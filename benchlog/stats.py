@@ -16,6 +16,7 @@ Indices = np.ndarray[Any, np.dtype[np.intp]]
 Key = TypeVar("Key")
 Item = TypeVar("Item")
 _DEVIATIONS_A_MAD = 1.4826  # for normal noise, this times the median absolute deviation is the standard deviation
+_SCALES = np.array([[10**decimals] for decimals in range(6)])  # a finer digit than the fifth moves no figure
 _LEAST_TRIMMED = 5  # this and the next reproduce the trimmed means that PaddlePaddle/Perf publishes
 _ONE_TRIMMED_IN = 20  # 5% at each end
 
@@ -77,12 +78,9 @@ def centre_and_spread(values: Floats) -> tuple[float, float]:
 
 def resolution_of(values: Floats) -> float:
     """The last digit that was printed of these numbers: 0.01 for 1.25 and 3.5, and 0 where it is too fine to matter."""
-    known = values[~np.isnan(values)][:1000]
-    for decimals in range(6):
-        scaled = known * 10**decimals
-        if np.all(np.abs(scaled - np.round(scaled)) <= 1e-6 + 4 * np.spacing(np.abs(scaled))):
-            return 10.0**-decimals
-    return 0.0
+    scaled = np.abs(values[~np.isnan(values)][:1000]) * _SCALES
+    are_whole = (np.abs(scaled - scaled.round()) <= 1e-6 + 4 * np.spacing(scaled)).all(axis=1)
+    return 10.0 ** -int(are_whole.argmax()) if are_whole.any() else 0.0
 
 
 def throughput_figures(rates: Floats, seconds: Floats) -> dict[str, float | None]:

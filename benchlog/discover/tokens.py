@@ -199,6 +199,8 @@ def _tokenized(stem: str, *, is_serving: bool, with_devices: bool = True) -> tup
     if not _GENERIC.fullmatch(stem):
         for pattern in _patterns(is_serving, with_devices):
             rest = pattern.sub(tokens.take, rest)
+            if not rest.strip(GAP):  # as where the whole name is a timestamp
+                break
     return _tokenized(stem, is_serving=is_serving, with_devices=False) if tokens.lists_devices else (tokens, rest)
 
 

@@ -8,7 +8,7 @@ import re
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import IO
 
 from msgspec import Struct
@@ -19,9 +19,9 @@ from benchlog.files import open_file, open_text
 from benchlog.masking import masked_around
 from benchlog.model.readings import Stamp
 from benchlog.read.text.access import Access
-from benchlog.read.text.outlines import Outlines
+from benchlog.read.text.outlines import Outlines, with_zeros
 from benchlog.read.text.timestamps import NO_STAMP, stamps_of
-from benchlog.read.text.words import PAUSE
+from benchlog.read.text.words import PAUSE, message_of, speaks_of
 
 BLOCK_CHARS = 1 << 18  # where step lines are rare, the fixed cost of smaller blocks shows
 KEPT_CHARS = 1 << 20  # a judgement: a log's two ends are looked at again and again, and its middle seldom
@@ -40,6 +40,10 @@ class Block(Struct, frozen=True, dict=True):
     def outlines(self) -> Outlines:
         """The block's lines by outline. They are worked out once, for the search for markers and for every reader."""
         return Outlines(self.text)
+
+    @cached_property
+    def has_words(self) -> bool:
+        return bool(re.search(r"[^\W\d]", self.outlines.text))
 
     def lines_where(self, is_wanted: Callable[[str], object]) -> list[tuple[int, str]]:
         """Finds the lines whose outline is wanted, with their positions."""
@@ -266,8 +270,11 @@ class LogText:
 
     def pauses(self) -> list[int]:
         """The positions at which the file speaks of evaluating or saving."""
+        lines = (line for block in self.each_block() for line in block.lines_where(partial(speaks_of, PAUSE)))
         return [
-            block.start + offset for block in self.each_block() for offset in block.outlines.offsets_of_words(PAUSE)
+            position + word.start()
+            for position, line in lines
+            for word in re.finditer(PAUSE, message_of(with_zeros(line)))
         ]
 
     def texts_between(self, start: int, stop: int) -> Iterator[str]:

@@ -4,7 +4,6 @@ A log has far fewer outlines than lines, so a search that does not tell one digi
 """
 
 import io
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -12,8 +11,9 @@ from itertools import count
 
 import numpy as np
 
-from benchlog.read.text.words import message_of
 from benchlog.stats import Indices
+
+_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 
 
 def _zeroed(text: str) -> memoryview:
@@ -26,7 +26,7 @@ def _zeroed(text: str) -> memoryview:
 
 def with_zeros(text: str) -> str:
     """Makes each digit a 0."""
-    return str(_zeroed(text), errors="surrogatepass")
+    return text.encode(errors="surrogatepass").translate(_ZEROS).decode(errors="surrogatepass")
 
 
 class Outlines:
@@ -55,13 +55,3 @@ class Outlines:
         offsets, edges = self._offsets
         index = self._indices[outline]
         return offsets[edges[index] : edges[index + 1]]
-
-    def offsets_of_words(self, words: str) -> list[int]:
-        """Finds where the lines' messages have one of these words, such as `PAUSE`."""
-        pattern = re.compile(words)
-        return sorted(
-            offset
-            for outline in filter(pattern.search, self)
-            for match in pattern.finditer(message_of(outline))
-            for offset in (self.offsets(outline) + match.start()).tolist()
-        )

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from benchlog.read.text.log import LineAtPosition
+from benchlog.read.text.remembering import remembered
 from benchlog.read.text.timestamps import END_OF_PREFIX, without_stamps
 
 _GLOBAL_RANK = r"\[[Rr]ank[ _-]?(\d+)(?:/\d+)?\]|\[(?:\d+,)?(\d+)\]<std"
@@ -22,6 +23,8 @@ def rank_of(line: LineAtPosition) -> str:
     before = line.text[max(0, line.column - 4 * _PREFIX_CHARS) : line.column]
     task = re.match(_TASK, line.text[:_PREFIX_CHARS])
     parts = ["".join(task.groups("")) if task else ""]
+    if "[" not in before:
+        return parts[0]
     if ranks := re.findall(_GLOBAL_RANK, before):  # behind a host or task, torchtitan's [rankN] is a local one
         parts.append("".join(ranks[-1]))
     else:
@@ -31,7 +34,12 @@ def rank_of(line: LineAtPosition) -> str:
 
 def prefix_words(line: LineAtPosition) -> list[str]:
     """The words in front of a step line's fields, without its timestamps. Any of them may name the writer."""
-    prefix = END_OF_PREFIX.split(line.text[: min(line.column, _PREFIX_CHARS)], maxsplit=1)[0]
+    return _words_of_prefix(line.text[: min(line.column, _PREFIX_CHARS)])
+
+
+@remembered
+def _words_of_prefix(start_of_line: str) -> list[str]:
+    prefix = END_OF_PREFIX.split(start_of_line, maxsplit=1)[0]
     words = re.findall(r"[^\s\[\]()|:]+", without_stamps(prefix))[:_MOST_PREFIX_WORDS]
     return words + [""] * (_MOST_PREFIX_WORDS - len(words))
 

@@ -1,8 +1,10 @@
 import re
 
+from helpers import write
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchlog.read.text.log import LogText
 from benchlog.read.text.outlines import Outlines
 from benchlog.read.text.words import PAUSE
 
@@ -17,4 +19,6 @@ def test_lines_that_differ_only_in_their_digits_share_an_outline():
 
 @given(st.lists(PIECES, max_size=40).map(lambda pieces: "".join(pieces) + "\n"))
 def test_a_pattern_is_found_where_the_whole_text_has_it(text):
-    assert Outlines(text).offsets_of_words(PAUSE) == [match.start() for match in re.finditer(PAUSE, text)]
+    log = LogText("a.log", str(write("a.log", text)))
+    list(log.blocks())
+    assert log.pauses() == [match.start() for match in re.finditer(PAUSE, text)]
