@@ -67,17 +67,18 @@ def stays_in_a_line(source: str) -> bool:
     return "(?s" not in source and not any(re.fullmatch(one, "\n") for one in pieces if re.match(r"\\\D|\[", one))
 
 
+def span_to_search(source: str, text: str) -> tuple[int, int]:
+    """Narrows the search for a built-in pattern: from the first line that holds its plain text to the last."""
+    needed = [own for own in alternatives(source).values() if own in text]
+    if not needed or not stays_in_a_line(source):
+        return 0, len(text) if needed else -1
+    last_end = text.find("\n", max(map(text.rfind, needed)))
+    return text.rfind("\n", 0, min(map(text.find, needed))) + 1, len(text) if last_end < 0 else last_end
+
+
 def builtin_matches(source: str, text: str) -> list[re.Match[str]]:
-    """Searches a text that holds a pattern's plain text, and only from the first line that does to the last."""
-    needed = [alternatives(source)[one] for one in possible_alternatives(source, text)]
-    if not needed:
-        return []
-    start, stop = 0, len(text)
-    if stays_in_a_line(source):
-        start = text.rfind("\n", 0, min(map(text.find, needed))) + 1
-        last_end = text.find("\n", max(map(text.rfind, needed)))
-        stop = stop if last_end < 0 else last_end
-    return list(builtin_pattern(source).finditer(text, start, stop))
+    start, stop = span_to_search(source, text)
+    return list(builtin_pattern(source).finditer(text, start, stop)) if start <= stop else []
 
 
 class UserPattern:

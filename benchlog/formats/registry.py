@@ -3,9 +3,9 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Set
-from functools import cache
-from typing import Any
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -51,21 +51,31 @@ def _name_of(file: str) -> str:
     return file.partition("-")[2].partition(".")[0]
 
 
-@cache
-def _markers(file: str) -> frozenset[str]:
-    """Reads only a file's markers, since parsing all the files takes a tenth of the time of a small table.
+class _Signs(NamedTuple):
+    markers: frozenset[str]
+    needs_one: bool
+    """Whether it is only tried on a file with one. A benchmark's format also claims its by-products, by their paths."""
 
-    Empty for a format that may also claim a file by its path.
-    """
+
+@cache
+def _signs(file: str) -> _Signs:
+    """Reads only a file's markers, since parsing all the files takes a tenth of the time of a small table."""
     with open(os.path.join(_FOLDER, file), encoding="utf-8") as stream:
         text = stream.read()
     line = re.search(r"\nmarker = .*", text)
-    markers = tomllib.loads(line[0])["marker"] if line and "byproducts_at" not in text else []
-    return frozenset([markers] if isinstance(markers, str) else markers)
+    markers = tomllib.loads(line[0])["marker"] if line else []
+    return _Signs(
+        frozenset([markers] if isinstance(markers, str) else markers), bool(line) and "byproducts_at" not in text
+    )
 
 
-def all_markers() -> frozenset[str]:
-    return frozenset().union(*map(_markers, _files()))
+def all_markers() -> set[str]:
+    return {marker for file in _files() for marker in _signs(file).markers}
+
+
+@lru_cache(maxsize=256)
+def _files_to_try(markers: frozenset[str]) -> list[str]:
+    return [file for file in _files() if not _signs(file).needs_one or _signs(file).markers & markers]
 
 
 @cache
@@ -108,6 +118,7 @@ class Formats:
             self._files = []
         elif settings.log_format:
             self._keep_only(settings.log_format)
+        self._trust = {file: trust for trust, file in enumerate(self._files, len(self._users))}
 
     def _keep_only(self, name: str) -> None:
         names = [log_format.name for log_format in self._users] + [_name_of(file) for file in self._files]
@@ -120,11 +131,9 @@ class Formats:
         yield from self._users
         yield from map(_builtin, self._files)
 
-    def possible_with(self, markers: Set[str]) -> Iterator[tuple[int, Format]]:
+    def possible_with(self, markers: Iterable[str]) -> Iterator[tuple[int, Format]]:
         """The formats that a file with these built-in markers may have, each with its place in the order of trust."""
         yield from enumerate(self._users)
-        for trust, (file, own) in enumerate(
-            zip(self._files, map(_markers, self._files), strict=True), len(self._users)
-        ):
-            if not own or not own.isdisjoint(markers):
-                yield trust, _builtin(file)
+        yield from (
+            (self._trust[file], _builtin(file)) for file in _files_to_try(frozenset(markers)) if file in self._trust
+        )

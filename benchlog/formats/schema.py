@@ -108,8 +108,8 @@ class Format(Keys, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Facts that are only likely. Using one raises a warning."""
     gpus_from_batch: bool = False
     """The GPU count is the global batch over the batch."""
-    device_if: str = ""
-    """The rate is per device where the header matches this."""
+    device_if: Patterns = ()
+    """The rate is per device where the header matches one of these."""
     unsure_if: str = ""
     """The rate's scope is unknown where the header matches this."""
     is_inferred: bool = False

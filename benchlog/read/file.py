@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain
 from typing import TypeVar
 
@@ -29,10 +29,8 @@ from benchlog.read.sampling import last_lines, lines_with_figures
 from benchlog.read.sweeps import as_several_runs
 from benchlog.read.text.datasets import starts_like_data
 from benchlog.read.text.log import BLOCK_CHARS, Block, LogText
-from benchlog.read.text.outlines import with_zeros
-from benchlog.read.text.remembering import remembered
+from benchlog.read.text.outlines import finder_of
 from benchlog.settings import Settings
-from benchlog.stats import grouped
 from benchlog.store.load import opens_like_results
 
 # More trusted formats are looked for until the best so far has this many records.
@@ -44,26 +42,17 @@ _ARCHIVE_START = r"PK\x03\x04|(?s:.{0,257})\0ustar[\0 ]"  # of a zip and of a ta
 _NO_FIGURE_AS_CHOSEN = "the fields that --field names give no figure; `benchlog explain` lists them"
 
 Found = TypeVar("Found")
+_possible_markers = finder_of(all_markers())
 
 
 def _has_marker(log_format: Format, text: str) -> bool:
     return not log_format.marker or any(marker in text for marker in log_format.marker)
 
 
-@cache
-def _markers_by_outline() -> dict[str, list[str]]:
-    return grouped((with_zeros(marker), marker) for marker in all_markers())
-
-
-@remembered
-def _markers_in(outline: str) -> list[str]:
-    """The built-in markers that a line of this outline may hold."""
-    by_outline = _markers_by_outline()
-    return [marker for own in by_outline if own in outline for marker in by_outline[own]]
-
-
-def _possible_markers(block: Block) -> Iterator[str]:
-    return chain.from_iterable(map(_markers_in, block.outlines))
+def _markers_in(block: Block) -> set[str]:
+    """The built-in markers that a block holds. Only one with a digit must be looked for in the text itself."""
+    possible = set(chain.from_iterable(map(_possible_markers, block.outlines)))
+    return {marker for marker in possible if not re.search(r"\d", marker) or marker in block.text}
 
 
 class _Search:
@@ -83,20 +72,24 @@ class _Search:
         self._readers: dict[int, Reader] = {}
         self._leader: Reader | None = None
         self._markers: set[str] = set()
-        """Those that the blocks so far may hold."""
+        """Those of the blocks so far."""
         self.is_data_set = False
 
     def readers(self) -> list[Reader]:
         """The readers that were fed, most trusted first."""
         return [self._readers[trust] for trust in sorted(self._readers)]
 
-    def _is_for(self, log_format: Format, block: Block, *, has_words: bool) -> bool:
+    def _is_for(self, log_format: Format, block: Block, markers: set[str]) -> bool:
         """Whether a block may be of this format. Bare numbers, as a GPU monitor writes them, are of no built-in one."""
         if log_format.file_name and not re.match(log_format.file_name, os.path.basename(self.log.path)):
             return False
-        if log_format.result.is_path_of_byproduct(self.log.location):
-            return True
-        return _has_marker(log_format, block.text) if log_format.marker or log_format.origin else has_words
+        if log_format.origin:
+            return _has_marker(log_format, block.text)
+        if log_format.marker:
+            is_marked = not markers.isdisjoint(log_format.marker)
+        else:
+            is_marked = block.has_words or bool(self.log.overlong)
+        return is_marked or log_format.result.is_path_of_byproduct(self.log.location)
 
     def _offer(self, block: Block) -> None:
         if self._leader and self._leader.counts[self._phase] >= _DECIDED_AT:
@@ -105,12 +98,12 @@ class _Search:
                     reader.feed(block)
             return
         leader = None
-        has_words = bool(self.log.overlong or re.search(r"[^\W\d]", block.outlines.text))
-        self._markers.update(_possible_markers(block))
+        markers = _markers_in(block)
+        self._markers |= markers
         for trust, log_format in self._formats.possible_with(self._markers):
             if leader and not log_format.is_inferred:
                 continue
-            if self._is_for(log_format, block, has_words=has_words):
+            if self._is_for(log_format, block, markers):
                 if trust not in self._readers:
                     self._readers[trust] = reader_for(self.log, log_format, trust, self._settings)
                 self._readers[trust].feed(block)
@@ -158,9 +151,9 @@ class _Search:
         """Gives the readers that work out a log without a format, to check a closing figure against its other lines."""
         if fed := [reader for reader in self.readers() if reader.format.is_inferred]:
             return fed
-        tail = self.log.tail(BLOCK_CHARS)
-        markers = {marker for block in self.log.blocks_at_ends(BLOCK_CHARS) for marker in _possible_markers(block)}
-        inferring = (one for _, one in self._formats.possible_with(markers) if one.is_inferred and one.marker)
+        markers = {marker for block in self.log.blocks_at_ends(BLOCK_CHARS) for marker in _markers_in(block)}
+        inferring = [one for _, one in self._formats.possible_with(markers) if one.is_inferred and one.marker]
+        tail = self.log.tail(BLOCK_CHARS) if inferring else ""
         return [reader_for(self.log, one, 0, self._settings) for one in inferring if _has_marker(one, tail)]
 
     def _home_made(self) -> LogFile | None:

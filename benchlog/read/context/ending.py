@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from benchlog import limits
 from benchlog.files import uncompressed
@@ -12,7 +11,7 @@ from benchlog.masking import masked, masked_around
 from benchlog.model.readings import Ending
 from benchlog.read.text.datasets import starts_like_data
 from benchlog.read.text.log import Block, LogText, ends_of
-from benchlog.read.text.outlines import with_zeros
+from benchlog.read.text.outlines import finder_of, with_zeros
 from benchlog.read.text.remembering import remembered
 
 _STOPPED = (
@@ -58,6 +57,8 @@ _SOURCE_START = r"#!|(?:#.*\n|\s)*(?:import \w+|from [\w.]+ import |#include )"
 _QUOTED = r"""(?:["'`]|^\s*[#>]|^\s*[-*+] .*|\b(?:if|when|saw|see|got|get|says?|avoid|may|can|could)\b.*)[ (]*$"""
 
 _ERROR_LEAD = r"(?i)error|fatal|cuda|\bhip\b|\bgpu|exception|oom|kernel|slurm|: $|\] $"
+
+_plain_texts_in = finder_of(alternatives(_EVENT).values())
 
 
 def line_around(text: str, offset: int, before: int = _CAUSE_CHARS // 2, length: int = _CAUSE_CHARS) -> str:
@@ -113,13 +114,9 @@ def _is_in_prose(lead: str, event: str) -> bool:
 @remembered
 def _possible_events(outline: str) -> str:
     """Makes a pattern of the events that a line of this outline may hold. Empty for nearly all."""
-    possible = (one for needed, one in _events_by_outline() if needed in outline)
+    needed = _plain_texts_in(outline)
+    possible = (one for one, own in alternatives(_EVENT).items() if own in needed) if needed else ()
     return "|".join(one for one in possible if re.search(r"\d", one) or re.search(one, outline))
-
-
-@cache
-def _events_by_outline() -> list[tuple[str, str]]:
-    return [(with_zeros(needed), alternative) for alternative, needed in alternatives(_EVENT).items()]
 
 
 def _events(log: LogText, start: int, stop: int) -> Iterator[tuple[Block, re.Match[str]]]:

@@ -1,7 +1,7 @@
 """What any log states of its size and its batch, in the wordings of `formats/builtin/wordings.toml`."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -10,10 +10,9 @@ from benchlog.masking import masked
 from benchlog.model.facts import STATED_BATCHES, Facts, HeaderFacts, Source, numeric_fact
 from benchlog.model.readings import Reading
 from benchlog.read.text.log import LogText, ends_of
-from benchlog.read.text.outlines import with_zeros
+from benchlog.read.text.outlines import finder_of, with_zeros
 from benchlog.read.text.remembering import remembered
 from benchlog.read.text.words import TRACEBACK
-from benchlog.stats import grouped
 
 # A judgement: a script states its settings as it starts, or just before its first step. The speedruns print 60 KB of
 # source first.
@@ -61,8 +60,8 @@ def _stands_alone(match: re.Match[str]) -> bool:
 
 
 @cache
-def _wordings_by_marker() -> dict[str, list[int]]:
-    return grouped((marker, order) for order, one in enumerate(known_wordings().wordings) for marker in one.marker)
+def _marker_finder() -> Callable[[str], list[str]]:
+    return finder_of({marker for wording in known_wordings().wordings for marker in wording.marker})
 
 
 def _of_wording(order: int, line: str, lower: str) -> Iterator[Statement]:
@@ -81,14 +80,17 @@ def _of_wording(order: int, line: str, lower: str) -> Iterator[Statement]:
 def statements_of_outline(outline: str) -> list[Statement]:
     """Finds what the lines of an outline state, but for the numbers."""
     lower = _lowered(outline)
-    orders = {order for marker, own in _wordings_by_marker().items() if marker in lower for order in own}
-    return [one for order in sorted(orders) for one in _of_wording(order, outline, lower)]
+    if not (markers := set(_marker_finder()(lower))):
+        return []
+    orders = (order for order, one in enumerate(known_wordings().wordings) if not markers.isdisjoint(one.marker))
+    return [one for order in orders for one in _of_wording(order, outline, lower)]
 
 
 @remembered
 def _of_line(line: str) -> list[Statement]:
     orders = dict.fromkeys(one.order for one in statements_of_outline(with_zeros(line)))
-    return [one for order in orders for one in _of_wording(order, line, _lowered(line))]
+    lower = _lowered(line)
+    return [one for order in orders for one in _of_wording(order, line, lower)]
 
 
 def statements_in(line: str, facts: Collection[str]) -> list[Statement]:

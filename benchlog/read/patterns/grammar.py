@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from benchlog import units
 from benchlog.formats import groups
+from benchlog.formats.patterns import span_to_search
 from benchlog.formats.schema import Format
 from benchlog.model.readings import Phase
 from benchlog.read.patterns.outlines import Span, is_decimal
@@ -60,16 +61,19 @@ class Grammar:
         # Text is found four times as fast as a pattern. Only a built-in format's step lines surely hold a marker.
         self._markers = () if log_format.origin else log_format.marker
         others = ["" if self._markers else log_format.pattern, log_format.damaged, log_format.pause]
-        self._finders = [log_format.compiled(source) for source in others if source and source not in self._markers]
+        self._finders = [source for source in others if source and source not in self._markers]
         sources = [log_format.pattern, *others, *fields, log_format.require, log_format.ignore, log_format.eval]
         self.tells_digits_apart = any(map(_tells_digits_apart, sources))
         self.parse = lru_cache(maxsize=256)(self._parse)
 
     def find_lines(self, text: str) -> list[Span]:
         """The lines in which `parse` may find something. `text` ends with a newline."""
-        searches = [partial(text.find, marker) for marker in self._markers]
-        searches += [partial(match_start, pattern, text) for pattern in self._finders]
-        return sorted({line for search in searches for line in lines_found(text, search)})
+        lines = {line for marker in self._markers for line in lines_found(text, partial(text.find, marker))}
+        for source in self._finders:
+            start, stop = (0, len(text)) if self._format.origin else span_to_search(source, text)
+            if start <= stop:
+                lines.update(lines_found(text, partial(match_start, self._format.compiled(source), text), start))
+        return sorted(lines)
 
     def _parse(self, line: str) -> ParsedLine:
         steps = [self._step(line, match, part) for match, part in self._prints(line) if self._is_wanted(line, part)]

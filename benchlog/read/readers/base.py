@@ -136,7 +136,7 @@ class Reader:
         reading.facts.add(Source.HEADER, self._facts(reading, header))
         if self.format.guessed_header:
             reading.facts.add(Source.GUESS, header_facts(self.format, self.format.guessed_header, header))
-        if self.format.device_if and self.format.matches(self.format.device_if, header):
+        if any(self.format.matches(source, header) for source in self.format.device_if):
             reading.meaning = replace(reading.meaning, scope="device")
         if self.format.unsure_if and not self.settings.scope and self.format.matches(self.format.unsure_if, header):
             seen = "Several workers train, and the rate may be one's own or the job's."

@@ -5,15 +5,17 @@ A log has far fewer outlines than lines, so a search that does not tell one digi
 
 import io
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import count
 
 import numpy as np
 
-from benchlog.stats import Indices
+from benchlog.read.text.remembering import remembered
+from benchlog.stats import Indices, grouped
 
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
+_NO_HEX = bytes.maketrans(b"abcdef", b"000000")
 
 
 def _zeroed(text: str) -> memoryview:
@@ -27,6 +29,20 @@ def _zeroed(text: str) -> memoryview:
 def with_zeros(text: str) -> str:
     """Makes each digit a 0."""
     return text.encode(errors="surrogatepass").translate(_ZEROS).decode(errors="surrogatepass")
+
+
+def _blurred(outline: str) -> str:
+    return outline.encode(errors="surrogatepass").translate(_NO_HEX).decode(errors="surrogatepass")
+
+
+def finder_of(texts: Iterable[str]) -> Callable[[str], list[str]]:
+    """Makes a function that tells which of these texts a line may hold, by its outline.
+
+    Lines that differ only in an address or a hash, as an allocator dumps thousands of them, are searched once.
+    """
+    by_blurred = grouped((_blurred(with_zeros(text)), text) for text in texts)
+    likely = remembered(lambda blurred: [text for own in by_blurred if own in blurred for text in by_blurred[own]])
+    return remembered(lambda outline: [text for text in likely(_blurred(outline)) if with_zeros(text) in outline])
 
 
 class Outlines:
