@@ -8,6 +8,7 @@ from benchlog.model.skipping import NO_STEPS, SkipReason
 from benchlog.read.infer.line_fields import places_in
 from benchlog.read.infer.recurring import COUNTERS, DURATIONS, LEAST_LINES, SIGNS, RecurringLine, wording_of
 from benchlog.read.text.outlines import with_zeros
+from benchlog.read.text.remembering import remembered
 from benchlog.wording import listing
 
 _MOST_WORDINGS = 10  # bounds the work. A step line is among a log's commonest
@@ -29,19 +30,29 @@ def _missing(recurring: RecurringLine) -> list[str]:
     return [need for need, is_met in needs.items() if not is_met]
 
 
+@remembered
+def _wording_if_numbered(outline: str) -> str:
+    return wording_of(outline) if "0" in outline and len(outline) <= _LONGEST_LINE else ""
+
+
+@remembered
+def _distance(line: str) -> tuple[int, bool]:
+    """How far a line is from a step's."""
+    recurring = RecurringLine(line, places_in(line), [])
+    return len(_missing(recurring)), recurring.evaluates
+
+
 def why_no_steps(text: str) -> SkipReason:
     """Quotes the recurring line that comes closest to a step's, and says what it is missing."""
-    outlines = with_zeros(text).split("\n")
-    by_outline = {one: wording_of(one) for one in set(outlines) if "0" in one and len(one) <= _LONGEST_LINE}
-    pairs = zip(outlines, text.split("\n"), strict=True)
-    worded = [(by_outline[outline], line) for outline, line in pairs if outline in by_outline]
-    examples = dict(worded)
-    common = Counter(wording for wording, _ in worded).most_common(_MOST_WORDINGS)
+    lines, outlines = text.split("\n"), with_zeros(text).split("\n")
+    wordings = list(map(_wording_if_numbered, outlines))
+    examples = dict(zip(wordings, lines, strict=True))
+    common = Counter(filter(None, wordings)).most_common(_MOST_WORDINGS)
     candidates = [examples[wording] for wording, count in common if count >= LEAST_LINES]
     if not candidates:
         return SkipReason(NO_STEPS, "no line with a number comes three times")
-    parsed = [RecurringLine(line, places_in(line), []) for line in candidates]
-    recurring = min(parsed, key=lambda one: (len(_missing(one)), one.evaluates))
+    line = min(candidates, key=_distance)
+    recurring = RecurringLine(line, places_in(line), [])
     if re.fullmatch(_ROW, recurring.line):
         return SkipReason(NO_STEPS, "it seems to be a table with no known speed")
     if recurring.evaluates and recurring.has(*SIGNS, "evaluation"):

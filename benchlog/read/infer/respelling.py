@@ -6,6 +6,7 @@ from functools import partial
 
 from benchlog.read.infer.names import quantity_of
 from benchlog.read.text.marks import OTHER_GROUPING, proven_mark
+from benchlog.read.text.remembering import remembered
 from benchlog.read.text.timestamps import without_stamps
 from benchlog.units import SECONDS_BY_UNIT
 
@@ -21,6 +22,7 @@ _UNIT_BEHIND = (
 _TWO_DEVICES = r"(?i)(?<!/)(?<!per )\b(?:gpus?|\w*devices?|\w*ids)\W+\d,\d$"
 _LONGEST_NAME = 40  # room for three words
 _SWAPPED = str.maketrans(".,", ",.")
+_without_stamps = remembered(without_stamps)
 
 
 def _name_before(number: re.Match[str]) -> str:
@@ -77,7 +79,7 @@ def respelling_for(lines: Sequence[str]) -> Respelling | None:
     if not lines:  # which spares compiling the patterns
         return None
     text = "\n".join(lines)
-    for_commas = _for_commas("\n".join(map(without_stamps, lines))) if re.search(r",(?<=\d,)\d", text) else None
+    for_commas = _for_commas("\n".join(map(_without_stamps, lines))) if re.search(r",(?<=\d,)\d", text) else None
     if not any(map(_is_one_number, re.finditer(_SPACED, text))):
         return for_commas
     if not for_commas:

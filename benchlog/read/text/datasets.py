@@ -6,6 +6,7 @@ from functools import lru_cache
 _SAMPLE_CHARS = 16384  # a judgement: room for twenty long rows
 CONTROL_BYTE = r"[\x01-\x07\x0e-\x1a\x1c-\x1f]"
 """Those that no terminal program prints, as it does tabs, backspaces and escapes."""
+_OTHER_BYTES = re.sub(CONTROL_BYTE.encode(), b"", bytes(range(256)))
 # Random bytes have 9%. Text in another encoding, such as YOLOX's table in GBK, has none.
 _LEAST_SHARE_OF_CONTROLS = 0.01
 # Containers and log shippers wrap each line of a text log in JSON.
@@ -18,15 +19,17 @@ DELIMITERS = (",", "\t", ";")
 def is_binary(head: str) -> bool:
     """Whether text is mostly control bytes. NUL is none: rotation leaves holes, and UTF-16 is half NUL."""
     sample = head[:_SAMPLE_CHARS].replace("\0", "")
-    controls = len(re.findall(CONTROL_BYTE, sample))
+    controls = len(sample.encode(errors="replace").translate(None, _OTHER_BYTES))
     is_mostly_stray = controls + sample.count("\ufffd") > max(100, len(sample) / 4)
     return is_mostly_stray and controls > _LEAST_SHARE_OF_CONTROLS * len(sample)
 
 
 @lru_cache(maxsize=2)
 def is_json(head: str) -> bool:
+    if not re.match(r'\[?\s*\{\s*"', head.lstrip()[:200]):
+        return False
     lines = head[:_SAMPLE_CHARS].lstrip().split("\n")[:20]
-    if not re.match(r'\[?\s*\{\s*"', head.lstrip()[:200]) or re.search(_WRAPPED_LOG, lines[0]):
+    if re.search(_WRAPPED_LOG, lines[0]):
         return False
     return all(re.match(r'\s*(?:[\[\]{}"\d-]|true|false|null|$)', line) for line in lines)
 
@@ -40,15 +43,15 @@ def _has_values(line: str) -> bool:
 def is_delimited(head: str, name: str) -> bool:
     if name.lower().endswith((".csv", ".tsv")):
         return True
-    first, *rest = head[:_SAMPLE_CHARS].split("\n")[:21]
+    first, *rest = head[:_SAMPLE_CHARS].split("\n", 21)[:21]
     if len(rest) < 20:
         return False
     for delimiter in DELIMITERS:
         cells = first.split(delimiter)
-        has_header = all(re.fullmatch(_HEADER_CELL, cell) for cell in cells) and not _has_values(first)
+        if len(cells) < 2 or any(row.count(delimiter) < len(cells) - 1 for row in rest[:-1]):
+            continue
         is_numeric = not re.search(r"[^-+.\deE\s,;]", first)
-        rows_are_full = all(row.count(delimiter) >= len(cells) - 1 for row in rest[:-1])
-        if len(cells) > 1 and (has_header or is_numeric) and rows_are_full:
+        if is_numeric or (all(re.fullmatch(_HEADER_CELL, cell) for cell in cells) and not _has_values(first)):
             return True
     return False
 

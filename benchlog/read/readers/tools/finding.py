@@ -38,7 +38,7 @@ def _json_text(log: LogText, keys: ResultKeys) -> str:
     """Gives a file's text, if it opens with results. One that lists every request is a line of many megabytes."""
     is_one_line = log.overlong and uncompressed(log.path).endswith((".json", ".jsonl"))
     head = log.start(limits.RESULT_HEAD_CHARS) if is_one_line else log.head(limits.RESULT_HEAD_CHARS)
-    if not _names_a_key(head, keys):
+    if "{" not in head or not _names_a_key(head, keys):
         return ""
     if is_one_line:
         return log.whole(limits.DOCUMENT_BYTES)
