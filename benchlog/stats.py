@@ -16,7 +16,7 @@ Indices = np.ndarray[Any, np.dtype[np.intp]]
 Key = TypeVar("Key")
 Item = TypeVar("Item")
 _DEVIATIONS_A_MAD = 1.4826  # for normal noise, this times the median absolute deviation is the standard deviation
-_SCALES = np.array([[10**decimals] for decimals in range(6)])  # a finer digit than the fifth moves no figure
+_WHOLE_WITHIN = 1e-6  # far more than arithmetic on floats moves a printed number
 _LEAST_TRIMMED = 5  # this and the next reproduce the trimmed means that PaddlePaddle/Perf publishes
 _ONE_TRIMMED_IN = 20  # 5% at each end
 
@@ -49,6 +49,12 @@ def mean(values: Floats | Sequence[float]) -> float:
     return float(np.add.reduce(values)) / len(values)
 
 
+def changes(values: np.ndarray[Any, Any], before: float) -> Floats:
+    """How far each value lies above the one before it. On a short run, `np.diff` takes five times as long for that."""
+    earlier: Floats = np.concatenate(([before], values), dtype=np.float64)
+    return earlier[1:] - earlier[:-1]
+
+
 def grouped(pairs: Iterable[tuple[Key, Item]]) -> dict[Key, list[Item]]:
     """The items of each key, in their order. Any other key has an empty list."""
     groups = defaultdict(list)
@@ -76,11 +82,19 @@ def centre_and_spread(values: Floats) -> tuple[float, float]:
     return centre, _DEVIATIONS_A_MAD * median(np.abs(values - centre))
 
 
+def _is_whole(value: float) -> bool:
+    return min(value % 1, 1 - value % 1) <= _WHOLE_WITHIN + 4 * math.ulp(value)
+
+
 def resolution_of(values: Floats) -> float:
     """The last digit that was printed of these numbers: 0.01 for 1.25 and 3.5, and 0 where it is too fine to matter."""
-    scaled = np.abs(values[~np.isnan(values)][:1000]) * _SCALES
-    are_whole = (np.abs(scaled - scaled.round()) <= 1e-6 + 4 * np.spacing(scaled)).all(axis=1)
-    return 10.0 ** -int(are_whole.argmax()) if are_whole.any() else 0.0
+    known = np.abs(values[~np.isnan(values)][:1000])
+    for decimals in range(6):
+        if all(_is_whole(value * 10**decimals) for value in known[:1].tolist()):  # which mostly settles it
+            scaled = known * 10**decimals
+            if (np.abs(scaled - scaled.round()) <= _WHOLE_WITHIN + 4 * np.spacing(scaled)).all():
+                return 10.0**-decimals
+    return 0.0
 
 
 def throughput_figures(rates: Floats, seconds: Floats) -> dict[str, float | None]:
@@ -132,7 +146,7 @@ def follows_any(events: Floats | Sequence[int], positions: Floats) -> Flags:
 
     Both are sorted.
     """
-    return np.diff(np.searchsorted(events, positions, "right"), prepend=0) > 0
+    return changes(np.searchsorted(events, positions, "right"), 0) > 0
 
 
 def reciprocal(rates: Floats) -> Floats:

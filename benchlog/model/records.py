@@ -1,13 +1,13 @@
 """The step lines of a log, as columns."""
 
 import math
-from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from benchlog import stats
 from benchlog.model.metrics import Metric
 from benchlog.stats import Flags, Floats, Indices
 
@@ -54,12 +54,9 @@ class Records(Struct, frozen=True, kw_only=True):
     def __len__(self) -> int:
         return len(self.position)
 
-    def columns(self) -> Iterator[tuple[str, Floats]]:
+    def columns(self) -> list[tuple[str, Floats]]:
         """The columns that are there, apart from the metrics."""
-        for name in self.__struct_fields__:
-            values = getattr(self, name)
-            if type(values) is np.ndarray:
-                yield name, values
+        return [(name, values) for name, values in asdict(self).items() if type(values) is np.ndarray]
 
     def select(self, which: slice | Flags | Indices) -> Self:
         columns = {name: values[which] for name, values in self.columns()}
@@ -88,4 +85,4 @@ class Records(Struct, frozen=True, kw_only=True):
         """The index of the first record of each epoch."""
         if self.epoch is None or self.epoch[0] == self.epoch[-1]:
             return np.zeros(1, dtype=np.intp)
-        return np.flatnonzero(np.diff(self.epoch, prepend=np.nan) != 0)
+        return np.flatnonzero(stats.changes(self.epoch, np.nan) != 0)

@@ -1,6 +1,7 @@
 """Running averages: telling them from a step's own values, and undoing them."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +50,7 @@ def _averages(records: Records, skipped_steps: int) -> _Averages:
         if records.step_time_s is not None:
             work = float(np.nanmedian(records.rate * records.step_time_s))
         time = work / records.rate
-    fresh = np.diff(count, prepend=np.inf) <= 0
+    fresh = stats.changes(count, np.inf) <= 0
     fresh[1:] |= count[:-1] <= 0
     fresh[records.epoch_starts()] = True
     return _Averages(time, np.maximum(count, 1), fresh, work)
@@ -61,7 +62,7 @@ def _far_enough_apart(averages: _Averages, rounding: float) -> Flags:
     At step 10,000, the last digit of an average hides more than the 10 steps since the line before.
     """
     least_steps = averages.steps * rounding / _MOST_ROUNDING_ERROR
-    keep = averages.fresh | (np.diff(averages.steps, prepend=0) >= least_steps)
+    keep = averages.fresh | (stats.changes(averages.steps, 0) >= least_steps)
     if keep.all():
         return keep
     ends_epoch = np.append(averages.fresh[1:], True)
@@ -78,8 +79,9 @@ def _far_enough_apart(averages: _Averages, rounding: float) -> Flags:
 
 def _advancing(averages: _Averages) -> Flags:
     """Tells which records add to the total time. Rounding can make that total go back."""
-    totals = np.split(averages.steps * averages.time, np.flatnonzero(averages.fresh)[1:])
-    return np.concatenate([np.diff(np.maximum.accumulate(total), prepend=0) > 0 for total in totals])
+    edges, all_totals = [0, *np.flatnonzero(averages.fresh)[1:].tolist(), None], averages.steps * averages.time
+    totals = [all_totals[start:stop] for start, stop in pairwise(edges)]
+    return np.concatenate([stats.changes(np.maximum.accumulate(total), 0) > 0 for total in totals])
 
 
 def undo_running(records: Records, skipped_steps: int) -> Records:
@@ -94,13 +96,13 @@ def undo_running(records: Records, skipped_steps: int) -> Records:
     keep = _far_enough_apart(averages, rounding)
     keep[keep] = _advancing(averages.select(keep))
     events = {name: values for name, values in records.columns() if name in ("skipped", "after_pause")}
-    since_last_kept = {name: np.diff(np.nancumsum(values)[keep], prepend=0) for name, values in events.items()}
+    since_last_kept = {name: stats.changes(np.nancumsum(values)[keep], 0) for name, values in events.items()}
     records = replace(records.select(keep), **since_last_kept)
     time, count, fresh, work = averages.select(keep)
-    steps = np.where(fresh, count, np.diff(count, prepend=0))
+    steps = np.where(fresh, count, stats.changes(count, 0))
 
     def undone(average: Floats) -> Floats:
-        return np.where(fresh, average, np.diff(average * count, prepend=0) / steps)
+        return np.where(fresh, average, stats.changes(average * count, 0) / steps)
 
     return replace(
         records,
@@ -141,7 +143,7 @@ def _mean_pace(records: Records) -> float | None:
     """The mean time of a step, without each epoch's first line, which waits for the loader to start."""
     assert records.step is not None
     pace = records.step_time_s if records.rate is None else 1 / records.rate
-    steps = np.diff(records.step, prepend=np.inf)
+    steps = stats.changes(records.step, np.inf)
     steps[records.epoch_starts()] = 0
     inner = steps > 0
     return stats.weighted_mean(pace[inner], steps[inner]) if pace is not None and inner.any() else None

@@ -110,7 +110,7 @@ class _Spans(NamedTuple):
 
 def _ticks(clock_s: Floats) -> Indices:
     """Finds the records at which a coarse clock has just ticked. Only for those is the time nearly exact."""
-    return np.flatnonzero(np.diff(clock_s, prepend=-np.inf) > 0)
+    return np.flatnonzero(stats.changes(clock_s, -np.inf) > 0)
 
 
 def _span_ends(clock_s: Floats, resolution_s: float) -> Indices:
@@ -146,7 +146,7 @@ def _spans(clock_s: Floats, stretches: Sequence[slice], resolution_s: float) -> 
 
 def _without_gaps(values: Floats, stretches: Sequence[slice]) -> Floats:
     """Shifts each stretch of values so that it begins where the one before it ended."""
-    changes = np.diff(values, prepend=values[0])
+    changes = stats.changes(values, values[0])
     changes[[part.start for part in stretches]] = 0
     return np.cumsum(changes)
 
@@ -203,11 +203,11 @@ def timed_by_clock(records: Records, resolution_s: float) -> Records:
     steps, elapsed_s = step[stops] - step[starts], clock_s[pace_stops] - clock_s[pace_starts]
     rate = None
     if records.rate is not None:
-        total_time = np.cumsum(np.diff(step, prepend=step[0]) / records.rate)
+        total_time = np.cumsum(stats.changes(step, step[0]) / records.rate)
         rate = steps / (total_time[stops] - total_time[starts])
     work = None
     if records.work is not None:
-        total_work = np.cumsum(np.diff(step, prepend=step[0]) * records.work)
+        total_work = np.cumsum(stats.changes(step, step[0]) * records.work)
         work = (total_work[stops] - total_work[starts]) / steps
     return replace(
         records.select(stops),

@@ -112,7 +112,7 @@ def count_steps(records: Records) -> StepCounts:
     if step is None:
         steps = np.ones(len(records)) if records.steps is None else records.steps
         return StepCounts(np.arange(1.0, len(records) + 1), steps)
-    gaps = step - np.concatenate([[0], step[:-1]])
+    gaps = stats.changes(step, 0)
     is_even = len(step) > 1 and gaps[0] >= 1 and not np.count_nonzero(gaps - gaps[0])
     if is_even and records.steps is None and records.after_pause is None:  # the usual log, in a third of the time
         return StepCounts(step, gaps)

@@ -46,7 +46,9 @@ class Timeline(Struct, frozen=True):
         if records.error_share is not None:
             return records.error_share * self.pace_s
         logged = records.step_time_s if records.rate is None else records.rate
-        return None if logged is None else _rounding(logged) / _filled(logged) * self.pace_s
+        if logged is None or not (digit := _rounding(logged)):
+            return None
+        return digit / _filled(logged) * self.pace_s
 
     @property
     def data_time_s(self) -> Floats | None:
@@ -72,6 +74,8 @@ def _rounding(logged: Floats) -> float:
     Times of 1.0 s with one of 2.0 s may have any digits.
     """
     digit = stats.resolution_of(logged)
+    if not digit:
+        return 0.0
     flickers = np.count_nonzero(np.abs(np.abs(np.diff(logged)) - digit) < digit / 2)
     return digit if flickers >= max(_LEAST_FLICKERS, _LEAST_SHARE_FLICKERING * len(logged)) else 0.0
 

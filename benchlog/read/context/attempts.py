@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlog import restarts
+from benchlog import restarts, stats
 from benchlog.model.labels import natural
 from benchlog.model.readings import Scope, gaps_s
 from benchlog.model.records import Records
@@ -151,7 +151,7 @@ def _without_evaluation(log: LogText, records: Records) -> Records:
 def _with_retries(log: LogText, records: Records) -> Records:
     """Counts a step that is printed again seconds later as a new record, since loss scaling skipped an update."""
     pauses_s = np.append(0, gaps_s(log.stamps(_positions(records))))
-    repeated = np.diff(records.order(), prepend=np.nan) == 0
+    repeated = stats.changes(records.order(), np.nan) == 0
     retries = np.cumsum(repeated & (pauses_s > _RETRY_PAUSE_S), dtype=np.float64)
     return replace(records, retry=retries - np.maximum.accumulate(np.where(repeated, 0, retries)))
 

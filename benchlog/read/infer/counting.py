@@ -105,7 +105,7 @@ class Counting(NamedTuple):
         epoch = np.zeros(len(known)) if self.epoch is None else self.epoch[known]
         order = epoch * (np.nanmax(self.step) + 1) + self.step[known]
         order[: _start_of_last_attempt(order)] = -1
-        is_new = np.diff(np.maximum.accumulate(order), prepend=-1) > 0
+        is_new = stats.changes(np.maximum.accumulate(order), -1) > 0
         rows, epoch = known[is_new], epoch[is_new]
         is_whole = (np.diff(epoch) == 0) & (np.diff(np.cumsum(self.after_pause)[rows]) == 0)
         return Spans(rows[:-1][is_whole], rows[1:][is_whole])

@@ -60,7 +60,7 @@ def with_exact_fractions(rows: Rows) -> tuple[Rows, list[str]]:
 
 
 def _epoch_starts(counter: Field) -> stats.Indices:
-    return np.flatnonzero(np.diff(stats.filled_forward(counter.values), prepend=np.nan) != 0)
+    return np.flatnonzero(stats.changes(stats.filled_forward(counter.values), np.nan) != 0)
 
 
 def _first_values(field: Field, starts: stats.Indices) -> Field:
@@ -90,7 +90,7 @@ def _a_row_an_epoch(rows: Rows) -> tuple[Rows, set[str]]:
     starts = _epoch_starts(epoch_counter(rows.fields))
     repeats = [(field, 1 if rows.has_ranks else _repeats(field, len(starts))) for field in rows.fields]
     fields = [_first_values(field, starts) for field, count in repeats if count <= _MOST_UNNAMED_RANKS]
-    after_pause = np.diff(np.cumsum(rows.after_pause)[starts], prepend=0) > 0
+    after_pause = stats.changes(np.cumsum(rows.after_pause)[starts], 0) > 0
     repeated = {field.name for field, count in repeats if count > 1}
     return rows._replace(positions=rows.positions[starts], fields=fields, after_pause=after_pause), repeated
 

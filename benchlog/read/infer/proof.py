@@ -43,7 +43,7 @@ def _check_rivals(deduction: Deduction) -> None:
 def _mixes_series(measure: Floats, counting: Counting) -> bool:
     """Whether each count has a few rows, of which the first and the last are of different speeds."""
     known = (measure > 0) & ~np.isnan(counting.step)
-    measure, is_new = measure[known], np.diff(counting.step[known], prepend=np.nan) != 0
+    measure, is_new = measure[known], stats.changes(counting.step[known], np.nan) != 0
     firsts = np.flatnonzero(is_new)
     lasts = np.append(firsts[1:], len(measure)) - 1
     if not len(firsts) or not 1 < stats.median(lasts - firsts + 1.0) <= _MOST_SERIES:

@@ -36,7 +36,7 @@ def _has_measure(table: RawRecords) -> bool:
 
 
 def _increments(totals: Floats) -> Floats:
-    return np.maximum(np.diff(np.fmax.accumulate(np.nan_to_num(totals)), prepend=0), 0)
+    return np.maximum(stats.changes(np.fmax.accumulate(np.nan_to_num(totals)), 0), 0)
 
 
 def _of_built_in_groups(table: RawRecords) -> Columns:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchlog import stats
 from benchlog.read.readers.bars.draws import BarId, Bars
 from benchlog.read.text.words import EVALUATION, NOT_TRAINING_DESPITE_A_LOSS, OTHER_WORK, PAUSE
 from benchlog.stats import Floats
@@ -108,11 +109,11 @@ def _is_outer(bar: BarId, others: Sequence[BarId], bars: Bars) -> bool:
 
 def _steps_shown(bar: BarId, bars: Bars) -> float:
     done = bars.draws(bar).done
-    return float(np.abs(np.diff(done, prepend=0)).sum())
+    return float(np.abs(stats.changes(done, 0)).sum())
 
 
 def _seconds_shown(bar: BarId, bars: Bars) -> float:
-    return float(np.maximum(np.diff(bars.draws(bar).elapsed_s, prepend=0), 0).sum())
+    return float(np.maximum(stats.changes(bars.draws(bar).elapsed_s, 0), 0).sum())
 
 
 def _goes_between(bar: BarId, lead: BarId, bars: Bars) -> bool:

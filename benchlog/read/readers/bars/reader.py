@@ -45,7 +45,7 @@ def _passes(draws: Draws) -> Floats:
 def _advancing(draws: Draws, passes: Floats) -> Flags:
     """Tells which draws are the first to show their count. Lightning draws a count again after validation."""
     order = passes * (draws.done.max() + 1) + draws.done
-    is_new: Flags = np.diff(np.maximum.accumulate(order), prepend=-1) > 0
+    is_new: Flags = stats.changes(np.maximum.accumulate(order), -1) > 0
     return is_new
 
 
@@ -77,7 +77,7 @@ def _timed(draws: Draws, passes: Floats, pauses: Floats) -> _TimedDraws:
     is_first = np.roll(is_last, 1)
     columns = {"step": draws.done, "epoch": passes}
     if stats.median(draws.elapsed_s[is_last] - draws.elapsed_s[is_first]) >= _LEAST_CLOCKED_S:
-        after_pause = np.diff(np.searchsorted(pauses, draws.position), prepend=0) > 0
+        after_pause = stats.changes(np.searchsorted(pauses, draws.position), 0) > 0
         always_pauses = bool(np.mean(after_pause[~is_first]) > _NEARLY_ALL)
         columns["clock_s"] = draws.elapsed_s
         if not always_pauses:

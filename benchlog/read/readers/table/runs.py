@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchlog import stats
 from benchlog.masking import masked, masked_value
 from benchlog.model.labels import INTEGERS, POSITIVE_INTEGER_PATTERN, Labels, as_given
 from benchlog.read.infer.counting import Field
@@ -111,7 +112,7 @@ def runs_in(table: CellTable, fields: Sequence[Field]) -> Iterator[RunRows]:
     evaluates = _evaluation_rows(table, fields)
     for labels, indices in _rows_by_run(table, fields):
         trains = ~evaluates[indices]
-        after_pause = np.diff(np.cumsum(~trains)[trains], prepend=0) > 0
+        after_pause = stats.changes(np.cumsum(~trains)[trains], 0) > 0
         kept = slice(None) if np.count_nonzero(trains) == len(evaluates) else indices[trains]  # a slice copies nothing
         own = [field._replace(values=field.values[kept]) for field in fields]
         yield RunRows(labels, Rows(table.positions[kept], own, after_pause))
