@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchlog import stats
+from benchlog.formats.wordings import known_wordings
 from benchlog.model.facts import STATED_BATCHES
-from benchlog.read.context.statements import Statement, statements_in, statements_of_outline
+from benchlog.read.context.statements import Statement, statements_in, wordings_in
 from benchlog.read.text.log import LogText
 from benchlog.read.text.remembering import remembered
 
@@ -21,7 +22,7 @@ class _Placed(NamedTuple):
 
 @remembered
 def _may_begin_a_run(outline: str) -> bool:
-    return any(one.wording.fact in _OF_A_RUN for one in statements_of_outline(outline))
+    return any(known_wordings().wordings[order].fact in _OF_A_RUN for order, _ in wordings_in(outline))
 
 
 def _statements(log: LogText) -> list[_Placed]:

@@ -28,7 +28,6 @@ class Statement(NamedTuple):
     """The place of its wording among all."""
     wording: Wording
     value: int | str
-    """It is 0 in a line's outline."""
     words: str
     """How this log spells it, without numbers."""
 
@@ -64,37 +63,30 @@ def _marker_finder() -> Callable[[str], list[str]]:
     return finder_of({marker for wording in known_wordings().wordings for marker in wording.marker})
 
 
-def _of_wording(order: int, line: str, lower: str) -> Iterator[Statement]:
-    wording = known_wordings().wordings[order]
-    for match in filter(_stands_alone, compiled(wording.pattern).finditer(lower)):
-        if wording.unless and re.search(wording.unless, lower):
-            return
-        words = re.sub(r"[\d,]+| ", "", lower[match.start() : match.start(match.lastgroup or 0)])
+@remembered
+def wordings_in(outline: str) -> list[tuple[int, int]]:
+    """Finds where the lines of an outline may state something: each wording's place among all, and its column."""
+    lower = _lowered(outline)
+    if not (markers := set(_marker_finder()(lower))):
+        return []
+    found = []
+    for order, wording in enumerate(known_wordings().wordings):
+        if not markers.isdisjoint(wording.marker) and not (wording.unless and re.search(wording.unless, lower)):
+            found += [(order, one.start()) for one in compiled(wording.pattern).finditer(lower) if _stands_alone(one)]
+    return found
+
+
+def statements_in(line: str, facts: Collection[str]) -> Iterator[Statement]:
+    lower = _lowered(line)
+    for order, column in wordings_in(with_zeros(line)):
+        wording = known_wordings().wordings[order]
+        if wording.fact not in facts or not (match := compiled(wording.pattern).match(lower, column)):
+            continue
+        words = re.sub(r"[\d,]+| ", "", lower[column : match.start(match.lastgroup or 0)])
         if match.lastgroup == "text":
             yield Statement(order, wording, masked(line[slice(*match.span("text"))]), words)
         elif (count := int(match["count"].replace(",", ""))) < (wording.below or count + 1):
             yield Statement(order, wording, count, words)
-
-
-@remembered
-def statements_of_outline(outline: str) -> list[Statement]:
-    """Finds what the lines of an outline state, but for the numbers."""
-    lower = _lowered(outline)
-    if not (markers := set(_marker_finder()(lower))):
-        return []
-    orders = (order for order, one in enumerate(known_wordings().wordings) if not markers.isdisjoint(one.marker))
-    return [one for order in orders for one in _of_wording(order, outline, lower)]
-
-
-@remembered
-def _of_line(line: str) -> list[Statement]:
-    orders = dict.fromkeys(one.order for one in statements_of_outline(with_zeros(line)))
-    lower = _lowered(line)
-    return [one for order in orders for one in _of_wording(order, line, lower)]
-
-
-def statements_in(line: str, facts: Collection[str]) -> list[Statement]:
-    return [one for one in _of_line(line) if one.wording.fact in facts]
 
 
 def undisputed(statements: Iterable[Statement]) -> dict[str, Statement]:
@@ -115,7 +107,7 @@ def stated_in(log: LogText, header: tuple[int, int], facts: Collection[str]) -> 
     """Reads the whole lines at a header's ends. What follows a traceback there is a new attempt's, and wins."""
     found: list[tuple[int, Statement]] = []
     for start, stop in ends_of(*header, _CHARS_AT_EACH_END):
-        for position, line in log.lines_where(statements_of_outline, start, stop):
+        for position, line in log.lines_where(wordings_in, start, stop):
             if start <= position <= stop - len(line):
                 found += ((position, one) for one in statements_in(line, facts))
     stated = undisputed(one for _, one in found)

@@ -23,7 +23,7 @@ def test_each_wording_reads_its_samples(wording, line, value):
 
 @pytest.mark.parametrize("line", known_wordings().harmless)
 def test_lines_that_state_nothing(line):
-    assert statements_in(line, FACTS) == []
+    assert list(statements_in(line, FACTS)) == []
 
 
 def facts_of(header, known=None):
