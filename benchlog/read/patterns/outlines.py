@@ -44,11 +44,6 @@ class AlikeLines(Struct, frozen=True):
     starts: Indices
     """The position at which each line starts."""
 
-    def behind(self, position: int) -> "AlikeLines":
-        """Keeps the lines that start at this position or later."""
-        first = int(self.starts.searchsorted(position))
-        return AlikeLines(self.outline, self.lines[first:], self.starts[first:])
-
     def texts(self, span: Span) -> list[str]:
         """What each line holds between these columns."""
         return list(map(itemgetter(slice(*span)), self.lines))
@@ -64,7 +59,7 @@ class AlikeLines(Struct, frozen=True):
         return np.asarray(worths.dot(digits) / divisors)
 
 
-def _alike(block: Block, outline: str, offsets: Indices) -> AlikeLines:
+def alike(block: Block, outline: str, offsets: Indices) -> AlikeLines:
     text, length = block.text, len(outline)
     return AlikeLines(outline, [text[offset : offset + length] for offset in offsets.tolist()], block.start + offsets)
 
@@ -76,7 +71,7 @@ def found_then_grouped(block: Block, find: FindLines, *, keep_digits: bool = Fal
     offsets = defaultdict(list)
     for (start, _), outline in zip(spans, (lines if keep_digits else with_zeros(lines)).split("\n"), strict=False):
         offsets[outline].append(start)
-    return [_alike(block, outline, np.array(own)) for outline, own in offsets.items()]
+    return [alike(block, outline, np.array(own)) for outline, own in offsets.items()]
 
 
 def grouped_then_found(block: Block, find: FindLines) -> list[AlikeLines]:
@@ -86,4 +81,4 @@ def grouped_then_found(block: Block, find: FindLines) -> list[AlikeLines]:
     """
     outlines = block.outlines
     wanted = (outlines.text[start:stop] for start, stop in find(outlines.text))
-    return [_alike(block, outline, outlines.offsets(outline)) for outline in wanted]
+    return [alike(block, outline, outlines.offsets(outline)) for outline in wanted]

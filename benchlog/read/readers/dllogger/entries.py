@@ -2,14 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from benchlog.read.patterns.outlines import Span
-from benchlog.read.text.log import Block
 from benchlog.read.text.numbers import number
 
-_START = re.compile(r"DLL(?:L (?=\{|\[)| \d{4}-\d\d-\d\d[ T][0-9:.+]++ - )")
+_START = re.compile(r"(DLL(?:L (?=\{|\[)| \d{4}-\d\d-\d\d[ T][0-9:.+]++ - ))")
 _STEP = re.compile(
     r" *+(?:(?P<parameter>PARAMETER|\('PARAMETER',\))|Summary:|RUN |[(\[](?P<numbers>[0-9, ]{0,80})[)\]]"
     r"|(?P<named>(?:(?:[A-Z][a-z]{2,12} )?(?i:epoch|iter(?:ation)?|step):? \d{1,15}\b *+){1,4})|(?P<lone>\d{1,15}) )?"
@@ -49,8 +48,9 @@ def _pairs(text: str) -> tuple[dict[str, str], dict[str, str]]:
         if count < len(pieces):
             piece, _, next_key = piece.rpartition("  " if "  " in piece else " ")
         value, _, unit = piece.strip().partition(" ")
-        data[key.strip()] = value
-        units[key.strip()] = unit.partition(" ")[0]
+        key = key.strip()
+        data[key] = value
+        units[key] = unit.partition(" ")[0]
         key = next_key
     return data, units
 
@@ -61,7 +61,7 @@ def _from_text(position: int, text: str) -> Entry:
     data, units = _pairs(text[step.end() :])
     if step["parameter"]:
         return Entry(position, "parameter", data=data)
-    counts = [int(digits) for digits in _NUMBER.findall(step[0])]
+    counts = list(map(int, _NUMBER.findall(step[0])))
     has_no_epoch = step["lone"] or (step["named"] and "epoch" not in step["named"].lower())
     return Entry(position, "log", Counters(step=counts[-1]) if has_no_epoch else _counters(counts), data, units)
 
@@ -87,15 +87,16 @@ def _counts(parts: list[object]) -> list[int]:
     return [int(part) for part in parts if isinstance(part, int | float) and 0 <= part < 1e15]
 
 
-def entries(block: Block) -> Iterator[Entry]:
-    """Parses a block's entries. Each ends with its line, or where the next one begins."""
-    text = block.text
-    matches = list(_START.finditer(text))
-    next_starts = [*(match.start() for match in matches[1:]), len(text)]
-    for match, next_start in zip(matches, next_starts, strict=False):
-        stop = text.find("\n", match.end(), next_start)
-        parse = _from_json if match[0] == "DLLL " else _from_text
-        yield parse(block.start + match.start(), text[match.end() : next_start if stop < 0 else stop])
+def entries(start: int, text: str) -> list[Entry]:
+    """Parses the entries of a text at a position. Each ends with its line, or where the next one begins."""
+    found = []
+    lead, *pieces = _START.split(text)
+    position = start + len(lead)
+    for opening, rest in zip(pieces[::2], pieces[1::2], strict=True):
+        parse = _from_json if opening == "DLLL " else _from_text
+        found.append(parse(position, rest.partition("\n")[0]))
+        position += len(opening) + len(rest)
+    return found
 
 
 def spans_in(line: str, entry: Entry, keys: Mapping[str, str]) -> dict[str, Span] | None:

@@ -39,7 +39,7 @@ _WITH_GLOBAL_BATCH = ("kv_store", "negative_samples", "mem_len")
 
 
 def _with_values(data: Mapping[str, Any]) -> tuple[str, ...]:
-    return tuple(key for key, value in data.items() if value not in (None, "None", ""))
+    return tuple([key for key, value in data.items() if value not in (None, "None", "")])
 
 
 def _first_key(present: tuple[str, ...], keys: tuple[str, ...]) -> str | None:

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,17 +19,16 @@ from benchlog.model.labels import Labels, typed
 from benchlog.model.notes import note
 from benchlog.model.readings import Claim, Ending, Phase, Reading, Summary, UnmeasuredFile
 from benchlog.read.patterns.columns import CheckedRecords, RawRecords, concatenated, converted, usable_records
-from benchlog.read.patterns.outlines import AlikeLines, Span, grouped_then_found
+from benchlog.read.patterns.outlines import AlikeLines, alike
 from benchlog.read.readers.base import Reader, Request, header_of
 from benchlog.read.readers.dllogger import keys
 from benchlog.read.readers.dllogger.entries import Entry, entries, spans_in
-from benchlog.read.text.finding import lines_found
 from benchlog.read.text.log import Block, LogText
 from benchlog.read.text.numbers import finite_numbers, number, usable
 from benchlog.settings import Settings
 from benchlog.versions import RECORDER_VERSION
 
-_LEAST_REPEATS = 3  # for speed alone: fewer lines are as quickly read one by one
+_LEAST_REPEATS = 8  # for speed alone: fewer lines are as quickly read one by one
 _MOST_PADDING = 1.02  # a last batch may be partial
 _COLUMNS = ("epoch", "step", "rate", "step_time_s", "compute_rate", "loss")
 
@@ -44,12 +42,16 @@ class _Rows:
 
     def add(self, entry: Entry, entry_keys: Mapping[str, str]) -> None:
         row = {name: number(entry.data[key]) for name, key in entry_keys.items()}
-        row |= {name: count for name, count in entry.counters._asdict().items() if count is not None}
-        self._pending.append(row | {"position": entry.position})
+        row["position"] = entry.position
+        if entry.counters.epoch is not None:
+            row["epoch"] = entry.counters.epoch
+        if entry.counters.step is not None:
+            row["step"] = entry.counters.step
+        self._pending.append(row)
 
     def pack(self) -> None:
         if rows := self._pending:
-            names = [name for name in _COLUMNS if any(name in row for row in rows)]
+            names = filter(set().union(*rows).__contains__, _COLUMNS)
             columns = {name: np.array([row.get(name, math.nan) for row in rows], np.float64) for name in names}
             self.tables.append(RawRecords(np.array([row["position"] for row in rows], np.float64), columns))
             self._pending = []
@@ -66,10 +68,6 @@ class _PhaseEntries:
         self.summaries: list[Summary] = []
         self.rate_key = ""
         self.unit: str | None = None
-
-
-def _lines_with_entries(text: str) -> list[Span]:
-    return list(lines_found(text, partial(text.find, "DLL")))
 
 
 def _add_lone_values(table: RawRecords, lone: RawRecords) -> None:
@@ -116,26 +114,28 @@ class FileReader(Reader):
     def feed(self, block: Block) -> None:
         """Adds a block's entries. Parameters decide what keys mean, so outlines serve only behind the last."""
         split = block.text.find("\n", block.text.rfind("PARAMETER")) + 1 if "PARAMETER" in block.text else 0
-        for entry in entries(Block(block.start, block.text[:split])):
+        for entry in entries(block.start, block.text[:split]):
             self._add(entry)
-        groups = [lines.behind(block.start + split) for lines in grouped_then_found(block, _lines_with_entries)]
-        for entry in sorted(entry for lines in groups if lines.lines for entry in self._take_repeats(lines)):
+        outlines = (outline for outline in block.outlines if "DLL" in outline)
+        for entry in sorted(entry for outline in outlines for entry in self._take_repeats(block, outline, split)):
             self._add(entry)
         for phase in self._phases.values():
             for rows in (phase.steps, phase.epochs, phase.without_rate):
                 rows.pack()
         check_count(sum(self.counts.values()))
 
-    def _take_repeats(self, lines: AlikeLines) -> list[Entry]:
-        """Reads lines of one outline at once, if they are plain steps.
+    def _take_repeats(self, block: Block, outline: str, first_offset: int) -> list[Entry]:
+        """Reads the lines of one outline from an offset on, all at once if they are many plain steps.
 
         Returns the entries that must still be added one by one.
         """
-        blocks = map(Block, lines.starts.tolist(), lines.lines)
-        found = list(entries(next(blocks)))
-        if len(found) == 1 and len(lines.lines) > _LEAST_REPEATS and self._take_steps(found[0], lines):
+        offsets = [offset for offset in block.outlines.offsets(outline).tolist() if offset >= first_offset]
+        by_line = (entries(block.start + offset, block.text[offset : offset + len(outline)]) for offset in offsets)
+        found = next(by_line, [])
+        are_many = len(found) == 1 and len(offsets) > _LEAST_REPEATS
+        if are_many and self._take_steps(found[0], alike(block, outline, np.array(offsets))):
             return found
-        return found + [entry for block in blocks for entry in entries(block)]
+        return found + [entry for own in by_line for entry in own]
 
     def _take_steps(self, first: Entry, lines: AlikeLines) -> bool:
         """Adds the steps of all but the first line, if that is a plain step of one phase, or has no known key."""
