@@ -46,7 +46,7 @@ def witness_of(unit: str, inferring: Callable[[], list[Reader]], *, with_times: 
     It may confirm or doubt that figure, and never replaces it. Without `with_times`, only a rate is of use.
     """
     readers = [reader for reader in inferring() if with_times or reader.may_give_a_rate]
-    for file in first_readings(readers, Request("train")):
+    for file in first_readings(readers, Request("train", is_for_a_witness=True)):
         reading = file.readings[0]
         if not reading.times_steps:
             continue

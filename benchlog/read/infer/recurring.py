@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from benchlog.read.infer.line_fields import NumberInLine, places_in
 from benchlog.read.infer.line_patterns import pattern_of
 from benchlog.read.text.log import LogText
 from benchlog.read.text.numbers import resolution_of_multiple
+from benchlog.read.text.outlines import with_zeros
 from benchlog.read.text.remembering import remembered
 from benchlog.read.text.words import EVALUATION, OTHER_WORK, PAUSE, message_of, speaks_of
 
@@ -179,14 +180,37 @@ def _sampled_positions(log: LogText, cue: re.Pattern[str]) -> dict[str, list[int
     return by_wording
 
 
+def _commonest(log: LogText, cue: re.Pattern[str], most: int) -> list[list[int]]:
+    return sorted(map(sorted, _sampled_positions(log, cue).values()), key=len, reverse=True)[:most]
+
+
+def _example(log: LogText, positions: list[int]) -> RecurringLine:
+    line = _whole_line(log, positions)
+    return RecurringLine(line, places_unless_a_bar(line), positions)
+
+
 def commonest_lines(log: LogText, cue: re.Pattern[str], most: int = _MOST_WORDINGS) -> list[RecurringLine]:
     """Gives an example of each of the commonest wordings. A bar has no numbers here."""
-    lines = []
-    for positions in sorted(_sampled_positions(log, cue).values(), key=len, reverse=True)[:most]:
-        positions.sort()
-        line = _whole_line(log, positions)
-        lines.append(RecurringLine(line, places_unless_a_bar(line), positions))
-    return lines
+    return [_example(log, positions) for positions in _commonest(log, cue, most)]
+
+
+@remembered
+def _counter_columns(outline: str) -> list[slice]:
+    """Finds the numbers of an outline that may be counters. With nines, no `45/50` passes for a date."""
+    places = places_unless_a_bar(outline.replace("0", "9"))
+    return [slice(place.start, place.stop) for place in places if place.quantity.role in COUNTERS]
+
+
+def _counts_in(line: str) -> list[str]:
+    return [line[columns] for columns in _counter_columns(with_zeros(line))]
+
+
+def _may_have_a_lead(log: LogText, wordings: Sequence[list[int]], *, must_move: bool) -> bool:
+    """A cheap test, which most logs without steps fail: two lines have a counter, or with `must_move`, one moves."""
+    counting = (positions for positions in wordings if _counts_in(_whole_line(log, positions)))
+    if must_move:
+        return any(_counts_in(log.line(one)) != _counts_in(log.line(own[0])) for own in counting for one in own[1:])
+    return len(list(islice(chain.from_iterable(counting), _LEAST_EPOCH_LINES))) == _LEAST_EPOCH_LINES
 
 
 def cue_for(choices: Sequence[Choice]) -> str:
@@ -212,9 +236,14 @@ def _with_choices(lines: Sequence[RecurringLine], choices: Sequence[Choice]) -> 
 class Sample:
     """The recurring lines at the start and the end of a log."""
 
-    def __init__(self, log: LogText, choices: Sequence[Choice] = ()) -> None:
+    def __init__(self, log: LogText, choices: Sequence[Choice] = (), *, must_move: bool = False) -> None:
+        """With `must_move`, nobody asks why a log whose counters stand still has no steps, so it gets no lines."""
         self._log = log
-        lines = commonest_lines(log, re.compile(f"{_CUE.pattern}|{cue_for(choices)}") if choices else _CUE)
+        wordings = _commonest(
+            log, re.compile(f"{_CUE.pattern}|{cue_for(choices)}") if choices else _CUE, _MOST_WORDINGS
+        )
+        is_promising = choices or _may_have_a_lead(log, wordings, must_move=must_move)
+        lines = [_example(log, positions) for positions in wordings] if is_promising else []
         variants_by_names = defaultdict(list)
         for variant in _with_choices(lines, choices) if choices else lines:
             names = variant.names

@@ -31,6 +31,7 @@ class Request(Struct, frozen=True):
     phase: Phase
     beside_training: bool = False
     """Whether this is the evaluation of a log that also trains."""
+    is_for_a_witness: bool = False
 
 
 RESULTS = Request("eval")

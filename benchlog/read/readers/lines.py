@@ -119,7 +119,7 @@ class FileReader(Reader):
         if request.phase != "train" or not is_a_log(log):
             return []
         reasons = []
-        for way in self.ways(Sample(log, self.settings.choices)):
+        for way in self.ways(Sample(log, self.settings.choices, must_move=request.is_for_a_witness)):
             try:
                 return [self._reading(request, way)]
             except Undecided as error:
