@@ -82,15 +82,13 @@ def centre_and_spread(values: Floats) -> tuple[float, float]:
     return centre, _DEVIATIONS_A_MAD * median(np.abs(values - centre))
 
 
-def _is_whole(value: float) -> bool:
-    return min(value % 1, 1 - value % 1) <= _WHOLE_WITHIN + 4 * math.ulp(value)
-
-
 def resolution_of(values: Floats) -> float:
     """The last digit that was printed of these numbers: 0.01 for 1.25 and 3.5, and 0 where it is too fine to matter."""
     known = np.abs(values[~np.isnan(values)][:1000])
+    last = known.item(-1) if len(known) else 0.0
     for decimals in range(6):
-        if all(_is_whole(value * 10**decimals) for value in known[:1].tolist()):  # which mostly settles it
+        one = last * 10**decimals  # which mostly settles it
+        if min(one % 1, -one % 1) <= _WHOLE_WITHIN + 4 * math.ulp(one):
             scaled = known * 10**decimals
             if (np.abs(scaled - scaled.round()) <= _WHOLE_WITHIN + 4 * np.spacing(scaled)).all():
                 return 10.0**-decimals

@@ -69,11 +69,11 @@ def stays_in_a_line(source: str) -> bool:
 
 def span_to_search(source: str, text: str) -> tuple[int, int]:
     """Narrows the search for a built-in pattern: from the first line that holds its plain text to the last."""
-    needed = [own for own in alternatives(source).values() if own in text]
-    if not needed or not stays_in_a_line(source):
-        return 0, len(text) if needed else -1
-    last_end = text.find("\n", max(map(text.rfind, needed)))
-    return text.rfind("\n", 0, min(map(text.find, needed))) + 1, len(text) if last_end < 0 else last_end
+    firsts = {own: first for own in alternatives(source).values() if (first := text.find(own)) >= 0}
+    if not firsts or not stays_in_a_line(source):
+        return 0, len(text) if firsts else -1
+    last_end = text.find("\n", max(map(text.rfind, firsts)))
+    return text.rfind("\n", 0, min(firsts.values())) + 1, len(text) if last_end < 0 else last_end
 
 
 def builtin_matches(source: str, text: str) -> list[re.Match[str]]:

@@ -45,6 +45,7 @@ _NAME_BEHIND = re.compile(r" [A-Za-z]++(?: [A-Za-z]++)?(?=,| *$)")
 _SECOND_OF_TWO_RATES = re.compile(r"/ *(?=[\d.]+ (?:tok|tokens|words)/s)")  # the source's, and the target's
 _BOXED_ROW = re.compile(r"[|│] *+(?P<name>[A-Za-z][^|│]*?) *[|│] *+(?P<value>[-\d][^|│]*+)[|│] *$")
 _BEFORE_A_BARE_LOSS = re.compile(r"(?<!\S)\d{1,9}: \d+\.\d+, ")
+_LETTER = re.compile("[A-Za-z_]")
 _TOTAL = re.compile(r"(?: ?/ *| of )(\d[\d,]*)")
 _SEPARATOR = r"[|,;\t]|(?<=\S)[:=\])}>] +(?=[\"'\[(]?[A-Za-z])| -+ | : (?=[A-Za-z])|\s{2,}(?=[A-Za-z])"
 NAME_OF_A_STAMP = "timestamp"
@@ -79,6 +80,8 @@ class NumberInLine(NamedTuple):
 
 def _name(line: str, start: int, stop: int) -> tuple[str, int]:
     """Finds a number's name, and its column: the last words between it and the number before."""
+    if not _LETTER.search(line, start, stop):
+        return "", stop
     boxed = _BOXED_ROW.search(line, start) if line.rstrip().endswith(("|", "│")) else None
     if boxed and boxed.start("value") == stop:
         return boxed["name"], boxed.start("name")
