@@ -17,6 +17,7 @@ from benchlog.read.readers.result_base import as_settings
 from benchlog.read.readers.submissions import add_system, json_beside
 from benchlog.read.text.log import Block
 from benchlog.read.text.numbers import number, usable
+from benchlog.read.text.remembering import remembered
 
 _KEYS = "run_start|run_stop|submission_benchmark"
 # Up to v0.6, the time in seconds and the key stand before the object.
@@ -36,13 +37,19 @@ class _Event(NamedTuple):
     status: object
 
 
+@remembered
+def _has_an_event(outline: str) -> bool:
+    return bool(_EVENT.search(outline))
+
+
 class FileReader(Reader):
     _events: dict[str, _Event] | None = None
 
     def feed(self, block: Block) -> None:
         """Keeps the first event of each key, whichever rank printed it."""
         events = self._events = self._events or {}
-        for match in _EVENT.finditer(block.text):
+        lines = block.lines_where(_has_an_event)
+        for position, match in ((position, match) for position, line in lines for match in _EVENT.finditer(line)):
             try:
                 entry, _ = json.JSONDecoder().raw_decode(match["entry"])
             except (ValueError, RecursionError):
@@ -50,7 +57,7 @@ class FileReader(Reader):
             metadata = entry.get("metadata")
             status = metadata.get("status") if isinstance(metadata, dict) else None
             time_ms = 1000 * number(match["seconds"]) if match["key"] else number(entry.get("time_ms"))
-            event = _Event(block.start + match.start(), time_ms, entry.get("value"), status)
+            event = _Event(position + match.start(), time_ms, entry.get("value"), status)
             events.setdefault(match["key"] or str(entry.get("key")), event)
 
     def _describe(self, reading: Reading, events: dict[str, _Event]) -> None:
