@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from benchlog import stats
-from benchlog.read.readers.bars.draws import BarId, Bars
+from benchlog.read.readers.bars.draws import BYTES, BarId, Bars
 from benchlog.read.text.words import EVALUATION, NOT_TRAINING_DESPITE_A_LOSS, OTHER_WORK, PAUSE
 from benchlog.stats import Floats
 
-_BYTES = r"[kmg]?i?b|bytes?"
 _PRINTED_EPOCH = r"(?i)\bepoch\W{0,4}(\d{1,9})"
 _MOST_USUAL_EPOCHS = 300  # ImageNet recipes run for up to 300. More only raises a doubt
 _TRAINING = r"train|epoch|\bep\b|\bsteps?\b|\biter|fine ?tun|fit"
@@ -34,7 +33,7 @@ def is_named_for_other_work(bar: BarId) -> bool:
 
 def _does_other_work(bar: BarId, bars: Bars) -> bool:
     """Whether a bar loads, validates or the like. `Train autoencoder` with a loss does not encode."""
-    if re.fullmatch(_BYTES, bar.noun):
+    if re.fullmatch(BYTES, bar.noun):
         return True
     if not bars.draws(bar).has_loss.any():
         return is_named_for_other_work(bar)

@@ -20,6 +20,7 @@ from benchlog.read.text.timestamps import clock_column
 from benchlog.read.text.words import EVALUATION, PAUSE, message_of, speaks_of
 from benchlog.stats import Flags, Floats
 
+BYTES = r"[kmg]?i?b|bytes?"
 _SCALED = r"[0-9]{1,15}+(?:\.[0-9]{1,2}+)?+[kM]?+"
 _RATE = r"(?P<rate>[0-9.]++(?:[kM](?=[a-z]{2}))?+|\?) ?+(?P<unit>[A-Za-z/]++)"
 _ELAPSED = r"(?P<elapsed>[0-9][0-9:.]*+s?+)"
@@ -111,6 +112,10 @@ def _wordings(leads: Sequence[str]) -> list[bytes]:
     return joined.translate(None, _CHANGING_BYTES).split(b"\r")
 
 
+def _noun_of(unit: str) -> str:
+    return unit.removeprefix("s/").removesuffix("/s").lower()
+
+
 def _description(lead: str) -> Description:
     return _described(_without_drawing(lead.rpartition("\n")[2][-_LONGEST_DESCRIPTION:]))
 
@@ -193,7 +198,7 @@ class Bars:
         draws.has_loss[:] += first.has_loss
         if not math.isnan(first.epoch) and _description(split.leads[stop - 1]).epoch != first.epoch:
             draws.epoch[:] = [_description(lead).epoch for lead in split.leads[start:stop]]
-        noun = split.texts["unit"][start].removeprefix("s/").removesuffix("/s").lower()
+        noun = _noun_of(split.texts["unit"][start])
         self._drawn_last = BarId(first.words, round(number(split.texts["total"][start] or 0)), noun)
         self._draws[self._drawn_last].append(columns[:, start:stop])
 
@@ -249,12 +254,14 @@ def _described(text: str) -> Description:
 
 @remembered
 def _has_a_draw(outline: str) -> bool:
-    return any(sign in outline and re.search(style, outline) for sign, style in _STYLES.items())
+    """Whether a line draws a bar, other than a download's."""
+    draws = (draw for sign, style in _STYLES.items() if sign in outline for draw in re.finditer(style, outline))
+    return any(not re.fullmatch(BYTES, _noun_of(draw["unit"])) for draw in draws)
 
 
 def bars_in(log: LogText) -> Bars:
     bars = Bars()
-    if any(any(map(_has_a_draw, block.outlines)) for block in log.each_block()):  # many a log has `/s,` and no bar
+    if any(any(map(_has_a_draw, block.outlines)) for block in log.each_block()):
         for block in log.each_block():
             bars.feed(block)
     return bars
