@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import chain
 from typing import TypeVar
@@ -49,10 +49,10 @@ def _has_marker(log_format: Format, text: str) -> bool:
     return not log_format.marker or any(marker in text for marker in log_format.marker)
 
 
-def _markers_in(block: Block) -> set[str]:
-    """The built-in markers that a block holds. Only one with a digit must be looked for in the text itself."""
+def _markers_in(block: Block, seen: Collection[str]) -> set[str]:
+    """The built-in markers of a block. One with a digit is looked for in the text itself, until it was `seen`."""
     possible = set(chain.from_iterable(map(_possible_markers, block.outlines)))
-    return {marker for marker in possible if not re.search(r"\d", marker) or marker in block.text}
+    return {marker for marker in possible if marker in seen or not re.search(r"\d", marker) or marker in block.text}
 
 
 class _Search:
@@ -98,7 +98,7 @@ class _Search:
                     reader.feed(block)
             return
         leader = None
-        markers = _markers_in(block)
+        markers = _markers_in(block, self._markers)
         self._markers |= markers
         for trust, log_format in self._formats.possible_with(self._markers):
             if leader and not log_format.is_inferred:
@@ -151,7 +151,8 @@ class _Search:
         """Gives the readers that work out a log without a format, to check a closing figure against its other lines."""
         if fed := [reader for reader in self.readers() if reader.format.is_inferred]:
             return fed
-        markers = {marker for block in self.log.blocks_at_ends(BLOCK_CHARS) for marker in _markers_in(block)}
+        ends = self.log.blocks_at_ends(BLOCK_CHARS)
+        markers = {marker for block in ends for marker in _markers_in(block, self._markers)}
         inferring = [one for _, one in self._formats.possible_with(markers) if one.is_inferred and one.marker]
         tail = self.log.tail(BLOCK_CHARS) if inferring else ""
         return [reader_for(self.log, one, 0, self._settings) for one in inferring if _has_marker(one, tail)]

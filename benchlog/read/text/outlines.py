@@ -4,10 +4,11 @@ A log has far fewer outlines than lines, so a search that does not tell one digi
 """
 
 import io
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from benchlog.read.text.remembering import remembered
 from benchlog.stats import Indices, grouped
 
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
-_NO_HEX = bytes.maketrans(b"abcdef", b"000000")
+_ONLY_LETTERS = re.sub(rb"[^A-Za-z]", b" ", bytes(range(256)))
+_MOST_WORDS = 200  # for speed alone: a longer line is data, such as a picture in base64, whose words are all new
 
 
 def _zeroed(text: str) -> memoryview:
@@ -31,18 +33,24 @@ def with_zeros(text: str) -> str:
     return text.encode(errors="surrogatepass").translate(_ZEROS).decode(errors="surrogatepass")
 
 
-def _blurred(outline: str) -> str:
-    return outline.encode(errors="surrogatepass").translate(_NO_HEX).decode(errors="surrogatepass")
+def _words_in(text: str) -> list[str]:
+    return text.encode("ascii", "replace").translate(_ONLY_LETTERS).decode().split()
 
 
 def finder_of(texts: Iterable[str]) -> Callable[[str], list[str]]:
-    """Makes a function that tells which of these texts a line may hold, by its outline.
+    """Makes a function that tells which of these texts a line may hold, by its outline. Each text must have a letter.
 
-    Lines that differ only in an address or a hash, as an allocator dumps thousands of them, are searched once.
+    A text is looked for only in a line with its longest word. Even a line that is new has few words that are.
     """
-    by_blurred = grouped((_blurred(with_zeros(text)), text) for text in texts)
-    likely = remembered(lambda blurred: [text for own in by_blurred if own in blurred for text in by_blurred[own]])
-    return remembered(lambda outline: [text for text in likely(_blurred(outline)) if with_zeros(text) in outline])
+    by_word = grouped((max(_words_in(text), key=len), (text, with_zeros(text))) for text in texts)
+    likely = remembered(lambda words: [one for word in filter(words.__contains__, by_word) for one in by_word[word]])
+
+    def find(outline: str) -> list[str]:
+        words = _words_in(outline)
+        pieces = words if len(words) < _MOST_WORDS else [" ".join(set(words))]
+        return [text for text, own in set(chain.from_iterable(map(likely, pieces))) if own in outline]
+
+    return remembered(find)
 
 
 class Outlines:
@@ -56,18 +64,13 @@ class Outlines:
         self._indices = dict(zip(self.text.split("\n")[:-1], count()))
 
     @cached_property
-    def _offsets(self) -> tuple[Indices, list[int]]:
-        """The offsets of all lines, one outline after another, and where each outline's begin among them."""
-        lengths = np.array([len(outline) + 1 for outline in self._indices])[self._index_of_line]
-        offsets = lengths.cumsum() - lengths
-        edges = np.bincount(self._index_of_line).cumsum()
-        return offsets[self._index_of_line.argsort(kind="stable")], [0, *edges.tolist()]
+    def _offset_of_line(self) -> Indices:
+        lengths = (np.fromiter(map(len, self._indices), np.intp) + 1)[self._index_of_line]
+        return lengths.cumsum() - lengths
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._indices)
 
     def offsets(self, outline: str) -> Indices:
         """Finds where the lines of an outline start in the text."""
-        offsets, edges = self._offsets
-        index = self._indices[outline]
-        return offsets[edges[index] : edges[index + 1]]
+        return self._offset_of_line[self._index_of_line == self._indices[outline]]

@@ -113,7 +113,8 @@ class FileReader(Reader):
 
     def feed(self, block: Block) -> None:
         """Adds a block's entries. Parameters decide what keys mean, so outlines serve only behind the last."""
-        split = block.text.find("\n", block.text.rfind("PARAMETER")) + 1 if "PARAMETER" in block.text else 0
+        has_parameters = "PARAMETER" in block.outlines.text
+        split = block.text.find("\n", block.text.rfind("PARAMETER")) + 1 if has_parameters else 0
         for entry in entries(block.start, block.text[:split]):
             self._add(entry)
         outlines = (outline for outline in block.outlines if "DLL" in outline)
