@@ -122,7 +122,7 @@ def _span_ends(clock_s: Floats, resolution_s: float) -> Indices:
     if np.diff(clock_s[ticks]).min() >= span_s:
         return ticks
     ends = [0]
-    while (following := int(np.searchsorted(clock_s, clock_s[ends[-1]] + span_s * (1 - 1e-6)))) < len(clock_s):
+    while (following := int(clock_s.searchsorted(clock_s[ends[-1]] + span_s * (1 - 1e-6)))) < len(clock_s):
         ends.append(following)
     if len(ends) > 1 and clock_s[-1] - clock_s[ends[-1]] < span_s / 2:
         ends.pop()

@@ -150,8 +150,10 @@ def _without_evaluation(log: LogText, records: Records) -> Records:
 
 def _with_retries(log: LogText, records: Records) -> Records:
     """Counts a step that is printed again seconds later as a new record, since loss scaling skipped an update."""
-    pauses_s = np.append(0, gaps_s(log.stamps(_positions(records))))
     repeated = stats.changes(records.order(), np.nan) == 0
+    pairs = records.position[np.flatnonzero(repeated)[:, None] + [-1, 0]]
+    pauses_s = np.zeros(len(records))
+    pauses_s[repeated] = gaps_s(log.stamps(pairs.ravel().astype(int).tolist()))[::2]
     retries = np.cumsum(repeated & (pauses_s > _RETRY_PAUSE_S), dtype=np.float64)
     return replace(records, retry=retries - np.maximum.accumulate(np.where(repeated, 0, retries)))
 
