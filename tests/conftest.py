@@ -5,8 +5,8 @@ from hypothesis import HealthCheck, settings
 from benchlog.discover.siblings.fields import fields_of
 from benchlog.masking import _names_a_key
 from benchlog.read.infer.metrics import metric_field
-from benchlog.read.infer.names import quantity_of
-from benchlog.read.readers.results.vocabulary import label_of, speed_of
+from benchlog.read.infer.names import quantity_of, words_of
+from benchlog.read.readers.results.vocabulary import label_of, latency_of, speed_of, telling_words
 from benchlog.read.text.remembering import forget
 
 settings.register_profile(
@@ -32,7 +32,8 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def _without_remembered_names():
     """mutmut forks after a clean run, whose cached answers would hide a mutant."""
-    for remembering in (quantity_of, fields_of, metric_field, speed_of, label_of, _names_a_key):
+    of_results = (speed_of, label_of, latency_of, telling_words)
+    for remembering in (quantity_of, words_of, fields_of, metric_field, _names_a_key, *of_results):
         remembering.cache_clear()
     forget()
 

@@ -151,7 +151,7 @@ def _without_evaluation(log: LogText, records: Records) -> Records:
 def _with_retries(log: LogText, records: Records) -> Records:
     """Counts a step that is printed again seconds later as a new record, since loss scaling skipped an update."""
     repeated = stats.changes(records.order(), np.nan) == 0
-    pairs = records.position[np.flatnonzero(repeated)[:, None] + [-1, 0]]
+    pairs = np.stack([records.position[:-1], records.position[1:]], axis=1)[repeated[1:]]
     pauses_s = np.zeros(len(records))
     pauses_s[repeated] = gaps_s(log.stamps(pairs.ravel().astype(int).tolist()))[::2]
     retries = np.cumsum(repeated & (pauses_s > _RETRY_PAUSE_S), dtype=np.float64)

@@ -122,6 +122,7 @@ class Quantity(NamedTuple):
 TIMESTAMP = Quantity("time", seconds=1.0, covers="run")
 
 
+@lru_cache(maxsize=4096)
 def words_of(name: str) -> str:
     """Spells a name as plain words: `train/tokensPerSec` gives `train tokens per sec`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower().replace("μ", "µ")  # Greek mu, to the micro sign

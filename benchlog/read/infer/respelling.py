@@ -6,7 +6,6 @@ from functools import partial
 
 from benchlog.read.infer.names import quantity_of
 from benchlog.read.text.marks import OTHER_GROUPING, proven_mark
-from benchlog.read.text.remembering import remembered
 from benchlog.read.text.timestamps import without_stamps
 from benchlog.units import SECONDS_BY_UNIT
 
@@ -15,6 +14,7 @@ Respelling = Callable[[str], str]
 # A number with a mark in it, that is no part of a timestamp, a version or a list such as `[0,1]` or `0,1,2`.
 _MARKED = rf"(?<![\w.,\[])(?<!\d:)(?:[1-9]\d{{0,2}}(?:[.,{OTHER_GROUPING}]\d{{3}})+(?:[.,]\d+)?|\d+[.,]\d+)(?![.,:]?\d)"
 _SPACED = rf"(?<![\w.,/])(?<!\d:)[1-9]\d{{0,2}}(?:[ _{OTHER_GROUPING}]\d{{3}})+(?![\d:_]|/\d)"
+_COMMA_IN_A_NUMBER = r",(?<=\d,)(?<!\d:\d\d,)\d"  # and not in a timestamp
 _NAME_BEFORE = r"(?:[A-Za-z][\w/()]* ?){1,3}[ :=\"']*$"
 _UNIT_BEHIND = (
     rf"(?:[.,]\d+)? ?(?:([A-Za-z]+/[A-Za-z/]+|{'|'.join(SECONDS_BY_UNIT)})|samples|images|tokens)(?![\w/]| ?[:=]| \d)"
@@ -22,7 +22,6 @@ _UNIT_BEHIND = (
 _TWO_DEVICES = r"(?i)(?<!/)(?<!per )\b(?:gpus?|\w*devices?|\w*ids)\W+\d,\d$"
 _LONGEST_NAME = 40  # room for three words
 _SWAPPED = str.maketrans(".,", ",.")
-_without_stamps = remembered(without_stamps)
 
 
 def _name_before(number: re.Match[str]) -> str:
@@ -46,7 +45,8 @@ def _with_commas_for_spaces(text: str) -> str:
 
 
 def _lists_devices(number: re.Match[str]) -> bool:
-    return bool(re.search(_TWO_DEVICES, number.string[max(0, number.start() - _LONGEST_NAME) : number.end()]))
+    with_name = number.string[max(0, number.start() - _LONGEST_NAME) : number.end()]
+    return "," in number[0] and bool(re.search(_TWO_DEVICES, with_name))
 
 
 def _with_points(text: str, names: set[str] | None) -> str:
@@ -79,7 +79,7 @@ def respelling_for(lines: Sequence[str]) -> Respelling | None:
     if not lines:  # which spares compiling the patterns
         return None
     text = "\n".join(lines)
-    for_commas = _for_commas("\n".join(map(_without_stamps, lines))) if re.search(r",(?<=\d,)\d", text) else None
+    for_commas = _for_commas("\n".join(map(without_stamps, lines))) if re.search(_COMMA_IN_A_NUMBER, text) else None
     if not any(map(_is_one_number, re.finditer(_SPACED, text))):
         return for_commas
     if not for_commas:

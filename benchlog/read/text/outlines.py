@@ -66,11 +66,11 @@ class Outlines:
     @cached_property
     def _offset_of_line(self) -> Indices:
         lengths = (np.fromiter(map(len, self._indices), np.intp) + 1)[self._index_of_line]
-        return lengths.cumsum() - lengths
+        return np.asarray(lengths.cumsum() - lengths)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._indices)
 
     def offsets(self, outline: str) -> Indices:
         """Finds where the lines of an outline start in the text."""
-        return self._offset_of_line[self._index_of_line == self._indices[outline]]
+        return self._offset_of_line.compress(self._index_of_line == self._indices[outline])

@@ -130,11 +130,12 @@ class FileReader(Reader):
 
         Returns the entries that must still be added one by one.
         """
-        offsets = [offset for offset in block.outlines.offsets(outline).tolist() if offset >= first_offset]
-        by_line = (entries(block.start + offset, block.text[offset : offset + len(outline)]) for offset in offsets)
+        offsets = block.outlines.offsets(outline)
+        offsets = offsets[offsets.searchsorted(first_offset) :]
+        by_line = (entries(block.start + start, block.text[start : start + len(outline)]) for start in offsets.tolist())
         found = next(by_line, [])
         are_many = len(found) == 1 and len(offsets) > _LEAST_REPEATS
-        if are_many and self._take_steps(found[0], alike(block, outline, np.array(offsets))):
+        if are_many and self._take_steps(found[0], alike(block, outline, offsets)):
             return found
         return found + [entry for own in by_line for entry in own]
 

@@ -171,6 +171,7 @@ def is_of_the_machine(name: str) -> bool:
     return any(_in_sections(name, _SECTION_OF_THE_MACHINE))
 
 
+@lru_cache(maxsize=4096)
 def telling_words(name: str) -> str:
     """Spells a name as plain words, without the sections that say nothing, such as `summary`."""
     *sections, last = parts_of(name)
@@ -252,6 +253,7 @@ class Latency(NamedTuple):
     is_of_step: bool
 
 
+@lru_cache(maxsize=4096)
 def latency_of(name: str, unit: str) -> Latency | None:
     """Reads a name such as `p99_step_ms` or `avg_latency_sec`. One without a unit gives none."""
     percentile = re.search(_PERCENTILE, name.lower())
