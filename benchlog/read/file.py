@@ -30,6 +30,7 @@ from benchlog.read.sweeps import as_several_runs
 from benchlog.read.text.datasets import starts_like_data
 from benchlog.read.text.log import BLOCK_CHARS, Block, LogText
 from benchlog.read.text.outlines import finder_of
+from benchlog.read.text.remembering import remembered
 from benchlog.settings import Settings
 from benchlog.store.load import opens_like_results
 
@@ -42,7 +43,7 @@ _ARCHIVE_START = r"PK\x03\x04|(?s:.{0,257})\0ustar[\0 ]"  # of a zip and of a ta
 _NO_FIGURE_AS_CHOSEN = "the fields that --field names give no figure; `benchlog explain` lists them"
 
 Found = TypeVar("Found")
-_possible_markers = finder_of(all_markers())
+_possible_markers = remembered(finder_of(all_markers()))
 
 
 def _has_marker(log_format: Format, text: str) -> bool:

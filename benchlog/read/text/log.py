@@ -47,11 +47,7 @@ class Block(Struct, frozen=True, dict=True):
 
     def lines_where(self, is_wanted: Callable[[str], object]) -> list[tuple[int, str]]:
         """Finds the lines whose outline is wanted, with their positions."""
-        return sorted(
-            (self.start + offset, self.text[offset : offset + len(outline)])
-            for outline in filter(is_wanted, self.outlines)
-            for offset in self.outlines.offsets(outline).tolist()
-        )
+        return [(self.start + start, self.text[start:stop]) for start, stop in self.outlines.spans_where(is_wanted)]
 
 
 class LineAtPosition(Struct, frozen=True):

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, compress, count
 
 import numpy as np
 
@@ -50,7 +50,7 @@ def finder_of(texts: Iterable[str]) -> Callable[[str], list[str]]:
         pieces = words if len(words) < _MOST_WORDS else [" ".join(set(words))]
         return [text for text, own in set(chain.from_iterable(map(likely, pieces))) if own in outline]
 
-    return remembered(find)
+    return find
 
 
 class Outlines:
@@ -64,13 +64,25 @@ class Outlines:
         self._indices = dict(zip(self.text.split("\n")[:-1], count()))
 
     @cached_property
-    def _offset_of_line(self) -> Indices:
+    def _edges(self) -> Indices:
+        """Where each line starts, and where the text ends."""
         lengths = (np.fromiter(map(len, self._indices), np.intp) + 1)[self._index_of_line]
-        return np.asarray(lengths.cumsum() - lengths)
+        return np.concatenate(([0], lengths.cumsum()))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._indices)
 
+    def recurring(self, least: int) -> Iterator[str]:
+        """The outlines that have at least so many lines."""
+        return compress(self, (np.bincount(self._index_of_line) >= least).tolist())
+
+    def spans_where(self, is_wanted: Callable[[str], object]) -> Iterable[tuple[int, int]]:
+        """Finds where each line starts and stops whose outline is wanted."""
+        if not any(answers := list(map(is_wanted, self))):
+            return ()
+        lines = np.fromiter(map(bool, answers), np.bool_)[self._index_of_line].nonzero()[0]
+        return zip(self._edges[lines].tolist(), (self._edges[lines + 1] - 1).tolist(), strict=True)
+
     def offsets(self, outline: str) -> Indices:
         """Finds where the lines of an outline start in the text."""
-        return self._offset_of_line.compress(self._index_of_line == self._indices[outline])
+        return self._edges.compress(self._index_of_line == self._indices[outline])

@@ -117,27 +117,28 @@ class FileReader(Reader):
         split = block.text.find("\n", block.text.rfind("PARAMETER")) + 1 if has_parameters else 0
         for entry in entries(block.start, block.text[:split]):
             self._add(entry)
-        outlines = (outline for outline in block.outlines if "DLL" in outline)
-        for entry in sorted(entry for outline in outlines for entry in self._take_repeats(block, outline, split)):
+        for entry in sorted(self._take_repeats(block, split)):
             self._add(entry)
         for phase in self._phases.values():
             for rows in (phase.steps, phase.epochs, phase.without_rate):
                 rows.pack()
         check_count(sum(self.counts.values()))
 
-    def _take_repeats(self, block: Block, outline: str, first_offset: int) -> list[Entry]:
-        """Reads the lines of one outline from an offset on, all at once if they are many plain steps.
+    def _take_repeats(self, block: Block, first_offset: int) -> list[Entry]:
+        """Reads the lines from an offset on. Those of one outline are added at once, if they are many plain steps.
 
         Returns the entries that must still be added one by one.
         """
-        offsets = block.outlines.offsets(outline)
-        offsets = offsets[offsets.searchsorted(first_offset) :]
-        by_line = (entries(block.start + start, block.text[start : start + len(outline)]) for start in offsets.tolist())
-        found = next(by_line, [])
-        are_many = len(found) == 1 and len(offsets) > _LEAST_REPEATS
-        if are_many and self._take_steps(found[0], alike(block, outline, offsets)):
-            return found
-        return found + [entry for own in by_line for entry in own]
+        found, taken = [], set()
+        for outline in (one for one in block.outlines.recurring(_LEAST_REPEATS) if "DLL" in one):
+            offsets = block.outlines.offsets(outline)
+            lines = alike(block, outline, offsets[offsets >= first_offset])
+            first = entries(int(lines.starts[0]), lines.lines[0]) if lines.lines else []
+            if len(first) == 1 and self._take_steps(first[0], lines):
+                found += first
+                taken.add(outline)
+        others = block.lines_where(lambda outline: "DLL" in outline and outline not in taken)
+        return found + [entry for line in others if line[0] >= block.start + first_offset for entry in entries(*line)]
 
     def _take_steps(self, first: Entry, lines: AlikeLines) -> bool:
         """Adds the steps of all but the first line, if that is a plain step of one phase, or has no known key."""
