@@ -90,7 +90,7 @@ def resolution_of(values: Floats) -> float:
         one = last * 10**decimals  # which mostly settles it
         if min(one % 1, -one % 1) <= _WHOLE_WITHIN + 4 * math.ulp(one):
             scaled = known * 10**decimals
-            if (np.abs(scaled - scaled.round()) <= _WHOLE_WITHIN + 4 * np.spacing(scaled)).all():
+            if not np.count_nonzero(np.abs(scaled - np.rint(scaled)) > _WHOLE_WITHIN + 4 * np.spacing(scaled)):
                 return 10.0**-decimals
     return 0.0
 

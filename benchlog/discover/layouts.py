@@ -55,15 +55,6 @@ def compile_layout(template: str) -> re.Pattern[str]:
     return re.compile(pattern)
 
 
-@lru_cache(maxsize=16)
-def _plain_text(template: str) -> str:
-    return max(re.split(r"\{\w+\}|[*/]", template), key=len)
-
-
-def may_fit(template: str, path: str) -> bool:
-    return _plain_text(template) in path
-
-
 def fit(template: str, path: str) -> Fit | None:
     """Reads labels from the end of an absolute path with forward slashes, if it fits the template."""
     above, *names = path.rsplit("/", template.strip("/").count("/") + 1)

@@ -45,8 +45,6 @@ def _first_fit(job: Job, users_layout: str | None) -> _Layout:
         names_below[folder] = [name]
     templates = {"--layout": users_layout, **layouts.KNOWN} if users_layout else layouts.KNOWN
     for source, template in templates.items():
-        if not layouts.may_fit(template, location + first_file):
-            continue
         for path, below in names_below.items():
             if fit := layouts.fit(template, path):
                 return _Layout(source, fit, fit.above, below)

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from benchlog import limits
 from benchlog.files import uncompressed
@@ -159,7 +158,6 @@ def ending_after_steps(log: LogText, first_step: int, last_step: int, stop: int)
     return next((one for one in _endings(log, last_step, stop) if _without_numbers(one) not in outlived), None)
 
 
-@lru_cache(maxsize=1)  # each reader asks in turn
 def is_source_or_prose(log: LogText) -> bool:
     """Whether a file is source code or prose, which may quote a crash."""
     name = os.path.basename(uncompressed(log.path))
@@ -171,7 +169,6 @@ def is_source_or_prose(log: LogText) -> bool:
     return bool(is_script) or has_fences
 
 
-@lru_cache(maxsize=1)
 def is_a_log(log: LogText) -> bool:
     """Whether a file is neither data, nor source code or prose. A `log.md` that is given by name is a log."""
     if starts_like_data(log.head(limits.DATA_SET_CHARS), log.path):
@@ -180,7 +177,6 @@ def is_a_log(log: LogText) -> bool:
     return (log.is_named and is_markdown) or not is_source_or_prose(log)
 
 
-@lru_cache(maxsize=1)
 def is_code_or_guide(log: LogText) -> bool:
     """Whether a file may quote a result as an example. Other Markdown is where people keep their own."""
     name = os.path.basename(uncompressed(log.path))

@@ -92,10 +92,8 @@ def _least(column: str | Metric) -> float:
 
 def _sensible(values: Floats, least: float) -> Floats | None:
     """Puts NaN for each value that makes no sense. None where no value does."""
-    if len(values) and least < values[values.argmin()] and values[values.argmax()] < limits.MOST_VALUE:
-        return values  # the usual case, which this finds in a third of the time
     good = (least < values) & (values < limits.MOST_VALUE)
-    return np.where(good, values, np.nan) if good.any() else None
+    return np.where(good, values, np.nan) if np.count_nonzero(good) else None
 
 
 def usable_records(

@@ -5,7 +5,6 @@ outline. So it reads the outline, and the values are then cut out of the lines.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from operator import itemgetter
@@ -14,8 +13,7 @@ import numpy as np
 from msgspec import Struct
 
 from benchlog.read.text.log import Block
-from benchlog.read.text.outlines import with_zeros
-from benchlog.stats import Floats, Indices
+from benchlog.stats import Floats, Indices, grouped
 
 Span = tuple[int, int]
 """The columns at which a value starts and stops."""
@@ -64,21 +62,14 @@ def alike(block: Block, outline: str, offsets: Indices) -> AlikeLines:
     return AlikeLines(outline, [text[offset : offset + length] for offset in offsets.tolist()], block.start + offsets)
 
 
-def found_then_grouped(block: Block, find: FindLines, *, keep_digits: bool = False) -> list[AlikeLines]:
-    """Groups the wanted lines by outline. This is the quicker way where they are rare."""
-    spans = list(find(block.text))
-    lines = "\n".join(block.text[start:stop] for start, stop in spans)
-    offsets = defaultdict(list)
-    for (start, _), outline in zip(spans, (lines if keep_digits else with_zeros(lines)).split("\n"), strict=False):
-        offsets[outline].append(start)
-    return [alike(block, outline, np.array(own)) for outline, own in offsets.items()]
-
-
-def grouped_then_found(block: Block, find: FindLines) -> list[AlikeLines]:
-    """Groups the wanted lines by outline, searching only the outlines.
-
-    This is the quicker way where most lines are wanted.
-    """
+def by_outline(block: Block, find: FindLines) -> list[AlikeLines]:
+    """Groups the wanted lines by outline, and searches only the outlines."""
     outlines = block.outlines
     wanted = (outlines.text[start:stop] for start, stop in find(outlines.text))
     return [alike(block, outline, outlines.offsets(outline)) for outline in wanted]
+
+
+def by_text(block: Block, find: FindLines) -> list[AlikeLines]:
+    """Groups only equal lines, for a reader that tells one digit from another."""
+    offsets = grouped((block.text[start:stop], start) for start, stop in find(block.text))
+    return [alike(block, line, np.array(own)) for line, own in offsets.items()]

@@ -11,13 +11,11 @@ from benchlog.limits import check_count
 from benchlog.model.readings import Phase
 from benchlog.read.patterns.columns import Columns, RawRecords, concatenated, converted, fill, with_dates
 from benchlog.read.patterns.grammar import LineKind, ParsedLine, StepMatch, grammar_of
-from benchlog.read.patterns.outlines import AlikeLines, found_then_grouped, grouped_then_found
+from benchlog.read.patterns.outlines import AlikeLines, by_outline, by_text
 from benchlog.read.text.log import Block
 from benchlog.read.text.timestamps import Calendar, stamp_span
 from benchlog.stats import Floats, follows_any
 
-# For speed alone: with so few markers in so much text, finding the lines first is quicker.
-_SAMPLE_CHARS, _RARE_IN_SAMPLE = 4000, 4
 _LINES_TO_PAY_FOR_ARITHMETIC = 16  # for speed alone: numpy's set-up costs more than converting fewer lines
 
 
@@ -90,20 +88,14 @@ class Scanner:
         check_count(self._counts.total())
         return found
 
-    def _groups(self, block: Block) -> list[AlikeLines]:
-        find, markers = self._grammar.find_lines, self._format.marker
-        if self._grammar.tells_digits_apart:
-            return found_then_grouped(block, find, keep_digits=True)
-        are_rare = markers and sum(map(block.text[-_SAMPLE_CHARS:].count, markers)) < _RARE_IN_SAMPLE
-        return found_then_grouped(block, find) if are_rare else grouped_then_found(block, find)
-
     def _parsed(self, block: Block) -> list[tuple[AlikeLines, ParsedLine]]:
-        """Parses each outline of a block. Where a unit has digits, as `fp16/s` has, the real lines are parsed."""
-        parsed = [(lines, self._grammar.parse(lines.outline)) for lines in self._groups(block)]
-        if not any("0" in (step.kind.unit or "") for _, line in parsed for step in line.steps):
-            return parsed
-        groups = found_then_grouped(block, self._grammar.find_lines, keep_digits=True)
-        return [(lines, self._grammar.parse(lines.outline)) for lines in groups]
+        """Parses each outline of a block. Where digits matter, as in the unit `fp16/s`, the real lines are parsed."""
+        grammar = self._grammar
+        if not grammar.tells_digits_apart:
+            parsed = [(lines, grammar.parse(lines.outline)) for lines in by_outline(block, grammar.find_lines)]
+            if not any("0" in (step.kind.unit or "") for _, line in parsed for step in line.steps):
+                return parsed
+        return [(lines, grammar.parse(lines.outline)) for lines in by_text(block, grammar.find_lines)]
 
     def _neighbours(self, sources: Sequence[str], block: Block) -> list[RawRecords]:
         found = []

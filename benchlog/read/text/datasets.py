@@ -1,7 +1,6 @@
 """Telling a data set from a text log by its start, so that it need not be searched to its end."""
 
 import re
-from functools import lru_cache
 
 _SAMPLE_CHARS = 16384  # a judgement: room for twenty long rows
 CONTROL_BYTE = r"[\x01-\x07\x0e-\x1a\x1c-\x1f]"
@@ -15,7 +14,6 @@ _HEADER_CELL = r'"?[^\W\d][\w ./%()\[\]@:-]{0,60}"?|'
 DELIMITERS = (",", "\t", ";")
 
 
-@lru_cache(maxsize=2)
 def is_binary(head: str) -> bool:
     """Whether text is mostly control bytes. NUL is none: rotation leaves holes, and UTF-16 is half NUL."""
     sample = head[:_SAMPLE_CHARS].replace("\0", "")
@@ -24,7 +22,6 @@ def is_binary(head: str) -> bool:
     return is_mostly_stray and controls > _LEAST_SHARE_OF_CONTROLS * len(sample)
 
 
-@lru_cache(maxsize=2)
 def is_json(head: str) -> bool:
     if not re.match(r'\[?\s*\{\s*"', head.lstrip()[:200]):
         return False
@@ -39,7 +36,6 @@ def _has_values(line: str) -> bool:
     return bool(re.search(r"[ :]\d+\.\d", line))
 
 
-@lru_cache(maxsize=2)  # each reader asks in turn
 def is_delimited(head: str, name: str) -> bool:
     if name.lower().endswith((".csv", ".tsv")):
         return True

@@ -71,7 +71,8 @@ def midnights_s(dates: Sequence[WrittenDate]) -> Floats:
         known = [time_s for time_s in times_s if not math.isnan(time_s)]
         return -len(known), max(known, default=0) - min(known, default=0)
 
+    orders = ("mdy", "dmy", "ymd") if any(re.fullmatch(_IN_ANY_ORDER, one.text) for one in dates) else ("mdy",)
     years = {int(year) for one in dates for year in re.findall(r"20\d\d", f"{one.text} {one.year}")}
-    ways = product(("mdy", "dmy", "ymd"), [(year, year) for year in sorted(years)] or _POSSIBLE_YEARS)
+    ways = product(orders, [(year, year) for year in sorted(years)] or _POSSIBLE_YEARS)
     best = np.array(min(([_midnight_s(one, *way) for one in dates] for way in ways), key=badness), np.float64)
     return np.asarray(best - np.fmin.reduce(best, initial=math.inf) + DAY_S)

@@ -288,9 +288,6 @@ class LogText:
         return [Block(span[0], "".join(self.texts_between(*span))) for span in ends_of(start, stop)]
 
     def between(self, start: int, stop: int) -> str:
-        first = self._kept.get(0)
-        if first and 0 <= start <= stop <= min(len(first.text), limits.HEADER_CHARS):  # as in most calls, for most logs
-            return first.text[start:stop]
         return "\n".join(stretch.text for stretch in self.stretches(start, stop))
 
     def head(self, chars: int) -> str:

@@ -5,16 +5,13 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-import msgspec
 import numpy as np
 
 from benchlog import limits
 from benchlog.stats import Floats
 
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?")
-_COLUMN_WITH_THOUSANDS = re.compile(r"(?:[0-9]{1,3}+(?:,[0-9]{3})*+(?:\.[0-9]*+)?+(?:\n|$))*+")
 _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
-_decode_floats = msgspec.json.Decoder(list[float]).decode
 
 
 def number(text: object) -> float:
@@ -34,16 +31,9 @@ def number(text: object) -> float:
 
 
 def numbers(texts: Sequence[str | None]) -> Floats:
-    """Reads many numbers, as `number` does.
-
-    Most columns are valid JSON, whose parser is three times as quick as `float`.
-    """
-    lines = "\n".join(filter(None, texts))
-    if "," not in lines or _COLUMN_WITH_THOUSANDS.fullmatch(lines):
-        with suppress(msgspec.DecodeError, UnicodeError):
-            values = _decode_floats("[" + lines.replace(",", "").replace("\n", ",") + "]")
-            if len(values) == len(texts):
-                return np.fromiter(values, np.float64, len(values))
+    """Reads many numbers, as `number` does."""
+    with suppress(ValueError):
+        return np.array([float(text or "nan") for text in texts])
     by_text = {text: number(text) for text in set(texts)}
     return np.array([by_text[text] for text in texts])
 

@@ -13,8 +13,6 @@ from benchlog import unix_time
 from benchlog.model.readings import DAY_S, Stamp
 from benchlog.read.text.dates import DATE, MONTHS, WEEKDAYS, WrittenDate, midnights_s
 from benchlog.read.text.numbers import number, numbers
-from benchlog.read.text.outlines import with_zeros
-from benchlog.read.text.remembering import remembered
 from benchlog.stats import Floats
 
 DATE_WORD = rf"\b(?:{'|'.join(map(str.capitalize, MONTHS + WEEKDAYS))}|AM|PM)\b"
@@ -53,20 +51,14 @@ def _may_be_a_count(date: str | None) -> bool:
     return len(date or "") <= len("10/20")
 
 
-@remembered
-def _what_precedes(outline: str) -> tuple[bool, bool]:
-    """Whether the text before a time makes it a forecast, and whether it makes it one of the line's fields."""
-    return bool(_FORECAST_BEFORE.search(outline)), bool(END_OF_PREFIX.search(outline) or _NAME_BEFORE.search(outline))
-
-
 def _is_time_of_logging(match: re.Match[str]) -> bool:
     """Whether a time says when its line was logged: it has a date, or stands unnamed before the step's fields."""
-    is_forecast, is_in_a_field = _what_precedes(with_zeros(match.string[: match.start()]))
-    if is_forecast:
+    before = match.string[: match.start()]
+    if _FORECAST_BEFORE.search(before):
         return False
     if match["date"] and not (lacks_seconds(match) and _may_be_a_count(match["date"])):
         return True
-    return not is_in_a_field
+    return not (END_OF_PREFIX.search(before) or _NAME_BEFORE.search(before))
 
 
 def _without_count(stamp: re.Match[str]) -> re.Match[str]:
@@ -141,16 +133,12 @@ def _resolution_s(match: re.Match[str]) -> float:
     return 10.0 ** -len(decimals) / ticks
 
 
-@lru_cache(maxsize=64)  # the logs of a folder have few dates between them
-def _midnights_of(dates: tuple[WrittenDate, ...]) -> dict[WrittenDate, float]:
-    return dict(zip(dates, midnights_s(dates).tolist(), strict=True))
-
-
 def stamps_of(lines: Iterable[str]) -> list[Stamp]:
     """Reads when each of these lines of one file was logged. A line without a timestamp gives `NO_STAMP`."""
     matches = list(map(find_stamp, lines))
     values = [_date_and_time(match) if match else (WrittenDate(), math.nan) for match in matches]
-    midnight_of = _midnights_of(tuple(dict.fromkeys(date for date, _ in values)))
+    dates = list(dict.fromkeys(date for date, _ in values))
+    midnight_of = dict(zip(dates, midnights_s(dates).tolist(), strict=True))
 
     def stamp(match: re.Match[str], date: WrittenDate, time_s: float) -> Stamp:
         if math.isnan(midnight_of[date]):

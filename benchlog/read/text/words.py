@@ -61,15 +61,10 @@ _LEVEL = r"\b(?:INFO|DEBUG|WARN(?:ING)?)\b"
 _NAME_OF_A_LOGGER = r"(?:eval|val|valid|test|save|checkpoint)(?:u?at(?:e|ion|or)|e?r|ing)?"
 
 
-@remembered
-def _holds_a_listed_word(name: str) -> bool:
-    return bool(re.search(_ANY_WORD, name))
-
-
 def _is_host(word: re.Match[str]) -> bool:
     """Whether a word in a line's prefix names a host, and not a logger (`eval`) or a data set (`val2017`)."""
     behind = word.string[word.end() :]
-    if not _holds_a_listed_word(word[0]) or re.fullmatch(_NAME_OF_A_LOGGER, word[0]):
+    if not re.search(_ANY_WORD, word[0]) or re.fullmatch(_NAME_OF_A_LOGGER, word[0]):
         return False
     if re.search(_LEVEL, behind):
         return True
