@@ -3,7 +3,9 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import click
 
 from benchlog.cli import streams
 from benchlog.errors import BenchlogError
@@ -13,9 +15,8 @@ from benchlog.render.tables.footnotes import RowNotes
 from benchlog.wording import listing
 
 if TYPE_CHECKING:
-    from rich.text import Text
-
     from benchlog.render.plots.layout import Plot
+    from benchlog.render.tables.text import Text
     from benchlog.render.tables.views import View
 
 _FORMATS_BY_SUFFIX = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".txt": "text"}
@@ -29,6 +30,7 @@ PAGE_SUFFIXES = (".html", ".htm")
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 _FILE_WIDTH = 100
+_STYLES: dict[str, dict[str, Any]] = {"bold": {"bold": True}, "dim": {"dim": True}, "yellow": {"fg": "yellow"}}
 
 
 def terminal_width() -> int:
@@ -89,10 +91,9 @@ class Output:
             streams.show(data)
 
     def write_styled(self, content: "Text") -> None:
-        if self.is_terminal:
-            from rich.console import Console
-
-            Console().print(content, end="", soft_wrap=True)
+        if self.is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+            styled = (click.style(piece, **_STYLES[style]) if style else piece for piece, style in content.pieces)
+            streams.show("".join(styled).encode("utf-8", "backslashreplace").decode())
         else:
             self.write(content.plain)
 

@@ -21,7 +21,7 @@ def silence(*streams: TextIO | None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def show(data: bytes) -> None:
+def show(data: bytes | str) -> None:
     if not sys.stdout:
         raise BenchlogError("cannot write to standard output: it is closed. Try -o FILE.")
     try:

@@ -3,6 +3,7 @@ import pty
 import subprocess
 import sys
 
+import click
 import pytest
 from helpers import FIXTURES, MAIN, arcface_run, cli, error_of, python, steady, write
 
@@ -23,7 +24,7 @@ def imported(*args):
         (["-m", "benchlog", "--help"], "click", {"numpy", "rich"}),
         (["-m", "benchlog", "table", "--help"], "click", {"numpy", "rich"}),
         (["-m", "benchlog", "parse", FIXTURES], "numpy", {"rich"}),
-        (["-m", "benchlog", "table", FIXTURES, "--pivot", "topology"], "rich", set()),
+        (["-m", "benchlog", "table", FIXTURES, "--pivot", "topology"], "rich", {"rich.text", "rich.console"}),
         (["-m", "benchlog", "speedup", FIXTURES, "--format", "json"], "numpy", {"rich"}),
         (["-m", "benchlog", "compare", FIXTURES, FIXTURES, "--format", "json"], "numpy", {"rich"}),
         (["-c", "import benchlog.record"], "numpy", {"click", "rich"}),
@@ -66,6 +67,20 @@ def test_a_terminal_gets_a_table_and_a_progress_bar():
     screen = os.read(ours, 1 << 16).decode()
     assert all(words in screen for words in ("Reading logs", "sustained"))
     assert python(script, "parse").stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("variables", "is_styled"),
+    [({"TERM": "xterm"}, True), ({"TERM": "xterm", "NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)],
+)
+def test_a_terminal_gets_styles_unless_it_wants_none(variables, is_styled):
+    arcface_run(steady())
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"NO_COLOR": ""} | variables
+    subprocess.run([sys.executable, "-m", "benchlog", "table"], stdout=theirs, env=environment, check=True)
+    screen = os.read(ours, 1 << 16).decode().replace("\r\n", "\n")
+    assert ("\x1b[2m" in screen) == is_styled
+    assert click.unstyle(screen) == cli("table").stdout
 
 
 def test_strict():

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, zip_longest
 
 from rich.cells import cell_len, chop_cells
-from rich.text import Text
 
 from benchlog.render.tables.footnotes import as_lines, superscript, wrapped
 from benchlog.render.tables.table import BEFORE_COMMANDS, Grid, Table, grids, with_one_name_column
@@ -17,6 +16,26 @@ from benchlog.wording import joined
 _GAP = 2
 _NARROWEST_TEXT = 24
 _CONTINUED = "  "
+_NO_CURSOR_MOVES = str.maketrans("", "", "\a\b\v\f\r")
+
+
+class Text:
+    """Text in pieces that are `bold`, `dim`, `yellow` or plain. Rich's own is slow to import."""
+
+    def __init__(self) -> None:
+        self.pieces: list[tuple[str, str]] = []
+
+    def append(self, piece: str, style: str = "") -> None:
+        self.pieces.append((piece.translate(_NO_CURSOR_MOVES), style))
+
+    def end_with_one_newline(self) -> None:
+        while self.pieces and not self.pieces[-1][0].strip():
+            self.pieces.pop()
+        self.pieces[-1:] = [*((piece.rstrip(), style) for piece, style in self.pieces[-1:]), ("\n", "")]
+
+    @property
+    def plain(self) -> str:
+        return "".join(piece for piece, _ in self.pieces)
 
 
 def _widths(grid: Grid) -> list[int]:
@@ -165,5 +184,5 @@ def write(table: Table, width: int) -> Text:
         text.append("\n" + "\n".join(as_lines(footnote, width, lead)) + "\n", "" if footnote.is_warning else "dim")
     if table.commands:
         text.append("\n" + "\n  ".join([BEFORE_COMMANDS, *table.commands]))
-    text.rstrip()
-    return text.append("\n")
+    text.end_with_one_newline()
+    return text
