@@ -1,6 +1,5 @@
 """The errors that name a file's fields: a `--field` that no file has, and a refusal with a command to try."""
 
-import difflib
 import os
 import re
 import shlex
@@ -63,6 +62,8 @@ def check_found(chosen_names: Iterable[tuple[str, str, bool]], given: Sequence[t
 
 
 def _no_such_field(choice: Choice, names: Sequence[str]) -> str:
+    import difflib
+
     if len(ending := [name for name in names if choice.among([name])]) > 1:
         return f"several fields end in {choice.name!r}. Give one of {listing(map(repr, ending), conjunction='or')}."
     by_spelling = {name.lower(): name for name in names}

@@ -18,10 +18,10 @@ _SPREAD = (
 _ALONE = (
     rf"(?:no|non|without) ?(?!shard\b)(?:{_SPREAD})|single(?: ?(?:gpu|device|card))?|serial|baseline|base|none|local"
 )
-_WORD = re.compile(rf"\b(?:(?P<alone>{_ALONE})|(?P<spread>{_SPREAD}))\b(?!\.\d)|(?P<other>\S+)")
+_WORD = rf"\b(?:(?P<alone>{_ALONE})|(?P<spread>{_SPREAD}))\b(?!\.\d)|(?P<other>\S+)"
 _SWITCHED_OFF = ("0", "1", "false", "no", "off")  # as in `tp=1` and `ddp=false`
 # The labels of which any value says how the work is spread.
-_OF_SPREADING = re.compile(
+_OF_SPREADING = (
     r"[dtpcev]p|mesh|ranks(?:_per_node)?|zero(?:_stage)?|(?:use_)?(?:ddp|fsdp|distributed)"
     r"|(?:\w+_)?(?:strategy|parallelism|sharding)(?:_\w+)?|parallel(?:_mode|_type)?"
 )
@@ -37,14 +37,16 @@ class _Words(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _words_of(text: str) -> _Words:
-    matches = list(_WORD.finditer(" ".join(re.findall(r"[^\W_]+(?:\.[0-9]+)*|[^\w\s/+,.()-]", text.lower()))))
-    alone, spread, others = ([one[0] for one in matches if one.lastgroup == kind] for kind in _WORD.groupindex)
+    matches = list(re.finditer(_WORD, " ".join(re.findall(r"[^\W_]+(?:\.[0-9]+)*|[^\w\s/+,.()-]", text.lower()))))
+    alone, spread, others = (
+        [one[0] for one in matches if one.lastgroup == kind] for kind in ("alone", "spread", "other")
+    )
     return _Words(frozenset(alone), frozenset(spread), tuple(others))
 
 
 @lru_cache(maxsize=256)
 def _says_how(name: str) -> bool:
-    return bool(_OF_SPREADING.fullmatch(name))
+    return bool(re.fullmatch(_OF_SPREADING, name))
 
 
 class Spreading(NamedTuple):

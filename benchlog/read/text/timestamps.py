@@ -29,7 +29,7 @@ _STAMP = re.compile(
     rf"(?P<half>{_HALF_OF_DAY})?(?P<zone>{_ZONE})?(?: (?P<year>20\d\d)\b(?![-/.]\d))?"
     rf"|(?<![\w.])(?P<unix>{unix_time.PATTERN})(?![\w.])"
 )
-_PLAIN_STAMP = re.compile(rf"(?m)^(?:\[?({DATE})[ T])?({_TIME_OF_DAY})(?(1)({_ZONE})?)$")  # a zone needs a date
+_PLAIN_STAMP = rf"(?m)^(?:\[?({DATE})[ T])?({_TIME_OF_DAY})(?(1)({_ZONE})?)$"  # a zone needs a date
 _FIELD_NAME = r"(?i:(?<![a-z])(?:loss|steps?|iter(?:s|ation)?|epochs?|lr|ips|throughput|speed)(?![a-z]))"
 END_OF_PREFIX = re.compile(rf"{_FIELD_NAME}|(?<!\d)\d++%|[━─╸]")
 """Where a step's own fields or its progress bar begin."""
@@ -165,7 +165,7 @@ def _clock_value(text: str | None) -> tuple[WrittenDate, float]:
 def _dates_and_times(texts: Sequence[str | None]) -> tuple[list[WrittenDate], Floats]:
     """Reads many clock values. Plain stamps are read all at once, since one by one they take half the time of a log."""
     lines = "\n".join([text or "nan" for text in texts])
-    plain = _PLAIN_STAMP.findall(lines)
+    plain = re.findall(_PLAIN_STAMP, lines)
     if len(plain) == len(texts) > lines.count("\n"):
         hours, minutes, seconds = np.array([time.replace(",", ".").split(":") for _, time, _ in plain], float).T
         offsets_s = np.array([_offset_s(zone) for _, _, zone in plain])
