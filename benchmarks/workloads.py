@@ -7,14 +7,11 @@ import sys
 import tempfile
 import time
 from datetime import datetime, timedelta
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 BENCHLOG = (sys.executable, "-m", "benchlog")
 CHATTER = "host7:2210:2291 [3] NCCL INFO Channel 01/0 : 3[b000] -> 4[c000] via P2P/IPC/read comm 0x55d1 nRanks 08 ok\n"
-WARNING = "/opt/net/data/pipeline.py:118: UserWarning: the iterator's rate is deprecated\n  batch = next(batches)\n"
-CRASH = 'Traceback (most recent call last):\n  File "main.py", line 9, in <module>\nRuntimeError: CUDA out of memory\n'
 
 
 class Line(NamedTuple):
@@ -81,33 +78,6 @@ def write_tree(root: Path, runs: int, steps: int, ranks: int = 1, chatter: int =
         folder.mkdir(parents=True)
         for rank in range(ranks):
             write_log(folder / f"workerlog.{rank}", rng, line, steps, gpus, chatter)
-
-
-def _untidy_log(rng: random.Random, ending: str, warnings: int) -> str:
-    """DLLogger's text behind a header and repeated warnings. It has steps, or only a summary, or ends in a crash."""
-
-    def entry(seconds: float, text: str) -> str:
-        return f"DLL {datetime(2024, 5, 6, 7, 8, 9, 1) + timedelta(seconds=seconds)} - {text} \n"
-
-    def step(number: int) -> str:
-        figures = f"train.loss : {rng.uniform(5, 7):.5f} None train.total_ips : {rng.gauss(2048, 9):.2f} images/s"
-        return entry(number / 2, f"Epoch: 0 Iteration: {number}  {figures}")
-
-    text = "".join(f"  option_{rng.randbytes(4).hex()} = {rng.random():.3f}\n" for _ in range(60))
-    text += entry(0, "PARAMETER batch_size : 128  world_size : 8") + WARNING * warnings
-    if ending == "summary":
-        return text + entry(90, f"() avg_img/sec : {rng.gauss(2048, 9)} images/s") + CHATTER * 20
-    return text + "".join(map(step, range(1, 201))) + CHATTER * 20 + CRASH * (ending == "crash")
-
-
-def write_untidy_tree(root: Path, machines: int) -> None:
-    """An archive as people keep one: names that fit no layout, and a few logs that hold most of the bytes."""
-    rng = random.Random(1)
-    kinds = [*[("steps", 8)] * 6, ("crash", 8), ("summary", 8), ("summary", 1000), ("summary", 6000)]
-    for machine, (model, (ending, warnings)), day in product(range(machines), enumerate(kinds), range(11, 16)):
-        folder = root / f"box{machine}_8xA100" / f"PyTorch_net{model}_AMP"
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / f"2024-05-{day}_07-08-09.txt").write_text(_untidy_log(rng, ending, warnings))
 
 
 def seconds_and_mb(*command: object, cache: Path | None = None) -> tuple[float, float]:
