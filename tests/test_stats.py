@@ -47,3 +47,16 @@ def test_groups_keep_the_order_of_their_items():
     groups = stats.grouped([("b", 3), ("a", 2), ("b", 1)])
     assert list(groups.items()) == [("b", [3, 1]), ("a", [2])]
     assert groups["c"] == []
+
+
+@given(series)
+def test_changes_are_the_differences(values):
+    assert stats.changes(values, 7).tolist() == np.diff(values, prepend=7).tolist()
+
+
+@pytest.mark.parametrize(
+    ("values", "digit"),
+    [([1.25, 3.5], 0.01), ([3.5, 1.25], 0.01), ([0.1 + 0.2, -0.7], 0.1), ([2, np.nan], 1), ([1 / 3, 2], 0), ([], 1)],
+)
+def test_the_resolution_is_that_of_the_finest_value(values, digit):
+    assert stats.resolution_of(np.array(values, float)) == approx(digit)

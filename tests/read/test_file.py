@@ -126,3 +126,10 @@ def test_code_or_a_guide_that_quotes_step_lines_is_no_run(name):
 def test_a_log_may_look_like_markdown(name, given):
     write(f"logs/{name}", "sample:\n```\n" + "".join(f"step {step} loss 2.5 dt 0.5s\n" for step in range(1, 20)))
     assert benchlog.parse(given).runs[0].figure("sustained") == pytest.approx(2)
+
+
+def test_bare_numbers_are_read_only_by_a_users_pattern():
+    write("logs/thermal", "".join(f"{1600000000 + second}, 250.5, 40\n" for second in range(12)))
+    assert "has no step or epoch" in error_of("table")
+    (run,) = benchlog.parse("logs", pattern=r", (?P<throughput>\d+\.\d), ").runs
+    assert run.figure("sustained") == pytest.approx(250.5)

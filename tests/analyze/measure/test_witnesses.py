@@ -217,6 +217,12 @@ def test_a_closing_rate_against_the_bar(closing, warnings):
     assert codes(one_run([*draws, summary], "net_gbs32.log")) == warnings
 
 
+def test_a_closing_latency_is_checked_by_the_bar_where_no_batch_is_known():
+    draws = (f"Iteration: 50%|## | {2 * second}/100 [00:{second:02}<00:10,  2.00it/s]\n" for second in range(1, 50))
+    summary = "DLL 2025-03-04 10:00:00.000000 -  throughput_train : 64  latency_train_mean : 500\n"
+    assert one_run([*draws, summary], "net.log").checked_by == ("step_time",)
+
+
 @pytest.mark.parametrize(
     ("rate", "scope", "agrees"),
     [

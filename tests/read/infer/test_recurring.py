@@ -5,11 +5,11 @@ from benchlog.read.infer.recurring import Sample
 from benchlog.read.text.log import LogText
 
 
-def sample_of(text):
+def sample_of(text, **options):
     path = str(write("a.log", text))
     log = LogText(path, path)
     list(log.blocks())
-    return Sample(log)
+    return Sample(log, **options)
 
 
 def companions(every, count=20):
@@ -54,3 +54,20 @@ def test_two_lines_that_now_and_then_run_together_are_read_as_two():
         return f"iter {step} || Loss: 2.5 || " + ("timer: 0.1 sec.\n" if step % 8 == 0 else "\ntimer: 0.8 sec.\n")
 
     assert one_run(map(printed, range(1, 60))).latency_ms["p50"] == pytest.approx(800)
+
+
+@pytest.mark.parametrize(
+    ("lines", "must_move", "has_lines"),
+    [
+        pytest.param(["epoch 1 loss 2.5", "epoch 2 loss 2.5"], False, True, id="two lines with a counter"),
+        pytest.param(["epoch 1 loss 2.5", "loss 2.5", "loss 2.5"], False, False, id="one line with a counter"),
+        pytest.param(["step 5 loss 2.5", "step 5 loss 2.4"], False, True, id="a refusal says that it stands still"),
+        pytest.param(["step 5 loss 2.5", "step 5 loss 2.4"], True, False, id="ranks that print one closing line"),
+        pytest.param(
+            [f"step {step} loss 2.5" for step in (5, 10, 5)], True, True, id="a restart that ends as it began"
+        ),
+        pytest.param([f"{step}/90 10:00:05 loss 2.5" for step in (45, 46)], True, True, id="a count before a time"),
+    ],
+)
+def test_a_log_needs_a_counter_before_its_lines_are_read(lines, must_move, has_lines):
+    assert bool(sample_of("\n".join([*lines, ""]), must_move=must_move).recurring_lines) == has_lines
