@@ -20,6 +20,7 @@ from benchlog.stats import Floats, filled_forward, grouped
 
 _LOSS = r"(?i)loss\w*\W{1,4}\d"
 _RETRY_PAUSE_S = 1  # ranks print a step at once, but a clock in whole seconds may tick between them
+_SAMPLED_LINES = 100  # bounds the work. A second writer shows at the first step that both print
 _LEAST_SHARE_ADVANCING = 0.8  # a judgement: a few lines have a garbled prefix
 
 
@@ -63,6 +64,14 @@ def _setbacks(order: Floats, writers: Sequence[str]) -> float:
     return sum(int(np.count_nonzero(np.diff(group) <= 0)) for group in groups)
 
 
+def _have_one_prefix(log: LogText, records: Records) -> bool:
+    """A cheap test for one writer: the lines where a step fails to advance, and a sample of all, begin alike."""
+    setbacks = np.flatnonzero(np.diff(records.order()) <= 0)[:_SAMPLED_LINES]
+    spread = np.arange(0, len(records), 1 + len(records) // _SAMPLED_LINES)
+    lines = list(log.lines(_positions(records.select(np.unique([*setbacks, *setbacks + 1, *spread])))))
+    return not any(map(rank_of, lines)) and len({tuple(prefix_words(line)) for line in lines}) == 1
+
+
 def _writers(log: LogText, records: Records) -> list[str]:
     """Names who printed each record: the launcher's rank, and any word of the prefix that sorts the steps out."""
     order = records.order()
@@ -81,6 +90,8 @@ def _writers(log: LogText, records: Records) -> list[str]:
 
 
 def _by_rank(log: LogText, records: Records) -> list[Records]:
+    if _have_one_prefix(log, records):  # as where an evaluation prints its step's number again
+        return [records]
     indices = _indices_by_writer(_writers(log, records))
     return [replace(records.select(np.array(indices[rank])), rank=rank) for rank in sorted(indices, key=natural)]
 

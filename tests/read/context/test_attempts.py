@@ -1,7 +1,12 @@
 import pytest
-from helpers import OOM, arcface, codes, note_of, one_run, seg, steady
+from helpers import OOM, arcface, codes, note_of, one_run, seg, steady, write
 from pytest import approx
 from samples.formats import CASES
+
+from benchlog.formats.registry import Formats
+from benchlog.read.file import read_files
+from benchlog.read.text.log import LogText
+from benchlog.settings import Settings
 
 
 @pytest.mark.parametrize("prefix", ["[rank{}]:", "{}: ", "[1,{}]<stdout>:", "0: [default{}]:", "node{}: ", ""])
@@ -115,3 +120,17 @@ def test_lines_that_start_again_and_lose_the_loss_for_good_are_evaluation(losses
         text if has_loss else text.replace("loss: 0.5, ", "") for text, has_loss in zip(passes, losses, strict=True)
     )
     assert (run.throughput["sustained"], codes(run)) == (approx(rate), warnings)
+
+
+@pytest.mark.parametrize(
+    ("prefixes", "ranks"),
+    [
+        pytest.param(["", ""], [""], id="no prefix"),
+        pytest.param(["[rank3]: ", "[rank3]: "], ["3"], id="one rank that prints each step twice"),
+        pytest.param(["east | ", "west | "], ["east", "west"], id="two hosts"),
+    ],
+)
+def test_the_writers_of_a_log_that_is_longer_than_the_sample(prefixes, ranks):
+    text = "".join(f"{prefix}step {step} loss 1.5 step_time 0.5\n" for step in range(1, 401) for prefix in prefixes)
+    (file,) = read_files([LogText("a.log", str(write("a.log", text)))], Formats(Settings()), Settings())
+    assert [records.rank for records in file.readings[0].ranks] == ranks
