@@ -1,6 +1,7 @@
 """The clock: how long stretches of steps really took."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -121,8 +122,8 @@ def _span_ends(clock_s: Floats, resolution_s: float) -> Indices:
         return ticks[:1]
     if np.diff(clock_s[ticks]).min() >= span_s:
         return ticks
-    ends = [0]
-    while (following := int(clock_s.searchsorted(clock_s[ends[-1]] + span_s * (1 - 1e-6)))) < len(clock_s):
+    ends, times_s = [0], clock_s.tolist()
+    while (following := bisect_left(times_s, times_s[ends[-1]] + span_s * (1 - 1e-6))) < len(clock_s):
         ends.append(following)
     if len(ends) > 1 and clock_s[-1] - clock_s[ends[-1]] < span_s / 2:
         ends.pop()
