@@ -19,7 +19,8 @@ from samples.reading import LOG, SAMPLES, damaged, edits
 
 import benchlog
 from benchlog import limits
-from benchlog.read.text.log import BLOCK_CHARS, LogText
+from benchlog.read.file import _markers_in
+from benchlog.read.text.log import BLOCK_CHARS, Block, LogText
 
 
 def test_too_many_records_are_refused(monkeypatch):
@@ -133,3 +134,11 @@ def test_bare_numbers_are_read_only_by_a_users_pattern():
     assert "has no step or epoch" in error_of("table")
     (run,) = benchlog.parse("logs", pattern=r", (?P<throughput>\d+\.\d), ").runs
     assert run.figure("sustained") == pytest.approx(250.5)
+
+
+@pytest.mark.parametrize(
+    ("line", "markers"),
+    [("10% percentile latency: 1", {"10% percentile latency: "}), ("90% percentile latency: 1", set())],
+)
+def test_a_markers_own_digits_count(line, markers):
+    assert _markers_in(Block(0, f"{line}\n"), seen=()) == markers

@@ -13,6 +13,7 @@ from benchlog import BenchlogError
 from benchlog.analyze.configs.pooling import configs_of
 from benchlog.analyze.verdicts.outliers.failures import chance_of
 from benchlog.analyze.verdicts.outliers.members import fleet_of, metric_of_runs
+from benchlog.analyze.verdicts.outliers.noise import far_below
 from benchlog.model.metrics import MFU, THROUGHPUT
 from benchlog.model.notes import note
 from benchlog.settings import Settings
@@ -472,3 +473,7 @@ def test_fewer_gpus_are_a_fault_only_where_most_members_agree_on_more():
     assert set(blamed([builders.run(100, {"host": f"n{n}", "gpus": gpus}) for n, gpus in sizes]).values()) == {
         "inconclusive"
     }
+
+
+def test_any_loss_stands_out_among_peers_with_no_noise():
+    assert far_below({"a": 1.0, "b": 1.0, "c": 1.0, "slow": 0.9}, ["slow"], 0, 0.01) == {"slow"}

@@ -94,3 +94,12 @@ def test_gpus_that_only_the_two_batches_give_are_unconfirmed():
     assert "accumulation would give too" in note_of(one_run(header + STEPS, "a.log"), "unconfirmed").seen
     assert codes(one_run(header + STEPS, "a_4gpu.log")) == set()
     assert codes(one_run(header + "Gradient Accumulation steps = 1\n" + STEPS, "a.log")) == set()
+
+
+def test_a_crashs_own_line_states_no_size():
+    write("logs/good.log", STEPS)
+    write("logs/bad.log", "RuntimeError: CUDA out of memory. Next: world_size=4\n")
+    assert [(run.status, run.labels.get("gpus")) for run in benchlog.parse("logs").runs] == [
+        ("failed", None),
+        ("ok", None),
+    ]

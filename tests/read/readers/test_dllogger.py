@@ -1,6 +1,8 @@
 import pytest
-from helpers import codes, one_run
+from helpers import codes, one_run, write
 from samples.formats import DLL
+
+import benchlog
 
 
 def test_ssd_ranks_are_averaged():
@@ -54,3 +56,17 @@ def test_repeated_lines_without_a_rate_give_their_steps_a_time_and_a_loss():
     run = one_run(lines, warmup=0, records=True)
     assert run.window.records == 30
     assert (run.latency_ms["mean"], run.metrics["loss"]) == pytest.approx((745, 3.9))
+
+
+@pytest.mark.parametrize("count", [4, 12])
+def test_alike_lines_belong_to_the_mode_that_stands_before_them(count):
+    def part(mode, rate):
+        steps = (
+            f"DLL 2025-03-04 10:00:00.000000 - (0, {step}) total_ips : {rate}\n" for step in range(rate, rate + count)
+        )
+        return f"DLL 2025-03-04 10:00:00.000000 - PARAMETER mode : {mode}\n" + "".join(steps)
+
+    write("logs/a.log", part("training", 100) + part("inference", 300))
+    for phase, rate in (("train", 100), ("eval", 300)):
+        (run,) = benchlog.parse("logs", phase=phase, warmup=0).runs
+        assert (run.window.records, run.figure("sustained")) == (count, pytest.approx(rate))

@@ -82,3 +82,15 @@ def test_scalars_may_be_doubles(stored):
         writer.add_summary(Summary(value=[{"tag": "loss", "tensor": {"dtype": 2, **stored}}]), step, 1.7e9 + step)
     writer.close()
     assert benchlog.parse().runs[0].metrics["loss"] == 1.25
+
+
+def test_a_tensor_with_a_shape_is_no_scalar():
+    from tensorboardX import FileWriter
+    from tensorboardX.proto.summary_pb2 import Summary
+
+    writer = FileWriter("logs/tb")
+    tensor = {"dtype": 1, "tensor_shape": {"dim": [{"size": 2}]}, "float_val": [1.25, 2.5]}
+    for step in range(12):
+        writer.add_summary(Summary(value=[{"tag": "loss", "tensor": tensor}]), step, 1.7e9 + step)
+    writer.close()
+    assert "its event file has no loss or rate" in error_of("table")

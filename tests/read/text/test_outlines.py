@@ -44,9 +44,10 @@ def test_a_finder_gives_the_texts_whose_outline_a_line_has(line):
         pytest.param(2, 2, [], id="an empty span"),
     ],
 )
-def test_the_wanted_lines_between_two_positions(start, stop, positions):
+@pytest.mark.parametrize("block_chars", [8, 100])
+def test_the_wanted_lines_between_two_positions(start, stop, positions, block_chars):
     text = "é a 1\nb 2\né a 33\né a4\n"
-    log = LogText("a.log", str(write("a.log", text)), block_chars=8)
+    log = LogText("a.log", str(write("a.log", text)), block_chars=block_chars)
     list(log.blocks())
     lines = [(position, text[position:].partition("\n")[0]) for position in positions]
     assert list(log.lines_where(lambda outline: "a" in outline, start, stop)) == lines
