@@ -150,6 +150,7 @@ class _Search:
 
     def _witnesses(self) -> list[Reader]:
         """Gives the readers that work out a log without a format, to check a closing figure against its other lines."""
+        self.log.restore()
         if fed := [reader for reader in self.readers() if reader.format.is_inferred]:
             return fed
         ends = self.log.blocks_at_ends(BLOCK_CHARS)

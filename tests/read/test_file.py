@@ -142,3 +142,19 @@ def test_bare_numbers_are_read_only_by_a_users_pattern():
 )
 def test_a_markers_own_digits_count(line, markers):
     assert _markers_in(Block(0, f"{line}\n"), seen=()) == markers
+
+
+def test_the_witness_of_a_late_rank_does_not_read_its_file_for_each_line(monkeypatch):
+    for rank in range(12):
+        write(f"logs/net_gbs32/workerlog.{rank}", "started\n")
+    steps = "".join(f"step {step} loss 1.5\ntook 0.5 s\n" for step in range(1, 200))
+    write(
+        "logs/net_gbs32/workerlog.11",
+        steps
+        + "Done benchmarking. Total images: 6400\ttotal time: 100.0\tAverage images/sec: 64.0\tMedian images/sec: 64.0\n",
+    )
+    readings, read_again = [], LogText.read_again
+    monkeypatch.setattr(LogText, "read_again", lambda log: readings.append(log.path) or read_again(log))
+    (run,) = benchlog.parse("logs", scope="global").runs
+    assert run.checked_by == ("step_time",)
+    assert len([path for path in readings if path.endswith(".11")]) < 10

@@ -193,6 +193,11 @@ class LogText:
         """Free the text in memory. Look-ups still work."""
         self._kept.clear()
 
+    def restore(self) -> None:
+        """Takes a released text into memory again, before many look-ups."""
+        if not self._kept:
+            deque(self.blocks(), maxlen=0)
+
     def _index(self, position: int) -> int:
         return bisect_right(self._starts, position) - 1
 
