@@ -68,10 +68,15 @@ def stays_in_a_line(source: str) -> bool:
 
 
 def span_to_search(source: str, text: str) -> tuple[int, int]:
-    """Narrows the search for a built-in pattern: from the first line that holds its plain text to the last."""
+    """Narrows the search for a built-in pattern: from the first line that holds its plain text to the last.
+
+    Where no line does, it stops before it starts.
+    """
     firsts = {own: first for own in alternatives(source).values() if (first := text.find(own)) >= 0}
-    if not firsts or not stays_in_a_line(source):
-        return 0, len(text) if firsts else -1
+    if not firsts:
+        return 0, -1
+    if not stays_in_a_line(source):
+        return 0, len(text)
     last_end = text.find("\n", max(map(text.rfind, firsts)))
     return text.rfind("\n", 0, min(firsts.values())) + 1, len(text) if last_end < 0 else last_end
 

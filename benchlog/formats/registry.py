@@ -64,9 +64,8 @@ def _signs(file: str) -> _Signs:
         text = stream.read()
     line = re.search(r"\nmarker = .*", text)
     markers = tomllib.loads(line[0])["marker"] if line else []
-    return _Signs(
-        frozenset([markers] if isinstance(markers, str) else markers), bool(line) and "byproducts_at" not in text
-    )
+    needs_one = bool(line) and "byproducts_at" not in text
+    return _Signs(frozenset([markers] if isinstance(markers, str) else markers), needs_one)
 
 
 def all_markers() -> set[str]:
@@ -134,6 +133,6 @@ class Formats:
     def possible_with(self, markers: Iterable[str]) -> Iterator[tuple[int, Format]]:
         """The formats that a file with these built-in markers may have, each with its place in the order of trust."""
         yield from enumerate(self._users)
-        yield from (
-            (self._trust[file], _builtin(file)) for file in _files_to_try(frozenset(markers)) if file in self._trust
-        )
+        for file in _files_to_try(frozenset(markers)):
+            if file in self._trust:
+                yield self._trust[file], _builtin(file)

@@ -125,9 +125,8 @@ def _events(log: LogText, start: int, stop: int) -> Iterator[tuple[Block, re.Mat
     for position, line in log.lines_where(_possible_events, start, stop):
         block = block or log.stretches(start, stop)[0]
         pattern = re.compile(_possible_events(with_zeros(line)), re.MULTILINE)
-        yield from (
-            (block, one) for one in pattern.finditer(block.text, position - start, position - start + len(line))
-        )
+        for event in pattern.finditer(block.text, position - start, position - start + len(line)):
+            yield block, event
 
 
 def _endings(log: LogText, start: int, stop: int, *, may_quote: bool = False) -> Iterator[Ending]:

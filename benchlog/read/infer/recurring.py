@@ -237,11 +237,10 @@ class Sample:
     """The recurring lines at the start and the end of a log."""
 
     def __init__(self, log: LogText, choices: Sequence[Choice] = (), *, must_move: bool = False) -> None:
-        """With `must_move`, nobody asks why a log whose counters stand still has no steps, so it gets no lines."""
+        """With `must_move`, a log whose counters stand still has no lines. Else they show why it is refused."""
         self._log = log
-        wordings = _commonest(
-            log, re.compile(f"{_CUE.pattern}|{cue_for(choices)}") if choices else _CUE, _MOST_WORDINGS
-        )
+        cue = re.compile(f"{_CUE.pattern}|{cue_for(choices)}") if choices else _CUE
+        wordings = _commonest(log, cue, _MOST_WORDINGS)
         is_promising = choices or _may_have_a_lead(log, wordings, must_move=must_move)
         lines = [_example(log, positions) for positions in wordings] if is_promising else []
         variants_by_names = defaultdict(list)

@@ -49,7 +49,8 @@ class FileReader(Reader):
         """Keeps the first event of each key, whichever rank printed it."""
         events = self._events = self._events or {}
         lines = block.lines_where(_has_an_event)
-        for position, match in ((position, match) for position, line in lines for match in _EVENT.finditer(line)):
+        matches = ((position, match) for position, line in lines for match in _EVENT.finditer(line))
+        for position, match in matches:
             try:
                 entry, _ = json.JSONDecoder().raw_decode(match["entry"])
             except (ValueError, RecursionError):

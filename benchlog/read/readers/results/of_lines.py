@@ -76,10 +76,11 @@ def _last_lines(log: LogText, is_wanted: Callable[[str], object]) -> list[_Line]
 def _printings(log: LogText, line: str) -> list[_Line]:
     """Finds all the lines of a log that are worded like this one."""
     wording = wording_of(line).rstrip("0")
-    found = (
-        block.lines_where(lambda outline: wording_of(outline).rstrip("0") == wording) for block in log.each_block()
-    )
-    return [_Line(*one) for own in found for one in own]
+
+    def is_alike(outline: str) -> bool:
+        return wording_of(outline).rstrip("0") == wording
+
+    return [_Line(*one) for block in log.each_block() for one in block.lines_where(is_alike)]
 
 
 def _epochs(log: LogText, start: int, stop: int) -> list[int]:
