@@ -93,7 +93,9 @@ def _least(column: str | Metric) -> float:
 def _sensible(values: Floats, least: float) -> Floats | None:
     """Puts NaN for each value that makes no sense. None where no value does."""
     good = (least < values) & (values < limits.MOST_VALUE)
-    return np.where(good, values, np.nan) if np.count_nonzero(good) else None
+    if not (count := np.count_nonzero(good)):
+        return None
+    return values if count == len(values) else np.where(good, values, np.nan)
 
 
 def usable_records(
