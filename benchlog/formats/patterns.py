@@ -61,7 +61,7 @@ def possible_alternatives(source: str, text: str) -> list[str]:
 
 
 @lru_cache(maxsize=1024)
-def stays_in_a_line(source: str) -> bool:
+def _stays_in_a_line(source: str) -> bool:
     """Whether no piece of a built-in pattern can match a newline."""
     pieces = (match[1] for match in re.finditer(_PIECE, source))
     return "(?s" not in source and not any(re.fullmatch(one, "\n") for one in pieces if re.match(r"\\\D|\[", one))
@@ -75,7 +75,7 @@ def span_to_search(source: str, text: str) -> tuple[int, int]:
     firsts = {own: first for own in alternatives(source).values() if (first := text.find(own)) >= 0}
     if not firsts:
         return 0, -1
-    if not stays_in_a_line(source):
+    if not _stays_in_a_line(source):
         return 0, len(text)
     last_end = text.find("\n", max(map(text.rfind, firsts)))
     return text.rfind("\n", 0, min(firsts.values())) + 1, len(text) if last_end < 0 else last_end

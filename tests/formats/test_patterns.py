@@ -2,7 +2,7 @@ import re
 from re import _parser as regex_parser
 
 import pytest
-from helpers import error_of, write
+from helpers import error_of, one_run, write
 
 from benchlog import limits
 from benchlog.formats.patterns import NUMBER, builtin_matches, possible_alternatives
@@ -69,3 +69,11 @@ def test_no_built_in_pattern_is_asked_for_more_text_than_pythons_parser_finds_in
         pieces = regex_parser.parse(source.replace("{number}", NUMBER))
         plain = "".join(chr(value) if kind is regex_parser.LITERAL else "\0" for kind, value in pieces)
         assert possible_alternatives(source, plain), source
+
+
+def test_a_users_header_may_span_lines_in_the_syntax_of_regex():
+    write(
+        "benchlog.toml",
+        "[formats.own]\npattern = 'speed (?P<throughput>\\d+)'\nheader = { gpus = 'cards\\p{L}*\\n(\\d+)' }\n",
+    )
+    assert one_run("starting\n" + "speed 100\n" * 12).figure("sustained") == pytest.approx(100)

@@ -4,7 +4,7 @@ import math
 import re
 from functools import lru_cache
 
-from benchlog.formats.patterns import possible_alternatives, stays_in_a_line
+from benchlog.formats.patterns import possible_alternatives
 from benchlog.formats.schema import Format, Patterns, PatternTable
 from benchlog.masking import masked
 from benchlog.model.facts import HeaderFacts, numeric_fact
@@ -13,6 +13,7 @@ from benchlog.read.text.prefixes import without_prefixes
 from benchlog.read.text.words import TRACEBACK
 
 _NUMBERS = r"[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
+_NEGATED_CLASS = r"\[\^(?:\\.|[^\]\\])*\]"
 _LONGEST_TEXT = 200  # a fact is stored with each run, and shown in a cell
 
 
@@ -60,7 +61,7 @@ def _facts(log_format: Format, table: PatternTable, text: str) -> HeaderFacts:
 
 @lru_cache(maxsize=256)
 def _depends_on_line_starts(source: str) -> bool:
-    return source.startswith("^") or (r"\n" in source and not stays_in_a_line(source))
+    return source.startswith("^") or r"\n" in re.sub(_NEGATED_CLASS, "", source)
 
 
 def _may_hide_behind_prefixes(log_format: Format, sources: Patterns, text: str) -> bool:
