@@ -105,14 +105,15 @@ def undisputed(statements: Iterable[Statement]) -> dict[str, Statement]:
 
 def stated_in(log: LogText, header: tuple[int, int], facts: Collection[str]) -> dict[str, Statement]:
     """Reads the whole lines at a header's ends. What follows a traceback there is a new attempt's, and wins."""
+    ends = ends_of(*header, _CHARS_AT_EACH_END)
     found: list[tuple[int, Statement]] = []
-    for start, stop in ends_of(*header, _CHARS_AT_EACH_END):
+    for start, stop in ends:
         for position, line in log.lines_where(wordings_in, start, stop):
             if start <= position <= stop - len(line):
                 found += ((position, one) for one in statements_in(line, facts))
     stated = undisputed(one for _, one in found)
-    if found and (crashes := list(log.lines_where(_is_traceback, *header))):
-        stated |= undisputed(one for position, one in found if position > crashes[-1][0])
+    if found and (crashes := [position for end in ends for position, _ in log.lines_where(_is_traceback, *end)]):
+        stated |= undisputed(one for position, one in found if position > crashes[-1])
     return stated
 
 

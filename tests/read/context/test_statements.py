@@ -103,3 +103,15 @@ def test_a_crashs_own_line_states_no_size():
         ("failed", None),
         ("ok", None),
     ]
+
+
+@pytest.mark.parametrize(
+    ("lines_after", "gpus"),
+    [(10, (4, "HEADER")), (20_000, None)],
+    ids=["at its end", "in its middle, which is not searched"],
+)
+def test_a_crash_in_a_long_header(lines_after, gpus):
+    header = (
+        "World Size: 2\n" + "loading a shard\n" * 20_000 + CRASH + "loading a shard\n" * lines_after + "World Size: 4"
+    )
+    assert facts_of(header).get("gpus") == gpus
