@@ -16,7 +16,6 @@ from benchlog.model.traits import of_unit
 from benchlog.stats import Floats
 from benchlog.wording import with_article
 
-_HAS_DIGITS_ENOUGH = 1000  # even in whole numbers, such a rate moves by a twentieth of the narrowest band
 _LEAST_FLICKERS = 4  # up and down twice
 _LEAST_SHARE_FLICKERING = 0.1  # a judgement: what is rarer moves the figure too little to be warned of, or is a stall
 
@@ -74,8 +73,7 @@ def _rounding(logged: Floats) -> float:
 
     Times of 1.0 s with one of 2.0 s may have any digits.
     """
-    if np.fmin.reduce(logged) >= _HAS_DIGITS_ENOUGH or not (digit := stats.resolution_of(logged)):
-        return 0.0
+    digit = stats.resolution_of(logged)
     flickers = np.count_nonzero(np.abs(np.abs(np.diff(logged)) - digit) < digit / 2)
     return digit if flickers >= max(_LEAST_FLICKERS, _LEAST_SHARE_FLICKERING * len(logged)) else 0.0
 

@@ -23,8 +23,6 @@ def rank_of(line: LineAtPosition) -> str:
     before = line.text[max(0, line.column - 4 * _PREFIX_CHARS) : line.column]
     task = re.match(_TASK, line.text[:_PREFIX_CHARS])
     parts = ["".join(task.groups("")) if task else ""]
-    if "[" not in before:
-        return parts[0]
     if ranks := re.findall(_GLOBAL_RANK, before):  # behind a host or task, torchtitan's [rankN] is a local one
         parts.append("".join(ranks[-1]))
     else:

@@ -80,8 +80,6 @@ def stamps_in(line: str) -> list[re.Match[str]]:
 def find_stamp(line: str) -> re.Match[str] | None:
     """Finds the line's own timestamp. A shipper's says only when the line arrived."""
     stamps = stamps_in(line)
-    if len(stamps) < 2:
-        return next(iter(stamps), None)
     behind_first = [stamp for stamp in stamps[1:] if not END_OF_PREFIX.search(line, 0, stamp.start())]
     with_date = [stamp for stamp in behind_first if stamp["date"]]
     return next(iter(with_date[-1:] or behind_first or stamps), None)

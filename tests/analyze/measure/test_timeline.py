@@ -1,11 +1,10 @@
 import math
 
-import numpy as np
 import pytest
 from builders import context, records
 from helpers import codes
 
-from benchlog.analyze.measure.timeline import _rounding, derive
+from benchlog.analyze.measure.timeline import derive
 
 NAN = math.nan
 EIGHT = {"gpus": 8, "batch_size": 10}
@@ -112,8 +111,3 @@ def test_the_reasons(columns, by_clock, key, reason, infos):
 )
 def test_the_pace_follows_the_rate(columns, paces_s):
     assert derive(records(**columns), context(), by_clock=False)[0].pace_s.tolist() == paces_s
-
-
-@pytest.mark.parametrize(("lowest", "digit"), [(999, 1), (1000, 0)], ids=["three digits", "four digits"])
-def test_rounding_counts_only_in_a_number_with_few_digits(lowest, digit):
-    assert _rounding(np.array([lowest, lowest + 1] * 5, float)) == digit
