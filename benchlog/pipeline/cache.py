@@ -21,7 +21,7 @@ from benchlog.settings import Settings
 _SETTLED_NS = 2 * 10**9  # some file systems keep times only to two seconds, which could hide a second change
 _PAYS_FILES = 500  # the cache costs a first reading about 40 ms, which a smaller input would not win back
 _PAYS_BYTES = 24 << 20  # likewise
-_LIBRARIES = ("numpy", "msgspec", "regex", "xopen")
+_LIBRARIES = ("numpy", "msgspec", "regex", "xopen")  # an upgrade of these may change what is read
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _IMPORTED_NS = time.time_ns()
 _UNENCODABLE = (UnicodeError, OverflowError, TypeError)  # such as a file name that is no text
