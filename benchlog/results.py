@@ -1,12 +1,13 @@
 """What the API returns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from benchlog.analyze.configs.rows import rows_of
 from benchlog.analyze.verdicts.sides import Side, identity
 from benchlog.errors import BenchlogError
 from benchlog.model.difference import ONLY_FOR_THE_TEXT, Difference, DiffSide
@@ -24,6 +25,8 @@ from benchlog.wording import unknown
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from benchlog.render.report.summary import Cuts
 
 
 def _frame(table: flat.Flat) -> "pd.DataFrame":
@@ -55,8 +58,10 @@ class Results:
     """Internal: the configs that a threshold left out, which the gates still pair."""
     below_top: tuple[Config, ...] = field(default=(), compare=False)
     """Internal: the configs that `top` left out."""
-    unwanted: tuple[Run, ...] = field(default=(), compare=False)
-    """Internal: the runs that lack a value of `where`."""
+    all_runs: tuple[Run, ...] = field(default=(), compare=False)
+    """Internal: every run that was read, whatever `where` and `top` say."""
+    has_speedups: bool = field(default=False, compare=False)
+    """Internal: whether these are the results of `speedup`, with its intervals, joins and hints."""
     fields: Mapping[str, FileFields] = field(default_factory=dict, compare=False)
     """Internal: each file's fields, for `explain`."""
 
@@ -174,6 +179,40 @@ class Diff(Difference, frozen=True, kw_only=True):
     def to_dict(self) -> dict[str, Any]:
         fields = _public_fields(self) | {"a": _public_fields(self.a), "b": _public_fields(self.b)}
         return as_dict({"schema_version": SCHEMA_VERSION, **fields})
+
+
+def _scheme_of(name: str) -> frozenset[str]:
+    from benchlog.discover.siblings.fields import scheme_of  # only a config with no baseline needs its patterns
+
+    return scheme_of(name)
+
+
+def results_of(
+    runs: Sequence[Run], skipped: Sequence[Skipped], settings: Settings, origin: Origin, *, speedups: bool
+) -> Results:
+    rows = rows_of(runs, settings, _scheme_of, in_full=speedups)
+    return Results(
+        runs=tuple(rows.runs),
+        configs=tuple(rows.shown),
+        skipped=tuple(skipped),
+        settings=settings,
+        origin=origin,
+        beyond_bounds=tuple(rows.beyond_bounds),
+        below_top=tuple(rows.below_top),
+        all_runs=tuple(runs),
+        has_speedups=speedups,
+    )
+
+
+def cuts_of(results: Results) -> "Cuts":
+    """Gathers what `where` and `top` left out, for a page whose summary covers all that was read."""
+    from benchlog.render.report.summary import Cuts
+
+    everything = [*results.configs, *results.below_top, *results.beyond_bounds]
+    if results.settings.where or results.settings.ranks_by:
+        uncut = results.settings._replace(where={}, sort=None, top=None)
+        everything = list(rows_of(results.all_runs, uncut, _scheme_of, in_full=True).shown)
+    return Cuts(everything, results.below_top, results.beyond_bounds)
 
 
 def document(results: Results) -> Document:

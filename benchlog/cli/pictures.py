@@ -64,8 +64,8 @@ def report(paths: tuple[str, ...], output: str, title: str | None, **flags: Any)
     target.refuse_other_formats("End the name in .html; a browser can print that as a PDF.", *PAGE_SUFFIXES)
     results = session.read(paths, session.options_of(flags, target) | {"records": True}, target, speedups=True)
     from benchlog.render.report import results_page
-    from benchlog.render.report.summary import Cuts
+    from benchlog.results import cuts_of
 
-    cuts = Cuts(results.below_top, results.beyond_bounds, results.unwanted)
+    cuts = cuts_of(results)
     target.write(results_page.of_configs(results.configs, cuts, results.skipped, session.recipe(flags, title, results)))
     session.finish(results)

@@ -122,7 +122,9 @@ def test_status_1_is_only_for_the_gate(command, status):
     assert (done.returncode, "Traceback" in done.stderr) == (status, False)
 
 
-@pytest.mark.parametrize("where", ["benchlog.read.readers.base.last_attempt", "benchlog.pipeline.gather.configs_of"])
+@pytest.mark.parametrize(
+    "where", ["benchlog.read.readers.base.last_attempt", "benchlog.analyze.configs.rows.configs_of"]
+)
 def test_a_bug_does_not_pass_as_a_bad_file(where, monkeypatch):
     monkeypatch.setattr(where, lambda *_, **__: {}["step"])
     assert "a bug in benchlog" in error_of("table", FIXTURES, "--jobs", 1)

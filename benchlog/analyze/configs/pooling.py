@@ -26,7 +26,8 @@ class _Key(Struct, frozen=True):
     kind: FigureKind | None
 
 
-def _config_labels(run_labels: Labels, settings: Settings) -> Labels:
+def pooled_labels(run_labels: Labels, settings: Settings) -> Labels:
+    """Picks the labels of a run's config: all, but for those that `--by` and `--ignore` drop."""
     ignored = set(settings.ignore)
     if ignored & {"topology", "gpus"}:
         ignored.update(TOPOLOGY)
@@ -49,7 +50,7 @@ def could_be(stepless: Labels, other: Labels) -> bool:
 def _groups(runs: Sequence[Run], settings: Settings) -> dict[_Key, list[Run]]:
     """Groups runs by labels and kind of figure. A run without steps joins the one group that it could be of."""
     of_runs = [tuple(run.labels.items()) for run in runs]
-    of_configs = {own: tuple(_config_labels(dict(own), settings).items()) for own in set(of_runs)}
+    of_configs = {own: tuple(pooled_labels(dict(own), settings).items()) for own in set(of_runs)}
     groups = stats.grouped(
         (_Key(of_configs[own], figure_kind(run)), run) for own, run in zip(of_runs, runs, strict=True)
     )

@@ -7,7 +7,7 @@ from benchlog import stats
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY, Labels, Value
-from benchlog.model.results import Run, sorted_by_labels
+from benchlog.model.results import Config, Run, sorted_by_labels
 from benchlog.settings import Options, Settings
 from benchlog.wording import listing, unknown
 
@@ -27,19 +27,29 @@ def _matching(value: Value, present: Sequence[str]) -> list[str]:
     return [one for one in present if fnmatchcase(labels.folded(one), glob)]
 
 
-def keep_wanted(runs: Sequence[Run], settings: Settings) -> list[Run]:
-    """Applies `--where`: a run must have, for every label named, one of the values given."""
+def _names_of_rows(rows: Sequence[Config]) -> dict[int, list[Labels]]:
+    """Gives the labels under which a table shows each run, by the run's id.
+
+    They are not its own where its config was joined to a series, or where it crashed before it printed its size.
+    """
+    return {id(run): list(filter(None, [row.labels, row.joined])) for row in rows for run in row.members}
+
+
+def keep_wanted(runs: Sequence[Run], settings: Settings, rows: Sequence[Config] = ()) -> list[Run]:
+    """Applies `--where`: for every label named, a run or its row must have one of the values given."""
+    of_rows = _names_of_rows(rows)
     for name, wanted in settings.wanted_values().items():
-        properties = [_properties(run) for run in runs]
-        present = sorted({str(one[name]) for one in properties if name in one}, key=labels.natural)
+        properties = [(run, own) for run in runs for own in (_properties(run), *of_rows.get(id(run), ()))]
+        present = sorted({str(own[name]) for _, own in properties if name in own}, key=labels.natural)
         if not present:
-            raise BenchlogError(f"--where: {unknown('label', name, labels.names_in(properties))}")
+            raise BenchlogError(f"--where: {unknown('label', name, labels.names_in(own for _, own in properties))}")
         matching = {value for given in wanted for value in _matching(given, present)}
-        fits = [
-            str(one.get(name, "")) in matching or any(labels.has(one, name, value) for value in wanted)
-            for one in properties
-        ]
-        runs = [run for run, is_wanted in zip(runs, fits, strict=True) if is_wanted]
+        fitting = {
+            id(run)
+            for run, own in properties
+            if str(own.get(name, "")) in matching or any(labels.has(own, name, value) for value in wanted)
+        }
+        runs = [run for run in runs if id(run) in fitting]
         if not runs:
             raise BenchlogError(
                 f"no run has {name}={wanted[0]}. Found {listing(present)}; try --where {name}={present[0]}."

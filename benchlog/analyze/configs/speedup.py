@@ -132,7 +132,10 @@ def _check_exists(configs: Sequence[Config], baseline: Baseline) -> None:
 def with_speedups(
     configs: Sequence[Config], settings: Settings, *, in_full: bool, scheme_of: SchemeOf | None = None
 ) -> list[Config]:
-    """Gives each config its speedup. `in_full` adds intervals and joins, and says why a baseline is missing."""
+    """Gives each config its speedup. `in_full` adds intervals, and says why a baseline is missing.
+
+    With `scheme_of`, a lone config may join a series that is named in another way.
+    """
     baseline = Baseline(settings, metric_named(settings.metric, configs, "--metric"))
     varies_only_size = baseline.scales and len(baseline.names) == 1
     if in_full:
@@ -140,7 +143,7 @@ def with_speedups(
     elif varies_only_size and len({config.labels.get("topology") for config in configs}) == 1:
         return list(configs)
     if baseline.scales:
-        configs = with_relatives(with_following(configs, baseline), baseline, scheme_of if in_full else None)
+        configs = with_relatives(with_following(configs, baseline), baseline, scheme_of)
     hints = Hints(configs, baseline, settings) if in_full else None
     result = []
     for index, (config, base) in enumerate(zip(configs, bases_of(configs, baseline), strict=True)):

@@ -135,7 +135,7 @@ def of_configs(configs: Sequence[Config], cuts: summary.Cuts, skipped: Sequence[
     settings = recipe.settings
     ordered = led_by_scores(as_shown(configs, settings), views.asked_keys(configs, settings))
     ordered = [_with_system(with_telling_percentiles(config, config.used)) for config in ordered]
-    cuts = cuts._replace(below_top=list(map(_with_system, as_shown(cuts.below_top, settings))))
+    cuts = summary.Cuts(*([_with_system(config) for config in as_shown(own, settings)] for own in cuts))
     caption = captions.of_configs(ordered, settings, speedups=True)
     without = () if any(config.speedup for config in configs) else ("no-baseline",)
     view = views.default_view(ordered, _keys(ordered, settings), caption, without=without)

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from benchlog.analyze.configs.pooling import configs_of
 from benchlog.analyze.configs.ranking import figure_named
 from benchlog.analyze.configs.workloads import Ranking, rankings
+from benchlog.analyze.verdicts.sides import identity
 from benchlog.model import labels
 from benchlog.model.metric_lookup import metric_named
 from benchlog.model.metrics import OF_CONFIGS, THROUGHPUT, Metric
@@ -25,21 +25,22 @@ _LONGEST_TITLE_NAME = 60
 
 
 class Cuts(NamedTuple):
-    """What was read, but `--where` or `--top` left out of the table."""
+    """What was read, beside what the table shows of it."""
 
+    everything: Sequence[Config]
+    """The configs that there would be without `--where` and `--top`."""
     below_top: Sequence[Config] = ()
     beyond_bounds: Sequence[Config] = ()
-    unwanted: Sequence[Run] = ()
 
 
 class _Anchors:
     """Finds the row that shows a run, if any does."""
 
     def __init__(self, shown: Sequence[Config]) -> None:
-        self._of_runs = {id(run): row_anchor(index) for index, one in enumerate(shown) for run in one.members}
+        self._of_runs = {identity(run): row_anchor(index) for index, one in enumerate(shown) for run in one.members}
 
     def of_run(self, run: Run) -> str:
-        return self._of_runs.get(id(run), "")
+        return self._of_runs.get(identity(run), "")
 
     def of(self, config: Config) -> str:
         return self.of_run(config.members[0])
@@ -99,16 +100,16 @@ def chosen_by(settings: Settings) -> Iterator[Finding]:
         yield Finding("Judged", f"Only what meets {_where(settings)}")
 
 
-def _shown(shown: Sequence[Config], everything: Sequence[Config], cuts: Cuts, settings: Settings) -> Iterator[Finding]:
+def _shown(shown: Sequence[Config], cuts: Cuts, settings: Settings) -> Iterator[Finding]:
     """Says what --where and --top cut."""
-    runs, all_runs = _count_of_runs(shown), _count_of_runs(everything)
+    runs, all_runs = _count_of_runs(shown), _count_of_runs(cuts.everything)
     if runs == all_runs:
         return
     causes = []
-    if cut := len(cuts.unwanted) + _count_of_runs(cuts.beyond_bounds):
+    if cut := all_runs - runs - _count_of_runs(cuts.below_top):
         causes.append(f"{_where(settings)} cut {counted(cut, 'run')}, which count only as measured, failed or doubtful")
     if cuts.below_top:
-        metric = figure_named(str(settings.ranks_by), everything, "--sort")
+        metric = figure_named(str(settings.ranks_by), cuts.everything, "--sort")
         causes.append(f"--top {settings.top} by {metric.title} cut {counted(len(cuts.below_top), 'config')}")
     extent = f"{runs:,} of the {all_runs:,} runs, in {counted(len(shown), 'config')}"
     yield Finding("Shown", f"The tables and pictures have {extent}. {'; '.join(causes)}")
@@ -223,15 +224,12 @@ def findings(shown: Sequence[Config], cuts: Cuts, settings: Settings) -> list[Fi
     They cover all that was read; only the best and the scaling are among what `--where` keeps.
     """
     chosen = [*shown, *cuts.below_top]
-    everything = [*chosen, *cuts.beyond_bounds]
-    if cuts.unwanted:
-        everything = configs_of([*(run for config in everything for run in config.members), *cuts.unwanted], settings)
     anchors = _Anchors(shown)
     return [
-        _measured(everything),
-        *_shown(shown, everything, cuts, settings),
+        _measured(cuts.everything),
+        *_shown(shown, cuts, settings),
         *_bests(chosen, settings, anchors),
         *_scaling(chosen, settings, anchors),
-        _failures(everything, anchors),
-        doubts([config.all_notes() for config in everything]),
+        _failures(cuts.everything, anchors),
+        doubts([config.all_notes() for config in cuts.everything]),
     ]

@@ -23,7 +23,8 @@ def candidates(configs: Sequence[Config]) -> list[Config]:
 def _kept(configs: Sequence[Config], where: Labels) -> list[Config]:
     runs = [run for config in configs for run in config.members]
     with suppress(BenchlogError):
-        kept = set(map(id, keep_wanted(runs, Settings(where={name: [value] for name, value in where.items()}))))
+        settings = Settings(where={name: [value] for name, value in where.items()})
+        kept = set(map(id, keep_wanted(runs, settings, configs)))
         return [config for config in configs if any(id(run) in kept for run in config.members)]
     return []
 
