@@ -31,7 +31,7 @@ HOSTS = "hosts"
 _MOST_HOSTS_SHOWN = 4  # more would not fit a table's cell
 
 _AMOUNT = r"([0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]{1,2})?)([kKmMbBtT]?)"
-_MULTIPLES = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12}
+MULTIPLES = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12}
 _SHOWN_FIRST = ("model", "variant", "framework", "device", "mode", "precision", "collective")
 _SHOWN_LAST = (
     "input_len",
@@ -150,7 +150,7 @@ def size(labels: Mapping[str, Value]) -> int | None:
 def amount(labels: Mapping[str, Value], name: str) -> float | None:
     """A label as a number above 0, where it is one: `2.5`, `8e9`, `8B` or `350M`."""
     match = re.fullmatch(_AMOUNT, str(labels.get(name, "")))
-    value = float(match[1]) * _MULTIPLES[match[2].lower()] if match else 0
+    value = float(match[1]) * MULTIPLES[match[2].lower()] if match else 0
     return value if 1e-15 < value < 1e18 else None
 
 

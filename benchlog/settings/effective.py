@@ -52,7 +52,9 @@ class Cut(NamedTuple):
         return start if self.until is None else f"{start} --until {self.until}"
 
 
-BOUND = r"([<>]=?) *([-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?)"
+_NUMBER = r"[-+]?(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+|(?=\.[0-9]))(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?"
+BOUND = rf"([<>]=?) *({_NUMBER}) *([^0-9<>=,.]*)"
+"""A limit without its name: a relation, a number and a unit, as in `<= 1.5 s`."""
 
 
 def baseline_terms(text: str | None) -> list[tuple[str, str]]:
@@ -69,10 +71,15 @@ def baseline_terms(text: str | None) -> list[tuple[str, str]]:
 class Bound(NamedTuple):
     name: str
     relation: str
-    limit: float
+    digits: str
+    suffix: str
+
+    @property
+    def number(self) -> float:
+        return float(self.digits.replace(",", ""))
 
     def __str__(self) -> str:
-        return f"{self.name}{self.relation}{self.limit:g}"
+        return f"{self.name}{self.relation}{self.digits}{self.suffix}"
 
 
 class Settings(NamedTuple):
@@ -158,12 +165,12 @@ class Settings(NamedTuple):
         return {*self.by, *self.shown, *self.per, *(bound.name for bound in self.bounds()), *baseline}
 
     def bounds(self) -> list[Bound]:
-        """The thresholds of `--where`, which holds them as values such as `<500`."""
+        """The limits of `--where`, which holds them as values such as `<500`."""
         matches = ((name, re.fullmatch(BOUND, str(value))) for name, values in self.where.items() for value in values)
-        return [Bound(name, match[1], float(match[2])) for name, match in matches if match]
+        return [Bound(name, *match.groups()) for name, match in matches if match]
 
     def wanted_values(self) -> dict[str, list[Value]]:
-        """The tests of `--where` that ask for a value, and are no thresholds."""
+        """The tests of `--where` that ask for a value, and are no limits."""
         values = {name: [one for one in own if not re.fullmatch(BOUND, str(one))] for name, own in self.where.items()}
         return {name: own for name, own in values.items() if own}
 

@@ -124,7 +124,7 @@ def _where(value: object) -> dict[str, list[Value]]:
     try:
         pairs = _raw_pairs(value)
     except ValueError:
-        raise ValueError("LABEL=VALUE, NAME<NUMBER or NAME>NUMBER") from None
+        raise ValueError("LABEL=VALUE, NAME<NUMBER or NAME>NUMBER, such as ttft_p99_ms<1.5s") from None
     for name, item in pairs:
         is_a_test = re.fullmatch(BOUND, str(item)) or is_glob(item)
         wanted.setdefault(name, []).append(str(item) if is_a_test else as_given(name, item))

@@ -1,4 +1,4 @@
-"""Keeping configs by a threshold, and putting the best first."""
+"""Keeping configs by a limit, and putting the best first."""
 
 import operator
 from collections.abc import Sequence
@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from benchlog import stats
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
+from benchlog.model.limit_units import LimitUnits, limit_units
 from benchlog.model.metric_lookup import known_metrics, metric_named
-from benchlog.model.metrics import OF_CONFIGS, Metric
+from benchlog.model.metrics import OF_CONFIGS, PER_GPU, THROUGHPUT, Metric
 from benchlog.model.results import Config, unit_kind
 from benchlog.settings import Bound, Settings
+from benchlog.wording import joined
 
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -27,10 +29,23 @@ def _value(config: Config, metric: Metric) -> float | None:
     return labels.amount(config.labels, metric.name) if value is None else value
 
 
+def _units(config: Config, metric: Metric) -> LimitUnits:
+    is_a_rate = metric.name in (THROUGHPUT.name, PER_GPU.name) or metric.name in OF_CONFIGS
+    return limit_units(metric.name, (config.unit or "") if is_a_rate else metric.unit)
+
+
 def _within(configs: Sequence[Config], bound: Bound) -> list[Config]:
+    """Keeps the configs that meet a limit. One on `10k tokens/s` keeps none whose throughput counts something else."""
     metric = figure_named(bound.name, configs, "--where")
-    values = ((config, _value(config, metric)) for config in configs)
-    return [config for config, value in values if value is not None and _TESTS[bound.relation](value, bound.limit)]
+    limits = [_units(config, metric).amount(bound.number, bound.suffix) for config in configs]
+    if all(limit is None for limit in limits):
+        raise BenchlogError(f"--where: {bound} cannot be read: {metric.name} {_units(configs[0], metric).advice}.")
+    values = [_value(config, metric) for config in configs]
+    return [
+        config
+        for config, value, limit in zip(configs, values, limits, strict=True)
+        if value is not None and limit is not None and _TESTS[bound.relation](value, limit)
+    ]
 
 
 def within(configs: Sequence[Config], bounds: Sequence[Bound]) -> list[Config]:
@@ -40,15 +55,17 @@ def within(configs: Sequence[Config], bounds: Sequence[Bound]) -> list[Config]:
 
 
 def none_within(configs: Sequence[Config], bounds: Sequence[Bound]) -> BenchlogError:
-    """The error for thresholds that no config meets. It names the one that leaves none."""
+    """The error for limits that no config meets. It names the one that leaves none."""
     for bound in bounds:
         if not (kept := _within(configs, bound)):
             break
         configs = kept
     metric = figure_named(bound.name, configs, "--where")
     known = [value for config in configs if (value := _value(config, metric)) is not None]
-    found = f"It ranges from {min(known):,.6g} to {max(known):,.6g}" if known else "No config has that figure"
-    return BenchlogError(f"no config has {bound}. {found}; change --where.")
+    if not known:
+        return BenchlogError(f"no config has {bound}. No config has that figure; change --where.")
+    extent = joined(" ", f"{min(known):,.6g} to {max(known):,.6g}", metric.unit)
+    return BenchlogError(f"no config has {bound}. It ranges from {extent}; change --where.")
 
 
 def best_first(configs: Sequence[Config], metric: Metric) -> list[Config]:

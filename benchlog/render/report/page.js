@@ -5,18 +5,23 @@ const form = document.querySelector("form");
 const { filter, doubt, sort } = form.elements;
 const fields = all("[name]", form);
 const menus = all("[name^='label.']", form);
-const spoken = new Map(Object.entries(JSON.parse(form.dataset.spoken)));
-const labelNames = new Map([...spoken].flatMap(([name, said]) => [[name.toLowerCase(), name], [said.toLowerCase(), name]]));
+const vocabulary = readVocabulary(JSON.parse(form.dataset.vocabulary));
 const collator = new Intl.Collator(undefined, { numeric: true });
 const rows = all(".main > tbody").map(readRow);
+
+function readVocabulary({ spoken, aliases, units, plainUnits }) {
+  const ways = Object.entries(spoken).flatMap(([name, said]) => [[name.toLowerCase(), name], [said.toLowerCase(), name]]);
+  const names = new Map([...ways, ...Object.entries(aliases)]);
+  return { spoken: new Map(Object.entries(spoken)), labelNames: new Map(ways), names, units, plainUnits };
+}
 
 function readRow(element) {
   const button = element.querySelector("[aria-expanded]");
   const labels = new Map(Object.entries(JSON.parse(element.dataset.labels)));
-  const said = [...labels].filter(([name]) => name !== "nodes" && name !== "gpus").map(([name, value]) => `${spoken.get(name)} ${value}`);
+  const said = [...labels].filter(([name]) => name !== "nodes" && name !== "gpus").map(([name, value]) => `${vocabulary.spoken.get(name)} ${value}`);
   const figures = new Map(all(".list > div", element).map((entry) => {
     const value = "value" in entry.dataset ? Number(entry.dataset.value) : undefined;
-    return [entry.dataset.name, { entry, value, text: entry.lastChild.textContent }];
+    return [entry.dataset.name, { entry, value, units: vocabulary.units[entry.dataset.units], text: entry.lastChild.textContent }];
   }));
   figures.set("name", { text: button.textContent });
   return { element, button, labels, figures, text: [button.textContent, ...said].join(" ") };
@@ -44,7 +49,7 @@ function applySort() {
 }
 
 function applyFilter() {
-  const tests = [...limitsIn(filter.value).map((limit) => limit.test), ...wordTests(filter.value, rows, labelNames)];
+  const { tests } = readFilter(filter.value, rows, vocabulary);
   for (const menu of menus.filter((menu) => menu.value)) {
     tests.push((row) => (row.labels.get(menu.name.slice("label.".length)) ?? "–") === menu.value);
   }
@@ -55,7 +60,8 @@ function applyFilter() {
 
 // A figure that is sorted or limited by stands under the row's name where its column has no room.
 function showAsked() {
-  const asked = new Set([...JSON.parse(form.dataset.asked), sortedBy().name, ...limitsIn(filter.value).map((limit) => limit.name)]);
+  const { limits } = readFilter(filter.value, rows, vocabulary);
+  const asked = new Set([...JSON.parse(form.dataset.asked), sortedBy().name, ...limits.map((limit) => limit.name)]);
   const inView = new Map(all(".main").map((table) => {
     const titles = all("thead th", table).filter((title) => getComputedStyle(title).display !== "none");
     return [table, titles.map((title) => title.dataset.name)];
@@ -76,16 +82,33 @@ function showNotes(isFiltered) {
 
 function showStatus(shown) {
   const chosen = all("select", form).filter((menu) => menu.value).map((menu) => `${menu.ariaLabel}: ${menu.selectedOptions[0].text}`);
-  const isKnown = (name) => spoken.has(name) || rows.some((row) => row.figures.has(name));
-  const unknown = limitsIn(filter.value).filter((limit) => !isKnown(limit.name)).map((limit) => `no figure is named ${limit.name}`);
-  const parts = [filter.value.trim() && `filter: ${filter.value.trim()}`, ...chosen, ...unknown].filter(Boolean);
+  const parts = [filter.value.trim() && `filter: ${filter.value.trim()}`, ...chosen].filter(Boolean);
   document.getElementById("count").value = `${shown} of ${rows.length} ${rows.length === 1 ? "row" : "rows"}`;
   document.getElementById("chosen").textContent = parts.length ? ` (${parts.join("; ")})` : "";
+}
+
+// Says under the field what is wrong with a limit. A name that is offered is a button, which puts it in.
+function showFault() {
+  const { fault, given, offer } = readFilter(filter.value, rows, vocabulary).limits.find((limit) => limit.fault) ?? {};
+  const message = document.getElementById("fault");
+  message.hidden = !fault;
+  message.textContent = fault ?? "";
+  filter.ariaInvalid = Boolean(fault);
+  if (!offer) return;
+  const button = Object.assign(document.createElement("button"), { type: "button", textContent: offer });
+  button.addEventListener("click", () => {
+    const corrected = (limit, name) => (name === given ? offer + limit.slice(name.length) : limit);
+    filter.value = filter.value.replace(new RegExp(LIMIT, "g"), corrected);
+    change(filter);
+    filter.focus();
+  });
+  message.append(" Did you mean ", button, "?");
 }
 
 function apply() {
   applyFilter();
   const shown = rows.filter((row) => !row.element.hidden).length;
+  showFault();
   showAsked();
   showNotes(shown < rows.length);
   showStatus(shown);

@@ -10,6 +10,8 @@ import jinja2
 from markupsafe import Markup, escape
 
 from benchlog.model import labels
+from benchlog.model.limit_units import LimitUnits, limit_units
+from benchlog.model.metrics import ALIASES
 from benchlog.model.skipping import Skipped
 from benchlog.render.report.pictures import Pictures, themed
 from benchlog.render.report.sections import PageRow, Section
@@ -87,6 +89,23 @@ def _example_of_a_limit(section: Section) -> str:
     return f"{name}<{10 ** len(str(int(figures[name])))}" if name else ""
 
 
+def _distinct_units(rows: Sequence[PageRow]) -> dict[str, LimitUnits]:
+    """The units of all figures, each once, by their advice. A figure refers to its own by their place among these."""
+    return {figure.units.advice: figure.units for row in rows for figure in row.figures}
+
+
+def _vocabulary(rows: Sequence[PageRow]) -> dict[str, object]:
+    """What the script needs to read a filter."""
+    figures = [figure for row in rows for figure in row.figures]
+    label_names = labels.names_in(row.detail.labels for row in rows)
+    return {
+        "spoken": {printable(name): printable(labels.spoken(name)) for name in label_names},
+        "aliases": ALIASES | {figure.name.lower(): figure.name for figure in figures},
+        "units": [units._asdict() for units in _distinct_units(rows).values()],
+        "plainUnits": limit_units("", "")._asdict(),
+    }
+
+
 def _with_code(advice: str) -> Markup:
     """Sets flags and commands as code, so that a line does not break at their hyphens."""
     return Markup(re.sub(r"`([^`]+)`|(--[a-z-]+)", r"<code>\1\2</code>", str(escape(advice))))
@@ -109,14 +128,14 @@ def html(page: Page) -> str:
     environment.filters.update(printable=printable, with_code=_with_code, breakable=_breakable, lines=_lines)
     environment.filters.update(place=place, themed=themed, as_text=_as_text)
     rows = [row for section in page.sections for row in section.rows]
-    label_names = labels.names_in(row.detail.labels for row in rows)
     return environment.from_string(_source("page.html")).render(
         page=page,
         title=printable(page.recipe.title or page.title),
         findings=[list(own) for _, own in groupby(page.findings, lambda finding: finding.lead)],
         most_lines=MOST_LINES,
         menus=_menus(rows),
-        spoken={printable(name): printable(labels.spoken(name)) for name in label_names},
+        vocabulary=_vocabulary(rows),
+        places_of_units={advice: place for place, advice in enumerate(_distinct_units(rows))},
         figure_titles={figure.name: figure.title for row in rows for figure in row.figures},
         example=_example_of_a_limit(page.sections[0]),
         widths=sorted({column.shown_from for section in page.sections for column in section.columns} - {0}),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from benchlog import units
 from benchlog.model.labels import Labels
+from benchlog.model.limit_units import LimitUnits, limit_units
 from benchlog.model.metrics import LATENCIES, THROUGHPUT, Metric
 from benchlog.model.notes import Note
 from benchlog.render.report.charts import Chart
@@ -72,6 +73,7 @@ class Figure(NamedTuple):
     title: str
     text: str
     value: float | None
+    units: LimitUnits
 
 
 class PageColumn(NamedTuple):
@@ -129,14 +131,17 @@ def figure_name(key: str) -> str:
 def _figure(column: Column, values: Row, metric: Metric | None) -> Figure:
     value = values[column.key]
     title, unit = (metric.title, metric.unit) if metric and metric.unit else (column.title, "")
+    scope = ""
     if column.key in _IN_THE_ROWS_UNIT:
+        unit = values.get("unit") or values.get("its_unit") or ""
         scope = "per device" if values.get("scope") == "device" else ""
-        unit = joined(" ", values.get("unit") or values.get("its_unit"), scope)
-    text = joined(" ", *column.cells([value]), unit)
     number = value[0] if isinstance(value, tuple) else value  # an interval goes by its start, and a shift by its size
-    title = _TITLES_IN_A_LIST.get(column.key, title)
     return Figure(
-        figure_name(column.key), printable(title), printable(text), None if isinstance(number, str) else number
+        name=figure_name(column.key),
+        title=printable(_TITLES_IN_A_LIST.get(column.key, title)),
+        text=printable(joined(" ", *column.cells([value]), unit, scope)),
+        value=None if isinstance(number, str) else number,
+        units=limit_units(column.key, printable(unit)),
     )
 
 

@@ -1,5 +1,5 @@
 import pytest
-from helpers import FIXTURES, megatron, write
+from helpers import FIXTURES, document, megatron, write
 from pages import names, sweep
 
 
@@ -45,10 +45,60 @@ def test_limits(opened):
         "efficiency <= 90%": ["2n8g"],
         "speedup>1 gpus<16": ["1n4g", "1n8g"],
         "speedup>=1 8g": ["1n8g", "2n8g"],
-        "ttft_p99_ms<1000": [],
+        "throughput>9.5k": ["2n8g"],
+        "throughput > 9k images/s 1n": ["1n8g"],
+        "latency_p50<0.107 s": ["1n1g", "1n4g"],
+        "Speedup>=7x gpus <9": ["1n8g"],
     }
     assert {text: found(page, text) for text in limits} == limits
-    assert "no figure is named ttft_p99_ms" in page.locator(".status").inner_text()
+    assert not page.locator("#fault").is_visible()
+
+
+@pytest.mark.parametrize(
+    "limit",
+    ["ttft_p99_ms<1s", "ttft_p99_ms<=81ms", "itl_p99_ms>9000us", "throughput>2.3k", "throughput<2,300 tokens/s"],
+)
+def test_the_filter_keeps_the_rows_that_where_does(opened, limit):
+    sweep()
+    kept = document("table", "--where", limit)["configs"]
+    assert 0 < len(kept) < 9
+    said = ["in {input_len} · out {output_len} · concurrency {concurrency}".format(**one["labels"]) for one in kept]
+    assert found(opened(), limit) == said
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("throughput>10s", "throughput>10s cannot be read: throughput is in images/s, such as 1500, 1.5k or 2M."),
+        ("latency_p99_ms<1m", "latency_p99_ms is in ms, and takes a unit such as us, ms, s, min or h."),
+        ("efficiency<80", "efficiency is a share, such as 80% or 0.8."),
+        ("speedup>1,5", "speedup is a ratio, such as 2 or 2x."),
+        ("speedup>", "speedup is a ratio"),
+        ("<5", "A limit starts with a name, such as throughput."),
+        ("watts<5", "No figure is named watts. There are throughput, spread, "),
+    ],
+)
+def test_a_limit_that_cannot_be_read_keeps_no_row_and_the_field_says_why(opened, text, fault):
+    page = opened(FIXTURES, width=390)
+    assert found(page, text) == []
+    assert fault in page.get_by_role("alert").inner_text()
+    assert page.get_by_label("Filter rows").get_attribute("aria-invalid") == "true"
+
+
+def test_the_nearest_name_is_offered_and_a_click_puts_it_in(opened):
+    sweep()
+    page = opened()
+    assert found(page, "out 128 ttft_p99<1s") == []
+    assert page.get_by_role("alert").inner_text() == "No figure is named ttft_p99. Did you mean ttft_p99_ms?"
+    page.get_by_role("alert").get_by_role("button").click()
+    assert (page.get_by_label("Filter rows").input_value(), len(names(page))) == ("out 128 ttft_p99_ms<1s", 2)
+
+
+def test_in_a_gate_on_two_metrics_a_unit_chooses_its_rows(opened):
+    serving = FIXTURES.parent / "serving"
+    flags = ["--metric", "throughput", "--metric", "ttft_p99_ms"]
+    page = opened(serving / "before", serving / "after", *flags, command="compare", status=1)
+    assert [len(found(page, text)) for text in ("new>1s", "new>1k", "new>1000", "change>10%")] == [1, 5, 6, 4]
 
 
 def test_a_menu_for_each_label_that_varies(opened):
