@@ -75,9 +75,9 @@ function showAsked() {
 function showNotes(isFiltered) {
   const marked = new Set(all(".main > tbody:not([hidden]) .mark").map((mark) => mark.hash.slice(1)));
   for (const note of all(".notes > [id]")) note.hidden = isFiltered && !marked.has(note.id);
-  for (const cases of all(".cases")) cases.hidden = isFiltered;
+  for (const cases of all(".cases, #left-out")) cases.hidden = isFiltered;
   for (const remark of all(".if-filtered")) remark.hidden = !isFiltered;
-  document.getElementById("no-warnings").hidden = Boolean(document.querySelector("#warnings .notes > :not([hidden])"));
+  document.getElementById("no-warnings").hidden = Boolean(document.querySelector("#warnings > .notes > :not([hidden])"));
 }
 
 function showStatus(shown) {
@@ -148,7 +148,8 @@ for (const title of all(".main > thead th")) {
 for (const link of all("header a, nav a")) {
   link.addEventListener("click", (event) => {
     const target = document.getElementById(link.hash.slice(1));
-    if (!target.hidden) return;
+    const countsWhatIsHidden = link.closest("header") && target.querySelector(".if-filtered:not([hidden])");
+    if (!target.hidden && !countsWhatIsHidden) return;
     event.preventDefault();
     history.pushState(null, "", `?${new URLSearchParams(sort.value ? { sort: sort.value } : {})}${link.hash}`);
     followAddress();
@@ -163,5 +164,5 @@ form.addEventListener("reset", () => {
 });
 for (const event of ["pageshow", "popstate"]) addEventListener(event, followAddress);
 addEventListener("resize", showAsked);
-addEventListener("beforeprint", () => all("header details").forEach((details) => (details.open = true)));
+addEventListener("beforeprint", () => all("header details, .cases details").forEach((details) => (details.open = true)));
 followAddress();

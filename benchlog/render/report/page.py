@@ -15,13 +15,13 @@ from benchlog.model.metrics import ALIASES
 from benchlog.model.skipping import Skipped
 from benchlog.render.report.pictures import Pictures, themed
 from benchlog.render.report.sections import PageRow, Section
-from benchlog.render.tables.footnotes import place
+from benchlog.render.tables.footnotes import Footnote, place
 from benchlog.render.tables.table import NO_VALUE, Table
 from benchlog.settings import Settings
 from benchlog.wording import printable
 
 MOST_LINES = 5
-"""Of one lead in the summary. Any more are folded away."""
+"""Of one lead in the summary, or of one note. Any more are folded away."""
 _MOST_SKIPPED = 200
 
 
@@ -56,6 +56,8 @@ class Page(NamedTuple):
     """The figures that the command sorted or limited by, which stay in view."""
     pictures: Sequence[Pictures] = ()
     method: Sequence[str] = ()
+    warnings_left_out: Sequence[Footnote] = ()
+    """Those of the configs that `--where` or `--top` cut."""
     skipped: Sequence[Skipped] = ()
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from benchlog.analyze.configs.workloads import rankings
+from benchlog.analyze.verdicts.sides import identity
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.metric_lookup import known_metrics, metric_named
@@ -21,9 +22,11 @@ from benchlog.render.report.pictures import Pictures, pictures_of
 from benchlog.render.report.sections import Choice, Detail, figure_name, sections_of
 from benchlog.render.tables import captions, views
 from benchlog.render.tables.columns import figure_column
+from benchlog.render.tables.footnotes import Footnote, RowNotes, gathered
 from benchlog.render.tables.shown import as_shown, led_by_scores, shown_metric, with_telling_percentiles
 from benchlog.render.tables.table import quantities
 from benchlog.settings import Settings
+from benchlog.wording import joined
 
 _POINTS_ON_A_PAGE = 150_000
 _MOST_RUNS_LISTED = 20
@@ -55,7 +58,8 @@ def _runs(runs: Sequence[Run], stat: str) -> list[list[str]]:
 
 
 def _detail(config: Config, buckets: int, without: Sequence[str]) -> Detail:
-    notes = dict.fromkeys([*config.notes, *(note for run in config.members[:_MOST_RUNS_LISTED] for note in run.notes)])
+    of_listed_runs = (note for run in config.members[:_MOST_RUNS_LISTED] for note in run.notes)
+    notes = dict.fromkeys([*config.notes, *of_listed_runs, *(note for note in config.all_notes() if note.is_warning)])
     return Detail(
         labels=config.labels_with_phase,
         facts=labels.describe(config.labels_with_phase),
@@ -131,6 +135,18 @@ def _method(configs: Sequence[Config], settings: Settings) -> list[str]:
     return method
 
 
+def _warnings_left_out(shown: Sequence[Config], everything: Sequence[Config]) -> list[Footnote]:
+    """Gathers the warnings that the summary counts and that no row has, each with the name of its config."""
+    in_rows = {(identity(config.members[0]), note) for config in shown for note in config.all_notes()}
+    cases = [
+        RowNotes(name, [replace(note, seen=joined(": ", note.file and name, note.finding))])
+        for name, config in zip(views.row_names(everything), everything, strict=True)
+        for note in summary.doubts_of_row(config.all_notes())
+        if (identity(config.members[0]), note) not in in_rows
+    ]
+    return [replace(footnote.in_full(), number=None) for footnote in gathered(cases).footnotes]
+
+
 def of_configs(configs: Sequence[Config], cuts: summary.Cuts, skipped: Sequence[Skipped], recipe: Recipe) -> str:
     settings = recipe.settings
     ordered = led_by_scores(as_shown(configs, settings), views.asked_keys(configs, settings))
@@ -151,6 +167,7 @@ def of_configs(configs: Sequence[Config], cuts: summary.Cuts, skipped: Sequence[
         asked=list(map(figure_name, views.choosing_keys(configs, settings))),
         pictures=_pictures(configs, settings),
         method=_method(configs, settings),
+        warnings_left_out=_warnings_left_out(ordered, cuts.everything),
         skipped=skipped,
     )
     return html(page)

@@ -1,5 +1,5 @@
 import pytest
-from helpers import FIXTURES, OOM, megatron, seg, submission, write
+from helpers import FIXTURES, OOM, flowing, megatron, seg, submission, write
 from pages import names, served, summary, sweep
 
 
@@ -21,6 +21,39 @@ def test_the_summary_covers_all_that_was_read_and_says_what_was_cut(opened, flag
     assert cut in found["Shown"][0]
     assert found["Failed"][0].startswith("1 run, in 1n8g: ")
     assert found["Doubtful"] == ["1 of 4 configs: incomplete (1)."]
+
+
+@pytest.mark.parametrize("flags", [["--top", 1], ["--where", "topology=2n8g"], ["--where", "repeat=1"]])
+def test_every_warning_that_is_counted_can_be_read(opened, flags):
+    page = opened(FIXTURES, *flags)
+    page.get_by_role("link", name="1 of 4 configs").click()
+    text = flowing(page.locator("#warnings").inner_text())
+    assert "None for the rows above. Of what the tables leave out Incomplete." in text
+    assert "workerlog.0:65: 1n8g: 1 of 3 runs left out: repeat 3 (it ran out of memory" in text
+
+
+def test_the_count_of_warnings_leads_past_the_filter(opened):
+    page = opened(FIXTURES)
+    page.get_by_label("Filter rows").fill("2n8g")
+    page.get_by_role("link", name="1 of 4 configs").click()
+    assert "Incomplete" in page.locator("#warnings").inner_text()
+
+
+@pytest.mark.parametrize("where", ["model=lab_bert_base", "gpus=8", "model=gpt", "efficiency<90%"])
+def test_the_counts_do_not_depend_on_where(opened, where):
+    rates = {"lab_bert_base_N1C1": 10, "lab_bert_base_N1C8": 78, "base_gpu32": 240, "gpt_N1C1": 5, "gpt_N1C8": 5}
+    for name, rate in rates.items():
+        write(f"logs/{name}.log", f"ips: {rate}.0 images/sec\n" * 12)
+    whole, chosen = summary(opened()), summary(opened("--where", where))
+    assert whole["Doubtful"] == ["2 of 5 configs: implausible speedup (1) and joined (1)."]
+    assert all(chosen[lead] == whole[lead] for lead in ("Measured", "Failed", "Doubtful"))
+
+
+def test_where_keeps_a_joined_row_and_its_efficiency(opened):
+    for name, rate in {"lab_bert_base_N1C1": 10, "lab_bert_base_N1C8": 78, "base_gpu32": 240, "gpt_N1C1": 5}.items():
+        write(f"logs/{name}.log", f"ips: {rate}.0 images/sec\n" * 12)
+    page = opened("--where", "model=lab_bert_base")
+    assert (names(page), summary(page)["Scaling"][1][:25]) == (["1n1g", "1n8g", "32g"], "At worst, it is 75% for 3")
 
 
 def test_an_efficiency_by_another_figure_says_which(opened):
