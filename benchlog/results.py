@@ -21,12 +21,13 @@ from benchlog.render.tables import flat
 from benchlog.settings import Settings
 from benchlog.store.document import Document, as_dict, document_of, verdict_document
 from benchlog.versions import SCHEMA_VERSION
-from benchlog.wording import unknown
+from benchlog.wording import joined, unknown
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from benchlog.render.report.summary import Cuts
+    from benchlog.render.tables.views import View
 
 
 def _frame(table: flat.Flat) -> "pd.DataFrame":
@@ -213,6 +214,18 @@ def cuts_of(results: Results) -> "Cuts":
         uncut = results.settings._replace(where={}, sort=None, top=None)
         everything = list(rows_of(results.all_runs, uncut, _scheme_of, in_full=True).shown)
     return Cuts(everything, results.below_top, results.beyond_bounds)
+
+
+def view_of(results: Results, columns: Sequence[str] = (), pivot: str | None = None) -> "View":
+    """Makes the table of `speedup` or of `table`, whichever these results are of."""
+    from benchlog.render.tables import captions, views
+
+    if pivot:
+        view = views.pivot_view(results.configs, results.settings, pivot, columns, speedups=results.has_speedups)
+    else:
+        view = views.configs_view(results.configs, results.settings, columns, speedups=results.has_speedups)
+    unmet = captions.of_unmet_workloads([*results.configs, *results.below_top], results.beyond_bounds)
+    return view._replace(table=view.table._replace(caption=joined(" ", view.table.caption, unmet)))
 
 
 def document(results: Results) -> Document:

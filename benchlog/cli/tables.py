@@ -16,12 +16,10 @@ _output = options.output(*options.TABLE_FORMATS, "github-benchmark")
 
 def _view(command: str, results: "Results", output_format: str, columns: list[str], pivot: str | None) -> "View":
     from benchlog.render.tables import views
+    from benchlog.results import view_of
 
-    speedups = command == "speedup"
-    if pivot:
-        return views.pivot_view(results.configs, results.settings, pivot, columns, speedups=speedups)
     if command != "parse":
-        return views.configs_view(results.configs, results.settings, columns, speedups=speedups)
+        return view_of(results, columns, pivot)
     if results.settings.records:
         return views.records_view(results.runs, columns, with_table=output_format != "csv")
     return views.runs_view(results.runs, results.settings, columns)

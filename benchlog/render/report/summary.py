@@ -1,7 +1,7 @@
 """The few lines that a report of results opens with."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from benchlog.analyze.configs.ranking import figure_named
@@ -11,7 +11,7 @@ from benchlog.model import labels
 from benchlog.model.metric_lookup import metric_named
 from benchlog.model.metrics import OF_CONFIGS, THROUGHPUT, Metric
 from benchlog.model.notes import Note
-from benchlog.model.results import Config, Run
+from benchlog.model.results import Config, Run, sorted_by_labels
 from benchlog.render.report.page import MOST_LINES, Finding
 from benchlog.render.report.sections import row_anchor
 from benchlog.render.tables.columns import figure_column
@@ -135,35 +135,49 @@ def _headlines(ranking: Ranking, *, with_worst: bool) -> dict[str, int]:
     return places
 
 
-def _of_workload(ranking: Ranking, names: Names, anchors: _Anchors, *, is_alone: bool) -> Iterator[Finding]:
-    metric = shown_metric(ranking.metric, ranking.configs)
+def _of_workload(
+    whole: Ranking, names: Names, beyond_bounds: Collection[int], anchors: _Anchors, *, is_alone: bool
+) -> Iterator[Finding]:
+    """Names the best of a workload, among the configs whose ids are not `beyond_bounds`."""
+    metric = shown_metric(whole.metric, whole.configs)
     title = "" if metric == THROUGHPUT else metric.title
-    models = {config.labels.get("model") for config in ranking.configs if config.traits.runs_a_model}
+    models = {config.labels.get("model") for config in whole.configs if config.traits.runs_a_model}
     about = joined(", ", names.shared, "across models" if len(models) > 1 else "")
+    name_of = dict(zip(map(id, whole.configs), names.own, strict=True))
+    ranking = whole._replace(configs=[config for config in whole.configs if id(config) not in beyond_bounds])
+    if not ranking.configs:
+        yield Finding("Best", "None, since no config meets the limit", about=about)
+        return
     places = _headlines(ranking, with_worst=is_alone)
     if not places:
         yield Finding("Best", "None, since no figure rests on ok runs", anchors.of(ranking.configs[0]), about=about)
     for lead, index in places.items():
         config = ranking.configs[index]
-        text = joined(", by ", joined(" ", title, _worded(config, metric)), names.own[index])
+        text = joined(", by ", joined(" ", title, _worded(config, metric)), name_of[id(config)])
         if lead == "Next":
             lead, text = "Best", f"Without that doubt, {text}"
-        elif len(ranking.configs) == 1:
+        elif len(whole.configs) == 1:
             lead, text = ("Result", text) if is_alone else (lead, f"{text}, its only config")
         yield Finding(lead, text, anchors.of(config), doubt=doubt_of(config, metric), about=about)
 
 
-def _bests(configs: Sequence[Config], settings: Settings, anchors: _Anchors) -> Iterator[Finding]:
-    """Names the best config of each workload. Among many workloads, those with one config are only counted."""
-    everything = rankings(configs, settings)
+def _bests(configs: Sequence[Config], cuts: Cuts, settings: Settings, anchors: _Anchors) -> Iterator[Finding]:
+    """Names the best config of each workload, or says that none meets the limit.
+
+    Among many workloads, those with one config are only counted.
+    """
+    everything = rankings(sorted_by_labels([*configs, *cuts.beyond_bounds]), settings)
     if not everything:
         return
+    beyond_bounds = set(map(id, cuts.beyond_bounds))
     names = names_of_workloads([[config.labels_with_phase for config in one.configs] for one in everything])
+    named = list(zip(everything, names.workloads, strict=True))
+    named.sort(key=lambda pair: beyond_bounds.issuperset(map(id, pair[0].configs)))
     unnamed = 0
-    for ranking, own in zip(everything, names.workloads, strict=True):
+    for ranking, own in named:
         if len(ranking.configs) > 1 or len(everything) <= MOST_LINES:
-            yield from _of_workload(ranking, own, anchors, is_alone=len(everything) == 1)
-        else:
+            yield from _of_workload(ranking, own, beyond_bounds, anchors, is_alone=len(everything) == 1)
+        elif id(ranking.configs[0]) not in beyond_bounds:
             unnamed += 1
     if unnamed:
         yield Finding("Unranked", f"{counted(unnamed, 'config')} with no other in the same workload")
@@ -228,7 +242,7 @@ def findings(shown: Sequence[Config], cuts: Cuts, settings: Settings) -> list[Fi
     return [
         _measured(cuts.everything),
         *_shown(shown, cuts, settings),
-        *_bests(chosen, settings, anchors),
+        *_bests(chosen, cuts, settings, anchors),
         *_scaling(chosen, settings, anchors),
         _failures(cuts.everything, anchors),
         doubts([config.all_notes() for config in cuts.everything]),

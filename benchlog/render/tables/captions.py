@@ -4,13 +4,16 @@ from collections.abc import Sequence
 
 from benchlog import units
 from benchlog.analyze.configs.ranking import figure_named
+from benchlog.analyze.configs.workloads import workloads
 from benchlog.model.metric_lookup import metric_named
 from benchlog.model.metrics import SCORE, THROUGHPUT
 from benchlog.model.results import Config, Run
 from benchlog.model.traits import of_unit
+from benchlog.render.tables.names import names_of_workloads
 from benchlog.settings import WINDOW_KEYS, Settings
-from benchlog.wording import joined, listing, printable
+from benchlog.wording import counted, joined, listing, printable
 
+_MOST_WORKLOADS_NAMED = 3
 _STAT_WORDS = {"sustained": "Sustained", "mean": "Mean", "median": "P50", "trimmed": "Trimmed"}
 
 
@@ -61,6 +64,19 @@ def _speedup(configs: Sequence[Config], settings: Settings) -> str:
     subject = "Speedup" if metric == THROUGHPUT else f"Speedup, by the {metric.title},"
     kinds = f" ({listing(scalings(configs))})" if scalings(configs) else ""
     return f"{subject} is over {listing(baselines(configs), conjunction='or')}{kinds}."
+
+
+def of_unmet_workloads(kept: Sequence[Config], beyond_bounds: Sequence[Config]) -> str:
+    """Names the workloads in which no config meets the limits of `--where`."""
+    groups = workloads([config for config in (*kept, *beyond_bounds) if config.runs]) if beyond_bounds else []
+    if not groups:
+        return ""
+    names = names_of_workloads([[config.labels_with_phase for config in group] for group in groups]).workloads
+    kept_ids = set(map(id, kept))
+    unmet = [own.shared for group, own in zip(groups, names, strict=True) if kept_ids.isdisjoint(map(id, group))]
+    if len(unmet) > _MOST_WORKLOADS_NAMED or "" in unmet:
+        return f"No config meets the limit in {len(unmet):,} of {counted(len(groups), 'workload')}."
+    return f"No config meets the limit for {listing(unmet, conjunction='or')}." if unmet else ""
 
 
 def of_configs(configs: Sequence[Config], settings: Settings, *, speedups: bool) -> str:

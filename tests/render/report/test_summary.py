@@ -1,5 +1,5 @@
 import pytest
-from helpers import FIXTURES, OOM, flowing, megatron, seg, submission, write
+from helpers import FIXTURES, OOM, cli, flowing, megatron, seg, submission, write
 from pages import names, served, summary, sweep
 
 
@@ -125,6 +125,17 @@ def test_each_workload_of_a_sweep_has_a_best_and_a_ranking(opened):
     assert (summary(page)["Best"], "Worst" in summary(page)) == (bests, False)
     ranking = page.locator(".pictures", has=page.get_by_role("heading", name="Ranking"))
     assert ranking.locator("figcaption").all_inner_texts() == workloads
+
+
+def test_a_workload_that_never_meets_the_limit_is_said_to_have_no_best(opened):
+    sweep()
+    assert summary(opened("--where", "ttft_p99_ms<82"))["Best"] == [
+        "in 128 · out 2048: 2,156.0 tokens/s, by concurrency 8.",
+        "in 2048 · out 128: None, since no config meets the limit.",
+        "in 2048 · out 2048: None, since no config meets the limit.",
+    ]
+    caption = flowing(cli("table", "--where", "ttft_p99_ms<82").stdout)
+    assert caption.endswith("No config meets the limit for in 2048 · out 128 or in 2048 · out 2048.")
 
 
 def test_each_benchmark_of_mlperf_has_a_best(opened):
