@@ -21,6 +21,7 @@ from benchlog.render.tables.views import View
 from benchlog.wording import counted, joined, listing
 
 _MAIN_KEYS = ("change", "verdict", "latest", "old", "new")
+_LOST = ("missing", "failed")
 _LONGEST_SUBJECT = 80
 _MOST_SHIFTS_NAMED = 10
 _ON_HIDDEN_LOSSES = (
@@ -60,7 +61,22 @@ def _terms(rows: Rows, recipe: Recipe) -> Iterator[Finding]:
     yield from summary.chosen_by(recipe.settings)
 
 
-def _changes(view: View, rows: Rows) -> Iterator[Finding]:
+def _since(row: Change | ConfigTrend, points: Sequence[str]) -> str:
+    """Names the point of a trend from which a row has changed, or has had no figure: `since 2025-03-05`."""
+    if not isinstance(row, ConfigTrend):
+        return ""
+    if row.verdict in _LOST:
+        known = [index for index, value in enumerate(row.values) if value is not None]
+        point = points[known[-1] + 1] if known and row.values[-1] is None else None
+    else:
+        alike = [shift for shift in row.shifts if shift.change * (row.change or 0) > 0]
+        shift = row.loss or max(alike, key=lambda shift: abs(shift.change), default=None)
+        point = shift.point if shift else None
+    return f"since {short_names(points)[point]}" if point else ""
+
+
+def _changes(view: View, rows: Rows, points: Sequence[str]) -> Iterator[Finding]:
+    """Names the largest loss and the largest gain of each metric, and in a trend, of each point that brought one."""
     _, names = names_of([row.labels for row in rows])
     groups = [line.group for line in view.table.lines]
     hidden = {index: one for index, row in enumerate(rows) for one in row.notes if one.code == "hidden-loss"}
@@ -70,14 +86,16 @@ def _changes(view: View, rows: Rows) -> Iterator[Finding]:
         changed = (
             index for index, row in enumerate(rows) if row.verdict == verdict and row.change and index not in hidden
         )
-        for group, indices in stats.grouped((groups[index], index) for index in changed).items():
-            index = max(indices, key=lambda index: abs(rows[index].change or 0))
-            text = joined(", in ", f"{rows[index].change:+.1%}", names[index])
+        cases = stats.grouped(((groups[index], _since(rows[index], points)), index) for index in changed)
+        largest = [max(indices, key=lambda index: abs(rows[index].change or 0)) for indices in cases.values()]
+        for index in sorted(largest, key=lambda index: (groups.index(groups[index]), -abs(rows[index].change or 0))):
+            text = joined(", in ", joined(" ", f"{rows[index].change:+.1%}", _since(rows[index], points)), names[index])
             doubt = doubt_in_words(rows[index].notes)
-            yield Finding(lead, text, row_anchor(index), is_bad=verdict == "regressed", doubt=doubt, about=group)
-    if lost := [index for index, row in enumerate(rows) if row.verdict in ("missing", "failed")]:
-        text = listing(dict.fromkeys(joined(" ", names[index], f"({rows[index].verdict})") for index in lost), 3)
-        yield Finding("Lost", text, row_anchor(lost[0]), is_bad=True)
+            yield Finding(lead, text, row_anchor(index), verdict == "regressed", doubt, about=groups[index])
+    if lost := [index for index, row in enumerate(rows) if row.verdict in _LOST]:
+        fates = (joined(" ", rows[index].verdict, _since(rows[index], points)) for index in lost)
+        cases_of_loss = (joined(" ", names[index], f"({fate})") for index, fate in zip(lost, fates, strict=True))
+        yield Finding("Lost", listing(dict.fromkeys(cases_of_loss), 3), row_anchor(lost[0]), is_bad=True)
     for group, closing in view.table.closings.items():
         yield Finding("Overall", f"The geometric mean of the changes is {closing['change']:+.1%}", about=group)
     yield summary.doubts([row.notes for row in rows], "row" if any(groups) else "config")
@@ -91,7 +109,7 @@ def _page(
     verdict = Finding("Verdict", view.table.caption.removesuffix("."), is_bad=not gate.passed)
     return Page(
         title=f"{what} of {subject}: {'passed' if gate.passed else 'failed'}",
-        findings=[verdict, *sides, *_terms(rows, recipe), *_changes(view, rows)],
+        findings=[verdict, *sides, *_terms(rows, recipe), *_changes(view, rows, gate.points)],
         sections=sections_of(view.table, details, Choice(_MAIN_KEYS)),
         table=view.table,
         recipe=recipe,

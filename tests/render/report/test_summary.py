@@ -1,5 +1,5 @@
 import pytest
-from helpers import FIXTURES, OOM, cli, flowing, megatron, seg, submission, write
+from helpers import FIXTURES, OOM, cli, flowing, megatron, repeats, seg, submission, write
 from pages import names, served, summary, sweep
 
 
@@ -172,3 +172,18 @@ def test_a_title_holds_for_every_row(opened, logs, title):
     for name in logs:
         write(f"logs/{name}.log", "ips: 100.0 images/sec\n")
     assert opened().title() == title
+
+
+def test_a_trends_summary_names_each_night_that_brought_a_change(opened):
+    histories = {
+        "a": [1000] * 3 + [1250] * 3,
+        "b": [1000] * 4 + [2000] * 2,
+        "c": [1000] * 2 + [800] * 4,
+        "d": [900] * 4,
+    }
+    for name, times in histories.items():
+        for night, step_ms in enumerate(times, 1):
+            repeats(f"night{night}", name, (step_ms, step_ms + 1))
+    found = summary(opened(*(f"night{night}" for night in range(1, 7)), command="trend", status=1, width=390))
+    assert found["Worst"] == ["-50.0% since night5, in b.", "-20.0% since night4, in a."]
+    assert (found["Best"], found["Lost"]) == (["+25.0% since night3, in c."], ["d (missing since night5)."])
