@@ -204,7 +204,7 @@ def outliers(
         target.write(fleet_page.of_fleet(view, result.fleets, recipe, passed=result.passed))
     elif target.suffix in PICTURE_SUFFIXES:
         from benchlog.render.plots.fleet import fleet_plot
-        from benchlog.render.plots.layout import FILE_INCHES
+        from benchlog.render.plots.style import FILE_INCHES
 
         target.write_plot(fleet_plot(result.fleets, FILE_INCHES), view.notes, notes)
     else:

@@ -36,7 +36,7 @@ def plot(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:
     asked = session.options_of(flags, target) | {"records": kind in ("timeline", "latency")}
     results = session.read(paths, asked, target, speedups=kind == "scaling")
     from benchlog.render.plots import KINDS
-    from benchlog.render.plots.layout import FILE_INCHES
+    from benchlog.render.plots.style import FILE_INCHES
 
     target.write_plot(KINDS[kind](results.configs, results.settings, FILE_INCHES), footnotes.notes_of(results.configs))
     session.finish(results)

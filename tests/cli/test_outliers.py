@@ -141,7 +141,8 @@ def test_the_picture_has_members_workloads_and_a_matrix_for_each():
 
 def test_the_matrix_has_each_pairs_gap_and_failure():
     from benchlog.render.plots.fleet import fleet_plot
-    from benchlog.render.plots.layout import FILE_INCHES, in_one_figure
+    from benchlog.render.plots.layout import in_one_figure
+    from benchlog.render.plots.style import FILE_INCHES
 
     write(f"{cluster()}/ib_cn1_cn2.log", failed_test(("cn1", "cn2")))
     matrix = in_one_figure(fleet_plot(benchlog.outliers("logs").fleets, FILE_INCHES)).axes[1]

@@ -1,7 +1,8 @@
 """Text inside a panel: the names of rows, and captions that keep clear of each other."""
 
+import math
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,6 +13,7 @@ from benchlog.render.plots import style
 
 _LINE_INCHES = 0.135
 _GAP_INCHES = 0.12
+_MOST_PANEL_INCHES = 7.0  # with its title and key, it must fit a sheet unshrunk, or its labels become too small to read
 _CAPTION = "caption"
 _AROUND_A_POINT = ((5, -5), (5, 5), (-5, 5), (-5, -5), (7, 0), (-7, 0), (0, 7), (0, -7))
 _ALIGNMENTS = {1: ("left", "bottom"), 0: ("center", "center"), -1: ("right", "top")}
@@ -38,6 +40,16 @@ class NamedRows:
             )
         panel.set(yticks=[], ylim=(self.height_inches, 0))
         panel.spines["left"].set_visible(False)
+
+
+def in_parts(names: Sequence[str], row_inches: float, width_inches: float) -> list[tuple[slice, NamedRows]]:
+    """Shares rows out among as few panels as will each fit a sheet of paper. A file has them all in one."""
+    whole = NamedRows(names, row_inches, width_inches)
+    count = 1 if width_inches == style.FILE_INCHES else math.ceil(whole.height_inches / _MOST_PANEL_INCHES)
+    panel_of_row = [int(count * bottom / whole.height_inches) for bottom in whole.bottoms]
+    starts = [panel_of_row.index(panel) for panel in dict.fromkeys(panel_of_row)]
+    parts = [slice(start, stop) for start, stop in pairwise([*starts, len(names)])]
+    return [(part, NamedRows(names[part], row_inches, width_inches)) for part in parts]
 
 
 def add_caption(panel: Axes, text: str, point: tuple[float, float]) -> None:

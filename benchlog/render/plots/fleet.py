@@ -18,7 +18,8 @@ from benchlog.errors import BenchlogError
 from benchlog.model.fleet import BLAMED, Fleet, Member, Workload
 from benchlog.model.labels import natural
 from benchlog.render.plots import style
-from benchlog.render.plots.layout import FILE_INCHES, KeyEntry, Panel, Plot
+from benchlog.render.plots.layout import KeyEntry, Panel, Plot
+from benchlog.render.plots.style import FILE_INCHES
 from benchlog.render.tables.fleet import headline, workload_names
 from benchlog.stats import Floats
 from benchlog.wording import joined, listing, printable

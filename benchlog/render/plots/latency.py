@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,7 +11,7 @@ from benchlog.errors import BenchlogError
 from benchlog.model.results import Config
 from benchlog.model.traits import of_unit
 from benchlog.render.plots import style
-from benchlog.render.plots.annotations import NamedRows
+from benchlog.render.plots.annotations import NamedRows, in_parts
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot
 from benchlog.render.tables.names import names_of
 from benchlog.render.tables.table import quantities
@@ -51,22 +52,34 @@ def _tail(config: Config) -> float:
     return (config.latency_ms["p99"] or 0) / _middle_ms(config)
 
 
-def _draw(configs: Sequence[Config], scales_ms: Sequence[float], rows: NamedRows, title: str, panel: Axes) -> None:
-    samples = [_step_times_ms(config) / scale for config, scale in zip(configs, scales_ms, strict=True)]
-    marks = [
-        {name: value / scale for name in reversed(_MARKS) if (value := config.latency_ms[name])}
-        for config, scale in zip(configs, scales_ms, strict=True)
-    ]
-    span = np.concatenate([[value for own in marks for value in own.values()], *samples])
-    edges = np.geomspace(span.min() / 1.02, span.max() * 1.02, 121)
-    for bottom, times, own in zip(rows.bottoms, samples, marks, strict=True):
-        if len(times):
-            _histogram(panel, bottom, times, edges)
-        for name, value in own.items():
+class _Row(NamedTuple):
+    """A config's step times and its percentiles, on the plot's scale."""
+
+    times: Floats
+    marks: dict[str, float]
+
+
+def _row(config: Config, scale_ms: float) -> _Row:
+    marks = {name: value / scale_ms for name in reversed(_MARKS) if (value := config.latency_ms[name])}
+    return _Row(_step_times_ms(config) / scale_ms, marks)
+
+
+def _edges(rows: Sequence[_Row]) -> Floats:
+    span = np.concatenate([values for row in rows for values in (row.times, list(row.marks.values()))])
+    return np.geomspace(span.min() / 1.02, span.max() * 1.02, 121)
+
+
+def _draw(rows: Sequence[_Row], named: NamedRows, edges: Floats, title: str, panel: Axes) -> None:
+    for bottom, row in zip(named.bottoms, rows, strict=True):
+        if len(row.times):
+            _histogram(panel, bottom, row.times, edges)
+        for name, value in row.marks.items():
             symbol, colour = _MARKS[name]
             panel.plot(value, bottom, style.MARKERS[symbol], color=colour, markersize=4 if name == "p50" else 5)
-    rows.write(panel)
+    named.write(panel)
     panel.set(xscale="log", xlabel=title)
+    panel.update_datalim([(edges[0], 0), (edges[-1], 0)])  # all panels of a plot have one axis
+    panel.autoscale_view(scaley=False)
     style.plain_numbers(panel.xaxis)
 
 
@@ -93,8 +106,11 @@ def latency(configs: Sequence[Config], settings: Settings, width_inches: float) 
         names = [f"{name} (p50 {middle} {unit})" for name, middle in zip(names, middles, strict=True)]
     else:
         scales_ms, title = [unit_ms] * len(shown), f"{noun} time ({unit})"
-    rows = NamedRows(names, _ROW_INCHES, width_inches)
-    panel = Panel("", partial(_draw, shown, scales_ms, rows, title), rows.height_inches)
+    rows = list(map(_row, shown, scales_ms))
+    panels = [
+        Panel("", partial(_draw, rows[part], named, _edges(rows), title), named.height_inches)
+        for part, named in in_parts(names, _ROW_INCHES, width_inches)
+    ]
     extent = style.extent(len(shown), len(everything), "longest tails")
-    remark = f"* Its records are averages over several {noun}s, which hide the tail." * any(averaged)
-    return Plot(f"{noun.capitalize()} times", [panel], shared, extent, _KEY, remark)
+    remark = f"* Its records are averages over several {noun}s, which hide the tail." if any(averaged) else ""
+    return Plot(f"{noun.capitalize()} times", panels, shared, extent, _KEY, remark)

@@ -10,11 +10,9 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 
 from benchlog.render.plots import annotations, style
+from benchlog.render.plots.style import FILE_INCHES, PAGE_INCHES
 from benchlog.wording import joined
 
-FILE_INCHES = 10.0
-PAGE_INCHES = 4.0
-"""A phone's width, so that a panel's text keeps its size there."""
 _AXIS_INCHES = 0.6
 _LINE_INCHES = 0.18
 _MOST_KEY_COLUMNS = 4

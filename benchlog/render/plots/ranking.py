@@ -1,6 +1,6 @@
 """Sorted bars with the spread of repeats, and a panel for each workload."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from matplotlib.axes import Axes
@@ -10,7 +10,7 @@ from benchlog.errors import BenchlogError
 from benchlog.model.metrics import OF_CONFIGS, THROUGHPUT, Metric
 from benchlog.model.results import Config
 from benchlog.render.plots import style
-from benchlog.render.plots.annotations import NamedRows
+from benchlog.render.plots.annotations import NamedRows, in_parts
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot
 from benchlog.render.tables.columns import figure_column
 from benchlog.render.tables.names import names_of_workloads
@@ -29,7 +29,8 @@ def _repeats(config: Config, metric: Metric) -> list[float]:
     return [] if metric.name in OF_CONFIGS else config.values_of_runs(metric.name)
 
 
-def _draw(configs: Sequence[Config], metric: Metric, rows: NamedRows, panel: Axes) -> None:
+def _draw(configs: Sequence[Config], metric: Metric, rows: NamedRows, longest: float, panel: Axes) -> None:
+    """Draws a panel. `longest` is the highest figure of the whole workload, whose panels have one axis."""
     values = [config.value(metric.name) or 0 for config in configs]
     texts = figure_column(metric.name, {metric.name: metric}).cells(values)
     places = [top + _BAR_INCHES / 2 for top in rows.tops]
@@ -43,17 +44,20 @@ def _draw(configs: Sequence[Config], metric: Metric, rows: NamedRows, panel: Axe
     rows.write(panel)
     title = joined(" ", metric.title, unit_of(configs)) if metric.name.startswith(THROUGHPUT.name) else metric.heading
     panel.set_xlabel(printable(f"{title} ({metric.better} is better)"), wrap=True)
+    panel.update_datalim([(longest, 0)])
     panel.margins(x=0.2)
     panel.grid(visible=False)
     style.plain_numbers(panel.xaxis)
 
 
-def _panel(ranking: Ranking, title: str, names: Sequence[str], width_inches: float) -> Panel:
+def _panels(ranking: Ranking, title: str, names: Sequence[str], width_inches: float) -> Iterator[Panel]:
     metric = shown_metric(ranking.metric, ranking.configs)
     doubts = [doubt_of(config, metric) for config in ranking.configs]
     names = [joined(" ", name, doubt and f"({doubt})") for name, doubt in zip(names, doubts, strict=True)]
-    rows = NamedRows(names, _BAR_INCHES, width_inches)
-    return Panel(title, partial(_draw, ranking.configs, metric, rows), rows.height_inches)
+    longest = max(value for one in ranking.configs for value in (one.value(metric.name) or 0, *_repeats(one, metric)))
+    for part, rows in in_parts(names, _BAR_INCHES, width_inches):
+        draw = partial(_draw, ranking.configs[part], metric, rows, longest)
+        yield Panel(joined(", ", title, "continued" if part.start else ""), draw, rows.height_inches)
 
 
 def _key(shown: Sequence[Ranking]) -> list[KeyEntry]:
@@ -74,6 +78,7 @@ def ranking(configs: Sequence[Config], settings: Settings, width_inches: float) 
     most_bars = settings.top or min(_MOST_BARS, _MOST_BARS_IN_ALL // min(_MOST_PANELS, len(contested)))
     shown = [one._replace(configs=one.configs[:most_bars]) for one in contested[:_MOST_PANELS]]
     names = names_of_workloads([[config.labels_with_phase for config in one.configs] for one in shown])
-    panels = [_panel(one, title, own, width_inches) for one, (title, own) in zip(shown, names.workloads, strict=True)]
+    named = zip(shown, names.workloads, strict=True)
+    panels = [panel for one, (title, own) in named for panel in _panels(one, title, own, width_inches)]
     drawn, ranked = (sum(len(one.configs) for one in own) for own in (shown, contested))
     return Plot("Ranking", panels, names.shared, style.extent(drawn, ranked, "best"), _key(shown), remark)

@@ -18,6 +18,9 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#0
 MARKERS = {"●": "o", "■": "s", "▲": "^", "◆": "D", "▼": "v", "✚": "P"}
 GREY = "#767676"
 DASHED: dict[str, Any] = {"linestyle": (0, (4, 3)), "linewidth": 0.9}
+FILE_INCHES = 10.0
+PAGE_INCHES = 4.0
+"""A phone's width, so that a panel's text keeps its size there."""
 _CHARACTERS_AN_INCH = 14
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,

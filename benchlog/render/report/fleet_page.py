@@ -8,7 +8,7 @@ from benchlog.analyze.verdicts.outliers.slowness import shortfall
 from benchlog.model.fleet import BLAMED, Fleet, Member
 from benchlog.model.notes import Note
 from benchlog.render.plots.fleet import fleet_plot
-from benchlog.render.plots.layout import PAGE_INCHES
+from benchlog.render.plots.style import PAGE_INCHES
 from benchlog.render.report import summary
 from benchlog.render.report.page import Finding, Page, Recipe, html
 from benchlog.render.report.pictures import pictures_of

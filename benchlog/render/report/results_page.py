@@ -15,7 +15,7 @@ from benchlog.model.results import Config, Run
 from benchlog.model.skipping import Skipped
 from benchlog.model.traits import TIMES_SHOWN, of_unit
 from benchlog.render import plots
-from benchlog.render.plots.layout import PAGE_INCHES
+from benchlog.render.plots.style import PAGE_INCHES
 from benchlog.render.report import charts, summary
 from benchlog.render.report.page import Page, Recipe, html
 from benchlog.render.report.pictures import Pictures, pictures_of

@@ -126,3 +126,17 @@ def test_print_has_headings_that_repeat_and_names_the_filter(opened):
     assert page.locator(".main > thead th").all_inner_texts()[:2] == ["config", "throughput"]
     assert page.evaluate("getComputedStyle(document.querySelector('.main th')).position") == "static"
     assert page.evaluate("getComputedStyle(document.querySelector('.main thead')).breakInside") == "avoid"
+
+
+def test_many_long_names_are_legible_in_print_and_each_picture_fits_a_sheet(opened):
+    for index in range(30):
+        write(f"logs/gpt/{f'trial{index}x_' * 9}fp16.log", megatron(1000 + 10 * index))
+    page = opened("logs", "--layout", "{model}/{variant}_fp16.log", width=700)  # A4 between its margins
+    page.emulate_media(media="print")
+    assert page.locator(".pictures h2").all_inner_texts() == ["Ranking", "Step times"]
+    sizes = "all => all.map(text => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a * 72 / 96)"
+    assert min(page.eval_on_selector_all(".pictures svg text", sizes)) > 6.5
+    assert max(box["height"] for box in boxes(page, ".pictures figure")) < 900
+    for pictures in page.locator(".pictures").all():
+        axes = {tuple(svg.locator("[id^=xtick] text").all_text_contents()) for svg in pictures.locator("svg").all()}
+        assert (len(axes), pictures.locator("svg").count() > 1) == (1, True)
