@@ -9,7 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
+from benchlog.model.results import Config
 from benchlog.render.plots import style
+from benchlog.render.plots.tags import standing_for
 
 _LINE_INCHES = 0.135
 _GAP_INCHES = 0.12
@@ -33,11 +35,11 @@ class NamedRows:
         self.tops = [bottom - row_inches for bottom in self.bottoms]
         self.height_inches = sum(heights)
 
-    def write(self, panel: Axes) -> None:
-        for name, top in zip(self._names, self.tops, strict=True):
-            panel.text(
-                0.01, top - 0.015, name, transform=panel.get_yaxis_transform(), va="bottom", fontsize=8, in_layout=False
-            )
+    def write(self, panel: Axes, configs: Sequence[Config]) -> None:
+        from_the_left = panel.get_yaxis_transform()
+        for name, top, config in zip(self._names, self.tops, configs, strict=True):
+            with standing_for(panel, [config]):
+                panel.text(0.01, top - 0.015, name, transform=from_the_left, va="bottom", fontsize=8, in_layout=False)
         panel.set(yticks=[], ylim=(self.height_inches, 0))
         panel.spines["left"].set_visible(False)
 

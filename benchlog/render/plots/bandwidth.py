@@ -14,6 +14,7 @@ from benchlog.model.collectives import Curve, size_in_words
 from benchlog.model.results import Config
 from benchlog.render.plots import style
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot, series_entry
+from benchlog.render.plots.tags import standing_for
 from benchlog.render.tables.names import names_of
 from benchlog.settings import Settings
 from benchlog.wording import joined, printable
@@ -39,11 +40,13 @@ def _set_axes(panel: Axes, curves: Sequence[Curve]) -> None:
 def _draw(named: Sequence[tuple[Config, int]], others: Sequence[Config], panel: Axes) -> None:
     """Draws the curves of one panel. Each of the `named` comes with the number of its colour and marker."""
     for config in others[:: 1 + len(others) // _MOST_IN_GREY]:
-        panel.plot(*zip(*config.curve, strict=True), color=style.GREY, alpha=0.25, linewidth=0.8)
+        with standing_for(panel, [config]):
+            panel.plot(*zip(*config.curve, strict=True), color=style.GREY, alpha=0.25, linewidth=0.8)
     for config, number in named:
         look = style.look(number)
         look |= {"markersize": 3.5, "linestyle": "-" if config.has_ok_run else ":"}
-        panel.plot(*zip(*config.curve, strict=True), linewidth=1.3, **look)
+        with standing_for(panel, [config]):
+            panel.plot(*zip(*config.curve, strict=True), linewidth=1.3, **look)
     _set_axes(panel, [config.curve for config in (*others, *(config for config, _ in named))])
 
 
@@ -60,7 +63,7 @@ def _panel(title: str, configs: Mapping[str, Config], looks: dict[str, int], per
     for name, config in configs.items():
         if name in lowest:
             named.append((config, looks.setdefault(name, len(looks))))
-            key.append(series_entry(joined(" ", name, "" if config.has_ok_run else "(not ok)"), looks[name]))
+            key.append(series_entry(joined(" ", name, "" if config.has_ok_run else "(not ok)"), looks[name], [config]))
     return Panel(title, partial(_draw, named, others), 2.6, per_row, [entry for entry in key if entry.name])
 
 

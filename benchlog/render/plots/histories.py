@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from benchlog.model.verdicts import FAILING_VERDICTS, ConfigTrend
 from benchlog.render.plots import style
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot
+from benchlog.render.plots.tags import standing_for
 from benchlog.render.tables.names import names_of
 from benchlog.render.tables.points import tick_names
 from benchlog.wording import joined, listing, printable
@@ -45,7 +46,8 @@ def _draw_values(panel: Axes, row: ConfigTrend, points: Sequence[str]) -> None:
 
 
 def _draw(row: ConfigTrend, points: Sequence[str], names: Mapping[str, str], panel: Axes) -> None:
-    _draw_values(panel, row, points)
+    with standing_for(panel, [row]):
+        _draw_values(panel, row, points)
     ticks = _ticks(row, points)
     texts = [printable(names[points[tick]]) for tick in ticks]
     panel.set_xticks(ticks, texts, fontsize=8, rotation=20, ha="right", rotation_mode="anchor")

@@ -13,6 +13,7 @@ from benchlog.model.traits import of_unit
 from benchlog.render.plots import style
 from benchlog.render.plots.annotations import NamedRows, in_parts
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot
+from benchlog.render.plots.tags import standing_for
 from benchlog.render.tables.names import names_of
 from benchlog.render.tables.table import quantities
 from benchlog.settings import Settings
@@ -55,13 +56,14 @@ def _tail(config: Config) -> float:
 class _Row(NamedTuple):
     """A config's step times and its percentiles, on the plot's scale."""
 
+    config: Config
     times: Floats
     marks: dict[str, float]
 
 
 def _row(config: Config, scale_ms: float) -> _Row:
     marks = {name: value / scale_ms for name in reversed(_MARKS) if (value := config.latency_ms[name])}
-    return _Row(_step_times_ms(config) / scale_ms, marks)
+    return _Row(config, _step_times_ms(config) / scale_ms, marks)
 
 
 def _edges(rows: Sequence[_Row]) -> Floats:
@@ -71,12 +73,13 @@ def _edges(rows: Sequence[_Row]) -> Floats:
 
 def _draw(rows: Sequence[_Row], named: NamedRows, edges: Floats, title: str, panel: Axes) -> None:
     for bottom, row in zip(named.bottoms, rows, strict=True):
-        if len(row.times):
-            _histogram(panel, bottom, row.times, edges)
-        for name, value in row.marks.items():
-            symbol, colour = _MARKS[name]
-            panel.plot(value, bottom, style.MARKERS[symbol], color=colour, markersize=4 if name == "p50" else 5)
-    named.write(panel)
+        with standing_for(panel, [row.config]):
+            if len(row.times):
+                _histogram(panel, bottom, row.times, edges)
+            for name, value in row.marks.items():
+                symbol, colour = _MARKS[name]
+                panel.plot(value, bottom, style.MARKERS[symbol], color=colour, markersize=4 if name == "p50" else 5)
+    named.write(panel, [row.config for row in rows])
     panel.set(xscale="log", xlabel=title)
     panel.update_datalim([(edges[0], 0), (edges[-1], 0)])  # all panels of a plot have one axis
     panel.autoscale_view(scaley=False)

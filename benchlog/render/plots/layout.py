@@ -1,7 +1,7 @@
 """What a plot is made of, and its two layouts: all panels in one file, or each alone for a page."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -9,8 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 
+from benchlog.model.results import Config
 from benchlog.render.plots import annotations, style
 from benchlog.render.plots.style import FILE_INCHES, PAGE_INCHES
+from benchlog.render.plots.tags import remove_tags, tags_of
 from benchlog.wording import joined
 
 _AXIS_INCHES = 0.6
@@ -32,6 +34,8 @@ class KeyEntry(NamedTuple):
     name: str
     colour: str
     symbol: str
+    tags: str = ""
+    """Those of the rows that it names."""
 
 
 class Panel(NamedTuple):
@@ -54,10 +58,10 @@ class Plot(NamedTuple):
     remark: str = ""
 
 
-def series_entry(name: str, index: int) -> KeyEntry:
+def series_entry(name: str, index: int, configs: Iterable[Config]) -> KeyEntry:
     """The key to the series that is drawn with `style.look(index)`."""
     symbols = list(style.MARKERS)
-    return KeyEntry(name, style.look(index)["color"], symbols[index % len(symbols)])
+    return KeyEntry(name, style.look(index)["color"], symbols[index % len(symbols)], tags_of(configs))
 
 
 def _legend(key: Sequence[KeyEntry], width_inches: float) -> tuple[dict[str, Any], float]:
@@ -92,6 +96,7 @@ def _draw_grid(part: SubFigure, panels: Sequence[Panel]) -> None:
         axes = part.add_subplot(grid[index])
         axes.set_title(_title(panel), fontsize=8, fontweight="bold")
         panel.draw(axes)
+        remove_tags(axes)
         if panel.key:
             legend, _ = _legend(panel.key, FILE_INCHES / panel.per_row)
             axes.legend(**legend, loc="upper left", bbox_to_anchor=(0, -0.2))

@@ -7,14 +7,15 @@ from matplotlib.axes import Axes
 
 from benchlog.analyze.configs.workloads import Ranking, rankings
 from benchlog.errors import BenchlogError
-from benchlog.model.metrics import OF_CONFIGS, THROUGHPUT, Metric
+from benchlog.model.metrics import OF_CONFIGS, Metric
 from benchlog.model.results import Config
 from benchlog.render.plots import style
 from benchlog.render.plots.annotations import NamedRows, in_parts
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot
+from benchlog.render.plots.tags import standing_for
 from benchlog.render.tables.columns import figure_column
 from benchlog.render.tables.names import names_of_workloads
-from benchlog.render.tables.shown import as_shown, doubt_of, shown_metric, unit_of
+from benchlog.render.tables.shown import as_shown, doubt_of, shown_metric, title_with_unit
 from benchlog.settings import Settings
 from benchlog.wording import joined, printable
 
@@ -29,21 +30,23 @@ def _repeats(config: Config, metric: Metric) -> list[float]:
     return [] if metric.name in OF_CONFIGS else config.values_of_runs(metric.name)
 
 
+def _draw_bar(panel: Axes, place: float, config: Config, metric: Metric, text: str) -> None:
+    value, runs = config.value(metric.name) or 0, _repeats(config, metric)
+    panel.barh(place, value, height=_BAR_INCHES, color=_DOUBTFUL if doubt_of(config, metric) else _SOUND)
+    if len(runs) > 1:
+        panel.plot([min(runs), max(runs)], [place, place], marker="|", color=style.COLOURS[6], linewidth=1)
+    panel.annotate(text, (max([value, *runs]), place), (5, 0), textcoords="offset points", va="center", fontsize=8)
+
+
 def _draw(configs: Sequence[Config], metric: Metric, rows: NamedRows, longest: float, panel: Axes) -> None:
     """Draws a panel. `longest` is the highest figure of the whole workload, whose panels have one axis."""
     values = [config.value(metric.name) or 0 for config in configs]
     texts = figure_column(metric.name, {metric.name: metric}).cells(values)
-    places = [top + _BAR_INCHES / 2 for top in rows.tops]
-    colours = [_DOUBTFUL if doubt_of(config, metric) else _SOUND for config in configs]
-    panel.barh(places, values, height=_BAR_INCHES, color=colours)
-    for config, value, text, place in zip(configs, values, texts, places, strict=True):
-        runs = _repeats(config, metric)
-        if len(runs) > 1:
-            panel.plot([min(runs), max(runs)], [place, place], marker="|", color=style.COLOURS[6], linewidth=1)
-        panel.annotate(text, (max([value, *runs]), place), (5, 0), textcoords="offset points", va="center", fontsize=8)
-    rows.write(panel)
-    title = joined(" ", metric.title, unit_of(configs)) if metric.name.startswith(THROUGHPUT.name) else metric.heading
-    panel.set_xlabel(printable(f"{title} ({metric.better} is better)"), wrap=True)
+    for config, text, top in zip(configs, texts, rows.tops, strict=True):
+        with standing_for(panel, [config]):
+            _draw_bar(panel, top + _BAR_INCHES / 2, config, metric, text)
+    rows.write(panel, configs)
+    panel.set_xlabel(printable(f"{title_with_unit(metric, configs)} ({metric.better} is better)"), wrap=True)
     panel.update_datalim([(longest, 0)])
     panel.margins(x=0.2)
     panel.grid(visible=False)

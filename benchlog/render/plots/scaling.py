@@ -19,6 +19,7 @@ from benchlog.model.metrics import THROUGHPUT, Metric
 from benchlog.model.results import Config
 from benchlog.render.plots import style
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot, series_entry
+from benchlog.render.plots.tags import standing_for
 from benchlog.render.tables.names import names_of
 from benchlog.render.tables.shown import as_shown, shown_metric, unit_of
 from benchlog.settings import Settings
@@ -97,9 +98,10 @@ def _set_size_axis(panel: Axes, shown: Mapping[int, Sequence[Config]]) -> None:
 
 def _draw_figures(shown: Mapping[int, Sequence[Config]], metric: Metric, panel: Axes) -> None:
     for index, series in shown.items():
-        _draw_line(panel, series, _figures(series, metric), index)
-        if ideal := _ideal(series, metric):
-            panel.plot(list(map(_size, series)), ideal, color=style.look(index)["color"], alpha=0.4, **style.DASHED)
+        with standing_for(panel, series):
+            _draw_line(panel, series, _figures(series, metric), index)
+            if ideal := _ideal(series, metric):
+                panel.plot(list(map(_size, series)), ideal, color=style.look(index)["color"], alpha=0.4, **style.DASHED)
     _set_size_axis(panel, shown)
     title = f"throughput ({unit_of([series[0] for series in shown.values()])})"
     panel.set(yscale="log", ylabel=printable(title if metric == THROUGHPUT else metric.heading))
@@ -108,7 +110,8 @@ def _draw_figures(shown: Mapping[int, Sequence[Config]], metric: Metric, panel: 
 
 def _draw_efficiency(shown: Mapping[int, Sequence[Config]], metric: Metric, panel: Axes) -> None:
     for index, series in shown.items():
-        _draw_line(panel, series, (_figures(series, metric) / _ideal(series, metric)) ** _power(metric), index)
+        with standing_for(panel, series):
+            _draw_line(panel, series, (_figures(series, metric) / _ideal(series, metric)) ** _power(metric), index)
     _set_size_axis(panel, shown)
     panel.axhline(1, color=style.GREY, **style.DASHED)
     panel.set(ylabel="efficiency (% of ideal)", ylim=(0, max(1.08, panel.get_ylim()[1])))
@@ -126,7 +129,7 @@ def scaling(configs: Sequence[Config], settings: Settings, width_inches: float) 
         raise BenchlogError("no config has both a figure and a GPU count. Add --set gpus=N, or try --kind timeline.")
     shown = style.chosen(everything, _MOST_SERIES, _reach)
     shared, names = names_of([_name(series) for series in shown])
-    key = [series_entry(name or "measured", index) for index, name in enumerate(names)]
+    key = [series_entry(name or "measured", index, shown[index]) for index, name in enumerate(names)]
     by_unit = stats.grouped((units.kind(series[0].unit), (index, series)) for index, series in enumerate(shown))
     draws = [partial(_draw_figures, dict(own), metric) for own in by_unit.values()]
     scaled = {index: series for index, series in enumerate(shown) if len(series) > 1 and _ideal(series, metric)}

@@ -18,6 +18,7 @@ from benchlog.model.results import Config
 from benchlog.render.plots import style
 from benchlog.render.plots.annotations import add_caption
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot, series_entry
+from benchlog.render.plots.tags import standing_for
 from benchlog.render.tables.names import names_of_workloads
 from benchlog.render.tables.shown import unit_of
 from benchlog.settings import Settings
@@ -92,7 +93,8 @@ def _draw(lines: Mapping[int, Sequence[_Point]], load: str | None, latency: Metr
     """Draws one workload. `lines` has each series under the number of its colour and marker."""
     points = [point for series in lines.values() for point in series]
     for index, series in lines.items():
-        panel.plot([one.latency for one in series], [one.rate for one in series], linewidth=1, **style.look(index))
+        with standing_for(panel, [one.config for one in series]):
+            panel.plot([one.latency for one in series], [one.rate for one in series], linewidth=1, **style.look(index))
     if load and len(points) <= _MOST_CAPTIONED:
         for point in points:
             add_caption(panel, printable(str(point.config.labels.get(load, ""))), (point.latency, point.rate))
@@ -128,7 +130,8 @@ def tradeoff(configs: Sequence[Config], settings: Settings, width_inches: float)
     for own, (title, series_names) in zip(shown, names.workloads, strict=True):
         own_looks = [looks.setdefault(name, len(looks)) for name in series_names]
         draw = partial(_draw, dict(zip(own_looks, own, strict=True)), load, latency, rate)
-        key = [series_entry(name, looks[name]) for name in series_names if name]
+        named = zip(series_names, own, strict=True)
+        key = [series_entry(name, looks[name], [one.config for one in series]) for name, series in named if name]
         panels.append(Panel(title, draw, 3.0, per_row, key))
     drawn = sum(len(series) for own in shown for series in own)
     extent = style.extent(drawn, sum(map(len, contested)), "fastest configs")

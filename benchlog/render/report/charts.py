@@ -1,4 +1,4 @@
-"""The small chart that a row opens. It is plain SVG, since a plotting library takes too long for 500 of them."""
+"""The small charts that a row opens. They are plain SVG, since a plotting library takes too long for 500 of them."""
 
 import os
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
+from benchlog.model.collectives import Curve, size_in_words
 from benchlog.model.results import Run
 from benchlog.model.traits import of_unit
 from benchlog.render.plots.layout import KeyEntry
@@ -24,6 +25,23 @@ class Chart(NamedTuple):
     svg: Markup
     caption: str
     key: Sequence[KeyEntry] = ()
+
+
+class Bar(NamedTuple):
+    name: str
+    anchor: str
+    """That of its row, if the page has one."""
+    text: str
+    length: float
+    """As a share of the longest."""
+    ideal_length: float | None
+    is_own: bool
+    """Whether it is the bar of the row that was opened."""
+
+
+class Bars(NamedTuple):
+    bars: Sequence[Bar]
+    caption: str
 
 
 def _line(across: Floats, up: Floats, colour: str) -> str:
@@ -64,6 +82,16 @@ def timeline(runs: Sequence[Run], buckets: int) -> Chart | None:
     extent = f"from {of_unit(runs[0].unit).noun} {first:,.0f} to {last:,.0f}"
     caption = f"Throughput{which} {extent}, on a scale from 0 to {top:,.5g} {runs[0].unit}."
     return Chart(_svg(shapes), caption, [*key, _WARM_UP] if window.start else key)
+
+
+def bandwidths(curve: Curve) -> Chart | None:
+    if len(curve) < 2:
+        return None
+    sizes, busbws = np.array(curve, dtype=np.float64).T
+    top = _HEADROOM * busbws.max() or 1
+    line = _line(np.log(sizes / sizes[0]) / np.log(sizes[-1] / sizes[0]), busbws / top, _LINES[0])
+    extent = f"from {size_in_words(curve[0][0])} to {size_in_words(curve[-1][0])}"
+    return Chart(_svg([line]), f"Bus bandwidth of messages {extent}, on a scale from 0 to {top:,.4g} GB/s.")
 
 
 def history(values: Sequence[float | None]) -> Chart | None:

@@ -72,6 +72,17 @@ function showAsked() {
   }
 }
 
+// What stands for no row that is shown is faint, and a picture with nothing else goes.
+function showPictures(isFiltered) {
+  const shown = new Set(rows.filter((row) => !row.element.hidden).map((row) => row.element.dataset.tag));
+  for (const drawn of all("[data-of]")) {
+    drawn.classList.toggle("faint", isFiltered && !drawn.dataset.of.split("_").some((tag) => shown.has(tag)));
+  }
+  for (const picture of all(".pictures, .panels > figure")) {
+    picture.hidden = Boolean(picture.querySelector("[data-of]")) && !picture.querySelector("[data-of]:not(.faint)");
+  }
+}
+
 function showNotes(isFiltered) {
   const marked = new Set(all(".main > tbody:not([hidden]) .mark").map((mark) => mark.hash.slice(1)));
   for (const note of all(".notes > [id]")) note.hidden = isFiltered && !marked.has(note.id);
@@ -110,6 +121,7 @@ function apply() {
   const shown = rows.filter((row) => !row.element.hidden).length;
   showFault();
   showAsked();
+  showPictures(shown < rows.length);
   showNotes(shown < rows.length);
   showStatus(shown);
 }
@@ -145,7 +157,7 @@ for (const title of all(".main > thead th")) {
   });
 }
 // A link to what the filter hid leads to a new address without it, so that Back returns to the filter.
-for (const link of all("header a, nav a")) {
+for (const link of all("header a, nav a, .bars a")) {
   link.addEventListener("click", (event) => {
     const target = document.getElementById(link.hash.slice(1));
     const countsWhatIsHidden = link.closest("header") && target.querySelector(".if-filtered:not([hidden])");

@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from benchlog.render import plots
 from benchlog.render.plots.layout import Panel, Plot
+from benchlog.render.plots.tags import as_attributes
 
 _PAGE_COLOURS = {"#000000": "currentColor", "#ffffff": "none", "#e6e6e6": "var(--line)"}
 
@@ -22,7 +23,7 @@ def themed(colours: str) -> str:
 
 
 def _inline(svg: bytes) -> Markup:
-    text = svg.decode()
+    text = as_attributes(svg.decode())
     return Markup(re.sub(r"<[^<>]*>", lambda tag: themed(tag[0]), text[text.index("<svg") :]))
 
 

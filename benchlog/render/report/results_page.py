@@ -16,10 +16,12 @@ from benchlog.model.skipping import Skipped
 from benchlog.model.traits import TIMES_SHOWN, of_unit
 from benchlog.render import plots
 from benchlog.render.plots.style import PAGE_INCHES
+from benchlog.render.plots.tags import tag_of
 from benchlog.render.report import charts, summary
 from benchlog.render.report.page import Page, Recipe, html
 from benchlog.render.report.pictures import Pictures, pictures_of
 from benchlog.render.report.sections import Choice, Detail, figure_name, sections_of
+from benchlog.render.report.series import series_plots
 from benchlog.render.tables import captions, views
 from benchlog.render.tables.columns import figure_column
 from benchlog.render.tables.footnotes import Footnote, RowNotes, gathered
@@ -57,17 +59,19 @@ def _runs(runs: Sequence[Run], stat: str) -> list[list[str]]:
     return table
 
 
-def _detail(config: Config, buckets: int, without: Sequence[str]) -> Detail:
+def _detail(config: Config, series: charts.Bars | None, buckets: int, without: Sequence[str]) -> Detail:
     of_listed_runs = (note for run in config.members[:_MOST_RUNS_LISTED] for note in run.notes)
     notes = dict.fromkeys([*config.notes, *of_listed_runs, *(note for note in config.all_notes() if note.is_warning)])
     return Detail(
         labels=config.labels_with_phase,
         facts=labels.describe(config.labels_with_phase),
         runs=_runs(config.members, config.stat),
-        chart=charts.timeline(config.members, buckets),
+        series=series,
+        chart=charts.timeline(config.members, buckets) or charts.bandwidths(config.curve),
         notes=[note for note in notes if note.code not in without],
         is_bad=not config.runs,
         is_doubtful=bool(summary.doubts_of_row(config.all_notes())),
+        tag=tag_of(config),
     )
 
 
@@ -157,7 +161,8 @@ def of_configs(configs: Sequence[Config], cuts: summary.Cuts, skipped: Sequence[
     view = views.default_view(ordered, _keys(ordered, settings), caption, without=without)
     table = view.table._replace(columns=[column._replace(optional=True) for column in view.table.columns])
     buckets = max(10, min(150, _POINTS_ON_A_PAGE // (2 * charts.MOST_RUNS * len(configs))))
-    details = [_detail(config, buckets, without) for config in ordered]
+    in_series = zip(ordered, series_plots(ordered, settings), strict=True)
+    details = [_detail(config, series, buckets, without) for config, series in in_series]
     page = Page(
         title=summary.title_of([*ordered, *cuts.below_top]),
         findings=summary.findings(ordered, cuts, settings),

@@ -8,7 +8,7 @@ from benchlog.model.labels import Labels
 from benchlog.model.limit_units import LimitUnits, limit_units
 from benchlog.model.metrics import LATENCIES, THROUGHPUT, Metric
 from benchlog.model.notes import Note
-from benchlog.render.report.charts import Chart
+from benchlog.render.report.charts import Bars, Chart
 from benchlog.render.tables.flat import Row
 from benchlog.render.tables.table import Column, Grid, Table, grids, with_one_name_column
 from benchlog.wording import joined, printable
@@ -61,10 +61,13 @@ class Detail(NamedTuple):
     facts: str
     runs: Sequence[Sequence[str]] = ()
     """The first is the heading."""
+    series: Bars | None = None
     chart: Chart | None = None
     notes: Sequence[Note] = ()
     is_bad: bool = False
     is_doubtful: bool = False
+    tag: str = ""
+    """What the page's pictures call it."""
 
 
 class Figure(NamedTuple):

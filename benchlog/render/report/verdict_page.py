@@ -9,6 +9,7 @@ from benchlog.analyze.verdicts.gate import SINGLE_RUN_THRESHOLD, THRESHOLD
 from benchlog.model import labels
 from benchlog.model.verdicts import FAILING_VERDICTS, Change, ConfigTrend
 from benchlog.render.plots.histories import histories
+from benchlog.render.plots.tags import tag_of
 from benchlog.render.report import charts, summary
 from benchlog.render.report.page import Finding, Page, Recipe, html
 from benchlog.render.report.pictures import pictures_of
@@ -142,7 +143,8 @@ def of_changes(view: View, rows: Sequence[Change], gate: Gate, recipe: Recipe) -
 def _of_trend(row: ConfigTrend, names: Mapping[str, str]) -> Detail:
     shifts = listing((f"{shift.change:+.1%} at {names[shift.point]}" for shift in row.shifts), _MOST_SHIFTS_NAMED)
     detail = _detail(row)
-    return detail._replace(facts=joined(": ", detail.facts, shifts or "no shift"), chart=charts.history(row.values))
+    facts = joined(": ", detail.facts, shifts or "no shift")
+    return detail._replace(facts=facts, chart=charts.history(row.values), tag=tag_of(row))
 
 
 def of_trends(view: View, rows: Sequence[ConfigTrend], gate: Gate, recipe: Recipe) -> str:

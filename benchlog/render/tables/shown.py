@@ -69,6 +69,11 @@ def unit_of(configs: Sequence[Config]) -> str:
     return joined(" ", unit, "per device" if all(config.scope == "device" for config in configs) else "")
 
 
+def title_with_unit(metric: Metric, configs: Sequence[Config]) -> str:
+    """Words what an axis counts: `throughput images/s`, or `TTFT p99 ms`."""
+    return joined(" ", metric.title, unit_of(configs)) if metric.name.startswith(THROUGHPUT.name) else metric.heading
+
+
 def doubt_of(config: Config, metric: Metric) -> str:
     """Words the warnings that bear on one of its figures: `doubtful: stalls and drift`. It is empty without any."""
     is_of_speedup = metric.name in ("speedup", "efficiency")

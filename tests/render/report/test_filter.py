@@ -114,9 +114,9 @@ def test_a_menu_for_each_label_that_varies(opened):
     assert (len(names(page)), page.url.endswith(".html")) == (3, True)
 
 
-def test_warnings_follow_the_filter_and_pictures_say_that_they_do_not(opened):
+def test_warnings_follow_the_filter(opened):
     page = opened(FIXTURES)
-    warnings, remark = page.locator("#warnings"), page.get_by_text("These pictures do not follow the filter").first
+    warnings, remark = page.locator("#warnings"), page.get_by_text("Only those of the rows that the filter keeps").first
     assert not remark.is_visible()
     page.get_by_label("rows", exact=True).select_option("doubtful")
     assert (names(page), "Incomplete" in warnings.inner_text(), remark.is_visible()) == (["1n8g"], True, True)
