@@ -6,12 +6,13 @@ The names in `__all__`, here and in `benchlog.record`, are the public API. Every
 from typing import TYPE_CHECKING
 
 from benchlog.errors import BenchlogError
+from benchlog.versions import RELEASE
 
 if TYPE_CHECKING:
     from benchlog.api import compare, diff, load, outliers, parse, trend
     from benchlog.results import Comparison, Diff, Outliers, Results, Trend
 
-__version__ = "2.1.0"
+__version__ = RELEASE
 __all__ = [
     "BenchlogError",
     "Comparison",

@@ -11,6 +11,7 @@ from benchlog.errors import BenchlogError, UnreadableError
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 ARCHIVES = (".zip", ".tgz", ".tar", *(f".tar{suffix}" for suffix in COMPRESSED))  # or it would read as one log
+PAGE_SUFFIXES = (".html", ".htm")
 
 
 class FileState(NamedTuple):

@@ -1,5 +1,6 @@
 """What the API returns."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,6 +11,8 @@ from msgspec.structs import asdict
 from benchlog.analyze.configs.rows import rows_of
 from benchlog.analyze.verdicts.sides import Side, identity
 from benchlog.errors import BenchlogError
+from benchlog.files import PAGE_SUFFIXES, replace_file, uncompressed
+from benchlog.masking import masked
 from benchlog.model.difference import ONLY_FOR_THE_TEXT, Difference, DiffSide
 from benchlog.model.fields import FileFields
 from benchlog.model.fleet import BLAMED, Fleet, Member
@@ -19,14 +22,15 @@ from benchlog.model.skipping import Skipped
 from benchlog.model.verdicts import FAILING_VERDICTS, Change, ConfigTrend, geomean_of
 from benchlog.render.tables import flat
 from benchlog.settings import Settings
-from benchlog.store.document import Document, as_dict, document_of, verdict_document
+from benchlog.store.document import Document, as_dict, document_of, stated_settings, verdict_document
 from benchlog.versions import SCHEMA_VERSION
 from benchlog.wording import joined, unknown
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
-    from benchlog.render.report.summary import Cuts
+    from benchlog.render.report.page import Recipe
     from benchlog.render.tables.views import View
 
 
@@ -38,8 +42,14 @@ def _frame(table: flat.Flat) -> "pd.DataFrame":
     return frame.astype(dict.fromkeys(empty, float))
 
 
+def _in_a_cell(view: "View") -> str:
+    from benchlog.render.tables.notebook import as_html
+
+    return as_html(view.table)
+
+
 class Origin(Struct, frozen=True):
-    name: str = ""
+    paths: tuple[str, ...] = ()
     root: str | None = None
     is_one_log: bool = False
     are_logs_at_hand: bool = False
@@ -83,6 +93,30 @@ class Results:
             return _frame(flat.of_records(self.runs))
         raise BenchlogError(unknown("level", level, ("configs", "runs", "records")))
 
+    def plot(self, kind: str | None = None) -> "Figure":
+        """The figure that `benchlog plot --kind KIND` saves. With no kind, it is one that these results can fill."""
+        from benchlog.render.plots import as_figure
+        from benchlog.render.plots.kinds import plot_of
+
+        kind, drawn = for_plot(self, kind)
+        return as_figure(plot_of(kind, drawn.configs, drawn.settings))
+
+    def report(self, path: str | os.PathLike[str], *, title: str | None = None) -> None:
+        """Writes the page of `benchlog report`. Its rows have timelines if these results have records."""
+        from benchlog.render.report.page import Recipe
+
+        name = os.fspath(path)
+        if not uncompressed(name).lower().endswith(PAGE_SUFFIXES):
+            raise BenchlogError(f"cannot write a page to {name}. End the name in .html.")
+        recipe = Recipe(title, _as_a_call(self), None, "", self.settings)
+        replace_file(name, page_of(self, recipe).encode("utf-8", "backslashreplace"))
+
+    def _repr_html_(self) -> str:
+        from benchlog.render.tables.views import runs_view
+
+        has_figures = any(config.runs for config in self.configs)
+        return _in_a_cell(view_of(self) if has_figures else runs_view(self.runs, self.settings))
+
 
 class _Verdicts:
     metrics: tuple[str, ...]
@@ -120,6 +154,11 @@ class Comparison(_Verdicts):
     def to_frame(self) -> "pd.DataFrame":
         return _frame(flat.of_changes(self.comparisons))
 
+    def _repr_html_(self) -> str:
+        from benchlog.render.tables.verdicts import changes_view
+
+        return _in_a_cell(changes_view(self.comparisons, passed=self.passed))
+
 
 @dataclass(frozen=True)
 class Trend(_Verdicts):
@@ -142,6 +181,11 @@ class Trend(_Verdicts):
 
     def to_frame(self) -> "pd.DataFrame":
         return _frame(flat.of_trends(self.trends, self.points))
+
+    def _repr_html_(self) -> str:
+        from benchlog.render.tables.verdicts import trends_view
+
+        return _in_a_cell(trends_view(self.trends, self.points, passed=self.passed))
 
 
 @dataclass(frozen=True)
@@ -168,6 +212,11 @@ class Outliers(_Verdicts):
 
     def to_frame(self) -> "pd.DataFrame":
         return _frame(flat.of_members(self.members))
+
+    def _repr_html_(self) -> str:
+        from benchlog.render.tables.fleet import members_view
+
+        return _in_a_cell(members_view(self.fleets, passed=self.passed, in_full=True))
 
 
 def _public_fields(item: Difference | DiffSide) -> dict[str, Any]:
@@ -205,15 +254,41 @@ def results_of(
     )
 
 
-def cuts_of(results: Results) -> "Cuts":
-    """Gathers what `where` and `top` left out, for a page whose summary covers all that was read."""
+def as_results_of(results: Results, *, speedups: bool) -> Results:
+    """Gives the results that `speedup`, or else `table`, would have made of the same runs."""
+    if results.has_speedups == speedups:
+        return results
+    return results_of(results.all_runs, results.skipped, results.settings, results.origin, speedups=speedups)
+
+
+def for_plot(results: Results, kind: str | None) -> tuple[str, Results]:
+    """Chooses a kind of plot if none is given, and the results to draw. Only scaling needs those of `speedup`."""
+    from benchlog.render.plots.kinds import fitting_kind
+
+    kind = kind or fitting_kind(as_results_of(results, speedups=True).configs, results.settings)
+    return kind, as_results_of(results, speedups=kind == "scaling")
+
+
+def _as_a_call(results: Results) -> str:
+    """Words the call that reads these results again, for a page to show."""
+    stated = stated_settings(results.settings)
+    options = {name: value for name, value in stated.items() if value != Settings._field_defaults[name]}
+    arguments = [repr(list(results.origin.paths)), *(f"{name}={value!r}" for name, value in options.items())]
+    return masked(f"benchlog.parse({', '.join(arguments)})")
+
+
+def page_of(results: Results, recipe: "Recipe") -> str:
+    """Makes the report, whose summary also covers what `where` and `top` left out."""
+    from benchlog.render.report import results_page
     from benchlog.render.report.summary import Cuts
 
-    everything = [*results.configs, *results.below_top, *results.beyond_bounds]
+    results = as_results_of(results, speedups=True)
+    everything: Sequence[Config] = results.configs
     if results.settings.where or results.settings.ranks_by:
         uncut = results.settings._replace(where={}, sort=None, top=None)
-        everything = list(rows_of(results.all_runs, uncut, _scheme_of, in_full=True).shown)
-    return Cuts(everything, results.below_top, results.beyond_bounds)
+        everything = rows_of(results.all_runs, uncut, _scheme_of, in_full=True).shown
+    cuts = Cuts(everything, results.below_top, results.beyond_bounds)
+    return results_page.of_configs(results.configs, cuts, results.skipped, recipe)
 
 
 def view_of(results: Results, columns: Sequence[str] = (), pivot: str | None = None) -> "View":
@@ -237,7 +312,7 @@ def document(results: Results) -> Document:
 def side_of(results: Results) -> Side:
     origin = results.origin
     return Side(
-        name=origin.name,
+        name=" ".join(origin.paths),
         configs=(*results.configs, *results.beyond_bounds),
         skipped=results.skipped,
         settings=results.settings,

@@ -1,6 +1,8 @@
-"""The versions of what users store. Each has a frozen sample under tests/frozen."""
+"""The version of benchlog, and those of what users store."""
 
 from typing import Final
 
+RELEASE: Final = "2.1.0"
+# Each of these has a frozen sample under tests/frozen.
 SCHEMA_VERSION: Final = 1
 RECORDER_VERSION: Final = 1

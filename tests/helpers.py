@@ -85,12 +85,7 @@ def phases_in(content, name="net_1n1g.log", **options):
 
 def drawn(kind, path, **options):
     """The figure that `benchlog plot` would save."""
-    from benchlog.render.plots import KINDS
-    from benchlog.render.plots.layout import in_one_figure
-    from benchlog.render.plots.style import FILE_INCHES
-
-    results = benchlog.parse(path, records=True, **options)
-    return in_one_figure(KINDS[kind](results.configs, results.settings, FILE_INCHES))
+    return benchlog.parse(path, records=True, **options).plot(kind)
 
 
 def codes(item, level="warning"):

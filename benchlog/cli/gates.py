@@ -87,7 +87,8 @@ def compare(
     """
     from benchlog import api
     from benchlog.cli import session
-    from benchlog.cli.output import PAGE_SUFFIXES, Output
+    from benchlog.cli.output import Output
+    from benchlog.files import PAGE_SUFFIXES
     from benchlog.render.tables import verdicts
     from benchlog.render.tables.diff_commands import DiffCommands, with_commands
     from benchlog.results import side_of
@@ -134,7 +135,8 @@ def trend(
     """
     from benchlog import api
     from benchlog.cli import session
-    from benchlog.cli.output import PAGE_SUFFIXES, PICTURE_SUFFIXES, Output
+    from benchlog.cli.output import PICTURE_SUFFIXES, Output
+    from benchlog.files import PAGE_SUFFIXES
     from benchlog.render.tables import verdicts
     from benchlog.render.tables.diff_commands import DiffCommands, with_commands
     from benchlog.results import side_of
@@ -187,7 +189,8 @@ def outliers(
     """
     from benchlog import api
     from benchlog.cli import session
-    from benchlog.cli.output import PAGE_SUFFIXES, PICTURE_SUFFIXES, Output
+    from benchlog.cli.output import PICTURE_SUFFIXES, Output
+    from benchlog.files import PAGE_SUFFIXES
     from benchlog.pipeline.sides import without_ranking
     from benchlog.render.tables.fleet import members_view, outcome
 

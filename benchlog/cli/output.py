@@ -26,7 +26,6 @@ _OTHER_FORMATS = (
     *(".sqlite", ".docx", ".doc", ".odt", ".pptx", ".rtf", ".pdf", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp"),
     *(".html", ".htm", ".xml", ".yaml", ".yml", ".toml", ".tsv", ".jsonl", ".zip", ".tar"),
 )
-PAGE_SUFFIXES = (".html", ".htm")
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 _FILE_WIDTH = 100

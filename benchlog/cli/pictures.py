@@ -14,12 +14,12 @@ _KINDS = ("scaling", "timeline", "latency", "ranking", "tradeoff", "bandwidth")
 @click.command()
 @options.paths
 @click.option("-o", "--output", type=click.Path(), metavar="FILE", required=True, help="A .png, .svg or .pdf file.")
-@click.option("--kind", type=click.Choice(_KINDS), default="scaling", help="Default: scaling.")
+@click.option("--kind", type=click.Choice(_KINDS), help="Default: one that the data can fill.")
 @options.baseline
 @click.option("--metric", metavar="NAME", help="The bars of a ranking, or the latency of a tradeoff.")
 @options.ranking
 @options.shared
-def plot(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:
+def plot(paths: tuple[str, ...], output: str, kind: str | None, **flags: Any) -> None:
     """Draw scaling, a ranking, a timeline or another plot.
 
     \b
@@ -33,12 +33,13 @@ def plot(paths: tuple[str, ...], output: str, kind: str, **flags: Any) -> None:
     if os.path.splitext(output)[1].lower() not in PICTURE_SUFFIXES:
         raise BenchlogError(f"cannot tell the kind of picture from {output}. End it in .png, .svg or .pdf.")
     target = Output(output)
-    asked = session.options_of(flags, target) | {"records": kind in ("timeline", "latency")}
-    results = session.read(paths, asked, target, speedups=kind == "scaling")
-    from benchlog.render.plots import KINDS
-    from benchlog.render.plots.style import FILE_INCHES
+    asked = session.options_of(flags, target) | {"records": kind in (None, "timeline", "latency")}
+    results = session.read(paths, asked, target, speedups=kind in (None, "scaling"))
+    from benchlog.render.plots.kinds import plot_of
+    from benchlog.results import for_plot
 
-    target.write_plot(KINDS[kind](results.configs, results.settings, FILE_INCHES), footnotes.notes_of(results.configs))
+    kind, results = for_plot(results, kind)
+    target.write_plot(plot_of(kind, results.configs, results.settings), footnotes.notes_of(results.configs))
     session.finish(results)
 
 
@@ -58,14 +59,12 @@ def report(paths: tuple[str, ...], output: str, title: str | None, **flags: Any)
       benchlog report logs/ -o report.html
     """
     from benchlog.cli import session
-    from benchlog.cli.output import PAGE_SUFFIXES, Output
+    from benchlog.cli.output import Output
+    from benchlog.files import PAGE_SUFFIXES
+    from benchlog.results import page_of
 
     target = Output(output)
     target.refuse_other_formats("End the name in .html; a browser can print that as a PDF.", *PAGE_SUFFIXES)
     results = session.read(paths, session.options_of(flags, target) | {"records": True}, target, speedups=True)
-    from benchlog.render.report import results_page
-    from benchlog.results import cuts_of
-
-    cuts = cuts_of(results)
-    target.write(results_page.of_configs(results.configs, cuts, results.skipped, session.recipe(flags, title, results)))
+    target.write(page_of(results, session.recipe(flags, title, results)))
     session.finish(results)

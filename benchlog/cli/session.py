@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from benchlog import __version__, api, stats
+from benchlog import api, stats
 from benchlog.cli import streams
 from benchlog.cli.output import Output
 from benchlog.errors import BenchlogError
@@ -107,13 +107,13 @@ def name_skipped(skipped: Sequence[Skipped]) -> None:
 
 
 def recipe(flags: Mapping[str, Any], title: str | None, results: Results) -> "Recipe":
-    """Gathers all that it takes to make a page again: the command, the settings and the version."""
+    """Gathers all that it takes to make a page again: the command and the settings."""
     from benchlog.render.report.page import Recipe
 
     path = settings_file(flags)
     text = settings_text(path) if path else ""
     command = shlex.join(["benchlog", *masked_arguments([word for word in sys.argv[1:] if word != NO_CACHE])])
-    return Recipe(title, command, path, masked(text), results.settings, __version__)
+    return Recipe(title, command, path, masked(text), results.settings)
 
 
 def apply_strict(*sides: Results, has_warnings: bool = False) -> None:

@@ -34,7 +34,7 @@ def _results(inputs: Inputs, read: Read, options: Options, settings: Settings, *
         with offering_fields(inputs, settings):
             raise usable.nothing_recognised(inputs.given, runs, skipped)
     selection.check_grouping(runs, options)
-    origin = Origin(" ".join(inputs.given), inputs.root(), inputs.is_one_log, not inputs.saved and not inputs.streams)
+    origin = Origin(tuple(inputs.given), inputs.root(), inputs.is_one_log, not inputs.saved and not inputs.streams)
     runs = with_facts_as_labels(runs, settings.named_labels())
     results = results_of(runs, skipped, settings, origin, speedups=speedups)
     judged = (*results.configs, *results.below_top, *results.beyond_bounds)

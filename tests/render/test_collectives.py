@@ -83,7 +83,7 @@ def test_saved_results_keep_the_curve():
 
 def test_the_plot_has_a_panel_for_each_collective_and_a_line_for_each_config():
     all_reduce, alltoall = drawn("bandwidth", sizes()).axes
-    assert (all_reduce.get_title(), alltoall.get_title()) == ("all_reduce", "alltoall")
+    assert (all_reduce.get_title("left"), alltoall.get_title("left")) == ("all_reduce", "alltoall")
     names = [text.get_text() for text in all_reduce.get_legend().texts]
     ends = [(name, *line.get_xydata()[-1]) for name, line in zip(names, all_reduce.lines, strict=True)]
     assert ends == [("1n2g", SIZES[-1], 400), ("2n2g", SIZES[-1], 390), ("4n2g", SIZES[-1], 380)]

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 from builders import config
-from helpers import FIXTURES, NAMED, OOM, cli, drawn, megatron, write
+from helpers import FIXTURES, NAMED, OOM, cli, drawn, megatron, write, write_json
 
 from benchlog.render.plots.tradeoff import _Point, frontier
 
@@ -57,7 +57,7 @@ def test_a_ranking_has_a_panel_for_each_workload_and_marks_a_doubt():
         write(f"logs/{name}.log", megatron(step_ms, planned=99) + OOM * (name == "gpt_fp16"))
     figure = drawn("ranking", "logs")
     bert, gpt = figure.axes
-    assert (bert.get_title(), [round(bar.get_width()) for bar in bert.patches]) == ("bert", [128, 64])
+    assert (bert.get_title("left"), [round(bar.get_width()) for bar in bert.patches]) == ("bert", [128, 64])
     assert [text.get_text() for text in gpt.texts[2:]] == ["fp32", "fp16 (doubtful: failed)"]
     assert figure.legends[0].get_title().get_text() == "Left out: 1 config with no other in the same workload."
 
@@ -69,3 +69,33 @@ def test_captions_keep_clear_of_each_other():
     boxes = [text.get_window_extent() for text in panel.texts]
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
     assert {"1", "2", "64"} <= {text.get_text() for text in panel.texts}
+
+
+@pytest.mark.parametrize(
+    ("path", "title"),
+    [
+        ("logs", "Scaling"),
+        ("tools/vllm", "Throughput against latency"),
+        ("cluster", "Bus bandwidth"),
+        ("nightly/2025-03-01/gpt_1n8g_run1.log", "Timeline"),
+        ("finished/results.csv", "Scaling"),
+    ],
+)
+def test_with_no_kind_the_plot_is_one_that_the_data_can_fill(path, title):
+    assert "No baseline" not in cli("plot", FIXTURES.parent / path, "-o", "plot.svg").stderr
+    assert f">{title}" in Path("plot.svg").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("names", [["gpt_fp16", "gpt_fp32"], ["gpt"]], ids=["rivals", "one figure"])
+def test_figures_with_no_size_and_no_steps_are_ranked(names):
+    for name in names:
+        write_json(f"logs/{name}.json", throughput=100)
+    cli("plot", "logs", "-o", "plot.svg", "--strict")
+    assert ">Ranking" in Path("plot.svg").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("kind", ["latency", "timeline", "ranking"])
+def test_a_joined_config_has_the_name_of_its_series_in_every_plot(kind):
+    for name in ("lab_bert_base_bs8_N1C1", "lab_bert_base_bs8_N1C8", "base_bs8_gpu32"):
+        write(f"logs/{name}.log", "ips: 80.0 images/sec\n" * 12)
+    assert ": lab_bert_base " in drawn(kind, "logs", where="model=lab_bert_base").get_suptitle()

@@ -70,7 +70,7 @@ def _panel(title: str, configs: Mapping[str, Config], looks: dict[str, int], per
 def bandwidth(configs: Sequence[Config], settings: Settings, width_inches: float) -> Plot:
     measured = [config for config in configs if any(run.curve for run in config.used)]
     if not measured:
-        raise BenchlogError("no config has a bus bandwidth, which nccl-tests logs give. Try --kind scaling.")
+        raise BenchlogError("no config has a bus bandwidth, which nccl-tests logs give. Leave out --kind.")
     shared, names = names_of([labels.without(config.labels, ["collective"]) for config in measured])
     named = zip(names, measured, strict=True)
     by_collective = stats.grouped((config.labels.get("collective", ""), (name, config)) for name, config in named)

@@ -93,9 +93,7 @@ def latency(configs: Sequence[Config], settings: Settings, width_inches: float) 
     """
     everything = [config for config in configs if any(config.latency_ms[name] for name in _MARKS)]
     if not everything:
-        raise BenchlogError(
-            "no config has step times. Give its batch with --set global_batch=N, or try another --kind."
-        )
+        raise BenchlogError("no config has step times. Give its batch with --set global_batch=N, or leave out --kind.")
     shown = style.chosen(everything, _MOST_ROWS, _tail)
     shared, names = names_of([config.labels_with_phase for config in shown])
     noun = " or ".join(dict.fromkeys(of_unit(config.unit).noun for config in shown))

@@ -102,14 +102,14 @@ def _draw_grid(part: SubFigure, panels: Sequence[Panel]) -> None:
             axes.legend(**legend, loc="upper left", bbox_to_anchor=(0, -0.2))
 
 
-def in_one_figure(plot: Plot) -> Figure:
+def in_one_figure(plot: Plot, figure_class: type[Figure] = Figure) -> Figure:
     grids = [list(panels) for _, panels in groupby(plot.panels, lambda panel: panel.per_row)]
     heights = [sum(max(map(_height_in_a_file, row)) for row in _rows(panels)) for panels in grids]
     title = style.folded(joined(" ", joined(": ", plot.title, plot.shared), plot.extent and f"({plot.extent})"), 100)
     legend, key_inches = _legend(plot.key, FILE_INCHES)
     remark = style.folded(plot.remark, style.characters(FILE_INCHES))
     text_inches = _LINE_INCHES * (style.lines_of(title) + style.lines_of(remark) + 1)
-    figure = Figure(figsize=(FILE_INCHES, sum(heights) + text_inches + key_inches), layout="constrained")
+    figure = figure_class(figsize=(FILE_INCHES, sum(heights) + text_inches + key_inches), layout="constrained")
     figure.suptitle(title, x=0.01, ha="left", fontsize=11, fontweight="bold")
     parts = figure.subfigures(len(grids), squeeze=False, height_ratios=heights)[:, 0]
     for part, panels in zip(parts, grids, strict=True):

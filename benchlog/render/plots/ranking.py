@@ -15,7 +15,7 @@ from benchlog.render.plots.layout import KeyEntry, Panel, Plot
 from benchlog.render.plots.tags import standing_for
 from benchlog.render.tables.columns import figure_column
 from benchlog.render.tables.names import names_of_workloads
-from benchlog.render.tables.shown import as_shown, doubt_of, shown_metric, title_with_unit
+from benchlog.render.tables.shown import doubt_of, shown_metric, title_with_unit
 from benchlog.settings import Settings
 from benchlog.wording import joined, printable
 
@@ -74,7 +74,7 @@ def _key(shown: Sequence[Ranking]) -> list[KeyEntry]:
 
 
 def ranking(configs: Sequence[Config], settings: Settings, width_inches: float) -> Plot:
-    everything = rankings(as_shown(configs, settings), settings)
+    everything = rankings(configs, settings)
     if not everything:
         raise BenchlogError(f"no config has a {settings.ranks_by or settings.metric}. Choose another with --metric.")
     contested, remark = style.with_rivals(everything, lambda one: len(one.configs))

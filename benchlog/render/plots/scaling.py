@@ -21,7 +21,7 @@ from benchlog.render.plots import style
 from benchlog.render.plots.layout import KeyEntry, Panel, Plot, series_entry
 from benchlog.render.plots.tags import standing_for
 from benchlog.render.tables.names import names_of
-from benchlog.render.tables.shown import as_shown, shown_metric, unit_of
+from benchlog.render.tables.shown import shown_metric, unit_of
 from benchlog.settings import Settings
 from benchlog.stats import Floats
 from benchlog.wording import printable
@@ -124,9 +124,9 @@ def _reach(series: Sequence[Config]) -> tuple[int, int, float]:
 
 def scaling(configs: Sequence[Config], settings: Settings, width_inches: float) -> Plot:
     metric = shown_metric(metric_named(settings.metric, configs, "--metric"), configs)
-    everything = _series([config for config in as_shown(configs, settings) if config.value(metric.name)], settings)
+    everything = _series([config for config in configs if config.value(metric.name)], settings)
     if not everything:
-        raise BenchlogError("no config has both a figure and a GPU count. Add --set gpus=N, or try --kind timeline.")
+        raise BenchlogError("no config has both a figure and a GPU count. Add --set gpus=N, or leave out --kind.")
     shown = style.chosen(everything, _MOST_SERIES, _reach)
     shared, names = names_of([_name(series) for series in shown])
     key = [series_entry(name or "measured", index, shown[index]) for index, name in enumerate(names)]

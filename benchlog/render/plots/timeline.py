@@ -65,7 +65,7 @@ def _draw_config(config: Config, runs: Sequence[Run], panel: Axes) -> None:
 def timeline(configs: Sequence[Config], settings: Settings, width_inches: float) -> Plot:
     everything = [(config, runs) for config in configs if (runs := with_records(config.members))]
     if not everything:
-        raise BenchlogError("these logs print only summaries, so they have no timeline. Try --kind scaling.")
+        raise BenchlogError("these logs print only summaries, so they have no timeline. Leave out --kind.")
     shown = style.chosen(everything, _MOST_PANELS, lambda pair: _trouble(pair[0]))
     shared, names = names_of([config.labels_with_phase for config, _ in shown])
     per_row = style.per_row(len(shown))

@@ -18,6 +18,7 @@ from benchlog.render.report.sections import PageRow, Section
 from benchlog.render.tables.footnotes import Footnote, place
 from benchlog.render.tables.table import NO_VALUE, Table
 from benchlog.settings import Settings
+from benchlog.versions import RELEASE
 from benchlog.wording import printable
 
 MOST_LINES = 5
@@ -31,7 +32,6 @@ class Recipe(NamedTuple):
     settings_path: str | None
     settings_text: str
     settings: Settings
-    version: str
 
 
 class Finding(NamedTuple):
@@ -132,6 +132,7 @@ def html(page: Page) -> str:
     rows = [row for section in page.sections for row in section.rows]
     return environment.from_string(_source("page.html")).render(
         page=page,
+        version=RELEASE,
         title=printable(page.recipe.title or page.title),
         findings=[list(own) for _, own in groupby(page.findings, lambda finding: finding.lead)],
         most_lines=MOST_LINES,

@@ -1,25 +1,21 @@
 """The report of results."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from msgspec.structs import replace
 
-from benchlog.analyze.configs.workloads import rankings
 from benchlog.analyze.verdicts.sides import identity
-from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.metric_lookup import known_metrics, metric_named
 from benchlog.model.metrics import PER_GPU, SCORE, THROUGHPUT, TIME_TO_TRAIN
 from benchlog.model.results import Config, Run
 from benchlog.model.skipping import Skipped
 from benchlog.model.traits import TIMES_SHOWN, of_unit
-from benchlog.render import plots
-from benchlog.render.plots.style import PAGE_INCHES
+from benchlog.render.plots.kinds import plots_of_a_page
 from benchlog.render.plots.tags import tag_of
 from benchlog.render.report import charts, summary
 from benchlog.render.report.page import Page, Recipe, html
-from benchlog.render.report.pictures import Pictures, pictures_of
+from benchlog.render.report.pictures import pictures_of
 from benchlog.render.report.sections import Choice, Detail, figure_name, sections_of
 from benchlog.render.report.series import series_plots
 from benchlog.render.tables import captions, views
@@ -83,22 +79,6 @@ def _with_system(config: Config) -> Config:
         return config
     named = labels.completed({"system": systems.pop()} | config.labels)
     return replace(config, labels=named, base=config.base and _with_system(config.base))
-
-
-def _pictures(configs: Sequence[Config], settings: Settings) -> list[Pictures]:
-    """Draws the plots that have something to show."""
-    is_telling = {
-        "scaling": any(config.efficiency for config in configs),
-        "tradeoff": any(config.traits.has_load for config in configs),
-        "bandwidth": any(config.traits.has_curve for config in configs),
-        "ranking": any(len(ranking.configs) > 1 for ranking in rankings(as_shown(configs, settings), settings)),
-        "latency": any(run.records for config in configs for run in config.used),
-    }
-    pictures = []
-    for kind in filter(is_telling.get, is_telling):
-        with suppress(BenchlogError):  # these configs lack what it draws
-            pictures.append(pictures_of(plots.KINDS[kind](configs, settings, PAGE_INCHES)))
-    return pictures
 
 
 def _keys(configs: Sequence[Config], settings: Settings) -> list[str]:
@@ -170,7 +150,7 @@ def of_configs(configs: Sequence[Config], cuts: summary.Cuts, skipped: Sequence[
         table=table,
         recipe=recipe,
         asked=list(map(figure_name, views.choosing_keys(configs, settings))),
-        pictures=_pictures(configs, settings),
+        pictures=list(map(pictures_of, plots_of_a_page(configs, settings))),
         method=_method(configs, settings),
         warnings_left_out=_warnings_left_out(ordered, cuts.everything),
         skipped=skipped,
