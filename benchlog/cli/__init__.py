@@ -19,7 +19,7 @@ from benchlog.errors import BenchlogError, RefusalError, describe_bug
 from benchlog.wording import printable
 
 _INTERRUPTED = 130
-_BY_QUESTION = {
+_BY_QUESTION: dict[str, list[click.Command]] = {
     "What is in these logs?": [overview, parse, table, explain],
     "How does it scale?": [speedup],
     "Did it regress?": [compare, trend],

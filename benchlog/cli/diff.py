@@ -5,12 +5,13 @@ from typing import Any
 import click
 
 from benchlog.cli import options
+from benchlog.cli.help import GroupedCommand
 from benchlog.errors import BenchlogError
 
 _FORMATS = ("text", "markdown", "md", "json")
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @click.argument("a", type=click.Path(allow_dash=True))
 @click.argument("b", type=click.Path(allow_dash=True))
 @click.option("--all", "in_full", is_flag=True, help="List every setting that differs, noise included.")

@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 from benchlog.cli import options
+from benchlog.cli.help import GroupedCommand
 from benchlog.errors import RefusalError
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @options.paths
 @options.shared
 def explain(paths: tuple[str, ...], **flags: Any) -> None:

@@ -5,9 +5,10 @@ from typing import Any
 import click
 
 from benchlog.cli import options
+from benchlog.cli.help import GroupedCommand
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @options.output(*options.TABLE_FORMATS)
 @options.settings
 def formats(output_format: str | None, output: str | None, **flags: Any) -> None:

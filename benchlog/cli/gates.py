@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from benchlog.cli import options, streams
+from benchlog.cli.help import GroupedCommand
 
 if TYPE_CHECKING:
     from benchlog.cli.output import Output
@@ -61,7 +62,7 @@ def _end(
     sys.exit(0 if result.passed else 1)
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @click.argument("old", type=click.Path(allow_dash=True))
 @click.argument("new", type=click.Path(allow_dash=True))
 @options.gate(_THRESHOLD_HELP)
@@ -110,7 +111,7 @@ def compare(
     _end(result, view, sides, target, output_format)
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True, readable=False), metavar="PATH...")
 @options.gate(_THRESHOLD_HELP)
 @options.verdicts
@@ -162,7 +163,7 @@ def trend(
     _end(result, view, sides, target, output_format)
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @options.paths
 @click.option("--across", metavar="LABEL", default="host", help="The label whose values are compared. Default: host.")
 @options.gate("How much worse than the median is slow. Default: 5.")

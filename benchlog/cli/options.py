@@ -73,7 +73,12 @@ shared = _stacked(
         multiple=True,
         help="Say which field is the throughput, step_time, epoch_time, run_time, clock, step, epoch or a label.",
     ),
-    click.option("--where", metavar="TEST", multiple=True, help="Keep LABEL=GLOB, 'NAME<X' or 'NAME>X'. Repeatable."),
+    click.option(
+        "--where",
+        metavar="TEST",
+        multiple=True,
+        help="Keep the rows with LABEL=GLOB, or within a limit such as 'ttft_p99_ms<1s'. Repeatable.",
+    ),
     click.option("--per", metavar="LABEL", multiple=True, help="Add throughput per this label, such as watts."),
     click.option("--by", metavar="LABEL,...", multiple=True, help="Tell configs apart by these and topology alone."),
     click.option("--ignore", metavar="LABEL,...", multiple=True, help="Tell configs apart by all labels but these."),

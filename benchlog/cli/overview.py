@@ -5,11 +5,12 @@ from typing import Any
 import click
 
 from benchlog.cli import options
+from benchlog.cli.help import GroupedCommand
 
 _MOST_PATHS = 4
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @options.paths
 @options.shared
 def overview(paths: tuple[str, ...], **flags: Any) -> None:

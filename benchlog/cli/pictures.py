@@ -6,12 +6,13 @@ from typing import Any
 import click
 
 from benchlog.cli import options
+from benchlog.cli.help import GroupedCommand
 from benchlog.errors import BenchlogError
 
 _KINDS = ("scaling", "timeline", "latency", "ranking", "tradeoff", "bandwidth")
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @options.paths
 @click.option("-o", "--output", type=click.Path(), metavar="FILE", required=True, help="A .png, .svg or .pdf file.")
 @click.option("--kind", type=click.Choice(_KINDS), help="Default: one that the data can fill.")
@@ -43,7 +44,7 @@ def plot(paths: tuple[str, ...], output: str, kind: str | None, **flags: Any) ->
     session.finish(results)
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @options.paths
 @click.option("-o", "--output", type=click.Path(), metavar="FILE", required=True, help="The HTML file to write.")
 @options.title

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from benchlog.cli import options
+from benchlog.cli.help import GroupedCommand
 
 if TYPE_CHECKING:
     from benchlog.render.tables.views import View
@@ -70,7 +71,7 @@ def _run(
     session.finish(results)
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @options.paths
 @_output
 @options.notes
@@ -90,7 +91,7 @@ def parse(**arguments: Any) -> None:
     _run("parse", **arguments)
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @options.paths
 @_output
 @options.notes
@@ -109,7 +110,7 @@ def table(**arguments: Any) -> None:
     _run("table", **arguments)
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @options.paths
 @options.baseline
 @_output
