@@ -21,7 +21,7 @@ from benchlog.model.metrics import LATENCY_FIGURES, SPREAD_FIGURES, THROUGHPUT_F
 from benchlog.model.notes import OF_THE_FIGURE, Note
 from benchlog.model.readings import Basis, Phase, Scope, Witness
 from benchlog.model.skipping import SkipReason
-from benchlog.model.traits import KindTraits, ResultKind, of_kind, of_unit
+from benchlog.model.traits import KindTraits, ResultKind, is_evaluation, of_kind, of_unit
 from benchlog.stats import Floats, grouped, median_of_known
 
 Count = Annotated[int, Meta(ge=0, le=1 << 62)]
@@ -267,9 +267,13 @@ class Config(ConfigFields, frozen=True, kw_only=True):
 
     @property
     def labels_with_phase(self) -> Labels:
-        """The labels, with the phase where it tells an evaluation from its training."""
-        is_evaluation = self.phase == "eval" and self.traits.runs_a_model
-        return self.labels | {"phase": "eval"} if is_evaluation else self.labels
+        """The labels, with the phase of any model that was not trained. Programs know a config by these."""
+        return self.labels | {"phase": "eval"} if self.phase == "eval" and self.traits.runs_a_model else self.labels
+
+    @property
+    def shown_labels(self) -> Labels:
+        """The labels, with the phase only where it tells an evaluation from its training."""
+        return self.labels_with_phase if is_evaluation(self.phase, self.kind) else self.labels
 
     @property
     def spread(self) -> float | None:

@@ -48,7 +48,9 @@ class KindTraits(Struct, frozen=True, kw_only=True):
     n_may_count_nodes: bool = True
     """Whether the `n` of `n8` in a name may count nodes. In a benchmark of inference it counts requests or tokens."""
     runs_a_model: bool = True
-    """Without a model, it has no batch and no phase, and the words of its name are no workload."""
+    """Without a model, it has no batch, and the words of its name are no workload."""
+    has_phases: bool = True
+    """Whether it may train or evaluate. If not, its phase is stored as `eval`, and is not worth showing."""
     grows_with_gpus: bool = True
     """Whether twice the GPUs should give twice the throughput. If not, it has no efficiency and no rate per GPU."""
     tests_hosts: bool = False
@@ -71,6 +73,7 @@ _KINDS: dict[ResultKind, KindTraits] = {
         is_taken_as_printed=True,
         precedence="first",
         has_load=True,
+        has_phases=False,
         size_labels=SERVERS_SIZE,
         n_may_count_nodes=False,
     ),
@@ -80,6 +83,7 @@ _KINDS: dict[ResultKind, KindTraits] = {
         is_taken_as_printed=True,
         precedence="first",
         stand_in=LATENCIES["mean"],
+        has_phases=False,
         size_labels=SERVERS_SIZE,
         n_may_count_nodes=False,
     ),
@@ -91,6 +95,7 @@ _KINDS: dict[ResultKind, KindTraits] = {
         precedence="first",
         stand_in=MLPERF_LATENCY,
         has_scenarios=True,
+        has_phases=False,
         n_may_count_nodes=False,
     ),
     "collective": KindTraits(
@@ -100,6 +105,7 @@ _KINDS: dict[ResultKind, KindTraits] = {
         is_taken_as_printed=True,
         precedence="last",  # a job may run nccl-tests first, to check its nodes
         runs_a_model=False,
+        has_phases=False,
         grows_with_gpus=False,  # bus bandwidth is meant to stay level
         tests_hosts=True,
         has_curve=True,
@@ -120,6 +126,11 @@ _KINDS: dict[ResultKind, KindTraits] = {
 def of_kind(kind: ResultKind | None) -> KindTraits:
     """Looks up a kind. A run that died before it showed its kind is treated as training."""
     return _KINDS[kind or "training"]
+
+
+def is_evaluation(phase: str | None, kind: ResultKind | None) -> bool:
+    """Whether a run evaluated a model that others of its kind train, so that its phase tells it from them."""
+    return phase == "eval" and of_kind(kind).has_phases
 
 
 class UnitTraits(Struct, frozen=True, kw_only=True):

@@ -9,6 +9,7 @@ from benchlog.model import metrics as catalogue
 from benchlog.model.labels import Labels
 from benchlog.model.notes import Note
 from benchlog.model.readings import Phase
+from benchlog.model.traits import ResultKind
 from benchlog.stats import geometric_mean
 
 Verdict = Literal["regressed", "improved", "inconclusive", "unchanged", "added", "missing", "failed"]
@@ -37,6 +38,7 @@ class Change(Struct, frozen=True, kw_only=True):
     metric: str = catalogue.THROUGHPUT.name
     threshold: float | None = None
     """In percent, where one was given for this config and metric."""
+    kind: ResultKind | None = None
 
 
 def geomean_of(rows: Sequence[Change]) -> float | None:
@@ -68,3 +70,4 @@ class ConfigTrend(Struct, frozen=True, kw_only=True):
     metric: str = catalogue.THROUGHPUT.name
     threshold: float | None = None
     """In percent, where one was given for this config and metric."""
+    kind: ResultKind | None = None

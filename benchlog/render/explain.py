@@ -153,7 +153,9 @@ def _lines(run: Run, fields: FileFields | None, width: int) -> Iterator[str]:
     reasons = stored | trace.reasons
     yield from wrapped(printable(run.path), width)
     yield ""
-    yield from _entry("status", [joined(", ", run.status, run.phase), run.cause], width)
+    yield from _entry(
+        "status", [joined(", ", run.status, run.phase if run.traits.has_phases else ""), run.cause], width
+    )
     if len(run.files) > 1:
         yield from _entry("files", [listing(file.removeprefix(run.path + "/") for file in run.files)], width)
     yield from _entry("labels", _labels(run), width)

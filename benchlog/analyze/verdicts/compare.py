@@ -133,6 +133,7 @@ def _change(row: _Row, ruling: Ruling, judged: Judgement | None, *, of_single_lo
     change = Change(
         labels=row_labels,
         phase=named.phase,
+        kind=named.kind,
         unit=unit_of(named, metric),
         old=gate.centre(samples.old) if samples.old else None,
         new=gate.centre(samples.new) if samples.new else None,

@@ -167,6 +167,7 @@ def _trend(
     return ConfigTrend(
         labels=named.labels,
         phase=named.phase,
+        kind=named.kind,
         unit=unit_of(named, metric),
         values=tuple(gate.centre(runs) if runs else None for runs in samples),
         shifts=tuple(shifts.values()),

@@ -95,7 +95,7 @@ def latency(configs: Sequence[Config], settings: Settings, width_inches: float) 
     if not everything:
         raise BenchlogError("no config has step times. Give its batch with --set global_batch=N, or leave out --kind.")
     shown = style.chosen(everything, _MOST_ROWS, _tail)
-    shared, names = names_of([config.labels_with_phase for config in shown])
+    shared, names = names_of([config.shown_labels for config in shown])
     noun = " or ".join(dict.fromkeys(of_unit(config.unit).noun for config in shown))
     unit, unit_ms = ("s", 1000.0) if noun == "epoch" else ("ms", 1.0)
     averaged = [any(run.averaged for run in config.used) for config in shown]

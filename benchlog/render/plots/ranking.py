@@ -80,7 +80,7 @@ def ranking(configs: Sequence[Config], settings: Settings, width_inches: float) 
     contested, remark = style.with_rivals(everything, lambda one: len(one.configs))
     most_bars = settings.top or min(_MOST_BARS, _MOST_BARS_IN_ALL // min(_MOST_PANELS, len(contested)))
     shown = [one._replace(configs=one.configs[:most_bars]) for one in contested[:_MOST_PANELS]]
-    names = names_of_workloads([[config.labels_with_phase for config in one.configs] for one in shown])
+    names = names_of_workloads([[config.shown_labels for config in one.configs] for one in shown])
     named = zip(shown, names.workloads, strict=True)
     panels = [panel for one, (title, own) in named for panel in _panels(one, title, own, width_inches)]
     drawn, ranked = (sum(len(one.configs) for one in own) for own in (shown, contested))

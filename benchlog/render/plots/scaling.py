@@ -56,7 +56,7 @@ def _name(series: Sequence[Config]) -> labels.Labels:
     series = [config for config in series if config.shares] or series
     varying = labels.differing(config.series_labels for config in series)
     first = replace(series[0], labels=series[0].series_labels)
-    return labels.without(first.labels_with_phase, [*varying, *labels.TOPOLOGY, "dp"])
+    return labels.without(first.shown_labels, [*varying, *labels.TOPOLOGY, "dp"])
 
 
 def _figures(series: Sequence[Config], metric: Metric) -> Floats:

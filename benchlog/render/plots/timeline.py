@@ -67,7 +67,7 @@ def timeline(configs: Sequence[Config], settings: Settings, width_inches: float)
     if not everything:
         raise BenchlogError("these logs print only summaries, so they have no timeline. Leave out --kind.")
     shown = style.chosen(everything, _MOST_PANELS, lambda pair: _trouble(pair[0]))
-    shared, names = names_of([config.labels_with_phase for config, _ in shown])
+    shared, names = names_of([config.shown_labels for config, _ in shown])
     per_row = style.per_row(len(shown))
     panels = []
     for (config, runs), name in zip(shown, names, strict=True):

@@ -62,7 +62,7 @@ def _series_labels(config: Config, load: str | None) -> Labels:
     following = [*labels.TOPOLOGY, "dp", "global_batch"] if load == "gpus" else [load or ""]
     if load == "batch_size":
         following = ["batch_size", "global_batch"]
-    return labels.without(config.labels_with_phase, following)
+    return labels.without(config.shown_labels, following)
 
 
 def _load(configs: Sequence[Config]) -> str | None:

@@ -136,6 +136,7 @@ def html(page: Page) -> str:
         title=printable(page.recipe.title or page.title),
         findings=[list(own) for _, own in groupby(page.findings, lambda finding: finding.lead)],
         most_lines=MOST_LINES,
+        terms=list(dict.fromkeys(term for section in page.sections for term in section.terms)),
         menus=_menus(rows),
         vocabulary=_vocabulary(rows),
         places_of_units={advice: place for place, advice in enumerate(_distinct_units(rows))},

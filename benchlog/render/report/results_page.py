@@ -59,8 +59,8 @@ def _detail(config: Config, series: charts.Bars | None, buckets: int, without: S
     of_listed_runs = (note for run in config.members[:_MOST_RUNS_LISTED] for note in run.notes)
     notes = dict.fromkeys([*config.notes, *of_listed_runs, *(note for note in config.all_notes() if note.is_warning)])
     return Detail(
-        labels=config.labels_with_phase,
-        facts=labels.describe(config.labels_with_phase),
+        labels=config.shown_labels,
+        facts=labels.describe(config.shown_labels),
         runs=_runs(config.members, config.stat),
         series=series,
         chart=charts.timeline(config.members, buckets) or charts.bandwidths(config.curve),

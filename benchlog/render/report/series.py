@@ -62,7 +62,7 @@ def _bars(group: _Group, place: int, anchors: dict[str, str]) -> Bars:
     ideals = [_ideal(config, metric) if group.is_series else None for config in configs]
     longest = max([*values, *filter(None, ideals)]) or 1
     texts = figure_column(metric.name, {metric.name: metric}).cells(values)
-    _, names = names_of([config.labels_with_phase for config in configs])
+    _, names = names_of([config.shown_labels for config in configs])
     bars = [
         Bar(
             name=name,

@@ -84,7 +84,7 @@ def _count_of_runs(configs: Sequence[Config]) -> int:
 
 
 def _measured(everything: Sequence[Config]) -> Finding:
-    shared, _ = names_of([config.labels_with_phase for config in everything])
+    shared, _ = names_of([config.shown_labels for config in everything])
     extent = f"{counted(_count_of_runs(everything), 'run')} in {counted(len(everything), 'config')}"
     varying = [name.replace("_", " ") for name in labels.telling(config.labels for config in everything)]
     return Finding("Measured", joined(", which differ in ", joined(" of ", extent, shared), listing(varying, 4)))
@@ -170,7 +170,7 @@ def _bests(configs: Sequence[Config], cuts: Cuts, settings: Settings, anchors: _
     if not everything:
         return
     beyond_bounds = set(map(id, cuts.beyond_bounds))
-    names = names_of_workloads([[config.labels_with_phase for config in one.configs] for one in everything])
+    names = names_of_workloads([[config.shown_labels for config in one.configs] for one in everything])
     named = list(zip(everything, names.workloads, strict=True))
     named.sort(key=lambda pair: beyond_bounds.issuperset(map(id, pair[0].configs)))
     unnamed = 0
@@ -189,7 +189,7 @@ def _scaling(configs: Sequence[Config], settings: Settings, anchors: _Anchors) -
         return
     scaled.sort(key=lambda config: config.efficiency or 0, reverse=True)
     bases = [config.base for config in scaled if config.base]
-    _, names = names_of([config.labels_with_phase for config in (*scaled, *bases, *configs)])
+    _, names = names_of([config.shown_labels for config in (*scaled, *bases, *configs)])
     ends = (
         {"Efficiency is": 0} if len(scaled) == 1 else {"At best, efficiency is": 0, "At worst, it is": len(scaled) - 1}
     )
@@ -203,7 +203,7 @@ def _scaling(configs: Sequence[Config], settings: Settings, anchors: _Anchors) -
 
 
 def _failures(configs: Sequence[Config], anchors: _Anchors) -> Finding:
-    _, names = names_of([config.labels_with_phase for config in configs])
+    _, names = names_of([config.shown_labels for config in configs])
     named = [(name, run) for name, config in zip(names, configs, strict=True) for run in config.members]
     failed = [(name, run) for name, run in named if run.status == "failed"]
     empty = sum(run.status == "empty" for _, run in named)

@@ -54,6 +54,8 @@ def _method(configs: Sequence[Config], settings: Settings) -> str:
         method = "Throughput as each log reports it"
     else:
         method = f"{_STAT_WORDS[settings.stat]} throughput {window_words(settings)}"
+        if any(config.traits.is_taken_as_printed for config in measured):
+            method += " where a log has steps, and else as its result reports it"
     return method + (", the median over runs." if any(config.runs > 1 for config in measured) else ".")
 
 
@@ -71,7 +73,7 @@ def of_unmet_workloads(kept: Sequence[Config], beyond_bounds: Sequence[Config]) 
     groups = workloads([config for config in (*kept, *beyond_bounds) if config.runs]) if beyond_bounds else []
     if not groups:
         return ""
-    names = names_of_workloads([[config.labels_with_phase for config in group] for group in groups]).workloads
+    names = names_of_workloads([[config.shown_labels for config in group] for group in groups]).workloads
     kept_ids = set(map(id, kept))
     unmet = [own.shared for group, own in zip(groups, names, strict=True) if kept_ids.isdisjoint(map(id, group))]
     if len(unmet) > _MOST_WORKLOADS_NAMED or "" in unmet:

@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from benchlog import units
 from benchlog.errors import BenchlogError
 from benchlog.model.fleet import Member
 from benchlog.model.labels import describe, names_in
 from benchlog.model.notes import Note
 from benchlog.model.results import Config, Figures, Run
+from benchlog.model.traits import is_evaluation
 from benchlog.model.verdicts import Change, ConfigTrend
 from benchlog.render.tables.footnotes import place
 from benchlog.store.document import stored_records
@@ -22,6 +22,8 @@ TEXT_COLUMNS = (
     *("measured_by", "cause", "failed_at", "worst"),
 )
 """The columns other than labels that hold text and may be empty."""
+IS_EVALUATION = "is evaluation"
+"""The key of what a row knows beside its columns."""
 _SHORT_NAMES = {"throughput": "throughput_median"}
 _RECORD_COLUMNS = ("record", "step", "throughput", "latency_ms", "in_window")
 
@@ -47,9 +49,8 @@ class Flat(Struct, frozen=True):
         return Flat(labels, [name for name in wanted if name not in self.labels], self.rows)
 
 
-def is_evaluation(row: Row) -> bool:
-    """Whether a row's phase is worth showing. A collective is stored as `eval`, but evaluates nothing."""
-    return bool(row["phase"] == "eval" and row["unit"] != units.BANDWIDTH)
+def shows_phase(rows: Iterable[Row]) -> bool:
+    return any(row[IS_EVALUATION] for row in rows)
 
 
 def _flat(
@@ -71,6 +72,7 @@ def _flat(
     rows = []
     for index, item in enumerate(items):
         row = {key: item.labels.get(name) for name, key in label_keys.items()} | figures[index]
+        row[IS_EVALUATION] = is_evaluation(item.phase, item.kind)
         rows.append(row | {key: extras[index].get(name) for name, key in extra_keys.items()})
     return Flat(list(label_keys.values()), [*figure_names, *extra_keys.values()], rows)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from benchlog import stats
+from benchlog.model import labels
 from benchlog.model.fleet import BLAMED, Fleet, Member, MemberVerdict, Workload, members_by_verdict
 from benchlog.render.tables import flat
 from benchlog.render.tables.columns import figure_column
@@ -20,8 +21,11 @@ _MOST_NAMED = 50
 
 
 def workload_names(fleet: Fleet) -> Names:
-    """What all the workloads share, and a name for each."""
-    return names_of([workload.labels for workload in fleet.workloads]) if fleet.workloads else Names("", [])
+    """What all the workloads share, and a name for each. The phase is named only where it tells them apart."""
+    group = [workload.labels for workload in fleet.workloads]
+    if not group:
+        return Names("", [])
+    return names_of(group if "phase" in labels.differing(group) else [labels.without(one, ["phase"]) for one in group])
 
 
 def named_members(fleets: Sequence[Fleet]) -> dict[MemberVerdict, str]:

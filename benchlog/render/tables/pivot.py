@@ -8,7 +8,7 @@ from benchlog import stats, units
 from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.labels import TOPOLOGY
-from benchlog.render.tables.flat import Flat, Row, is_evaluation
+from benchlog.render.tables.flat import Flat, Row
 from benchlog.wording import unknown
 
 Groups = list[list[int]]
@@ -207,5 +207,6 @@ def pivot(whole: Flat, label: str, figures: Sequence[str], descriptive: Sequence
     else:
         _name_batches(result, layout, label)
     names = [name for name in layout.names if any(row[name] is not None for row in result)]
-    kinds = ["unit", "phase"] if any(map(is_evaluation, result)) else ["unit"]
+    has_evaluations = any(row["phase"] == "eval" and row["unit"] != units.BANDWIDTH for row in result)
+    kinds = ["unit", "phase"] if has_evaluations else ["unit"]
     return Pivoted(Flat(names, [*kinds, *origins], result), layout.groups, origins)

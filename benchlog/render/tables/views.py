@@ -67,7 +67,7 @@ def table_of(source: Flat, figures: Sequence[Column], notes: Gathered, caption: 
 
 def default_columns(source: Flat, keys: Sequence[str], metrics: Mapping[str, Metric], *, of_runs: bool) -> list[Column]:
     """Makes columns that are left out where they have no value. The phase of training is left out too."""
-    if not any(map(flat.is_evaluation, source.rows)):
+    if not flat.shows_phase(source.rows):
         keys = [key for key in keys if key != "phase"]
     always_shown = ["throughput_median"] if all(row["unit"] or not row["phase"] for row in source.rows) else []
     columns = (figure_column(key, metrics, of_runs=of_runs) for key in dict.fromkeys(keys))
@@ -284,8 +284,9 @@ def pivot_view(
         pivoted, shared = with_geomean(pivoted, pivot(flat.of_configs(sound), label, keys, may_follow), "speedup")
         if shared * len(keys) < len(pivoted.origins):
             caption += f" The geomean is over the {counted(shared, 'column')} that every row has."
-    figures = [figure_column(key, metrics) for key in pivoted.flat.figures]
-    for index, key in enumerate(pivoted.flat.figures):
+    shown_keys = [key for key in pivoted.flat.figures if key != "phase" or flat.shows_phase(source.rows)]
+    figures = [figure_column(key, metrics) for key in shown_keys]
+    for index, key in enumerate(shown_keys):
         if origin := pivoted.origins.get(key):
             plain = figure_column(origin.figure, metrics)
             title = printable(origin.value) if origin.figure == keys[0] else plain.title

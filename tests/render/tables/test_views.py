@@ -1,5 +1,21 @@
+import re
+
 import pytest
-from helpers import CRASH, FIXTURES, HOSTILE, NAMED, arcface_run, cli, error_of, megatron, rows_of, seg, write
+from helpers import (
+    CRASH,
+    FIXTURES,
+    HOSTILE,
+    NAMED,
+    arcface_run,
+    cli,
+    error_of,
+    flowing,
+    megatron,
+    rows_of,
+    seg,
+    served,
+    write,
+)
 
 
 def test_what_long_names_share_is_said_once():
@@ -105,3 +121,42 @@ def test_a_topology_that_all_rows_share_makes_room(width, heading, monkeypatch):
         write(f"logs/{name}.log", megatron())
     lines = cli("table").stdout.splitlines()
     assert (lines[0], len(lines)) == (f"global batch 64 · {heading}", 7)
+
+
+SERVING = FIXTURES.parent / "serving"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["table", SERVING],
+        ["table", SERVING, "--pivot", "variant"],
+        ["parse", SERVING, "--format", "text"],
+        ["compare", SERVING / "before", SERVING / "after"],
+        ["trend", SERVING / "before", SERVING / "after"],
+        ["diff", *(SERVING / side / "tp1_in1024_out256_c8.json" for side in ("before", "after"))],
+        ["explain", SERVING / "before", "--where", "concurrency=8"],
+        ["report", SERVING, "-o", "-"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_serving_results_have_no_phase_and_no_warm_up(command):
+    assert not re.search(r"\beval\b|warm-up", cli(*command, status=None).stdout)
+
+
+def test_nor_has_a_fleet_of_servers():
+    for server in "abcd":
+        served(f"logs/{server}.json")
+    assert cli("outliers", "--across", "variant").stdout.splitlines()[2] == "tiny · rate 4"
+
+
+def test_programs_still_get_the_phase_of_a_serving_result():
+    assert {row["phase"] for flags in ([], ["--pivot", "variant"]) for row in rows_of("table", SERVING, *flags)} == {
+        "eval"
+    }
+    assert "eval" in cli("table", SERVING, "--format", "github-benchmark").stdout
+
+
+def test_beside_training_the_warm_up_is_said_of_the_steps_alone():
+    caption = "after automatic warm-up where a log has steps, and else as its result reports it"
+    assert caption in flowing(cli("table", SERVING, FIXTURES).stdout)
