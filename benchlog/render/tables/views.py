@@ -279,7 +279,9 @@ def pivot_view(
     caption = captions.of_configs(configs, settings, speedups=speedups)
     if chosen or metric != THROUGHPUT:
         caption += f" Cells show {keys[0]}."
-    if "speedup" in chosen and label not in labels.TOPOLOGY and not Baseline(settings).scales:
+    baseline = Baseline(settings)
+    # Across sizes, or across the baseline's own label, the columns are no samples of one speedup.
+    if "speedup" in chosen and label not in (*labels.TOPOLOGY, *baseline.names) and not baseline.scales:
         sound = [one if one.rests_on_ok_runs("speedup") else replace(one, speedup=None) for one in configs]
         pivoted, shared = with_geomean(pivoted, pivot(flat.of_configs(sound), label, keys, may_follow), "speedup")
         if shared * len(keys) < len(pivoted.origins):

@@ -1,3 +1,4 @@
+import pytest
 from helpers import cli, rows_of, write
 
 
@@ -40,3 +41,11 @@ def test_each_models_batch_splits_no_row():
         ("A100", "64 / 8"),
         ("H100", "64 / 8"),
     ]
+
+
+@pytest.mark.parametrize(("label", "has_geomean"), [("model", True), ("precision", False)])
+def test_a_pivot_on_the_baselines_own_label_has_no_geomean(label, has_geomean):
+    for name, rate in {"bert_fp32": 10, "bert_fp16": 20, "gpt_fp32": 10, "gpt_fp16": 80}.items():
+        write(f"logs/{name}.log", f"ips: {rate}.0 images/sec\n")
+    flags = ["speedup", "--baseline", "precision=fp32", "--pivot", label, "--columns", "speedup"]
+    assert ("geomean" in cli(*flags).stdout, "geomean" in rows_of(*flags)[0]) == (has_geomean, has_geomean)
