@@ -1,6 +1,9 @@
 """Wording that messages, notes and tables share."""
 
+import os
 from collections.abc import Iterable
+
+_PLAIN_BYTES = frozenset(range(ord(" "), ord("~") + 1)) - set(b"'\\")
 
 
 def listing(items: Iterable[object], most: int = 8, conjunction: str = "and") -> str:
@@ -50,3 +53,17 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def _for_a_shell(word: str) -> str:
+    import shlex
+
+    if word.isprintable():
+        return shlex.quote(word)
+    plain = (chr(byte) if byte in _PLAIN_BYTES else f"\\x{byte:02x}" for byte in os.fsencode(word))
+    return f"$'{''.join(plain)}'"
+
+
+def shell_words(words: Iterable[str]) -> str:
+    r"""Joins words so that they can be pasted into a shell. One with a control character is spelled as `$'a\x0ab'`."""
+    return " ".join(map(_for_a_shell, words))

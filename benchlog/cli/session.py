@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -22,7 +21,7 @@ from benchlog.render.tables.invocation import NO_CACHE
 from benchlog.results import Results, warnings_of
 from benchlog.settings import Options, gather_options
 from benchlog.settings.options import settings_file, settings_text
-from benchlog.wording import counted, listing, printable
+from benchlog.wording import counted, listing, printable, shell_words
 
 if TYPE_CHECKING:
     from benchlog.render.report.page import Recipe
@@ -112,7 +111,7 @@ def recipe(flags: Mapping[str, Any], title: str | None, results: Results) -> "Re
 
     path = settings_file(flags)
     text = settings_text(path) if path else ""
-    command = shlex.join(["benchlog", *masked_arguments([word for word in sys.argv[1:] if word != NO_CACHE])])
+    command = shell_words(["benchlog", *masked_arguments([word for word in sys.argv[1:] if word != NO_CACHE])])
     return Recipe(title, command, path, masked(text), results.settings)
 
 

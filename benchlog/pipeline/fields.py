@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -10,11 +9,11 @@ from itertools import islice
 from benchlog.analyze.runs.jobs import Outcomes
 from benchlog.discover.walk import walk
 from benchlog.errors import BenchlogError, RefusalError
-from benchlog.masking import masked_arguments
 from benchlog.model.fields import Choice, FileFields
 from benchlog.model.jobs import File, Job
 from benchlog.pipeline.inputs import Inputs
 from benchlog.pipeline.job import Task, run_task
+from benchlog.render.tables.invocation import Invocation
 from benchlog.settings import Settings
 from benchlog.wording import listing
 
@@ -75,10 +74,8 @@ def _no_such_field(choice: Choice, names: Sequence[str]) -> str:
 
 
 def _command(inputs: Inputs, settings: Settings) -> str:
-    paths = [f"./{path}" if path.startswith("-") and path != "-" else path for path in inputs.given]
-    flags = [word for role, text in settings.field.items() for word in ("--field", f"{role}={text}")]
-    flags += ["--encoding", settings.encoding] if settings.encoding else []
-    return shlex.join(["benchlog", "table", *masked_arguments(paths), *flags])
+    fields = tuple(f"{role}={text}" for role, text in settings.field.items())
+    return Invocation(inputs.given, {"field": fields, "encoding": settings.encoding}).command("table")
 
 
 def _working_choices(file: File, ways_out: Sequence[Mapping[str, str]], settings: Settings) -> Iterator[Settings]:

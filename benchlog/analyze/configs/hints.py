@@ -1,6 +1,5 @@
 """Why a config has no baseline. A flag is named only after it was tried, and gave the config a speedup."""
 
-import shlex
 from collections.abc import Hashable, Sequence
 
 from msgspec.structs import replace
@@ -14,7 +13,7 @@ from benchlog.model.notes import Note, note
 from benchlog.model.results import Config, figure_kind
 from benchlog.model.traits import of_unit
 from benchlog.settings import Settings
-from benchlog.wording import listing
+from benchlog.wording import listing, shell_words
 
 _NEIGHBOURS_TO_SEARCH = 30  # bounds the work. Configs are sorted by their labels, so similar ones are near
 _MOST_TRIALS = 8  # bounds the work, since each trial of a flag pairs all the configs again
@@ -94,8 +93,8 @@ class Hints:
             return None
         if self._settings.by:
             kept = [name for name in self._settings.by if name not in names]
-            return shlex.join(["--by", ",".join(kept) or "topology"])
-        return shlex.join(["--ignore", ",".join([*self._settings.ignore, *names])])
+            return shell_words(["--by", ",".join(kept) or "topology"])
+        return shell_words(["--ignore", ",".join([*self._settings.ignore, *names])])
 
     def _nearest(self, index: int) -> list[str] | None:
         """Names the labels in which a config differs from the nearest that could be its baseline.

@@ -17,7 +17,7 @@ from benchlog.render.tables.views import View
 _MOST_COMMANDS = {"none": 0, "brief": 3, "all": 20}
 _POOR_EFFICIENCY = 0.7  # a judgement: from here down, a diff is worth suggesting
 _OF_READING = (
-    *("warmup", "until", "steps", "phase", "stat", "as_logged", "unit", "layout", "set", "label"),
+    *("warmup", "until", "steps", "phase", "stat", "as_logged", "unit", "layout", "set", "label", "field"),
     *("log_format", "pattern", "scope", "encoding", "settings"),
 )
 _OF_POOLING = ("by", "ignore")

@@ -1,11 +1,10 @@
 """The arguments that a command was given, for the commands that it suggests."""
 
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from benchlog.masking import masked_arguments
-from benchlog.wording import flag_of, printable
+from benchlog.wording import flag_of, shell_words
 
 NO_CACHE = "--no-cache"
 """No output repeats this flag, since the bytes must be the same with and without it."""
@@ -28,5 +27,6 @@ class Invocation(NamedTuple):
     flags: Mapping[str, Any]
 
     def command(self, name: str, *more: str) -> str:
+        """Words a command. Only the flags are masked, since a path or a label may look like a key, and must work."""
         paths = [f"./{path}" if path.startswith("-") and path != "-" else path for path in self.paths]
-        return printable(shlex.join(["benchlog", name, *masked_arguments([*paths, *_typed(self.flags), *more])]))
+        return shell_words(["benchlog", name, *paths, *masked_arguments(list(_typed(self.flags))), *more])

@@ -1,10 +1,12 @@
 """Each command that is printed is also run."""
 
+import os
 import re
-import shlex
+import shutil
+import subprocess
 
 import pytest
-from helpers import cli, document, megatron, repeats, seg, write
+from helpers import HOSTILE, cli, document, megatron, repeats, seg, write
 from pytest import approx
 
 SLOW = (1250, 1252, 1248)
@@ -15,7 +17,9 @@ def commands(*args, status=0):
 
 
 def change_by(command):
-    return document(*shlex.split(command))["change"]
+    """Runs a command, with the words that a shell makes of it."""
+    words = subprocess.run(["bash", "-c", f"printf '%s\\0' {command}"], capture_output=True, check=True).stdout
+    return document(*map(os.fsdecode, words.split(b"\0")[:-1]))["change"]
 
 
 @pytest.mark.parametrize("output_format", ["text", "markdown", "json", "csv"])
@@ -87,3 +91,33 @@ def test_none_for_runs_that_share_their_file():
     write("logs/metrics.csv", "run,step,samples_per_second\n" + "".join(rows))
     assert "Noisy repeats" in cli("table", "logs", "--by", "topology").stdout
     assert commands("table", "logs", "--by", "topology") == []
+
+
+ODD_NAMES = [
+    *HOSTILE,
+    *("it's", "-x", "a*", "<5", " padded ", "a=b,c", "no\N{NO-BREAK SPACE}break", "caf\udce9", "~", "hf_token=abc"),
+    "4f3a9c01be7d42a68c5e1b09d7f3a2c4",
+]
+
+
+@pytest.mark.parametrize("name", ODD_NAMES, ids=ascii)
+def test_a_command_runs_for_any_name_of_a_config_or_a_folder(name):
+    for side, step_ms in (("old", 1000), (name, 1250)):
+        write(f"{side}/{name}/train.log", megatron(step_ms))
+        write(f"{side}/another/train.log", megatron())
+    (command,) = commands("compare", "--layout", "{model}/train.log", "--", "old", name, status=1)
+    assert change_by(command) == approx(-0.2, abs=0.002)
+
+
+def test_a_command_names_the_field_again():
+    for side, rate in (("old", 100), ("new", 80)):
+        write(f"{side}/net.log", "".join(f"step {step} score {rate}.0\n" for step in range(1, 30)))
+    (command,) = commands("compare", "old", "new", "--field", "throughput=score:images/s", status=1)
+    assert change_by(command) == approx(-0.2)
+
+
+def test_a_command_runs_for_logs_in_an_archive():
+    for gpus in (1, 4):
+        write(f"study/gpt_{gpus}gpus.log", f"ips: {100 + 25 * (gpus - 1)}.0 images/sec\n" * 12)
+    (command,) = commands("speedup", os.path.basename(shutil.make_archive("study", "zip", "study")))
+    assert change_by(command) == approx(0.75)

@@ -1,6 +1,5 @@
 """The one config of a side, and the `--where` that chooses it among several."""
 
-import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
@@ -12,7 +11,7 @@ from benchlog.model import labels
 from benchlog.model.labels import Labels
 from benchlog.model.results import Config
 from benchlog.settings import Settings
-from benchlog.wording import counted, listing
+from benchlog.wording import counted, listing, shell_words
 
 
 def candidates(configs: Sequence[Config]) -> list[Config]:
@@ -52,7 +51,7 @@ def _way_to_choose(own: Sequence[Config], others: Sequence[Config]) -> str:
     twins = ((one, other) for one in own for other in others if one.labels == other.labels)
     tries = [[(one, own), (other, others)] for one, other in islice(twins, 1)] + [[(own[0], own)]]
     if where := next(filter(None, map(where_for, tries)), None):
-        return f"Choose one with {shlex.join(as_flags(where))}, or give the logs of two runs."
+        return f"Choose one with {shell_words(as_flags(where))}, or give the logs of two runs."
     return f"Give the logs of two runs, such as {own[0].members[0].path}."
 
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple, cast, get_args
@@ -17,7 +16,7 @@ from benchlog.read.readers.results.columns import Column
 from benchlog.read.readers.results.sets import FieldSets
 from benchlog.read.readers.results.vocabulary import Speed, SpeedRole, is_of_the_run, speed_of
 from benchlog.read.text.numbers import usable
-from benchlog.wording import listing
+from benchlog.wording import listing, shell_words
 
 _LONGEST_S = 1e8  # three years. A larger time is a date
 _UNITS_OF_TIMES = {"step_time": units.STEPS, "epoch_time": units.EPOCHS, "run_time": units.RUNS}
@@ -139,7 +138,7 @@ def best_figure(speeds: Sequence[Figure], columns: Sequence[Column], has_epochs:
     figures = [one._replace(counted=next(_counts_for(one, columns, has_epochs), None)) for one in speeds]
     best = min(figures, key=lambda one: (_priority(one), units.kind(one.unit) != f"{unit}/s"))
     if rivals := [one for one in figures if one is not best and _are_rivals(best, one)]:
-        flags = (shlex.join(["--field", f"{one.speed.role}={masked(one.column.name)}"]) for one in (best, *rivals))
+        flags = (shell_words(["--field", f"{one.speed.role}={masked(one.column.name)}"]) for one in (best, *rivals))
         raise CannotInfer(f"has several fields that could be the figure; give {listing(flags, 4, conjunction='or')}")
     return best
 
