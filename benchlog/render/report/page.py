@@ -143,7 +143,7 @@ def html(page: Page) -> str:
         figure_titles={figure.name: figure.title for row in rows for figure in row.figures},
         example=_example_of_a_limit(page.sections[0]),
         widths=sorted({column.shown_from for section in page.sections for column in section.columns} - {0}),
-        warnings=[note for note in page.table.footnotes if note.is_warning],
+        warnings=[note.in_full() if note.more else note for note in page.table.footnotes if note.is_warning],
         remarks=[note for note in page.table.footnotes if not note.is_warning],
         skipped=page.skipped[:_MOST_SKIPPED],
         style=Markup(_source("page.css")),

@@ -52,13 +52,13 @@ class Gate(NamedTuple):
 
 def _terms(rows: Rows, recipe: Recipe) -> Iterator[Finding]:
     default = f"{THRESHOLD:.0%}, or {SINGLE_RUN_THRESHOLD:.0%} where a side has a single run"
+    limits = []
     for metric, own in by_metric(rows).items():
         usual, *others = (percent for percent, _ in Counter(row.threshold for row in own).most_common())
         limit = default if usual is None else f"{usual:g}%"
-        yield Finding(
-            "Threshold",
-            joined("; ", f"A change in {metric} counts beyond {limit}", "some rows have their own" if others else ""),
-        )
+        limits.append((joined("; ", limit, "some rows have their own" if others else ""), metric))
+    for limit, metrics in stats.grouped(limits).items():
+        yield Finding("Threshold", f"A change in {listing(metrics, conjunction='or')} counts beyond {limit}")
     yield from summary.chosen_by(recipe.settings)
 
 

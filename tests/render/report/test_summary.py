@@ -187,3 +187,19 @@ def test_a_trends_summary_names_each_night_that_brought_a_change(opened):
     found = summary(opened(*(f"night{night}" for night in range(1, 7)), command="trend", status=1, width=390))
     assert found["Worst"] == ["-50.0% since night5, in b.", "-20.0% since night4, in a."]
     assert (found["Best"], found["Lost"]) == (["+25.0% since night3, in c."], ["d (missing since night5)."])
+
+
+def test_paper_has_every_case_of_a_warning_though_its_rows_are_closed(opened):
+    for index in range(9):
+        write(f"logs/net{index}x.log", megatron(steps=12 + index, planned=99) + OOM)
+    page = opened()
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert all(f"net{index}x.log" in page.locator("#warnings").inner_text() for index in range(9))
+
+
+def test_metrics_with_one_threshold_share_its_line(opened):
+    sides = [FIXTURES.parent / "serving" / side for side in ("before", "after")]
+    flags = ["--metric", "throughput", "--metric", "ttft_p99_ms", "--threshold", 30]
+    found = summary(opened(*sides, *flags, command="compare"))
+    assert found["Threshold"] == ["A change in throughput or ttft_p99_ms counts beyond 30%."]
