@@ -197,7 +197,7 @@ class _Search:
 
     def _as_usual(self) -> LogFile:
         best = best_file(self.readers(), self._settings.phase)
-        if best and best.format and not best.format.origin and _only_quotes(self.log):
+        if best and best.format and not best.format.origin and is_code_or_guide(self.log):
             return LogFile(
                 log=self.log, unmeasured=UnmeasuredFile(source=self.log, reason=SkipReason(QUOTES), is_log=False)
             )
@@ -251,11 +251,6 @@ class _Search:
             roles = file.readings[0].roles if file.readings else {}
             file = replace(file, fields=fields_of(file.log, file.format, roles))
         return file
-
-
-def _only_quotes(log: LogText) -> bool:
-    """Whether a file's step lines are an example in code or a guide. A notebook holds its real output."""
-    return is_code_or_guide(log) and not log.path.endswith(".ipynb")
 
 
 def _add_statements(log: LogText, reading: Reading) -> None:

@@ -1,4 +1,5 @@
 import gzip
+import json
 import os
 from pathlib import Path
 
@@ -158,3 +159,11 @@ def test_the_witness_of_a_late_rank_does_not_read_its_file_for_each_line(monkeyp
     (run,) = benchlog.parse("logs", scope="global").runs
     assert run.checked_by == ("step_time",)
     assert len([path for path in readings if path.endswith(".11")]) < 10
+
+
+@pytest.mark.parametrize("indent", [None, 1], ids=["as Kaggle saves it", "as Jupyter does"])
+def test_the_cells_of_a_notebook_in_a_folder_are_no_run(indent):
+    cells = [{"outputs": [{"text": [f"{gpus} GPUs, throughput: {gpus}00.0 samples/sec\n"]}]} for gpus in (1, 2)]
+    write("logs/study.ipynb", json.dumps({"cells": cells}, indent=indent))
+    write("logs/net.log", "ips: 100.0 images/sec\n")
+    assert [run.path for run in benchlog.parse().runs] == ["logs/net.log"]

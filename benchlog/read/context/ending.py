@@ -177,7 +177,10 @@ def is_a_log(log: LogText) -> bool:
 
 
 def is_code_or_guide(log: LogText) -> bool:
-    """Whether a file may quote a result as an example. Other Markdown is where people keep their own."""
+    """Whether a file may quote a result as an example. Other Markdown is where people keep their own.
+
+    A notebook counts as code, since the cells of several experiments would be averaged as one run.
+    """
     name = os.path.basename(uncompressed(log.path))
     is_code = name.lower().endswith(_SOURCE_SUFFIXES) and not name.lower().endswith(".md")
     return not log.is_named and (is_code or bool(re.match(_PROSE_NAMES, name)))
