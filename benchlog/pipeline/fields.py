@@ -25,14 +25,17 @@ _MOST_TRIALS = 8  # likewise
 _MOST_COMMANDS = 4  # more would bury the message
 
 
+def _likeliest_first(files: Iterable[File]) -> list[File]:
+    return sorted(files, key=lambda file: [not re.search(name, file.path, re.IGNORECASE) for name in _LIKELY_NAMES])
+
+
 def _files(inputs: Inputs, closest_first: Sequence[str] = ()) -> list[File]:
     """Picks the files to read again: the one that came closest, and small ones that are named like results or logs."""
     order = {path: number for number, path in enumerate(closest_first)}
     found, _ = walk(inputs.logs, inputs.archives)
     files = sorted([*found, *inputs.streams], key=lambda file: order.get(file.path, len(order)))
     small = [file for file in files[1:] if file.size <= _LARGEST_FURTHER_FILE]
-    small.sort(key=lambda file: [not re.search(pattern, file.path, re.IGNORECASE) for pattern in _LIKELY_NAMES])
-    return [*files[:1], *small][:_MOST_FILES]
+    return [*files[:1], *_likeliest_first(small)][:_MOST_FILES]
 
 
 def _read(files: Iterable[File], settings: Settings) -> Outcomes:
@@ -73,15 +76,19 @@ def _no_such_field(choice: Choice, names: Sequence[str]) -> str:
     return f"no file has the field {choice.name!r}. {way_out}"
 
 
-def _command(inputs: Inputs, settings: Settings) -> str:
+def _command(paths: Sequence[str], settings: Settings) -> str:
     fields = tuple(f"{role}={text}" for role, text in settings.field.items())
-    return Invocation(inputs.given, {"field": fields, "encoding": settings.encoding}).command("table")
+    return Invocation(paths, {"field": fields, "encoding": settings.encoding}).command("table")
+
+
+def _gives_a_figure(file: File, settings: Settings) -> bool:
+    return any(one.run.figure("sustained") for one in _read([file], settings).candidates)
 
 
 def _working_choices(file: File, ways_out: Sequence[Mapping[str, str]], settings: Settings) -> Iterator[Settings]:
     for way in ways_out[:_MOST_TRIALS]:
         tried = Settings(encoding=settings.encoding, field={**settings.without_choices().field, **way})
-        if any(one.run.figure("sustained") for one in _read([file], tried).candidates):
+        if _gives_a_figure(file, tried):
             yield tried
 
 
@@ -90,8 +97,22 @@ def _commands(inputs: Inputs, settings: Settings, files: Sequence[File], fields:
     files = [file for file in files if file.path in fields and fields[file.path].ways_out]
     for file in sorted(files, key=lambda file: not fields[file.path].names_a_speed)[:_MOST_TRIALS]:
         if working := list(islice(_working_choices(file, fields[file.path].ways_out, settings), _MOST_COMMANDS)):
-            return [_command(inputs, tried) for tried in working]
+            return [_command(inputs.given, tried) for tried in working]
     return []
+
+
+def _commands_for_markdown(inputs: Inputs, settings: Settings) -> list[str]:
+    """Finds the Markdown files that give a figure once they are given by name."""
+    found, _ = walk(inputs.logs, inputs.archives)
+    pages = [file for file in found if file.path.lower().endswith(".md") and file.size <= _LARGEST_FURTHER_FILE]
+    named = (file._replace(is_named=True) for file in _likeliest_first(pages)[:_MOST_FILES])
+    plain = Settings(encoding=settings.encoding)
+    working = islice((file for file in named if _gives_a_figure(file, plain)), _MOST_COMMANDS)
+    return [_command([file.path], plain) for file in working]
+
+
+def _offer(lead: str, commands: Sequence[str]) -> list[str]:
+    return [lead, *(f"  {command}" for command in commands)] if commands else []
 
 
 @contextmanager
@@ -102,7 +123,10 @@ def offering_fields(inputs: Inputs, settings: Settings) -> Iterator[None]:
     except RefusalError as refusal:
         files = _files(inputs, refusal.files)
         fields = _fields_of(files, settings)
-        commands = [f"  {command}" for command in _commands(inputs, settings, files, fields)]
+        offers = [
+            *_offer("If one of its fields is the speed, name it:", _commands(inputs, settings, files, fields)),
+            *_offer("Results in Markdown are read only by name:", _commands_for_markdown(inputs, settings)),
+        ]
         why, last = refusal.lines
-        lines = [why, "If one of its fields is the speed, name it:", *commands, last] if commands else [f"{why} {last}"]
+        lines = [why, *offers, last] if offers else [f"{why} {last}"]
         raise RefusalError(*lines, files=refusal.files, fields=fields) from None

@@ -22,6 +22,8 @@ def offered(*args):
             "a.log", "".join(f"round {n} spent {n / 4}\n" for n in range(1, 32)), [4], id="a counter and a clock"
         ),
         pytest.param("a.log", "".join(f"step {n} loss 1.5 pace 5.5\n" for n in range(9)), [5.5], id="a known counter"),
+        pytest.param("RESULTS.md", "| GPUs | Img/sec |\n|---|---|\n| 2 | 812.5 |\n", [812.5], id="a table in Markdown"),
+        pytest.param("README.md", "| GPUs | memory |\n|---|---|\n| 2 | 12.5 |\n", [], id="one with no speed"),
         pytest.param("requirements.txt", "numpy==2.1\nnvidia-cuda-runtime==12.1\n", [], id="versions"),
         pytest.param("a.csv", "dropout,width\n0.1,256\n0.2,512\n", [], id="settings"),
     ],
