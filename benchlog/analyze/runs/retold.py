@@ -166,6 +166,12 @@ def _overruled(candidates: Sequence[Candidate]) -> Iterator[int]:
                 yield index
 
 
+def _without_blanks_of_copies(kept: Sequence[Candidate], everything: Sequence[Candidate]) -> list[Candidate]:
+    """Leaves out the empty rows of a table whose other rows all repeat other runs."""
+    with_copies = {one.run.path for one in everything if one.stated} - {one.run.path for one in kept if one.stated}
+    return [one for one in kept if one.run.status != "empty" or one.run.path not in with_copies]
+
+
 def without_retold(candidates: Sequence[Candidate]) -> tuple[list[Candidate], list[Skipped]]:
     """Leaves out each result that repeats another run. Also returns the files that held nothing else."""
     if not any(one.stated for one in candidates) or len({one.run.path for one in candidates}) < 2:
@@ -174,5 +180,6 @@ def without_retold(candidates: Sequence[Candidate]) -> tuple[list[Candidate], li
     for find_copies in (_overruled, _with_equal_figures, _beside_their_log):
         copies = set(find_copies(kept))
         kept = [one for index, one in enumerate(kept) if index not in copies]
+    kept = _without_blanks_of_copies(kept, candidates)
     emptied = {one.run.path for one in candidates} - {one.run.path for one in kept}
     return kept, [Skipped(path, SkipReason(REPEATS_OTHERS)) for path in sorted(emptied)]

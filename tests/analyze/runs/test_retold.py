@@ -105,3 +105,18 @@ def test_a_summary_without_a_speed_is_no_broken_repeat_of_a_copy():
     write_json("logs/run1/summary.json", images_per_sec=812.5)
     write_json("logs/run2/summary.json", loss=1.5)
     assert [run.status for run in benchlog.parse().runs] == ["ok", "ok"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        pytest.param("unknown,1,0.00\n", ["a_1gpu.json", "a_2gpus.json"], id="a blank row goes with them"),
+        pytest.param("a,4,OOM\n", ["a_1gpu.json", "a_2gpus.json", "summary.csv"], id="a failure stays"),
+        pytest.param("a,4,0.00\na,8,7.25\n", ["a_1gpu.json", "a_2gpus.json", *["summary.csv"] * 2], id="so does news"),
+    ],
+)
+def test_the_other_rows_of_a_summary_that_repeats_its_runs(rows, expected):
+    write_json("logs/a_1gpu.json", model="a", num_gpus=1, throughput=734.24)
+    write_json("logs/a_2gpus.json", model="a", num_gpus=2, throughput=1337.18)
+    write("logs/summary.csv", f"model,gpus,throughput\na,1,734.24\na,2,1337.18\n{rows}")
+    assert files() == expected
