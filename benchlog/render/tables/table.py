@@ -123,6 +123,10 @@ def _grid(columns: Sequence[Column], lines: Sequence[Line]) -> Grid:
             values = [short.names[value] for value in values]
         kept.append(column)
         cells.append(column.cells(values))
+    if all(column.is_label for column in kept):  # rows with no figure need a cell, or they would be blank lines
+        for column in [column for column in columns if column.numeric][:1]:
+            kept.append(column)
+            cells.append([NO_VALUE] * len(lines))
     return Grid(printable(describe(shared)), kept, cells, lines)
 
 

@@ -15,6 +15,7 @@ from helpers import (
     seg,
     served,
     write,
+    write_json,
 )
 
 
@@ -160,3 +161,10 @@ def test_programs_still_get_the_phase_of_a_serving_result():
 def test_beside_training_the_warm_up_is_said_of_the_steps_alone():
     caption = "after automatic warm-up where a log has steps, and else as its result reports it"
     assert caption in flowing(cli("table", SERVING, FIXTURES).stdout)
+
+
+def test_a_lone_config_with_no_figure_has_a_row_under_its_heading():
+    served("logs/failed.json", share=0, completed=0, failed=600, median_tpot_ms=0)
+    write_json("logs/batch.json", avg_latency=0.75, latencies=[0.75], percentiles={"50": 0.75})
+    grids = cli("speedup").stdout.split("\n\n")
+    assert any(re.fullmatch(r"mean ms\n +–  ¹.*", grid) for grid in grids)
