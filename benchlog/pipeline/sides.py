@@ -6,7 +6,7 @@ from functools import partial
 
 from benchlog.analyze.verdicts.compare import changes
 from benchlog.analyze.verdicts.sides import Side, in_order_of_time
-from benchlog.analyze.verdicts.terms import Terms, terms_of
+from benchlog.analyze.verdicts.terms import Terms, check_rules, terms_of
 from benchlog.analyze.verdicts.trends import trends
 from benchlog.errors import BenchlogError
 from benchlog.model.fleet import THRESHOLD_PERCENT, Member, members_by_verdict
@@ -56,6 +56,7 @@ def _terms(sides: Sequence[Side], asked: Options, look_up: Callable[[str, Sequen
     options = checked(asked, checks=GATE_CHECKS)
     configs = [config for side in sides for config in side.configs]
     settings = sides[-1].settings._replace(runs=sides[0].settings.runs + sides[-1].settings.runs)
+    check_rules(settings, configs)
     names, thresholds = options.get("metric", ()), options.get("threshold", {})
     stand_ins = stand_ins_among(configs) if len(sides) > 1 else []  # `outliers` says what it leaves out
     return terms_of(names, thresholds, settings, lambda name: look_up(name, configs), stand_ins)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from benchlog.errors import BenchlogError
 from benchlog.model.load import TELLING_LATENCIES
-from benchlog.model.metric_lookup import or_stand_in
+from benchlog.model.metric_lookup import metric_named, or_stand_in
 from benchlog.model.metrics import ALIASES, THROUGHPUT, Metric
 from benchlog.model.results import Config, Run
 from benchlog.settings import ANY_METRIC, Settings
@@ -53,6 +53,14 @@ class Terms(NamedTuple):
 
 def as_fraction(percent: float | None) -> float | None:
     return None if percent is None else percent / 100
+
+
+def check_rules(settings: Settings, configs: Sequence[Config]) -> None:
+    """Refuses a misspelt metric in the threshold of a rule that fits some run, since it would never apply."""
+    paths = (path for config in configs for run in config.members for path in (run.path, *run.files))
+    for rule in settings.rules_for(*paths):
+        for name in sorted(rule.get("threshold", {}).keys() - {ANY_METRIC}):
+            metric_named(name, configs, "[[runs]] threshold")
 
 
 def terms_of(

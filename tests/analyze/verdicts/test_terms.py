@@ -111,3 +111,11 @@ def test_a_metric_keeps_the_name_that_it_was_asked_by():
 def test_a_later_rule_wins_over_an_earlier_one(sweep):
     write("benchlog.toml", '[[runs]]\nmatch = "*"\nthreshold = 1\n[[runs]]\nmatch = "c32*"\nthreshold = 25\n')
     assert verdicts("compare", "--metric", "ttft_p99_ms") == ["regressed", "unchanged"]
+
+
+def test_a_misspelt_metric_in_a_rule_is_an_error_where_the_rule_fits():
+    repeats("old"), repeats("new")
+    write("benchlog.toml", '[[runs]]\nmatch = "*gpt*"\nthreshold = { latency_p99ms = 30 }\n')
+    assert "unknown metric 'latency_p99ms'. Did you mean 'latency_p99_ms'?" in error_of("compare", "old", "new")
+    write("benchlog.toml", '[[runs]]\nmatch = "*serving*"\nthreshold = { ttft_p99_ms = 30 }\n')
+    assert document("compare", "old", "new")["passed"]
