@@ -10,6 +10,7 @@ import json
 import re
 import shlex
 import tempfile
+import textwrap
 from pathlib import Path
 
 import click
@@ -17,6 +18,7 @@ from click.testing import CliRunner
 
 import benchlog
 from benchlog.cli import cli
+from benchlog.cli.help import GROUPS
 from benchlog.formats.clues import known_clues
 from benchlog.formats.registry import Formats
 from benchlog.settings import Settings
@@ -31,28 +33,25 @@ def table(titles: list[str], rows: list[list[str]]) -> str:
 
 
 def formats() -> str:
-    overviews = [log_format.overview() for log_format in Formats(Settings())]
-    rows = [list((overview | {"name": f"`{overview['name']}`"}).values()) for overview in overviews]
-    return table(list(overviews[0]), rows)
+    names = dict.fromkeys(f"`{log_format.overview()['name']}`" for log_format in Formats(Settings()))
+    return textwrap.fill(", ".join(names), 120, break_on_hyphens=False) + "\n"
 
 
 def options() -> str:
-    """Those that all the commands that read logs have."""
+    """Those that all the commands that read logs have, in the order of `--help`."""
     command = cli.commands["explain"]
-    records = (param.get_help_record(click.Context(command)) for param in command.params[1:])
-    rows = [[f"`{name}`", text.replace("'{", "`{").replace(".log'", ".log`")] for name, text in filter(None, records)]
+    by_flag = {param.opts[0]: param.get_help_record(click.Context(command)) for param in command.params[1:]}
+    records = [by_flag[flag] for flags in GROUPS.values() for flag in flags if flag in by_flag]
+    rows = [[f"`{name}`", re.sub(r"(?<= )'([^' ]+)'", r"`\1`", text)] for name, text in filter(None, records)]
     return table(["option", "meaning"], rows)
 
 
 def clues() -> str:
-    conditions = {
-        "always": "",
-        "several-nodes": "On several nodes",
-        "several-gpus": "On several GPUs",
-        "after-warmup": "After warm-up",
-    }
-    rows = [[f"`{clue.code}`", clue.means, f"`{clue.text[0]}`", conditions[clue.when]] for clue in known_clues()]
-    return table(["code", "means", "a line with, for example", "counts only"], rows)
+    """The first meaning of each code."""
+    meanings = {clue.code: clue.means for clue in reversed(known_clues())}
+    return table(
+        ["code", "means"], [[f"`{code}`", meanings[code]] for code in dict.fromkeys(one.code for one in known_clues())]
+    )
 
 
 def console(block: str) -> str:

@@ -42,6 +42,12 @@ def test_python_examples(page, words, capsys):
     assert words in capsys.readouterr().out
 
 
+def test_the_notebooks_example():
+    (example,) = blocks("docs/pages.md", "python")
+    assert runpy.run_path(str(write("example.py", example)))["figure"].axes
+    assert 'class="chart"' in Path("report.html").read_text(encoding="utf-8")
+
+
 def test_the_worked_format():
     write("logs/video.log", *blocks("docs/formats.md", "text"))
     write("benchlog.toml", *blocks("docs/formats.md", "toml"))

@@ -2,7 +2,7 @@
 
 import click
 
-_GROUPS = {
+GROUPS = {
     "Output": ("--format", "--output", "--title", "--pivot", "--columns", "--records", "--notes"),
     "Choosing and ranking": ("--where", "--sort", "--top", "--per"),
     "Labels": ("--set", "--layout", "--by", "--ignore", "--label"),
@@ -19,8 +19,8 @@ class GroupedCommand(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         options = (param for param in self.get_params(ctx) if isinstance(param, click.Option))
         records = {max(one.opts, key=len): record for one in options if (record := one.get_help_record(ctx))}
-        own = [flag for flag in records if not any(flag in flags for flags in _GROUPS.values())]
-        for title, flags in {"Options": own, **_GROUPS}.items():
+        own = [flag for flag in records if not any(flag in flags for flags in GROUPS.values())]
+        for title, flags in {"Options": own, **GROUPS}.items():
             if listed := [records[flag] for flag in flags if flag in records]:
                 with formatter.section(title):
                     formatter.write_dl(listed, col_max=_WIDEST_FLAG)
