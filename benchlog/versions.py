@@ -2,7 +2,7 @@
 
 from typing import Final
 
-RELEASE: Final = "2.1.0"
+RELEASE: Final = "2.2.0"
 # Each of these has a frozen sample under tests/frozen.
 SCHEMA_VERSION: Final = 1
 RECORDER_VERSION: Final = 1
