@@ -99,3 +99,9 @@ def test_a_joined_config_has_the_name_of_its_series_in_every_plot(kind):
     for name in ("lab_bert_base_bs8_N1C1", "lab_bert_base_bs8_N1C8", "base_bs8_gpu32"):
         write(f"logs/{name}.log", "ips: 80.0 images/sec\n" * 12)
     assert ": lab_bert_base " in drawn(kind, "logs", where="model=lab_bert_base").get_suptitle()
+
+
+def test_a_plot_with_a_remark_and_no_key():
+    for name in ("gpt_fp16", "gpt_fp32", "bert_fp16"):
+        write_json(f"logs/{name}.json", throughput=100)
+    assert drawn("ranking", "logs").get_supxlabel() == "Left out: 1 config with no other in the same workload."

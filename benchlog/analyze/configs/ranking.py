@@ -8,7 +8,7 @@ from benchlog.errors import BenchlogError
 from benchlog.model import labels
 from benchlog.model.limit_units import LimitUnits, limit_units
 from benchlog.model.metric_lookup import known_metrics, metric_named
-from benchlog.model.metrics import OF_CONFIGS, PER_GPU, THROUGHPUT, Metric
+from benchlog.model.metrics import OF_CONFIGS, THROUGHPUT, Metric
 from benchlog.model.results import Config, unit_kind
 from benchlog.settings import Bound, Settings
 from benchlog.wording import joined
@@ -30,7 +30,7 @@ def _value(config: Config, metric: Metric) -> float | None:
 
 
 def _units(config: Config, metric: Metric) -> LimitUnits:
-    is_a_rate = metric.name in (THROUGHPUT.name, PER_GPU.name) or metric.name in OF_CONFIGS
+    is_a_rate = metric.name.startswith(THROUGHPUT.name)
     return limit_units(metric.name, (config.unit or "") if is_a_rate else metric.unit)
 
 

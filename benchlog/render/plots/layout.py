@@ -114,8 +114,10 @@ def in_one_figure(plot: Plot, figure_class: type[Figure] = Figure) -> Figure:
     parts = figure.subfigures(len(grids), squeeze=False, height_ratios=heights)[:, 0]
     for part, panels in zip(parts, grids, strict=True):
         _draw_grid(part, panels)
-    if plot.key or remark:
+    if plot.key:
         figure.legend(**legend, loc="outside lower left", title=remark, title_fontsize=8, alignment="left")
+    elif remark:
+        figure.supxlabel(remark, x=0.01, ha="left", fontsize=8)
     annotations.place_captions(figure)
     return figure
 
