@@ -66,7 +66,7 @@ class Results:
     """Internal, like `origin`. `to_dict()["settings"]` is the public form."""
     origin: Origin = field(default=Origin(), compare=False)
     beyond_bounds: tuple[Config, ...] = field(default=(), compare=False)
-    """Internal: the configs that a threshold left out, which the gates still pair."""
+    """Internal: the configs that a limit of `where` left out, which the gates still pair."""
     below_top: tuple[Config, ...] = field(default=(), compare=False)
     """Internal: the configs that `top` left out."""
     all_runs: tuple[Run, ...] = field(default=(), compare=False)

@@ -152,7 +152,7 @@ CATALOGUE = {
     "inconclusive": NoteType("Inconclusive", "More runs on each side would settle it."),
     "hidden-loss": NoteType("Hidden loss", "The peak cannot show that; `benchlog diff` lists the sizes that moved."),
     "wide-interval": NoteType("Wide interval", "More runs on each side would narrow it.", "info"),
-    "beyond-limit": NoteType("Beyond the limit", "A config that leaves the thresholds of --where fails the gate."),
+    "beyond-limit": NoteType("Beyond the limit", "A config that leaves the limits of --where fails the gate."),
     "broken-points": NoteType("Broken points", "A point with no ok run has no value; run those again."),
     "reordered": NoteType("Reordered", "A shell sorts names as text; pad the numbers with zeros, or list the PATHs."),
     "single-run": NoteType("Single run", "Noise cannot be estimated; use two or more runs a side.", "info"),

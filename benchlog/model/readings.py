@@ -61,13 +61,17 @@ class Locator(Protocol):
 
 
 class Meaning(Struct, frozen=True, kw_only=True):
-    """What a reading's numbers stand for, as far as the format can say. docs/formats.md describes each."""
+    """What a reading's numbers stand for, as far as the format can say.
+
+    A field without a word of its own is a key of `formats.schema.Format`, which describes it.
+    """
 
     unit: str = "samples/s"
     """The unit of its rate. It is empty for a result that has no throughput by its nature."""
     scope: Scope = "global"
     check_scope: bool = False
     scope_is_guess: bool = False
+    """Whether nothing says whose the rate is, so that `scope` is only the likelier."""
     basis: Basis = "interval"
     check_basis: bool = False
     running_skips: int = 0
@@ -75,7 +79,9 @@ class Meaning(Struct, frozen=True, kw_only=True):
     counts_updates: bool | None = True
     """Whether a step is a whole update where gradients are accumulated, or one micro-batch. None if that is unknown."""
     may_count_epochs: bool = False
+    """Whether a step of its counter may be an epoch."""
     clock_resolution_s: float = 0.0
+    """The worth of its clock's last digit."""
     batch_is_per_device: bool = False
     """Whether the name of its `batch_size` says that it is one device's, as `micro_batch_size` does."""
     is_chosen: bool = False

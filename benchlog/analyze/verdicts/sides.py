@@ -26,7 +26,7 @@ class Side(NamedTuple):
     is_one_log: bool
     """Whether it was given as a single file."""
     beyond_bounds: frozenset[Hashable] = frozenset()
-    """The `identity` of each run whose config fails a threshold of `--where`."""
+    """The `identity` of each run whose config fails a limit of `--where`."""
     are_logs_at_hand: bool = False
     """False for saved results and standard input, which cannot be read again."""
 
