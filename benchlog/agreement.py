@@ -10,6 +10,7 @@ TICKS_OF_ERROR = 1.5  # rounding both ends of a span moves it by up to one tick.
 # much, half the tolerance, is accepted of any rounded counter or clock.
 MOST_ROUNDING_SHARE = 0.05
 BURST_SHARE = 0.05  # a judgement: lines that come twenty times faster than their steps were held back by a buffer
+LEAST_SHARE_IN_STEPS = 0.2  # a judgement: evaluation and saving may take most of a short run
 FAR_APART = 10
 """Witnesses that differ by this factor do not time the same thing. No pause or rounding explains so much."""
 

@@ -20,7 +20,6 @@ from benchlog.model.traits import of_unit
 
 _LEAST_TICKS = 100  # three digits. With fewer, the figures of two runs are often equal by chance
 _ERROR_OF_ARITHMETIC = 1e-12  # the mean of one value may differ from it in the last bits
-_LEAST_SHARE_IN_STEPS = 0.2  # a judgement: evaluation and saving may take most of a short run
 
 
 def _figures_of(candidate: Candidate) -> Iterable[StatedFigure]:
@@ -111,7 +110,7 @@ def _agrees(candidate: Candidate, log: Candidate) -> bool:
         return False
     if of_unit(result.unit).times_steps:
         return agreement.is_near(own_ms / logs_ms)
-    return _LEAST_SHARE_IN_STEPS <= log.length.last_step * logs_ms / own_ms <= 1 + agreement.TOLERANCE
+    return agreement.LEAST_SHARE_IN_STEPS <= log.length.last_step * logs_ms / own_ms <= 1 + agreement.TOLERANCE
 
 
 def _is_a_log(candidate: Candidate) -> bool:

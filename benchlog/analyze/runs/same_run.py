@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from benchlog import units
+from benchlog import agreement, units
 from benchlog.analyze.runs.assembly import Candidate
 from benchlog.model.facts import Source
 from benchlog.model.results import Run, figure_kind
@@ -15,7 +15,6 @@ _READ_ALIKE = 0.002  # a judgement: the same records in the same format differ o
 _SAME_SPEED = 0.05  # a judgement: half the tolerance, since only a folder links the two
 _SAME_SPEED_AND_NAME = 0.1  # Detectron2's log.txt and its metrics.json are over 5% apart
 _SAME_LENGTH = 0.1  # a judgement: each file misses the steps after its last line
-_LEAST_SHARE_IN_STEPS = 0.2  # a judgement: evaluation and saving may take most of a short run
 _LEAST_SHARE_OF_EPOCHS = 0.7  # a judgement: stricter, since only a folder links the two
 
 
@@ -85,7 +84,7 @@ def _gap_to_epochs(steps: Candidate, epochs: Candidate, link: Link) -> float | N
     if not _training_ms(steps) or not _training_ms(epochs):
         return 1 if link == "name" else None
     share = _training_ms(steps) / _training_ms(epochs)
-    least = _LEAST_SHARE_IN_STEPS if link == "name" else _LEAST_SHARE_OF_EPOCHS
+    least = agreement.LEAST_SHARE_IN_STEPS if link == "name" else _LEAST_SHARE_OF_EPOCHS
     return abs(share - 1) if least <= share <= 1 + _SAME_LENGTH else None
 
 
@@ -104,7 +103,7 @@ def distance(one: Candidate, other: Candidate, link: Link) -> float | None:
     if not steps_ratio:
         return None
     if link == "folder" and (share := summary_share(one, other.run)):
-        is_plausible = steps_ratio == 1 and _LEAST_SHARE_IN_STEPS <= share <= 1 + _SAME_SPEED
+        is_plausible = steps_ratio == 1 and agreement.LEAST_SHARE_IN_STEPS <= share <= 1 + _SAME_SPEED
         return abs(share - 1) if is_plausible else None
     gap = _speed_gap(one.run, other.run, steps_ratio)
     return gap if gap is not None and gap <= _tolerance(one, other, link) else None
