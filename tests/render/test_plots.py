@@ -105,3 +105,9 @@ def test_a_plot_with_a_remark_and_no_key():
     for name in ("gpt_fp16", "gpt_fp32", "bert_fp16"):
         write_json(f"logs/{name}.json", throughput=100)
     assert drawn("ranking", "logs").get_supxlabel() == "Left out: 1 config with no other in the same workload."
+
+
+def test_no_two_parts_of_a_saved_picture_have_the_same_id():
+    cli("plot", FIXTURES, "-o", "plot.svg")
+    ids = [part.get("id") for part in ElementTree.parse("plot.svg").iter() if part.get("id")]
+    assert len(set(ids)) == len(ids) > 0

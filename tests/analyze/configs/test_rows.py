@@ -45,6 +45,22 @@ def test_a_row_keeps_its_speedup_where_its_baseline_is_cut(where, expected):
     assert speedups(where=where) == expected
 
 
+def test_where_settles_which_of_two_runs_lends_its_baseline():
+    study(gpt_single_1gpu=100, gpt_baseline_1gpu=90, gpt_ddp_2gpus=180)
+    assert speedups(where=["model=gpt_ddp", "model=gpt_single"]) == {1: 1, 2: 1.8}
+
+
+def test_a_table_measures_among_the_rows_that_it_keeps():
+    study(gpt_1gpu=100, gpt_2gpus=200, gpt_4gpus=300)
+    assert speedups(where=["gpus=2", "gpus=4"], baseline=None) == {2: 1, 4: 1.5}
+
+
+@pytest.mark.parametrize("options", [{"top": 1}, {"where": "throughput>250"}], ids=str)
+def test_the_runs_of_a_row_that_is_cut_go_with_it(options):
+    study(gpt_1gpu=100, gpt_2gpus=200, gpt_4gpus=300)
+    assert [run.labels["gpus"] for run in benchlog.parse("logs", **options).runs] == [4]
+
+
 def test_baseline_measures_from_another_size():
     study(gpt_1gpu=100, gpt_2gpus=200, gpt_4gpus=300)
     assert speedups(where=["gpus=2", "gpus=4"], baseline="2g") == {2: 1, 4: 1.5}

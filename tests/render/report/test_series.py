@@ -41,6 +41,15 @@ def test_series_that_share_a_baseline_stay_apart(opened):
     assert bars_of(opened(), 3)[1] == ["gpt_single · 1n1g 100.0 · 1.00×", "gpt_fsdp · 2g 120.0 · 1.20×"]
 
 
+def test_strong_and_weak_scaling_from_one_baseline_stay_apart(opened):
+    study(gpt_bs64_gbs64_1gpu=100, gpt_bs32_gbs64_2gpus=150, gpt_bs64_gbs128_2gpus=190)
+    page = opened()
+    assert [[line.rpartition(" ")[2] for line in bars_of(page, row)[1]] for row in (2, 3)] == [
+        ["1.00×", "1.50×"],
+        ["1.00×", "1.90×"],
+    ]
+
+
 def test_a_time_is_ideal_where_it_halves(opened):
     results_of("gpus,train_time_s / 1,80 / 2,50")
     page = opened()

@@ -54,6 +54,11 @@ def test_text_from_logs_stays_text():
     assert results.plot("ranking")._repr_png_().startswith(b"\x89PNG")
 
 
+def test_so_does_the_heading_of_labels_that_all_rows_share():
+    cell = Cell(benchlog.parse(FIXTURES, set={"site": "<img src=x>"}))
+    assert ("img" in cell.tags, "<img src=x>" in cell.text) == (False, True)
+
+
 def test_runs_that_all_crashed_are_listed():
     write("logs/net.log", OOM)
     assert "out of memory" in Cell(benchlog.parse("logs")).text
