@@ -42,7 +42,7 @@ def test_series_that_share_a_baseline_stay_apart(opened):
 
 
 def test_strong_and_weak_scaling_from_one_baseline_stay_apart(opened):
-    study(gpt_bs64_gbs64_1gpu=100, gpt_bs32_gbs64_2gpus=150, gpt_bs64_gbs128_2gpus=190)
+    study(gpt_gbs64_1gpu=100, gpt_gbs64_2gpus=150, gpt_gbs128_2gpus=190)
     page = opened()
     assert [[line.rpartition(" ")[2] for line in bars_of(page, row)[1]] for row in (2, 3)] == [
         ["1.00×", "1.50×"],
