@@ -1,6 +1,19 @@
 import pytest
 from builders import config, pooled, run, said
-from helpers import OOM, SHORT_LOG, arcface_run, cli, codes, error_of, note_of, runs_at, speedups, steady, write
+from helpers import (
+    OOM,
+    SHORT_LOG,
+    arcface_run,
+    cli,
+    codes,
+    error_of,
+    note_of,
+    results_of,
+    runs_at,
+    speedups,
+    steady,
+    write,
+)
 from pytest import approx
 
 import benchlog
@@ -120,3 +133,8 @@ def test_evaluation_comes_last():
 def test_a_metric_named_as_a_servers_does_not_make_one():
     assert not pooled(run(metrics={"requests_per_s": 4})).traits.has_load
     assert pooled(run(kind="serving")).traits.has_load
+
+
+def test_noisy_times_are_named_as_times():
+    (config,) = results_of("gpus,seed,epoch_time_s / 1,1,40.0 / 1,2,50.0").configs
+    assert note_of(config, "noisy-repeats").seen == "The runs are 25.0% apart, from 40 to 50 s."

@@ -33,6 +33,7 @@ def test_the_three_most_telling_reasons_are_given():
         [*map(Skipped, reasons, map(SkipReason, reasons.values()))],
     )
     assert "Looked at 7 files (d and 1 more: y; c: x; f: z)." in str(error)
+    assert list(error.files) == list("cdefabg")
 
 
 def test_a_file_without_steps_is_counted_once_with_its_own_reason():

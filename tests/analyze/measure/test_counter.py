@@ -59,3 +59,8 @@ def test_a_counter_that_may_count_samples_is_not_multiplied_by_the_batch(stride,
 def test_the_note_on_such_a_counter_names_the_flag():
     run = one_run(log(0, header="batch_size: 100\n", stride=1000), "a_1gpu.log")
     assert "If it counts samples, add --set global_batch=1." in note_of(run, "unknown-batch").message
+
+
+def test_a_counter_that_rises_by_one_counts_steps():
+    run = one_run((f"10:00:{5 * step:02}.000 step {step} loss 1.5\n" for step in range(1, 10)), "a_1gpu_bs64.log")
+    assert (run.unit, run.figure("sustained")) == ("samples/s", approx(64 / 5))

@@ -33,6 +33,13 @@ def test_a_row_of_a_sweeps_summary(row, is_a_copy):
     assert files().count("sweep.csv") == (1 if is_a_copy else 2)
 
 
+@pytest.mark.parametrize(("ms", "count"), [(123.5, 1), (123.6, 2)])
+def test_a_time_is_equal_to_its_last_digit_in_its_own_unit(ms, count):
+    write_json("logs/a.json", step_time_s=0.123456)
+    write("logs/b.csv", f"step_time_ms\n{ms}\n")
+    assert len(files()) == count
+
+
 @pytest.mark.parametrize(("rate", "count"), [(99, 2), (100, 1)])
 def test_two_digits_may_be_equal_by_chance(rate, count):
     write_json("logs/a.json", tokens_per_s=rate)

@@ -4,8 +4,12 @@ import json
 from pathlib import Path
 
 import pytest
+from builders import config
 from helpers import cli, document, flowing, write
+from msgspec.structs import replace
 from pytest import approx
+
+from benchlog.analyze.verdicts.converting import are_of_one_kind
 
 
 def log(step_s, header="", rest=lambda step: ""):
@@ -97,3 +101,9 @@ def test_results_that_were_saved_in_steps_pair_with_their_logs(same, slower, ste
         ("unchanged", approx(0, abs=1e-6)),
         ("regressed", approx(-0.2)),
     ]
+
+
+@pytest.mark.parametrize(("phase", "expected"), [("train", True), ("eval", False)])
+def test_without_a_throughput_only_the_phase_counts(phase, expected):
+    timed = replace(config(100), unit="tokens/s", phase=phase, throughput={})
+    assert are_of_one_kind(timed, config(100)) == expected

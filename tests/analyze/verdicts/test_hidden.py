@@ -116,6 +116,11 @@ def test_a_collective_is_judged_at_its_large_messages(losses, verdict):
     assert (verdicts(), verdicts(threshold=50), verdicts(metric="throughput")) == (verdict, "unchanged", "unchanged")
 
 
+def test_a_trend_names_the_point_at_which_a_collective_lost():
+    collectives({6: 0.5})
+    assert note_of(rows()[1], "hidden-loss").seen == "Its bus bandwidth at 16 MiB fell by 50% at new."
+
+
 def test_saved_results_keep_the_curve_and_diff_shows_the_sizes():
     collectives({2: 0.6, 3: 0.5})
     cli("parse", "old", "-o", "old.json")

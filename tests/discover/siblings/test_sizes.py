@@ -201,3 +201,4 @@ def test_the_degrees_of_a_product_keep_their_names():
     runs = named("net_dp2_tp2.log", "net_dp4_tp2.log", "net_dp4_tp4.log")
     assert [(run.labels["tp"], run.labels["gpus"]) for run in runs] == [("2", 4), ("2", 8), ("4", 16)]
     assert "with the parallelisms' product as the GPUs" in note_of(runs[0], "guessed").seen
+    assert "_dp{dp}_tp{tp}" in note_of(runs[0], "guessed").seen

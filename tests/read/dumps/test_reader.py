@@ -243,3 +243,8 @@ def test_a_literal_that_has_closed_takes_no_more_lines():
         "depth",
         "width",
     }
+
+
+def test_a_parameter_of_dllogger_may_hold_a_whole_namespace():
+    found = settings_of('DLL 2025-01-02 03:04:05.6 - PARAMETER Config : ["Namespace(amp=True, workers=8)"] ')
+    assert (found["amp"], found["workers"]) == ("True", "8")

@@ -339,3 +339,9 @@ def test_a_global_rate_wins_over_a_plain_one_and_is_not_doubted():
 def test_a_plain_rate_wins_where_global_does_not_mean_the_jobs_present_rate(name):
     found, _ = interpreted({"step": STEPS, name: 8 * JITTER, "tokens/s": JITTER})
     assert found.rate == approx(JITTER)
+
+
+@pytest.mark.parametrize(("steps", "ending"), [(STEPS, "rises"), ((STEPS - 1) % 10 + 1, "rises within each epoch")])
+def test_explain_says_whether_the_counter_starts_over(steps, ending):
+    _, deduction = interpreted({"epoch": (STEPS - 1) // 10, "step": steps} | CLOCK)
+    assert deduction.reasons["the counter"] == f"'step', which {ending}"

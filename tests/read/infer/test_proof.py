@@ -36,6 +36,7 @@ def lines(template, count=40, step_s=1.0):
         pytest.param("900 img/s (peak) | dt 0.5s", 2, id="a word behind the unit"),
         pytest.param("tok/s 25.6 K | tok/s (x1000) 25.6 | dt 0.5s", 2, id="a multiple that stands apart"),
         pytest.param("75 tok/s | tokens_seen {tokens} | elapsed {t}s", 300, id="a count beside one GPU's rate"),
+        pytest.param("1800 tok/s | tokens_seen {tokens} | dt 1.0s", 1800, id="one GPU's count beside the job's rate"),
         pytest.param("train time 0.2s | time 0.5s", 2, id="a time that holds another"),
         pytest.param("idle time {tokens}s | elapsed {t}s", 1, id="a runtime beside a rising part"),
         pytest.param("cpu time {tokens}s | elapsed {t}s", 1, id="a runtime beside the time of all threads"),

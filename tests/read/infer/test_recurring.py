@@ -36,12 +36,13 @@ def test_a_companion_comes_with_most_steps(every, expected):
         ("step {n} loss 1.5", "step {n} copied in 1.5 s"),
         ("step {n} loss 1.5 time 1.5 s", "step {n} loss 1.5"),
         ("step {n} loss 1.5", "epoch {n} loss 1.5"),
+        ("tokens_seen {n} loss 1.5", "epoch {n} loss 1.5"),
     ],
-    ids=["it trains", "it has a time", "it counts steps"],
+    ids=["it trains", "it has a time", "it counts steps", "it counts work"],
 )
 def test_the_likeliest_lead_wins_over_a_more_frequent_line(likely, other):
     lines = [likely.format(n=n) for n in range(10)] + [other.format(n=n) for n in range(20)]
-    assert sample_of("\n".join(lines) + "\n").leads("step", "epoch")[0].line in lines[:10]
+    assert sample_of("\n".join(lines) + "\n").leads("step", "work", "epoch")[0].line in lines[:10]
 
 
 def test_among_equals_the_most_frequent_line_leads():

@@ -228,3 +228,18 @@ def test_results_of_another_phase_are_left_out():
     write("logs/a.csv", "gpus,inference time\n1,2.5\n")
     write("logs/b.csv", "gpus,train time\n1,5.0\n")
     assert (rates_of(benchlog.parse(phase="eval")), rates_of(benchlog.parse(phase="train"))) == ([0.4], [0.2])
+
+
+def test_a_count_with_a_fraction_is_none():
+    runs = results_of("gpus,tokens/s / 2,10.5 / 4,20.5 / 2.5,15.5").runs
+    assert {run.figure("sustained"): run.labels.get("gpus") for run in runs} == {10.5: 2, 20.5: 4, 15.5: None}
+
+
+def test_a_whole_number_is_one_label_however_it_is_spelled():
+    (config,) = results_of("tp,seed,tokens/s / 2,1,10.5 / 2.0,2,10.6").configs
+    assert config.runs == 2
+
+
+def test_a_time_is_the_whole_jobs_whatever_the_scope_of_rates():
+    (run,) = results_of("gpus,epoch_time_s / 4,50.0", scope="device").runs
+    assert (run.scope, run.figure("sustained")) == ("global", approx(1 / 50))

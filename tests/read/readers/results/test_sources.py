@@ -194,3 +194,10 @@ def test_a_job_script_that_times_a_crash_gives_no_figure():
 def test_epochs_of_a_second_yield_to_the_closing_time(line, seconds, unit):
     epochs = "".join(f"Epoch {number}/4\n{line.format(own)}\n" for number, own in enumerate(seconds, 1))
     assert one_run(epochs + "Total time: 8.65 second\n").unit == unit
+
+
+def test_results_in_a_list_within_a_list_take_the_fields_around_them():
+    sizes = [{"gpus": 1, "tokens_per_s": 10.5}, {"gpus": 2, "tokens_per_s": 20.5}]
+    write_json("logs/a.json", sweeps=[{"model": model, "sizes": sizes} for model in ("bert", "gpt")])
+    found = [(run.labels["model"], run.labels["gpus"], run.figure("sustained")) for run in benchlog.parse().runs]
+    assert found == [("bert", 1, 10.5), ("bert", 2, 20.5), ("gpt", 1, 10.5), ("gpt", 2, 20.5)]
