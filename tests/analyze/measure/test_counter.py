@@ -62,5 +62,7 @@ def test_the_note_on_such_a_counter_names_the_flag():
 
 
 def test_a_counter_that_rises_by_one_counts_steps():
-    run = one_run((f"10:00:{5 * step:02}.000 step {step} loss 1.5\n" for step in range(1, 10)), "a_1gpu_bs64.log")
+    run = one_run(
+        (f"10:00:{5 * step:02}.000 epoch 1 loss: 1.5 [{step}/600]\n" for step in range(1, 10)), "a_1gpu_bs64.log"
+    )
     assert (run.unit, run.figure("sustained")) == ("samples/s", approx(64 / 5))

@@ -236,7 +236,7 @@ def test_a_count_with_a_fraction_is_none():
 
 
 def test_a_whole_number_is_one_label_however_it_is_spelled():
-    (config,) = results_of("tp,seed,tokens/s / 2,1,10.5 / 2.0,2,10.6").configs
+    (config,) = results_of("tp,seed,tokens/s / 2,1,10.5 / 2.0E+00,2,10.6").configs
     assert config.runs == 2
 
 
