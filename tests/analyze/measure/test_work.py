@@ -100,3 +100,11 @@ def test_stated_tokens_give_tokens_a_second():
 )
 def test_the_note_names_the_flags(text, name, said):
     assert said in note_of(one_run(text, name), "unknown-batch").message
+
+
+@pytest.mark.parametrize(("rate", "agrees"), [(128, True), (5000, None)])
+def test_a_work_that_is_only_likely_confirms_a_rate_but_does_not_refute_it(rate, agrees):
+    steps = STEPS.replace("\n", f" | {rate} img/s\n")
+    run = one_run(f"batch_size: 32\n{steps}", "a_2gpu.log", scope="global", records=True)
+    assert (run.figure("sustained"), codes(run)) == (approx(rate), set())
+    assert [check.agrees for check in run.trace.checks] == [agrees]

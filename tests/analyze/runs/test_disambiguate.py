@@ -93,3 +93,10 @@ def test_a_file_without_steps_that_is_named_as_a_repeat(path, mark, count):
 def test_results_that_differ_already_get_no_label_of_their_settings():
     results = [candidate(labels={"model": name}, facts=Facts.stating(Source.SETTING, {"x": name})) for name in "ab"]
     assert [one.labels for one in disambiguate_labels(results)] == [{"model": "a"}, {"model": "b"}]
+
+
+def test_a_column_named_like_a_label_of_the_path_is_added_to_it():
+    write("logs/old/bert.csv", "variant,tok/s\nfast,10.5\nslow,5.5\n")
+    write("logs/new/gpt.csv", "variant,tok/s\nfast,20.5\nslow,7.5\n")
+    found = {run.labels["variant"]: run.figure("sustained") for run in benchlog.parse().runs}
+    assert found == {"old/fast": 10.5, "old/slow": 5.5, "new/fast": 20.5, "new/slow": 7.5}

@@ -137,3 +137,11 @@ def test_a_collective_that_hangs_after_its_peak_has_failed():
     write("old/a.log", with_curve(CURVE))
     write("new/a.log", "".join(with_curve(CURVE).splitlines(keepends=True)[:-2]))
     assert verdicts() == "failed"
+
+
+def test_a_config_that_failed_does_not_hide_the_loss_of_another():
+    for side, tpot_ms in (("old", 12), ("new", 30)):
+        served(f"{side}/m.json", tpot_ms, model_id="m")
+        served(f"{side}/a.json", model_id="a", share=0, completed=0)
+    found = benchlog.compare(benchlog.parse("old"), benchlog.parse("new")).comparisons
+    assert [(row.labels["model"], row.verdict) for row in found if "hidden-loss" in codes(row)] == [("m", "regressed")]

@@ -148,3 +148,9 @@ def test_two_speeds_for_each_epoch_are_not_averaged():
 def test_a_plain_time_of_an_epoch_is_doubted_where_its_steps_would_be_too_quick(time_s, warnings):
     run = one_run(lines(f"Epoch {{n}} [500/500] loss 2.5 time {time_s}s"))
     assert codes(run) == warnings
+
+
+def test_two_speeds_are_seen_among_rows_without_a_speed():
+    row = '{{"epoch": {n}, "loss": 2.5, "samples_per_sec": %d}}'
+    rows = [row % rate for rate in (0, 1000, 4000, 0)]
+    assert "several speeds" in error_of("table", write("a.jsonl", lines("\n".join(rows))))

@@ -1,5 +1,7 @@
 """Tables, JSON and closing lines, as people save them."""
 
+import json
+
 import pytest
 from helpers import CRASH, codes, error_of, one_run, rates_of, results_of, write, write_json
 from pytest import approx
@@ -201,3 +203,10 @@ def test_results_in_a_list_within_a_list_take_the_fields_around_them():
     write_json("logs/a.json", sweeps=[{"model": model, "sizes": sizes} for model in ("bert", "gpt")])
     found = [(run.labels["model"], run.labels["gpus"], run.figure("sustained")) for run in benchlog.parse().runs]
     assert found == [("bert", 1, 10.5), ("bert", 2, 20.5), ("gpt", 1, 10.5), ("gpt", 2, 20.5)]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("chars", [limits.DATA_SET_CHARS, limits.LINE_CHARS])
+def test_a_long_json_file_is_read_to_its_end(chars, indent):
+    rows = [{"gpus": 1, "tok/s": 10.5, "notes": ["x" * 1000] * (chars // 1000 + 1)}, {"gpus": 2, "tok/s": 20.5}]
+    assert rates_of(benchlog.parse(write("a.json", json.dumps(rows, indent=indent)))) == [10.5, 20.5]

@@ -65,11 +65,12 @@ def test_a_result_that_aiperf_disowns(changes, cause):
         (aiperf(), "ok", 0),
         (aiperf(error_request_count={"avg": 25.0}, error_summary=[{"count": 25}]), "ok", 25),
         (json.dumps({"error_request_count": {"avg": 9.0}, "input_config": {}}), "failed", 9),
+        (aiperf(error_request_count={"avg": 1.0}, error_summary=[{"count": 1}]), "ok", 1),
         (guidellm(), "ok", 0),
         (guidellm(guidellm_load(errored=25)), "ok", 25),
         (guidellm(guidellm_load(rate=0.0, completed=0, errored=9)), "failed", 9),
     ],
-    ids=["aiperf", "some fail", "all fail", "guidellm's incomplete ones", "some error", "all error"],
+    ids=["aiperf", "some fail", "all fail", "one fails", "guidellm's incomplete ones", "some error", "all error"],
 )
 def test_failed_requests(text, status, failed):
     run = one_run(text, "a.json")
