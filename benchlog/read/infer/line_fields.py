@@ -40,7 +40,7 @@ _PAIRS_TO_THE_END = re.compile(
 )
 _NOUN = re.compile(rf" ?(?:training |global )?(?:{STEP}|epochs?)(?![\w/]| time)(?![ :=#\[(]*\d)")
 _WORD_BEHIND = re.compile(r" (?:elapsed|left|remaining)\b(?![\w :=]{0,8}\d)")
-_END_OF_CLAUSE = re.compile(r" \(?[A-Za-z]++\)?(?= *(?:[|,;\t]|$))")
+_END_OF_CLAUSE = re.compile(r" \(?(?:per )?[A-Za-z]++\)?(?= *(?:[|,;\t]|$))")
 _NAME_BEHIND = re.compile(r" [A-Za-z]++(?: [A-Za-z]++)?(?=,| *$)")
 _SECOND_OF_TWO_RATES = re.compile(r"/ *(?=[\d.]+ (?:tok|tokens|words)/s)")  # the source's, and the target's
 _BOXED_ROW = re.compile(r"[|│] *+(?P<name>[A-Za-z][^|│]*?) *[|│] *+(?P<value>[-\d][^|│]*+)[|│] *$")
@@ -188,19 +188,23 @@ def _restates(line: str, place: NumberInLine, before: NumberInLine) -> bool:
     return is_alike and line[before.stop + len(before.unit) : place.start].strip() == "("
 
 
-def _in_its_clause(line: str, place: NumberInLine, before: NumberInLine) -> Quantity:
+def _in_its_clause(line: str, place: NumberInLine, before: NumberInLine | None) -> Quantity:
     """Corrects a number's role by the words around it, as in `data: speed 900 img/s` and `900 img/s (peak)`."""
     quantity = place.quantity
-    if _restates(line, place, before):
+    if before and _restates(line, place, before):
         return as_mean(quantity)
     if quantity.role != "rate":
         return quantity
-    in_front = re.split(r"[|,;\t]", line[before.stop + len(written_unit(line, before)) : place.start])[-1]
+    in_front = place.name  # of a line's first number, since the words before its name may be the logger's
+    if before:
+        in_front = re.split(r"[|,;\t]", line[before.stop + len(written_unit(line, before)) : place.start])[-1]
     behind = _END_OF_CLAUSE.match(line, place.stop + len(place.unit))
     if behind and behind[0].strip() in ("k", "K", "M"):  # a multiple that stands apart
         return Quantity("none")
     in_full = quantity_of(in_front + (behind[0] if behind else ""), place.unit)
-    return in_full if in_full.role in ("rate", "other_rate") and not quantity.is_per_device else quantity
+    if in_full.role == "other_rate":
+        return in_full
+    return in_full if in_full.role == "rate" and not quantity.is_per_device else quantity
 
 
 def _with_stamp(line: str, places: list[NumberInLine]) -> list[NumberInLine]:
@@ -249,8 +253,7 @@ def places_in(line: str) -> Sequence[NumberInLine]:
             after = total.end()
         else:
             total, after = None, place.stop + len(written_unit(line, place))
-        if places:
-            place = place._replace(quantity=_in_its_clause(line, place, places[-1]))
+        place = place._replace(quantity=_in_its_clause(line, place, places[-1] if places else None))
         places.append(_as_counter(line, place, total))
     return _with_leading_counter(line, _with_stamp(line, places))
 

@@ -1,5 +1,5 @@
 import pytest
-from helpers import one_run
+from helpers import codes, one_run
 
 from benchlog.formats.patterns import builtin_pattern
 from benchlog.read.infer.counting import UNNAMED_PRIORITY
@@ -105,3 +105,20 @@ def test_a_number_that_runs_on_in_a_later_line_is_not_read_in_part():
 )
 def test_spellings_that_look_like_something_else(line, throughput):
     assert one_run(line.format(step) + "\n" for step in range(1, 20)).figure("sustained") == pytest.approx(throughput)
+
+
+@pytest.mark.parametrize("line", ["step {step} | loss 2.5 | {rates}\n", "{rates} | loss 2.5 | step {step}\n"])
+@pytest.mark.parametrize(
+    "rates",
+    [
+        "990 img/s/gpu (peak) | 900 img/s/gpu",
+        "900 img/s/gpu | 990 img/s/gpu (peak)",
+        "1990 img/s/gpu (data) | 900 img/s/gpu",
+        "900 img/s (per GPU)",
+        "speed 900 img/s (per device)",
+        "per GPU: 900 img/s (train)",
+    ],
+)
+def test_the_words_behind_a_rate_count_for_one_gpus_rate_and_anywhere_in_the_line(line, rates):
+    run = one_run((line.format(step=step, rates=rates) for step in range(1, 20)), "net_8gpu.log")
+    assert (run.figure("sustained"), codes(run)) == (pytest.approx(8 * 900), set())
