@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from builders import config, pooled, run
-from helpers import OOM, cli, codes, error_of, megatron, note_of, runs_at, speedups, write
+from helpers import OOM, cli, codes, error_of, megatron, note_of, runs_at, served, speedups, write
 from pytest import approx
 from scipy import stats
 
@@ -234,3 +234,12 @@ def test_a_baseline_of_several_labels(baseline):
     assert "Found eager,1n1g, fused,1n1g and fused,4g; try --baseline model=eager,topology=1n1g." in error_of(
         "speedup", "--baseline", "model=eager,topology=4g"
     )
+
+
+@pytest.mark.parametrize(
+    ("shares", "is_warned"), [((0.5, 0.99), True), ((0.99, 0.5), True), ((0.99, 0.99), True), ((0.5, 0.6), False)]
+)
+def test_one_server_that_keeps_up_makes_a_speedup_load_bound(shares, is_warned):
+    for gpus, share in zip((1, 2), shares, strict=True):
+        served(f"logs/tiny_{gpus}gpu.json", share=share)
+    assert ("load-bound" in codes(speedups()[1])) == is_warned

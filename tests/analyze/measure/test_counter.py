@@ -25,6 +25,7 @@ def log(first, lines=9, header="", stride=6400):
         pytest.param(log(0, stride=4000), "a_bs40", "steps/s", 800, id="its stride is round"),
         pytest.param(log(0, stride=7500), "a_bs25", "steps/s", 1500, id="its stride is round in two digits"),
         pytest.param(log(0, stride=4096), "a_bs64", "steps/s", 819.2, id="its stride is a power of two"),
+        pytest.param(log(0, stride=3500), "a_bs35", "steps/s", 700, id="its stride ends in a five"),
         pytest.param(log(0, stride=1200), "a_bs12", "steps/s", 240, id="its stride divides its total"),
         pytest.param(log(0, stride=1472), "a_bs64", "steps/s", 294.4, id="23 batches are not round either"),
         pytest.param(log(4000, stride=4000), "a_bs4000", "steps/s", 800, id="at the batch, but on its stride"),

@@ -127,3 +127,10 @@ def test_the_other_rows_of_a_summary_that_repeats_its_runs(rows, expected):
     write_json("logs/a_2gpus.json", model="a", num_gpus=2, throughput=1337.18)
     write("logs/summary.csv", f"model,gpus,throughput\na,1,734.24\na,2,1337.18\n{rows}")
     assert files() == expected
+
+
+@pytest.mark.parametrize(("ms", "rows"), [(812.5, 1), (812.7, 2)])
+def test_a_row_may_repeat_the_step_time_of_a_log(ms, rows):
+    write("logs/a.log", "".join(f"step {step} loss 1.5 step_time 0.8125s 900 img/s\n" for step in range(1, 21)))
+    write("logs/summary.csv", f"gpus,step_time_ms\n1,{ms}\n2,455.5\n")
+    assert files() == ["a.log"] + ["summary.csv"] * rows

@@ -145,3 +145,9 @@ def test_a_config_that_failed_does_not_hide_the_loss_of_another():
         served(f"{side}/a.json", model_id="a", share=0, completed=0)
     found = benchlog.compare(benchlog.parse("old"), benchlog.parse("new")).comparisons
     assert [(row.labels["model"], row.verdict) for row in found if "hidden-loss" in codes(row)] == [("m", "regressed")]
+
+
+def test_sizes_that_the_old_test_lacks_are_no_loss():
+    write("old/a.log", with_curve([100] * 3))
+    write("new/a.log", with_curve([100] * 5))
+    assert not any("hidden-loss" in codes(row) for row in rows())

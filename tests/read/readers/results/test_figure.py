@@ -118,6 +118,7 @@ def test_what_is_no_result(name, text):
         pytest.param(rows("trial,tok/s", "{n},{wobble}", 21), 21, id="more that are numbered"),
         pytest.param(rows("time,loss", "{n}.5,{wobble}", 3), 3, id="three repeats that happen to rise"),
         pytest.param("rank,tok/s / 8,10.5 / 16,9.5", 2, id="LoRA's rank"),
+        pytest.param("rank,gpus,tok/s / 0,1,10.5 / 0,2,19.5", 2, id="only the first rank reports"),
         pytest.param("batch,img/s / 8,10.5 / 16,19.5 / 32,30.5", 3, id="a sweep of the batch"),
         pytest.param("gpus,samples,loss,time / 1,100,2.5,9.5 / 2,200,2.4,9.6 / 3,300,2.3,9.7", 3, id="weak scaling"),
         pytest.param("gpus,epoch,train_time / 1,5,9.5 / 2,5,5.5", 2, id="the last epoch of each run"),

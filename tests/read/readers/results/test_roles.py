@@ -248,3 +248,8 @@ def test_a_time_is_the_whole_jobs_whatever_the_scope_of_rates():
 def test_a_whole_number_is_one_label_however_it_is_written():
     results = results_of("model,tp,tok/s / a,2,10.5 / a,4.0,30.5 / b,2.00,20.5 / b,04,40.5")
     assert [run.labels["tp"] for run in results.runs] == ["2", "4", "2", "4"]
+
+
+def test_a_label_is_found_deep_among_the_settings():
+    write_json("logs/a.json", tokens_per_s=10.5, config={"training": {"precision": "bf16"}})
+    assert benchlog.parse().runs[0].labels["precision"] == "bf16"

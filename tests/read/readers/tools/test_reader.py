@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from helpers import CRASH, cli, codes, error_of, one_run, write
+from helpers import CRASH, cli, codes, error_of, note_of, one_run, write
 from pytest import approx
 from samples import tools
 from samples.tools import KEY, aiperf, guidellm, guidellm_load, trtllm_json, trtllm_text, vllm_latency
@@ -264,3 +264,8 @@ def test_a_field_that_the_user_names_wins_and_wakes_no_copy():
     write("logs/phases/warmup/profile_export_aiperf.json", aiperf(output_token_throughput_per_user={"avg": 9.0}))
     (run,) = benchlog.parse(field={"throughput": "output_token_throughput_per_user.avg"}).runs
     assert (run.throughput["sustained"], run.labels["concurrency"]) == (62.5, "8")
+
+
+def test_failed_requests_are_a_share_of_all():
+    run = one_run(guidellm(guidellm_load(completed=75, errored=25)), "a.json")
+    assert note_of(run, "failed-requests").seen == "25 of 100 requests failed."
