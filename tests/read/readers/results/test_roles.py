@@ -238,16 +238,13 @@ def test_a_count_with_a_fraction_is_none():
 def test_a_whole_number_is_one_label_however_it_is_spelled():
     (config,) = results_of("tp,seed,tokens/s / 2,1,10.5 / 2.0E+00,2,10.6").configs
     assert config.runs == 2
+    results = results_of("model,tp,tok/s / a,2,10.5 / a,4.0,30.5 / b,2.00,20.5 / b,04,40.5")
+    assert [run.labels["tp"] for run in results.runs] == ["2", "4", "2", "4"]
 
 
 def test_a_time_is_the_whole_jobs_whatever_the_scope_of_rates():
     (run,) = results_of("gpus,epoch_time_s / 4,50.0", scope="device").runs
     assert (run.scope, run.figure("sustained")) == ("global", approx(1 / 50))
-
-
-def test_a_whole_number_is_one_label_however_it_is_written():
-    results = results_of("model,tp,tok/s / a,2,10.5 / a,4.0,30.5 / b,2.00,20.5 / b,04,40.5")
-    assert [run.labels["tp"] for run in results.runs] == ["2", "4", "2", "4"]
 
 
 def test_a_label_is_found_deep_among_the_settings():
