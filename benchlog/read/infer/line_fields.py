@@ -34,13 +34,17 @@ _UNIT = re.compile(
     r"(?![\w@])\)?"
 )
 _OF_A_SHARE_OR_SIZE = re.compile(r" ?(?:%|[KMG]i?B\b)")
-_NEXT_NUMBER = re.compile(r"(?: \(\w+\))? +\d[\d.,]*+(?:e[-+]\d+|[kKM]\b)?")
+_PER = "(?:per|each)[ _-]"
+_ASIDE = rf" ?(?:\((?:{_PER})?\w++\)|\[{_PER}\w++\])"  # a lone word in square brackets names the next: `[loss] 2.5`
+_ENDS_A_NAME = r"""["']? ?[:=]"""
+_NEXT_NUMBER = re.compile(rf"(?:{_ASIDE})? +\d[\d.,]*+(?:e[-+]\d+|[kKM]\b)?")
 _PAIRS_TO_THE_END = re.compile(
     rf"(?: +[A-Za-z][^|;,]*\d(?:[\w%]*| (?:{_TIME_UNITS}|[KMG]i?B|\w+/\w+)))? *(?:$|[|;,]|(?<=,))"
 )
 _NOUN = re.compile(rf" ?(?:training |global )?(?:{STEP}|epochs?)(?![\w/]| time)(?![ :=#\[(]*\d)")
 _WORD_BEHIND = re.compile(r" (?:elapsed|left|remaining)\b(?![\w :=]{0,8}\d)")
-_END_OF_CLAUSE = re.compile(r" \(?(?:per )?[A-Za-z]++\)?(?= *(?:[|,;\t]|$))")
+_END_OF_CLAUSE = rf" \(?(?:{_PER})?[A-Za-z]++\)?(?= *(?:[|,;\t]|\.?$))"
+_BEHIND_A_RATE = re.compile(rf"{_END_OF_CLAUSE}|(?! ?\(\d){_ASIDE}(?!{_ENDS_A_NAME})")
 _NAME_BEHIND = re.compile(r" [A-Za-z]++(?: [A-Za-z]++)?(?=,| *$)")
 _SECOND_OF_TWO_RATES = re.compile(r"/ *(?=[\d.]+ (?:tok|tokens|words)/s)")  # the source's, and the target's
 _BOXED_ROW = re.compile(r"[|│] *+(?P<name>[A-Za-z][^|│]*?) *[|│] *+(?P<value>[-\d][^|│]*+)[|│] *$")
@@ -118,7 +122,7 @@ def _names_the_next(line: str, unit: re.Match[str], name: str) -> bool:
 def _unit(line: str, stop: int, name: str) -> str:
     """Finds the unit behind a number. In `loss 2.5 tok/s 900` there is none, since `tok/s` names the next."""
     match = _UNIT.match(line, stop)
-    if not match or re.match(r"""(?! : [A-Za-z])(?: \(\w+\))?["']? ?[:=]""", line[match.end() :]):
+    if not match or re.match(rf"(?! : [A-Za-z])(?:{_ASIDE})?{_ENDS_A_NAME}", line[match.end() :]):
         return ""
     if match[0] == " min" and quantity_of(name).role in ("step", "epoch", "loss"):  # as in `step 5 min tok/s: 900`
         return ""
@@ -188,8 +192,17 @@ def _restates(line: str, place: NumberInLine, before: NumberInLine) -> bool:
     return is_alike and line[before.stop + len(before.unit) : place.start].strip() == "("
 
 
-def _in_its_clause(line: str, place: NumberInLine, before: NumberInLine | None) -> Quantity:
-    """Corrects a number's role by the words around it, as in `data: speed 900 img/s` and `900 img/s (peak)`."""
+def _words_behind(line: str, place: NumberInLine) -> str:
+    """Finds the words that belong to the rate in front of them, as `(peak)` and `per GPU` do."""
+    behind = _BEHIND_A_RATE.match(line, place.stop + len(place.unit))
+    return behind[0] if behind and place.quantity.role in ("rate", "other_rate") else ""
+
+
+def _in_its_clause(line: str, place: NumberInLine, before: NumberInLine | None, start: int) -> Quantity:
+    """Corrects a number's role by the words around it, as in `data: speed 900 img/s` and `900 img/s (peak)`.
+
+    `start` is the first column behind all that belongs to the number before.
+    """
     quantity = place.quantity
     if before and _restates(line, place, before):
         return as_mean(quantity)
@@ -197,11 +210,11 @@ def _in_its_clause(line: str, place: NumberInLine, before: NumberInLine | None) 
         return quantity
     in_front = place.name  # of a line's first number, since the words before its name may be the logger's
     if before:
-        in_front = re.split(r"[|,;\t]", line[before.stop + len(written_unit(line, before)) : place.start])[-1]
-    behind = _END_OF_CLAUSE.match(line, place.stop + len(place.unit))
-    if behind and behind[0].strip() in ("k", "K", "M"):  # a multiple that stands apart
+        in_front = re.split(r"[|,;\t]", line[start : place.start])[-1]
+    behind = _words_behind(line, place)
+    if behind.strip() in ("k", "K", "M"):  # a multiple that stands apart
         return Quantity("none")
-    in_full = quantity_of(in_front + (behind[0] if behind else ""), place.unit)
+    in_full = quantity_of(in_front + behind, place.unit)
     if in_full.role == "other_rate":
         return in_full
     return in_full if in_full.role == "rate" and not quantity.is_per_device else quantity
@@ -248,13 +261,13 @@ def places_in(line: str) -> Sequence[NumberInLine]:
             after = pair.end()
             continue
         place = _place(line, match, after)
+        quantity = _in_its_clause(line, place, places[-1] if places else None, after)
         total = _TOTAL.match(line, place.stop) if place.kind == "number" else None
         if total and place.quantity.role in ("none", "step", "epoch", "work"):
             after = total.end()
         else:
-            total, after = None, place.stop + len(written_unit(line, place))
-        place = place._replace(quantity=_in_its_clause(line, place, places[-1] if places else None))
-        places.append(_as_counter(line, place, total))
+            total, after = None, place.stop + len(written_unit(line, place) + _words_behind(line, place))
+        places.append(_as_counter(line, place._replace(quantity=quantity), total))
     return _with_leading_counter(line, _with_stamp(line, places))
 
 

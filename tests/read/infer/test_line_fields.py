@@ -117,8 +117,31 @@ def test_spellings_that_look_like_something_else(line, throughput):
         "900 img/s (per GPU)",
         "speed 900 img/s (per device)",
         "per GPU: 900 img/s (train)",
+        "900 img/s per GPU",
+        "900 img/s (per-GPU)",
+        "900 img/s(each GPU)",
+        "900 img/s [per GPU]",
+        "900 img/s (per GPU).",
+        "900 img/s (per GPU) lr 0.1",
+        "990 img/s/gpu (peak) 900 img/s/gpu",
+        "acc 2.5 img/s (per GPU): 900",
+        "loss 2.5 img/s (per GPU) 900",
     ],
 )
 def test_the_words_behind_a_rate_count_for_one_gpus_rate_and_anywhere_in_the_line(line, rates):
     run = one_run((line.format(step=step, rates=rates) for step in range(1, 20)), "net_8gpu.log")
     assert (run.figure("sustained"), codes(run)) == (pytest.approx(8 * 900), set())
+
+
+@pytest.mark.parametrize(
+    "rates",
+    [
+        "900 img/s (per GPU) 7000 img/s (total)",
+        "7000 img/s (total) 900 img/s (per GPU)",
+        "ips 7000 (GPU): 95%",
+        "7000 img/s [GPU] 95%",
+    ],
+)
+def test_words_between_two_numbers_belong_to_one_of_them(rates):
+    run = one_run((f"step {step} | loss 2.5 | {rates}\n" for step in range(1, 20)), "net_8gpu.log")
+    assert run.figure("sustained") == pytest.approx(7000)
