@@ -145,3 +145,8 @@ def test_the_words_behind_a_rate_count_for_one_gpus_rate_and_anywhere_in_the_lin
 def test_words_between_two_numbers_belong_to_one_of_them(rates):
     run = one_run((f"step {step} | loss 2.5 | {rates}\n" for step in range(1, 20)), "net_8gpu.log")
     assert run.figure("sustained") == pytest.approx(7000)
+
+
+def test_a_number_in_brackets_behind_a_rate_is_no_word_of_it():
+    line = "900 img/s (850) loss 2.5"
+    assert [line[place.start : place.stop] for place in places_in(line)] == ["900", "850", "2.5"]
