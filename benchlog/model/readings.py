@@ -72,6 +72,8 @@ class Meaning(Struct, frozen=True, kw_only=True):
     check_scope: bool = False
     scope_is_guess: bool = False
     """Whether nothing says whose the rate is, so that `scope` is only the likelier."""
+    is_per_node: bool = False
+    """Whether the rate's name says that it is one node's, as `img/s/node` does."""
     basis: Basis = "interval"
     check_basis: bool = False
     running_skips: int = 0

@@ -10,6 +10,7 @@ from benchlog.model.facts import numeric_fact
 from benchlog.model.labels import count, size
 from benchlog.model.notes import Note, note
 from benchlog.model.readings import Scope
+from benchlog.model.traits import of_unit
 from benchlog.stats import Floats
 
 _EMPTIEST_BATCH = 0.6  # a judgement. It is over 0.5, so that one GPU's batch and the batch of two cannot both fit
@@ -143,10 +144,21 @@ def _convert(scale: Scale, context: RateContext) -> None:
     scale.unit = wanted
 
 
+def _nodes_with_a_rate(context: RateContext, choice: ScopeChoice) -> int | None:
+    """Counts the nodes, if the rate is one node's. `--scope` and a stated batch win, since a node may mean a worker."""
+    if context.given_scope or choice.is_confirmed:
+        return None
+    adds_up = of_unit(context.meaning.unit).counts_work  # all nodes take the same steps
+    return count(context.labels, "nodes") if context.meaning.is_per_node and adds_up else None
+
+
 def scale_of(context: RateContext, unit: str, choice: ScopeChoice) -> Scale:
-    """Multiplies a per-device rate by the GPU count, and converts the unit."""
+    """Multiplies one device's or one node's rate by their count, and converts the unit."""
     scale = Scale(unit, "global", is_confirmed=choice.is_confirmed)
-    if choice.scope == "global":
+    if nodes := _nodes_with_a_rate(context, choice):
+        scale.workers = nodes
+        scale.reasons["scope"] = f"per node: its name says so. It is multiplied by the count of nodes, {nodes}."
+    elif choice.scope == "global":
         scale.reasons["scope"] = f"global: {choice.reason}. It is not multiplied."
         if choice.is_guess and (size(context.labels) or 1) > 1:
             whole = context.gpus or f"{context.labels['nodes']} nodes"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from benchlog import units
 from benchlog.model.fields import Choice
 from benchlog.read.infer.counting import Field
-from benchlog.read.infer.names import Quantity, quantity_of, seconds_in, words_of
+from benchlog.read.infer.names import PER_NODE, Quantity, quantity_of, seconds_in, words_of
 
 _FIRST = -9  # a priority before any that names.py gives
 _PER_DEVICE = r"\bper (?:gpu|device|rank)\b"
@@ -39,6 +39,7 @@ def _rate(choice: Choice, name: str, unit: str) -> Quantity:
         _FIRST,
         choice.rate_unit or own_unit,
         is_per_device=is_per_device,
+        is_per_node=not choice.unit and bool(re.search(PER_NODE, words)),
         is_of_the_job=bool(choice.unit) and not is_per_device,
     )
 

@@ -90,6 +90,7 @@ class Deduction(Struct, kw_only=True):
         self.columns.pop("rate", None)
         self.used.pop(Use.RATE, None)
         self.reasons.pop(Use.RATE, None)
+        self.meaning = replace(self.meaning, is_per_node=False)
 
     @property
     def rests_on_the_clock(self) -> bool:

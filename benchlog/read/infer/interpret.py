@@ -103,6 +103,7 @@ def _take_rate(deduction: Deduction, rates: Sequence[Field], fields: Sequence[Fi
         unit=quantity.unit or units.SAMPLES,
         scope="device" if quantity.is_per_device else "global",
         scope_is_guess=not quantity.is_per_device and not quantity.is_of_the_job,
+        is_per_node=quantity.is_per_node,
         basis="running" if is_running else "interval",
     )
     if not quantity.unit:

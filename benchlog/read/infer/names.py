@@ -63,6 +63,7 @@ _SHARE_OR_SIZE = r"\b(?:share|ratio|frac\w*|factor|mem|memory|[kmg]i?b|bytes|[mg
 _SCALED = r"(?i)%|percent|(?<![a-z])pct|[x×] ?10"  # as in `Training tokens per second (%)` and `tok/s (x1000)`
 _OF_THE_JOB = r"\b(?:global|total|aggregate|cluster)\b"
 _OF_A_SHARE_OF_THE_JOB = r"\b(?:local|node|host|replica)\b"
+PER_NODE = rf"\b(?:per|each|{_SECOND}) node\b"
 _OF_A_WHOLE_STEP = r"\b(?:steps?|its?|itr|iters?|iterations?|(?:mini)?batch(?:es)?|loop|cycle|round|end to end|e e)\b"
 _TIME = (
     r"\b(?:\w*time|timing|timestamp|ts|elapsed|dt|bt|duration|took|taken|used|spent|cost|wall\w*|clock|latency"
@@ -111,6 +112,7 @@ class Quantity(NamedTuple):
     covers: Covers = "unknown"
     is_mean: bool = False
     is_per_device: bool = False
+    is_per_node: bool = False
     is_of_the_job: bool = False
     """Whether a rate's name says that it is the whole job's, as `global tokens/sec` does."""
     may_be_part: bool = False
@@ -154,7 +156,9 @@ def _rate(words: str) -> Quantity | None:
     is_a_share = is_per_device or bool(re.search(_OF_A_SHARE_OF_THE_JOB, words))
     if counts_work and re.search(_OF_THE_JOB, words) and not is_a_share and not is_mean:
         return Quantity("rate", _BEFORE_A_PLAIN_RATE, unit, is_of_the_job="global" in words.split())
-    return Quantity("rate", 2 * is_a_share + is_mean, unit, is_mean=is_mean, is_per_device=is_per_device)
+    is_per_node = not is_per_device and bool(re.search(PER_NODE, words))
+    priority = 2 * is_a_share + is_mean
+    return Quantity("rate", priority, unit, is_mean=is_mean, is_per_device=is_per_device, is_per_node=is_per_node)
 
 
 def seconds_in(words: str, unit_words: str) -> float | None:

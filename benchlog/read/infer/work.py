@@ -31,7 +31,7 @@ _ABOUT_THE_RATE = 2  # a judgement: the rate may be a mean since the start, whil
 def replace_rate(deduction: Deduction, rate: Field, work: float) -> None:
     """Replaces a mean since the start, which includes every pause, by the clock and the work of a step."""
     kind = units.kind(rate.quantity.unit)
-    if not kind or kind not in _WORK_FACTS or rate.quantity.is_per_device:
+    if not kind or kind not in _WORK_FACTS or rate.quantity.is_per_device or rate.quantity.is_per_node:
         return
     del deduction.columns["rate"]
     deduction.facts[_WORK_FACTS[kind]] = work

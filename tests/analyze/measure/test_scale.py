@@ -1,6 +1,6 @@
 import pytest
 from builders import context, floats
-from helpers import codes, error_of, one_run, seg
+from helpers import codes, error_of, one_run, rates_of, results_of, seg
 from pytest import approx
 from samples.formats import log_of
 
@@ -212,3 +212,43 @@ def test_several_rates_for_each_step(rates, options, figure, warnings):
     lines = (f"[rank{rank}] step {n} loss 2.5 {rate} tok/s\n" for n in range(1, 30) for rank, rate in enumerate(rates))
     run = one_run(lines, "a.log", **options)
     assert (run.figure("sustained"), codes(run)) == (approx(figure), warnings)
+
+
+@pytest.mark.parametrize("rate", ["900 img/s/node", "900 img/s (per node)", "img/s per node: 900"])
+@pytest.mark.parametrize(
+    ("name", "scope", "throughput"),
+    [("a_1n4g.log", None, 900), ("a_3n4g.log", None, 2700), ("a_3n4g.log", "global", 900)],
+)
+def test_one_nodes_rate_is_multiplied_by_the_nodes(rate, name, scope, throughput):
+    run = one_run((f"step {step} | loss 2.5 | {rate}\n" for step in range(1, 20)), name, scope=scope)
+    assert (run.figure("sustained"), codes(run)) == (approx(throughput), set())
+
+
+@pytest.mark.parametrize("rate", [100, 400, 800])
+def test_a_stated_batch_shows_what_a_node_means(rate):
+    steps = "".join(f"step {step} | loss 2.5 | step_time 0.5s | {rate} img/s/node\n" for step in range(1, 20))
+    run = one_run(f"global_batch_size: 400\n{steps}", "a_2n4g.log")
+    assert (run.figure("sustained"), codes(run)) == (approx(400 / 0.5), set())
+
+
+@pytest.mark.parametrize(("unit", "rates"), [("", [1000.5, 1901]), (":tokens/s", [1000.5, 950.5])])
+def test_a_named_field_of_one_node_is_multiplied_unless_a_unit_is_given(unit, rates):
+    text = "nodes,gpus,tokens_per_sec_per_node / 1,4,1000.5 / 2,8,950.5"
+    assert rates_of(results_of(text, field={"throughput": f"tokens_per_sec_per_node{unit}"})) == rates
+
+
+def test_one_nodes_rate_in_a_result_is_multiplied():
+    assert rates_of(results_of("nodes,gpus,tok/s/node / 1,4,1000.5 / 2,8,950.5")) == [1000.5, 1901]
+
+
+@pytest.mark.parametrize("name", ["a_2n4g.log", "a_gbs400_2n4g.log"])
+@pytest.mark.parametrize("rate", ["avg {mean:.4f} img/s/node", "samples {count} | 400 img/s/node"])
+def test_the_nodes_count_once_beside_a_clock(name, rate):
+    line = "step {step} | loss 2.5 | elapsed {s}s | " + rate + "\n"
+    steps = (line.format(step=n, s=10 + n / 2, count=400 * n, mean=200 * n / (10 + n / 2)) for n in range(1, 100))
+    assert one_run(steps, name).figure("sustained") == approx(400 / 0.5, rel=0.01)
+
+
+def test_the_steps_of_nodes_do_not_add_up():
+    results = results_of("nodes,gpus,global_batch,steps/s/node / 1,4,100,2.5 / 2,8,200,2.0")
+    assert rates_of(results) == approx([250, 400])

@@ -75,7 +75,7 @@ def speeds_in(columns: Sequence[Column]) -> list[Figure]:
 
 def chosen_figure(column: Column, choice: Choice) -> Figure:
     quantity = chosen_quantity(choice, column.name, column.unit)
-    speed = Speed(cast(SpeedRole, choice.role), quantity.unit, quantity.seconds)
+    speed = Speed(cast(SpeedRole, choice.role), quantity.unit, quantity.seconds, is_per_node=quantity.is_per_node)
     if quantity.is_per_device or quantity.is_of_the_job:
         return Figure(column, speed._replace(scope="device" if quantity.is_per_device else "global"))
     guessed = speed_of(column.name, column.unit)

@@ -155,6 +155,7 @@ class FileReader(Reader):
                 unit=figure.unit if figure else "",
                 scope=scope or "global",
                 scope_is_guess=not scope,
+                is_per_node=bool(figure and figure.speed.is_per_node),
                 counts_updates=True,
                 is_chosen=bool(self.settings.choices),
                 batch_is_per_device="device_batch" in roles.labels and not shares_a_batch,

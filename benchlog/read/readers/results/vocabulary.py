@@ -142,6 +142,7 @@ class Speed(NamedTuple):
     """The seconds in one unit of a time. None where it has none."""
     scope: Literal["global", "device"] | None = None
     """Whose rate it is, where the name says so."""
+    is_per_node: bool = False
     is_of_training: bool = False
     has_own_words: bool = False
     """Whether a rate's name says more, as `cached_tokens_per_sec` does."""
@@ -197,6 +198,7 @@ def _rate(words: str) -> Speed | None:
     speed = Speed(
         "throughput",
         unit,
+        is_per_node=quantity.is_per_node,
         is_of_training="train" in words,
         has_own_words=not _PLAIN.issuperset(re.sub(_OF_A_RATE, "", words).split()),
         is_vague=not re.search(r"throughput|\b(?:s|secs?|seconds?)\b", words),
