@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from benchlog import units
 from benchlog.model.fields import Choice
 from benchlog.read.infer.counting import Field
-from benchlog.read.infer.names import PER_NODE, Quantity, quantity_of, seconds_in, words_of
+from benchlog.read.infer.names import PER_DEVICE, PER_NODE, Quantity, quantity_of, seconds_in, words_of
 
 _FIRST = -9  # a priority before any that names.py gives
-_PER_DEVICE = r"\bper (?:gpu|device|rank)\b"
 _SPEEDS = ("rate", "time", "epoch_time", "part_time")
 # For each role, the roles of the guesses that would compete with it. A rate leaves the times, which are its witnesses.
 _RIVALS = {
@@ -32,7 +31,7 @@ def _rate(choice: Choice, name: str, unit: str) -> Quantity:
         or (counted and units.spell(counted[1]))
         or units.ITEMS
     )
-    says_per_device = bool(re.search(_PER_DEVICE, words))
+    says_per_device = bool(re.search(PER_DEVICE, words))
     is_per_device = choice.is_per_device if choice.unit else says_per_device
     return Quantity(
         "rate",

@@ -7,7 +7,17 @@ from typing import NamedTuple
 from benchlog import unix_time
 from benchlog.formats.patterns import NUMBER
 from benchlog.read.infer.counting import UNNAMED_PRIORITY
-from benchlog.read.infer.names import MEAN, STEP, TIME_ROLES, TIMESTAMP, Quantity, as_mean, quantity_of
+from benchlog.read.infer.names import (
+    MEAN,
+    QUALIFIER,
+    STEP,
+    TIME_ROLES,
+    TIMESTAMP,
+    Quantity,
+    as_mean,
+    quantity_of,
+    words_of,
+)
 from benchlog.read.text.remembering import remembered
 from benchlog.read.text.timestamps import find_stamp, lacks_seconds, stamps_in
 from benchlog.read.text.words import without_hosts
@@ -80,6 +90,10 @@ class NumberInLine(NamedTuple):
     @property
     def is_stamp(self) -> bool:
         return self.kind in ("stamp", "minute")
+
+    @property
+    def is_rate(self) -> bool:
+        return self.quantity.role in ("rate", "other_rate")
 
 
 def _name(line: str, start: int, stop: int) -> tuple[str, int]:
@@ -193,9 +207,15 @@ def _restates(line: str, place: NumberInLine, before: NumberInLine) -> bool:
 
 
 def _words_behind(line: str, place: NumberInLine) -> str:
-    """Finds the words that belong to the rate in front of them, as `(peak)` and `per GPU` do."""
+    """Finds the words that would belong to a rate in front of them, as `(peak)` and `per GPU` do."""
     behind = _BEHIND_A_RATE.match(line, place.stop + len(place.unit))
-    return behind[0] if behind and place.quantity.role in ("rate", "other_rate") else ""
+    return behind[0] if behind else ""
+
+
+def qualifier_of(line: str, place: NumberInLine) -> str:
+    """Spells the words behind a rate that say whose it is, or that it is a best one, as the end of its unit."""
+    words = words_of(_words_behind(line, place)).replace("each ", "per ")
+    return f" {words}" if re.fullmatch(QUALIFIER, words) else ""
 
 
 def _in_its_clause(line: str, place: NumberInLine, before: NumberInLine | None, start: int) -> Quantity:
@@ -266,7 +286,8 @@ def places_in(line: str) -> Sequence[NumberInLine]:
         if total and place.quantity.role in ("none", "step", "epoch", "work"):
             after = total.end()
         else:
-            total, after = None, place.stop + len(written_unit(line, place) + _words_behind(line, place))
+            behind = _words_behind(line, place) if place.is_rate else ""
+            total, after = None, place.stop + len(written_unit(line, place) + behind)
         places.append(_as_counter(line, place._replace(quantity=quantity), total))
     return _with_leading_counter(line, _with_stamp(line, places))
 

@@ -64,6 +64,9 @@ _SCALED = r"(?i)%|percent|(?<![a-z])pct|[x×] ?10"  # as in `Training tokens per
 _OF_THE_JOB = r"\b(?:global|total|aggregate|cluster)\b"
 _OF_A_SHARE_OF_THE_JOB = r"\b(?:local|node|host|replica)\b"
 PER_NODE = rf"\b(?:per|each|{_SECOND}) node\b"
+PER_DEVICE = rf"\bper {_DEVICE}\b"
+EXTREME = rf"{_NOT_THE_PRESENT}|\bmin\b"
+QUALIFIER = rf"{PER_DEVICE}|{PER_NODE}|{_OF_THE_JOB}|{EXTREME}"
 _OF_A_WHOLE_STEP = r"\b(?:steps?|its?|itr|iters?|iterations?|(?:mini)?batch(?:es)?|loop|cycle|round|end to end|e e)\b"
 _TIME = (
     r"\b(?:\w*time|timing|timestamp|ts|elapsed|dt|bt|duration|took|taken|used|spent|cost|wall\w*|clock|latency"

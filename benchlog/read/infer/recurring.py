@@ -14,7 +14,7 @@ from benchlog.model.fields import Choice, chosen_among
 from benchlog.read.infer.chosen import chosen_quantity
 from benchlog.read.infer.counting import UNNAMED_PRIORITY, Field
 from benchlog.read.infer.interpret import shows_training
-from benchlog.read.infer.line_fields import NumberInLine, places_in
+from benchlog.read.infer.line_fields import NumberInLine, places_in, qualifier_of
 from benchlog.read.infer.line_patterns import pattern_of
 from benchlog.read.text.log import LogText
 from benchlog.read.text.numbers import resolution_of_multiple
@@ -224,13 +224,16 @@ def _with_choices(lines: Sequence[RecurringLine], choices: Sequence[Choice]) -> 
     recurring = [line for line in lines if len(line.positions) >= _LEAST_EPOCH_LINES]
     chosen = chosen_among(choices, (place.title for line in recurring for place in line.places))
 
-    def as_chosen(place: NumberInLine) -> NumberInLine:
+    def as_chosen(line: str, place: NumberInLine) -> NumberInLine:
         if place.title not in chosen:
             return place
+        choice = chosen[place.title]
         unit = place.unit if place.kind == "number" else "s"
-        return place._replace(quantity=chosen_quantity(chosen[place.title], place.name, unit))
+        if choice.role == "throughput":
+            unit += qualifier_of(line, place)
+        return place._replace(quantity=chosen_quantity(choice, place.name, unit))
 
-    return [line._replace(places=list(map(as_chosen, line.places))) for line in recurring]
+    return [line._replace(places=[as_chosen(line.line, place) for place in line.places]) for line in recurring]
 
 
 class Sample:

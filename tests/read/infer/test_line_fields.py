@@ -150,3 +150,37 @@ def test_words_between_two_numbers_belong_to_one_of_them(rates):
 def test_a_number_in_brackets_behind_a_rate_is_no_word_of_it():
     line = "900 img/s (850) loss 2.5"
     assert [line[place.start : place.stop] for place in places_in(line)] == ["900", "850", "2.5"]
+
+
+@pytest.mark.parametrize("unit", ["img/s (per GPU)", "img/s [each GPU]", "img/s/chip", "(per-GPU)"])
+@pytest.mark.parametrize("name", ["speed", "useful"])
+def test_a_named_field_keeps_the_words_that_make_it_one_gpus(name, unit):
+    lines = (f"step {step} | loss 2.5 | {name} 900 {unit}\n" for step in range(1, 20))
+    assert one_run(lines, "net_8gpu.log", field={"throughput": name}).figure("sustained") == pytest.approx(8 * 900)
+
+
+@pytest.mark.parametrize("field", [{}, {"throughput": "Throughput"}])
+@pytest.mark.parametrize(
+    "closing",
+    [
+        "Throughput: 900.5 img/s (per GPU)",
+        "Throughput: 900.5 img/s [each GPU]",
+        "Throughput: 900.5 (per-GPU)",
+        "Throughput: 7204 img/s (total)",
+        "Throughput: 7204 img/s (GPU)",
+        "Throughput: 7204 img/s (per step)",
+    ],
+)
+def test_a_closing_line_keeps_the_words_behind_its_rate(closing, field):
+    run = one_run(f"Training done\n{closing}\n", "net_8gpu.log", field=field)
+    assert run.figure("sustained") == pytest.approx(8 * 900.5)
+
+
+def test_a_closing_peak_is_not_the_figure():
+    run = one_run("Training done\nThroughput: 900.5 img/s (avg)\nThroughput: 990.5 img/s (peak)\n", "net_8gpu.log")
+    assert run.figure("sustained") == pytest.approx(900.5)
+
+
+def test_a_closing_field_of_any_name_keeps_the_words_behind_it():
+    run = one_run("Training done\nuseful: 900.5 (per GPU)\n", "net_8gpu.log", field={"throughput": "useful"})
+    assert run.figure("sustained") == pytest.approx(8 * 900.5)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from benchlog.read.context.ending import ending_of
 from benchlog.read.infer.counting import UNNAMED_PRIORITY
 from benchlog.read.infer.grouping import RANK
-from benchlog.read.infer.line_fields import NumberInLine, written_unit
+from benchlog.read.infer.line_fields import NumberInLine, qualifier_of, written_unit
+from benchlog.read.infer.names import EXTREME
 from benchlog.read.infer.recurring import places_unless_a_bar, wording_of
 from benchlog.read.readers.results.sets import FieldSet, FieldSets, IsWanted, Wanted
 from benchlog.read.readers.results.vocabulary import speed_of
@@ -39,11 +40,23 @@ def _is_of_other_work(line: str, place: NumberInLine) -> bool:
     return bool(is_unexplained) or speaks_of(f"{PAUSE}|{OTHER_WORK}", lead)
 
 
+def _is_an_extreme(line: str, place: NumberInLine) -> bool:
+    """Whether a rate is a best or a worst one, as in `990 img/s (peak)`. It must not replace one of the same name."""
+    return place.is_rate and bool(re.search(EXTREME, qualifier_of(line, place)))
+
+
 def _is_counter(place: NumberInLine) -> bool:
     """Whether a number says which step or epoch is under way. In `10 epochs`, it says how many there were."""
     is_plural = place.title.lower().endswith("s")
     is_named = place.quantity.priority != UNNAMED_PRIORITY
     return place.quantity.role in ("step", "epoch") and is_named and not is_plural
+
+
+def _cell(line: str, place: NumberInLine, is_chosen: bool) -> str:
+    """Gives a number with its unit. The user may choose as the rate a number whose name says nothing."""
+    may_be_rate = place.is_rate or (is_chosen and place.quantity.role == "none")
+    qualifier = qualifier_of(line, place) if may_be_rate else ""
+    return line[place.start : place.stop] + written_unit(line, place) + qualifier
 
 
 def _cells(line: str, is_chosen: bool = False) -> dict[str, str]:
@@ -55,8 +68,8 @@ def _cells(line: str, is_chosen: bool = False) -> dict[str, str]:
     if any(map(_is_counter, places)):
         return {}
     named = [one for one in places if one.title and not one.is_stamp]
-    named = [one for one in named if is_chosen or not _is_of_other_work(line, one)]
-    return {one.title: line[one.start : one.stop] + written_unit(line, one) for one in named}
+    named = [one for one in named if is_chosen or not (_is_of_other_work(line, one) or _is_an_extreme(line, one))]
+    return {one.title: _cell(line, one, is_chosen) for one in named}
 
 
 def _may_close(line: str) -> bool:
