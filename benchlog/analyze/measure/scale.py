@@ -93,9 +93,8 @@ def stated_scope(context: RateContext) -> ScopeChoice:
     if context.given_scope:
         return ScopeChoice(context.given_scope, "--scope says so")
     if context.meaning.scope_is_guess:
-        return ScopeChoice(
-            context.meaning.scope, "the log does not say otherwise", is_guess=not context.meaning.is_chosen
-        )
+        is_guess = not context.meaning.is_chosen or context.meaning.is_per_node  # the count of nodes may be unknown
+        return ScopeChoice(context.meaning.scope, "the log does not say otherwise", is_guess=is_guess)
     return ScopeChoice(context.meaning.scope, "that is how this format logs it")
 
 

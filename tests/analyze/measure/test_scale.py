@@ -252,3 +252,9 @@ def test_the_nodes_count_once_beside_a_clock(name, rate):
 def test_the_steps_of_nodes_do_not_add_up():
     results = results_of("nodes,gpus,global_batch,steps/s/node / 1,4,100,2.5 / 2,8,200,2.0")
     assert rates_of(results) == approx([250, 400])
+
+
+@pytest.mark.parametrize("field", [{}, {"throughput": "speed"}])
+def test_a_rate_per_node_is_unconfirmed_without_a_count_of_nodes(field):
+    lines = (f"step {step} | loss 2.5 | speed 900 img/s/node\n" for step in range(1, 20))
+    assert codes(one_run(lines, "a_16gpu.log", field=field)) == {"unconfirmed"}
