@@ -184,3 +184,22 @@ def test_a_closing_peak_is_not_the_figure():
 def test_a_closing_field_of_any_name_keeps_the_words_behind_it():
     run = one_run("Training done\nuseful: 900.5 (per GPU)\n", "net_8gpu.log", field={"throughput": "useful"})
     assert run.figure("sustained") == pytest.approx(8 * 900.5)
+
+
+@pytest.mark.parametrize("words", ["(per GPU)", "[each GPU]", "(per-device)"])
+def test_a_bare_throughput_is_not_the_jobs_if_its_words_say_otherwise(words):
+    lines = (f"step: {step}, loss: 2.5, throughput: 900 img/s {words}\n" for step in range(1, 20))
+    assert one_run(lines, "net_8gpu.log").figure("sustained") == pytest.approx(8 * 900)
+
+
+@pytest.mark.parametrize(
+    "best",
+    [
+        "Peak throughput: 990.5 img/s",
+        "max throughput: 990.5 img/s",
+        "Maximum throughput: 990.5 img/s",
+        "throughput: 990.5 img/s (peak)",
+    ],
+)
+def test_a_best_rate_is_no_bare_throughput(best):
+    assert one_run(f"Training done\nThroughput: 900.5 img/s\n{best}\n").figure("sustained") == pytest.approx(900.5)
